@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+from reference import random_table
+
+from treeport import ForestClassifier
+from treeport.trees.predict import predict
+from treeport.trees.replace import predict_replaced
+
+
+def test_equals_predicting_each_changed_table():
+    frame, y = random_table(0, 300, 3, gaps=True, categories=True)
+    model = ForestClassifier(10, random_state=0).fit(frame, y)
+    X, rng = model._matrix(frame), np.random.default_rng(0)
+    versions = np.array([rng.permutation(X) for _ in range(3)])
+    groups = [np.array([0]), np.array([2, 5]), np.array([4])]
+    found = predict_replaced(model.trees_, X, versions, groups, threads=2)
+    for group, columns in enumerate(groups):
+        for number, version in enumerate(versions):
+            changed = X.copy()
+            changed[:, columns] = version[:, columns]
+            assert found[group, number] == pytest.approx(predict(model.trees_, changed), abs=1e-14)

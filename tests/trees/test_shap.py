@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from reference import random_table, shapley_values
+
+from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
+
+
+@pytest.mark.parametrize(
+    ("model", "n_classes"),
+    [
+        (TreeClassifier(max_depth=7), 2),
+        (TreeClassifier(algorithm="id3", max_depth=4), 3),
+        (TreeClassifier(algorithm="c45", pruning="post", random_state=0), 4),
+        (TreeRegressor(max_depth=6), 0),
+        (ForestClassifier(3, max_depth=5, random_state=0), 3),
+        (ForestRegressor(3, max_depth=4, random_state=0), 0),
+    ],
+)
+def test_values_equal_the_definition(model, n_classes):
+    frame, y = random_table(1, 160, n_classes, gaps=True, categories=True)
+    model.fit(frame[:150], y[:150], np.random.default_rng(0).uniform(0.5, 2, 150))
+    rows = frame[154:].assign(few=["a", "new", None, "b", "c", "new"])
+    expected = np.array(
+        [
+            np.mean([shapley_values(tree, row) for tree in model.trees_.each()], axis=0)
+            for row in model._matrix(rows)
+        ]
+    )
+    assert model.shap_values(rows) == pytest.approx(
+        expected if n_classes else expected[..., 0], abs=1e-12
+    )
+
+
+def test_values_add_up_to_the_prediction_on_long_paths_of_distinct_columns():
+    rng = np.random.default_rng(0)
+    X, y = (rng.random((1500, 120)) < 0.04).astype(float), rng.integers(0, 3, 1500)
+    model = ForestClassifier(4, random_state=0).fit(X, y)
+    total = model.shap_values(X[:300]).sum(axis=1) + model.expected_value_
+    assert total == pytest.approx(model.predict_proba(X[:300]), abs=1e-10)
+
+
+def test_a_regression_subtree_whose_mean_is_zero_still_counts():
+    X, y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([-1, 1, 9, 9])
+    model = TreeRegressor().fit(X, y)
+    assert model.shap_values(X).sum(axis=1) + model.expected_value_ == pytest.approx(y)
+
+
+def test_a_tree_without_splits_credits_nothing():
+    assert not TreeRegressor().fit([[1], [2]], [5, 5]).shap_values([[1]]).any()

@@ -1,0 +1,23 @@
+"""Errors that the user can put right, and the words that help them to."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, column or key and says what to do."""
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    names = [repr(item) for item in items]
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def suggestion(word: object, choices: Iterable[object]) -> str:
+    """The nearest of the choices as a question or, if none is near, the choices themselves."""
+    by_lower_case = {str(choice).casefold(): choice for choice in choices}
+    near = get_close_matches(str(word).casefold(), by_lower_case, n=1)
+    if near:
+        return f"Did you mean {by_lower_case[near[0]]!r}?"
+    return f"Choose from {listed(by_lower_case.values())}." if by_lower_case else ""

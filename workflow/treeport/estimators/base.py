@@ -1,0 +1,185 @@
+"""What all four estimators share: taking input, fitting and predicting."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from treeport.errors import InputError
+from treeport.estimators.settings import Settings
+from treeport.estimators.training import HeldOut, Training
+from treeport.table.frames import as_frame, find_categories, to_matrix
+from treeport.trees.compiled import Array
+from treeport.trees.encode import encode
+from treeport.trees.nodes import Trees
+from treeport.trees.predict import predict, vote
+from treeport.trees.shap import expected_value, shap_values
+from treeport.trees.summary import impurity_importance, summarise
+
+
+class BaseTrees(BaseEstimator):
+    _is_forest = False
+    trees_: Trees
+    _settings: Settings
+    categorical_features: Any
+    random_state: Any
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments unchanged, as scikit-learn asks."""
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "trees_")
+
+    def settings(self, classes: Array | None) -> Settings:
+        """The checked parameters, with a seed drawn from `random_state` unless that is one."""
+        seed = self.random_state
+        if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
+            seed = check_random_state(seed).randint(2**31)
+        return Settings(int(seed), self._is_forest).updated(self.get_params(deep=False), classes)
+
+    @property
+    def _threads(self) -> int:
+        n_jobs = getattr(self, "n_jobs", None)
+        return n_jobs if isinstance(n_jobs, int) and n_jobs > 0 else effective_n_jobs(n_jobs)
+
+    @property
+    def _classes(self) -> Array | None:
+        return getattr(self, "classes_", None)
+
+    @property
+    def _n_levels(self) -> Array:
+        return np.array([0 if known is None else max(len(known), 1) for known in self.categories_])
+
+    def _matrix(self, X: Any, reset: bool = False) -> Array:
+        """X as floats: categories as codes, gaps as NaN."""
+        plain = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and len(X) > 0
+        if reset or not (plain and X.shape[1] == self._plain_width):
+            frame = as_frame(X, bool(self.categorical_features is not None))
+            if frame is None:
+                X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+            else:
+                validate_data(self, X, reset=reset, skip_check_array=True)
+            if reset:
+                self.categories_: list[Any] = [None] * self.n_features_in_
+                if frame is not None:
+                    self.categories_ = find_categories(frame, self.categorical_features)
+                # Arrays of this width need no more checks, which cost more than a row's walk.
+                needs_checks = self._n_levels.any() or hasattr(self, "feature_names_in_")
+                self._plain_width = 0 if needs_checks else self.n_features_in_
+            if frame is not None or self._n_levels.any():
+                X = to_matrix(pd.DataFrame(X) if frame is None else frame, self.categories_)
+        if np.isinf(X).any():
+            name = self._names()[np.isinf(X).any(axis=0).argmax()]
+            raise InputError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")
+        return X
+
+    def _names(self) -> list[str]:
+        unnamed = (f"x{column}" for column in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", unnamed))
+
+    def _target(self, y: Any, reset: bool) -> Array:
+        if y is None:
+            raise InputError("This estimator requires y to be passed, but the target y is None.")
+        y = np.asarray(y)
+        y = y if y.ndim == 1 else column_or_1d(y, warn=True)
+        if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
+            raise InputError(
+                "Input y contains NaN or infinity. Leave out the rows without a target."
+            )
+        if not is_classifier(self):
+            return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        if reset:
+            y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
+            codes, classes = pd.factorize(y, sort=True)
+            # The distinct values show the kind of target as well as all the rows would.
+            check_classification_targets(np.repeat(classes, 3))
+            self.classes_, self.n_classes_ = classes.astype(y.dtype), len(classes)
+            return codes
+        return pd.Index(self.classes_).get_indexer(y)  # a new class is -1, and always missed
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> HeldOut:
+        X, target = self._matrix(X, reset), self._target(y, reset)
+        check_consistent_length(X, target)
+        return HeldOut(X, target, _check_sample_weight(sample_weight, X, ensure_non_negative=True))
+
+    def _training(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> Training:
+        X, target, weights = self._rows(X, y, sample_weight, reset)
+        if is_classifier(self) and target.min() < 0:
+            raise InputError("y has a class that the model was not fitted on.")
+        # One output means regression to the engine, so a lone class gets an empty second.
+        n_classes = max(self.n_classes_, 2) if is_classifier(self) else 0
+        return Training.of(encode(X, self._n_levels, target, n_classes, self._threads), weights)
+
+    def _outputs(self, X: Any) -> Array:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return predict(self.trees_, self._matrix(X), self._threads)
+
+    def _shaped(self, values: Array) -> Array:
+        """Cut a last axis of outputs to the classes, or drop it for regression."""
+        return values[..., : self.n_classes_] if is_classifier(self) else values[..., 0]
+
+    def _paths(self, tree: Trees, leaves: Array) -> sparse.csr_array:
+        summary = summarise(tree)
+        ends = np.cumsum(summary.depth[leaves] + 1)
+        nodes, at, places = np.empty(ends[-1], np.int64), leaves, ends - 1
+        while len(at):
+            nodes[places] = at
+            at, places = summary.parent[at[at > 0]], places[at > 0] - 1
+        marks = np.ones(len(nodes), np.int64)
+        return sparse.csr_array((marks, nodes, np.append(0, ends)), (len(leaves), len(tree.nodes)))
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the fall in impurity. It favours columns with many values."""
+        check_is_fitted(self)
+        entropy = self._settings.uses_entropy(getattr(self, "n_classes_", 0))
+        return impurity_importance(self.trees_, self.n_features_in_, entropy)
+
+    def shap_values(self, X: Any) -> Array:
+        """Exact path-dependent SHAP values: rows x columns, and x classes for a classifier."""
+        check_is_fitted(self)
+        return self._shaped(shap_values(self.trees_, self._matrix(X), self._threads))
+
+    @property
+    def expected_value_(self) -> Array:
+        """What a row's SHAP values must be added to, to give its prediction."""
+        check_is_fitted(self)
+        return self._shaped(expected_value(self.trees_))
+
+
+class Classifier(ClassifierMixin, BaseTrees):
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's share, in the order of `classes_`."""
+        return self._outputs(X)[:, : self.n_classes_]
+
+    def predict_log_proba(self, X: Any) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def predict(self, X: Any) -> Array:
+        """The most likely class. Equal votes go to the first."""
+        winners = vote(self._outputs(X))
+        return self.classes_[winners]
+
+
+class Regressor(RegressorMixin, BaseTrees):
+    def predict(self, X: Any) -> Array:
+        return self._outputs(X)[:, 0]

@@ -1,0 +1,194 @@
+"""GridSearchCV for treeport's estimators, many times faster because candidates share trees."""
+
+import time
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.metrics import check_scoring, get_scorer
+from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.utils import Tags, get_tags
+
+from treeport.errors import InputError, suggestion
+from treeport.estimators.base import BaseTrees
+from treeport.estimators.scores import METRICS
+from treeport.estimators.sharing import Candidates, FoldScorer, Ranking, rank_candidates
+from treeport.estimators.training import HeldOut
+from treeport.trees.compiled import Array
+from treeport.trees.predict import vote
+from treeport.trees.threads import in_order, useful_threads
+
+_OUR_METRICS = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced_accuracy",
+    "roc_auc": "auc",
+    "roc_auc_ovr": "auc",
+    "r2": "r2",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+}
+# These change how the rows are read or seeded, so candidates that vary them share nothing.
+_UNSHARED = {"categorical_features", "random_state"}
+
+
+class _ReplayedClasses(ClassifierMixin, BaseEstimator):
+    """Lets scikit-learn's scorers read predictions that exist already: its X is the outputs."""
+
+    def __init__(self, classes_: Array) -> None:
+        self.classes_ = classes_
+
+    def predict_proba(self, outputs: Array) -> Array:
+        return outputs
+
+    def predict(self, outputs: Array) -> Array:
+        return self.classes_[vote(outputs)]
+
+
+class _ReplayedNumbers(RegressorMixin, BaseEstimator):
+    def predict(self, outputs: Array) -> Array:
+        return outputs[:, 0]
+
+
+def _fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
+    name = scoring or ("r2" if classes is None else "accuracy")
+    ours = METRICS.get(_OUR_METRICS.get(name, ""))
+    if ours and (classes is None) == (_OUR_METRICS[name] in ("r2", "rmse", "mae")):
+        return lambda held, outputs: (
+            ours.sign * ours.score(held.target, outputs, held.weights[:, None])[:, 0]
+        )
+    scorer = get_scorer(name)
+    replay = _ReplayedNumbers() if classes is None else _ReplayedClasses(classes)
+
+    def by_scikit_learn(held: HeldOut, outputs: Array) -> Array:
+        y = held.target if classes is None else classes[held.target.astype(int)]
+        weights = {} if (held.weights == 1).all() else {"sample_weight": held.weights}
+        return np.array([scorer(replay, one, y, **weights) for one in outputs])
+
+    return by_scikit_learn
+
+
+class TreeSearchCV(GridSearchCV):
+    """An exhaustive search with the interface and the results of GridSearchCV.
+
+    Candidates that differ only in `max_depth`, `min_samples_split`, the decrease limits,
+    `max_leaf_nodes`, `ccp_alpha` or `n_estimators` are cut from the same trees. With
+    `one_standard_error`, the winner is the candidate with the fewest leaves among those within one
+    standard error of the best. Pipelines, callable or multiple scorers and training scores work
+    too, by fitting each candidate as GridSearchCV does.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: Any = "2*n_jobs",
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+        one_standard_error: bool = False,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
+        return tags
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Search, and refit the winner. `params` may hold `sample_weight` and `groups`."""
+        self._validate_params()
+        grid = list(ParameterGrid(self.param_grid))
+        names = sorted({name for candidate in grid for name in candidate})
+        if not self._can_share(names, params):
+            return self._fit_each(X, y, params)
+
+        folds = self._score_folds(X, y, grid, names, params)
+        ranking = rank_candidates(folds, self.one_standard_error)
+        if np.isnan(folds[:, 0]).any():
+            warnings.warn("Folds on which the score is undefined are left out.", stacklevel=2)
+        self.cv_results_ = _results(grid, names, folds[:, 0], ranking)
+        self.n_splits_, self.multimetric_ = len(folds), False
+        self.scorer_ = check_scoring(self.estimator, self.scoring)
+        self.best_index_ = self.refit(self.cv_results_) if callable(self.refit) else ranking.winner
+        self.best_params_ = grid[self.best_index_]
+        self.best_score_ = float(ranking.mean[self.best_index_])
+        if self.refit:
+            started, best = (
+                time.perf_counter(),
+                clone(self.estimator).set_params(**self.best_params_),
+            )
+            self.best_estimator_ = best.fit(X, y, sample_weight=params.get("sample_weight"))
+            self.refit_time_ = time.perf_counter() - started
+            if hasattr(best, "feature_names_in_"):
+                self.feature_names_in_ = best.feature_names_in_
+        return self
+
+    def _can_share(self, names: list[str], params: dict[str, Any]) -> bool:
+        return (
+            isinstance(self.estimator, BaseTrees)
+            and isinstance(self.scoring, str | None)
+            and not self.return_train_score
+            and not _UNSHARED.intersection(names)
+            and set(params) <= {"sample_weight", "groups"}
+        )
+
+    def _fit_each(self, X: Any, y: Any, params: dict[str, Any]) -> Self:
+        if self.one_standard_error:
+            raise InputError(
+                "`one_standard_error` counts leaves, so it needs a treeport estimator and one "
+                "named score. To use a Pipeline, put the search inside it."
+            )
+        super().fit(X, y, **params)
+        if np.isnan(getattr(self, "best_score_", 0.0)):
+            raise InputError("No candidate has a score on every fold. Use other folds or scoring.")
+        return self
+
+    def _score_folds(
+        self, X: Any, y: Any, grid: list[dict[str, Any]], names: list[str], params: dict[str, Any]
+    ) -> Array:
+        probe = clone(self.estimator)
+        known = probe.get_params(deep=False)
+        for name in names:
+            if name not in known:
+                raise InputError(f"The grid's {name!r} is no parameter. {suggestion(name, known)}")
+        training = probe._training(X, y, params.get("sample_weight"))
+        classes, target = probe._classes, training.data.target
+        base = probe.settings(classes)
+        candidates = Candidates([base.updated(candidate, classes) for candidate in grid])
+        scorer = _fold_scorer(self.scoring, classes)
+        labels = target if classes is None else classes[target.astype(int)]
+        splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))
+        divisions = list(splitter.split(training.data.X, labels, params.get("groups")))
+        steps = training.data.X.size * max(one.n_estimators for one in candidates.settings)
+        threads = useful_threads(max(effective_n_jobs(self.n_jobs), probe._threads), steps)
+
+        def score(division: tuple[Array, Array]) -> Array:
+            kept, held = (np.arange(len(target))[rows] for rows in division)
+            return candidates.on_fold(training.take(kept), training.held_out(held), scorer)
+
+        return np.array(list(in_order(score, divisions, threads)))
+
+
+def _results(
+    grid: list[dict[str, Any]], names: list[str], scores: Array, ranking: Ranking
+) -> dict[str, Any]:
+    results: dict[str, Any] = {}
+    for name in names:
+        values = np.fromiter((candidate.get(name) for candidate in grid), object, len(grid))
+        absent = [name not in candidate for candidate in grid]
+        results[f"param_{name}"] = np.ma.MaskedArray(values, absent)
+    return results | {
+        "params": grid,
+        **{f"split{fold}_test_score": row for fold, row in enumerate(scores)},
+        "mean_test_score": ranking.mean,
+        "std_test_score": ranking.spread,
+        "rank_test_score": ranking.rank,
+        "mean_n_leaves": ranking.leaves,
+    }

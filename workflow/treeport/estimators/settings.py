@@ -1,0 +1,137 @@
+"""An estimator's parameters, checked, and turned into the engine's rules for a given table."""
+
+import math
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treeport.errors import InputError, suggestion
+from treeport.schema import check, check_parameter, parameters
+from treeport.trees.compiled import Array
+from treeport.trees.prune import ROUNDING
+from treeport.trees.workspace import Rules
+
+_NO_LIMIT = 2**62
+_ALGORITHMS = {"enum": ["cart", "id3", "c45"]}
+
+
+class Settings(NamedTuple):
+    """The defaults here are neutral: they stand in for parameters that an estimator lacks."""
+
+    seed: int = 0
+    forest: bool = False
+    algorithm: str = "cart"
+    criterion: str | None = None
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    min_error_decrease: float = 0.0
+    max_leaf_nodes: int | None = None
+    max_features: tuple[str, Any] = ("share", 1.0)  # tagged, since 1 and 1.0 must not be equal
+    ccp_alpha: float = 0.0
+    class_weight: str | tuple[float, ...] | None = None
+    category_guard: int | None = None
+    pruning: str | None = None
+    validation_fraction: float = 0.0
+    pruning_folds: int = 0
+    one_standard_error: bool = False
+    n_estimators: int = 1
+    bootstrap: bool = False
+    max_samples: tuple[str, Any] | None = None
+
+    def updated(self, given: Mapping[str, Any], classes: Array | None) -> "Settings":
+        """These settings with some of an estimator's parameters. Others, as `n_jobs`, pass by."""
+        fields = self._fields
+        changes = {key: _read(key, value, classes) for key, value in given.items() if key in fields}
+        settings = self._replace(**changes)
+        if settings.max_samples and not settings.bootstrap:
+            raise InputError("`max_samples` needs `bootstrap`. Remove one of the two settings.")
+        if settings.pruning == "cost_complexity" and settings.ccp_alpha:
+            raise InputError("`cost_complexity` pruning chooses `ccp_alpha` itself. Remove one.")
+        return settings
+
+    def uses_entropy(self, n_classes: int) -> bool:
+        default = "gini" if self.algorithm == "cart" else "entropy"
+        return n_classes > 0 and (self.criterion or default) != "gini"
+
+    def depth_limit(self) -> int:
+        return min(self.max_depth or _NO_LIMIT, _NO_LIMIT)
+
+    def split_limit(self, n_rows: int) -> int:
+        return max(2, _rows(self.min_samples_split, n_rows))
+
+    def gain_limit(self, weight: float) -> float:
+        """A hair lower than asked, so that a gain at the limit passes however it was rounded."""
+        return max(self.min_impurity_decrease * weight, self.min_error_decrease) * (1 - ROUNDING)
+
+    def n_draws(self, weights: Array) -> int:
+        if not self.bootstrap:
+            return 0
+        if not self.max_samples:
+            return len(weights)
+        kind, amount = self.max_samples
+        return amount if kind == "count" else max(1, int(amount * weights.sum()))
+
+    def rules(self, n_rows: int, n_columns: int, n_classes: int, weight: float) -> Rules:
+        entropy = self.uses_entropy(n_classes)
+        kind, amount = self.max_features
+        by_rule = {"sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns), "count": amount}
+        n_tried = min(max(1, int(by_rule.get(kind) or amount * n_columns)), n_columns)
+        leaf_rows = _rows(self.min_samples_leaf, n_rows)
+        leaf_weight = self.min_weight_fraction_leaf * weight * (1 - ROUNDING)
+        return Rules(
+            entropy=entropy,
+            many_way=self.algorithm != "cart",
+            gain_ratio=self.algorithm == "c45",
+            max_depth=self.depth_limit(),
+            min_samples_split=max(self.split_limit(n_rows), 2 * leaf_rows),
+            min_samples_leaf=leaf_rows,
+            min_weight_leaf=max(leaf_weight, sys.float_info.min),
+            min_gain=self.gain_limit(weight) * (math.log(2) if entropy else 1.0),
+            max_features=n_tried,
+            shuffle_columns=n_tried < n_columns or self.bootstrap,
+            category_guard=self.category_guard or _NO_LIMIT,
+        )
+
+
+def _rows(limit: float, n_rows: int) -> int:
+    return min(limit, n_rows + 1) if isinstance(limit, int) else math.ceil(limit * n_rows)
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _weights_by_index(weights: dict[Any, Any], classes: Array) -> tuple[float, ...]:
+    labels = classes.tolist()
+    unknown = [label for label in weights if label not in labels]
+    # As in scikit-learn, a class that a fold lacks is no mistake if all others have a weight.
+    if unknown and any(label not in weights for label in labels):
+        hint = suggestion(unknown[0], labels)
+        raise InputError(f"`class_weight` names {unknown[0]!r}, which is not a class. {hint}")
+    return tuple(float(weights.get(label, 1)) for label in labels)
+
+
+def _read(name: str, value: Any, classes: Array | None) -> Any:
+    value = _plain(value)
+    if name == "algorithm":
+        check(value, _ALGORITHMS, name)
+    elif isinstance(value, dict) and classes is not None:
+        check({key: _plain(part) for key, part in value.items()}, parameters()[name], name)
+        return _weights_by_index(value, classes)
+    elif isinstance(value, str | int | float | None):
+        check_parameter(name, value)
+    else:
+        check(value, parameters()[name], name)
+    if name == "criterion" and value and (value == "squared_error") != (classes is None):
+        task = "regression" if classes is None else "classification"
+        raise InputError(f"`criterion` cannot be {value!r} in {task}. Remove it for the default.")
+    if name == "max_features" and not isinstance(value, int | float):
+        return (value, 0) if value else ("share", 1.0)
+    if name in ("max_features", "max_samples") and value is not None:
+        return ("count" if isinstance(value, int) else "share", value)
+    return value

@@ -1,0 +1,1 @@
+"""Reads a file, types its columns, learns a cleaning and applies it."""

@@ -1,0 +1,100 @@
+"""Turns a DataFrame into the engine's matrix by its dtypes alone. Nothing here guesses."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
+
+from treeport.errors import InputError, suggestion
+from treeport.trees.nodes import UNSEEN
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
+_MOMENTS = {"datetime64", "datetime", "date"}
+
+
+def as_frame(X: Any, has_categories: bool) -> pd.DataFrame | None:
+    """X as a frame, or None if it is an array of plain numbers, or nothing that could be one."""
+    if not isinstance(X, pd.DataFrame):
+        if isinstance(X, list | tuple):
+            X = np.array(X, dtype=object)
+        if not isinstance(X, np.ndarray) or X.ndim != 2:
+            return None
+        if not has_categories and not (
+            X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat)
+        ):
+            return None
+        X = pd.DataFrame(X)
+    if 0 in X.shape:
+        raise InputError(f"X has the shape {X.shape}, but needs at least one row and one column.")
+    return X
+
+
+def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
+    """The positions of the columns that `categorical_features` names, numbers or masks."""
+    names = list(frame.columns)
+    if wanted is None:
+        return set()
+    if np.asarray(wanted).dtype == bool and len(wanted) == len(names):
+        return set(np.flatnonzero(wanted).tolist())
+    places = set()
+    for one in [wanted] if isinstance(wanted, str) else wanted:
+        if isinstance(one, int | np.integer) and 0 <= one < len(names):
+            places.add(int(one))
+        elif one in names:
+            places.add(names.index(one))
+        else:
+            hint = suggestion(one, names)
+            raise InputError(f"`categorical_features` names {one!r}, which X lacks. {hint}")
+    return places
+
+
+def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
+    """Each column's sorted categories, or None for a column of numbers, booleans or dates."""
+    marked = _marked(frame, wanted)
+    found: list[pd.Index | None] = []
+    for place, dtype in enumerate(frame.dtypes):
+        ordered = dtype.kind in "biufcmM" and not isinstance(dtype, pd.CategoricalDtype)
+        if dtype == object:  # noqa: E721 (a dtype is not a class)
+            ordered = infer_dtype(frame.iloc[:, place].dropna()) in _NUMBERS | _MOMENTS
+        if ordered and place not in marked:
+            found.append(None)
+            continue
+        values = list(frame.iloc[:, place].dropna().unique())
+        mixed = len({isinstance(value, str) for value in values}) > 1
+        found.append(pd.Index(sorted(values, key=str if mixed else None), dtype=object))
+    return found
+
+
+def _numbers(column: pd.Series) -> NDArray[np.float64]:
+    kind = column.dtype.kind
+    if kind == "M" or (column.dtype == object and infer_dtype(column) in _MOMENTS):
+        column, kind = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC"), "m"
+    if kind == "m":
+        column = column.dt.total_seconds()
+    try:
+        if kind == "c":
+            raise ValueError("Complex data not supported")
+        return column.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Column {column.name!r} must hold real numbers: {error}") from None
+
+
+def _codes(column: pd.Series, categories: pd.Index) -> NDArray[np.float64]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        positions, values = column.array.codes, column.array.categories
+    else:
+        positions, values = pd.factorize(column)
+    codes = categories.get_indexer(values.astype(object))
+    return np.append(np.where(codes < 0, UNSEEN, codes), np.nan)[positions]
+
+
+def to_matrix(frame: pd.DataFrame, categories: list[pd.Index | None]) -> NDArray[np.float64]:
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
+    if plain and all(known is None for known in categories):
+        return frame.to_numpy(np.float64)
+    matrix = np.empty(frame.shape[::-1])
+    for place, ((_, column), known) in enumerate(zip(frame.items(), categories, strict=True)):
+        matrix[place] = _numbers(column) if known is None else _codes(column, known)
+    return matrix.T

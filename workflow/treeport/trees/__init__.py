@@ -1,0 +1,1 @@
+"""The engine: encode, grow, prune, predict and explain. It knows arrays, not files or frames."""

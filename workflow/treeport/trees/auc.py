@@ -1,0 +1,39 @@
+"""The area under the ROC curve for many rankings and many row weightings at once."""
+
+import numpy as np
+
+from treeport.trees.compiled import Array, frozen, kernel
+
+
+@kernel
+def _areas(
+    scores: Array, orders: Array, positive: Array, weights: Array, sums: Array, areas: Array
+) -> None:
+    # The inner loops run over the weightings, which lie side by side and so vectorise.
+    below, tied, area = sums[0], sums[1:3], sums[3]
+    for ranking in range(len(scores)):
+        sums[:] = 0.0
+        order = orders[ranking]
+        for place in range(len(order)):
+            row = order[place]
+            own, row_weights = tied[int(positive[row])], weights[row]
+            for i in range(len(own)):
+                own[i] += row_weights[i]
+            if place + 1 == len(order) or scores[ranking, order[place + 1]] > scores[ranking, row]:
+                negatives, positives = tied[0], tied[1]
+                for i in range(len(area)):
+                    area[i] += positives[i] * (below[i] + negatives[i] / 2)
+                    below[i] += negatives[i]
+                    negatives[i] = positives[i] = 0.0
+        for i in range(len(area)):
+            areas[ranking, i] = area[i]
+
+
+def areas_under_roc(scores: Array, positive: Array, weights: Array) -> Array:
+    """Rankings x weightings, from rankings x rows and rows x weightings. NaN where undefined."""
+    scores, weights = frozen(scores, np.float64), frozen(weights, np.float64)
+    areas = np.empty((len(scores), weights.shape[1]))
+    sums = np.empty((4, weights.shape[1]))
+    _areas(scores, np.argsort(scores, axis=1), frozen(positive, np.bool_), weights, sums, areas)
+    pairs = weights[positive].sum(axis=0) * weights[~positive].sum(axis=0)
+    return areas / np.where(pairs > 0, pairs, np.nan)

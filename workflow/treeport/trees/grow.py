@@ -1,0 +1,108 @@
+"""Grows a tree or a forest on encoded rows."""
+
+import math
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.trees.compiled import Array, frozen
+from treeport.trees.encode import Encoded
+from treeport.trees.grower import OUT_OF_ROUTES, Room, grow_tree
+from treeport.trees.nodes import LEAF_NODE, NODE, Trees
+from treeport.trees.sampling import draw_sample
+from treeport.trees.threads import in_order, slices, useful_threads
+from treeport.trees.workspace import Rules, allocate
+
+# Targets are brought near 2 ** 200, exactly, so that squares neither overflow nor vanish.
+_TARGET_EXPONENT = 200
+_ROWS_PER_TASK = 50_000
+
+
+def balanced(data: Encoded, weights: Array) -> Array:
+    """For each class, the factor that gives all classes the same total weight."""
+    totals = np.bincount(data.target.astype(np.intp), weights, data.n_classes)
+    return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+
+
+class Sampler(NamedTuple):
+    """The row weights of each tree: the given ones, or a bootstrap sample drawn by them."""
+
+    weights: Array
+    seed: int
+    n_draws: int  # 0 for no bootstrap
+    cumulative: Array
+    rebalance: bool  # whether each sample's classes are weighted to be equal
+
+    @classmethod
+    def of(
+        cls, weights: Array, seed: int = 0, n_draws: int = 0, rebalance: bool = False
+    ) -> "Sampler":
+        uneven = n_draws and weights.min() != weights.max()
+        cumulative = frozen(np.cumsum(weights) if uneven else (), np.float64)
+        return cls(frozen(weights, np.float64), seed, n_draws, cumulative, rebalance)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.n_draws or self.weights.sum())
+
+    def counts(self, tree: int) -> Array:
+        counts = np.empty(len(self.weights))
+        draw_sample(self.seed, tree, self.n_draws, self.cumulative, counts)
+        return counts
+
+    def for_tree(self, tree: int, data: Encoded) -> Array:
+        if not self.n_draws:
+            return self.weights
+        weights = self.counts(tree)
+        if self.rebalance:
+            weights *= balanced(data, weights)[data.target.astype(np.intp)]
+        weights.flags.writeable = False
+        return weights
+
+
+class _Grower(threading.local):
+    """Each thread gets memory of its own, and reuses it from tree to tree."""
+
+    def __init__(self, data: Encoded, sampler: Sampler, rules: Rules) -> None:
+        self.data, self.sampler, self.rules = data, sampler, rules
+        self.work = allocate(data)
+        n_rows, k = len(data.target), data.n_classes
+        nodes = np.empty(2 * n_rows, NODE)
+        outputs = np.empty((k + n_rows // 2, k) if k else (n_rows, 1))
+        outputs[:k, :k] = np.eye(k)
+        self.room = Room(nodes, nodes.view(LEAF_NODE), outputs, np.empty(8 * n_rows, np.int32))
+
+    def tree(self, index: int) -> Trees:
+        weights, room = self.sampler.for_tree(index, self.data), self.room
+        n_nodes, n_outputs, n_routes = grow_tree(
+            self.data, weights, self.rules, self.sampler.seed, index, self.work, room
+        )
+        if n_routes == OUT_OF_ROUTES:
+            self.room = room._replace(routes=np.empty(4 * len(room.routes), np.int32))
+            return self.tree(index)
+        return Trees.of(room.nodes[:n_nodes], room.outputs[:n_outputs], room.routes[:n_routes])
+
+
+def grow(
+    data: Encoded, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1
+) -> Trees:
+    """Grow the trees that have these indexes in the forest."""
+    exponent = 0
+    if not data.n_classes:
+        exponent = _TARGET_EXPONENT - math.frexp(np.abs(data.target).max())[1]
+        data = data._replace(target=frozen(np.ldexp(data.target, exponent), np.float64))
+        with np.errstate(over="ignore"):
+            rules = rules._replace(min_gain=float(np.ldexp(rules.min_gain, 2 * exponent)))
+    grower = _Grower(data, sampler, rules)
+
+    def grow_some(part: slice) -> Trees:
+        trees = Trees.join(map(grower.tree, indexes[part]))
+        return trees._replace(outputs=frozen(np.ldexp(trees.outputs, -exponent), np.float64))
+
+    total_rows = len(indexes) * len(data.target)
+    threads = useful_threads(threads, 20 * total_rows)
+    parts = slices(len(indexes), threads * (1 + total_rows // (threads * _ROWS_PER_TASK)))
+    if len(parts) == 1:
+        return grow_some(parts[0])
+    return Trees.join(in_order(grow_some, parts, threads))

@@ -1,0 +1,124 @@
+"""The one grower, for every algorithm and for classes and numbers alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.trees.categories import forget, list_present
+from treeport.trees.choose import Split, choose_split
+from treeport.trees.compiled import Array, inline, kernel
+from treeport.trees.criteria import describe, load_rows
+from treeport.trees.encode import Encoded
+from treeport.trees.nodes import LAST_MASK_BIT, LEAF, ROUTE_HEADER
+from treeport.trees.partition import divide_by_category, divide_by_threshold, write_category_test
+from treeport.trees.sampling import derive
+from treeport.trees.workspace import Rows, Rules, Workspace
+
+OUT_OF_ROUTES = -1
+
+
+class Room(NamedTuple):
+    """Where a tree is written. The outputs begin with one row for each class's pure leaves."""
+
+    nodes: Array
+    leaves: Array
+    outputs: Array
+    routes: Array
+
+
+@inline
+def _enter(work: Workspace, at: int, node: int, start: int, stop: int, depth: int, seed: int, constant: int) -> None:  # fmt: skip  # noqa: E501
+    entry = work.pending[at]
+    entry["node"], entry["start"], entry["stop"] = node, start, stop
+    entry["depth"], entry["seed"], entry["constant"] = depth, seed, constant
+
+
+@inline
+def _gather_members(data: Encoded, weights: Array, rules: Rules, work: Workspace) -> int:
+    """List the rows that have weight, and mark the columns where they have many categories."""
+    n_members = 0
+    for row in range(len(weights)):
+        work.members[np.uint32(n_members)] = row
+        n_members += weights[row] > 0
+    for column in range(len(data.n_levels)):
+        work.guarded[column] = False
+        if data.n_levels[column] >= rules.category_guard:
+            n_present = list_present(work.levels, data.ranks[column], work.members[:n_members])
+            forget(work.levels, n_present)
+            work.guarded[column] = n_present > rules.category_guard
+    return n_members
+
+
+@inline
+def _write_shares(data: Encoded, rows: Rows, members: Array, weight: float, shares: Array) -> None:
+    shares[:] = 0.0
+    for i in range(len(members)):
+        shares[int(data.target[members[i]])] += rows.weight[i]
+    for label in range(len(shares)):
+        shares[label] /= weight
+
+
+@kernel
+def grow_tree(
+    data: Encoded, weights: Array, rules: Rules, seed: int, tree: int, work: Workspace, room: Room
+) -> tuple[int, int, int]:
+    """Returns how many nodes, outputs and routes were written, or OUT_OF_ROUTES for the last."""
+    n_members = _gather_members(data, weights, rules, work)
+    _enter(work, 0, np.int64(0), 0, n_members, 0, derive(seed, tree), 0)  # type: ignore[arg-type]
+    n_pending, n_nodes, n_outputs, n_routes = 1, 1, data.n_classes, 0
+    while n_pending:
+        n_pending -= 1
+        entry = work.pending[n_pending]
+        index, start, depth, seed = entry["node"], entry["start"], entry["depth"], entry["seed"]
+        members = work.members[start : entry["stop"]]
+        weight, offset, pure = load_rows(data, weights, members, work.rows)
+
+        split, constant = Split(-1, 0, 0.0, 0.0, 0, 0, 0.0), entry["constant"]
+        if not pure and depth < rules.max_depth and len(members) >= rules.min_samples_split:
+            node = describe(work.rows, len(members), weight, offset, data.n_classes, rules)
+            split, constant = choose_split(data, rules, work, node, members, seed, constant)
+
+        if split.n_children < 2 or max(split.gain, 0.0) < rules.min_gain:
+            leaf, first_target = room.leaves[index], data.target[members[0]]
+            leaf["kind"], leaf["weight"], leaf["rows"] = LEAF, weight, len(members)
+            leaf["output"] = n_outputs
+            if not data.n_classes:
+                room.outputs[n_outputs, 0] = first_target + offset
+                n_outputs += 1
+            elif pure:
+                leaf["output"] = first_target
+            else:
+                _write_shares(data, work.rows, members, weight, room.outputs[n_outputs])
+                n_outputs += 1
+            continue
+
+        n_levels, ranks = data.n_levels[split.column], data.ranks[split.column]
+        if not n_levels:
+            kind, threshold = divide_by_threshold(data, work, members, split, weight)
+        elif n_routes + ROUTE_HEADER + 2 * min(n_levels + 1, len(members)) > len(room.routes):
+            return 0, 0, OUT_OF_ROUTES
+        else:
+            largest = divide_by_category(
+                work.levels, ranks, members, work.rows.weight, work.bins.spare, split.n_children
+            )
+            as_mask = not rules.many_way and n_levels < LAST_MASK_BIT
+            kind, threshold, n_routes = write_category_test(
+                work.levels,
+                ranks,
+                members,
+                split.n_children,
+                largest,
+                as_mask,
+                room.routes,
+                n_routes,
+            )
+        inner = room.nodes[index]
+        inner["kind"], inner["threshold"] = kind, threshold
+        inner["column"], inner["child"] = split.column, n_nodes
+        for child in range(split.n_children - 1, -1, -1):
+            first, stop = start + work.levels.edges[child], start + work.levels.edges[child + 1]
+            child_seed = derive(seed, child)
+            _enter(work, n_pending, n_nodes + child, first, stop, depth + 1, child_seed, constant)
+            n_pending += 1
+        n_nodes += split.n_children
+    return n_nodes, n_outputs, n_routes

@@ -1,0 +1,113 @@
+"""Predictions with some columns replaced, as shuffles and partial dependence need them.
+
+A row is walked again only in the trees where its path tests a replaced column, and only from the
+first such test.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.trees.compiled import Array, frozen, inline, kernel
+from treeport.trees.nodes import LEAF, Trees
+from treeport.trees.predict import ROW, block_rows, branch_of, predict, tree_at, walk
+from treeport.trees.threads import over_slices, useful_threads
+
+
+class _Groups(NamedTuple):
+    """Columns that are replaced together. Those of no group count as one more."""
+
+    of_column: Array
+    columns: Array
+    edges: Array
+
+
+class _Scratch(NamedTuple):
+    X: Array
+    starts: Array  # groups x rows: a walker for each row whose path tests the group
+    n_starts: Array
+    last_row: Array  # by group, the last row that was given a walker
+    home: Array  # each row's own leaf
+    walkers: Array
+    reached: Array
+
+
+@inline
+def _note_first_tests(tree: Trees, groups: _Groups, scratch: _Scratch) -> None:
+    scratch.n_starts[:] = 0
+    scratch.last_row[:] = -1
+    for row in range(len(scratch.X)):
+        index = 0
+        while tree.nodes[index]["kind"] != LEAF:
+            node = tree.nodes[index]
+            group = groups.of_column[node["column"]]
+            scratch.starts[group, scratch.n_starts[group]] = index << 32 | row
+            scratch.n_starts[group] += scratch.last_row[group] != row
+            scratch.last_row[group] = row
+            index = node["child"] + branch_of(node, tree.routes, scratch.X[row, node["column"]])
+        scratch.home[row] = index
+
+
+@inline
+def _copy_cells(source: Array, columns: Array, walkers: Array, X: Array) -> None:
+    for column in columns:
+        for walker in walkers:
+            X[walker & ROW, column] = source[column, walker & ROW]
+
+
+@kernel
+def _add_changes(
+    trees: Trees, groups: _Groups, versions: Array, scratch: _Scratch, changes: Array
+) -> None:
+    """`versions` is version x column x row, and its last version is the original."""
+    for index in range(len(trees.starts) - 1):
+        tree = tree_at(trees, index)
+        _note_first_tests(tree, groups, scratch)
+        for group in range(len(groups.edges) - 1):
+            columns = groups.columns[groups.edges[group] : groups.edges[group + 1]]
+            starts = scratch.starts[group][: scratch.n_starts[group]]
+            for version in range(len(versions) - 1):
+                _copy_cells(versions[version], columns, starts, scratch.X)
+                for i in range(len(starts)):
+                    scratch.walkers[i] = starts[i]
+                walk(tree, scratch.X, scratch.walkers[: len(starts)], scratch.reached)
+                for output in range(changes.shape[2]):
+                    change = changes[group, version, output]
+                    for walker in starts:
+                        row = walker & ROW
+                        new = tree.outputs[tree.leaves[scratch.reached[row]]["output"], output]
+                        old = tree.outputs[tree.leaves[scratch.home[row]]["output"], output]
+                        change[row] += new - old
+            _copy_cells(versions[len(versions) - 1], columns, starts, scratch.X)
+
+
+def predict_replaced(
+    trees: Trees, X: Array, versions: Array, groups: Sequence[Array], threads: int = 1
+) -> Array:
+    """Groups x versions x rows x outputs: predictions with one group taken from one version."""
+    of_column = np.full(X.shape[1], len(groups), np.int64)
+    for group, columns in enumerate(groups):
+        of_column[columns] = group
+    edges = np.cumsum([0, *map(len, groups)])
+    layout = _Groups(of_column, np.concatenate(groups).astype(np.int64), edges)
+    predictions = np.empty((len(groups), len(versions), len(X), trees.n_outputs))
+
+    def run(part: slice) -> None:
+        n_rows = part.stop - part.start
+        scratch = _Scratch(
+            np.array(X[part], np.float64, order="C"),
+            np.empty((len(groups) + 1, n_rows + 1), np.int64),
+            *np.empty((2, len(groups) + 1), np.int64),
+            np.empty(n_rows, np.uint32),
+            np.empty(n_rows, np.int64),
+            np.empty(n_rows, np.uint32),
+        )
+        by_column = np.concatenate([versions[:, part], X[None, part]]).transpose(0, 2, 1)
+        changes = np.zeros((len(groups), len(versions), trees.n_outputs, n_rows))
+        _add_changes(trees, layout, frozen(by_column, np.float64), scratch, changes)
+        predictions[:, :, part] = predict(trees, X[part]) + changes.swapaxes(2, 3) / trees.n_trees
+
+    steps = 4 * trees.n_trees * predictions[..., 0].size
+    over_slices(run, len(X), useful_threads(threads, steps), block_rows(X) // 2)
+    return predictions

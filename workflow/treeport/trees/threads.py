@@ -1,0 +1,50 @@
+"""Runs kernels side by side. They release the GIL, so threads are enough."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Roughly the number of inner-loop steps that it takes to repay starting a thread.
+STEPS_PER_THREAD = 100_000
+
+
+def useful_threads(threads: int, steps: float) -> int:
+    return max(1, min(threads, int(steps // STEPS_PER_THREAD)))
+
+
+def in_order(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> Iterator[Result]:
+    """Yield the results in the order of the tasks, holding only a few at a time."""
+    if threads <= 1 or len(tasks) <= 1:
+        yield from map(work, tasks)
+        return
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            waiting.append(pool.submit(work, task))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def slices(length: int, parts: int) -> list[slice]:
+    """Divide a range into at most `parts` nearly equal, non-empty pieces."""
+    parts = max(1, min(parts, length))
+    edges = [length * part // parts for part in range(parts + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def over_slices(work: Callable[[slice], object], length: int, threads: int, most: int) -> None:
+    """Call `work` on pieces of at most `most` items, so that Ctrl-C is heard between them."""
+    rounds = -(-length // (threads * most))
+    deque(in_order(work, slices(length, rounds * threads), threads), maxlen=0)

@@ -1,0 +1,128 @@
+"""The grower's rules and scratch memory."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.trees.compiled import Array
+from treeport.trees.encode import Encoded
+
+# A tally describes some rows: how many, their weight, then one sum for each slot (see criteria).
+ROWS, WEIGHT, SUMS = 0, 1, 2
+MAX_BINS = 512
+TINY = 24  # up to this many rows, sorting them beats binning them
+
+# A node that waits to be grown. `constant` marks those of the first 63 columns that cannot vary.
+PENDING = np.dtype(
+    [(name, "i8") for name in ("node", "start", "stop", "depth", "seed", "constant")]
+)
+# Rows of one column that wait to be searched: their place among the keys, and their ranks.
+SEGMENT = np.dtype([(name, "i8") for name in ("start", "stop", "low", "high", "gaps_left")])
+# Each round of binning uses up bits of a 32-bit rank, which bounds the segments that can wait.
+_MAX_SEGMENTS = 5 * MAX_BINS
+
+
+class Rules(NamedTuple):
+    entropy: bool  # else Gini for classes, and squared error for numbers
+    many_way: bool
+    gain_ratio: bool
+    max_depth: int
+    min_samples_split: int
+    min_samples_leaf: int
+    min_weight_leaf: float
+    min_gain: float  # fall in weight times impurity
+    max_features: int
+    shuffle_columns: bool
+    category_guard: int
+
+
+class Rows(NamedTuple):
+    """The rows of the node in hand, in the form that tallies add up."""
+
+    weight: Array
+    amount: Array
+    slot: Array
+    total: Array  # their tally
+    slot_of_class: Array
+
+
+class Bins(NamedTuple):
+    """What the search for a threshold writes on."""
+
+    keys: Array  # rank << 32 | position in the node
+    spare: Array
+    tallies: Array
+    cursors: Array
+    left: Array
+    segments: Array
+    before: Array  # for each segment, the tally of the rows to its left
+
+
+class Levels(NamedTuple):
+    """What the search over categories writes on."""
+
+    place: Array  # of each rank among those present, -1 between searches
+    ranks: Array
+    tallies: Array
+    order: Array
+    key: Array
+    left: Array
+    branch: Array  # by rank, for the best split so far
+    edges: Array  # where each child's rows start
+
+
+class Workspace(NamedTuple):
+    rows: Rows
+    bins: Bins
+    levels: Levels
+    members: Array  # row numbers; each node owns a stretch
+    pending: Array
+    columns: Array  # the order in which to try them
+    swaps: Array
+    offers: Array  # each column's gain and intrinsic value, for the gain ratio
+    guarded: Array
+
+
+def allocate(data: Encoded) -> Workspace:
+    """Room for the worst case. Pages that are never touched cost nothing."""
+    n_columns, n_rows = data.ranks.shape
+    width = SUMS + max(data.n_classes, 2)
+    n_ranks = int(data.n_levels.max()) + 2
+
+    def integers(length: int) -> Array:
+        return np.empty(length, np.int64)
+
+    return Workspace(
+        Rows(
+            weight=np.empty(n_rows),
+            amount=np.empty(n_rows),
+            slot=np.empty(n_rows, np.uint32),
+            total=np.empty(width),
+            slot_of_class=np.full(width, -1, np.int64),
+        ),
+        Bins(
+            keys=integers(2 * n_rows),
+            spare=integers(n_rows + 1),
+            tallies=np.empty(MAX_BINS * width),
+            cursors=integers(MAX_BINS),
+            left=np.empty(width),
+            segments=np.empty(_MAX_SEGMENTS, SEGMENT),
+            before=np.empty((_MAX_SEGMENTS, width)),
+        ),
+        Levels(
+            place=np.full(n_ranks, -1, np.int64),
+            ranks=integers(n_ranks),
+            tallies=np.empty(n_ranks * width),
+            order=integers(n_ranks),
+            key=np.empty(n_ranks),
+            left=np.empty(width),
+            branch=integers(n_ranks),
+            edges=integers(n_ranks + 1),
+        ),
+        members=np.empty(n_rows + 1, np.uint32),
+        pending=np.empty(n_rows + 1, PENDING),
+        columns=np.arange(n_columns, dtype=np.int64),
+        swaps=integers(n_columns),
+        offers=np.empty((n_columns, 2)),
+        guarded=np.empty(n_columns, np.bool_),
+    )
