@@ -1,11 +1,16 @@
 """Errors that the user can put right, and the words that help them to."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class InputError(ValueError):
     """Bad input. The message names the file, column or key and says what to do."""
+
+
+class TooFewRows(InputError):
+    """Rows cannot be held out as asked. Inside a fold, that only makes the fold undefined."""
 
 
 def listed(items: Iterable[object], most: int = 12) -> str:
@@ -21,3 +26,11 @@ def suggestion(word: object, choices: Iterable[object]) -> str:
     if near:
         return f"Did you mean {by_lower_case[near[0]]!r}?"
     return f"Choose from {listed(by_lower_case.values())}." if by_lower_case else ""
+
+
+def system_failure(error: OSError | MemoryError) -> str:
+    if isinstance(error, MemoryError):
+        return "Memory ran out. Use fewer rows, fewer trees or fewer jobs at once (-j1)."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "The disk is full. Free some space, then run the same command again."
+    return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."

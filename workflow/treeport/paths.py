@@ -4,4 +4,4 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
-SCHEMA = PROJECT / "workflow" / "schemas" / "config.schema.yaml"
+SCHEMAS = PROJECT / "workflow" / "schemas"

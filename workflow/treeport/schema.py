@@ -8,7 +8,7 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 
 from treeport.errors import InputError, listed, suggestion
-from treeport.paths import SCHEMA
+from treeport.paths import SCHEMAS
 
 _TYPE_WORDS = {
     "array": "a list, such as [a, b]",
@@ -27,7 +27,7 @@ _BOUND_WORDS = {
 }
 
 # JSON Schema takes 1.0 for a whole number, but `max_features` 1 and 1.0 mean different things.
-_Validator = validators.extend(
+Validator = validators.extend(
     Draft202012Validator,
     type_checker=Draft202012Validator.TYPE_CHECKER.redefine_many(
         {
@@ -39,13 +39,13 @@ _Validator = validators.extend(
 
 
 @cache
-def schema() -> dict[str, Any]:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return yaml.load(SCHEMA.read_text(encoding="utf-8"), loader)
+def load_schema(name: str) -> dict[str, Any]:
+    text = (SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8")
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def parameters() -> dict[str, Any]:
-    return schema()["$defs"]["parameters"]
+    return load_schema("config")["$defs"]["parameters"]
 
 
 def allowed(rule: dict[str, Any]) -> str:
@@ -84,7 +84,7 @@ def _explain(error: ValidationError, prefix: str) -> str:
 
 
 def check(value: object, rule: dict[str, Any], prefix: str = "") -> None:
-    errors = _Validator(rule).iter_errors(value)
+    errors = Validator(rule).iter_errors(value)
     # A misspelt key is often also a missing one, and the misspelling says more.
     first = min(errors, key=lambda error: error.validator != "additionalProperties", default=None)
     if first:

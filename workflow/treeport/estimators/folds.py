@@ -13,7 +13,7 @@ from sklearn.model_selection import (
     train_test_split,
 )
 
-from treeport.errors import InputError
+from treeport.errors import TooFewRows
 from treeport.trees.compiled import Array
 
 Division = tuple[Array, Array]  # the rows to fit on, and the rows to score on
@@ -125,7 +125,7 @@ class Layout(NamedTuple):
 
     def _need(self, enough: bool, what: str) -> None:
         if not enough:
-            raise InputError(
+            raise TooFewRows(
                 f"There are too few {what} to hold any out (n_samples={self.n_rows}). "
                 "Bring more rows, or change `split`."
             )

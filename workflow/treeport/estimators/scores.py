@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treeport.estimators.training import HeldOut
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.compiled import Array
 from treeport.trees.predict import vote
@@ -49,13 +50,13 @@ def auc(target: Array, predictions: Array, weights: Array) -> Array:
     return areas[0] if len(areas) == 1 else mean_of_defined(np.array(areas))
 
 
-def _unit(target: Array) -> float:
+def unit_of(target: Array) -> float:
     """A power of two near the target's size, so that squares neither overflow nor vanish."""
     return float(np.ldexp(0.5, np.frexp(np.abs(target).max())[1]))
 
 
 def rmse(target: Array, predictions: Array, weights: Array) -> Array:
-    unit = _unit(target)
+    unit = unit_of(target)
     return np.sqrt(weighted_means(np.square((predictions[..., 0] - target) / unit), weights)) * unit
 
 
@@ -64,7 +65,7 @@ def mae(target: Array, predictions: Array, weights: Array) -> Array:
 
 
 def r2(target: Array, predictions: Array, weights: Array) -> Array:
-    unit = _unit(target)
+    unit = unit_of(target)
     centred = (target - np.median(target)) / unit
     mean, square = weighted_means(np.stack([centred, np.square(centred)]), weights)
     variance = np.where(square - mean**2 > 1e-14 * square, square - mean**2, 0.0)
@@ -74,18 +75,21 @@ def r2(target: Array, predictions: Array, weights: Array) -> Array:
 class Metric(NamedTuple):
     score: Scorer
     sign: int  # 1 if higher is better
-    title: str
+
+    def on_fold(self, held: HeldOut, predictions: Array) -> Array:
+        """One score for each set of predictions, signed so that higher is better."""
+        return self.sign * self.score(held.target, predictions, held.weights[:, None])[:, 0]
 
 
 CLASS_METRICS = {
-    "accuracy": Metric(accuracy, 1, "accuracy"),
-    "balanced_accuracy": Metric(balanced_accuracy, 1, "balanced accuracy"),
-    "auc": Metric(auc, 1, "AUC"),
+    "accuracy": Metric(accuracy, 1),
+    "balanced_accuracy": Metric(balanced_accuracy, 1),
+    "auc": Metric(auc, 1),
 }
 NUMBER_METRICS = {
-    "rmse": Metric(rmse, -1, "RMSE"),
-    "mae": Metric(mae, -1, "MAE"),
-    "r2": Metric(r2, 1, "R²"),
+    "rmse": Metric(rmse, -1),
+    "mae": Metric(mae, -1),
+    "r2": Metric(r2, 1),
 }
 METRICS = CLASS_METRICS | NUMBER_METRICS
 

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, get_tags
 
 from treeport.errors import InputError, suggestion
 from treeport.estimators.base import BaseTrees
-from treeport.estimators.scores import METRICS
+from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS
 from treeport.estimators.sharing import Candidates, FoldScorer, Ranking, rank_candidates
 from treeport.estimators.training import HeldOut
 from treeport.trees.compiled import Array
@@ -53,11 +53,9 @@ class _ReplayedNumbers(RegressorMixin, BaseEstimator):
 
 def _fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
     name = scoring or ("r2" if classes is None else "accuracy")
-    ours = METRICS.get(_OUR_METRICS.get(name, ""))
-    if ours and (classes is None) == (_OUR_METRICS[name] in ("r2", "rmse", "mae")):
-        return lambda held, outputs: (
-            ours.sign * ours.score(held.target, outputs, held.weights[:, None])[:, 0]
-        )
+    metrics = NUMBER_METRICS if classes is None else CLASS_METRICS
+    if _OUR_METRICS.get(name) in metrics:
+        return metrics[_OUR_METRICS[name]].on_fold
     scorer = get_scorer(name)
     replay = _ReplayedNumbers() if classes is None else _ReplayedClasses(classes)
 

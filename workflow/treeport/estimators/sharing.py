@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.errors import InputError
-from treeport.estimators.limits import Limits, loosest, unlimited
+from treeport.errors import TooFewRows
+from treeport.estimators.cutting import Limits, loosest, unlimited
 from treeport.estimators.pruning import fit_trees
 from treeport.estimators.scores import mean_of_defined
 from treeport.estimators.settings import Settings
@@ -103,7 +103,7 @@ def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:
     """Rank the results of `on_fold`. A fold whose score is undefined counts for no candidate."""
     defined = ~np.isnan(folds[:, 0]).any(axis=1)
     if not defined.any():
-        raise InputError(
+        raise TooFewRows(
             "The search's score is undefined on every fold, as AUC is when a fold has one class. "
             "Use fewer folds or another metric."
         )

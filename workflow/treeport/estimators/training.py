@@ -6,7 +6,7 @@ import numpy as np
 
 from treeport.errors import InputError
 from treeport.estimators.folds import Layout
-from treeport.estimators.limits import Limits
+from treeport.estimators.cutting import Limits
 from treeport.estimators.settings import Settings
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded

@@ -1,0 +1,17 @@
+checkpoint prepare:
+    """Read, split, type and screen the table."""
+    output:
+        study=plan.study,
+        facts=plan.facts,
+        profile=report(plan.results / "data/profile.csv", caption="captions/profile.rst", category="Data"),
+        train=plan.results / "data/train.csv",
+        test=plan.results / "data/test.csv",
+    log:
+        plan.log("prepare"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.study,
+    run:
+        launch("data.prepare", input, output, wildcards, threads, log)

@@ -1,0 +1,55 @@
+rule cross_validate:
+    """Clean, search, fit and score again on a share of the outer folds."""
+    input:
+        study=plan.study,
+    output:
+        part=temp(plan.hidden("folds-{part}-of-{parts}.npz")),
+    log:
+        plan.log("{model}/folds-{part}-of-{parts}"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.scores,
+    run:
+        launch("models.cross_validate", input, output, wildcards, threads, log)
+
+
+rule evaluate:
+    """Score a model on the training and the test rows."""
+    input:
+        study=plan.study,
+        model=plan.shown("model.npz"),
+        parts=plan.fold_parts,
+    output:
+        scores=plan.hidden("scores.json"),
+    log:
+        plan.log("{model}/evaluate"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.scores,
+    run:
+        launch("models.evaluate", input, output, wildcards, threads, log)
+
+
+rule metrics:
+    """Set all models beside each other and a baseline."""
+    input:
+        study=plan.study,
+        scores=plan.of_all_models("scores.json"),
+        fits=plan.of_all_models("fit.json"),
+        explanations=plan.of_all_models("explanation.json"),
+        searches=plan.searches(),
+        notes=plan.prediction_notes(),
+    output:
+        metrics=report(plan.results / "metrics.json", caption="captions/metrics.rst", category="Summary"),
+    log:
+        plan.log("metrics"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.everything,
+    run:
+        launch("summaries.metrics", input, output, wildcards, threads, log)

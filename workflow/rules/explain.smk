@@ -1,0 +1,39 @@
+rule explain:
+    """Importances, SHAP values and partial dependence."""
+    input:
+        study=plan.study,
+        model=plan.shown("model.npz"),
+    output:
+        table=report(plan.shown("importance.csv"), caption="captions/importance.rst", category="Models", subcategory="{model}"),
+        found=plan.hidden("explanation.json"),
+    log:
+        plan.log("{model}/explain"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.study,
+    run:
+        launch("models.explain", input, output, wildcards, threads, log)
+
+
+rule describe:
+    """A single tree as rules and as SQL, and why its root splits as it does."""
+    input:
+        study=plan.study,
+        model=plan.shown("model.npz"),
+        about=plan.hidden("fit.json"),
+    output:
+        rules=report(plan.shown("rules.txt"), caption="captions/rules.rst", category="Models", subcategory="{model}"),
+        sql=plan.shown("model.sql"),
+        splits=plan.shown("root_splits.csv"),
+    log:
+        plan.log("{model}/describe"),
+    wildcard_constraints:
+        model=plan.single_trees,
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.wording,
+    run:
+        launch("texts.describe", input, output, wildcards, threads, log)

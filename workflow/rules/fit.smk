@@ -1,0 +1,110 @@
+rule search_part:
+    """Score every candidate on a share of the search's folds."""
+    input:
+        study=plan.study,
+    output:
+        part=temp(plan.hidden("search-{part}-of-{parts}.npz")),
+    log:
+        plan.log("{model}/search-{part}-of-{parts}"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.model,
+    run:
+        launch("models.search_part", input, output, wildcards, threads, log)
+
+
+rule search:
+    """Pick the best candidate of a model's grid."""
+    input:
+        study=plan.study,
+        parts=plan.search_parts,
+    output:
+        table=report(plan.shown("search.csv"), caption="captions/search.rst", category="Models", subcategory="{model}"),
+        found=plan.hidden("search.json"),
+    log:
+        plan.log("{model}/search"),
+    wildcard_constraints:
+        model=plan.tuned,
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.model,
+    run:
+        launch("models.search", input, output, wildcards, threads, log)
+
+
+rule grow_part:
+    """Grow a share of a forest's trees."""
+    input:
+        study=plan.study,
+        search=plan.search,
+    output:
+        part=temp(plan.hidden("trees-{part}-of-{parts}.npz")),
+    log:
+        plan.log("{model}/trees-{part}-of-{parts}"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.model,
+    run:
+        launch("models.grow_part", input, output, wildcards, threads, log)
+
+
+rule fit:
+    """Fit a model on the training rows."""
+    input:
+        study=plan.study,
+        search=plan.search,
+        parts=plan.forest_parts,
+    output:
+        model=plan.shown("model.npz"),
+        about=plan.hidden("fit.json"),
+    log:
+        plan.log("{model}/fit"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.model,
+    run:
+        launch("models.fit", input, output, wildcards, threads, log)
+
+
+rule refit:
+    """Fit the same settings on all rows."""
+    input:
+        study=plan.study,
+        search=plan.search,
+    output:
+        model=plan.shown("model_refit.npz"),
+    log:
+        plan.log("{model}/refit"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.model,
+    run:
+        launch("models.refit", input, output, wildcards, threads, log)
+
+
+rule predict:
+    """Apply a model to the new rows."""
+    input:
+        model=plan.predictor,
+    output:
+        table=plan.shown("predictions.csv"),
+        notes=plan.hidden("predictions.json"),
+    log:
+        plan.log("{model}/predict"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.predictions,
+    run:
+        launch("texts.predict", input, output, wildcards, threads, log)

@@ -1,0 +1,35 @@
+rule report_page:
+    """The page that tells the whole story."""
+    input:
+        facts=plan.facts,
+        metrics=plan.results / "metrics.json",
+        models=plan.of_all_models("model.npz"),
+        explanations=plan.of_all_models("explanation.json"),
+        figures=plan.figures,
+    output:
+        page=report(plan.results / "report.html", caption="captions/page.rst", category="Summary"),
+    log:
+        plan.log("report"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.everything,
+    run:
+        launch("summaries.report", input, output, wildcards, threads, log)
+
+
+rule manifest:
+    """Remove what the config no longer asks for, and record the hashes of the rest."""
+    input:
+        artifacts=plan.artifacts,
+        working=plan.working_files(),
+    output:
+        manifest=plan.results / "manifest.json",
+    log:
+        plan.log("manifest"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.everything,
+    run:
+        launch("summaries.manifest", input, output, wildcards, threads, log, digests=plan.keys.inputs)

@@ -1,0 +1,122 @@
+"""A run's config: checked, with its defaults filled in. Only what needs no table is checked here."""
+
+import copy
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from treeport.errors import InputError, suggestion
+from treeport.limits import within_limit
+from treeport.schema import check, load_schema, parameters
+
+Config = dict[str, Any]
+DEFAULT_MODELS = {
+    "cart": {"kind": "cart", "sized": True},
+    "forest": {"kind": "forest", "sized": True},
+}
+_EXPONENT = re.compile(r"\d+(\.\d*)?[eE][+-]?\d+")
+
+
+def with_defaults(given: dict[str, Any], rule: dict[str, Any]) -> dict[str, Any]:
+    complete = {}
+    for key, part in rule["properties"].items():
+        if key in given or "default" in part:
+            value = copy.deepcopy(given.get(key, part.get("default")))
+            complete[key] = with_defaults(value, part) if "properties" in part else value
+    return complete
+
+
+def _as_meant(value: Any, key: object = None) -> Any:
+    """Undo what YAML makes of some natural spellings."""
+    if isinstance(value, dict):
+        in_model = key in ("params", "grid")  # there, an empty value means "no limit"
+        return {
+            name if key in ("labels", "class_weight") else str(name): _as_meant(
+                part, key if in_model and name != "class_weight" else name
+            )
+            for name, part in value.items()
+            if part is not None or in_model
+        }
+    if isinstance(value, list):
+        return [_as_meant(part, key) for part in value]
+    is_number = key in ("params", "grid", "test_size", "tolerance") and isinstance(value, str)
+    return float(value) if is_number and _EXPONENT.fullmatch(value) else value
+
+
+def check_scope(name: str, model: dict[str, Any], excluded: str, why: str) -> None:
+    """Refuse a parameter that the schema reserves `for` something that this model is not."""
+    for part in ("params", "grid"):
+        for key in model[part]:
+            if parameters()[key].get("for") == excluded:
+                raise InputError(f"`models.{name}.{part}.{key}` does not apply {why}. Remove it.")
+
+
+def _check_model(name: str, model: dict[str, Any]) -> None:
+    rule = {"properties": parameters(), "additionalProperties": False}
+    check(model["params"], rule, f"models.{name}.params")
+    for key, values in model["grid"].items():
+        for value in values:
+            check({key: value}, rule, f"models.{name}.grid")
+        if key in model["params"]:
+            raise InputError(
+                f"`models.{name}` has `{key}` in both `params` and `grid`. Remove one."
+            )
+    is_forest = model["kind"] == "forest"
+    check_scope(name, model, "tree" if is_forest else "forest", f"to kind {model['kind']}")
+    n_candidates = math.prod(map(len, model["grid"].values()))
+    within_limit("candidates", n_candidates, f"`models.{name}.grid`", "Shorten its lists.")
+
+
+def require_file(path: str | Path, asked_by: str) -> None:
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{asked_by} {path}, which is a folder. Name the table's file.")
+    if not path.is_file():
+        beside = sorted(map(str, path.parent.iterdir())) if path.parent.is_dir() else []
+        hint = suggestion(path, beside)
+        hint = hint if hint.startswith("Did") else f"Paths count from {Path.cwd()}."
+        raise InputError(f"{asked_by} {path}, which does not exist. {hint}")
+
+
+def complete(given: object) -> Config:
+    rule = load_schema("config")
+    if not isinstance(given, dict):
+        raise InputError(
+            "The config must be `key: value` lines, with at least `data` and `target`."
+        )
+    given = _as_meant(given)
+    check(given, rule)
+    config = with_defaults(given, rule)
+    model_rule = rule["properties"]["models"]["additionalProperties"]
+    models = config.get("models", DEFAULT_MODELS)
+    config["models"] = {
+        name: model | with_defaults(model, model_rule) for name, model in models.items()
+    }
+    if len({name.casefold() for name in models}) < len(models):
+        raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
+    for name, model in config["models"].items():
+        _check_model(name, model)
+    if set("{}") & set(config["results"]):
+        raise InputError(
+            "`results` cannot hold { or }, which Snakemake reserves. Rename the folder."
+        )
+    if "order_by" in config["split"] and "time" in config["split"]:
+        raise InputError("`split.order_by` and `split.time` both order the rows. Remove one.")
+    return config
+
+
+def read_config(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" near line {mark.line + 1}" if mark else ""
+        cause = getattr(error, "problem", None) or "it is not UTF-8 text"
+        raise InputError(f"{path} is not valid YAML{where}: {cause}.") from None
+
+
+def is_tuned(model: dict[str, Any]) -> bool:
+    return bool(model["grid"]) or (model.get("sized", False) and model["kind"] != "forest")

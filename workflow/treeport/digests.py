@@ -1,0 +1,35 @@
+"""Hashes of files and settings, and JSON that is strict and always spelt the same."""
+
+import hashlib
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+
+def file_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def plain(value: Any) -> Any:
+    """Lists for arrays, Python's numbers for numpy's, and None for NaN and infinity."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(part) for part in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(plain(values)).encode()).hexdigest()
+
+
+def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+    path.write_bytes(json.dumps(plain(value), ensure_ascii=False, indent=indent).encode() + b"\n")
+
+
+def read_json(path: str | Path) -> Any:
+    return json.loads(Path(path).read_bytes())

@@ -1,0 +1,1 @@
+"""Splits, leak checks, scores, intervals and importances."""

@@ -1,0 +1,53 @@
+"""Intervals and tests from repeated cross-validation, by Nadeau and Bengio's correction.
+
+Folds share training rows, so their scores vary less than independent ones would. The correction
+adds the ratio of held-out to training rows to the usual 1 / folds.
+"""
+
+import math
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from treeport.evaluate.intervals import Score, score
+from treeport.evaluate.resampling import CONFIDENCE, t_quantile
+from treeport.trees.compiled import Array
+
+RANGES = {"rmse": (0, math.inf), "mae": (0, math.inf), "r2": (-math.inf, 1)}
+
+
+def _corrected(values: Array, held_ratio: float) -> tuple[float, float, int]:
+    """The mean, standard error and degrees of freedom over the folds that have a score."""
+    values = values[~np.isnan(values)]
+    if len(values) < 2:
+        return (values[0] if len(values) else math.nan), math.nan, 1
+    spread = math.hypot(*(values - values.mean())) / math.sqrt(len(values) - 1)
+    return values.mean(), spread * math.sqrt(1 / len(values) + held_ratio), len(values) - 1
+
+
+def cv_score(metric: str, values: Array, held_ratio: float) -> Score:
+    mean, error, degrees = _corrected(values, held_ratio)
+    half = t_quantile(degrees) * error
+    return score(mean, *np.clip([mean - half, mean + half], *RANGES.get(metric, (0, 1))))
+
+
+def compare(by_model: dict[str, Array], held_ratio: float, sign: int) -> list[dict[str, Any]]:
+    """Every pair of models, on the same folds. Holm's method allows for the number of pairs."""
+    pairs = []
+    for first, second in combinations(by_model, 2):
+        mean, error, degrees = _corrected(by_model[first] - by_model[second], held_ratio)
+        half = t_quantile(degrees) * error
+        # Differences that never vary come from too few rows to test anything.
+        p_value = (
+            2 * special.stdtr(degrees, -abs(mean) / error) if error > 1e-12 * abs(mean) else 1.0
+        )
+        difference = score(mean, mean - half, mean + half)
+        pairs.append({"models": [first, second], "difference": difference, "p": float(p_value)})
+    adjusted = 0.0
+    for place, pair in enumerate(sorted(pairs, key=lambda pair: pair["p"])):
+        adjusted = max(adjusted, min(1.0, pair["p"] * (len(pairs) - place)))
+        ahead = pair["models"][int(sign * pair["difference"]["value"] < 0)]
+        pair |= {"p_adjusted": adjusted, "better": ahead if adjusted < 1 - CONFIDENCE else None}
+    return pairs

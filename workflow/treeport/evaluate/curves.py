@@ -1,0 +1,75 @@
+"""The points of the diagnostic plots, from test rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from sklearn import metrics
+
+from treeport.estimators.scores import score_once
+from treeport.evaluate.intervals import auc_of
+from treeport.evaluate.resampling import TAILS, Units
+from treeport.trees.compiled import Array
+
+_MOST_POINTS = 400
+_MOST_DOTS = 3000
+_BAND_DRAWS = 400
+_BAND_GRID = np.linspace(0, 1, 101)
+
+
+def _thinned(*curves: Array) -> list[Array]:
+    kept = np.unique(np.linspace(0, len(curves[0]) - 1, _MOST_POINTS).round().astype(int))
+    return [curve[kept] for curve in curves]
+
+
+def _band(scores: Array, positive: Array, units: Units, seed: int) -> list[Array]:
+    """At each false positive rate, the range of the middle 95% of bootstrapped ROC curves."""
+    units = units.pooled()
+    (edges,) = _thinned(np.unique(-scores))
+    cells = np.searchsorted(edges, -scores) * units.count + units.of_row
+    draws = units.draws(_BAND_DRAWS, np.random.default_rng(seed))
+    rates = []
+    for own in (~positive, positive):
+        counts = np.bincount(cells[own], minlength=len(edges) * units.count).reshape(len(edges), -1)
+        passed = np.cumsum(counts @ draws, axis=0)  # whole numbers, so exact in any order
+        rates.append(np.vstack([np.zeros(_BAND_DRAWS), passed]).T)
+    curves = [
+        np.interp(_BAND_GRID, false / false[-1], true / true[-1])
+        for false, true in zip(*rates, strict=True)
+        if false[-1] and true[-1]
+    ]
+    return [_BAND_GRID, *np.quantile(curves, TAILS, axis=0)]
+
+
+def _calibration(scores: Array, positive: Array) -> list[Array]:
+    """Mean predicted and observed shares, in bins of about equal size that never part a tie."""
+    n_bins = int(np.clip(len(scores) // 25, 3, 10))
+    bins = ((stats.rankdata(scores) - 0.5) * n_bins / len(scores)).astype(int)
+    counts = np.bincount(bins)
+    return [
+        np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (scores, positive)
+    ]
+
+
+def class_curves(
+    target: Array, outputs: Array, label: int, units: Units, seed: int
+) -> dict[str, Any] | None:
+    """One class against the rest. None if the test rows do not have both."""
+    scores, positive = outputs[:, label], target == label
+    if positive.all() or not positive.any():
+        return None
+    precision, recall, _ = metrics.precision_recall_curve(positive, scores)
+    area = score_once("auc", positive, np.column_stack([1 - scores, scores]))
+    return {
+        "auc": auc_of(area, target, outputs, [label], units),
+        "roc": _thinned(*metrics.roc_curve(positive, scores)[:2]),
+        "band": _band(scores, positive, units, seed),
+        "precision_recall": _thinned(recall, precision),
+        "share": positive.mean(),
+        "calibration": _calibration(scores, positive),
+    }
+
+
+def residual_dots(target: Array, outputs: Array, seed: int) -> dict[str, Array]:
+    rows = np.random.default_rng(seed).permutation(len(target))[:_MOST_DOTS]
+    return {"actual": target[rows], "predicted": outputs[rows, 0]}

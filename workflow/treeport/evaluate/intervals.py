@@ -1,0 +1,166 @@
+"""Scores on held-out rows, each with its 95% interval."""
+
+import math
+from typing import TypedDict
+
+import numpy as np
+from scipy import special, stats
+
+from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS, score_once, unit_of
+from treeport.evaluate.resampling import TAILS, Units, t_quantile
+from treeport.trees.compiled import Array
+from treeport.trees.predict import vote
+
+_DRAWS = 2000
+_Z = float(special.ndtri(TAILS[1]))
+
+
+class Score(TypedDict):
+    """NaN stands for undefined, and is written as null."""
+
+    value: float
+    low: float
+    high: float
+
+
+def score(value: float, low: float = math.nan, high: float = math.nan) -> Score:
+    return Score(value=float(value), low=float(low), high=float(high))
+
+
+def wilson(share: float, n_rows: float) -> Score:
+    """scipy's takes only whole counts, and grouped rows count for a fraction."""
+    pull = _Z**2 / n_rows
+    centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
+    return score(share, min(max(low, 0), share), max(min(high, 1), share))
+
+
+def _variance(influence: Array, units: Units) -> float:
+    """Of a score that is the sum of its rows' influences: what drawing whole units would give."""
+    if units.count < 2:
+        return math.nan
+    widening = (t_quantile(units.count - 1) / _Z) ** 2 * units.count / (units.count - 1)
+    return float(np.square(units.totals(influence)).sum() * widening)
+
+
+def _as_share(value: float, influence: Array, units: Units, most_rows: float) -> Score:
+    """Wilson's interval for as many independent rows as would give the same variance."""
+    variance = _variance(influence, units)
+    if math.isnan(variance) or math.isnan(value):
+        return score(value)
+    if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
+        return wilson(value, most_rows * units.count / len(influence))
+    return wilson(value, min(value * (1 - value) / variance, most_rows))
+
+
+def share_of(right: Array, among: Array, units: Units) -> Score:
+    """The share of the rows `among` that are `right`."""
+    n_rows = int(among.sum())
+    if not n_rows:
+        return score(math.nan)
+    share = float(right[among].mean())
+    if units.are_rows:
+        return wilson(share, n_rows)
+    return _as_share(share, (right - share) * among / n_rows, units, n_rows)
+
+
+def _balanced_accuracy(value: float, target: Array, right: Array, units: Units) -> Score:
+    labels = np.unique(target, return_inverse=True)[1]
+    counts = np.bincount(labels)
+    recalls = np.bincount(labels, right) / counts
+    influence = (right - recalls[labels]) / counts[labels] / len(counts)
+    return _as_share(value, influence, units, len(counts) ** 2 / (1 / counts).sum())
+
+
+def _placements(scores: Array, positive: Array) -> Array:
+    """Each row's influence on the AUC, as in DeLong's method."""
+    overall, influence = stats.rankdata(scores), np.empty(len(scores))
+    for own, sign in ((positive, 1), (~positive, -1)):
+        beaten = (overall[own] - stats.rankdata(scores[own])) / np.count_nonzero(~own)
+        influence[own] = sign * (beaten - beaten.mean()) / len(beaten)
+    return influence
+
+
+def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units: Units) -> Score:
+    """DeLong's interval for the mean AUC of these classes, taken on the logit scale."""
+    if math.isnan(value):
+        return score(value)
+    influence = np.mean(
+        [_placements(outputs[:, label], target == label) for label in labels], axis=0
+    )
+    variance = _variance(influence, units)
+    if not 0 < value < 1:
+        sizes = [min(np.sum(target == label), np.sum(target != label)) for label in labels]
+        return _as_share(value, influence, units, sum(sizes))
+    half = _Z * math.sqrt(variance) / (value * (1 - value))
+    low, high = special.expit(special.logit(value) + np.array([-half, half]))
+    return score(value, min(low, value), max(high, value))
+
+
+def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Array:
+    """The studentised bootstrap for sum(top) / sum(bottom). It follows a skew in the errors."""
+    top, bottom = units.totals(top), units.totals(bottom)
+    terms = np.stack([top, bottom, top * top, top * bottom, bottom * bottom])
+    sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.count), draws]))
+    with np.errstate(all="ignore"):
+        ratio = sums[0] / sums[1]
+        error = np.sqrt(sums[2] - 2 * ratio * sums[3] + ratio**2 * sums[4]) / sums[1]
+        pivots = (ratio[1:] - ratio[0]) / error[1:]
+    pivots = pivots[np.isfinite(pivots)]
+    if len(pivots) < _DRAWS / 2:
+        return np.full(2, 0.0 if ratio[0] == 0 else math.nan)
+    return np.maximum(ratio[0] - error[0] * np.quantile(pivots, TAILS[::-1]), 0.0)
+
+
+def _number_scores(
+    values: dict[str, float], target: Array, outputs: Array, units: Units, seed: int
+) -> dict[str, Score]:
+    units, unit = units.pooled(), unit_of(target)
+    draws, ones = units.draws(_DRAWS, np.random.default_rng(seed)), np.ones(len(target))
+    errors, spread = (
+        np.abs(outputs[:, 0] - target) / unit,
+        np.square((target - target.mean()) / unit),
+    )
+    bounds = {
+        "rmse": np.sqrt(_ratio_bounds(errors**2, ones, units, draws)) * unit,
+        "mae": _ratio_bounds(errors, ones, units, draws) * unit,
+        "r2": 1 - _ratio_bounds(errors**2, spread, units, draws)[::-1],
+    }
+    return {
+        name: score(value, np.minimum(bounds[name][0], value), np.maximum(bounds[name][1], value))
+        for name, value in values.items()
+    }
+
+
+def scores_with_intervals(
+    target: Array, outputs: Array, units: Units, seed: int, positive: int | None = None
+) -> dict[str, Score]:
+    n_classes = outputs.shape[1]
+    names = NUMBER_METRICS if n_classes == 1 else CLASS_METRICS
+    values = {name: score_once(name, target, outputs) for name in names}
+    if n_classes == 1:
+        return _number_scores(values, target, outputs, units, seed)
+    votes = vote(outputs)
+    right = (votes == target).astype(float)
+    labels = [1] if n_classes == 2 else np.unique(target).astype(int).tolist()
+    scores = {
+        "accuracy": share_of(right, np.ones(len(target), bool), units),
+        "balanced_accuracy": _balanced_accuracy(values["balanced_accuracy"], target, right, units),
+        "auc": auc_of(values["auc"], target, outputs, labels, units),
+    }
+    if positive is not None:
+        among = {
+            "sensitivity": target == positive,
+            "specificity": target != positive,
+            "precision": votes == positive,
+        }
+        scores |= {name: share_of(right, rows, units) for name, rows in among.items()}
+    return scores
+
+
+def baseline_outputs(train_target: Array, n_classes: int, n_rows: int) -> Array:
+    """Always the training rows' class shares, and so their majority, or their mean."""
+    if not n_classes:
+        return np.full((n_rows, 1), train_target.mean())
+    shares = np.bincount(train_target.astype(np.intp), minlength=n_classes) / len(train_target)
+    return np.tile(shares, (n_rows, 1))

@@ -1,0 +1,101 @@
+"""metrics.json: every model's scores beside a baseline, and how the models compare."""
+
+from typing import Any
+
+import numpy as np
+
+from treeport.config import Config
+from treeport.estimators.scores import METRICS
+from treeport.evaluate import effort
+from treeport.evaluate.compare import compare, cv_score
+from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
+from treeport.evaluate.procedure import main_metric
+from treeport.evaluate.resampling import Units
+from treeport.evaluate.study import Study
+
+ByModel = dict[str, dict[str, Any]]
+
+
+def _baseline(study: Study, seed: int) -> dict[str, Any]:
+    outputs = baseline_outputs(study.target[study.train], study.n_classes, len(study.test))
+    guess = study.outcome.levels[outputs[0].argmax()] if study.n_classes else outputs[0, 0]
+    units = Units.of(study.layout.take(study.test))
+    return {
+        "guess": guess,
+        "test": scores_with_intervals(study.target[study.test], outputs, units, seed),
+    }
+
+
+def _fold_warnings(
+    config: Config, study: Study, cv: dict[str, Any], searches: ByModel
+) -> list[str]:
+    used = {"Cross-validation": (cv["folds"], config["cv"]["folds"])}
+    if searches:
+        used["The search"] = (
+            next(iter(searches.values()))["folds"],
+            effort.search_folds(config, study),
+        )
+    return [
+        f"{what} has {n_folds} folds in place of {wanted}, since there are too few rows, groups or members of a class."
+        for what, (n_folds, wanted) in used.items()
+        if n_folds < wanted
+    ]
+
+
+def gather_metrics(
+    config: Config,
+    study: Study,
+    notes: list[str],
+    scores: ByModel,
+    fits: ByModel,
+    searches: ByModel,
+    explanations: ByModel,
+) -> dict[str, Any]:
+    facts, metric, baseline = (
+        study.facts,
+        main_metric(config, study),
+        _baseline(study, config["seed"]),
+    )
+    cv = next(iter(scores.values()))["cv_plan"]
+    held_ratio, sign = cv.pop("held_ratio"), METRICS[metric].sign
+    models, folds = {}, {}
+    for name, own in scores.items():
+        by_fold = {key: np.array(values, float) for key, values in own["folds"].items()}
+        folds[name] = by_fold[metric]
+        model = models[name] = {
+            key: own[key] for key in ("kind", "params", "leaves", "train", "test")
+        }
+        model["cv"] = {key: cv_score(key, values, held_ratio) for key, values in by_fold.items()}
+        if facts["suspects"]:  # if every column is one, only guessing is left
+            model["without_suspects"] = own.get("without_suspects", baseline["test"])
+        model |= {
+            key: part[key] for key, part in (("oob", fits[name]), ("confusion", own)) if key in part
+        }
+        if found := searches.get(name):
+            counts = {"candidates": len(found["mean"]), "level": sum(found["level"])}
+            model["search"] = counts | {
+                "folds": found["folds"],
+                "mean": found["mean"][found["winner"]],
+            }
+        table = explanations[name]["importance"]
+        model["important"] = [row["column"] for row in table if row["important"]]
+    means = np.nan_to_num(
+        [sign * model["cv"][metric]["value"] for model in models.values()], nan=-np.inf
+    )
+    return {
+        **{
+            key: facts[key]
+            for key in ("task", "target", "classes", "positive", "rows", "left_out", "suspects")
+        },
+        "warnings": [
+            *facts["warnings"],
+            *_fold_warnings(config, study, cv, searches),
+            *dict.fromkeys(notes),
+        ],
+        "metric": metric,
+        "cv": cv,
+        "leader": list(models)[means.argmax()],
+        "baseline": baseline,
+        "models": models,
+        "comparisons": compare(folds, held_ratio, sign),
+    }

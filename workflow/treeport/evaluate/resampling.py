@@ -1,0 +1,58 @@
+"""The units that are independent of each other, and bootstrap draws of them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from treeport.estimators.folds import Layout
+from treeport.trees.compiled import Array
+
+CONFIDENCE = 0.95
+TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+_MOST_UNITS = 2000
+_FEWEST_BLOCKS = 10
+
+
+def t_quantile(degrees: float) -> float:
+    return float(special.stdtrit(degrees, TAILS[1]))
+
+
+class Units(NamedTuple):
+    """Rows, whole groups, or blocks of time."""
+
+    of_row: Array
+    count: int
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Units":
+        n_rows = layout.n_rows
+        if layout.groups is not None:
+            of_row = pd.factorize(layout.groups)[0]
+        elif layout.times is not None:
+            n_blocks = max(_FEWEST_BLOCKS, round(math.cbrt(n_rows)) * 2)
+            of_row = pd.factorize(
+                np.searchsorted(np.sort(layout.times), layout.times) * n_blocks // n_rows
+            )[0]
+        else:
+            of_row = np.arange(n_rows)
+        return cls(of_row, int(of_row.max()) + 1)
+
+    @property
+    def are_rows(self) -> bool:
+        return self.count == len(self.of_row)
+
+    def pooled(self) -> "Units":
+        """Bundles of independent units are independent too, and far quicker to draw."""
+        return Units(self.of_row % _MOST_UNITS, min(self.count, _MOST_UNITS))
+
+    def totals(self, values: Array) -> Array:
+        return np.bincount(self.of_row, values, self.count)
+
+    def draws(self, n_draws: int, rng: np.random.Generator) -> Array:
+        """Units x draws: how often each unit is drawn."""
+        drawn = rng.integers(self.count, size=(self.count, n_draws)) * n_draws + np.arange(n_draws)
+        counts = np.bincount(drawn.ravel(), minlength=self.count * n_draws)
+        return counts.reshape(self.count, n_draws).astype(float)

@@ -1,0 +1,86 @@
+"""Matches the columns that a config names to those of the table."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from treeport.config import Config
+from treeport.errors import InputError
+from treeport.table.names import find_column
+
+
+class Roles(NamedTuple):
+    target: str
+    id: str | None
+    group: str | None
+    time: str | None
+    order_by: str | None
+    drop: list[str]
+    keep: list[str]
+    categorical: list[str]
+    numeric: list[str]
+    dummies: list[str]
+    impute: dict[str, tuple[str, str | None]]  # strategy, and the column that groups it
+
+    def excluded(self) -> dict[str, str]:
+        """The columns that the config itself keeps from the models, and why."""
+        reasons = dict.fromkeys(self.drop, "listed under `clean.drop`")
+        if self.group and self.group not in self.keep:
+            reasons[self.group] = "it groups the rows (`split.group`)"
+        return reasons | ({self.id: "the identifier (`id`)"} if self.id else {})
+
+
+def _refuse_clashes(roles: Roles) -> None:
+    by = [column for _, column in roles.impute.values()]
+    uses = {
+        "id": [roles.id],
+        "split.group": [roles.group],
+        "clean.drop": roles.drop,
+        "clean.dummies": roles.dummies,
+        "clean.impute": [*roles.impute, *by],
+    }
+    for key, names in uses.items():
+        if roles.target in names:
+            raise InputError(f"`{key}` names the target, {roles.target!r}. Remove it there.")
+    for first, names, second, others in (
+        ("clean.drop", roles.drop, "clean.keep", roles.keep),
+        ("id", [roles.id], "clean.keep", roles.keep),
+        ("clean.numeric", roles.numeric, "clean.categorical", roles.categorical),
+        ("clean.numeric", roles.numeric, "clean.dummies", roles.dummies),
+    ):
+        for name in set(names) & set(others):
+            raise InputError(f"{name!r} is under both `{first}` and `{second}`. Remove one.")
+
+
+def find_roles(config: Config, names: Sequence[str]) -> Roles:
+    clean, split = config["clean"], config["split"]
+
+    def one(key: str, name: object) -> str:
+        return find_column(name, names, f"`{key}` names the", config["data"])
+
+    def optional(key: str, name: object) -> str | None:
+        return None if name is None else one(key, name)
+
+    def several(key: str) -> list[str]:
+        return list(dict.fromkeys(one(f"clean.{key}", name) for name in clean[key]))
+
+    roles = Roles(
+        target=one("target", config["target"]),
+        id=optional("id", config.get("id")),
+        group=optional("split.group", split.get("group")),
+        time=optional("split.time", split.get("time")),
+        order_by=optional("split.order_by", split.get("order_by")),
+        drop=several("drop"),
+        keep=several("keep"),
+        categorical=several("categorical"),
+        numeric=several("numeric"),
+        dummies=several("dummies"),
+        impute={
+            one("clean.impute", name): (
+                rule["strategy"],
+                optional(f"clean.impute.{name}.by", rule.get("by")),
+            )
+            for name, rule in clean["impute"].items()
+        },
+    )
+    _refuse_clashes(roles)
+    return roles

@@ -1,0 +1,123 @@
+"""Columns that a sound model must do without. Only training rows are looked at."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from treeport.evaluate.identifiers import counts_rows, hints_at_id, named_as_id
+from treeport.table.columns import NUMBER, Column
+from treeport.trees.compiled import Array
+
+_BY_CHANCE = 1e-6
+_ENOUGH_ROWS = 8  # below this, any column may look like an identifier or a copy
+
+
+class Seen(NamedTuple):
+    """The training rows."""
+
+    places: Array  # in the file
+    target: Array
+    outcome: Column
+
+
+class Verdict(NamedTuple):
+    reason: str
+    is_id: bool = False
+    # Judged by its values alone. A table's only column is the one to learn from, whatever they are.
+    circumstantial: bool = False
+
+
+def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Verdict | None:
+    share, complete = n_distinct / len(known), len(known) == len(seen.target)
+    is_whole = column.kind == NUMBER and column.whole
+    if (
+        (is_whole or column.has_levels)
+        and named_as_id(column.name)
+        and share >= 0.2
+        and n_distinct > 10
+    ):
+        if share < 1:
+            return Verdict("an identifier that repeats; consider it for `split.group`")
+        return Verdict("an identifier", is_id=complete)
+    if len(known) < _ENOUGH_ROWS:
+        return None
+    if is_whole and complete and share >= 0.2:
+        in_sequence = share == 1 and np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2
+        if in_sequence or counts_rows(known, seen.places):
+            return Verdict("a row number", share == 1, not hints_at_id(column.name))
+    if (
+        is_whole
+        and share == 1
+        and len(known) >= 50
+        and hints_at_id(column.name)
+        and known.min() > 0
+    ):
+        return Verdict("an identifier", is_id=complete) if known.max() < 20 * known.min() else None
+    if column.has_levels and share == 1 and not any(" " in level for level in column.levels[:100]):
+        return Verdict("an identifier", is_id=complete)
+    return None
+
+
+def _free_text(column: Column, known: Array, n_distinct: int) -> Verdict | None:
+    if not column.has_levels or len(known) < _ENOUGH_ROWS:
+        return None
+    if n_distinct > max(len(known) / 2, 20) or n_distinct == len(known):
+        return Verdict(
+            f"free text or codes: {n_distinct:,} different values in {len(known):,} rows"
+        )
+    sentences = [level.count(" ") >= 2 and level[-1] in ".!?" for level in column.levels]
+    if np.mean(sentences) > 0.5 and np.any(np.bincount(known.astype(np.intp)) == 1):
+        return Verdict("free text: it holds sentences")
+    return None
+
+
+def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict | None:
+    filled = ~np.isnan(values)
+    values, target = values[filled], seen.target[filled]
+    if len(values) < max(2 * _ENOUGH_ROWS, len(filled) / 2) or n_distinct < 2:
+        return None
+    if seen.outcome.has_levels:
+        n_classes = len(seen.outcome.levels)
+        is_copy = n_distinct <= n_classes and n_distinct == len(np.unique(target))
+        if is_copy:
+            pairs = np.unique(values, return_inverse=True)[1] * n_classes + target
+            is_copy = len(np.unique(pairs)) == n_distinct
+    else:  # the target in another unit, or on another scale, keeps its order
+        order = np.argsort(target[:5000])
+        ours, theirs = np.sign(np.diff(values[order])), np.sign(np.diff(target[order]))
+        is_copy = np.array_equal(ours, theirs) or np.array_equal(ours, -theirs)
+    reason = f"a copy of {seen.outcome.name} under other labels"
+    return Verdict(reason, circumstantial=True) if is_copy else None
+
+
+def _filled_by_outcome(values: Array, seen: Seen) -> Verdict | None:
+    filled = ~np.isnan(values)
+    if filled.all() or not seen.outcome.has_levels:
+        return None
+    counts = np.bincount(seen.target[filled].astype(np.intp))
+    label, n_filled = counts.argmax(), counts.sum()
+    share, base_rate = counts[label] / n_filled, np.mean(seen.target == label)
+    almost_only = 1 - share <= min(0.05, (1 - base_rate) / 5)
+    if almost_only and stats.binom.sf(counts[label] - 1, n_filled, base_rate) < _BY_CHANCE:
+        return Verdict(
+            f"filled almost only where {seen.outcome.name} is {seen.outcome.levels[label]} "
+            f"({counts[label]:,} of {n_filled:,} rows), so probably known only afterwards"
+        )
+    return None
+
+
+def judge(column: Column, values: Array, seen: Seen) -> Verdict | None:
+    """Why the column should be left out, if it should."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return Verdict("empty")
+    n_distinct = len(np.unique(known))
+    if n_distinct == 1 and len(known) == len(values):
+        return Verdict("constant")
+    return (
+        _identifier(column, known, n_distinct, seen)
+        or _copy(column, values, n_distinct, seen)
+        or _filled_by_outcome(values, seen)
+        or _free_text(column, known, n_distinct)
+    )

@@ -1,0 +1,84 @@
+"""Columns that predict almost too well. They may be real, so they are named and stay in."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from treeport.estimators.folds import Layout
+from treeport.estimators.scores import score_once
+from treeport.estimators.settings import Settings
+from treeport.estimators.training import Training, grow_trees
+from treeport.evaluate.study import Study
+from treeport.table.columns import NUMBER
+from treeport.trees.compiled import Array
+from treeport.trees.encode import encode
+from treeport.trees.predict import predict
+
+_MOST_ROWS, _FEWEST_ROWS = 5000, 30
+_NEARLY_PERFECT = 0.97
+_FEW_COLUMNS = 10
+_EXACT = 1e-3  # of the target's spread, which allows for rounding to cents
+
+
+def _alone(study: Study, rows: Array, place: int, halves: list[tuple[Array, Array]]) -> float:
+    """The score of a tree on this one column, on rows that it has not seen."""
+    X, target = study.values[rows, place, None], study.target[rows]
+    n_levels = np.array([len(study.recipe.columns[place].levels)])
+    training = Training.of(encode(X, n_levels, target, study.n_classes), np.ones(len(rows)))
+    settings = Settings(max_depth=8, min_samples_leaf=2, category_guard=20)
+    outputs = np.empty((len(rows), study.n_classes or 1))
+    for kept, held in halves:
+        outputs[held] = predict(grow_trees(settings, training.take(kept)), X[held])
+    return score_once("balanced_accuracy" if study.n_classes else "r2", target, outputs)
+
+
+def _exact_terms(X: Array, target: Array) -> Array:
+    """The columns of which the target is a weighted sum, if it is one."""
+    usable = np.flatnonzero(np.isfinite(X).all(axis=0))
+    usable = usable[np.ptp(X[:, usable], axis=0) > 0]
+    if not len(usable) or not np.isfinite(target).all() or not np.ptp(target):
+        return usable[:0]
+    both = np.column_stack([X[:, usable], target])
+    both = (both - both.mean(axis=0)) / np.ptp(both, axis=0)
+    X, target = both[:, :-1] / both[:, :-1].std(axis=0), both[:, -1] / both[:, -1].std()
+    # With as many columns as rows, any target would fit.
+    closest = np.sort(np.argsort(-np.abs(target @ X), kind="stable")[: min(len(X) // 2, 500)])
+    weights = np.linalg.lstsq(X[:, closest], target, rcond=1e-9)[0]
+    terms = usable[closest[np.abs(weights) > _EXACT]]
+    is_exact = (target - X[:, closest] @ weights).std() < _EXACT
+    return terms if is_exact and len(terms) <= _FEW_COLUMNS else usable[:0]
+
+
+def _formulas(study: Study, rows: Array, places: list[int]) -> dict[str, str]:
+    columns, found = study.recipe.columns, {}
+    numbers = np.array([place for place in places if columns[place].kind == NUMBER], np.intp)
+    X = np.nan_to_num(study.values[rows][:, numbers])  # a blank part usually stands for nothing
+    forms: dict[str, Callable[[Array], Array]] = {"sum": np.positive, "product": np.log}
+    for word, form in forms.items():
+        with np.errstate(all="ignore"):
+            names = [
+                columns[place].name
+                for place in numbers[_exact_terms(form(X), form(study.target[rows]))]
+            ]
+        reason = f"{study.outcome.name} is exactly a weighted {word} of {', '.join(names)}"
+        found |= dict.fromkeys(names, reason)
+    return found
+
+
+def find_suspects(study: Study, seed: int) -> dict[str, str]:
+    places = sorted([*study.recipe.plain, *study.recipe.dummies])
+    if len(places) < 2 or study.n_train < _FEWEST_ROWS:
+        return {}
+    rows = np.random.default_rng(seed).permutation(study.n_train)[:_MOST_ROWS]
+    classes = study.layout.take(rows).classes
+    if classes is not None and np.sort(np.bincount(classes, minlength=2))[-2] < 2:
+        return {}
+    halves, found = Layout(len(rows), classes).folds(2), {}
+    measure = "balanced accuracy" if study.n_classes else "R²"
+    for place in places:
+        if (score := _alone(study, rows, place, halves)) >= _NEARLY_PERFECT:
+            reason = (
+                f"alone it predicts {study.outcome.name} almost perfectly ({measure} {score:.3f})"
+            )
+            found[study.recipe.columns[place].name] = reason
+    return found if study.n_classes else found | _formulas(study, rows, places)

@@ -1,0 +1,1 @@
+"""Figures, rules, SQL and the page."""

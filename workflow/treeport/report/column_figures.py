@@ -1,0 +1,181 @@
+"""Figures of what matters to a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
+from treeport.report.style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    ORANGE,
+    colour,
+    dashes,
+    shortened,
+    text_width,
+)
+from treeport.table.columns import DATE, Column
+from treeport.trees.compiled import Array
+
+Data = Mapping[str, Any]
+_MOST_BARS = 20
+_LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9ccd1", ORANGE])
+_NAMED_LEVELS = 4
+
+
+def importance(name: str, table: Sequence[Data], is_classes: bool) -> Figure:
+    shown = table[:_MOST_BARS]
+    panels = rows_of([row["column"] for row in shown], legend_lines=2)
+    axes, places = panels.axes[0], np.arange(len(shown))
+    value, low, high = (
+        np.array([row[f"permutation{end}"] for row in shown], float)
+        for end in ("", "_low", "_high")
+    )
+    if np.isnan(value).all():
+        axes.text(0.5, 0.5, "Undefined on these test rows", ha="center", transform=axes.transAxes)
+    faint = "#c3ccd5"
+    axes.barh(
+        places,
+        np.nan_to_num(value),
+        0.68,
+        color=[BLUE if row["important"] else faint for row in shown],
+    )
+    axes.hlines(places, low, high, color=INK, linewidth=1.3)
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.use_sticky_edges = False
+    top = f", the top {len(shown)} of {len(table)}" * (len(shown) < len(table))
+    panels.label(
+        axes,
+        f"What matters to {name}{top}",
+        f"Fall in test {'AUC' if is_classes else 'R²'} when the column is shuffled",
+    )
+    handles = [
+        Line2D([], [], color=shade, linewidth=9, solid_capstyle="butt") for shade in (BLUE, faint)
+    ]
+    panels.legend(handles, ["Important: the 95% interval lies above 0", "Not clearly important"])
+    return panels.figure
+
+
+def _swarm_offsets(values: Array, span: float) -> Array:
+    """Dots that would cover each other stack outwards from their row's centre line."""
+    bins = np.round(values / (span or 1) * 110)
+    order = np.argsort(bins, kind="stable")
+    place = np.arange(len(bins)) - np.searchsorted(bins[order], bins[order])
+    offsets = np.empty(len(bins))
+    offsets[order] = (place + 1) // 2 * np.where(place % 2, 1, -1)
+    return offsets * min(0.07, 0.4 / max(np.abs(offsets).max(), 1))
+
+
+def _dot_colours(column: Column, values: Array) -> Array:
+    known = ~np.isnan(values) & (values < (len(column.levels) or np.inf))
+    if not column.has_levels:
+        shades = _LOW_TO_HIGH(np.where(known, values, 0.0))
+    elif len(column.levels) <= _NAMED_LEVELS:
+        shades = to_rgba_array(COLOURS)[np.where(known, values, 0).astype(int)]
+    else:
+        shades = np.repeat(to_rgba_array(GREY), len(values), axis=0)
+    return np.where(known[:, None], shades, to_rgba_array(INK))
+
+
+def beeswarm(name: str, swarm: Sequence[Data], columns: Sequence[Column], effect_on: str) -> Figure:
+    own = [columns[one["column"]] for one in swarm]
+    keys = [
+        [
+            (shortened(level, 200 / len(column.levels), 10), colour(i))
+            for i, level in enumerate(column.levels)
+        ]
+        if column.has_levels
+        else list(
+            zip(
+                ("early", "late") if column.kind == DATE else ("low", "high"),
+                (BLUE, ORANGE),
+                strict=True,
+            )
+        )
+        for column in own
+    ]
+    keys = [
+        key if len(key) <= _NAMED_LEVELS else [(f"{len(key):,} categories", GREY)] for key in keys
+    ]
+    key_width = max(sum(text_width(text, 10) + 18 for text, _ in key) for key in keys) + 8
+    panels = rows_of([column.name for column in own], 400, 34, right=key_width)
+    axes, span = panels.axes[0], np.ptp([one["shap"] for one in swarm])
+    x = np.concatenate([one["shap"] for one in swarm])
+    y = np.concatenate(
+        [row + _swarm_offsets(np.array(one["shap"]), span) for row, one in enumerate(swarm)]
+    )
+    shades = [
+        _dot_colours(column, np.array(one["values"], float))
+        for column, one in zip(own, swarm, strict=True)
+    ]
+    axes.axvline(0, color=GREY, linewidth=1)
+    axes.scatter(x, y, s=11, c=np.concatenate(shades), linewidths=0, alpha=0.85)
+    beside, marks = axes.get_yaxis_transform(), []
+    for row, key in enumerate(keys):
+        at = 414.0
+        for text, shade in key:
+            marks.append((at / 400, row, shade))
+            axes.text((at + 6) / 400, row, text, transform=beside, va="center", size=10)
+            at += text_width(text, 10) + 18
+    across, down, shades_of_marks = zip(*marks, strict=True)
+    axes.scatter(
+        across, down, s=30, c=list(shades_of_marks), linewidths=0, transform=beside, clip_on=False
+    )
+    panels.label(axes, f"SHAP values of {name}, one dot a test row", f"Effect on {effect_on}")
+    return panels.figure
+
+
+def _dependence_axis(axes: Axes, column: Column, grid: Array, width: float) -> Array:
+    if column.has_levels:
+        slanted = max(text_width(column.text(code), 10) for code in grid) > width / len(grid) - 4
+        labels = [shortened(column.text(code), 72 if slanted else width, 10) for code in grid]
+        look: dict[str, Any] = (
+            {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+        )
+        axes.set_xticks(range(len(grid)), labels, size=10, **look)
+        axes.set_xlim(-0.5, len(grid) - 0.5)
+        return np.arange(len(grid))
+    if column.kind == DATE:
+        ends = np.unique(np.quantile(grid[[0, -1]], [0.15, 0.85]))
+        axes.set_xticks(ends, [column.text(end)[:16] for end in ends], size=10)
+    else:
+        plain_numbers(axes.xaxis, 4)
+        if column.whole:
+            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    return grid
+
+
+def dependence(
+    curves: Sequence[Data], columns: Sequence[Column], outputs: Mapping[int, str], quantity: str
+) -> Figure:
+    """`outputs` names the lines to draw: the shown classes, or the one number."""
+    means = [np.array(one["means"])[:, list(outputs)] for one in curves]
+    low, high = min(one.min() for one in means), max(one.max() for one in means)
+    pad, several = (high - low) * 0.08 or abs(high) * 0.05 or 0.05, len(outputs) > 1
+    panels = Panels(len(curves), (235, 140), margin_for([low, high]), 2, len(outputs) * several)
+    for axes, one, lines in zip(panels.axes, curves, means, strict=True):
+        column = columns[one["column"]]
+        x = _dependence_axis(axes, column, np.array(one["grid"]), 235)
+        for index, line in enumerate(lines.T):
+            marker = "osD^v<>P*"[index] if column.has_levels else ""
+            style = "" if column.has_levels else dashes(index)
+            axes.plot(x, line, color=colour(index), marker=marker, linestyle=style)
+        axes.set_ylim(low - pad, high + pad)
+        axes.grid(axis="y")
+        plain_numbers(axes.yaxis, 4)
+        panels.label(axes, column.name, y=quantity)
+    if several:
+        looks = [
+            {"color": colour(i), "marker": "osD^v<>P*"[i], "linestyle": dashes(i)}
+            for i in range(len(outputs))
+        ]
+        panels.legend([Line2D([], [], **look) for look in looks], list(outputs.values()))  # type: ignore[arg-type]
+    return panels.figure

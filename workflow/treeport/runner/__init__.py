@@ -1,0 +1,1 @@
+"""What the Snakefile needs to plan a run, launch its steps and vouch for the results."""

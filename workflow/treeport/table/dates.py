@@ -1,0 +1,84 @@
+"""Reads dates into seconds since 1970, and writes them back."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from treeport.table.read import is_text
+
+DAY = 86_400
+_SAMPLE = 200
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"(,?[ T]+\d{1,2}:\d\d.{0,22})?$"
+_YEAR_LAST = r"^(?P<first>\d{1,2})[-/.] ?(?P<second>\d{1,2})[-/.] ?(?P<year>\d{4}|\d\d)\b"
+_SHAPES = (
+    rf"(?i)(^\d{{4}}[-/.年]\d{{1,2}}[-/.月]\d{{1,2}}日?|^(19|20)\d\d-(0\d|1[012])|{_YEAR_LAST}"
+    rf"|^([a-z]{{3,9}},? )?(\d{{1,2}}(st|nd|rd|th|\.)?[- /]?)?{_MONTH}[- /]?"
+    rf"(\d{{1,2}}(st|nd|rd|th)?,? )?(\d{{4}}|\d\d)){_TIME}"
+)
+
+
+class Dates(NamedTuple):
+    values: NDArray[np.float64]  # NaN for a gap, and for a cell that is no date
+    day_first: bool | None = None  # the order that the cells showed
+    unclear: str | None = None  # a cell such as 01/02/2024 that nothing settles
+
+
+def looks_like_dates(column: pa.Array) -> bool:
+    if not is_text(column):
+        return pa.types.is_temporal(column.type)
+    shaped = pc.match_substring_regex(column.drop_null()[:_SAMPLE], _SHAPES)
+    return len(shaped) > 0 and pc.mean(shaped).as_py() > 0.5
+
+
+def _seconds(moments: pd.Series) -> NDArray[np.float64]:
+    return np.array((moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds(), np.float64)
+
+
+def _order(text: pa.Array) -> tuple[bool | None, str | None]:
+    """Whether the day comes first, and a cell that would be in doubt if that stays unknown."""
+    text = text.filter(pc.match_substring_regex(text, _YEAR_LAST))
+    parts = pc.extract_regex(text, _YEAR_LAST)
+    first, second = (np.asarray(parts.field(name).cast(pa.int64())) for name in ("first", "second"))
+    shown = {order for order, part in ((True, first), (False, second)) if (part > 12).any()}
+    doubtful = np.flatnonzero((first != second) & (first <= 12) & (second <= 12))
+    example = text[doubtful[0]].as_py() if len(doubtful) else None
+    return (shown.pop() if len(shown) == 1 else None), example
+
+
+def read_dates(column: pa.Array, day_first: bool | None) -> Dates:
+    """`day_first` settles the order only if the cells do not."""
+    if pa.types.is_temporal(column.type):
+        return Dates(_seconds(pd.to_datetime(column.to_pandas(), utc=True)))
+    encoded = column.cast(pa.large_string()).dictionary_encode()
+    text = pc.if_else(
+        pc.match_substring_regex(encoded.dictionary, _SHAPES), encoded.dictionary, None
+    )
+    shown, example = _order(text)
+    order = day_first if shown is None else shown
+    # Put into ISO order, most cells take pandas' fast path.
+    iso = pc.replace_substring_regex(text, r"^(\d{4})[/.年](\d+)[/.月](\d+)日?", r"\1-\2-\3")
+    year_last = _YEAR_LAST.replace(r"|\d\d", "")
+    iso = pc.replace_substring_regex(iso, year_last, r"\3-\2-\1" if order else r"\3-\1-\2")
+    iso = pc.if_else(pc.match_substring_regex(iso, r"^\d{4}-"), iso, None)
+    values = _seconds(pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce", utc=True))
+    rest = np.flatnonzero(np.isnan(values) & np.asarray(text.is_valid()))
+    with warnings.catch_warnings(action="ignore"):
+        for first in (False, True):  # dateutil would apply `dayfirst` to a leading year too
+            part = rest[np.asarray(pc.match_substring_regex(text.take(rest), _YEAR_LAST)) == first]
+            options = {"dayfirst": first and bool(order), "errors": "coerce", "utc": True}
+            values[part] = _seconds(
+                pd.to_datetime(text.take(part).to_pandas(), format="mixed", **options)
+            )
+    values = np.append(values, np.nan)[np.asarray(encoded.indices.fill_null(-1))]
+    return Dates(values, shown, example if order is None else None)
+
+
+def date_text(seconds: float, with_time: bool) -> str:
+    moment = np.datetime64(int(np.floor(seconds)), "s")
+    return np.datetime_as_string(moment, "s" if with_time else "D").replace("T", " ")

@@ -1,0 +1,177 @@
+"""Gets rows out of text, Excel and Parquet files. Libraries decode them and find the dialect."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, time
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import chardet
+import clevercsv
+import pandas as pd
+import pyarrow as pa
+
+from treeport.errors import InputError, suggestion
+
+_HEAD_LINES = 200
+_CELLS_IN_A_CHUNK = 2_000_000
+Rows = list[list[str]]
+
+
+class Grid(NamedTuple):
+    """A file's cells before any of them is known to be the header."""
+
+    head: Rows  # the first rows, as text
+    # Given how many rows to skip and the width, yields frames with columns 0, 1, ...
+    body: Callable[[int, int], Iterator[pd.DataFrame]]
+    named: bool = False  # whether the format itself holds the names, as the only row of `head`
+    size: Callable[[], int] = int  # a quick estimate of the rows, where one is to be had
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        advice = "Save it as UTF-8, or name its encoding under `read.encoding`."
+        raise InputError(f"{path} is not text in one encoding ({error}). {advice}") from None
+    except pd.errors.ParserError as error:
+        line = re.search(r"in line (\d+)", str(error))
+        cause = f"line {line[1]} has more cells than the header" if line else str(error).strip()
+        advice = "Check it for a stray separator or an unclosed quote."
+        raise InputError(f"{path} cannot be read: {cause}. {advice}") from None
+    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def _open(path: Path) -> IO[bytes]:
+    return gzip.open(path) if _signature(path).startswith(b"\x1f\x8b") else path.open("rb")  # type: ignore[return-value]
+
+
+def _signature(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def _encoding(path: Path) -> str:
+    with _open(path) as file:
+        # Plain ASCII tells the detector nothing, so it is shown the first part that is not.
+        blocks = iter(lambda: file.read(100_000) + file.readline(100_000), b"")
+        first = next(blocks, b"")
+        sample = (
+            next((part for part in blocks if not part.isascii()), first)
+            if first.isascii()
+            else first
+        )
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    )
+    if not found["encoding"]:
+        raise InputError(f"{path} is not a table. Give CSV, TSV, Excel or Parquet.")
+    return found["encoding"]
+
+
+def _text(path: Path, encoding: str | None, is_header: Callable[[str], bool]) -> Grid:
+    encoding = encoding or _encoding(path)
+    try:
+        with io.TextIOWrapper(_open(path), encoding, newline="") as file:
+            lines = list(islice(file, _HEAD_LINES))
+    except LookupError:
+        raise InputError(f"`read.encoding` cannot be {encoding!r}. Try utf-8 or cp1252.") from None
+    # A title or note above the header has a dialect of its own.
+    start = next((number for number, line in enumerate(lines) if is_header(line)), 0)
+    sample = "".join(line for line in lines[start : start + 30] if line.strip())
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ") if sample else None
+    separator = (dialect and dialect.delimiter) or ","
+    quote = (dialect and dialect.quotechar) or '"'
+    escape = (dialect and dialect.escapechar == "\\" and "\\") or None
+    options: dict[str, Any] = {"quotechar": quote, "escapechar": escape, "skipinitialspace": True}
+    reader = csv.reader([line.strip(" ") for line in lines], delimiter=separator, **options)
+    head = list(reader)
+
+    def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
+        with _reading(path), io.TextIOWrapper(_open(path), encoding) as file:
+            yield from pd.read_csv(
+                file,
+                sep=separator,
+                skiprows=skip,
+                names=range(width + 1),  # the extra one shows a row that is too long
+                index_col=False,
+                dtype=str,
+                na_filter=False,
+                skip_blank_lines=False,
+                chunksize=max(1, _CELLS_IN_A_CHUNK // width),
+                **options,
+            )
+
+    def size() -> int:
+        return path.stat().st_size * len(lines) // len("".join(lines).encode(encoding))
+
+    return Grid(head, body, size=size)
+
+
+def cell_text(cell: object) -> str:
+    """A typed cell as it would be typed."""
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0")
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
+
+
+def _workbook(path: Path, sheet: str | int | None, is_header: Callable[[str], bool]) -> Grid:
+    import python_calamine as calamine
+
+    try:
+        with path.open("rb") as file:  # not by path, since the extension may be wrong
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        names = book.sheet_names
+        if sheet is not None and str(sheet) not in names:
+            raise InputError(f"{path} has no sheet {sheet!r}. {suggestion(sheet, names)}")
+        sheets = [
+            book.get_sheet_by_name(name) for name in (names if sheet is None else [str(sheet)])
+        ]
+        heads = [
+            [list(map(cell_text, row)) for row in one.to_python(False, _HEAD_LINES)]
+            for one in sheets
+        ]
+    except calamine.CalamineError as error:
+        raise InputError(f"{path} is not a workbook that can be read: {error}") from None
+    fits = [(any(is_header("\t".join(row)) for row in head), bool(head)) for head in heads]
+    chosen = fits.index(max(fits))
+
+    def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
+        cells = pd.DataFrame(sheets[chosen].to_python(False)[skip:], dtype=object)
+        yield cells.mask(cells == "")
+
+    return Grid(heads[chosen], body)
+
+
+def _parquet(path: Path) -> Grid:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(path)
+    names = file.schema_arrow.names
+
+    def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
+        with _reading(path):
+            for batch in file.iter_batches(max(1, _CELLS_IN_A_CHUNK // width)):
+                frame = batch.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
+                yield frame.set_axis(range(width), axis=1)
+
+    return Grid([names], body, named=True, size=lambda: file.metadata.num_rows)
+
+
+def open_grid(path: Path, options: dict[str, Any], is_header: Callable[[str], bool]) -> Grid:
+    """`is_header` says whether a line of text looks like the header. Content, not name, sets the format."""
+    with _reading(path):
+        signature = _signature(path)
+        if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return _workbook(path, options.get("sheet"), is_header)
+        if signature.startswith(b"PAR1"):
+            return _parquet(path)
+        return _text(path, options.get("encoding"), is_header)

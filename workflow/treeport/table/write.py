@@ -1,0 +1,78 @@
+"""Writes CSV that a spreadsheet opens as plain values."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treeport.table.columns import DATE, Column, Values
+from treeport.trees.threads import in_order
+
+_ROWS_AT_ONCE = 50_000
+_NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
+
+
+def _field(values: Any) -> pa.Array:
+    """The cells of one column, ready to stand between commas."""
+    array = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+    if pa.types.is_dictionary(array.type):
+        return _field(array.dictionary).take(array.indices).fill_null("")
+    text = array.cast(pa.large_string())
+    if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        formula = pc.match_substring_regex(text, r"^[=+\-@\t\r]")
+        if pc.any(formula).as_py():
+            formula = pc.and_not(formula, pc.match_substring_regex(text, _NUMBER))
+            text = pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+        special = pc.match_substring_regex(text, '[",\r\n]')
+        if pc.any(special).as_py():
+            # pyarrow's own writer quotes all text or none, and pandas' is several times slower.
+            quoted = pc.replace_substring_regex(
+                pc.replace_substring(text, '"', '""'), "(?s)^(.*)$", r'"\1"'
+            )
+            text = pc.if_else(special, quoted, text)
+    return text.fill_null("")
+
+
+def write_rows(file: IO[bytes], columns: list[Any], threads: int = 1) -> None:
+    comma, newline = (pa.scalar(mark, pa.large_string()) for mark in ",\n")
+
+    def text_from(start: int) -> pa.Buffer:
+        fields = [_field(column[start : start + _ROWS_AT_ONCE]) for column in columns]
+        lines = pc.binary_join_element_wise(*fields, comma)
+        text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)
+        return text[0].as_buffer()
+
+    for text in in_order(text_from, range(0, len(columns[0]), _ROWS_AT_ONCE), threads):
+        file.writelines([text, b"\n"])
+
+
+def write_header(file: IO[bytes], names: list[str]) -> None:
+    file.write((",".join(_field(names).to_pylist()) + "\n").encode())
+
+
+def write_csv(
+    path: Path, columns: Mapping[str, Any] | list[tuple[str, Any]], threads: int = 1
+) -> None:
+    pairs = list(columns.items()) if isinstance(columns, Mapping) else columns
+    with path.open("wb") as file:
+        write_header(file, [name for name, _ in pairs])
+        write_rows(file, [values for _, values in pairs], threads)
+
+
+def as_cells(column: Column, values: Values) -> pa.Array:
+    """The engine's numbers in the user's terms again. A category that is new is left blank."""
+    if column.has_levels:
+        known = values < len(column.levels)
+        codes = pa.array(np.where(known, values, 0).astype(np.int32), mask=~known)
+        return pa.DictionaryArray.from_arrays(codes, pa.array(column.levels, pa.large_string()))
+    numbers = pa.array(values, from_pandas=True)
+    if column.kind == DATE:
+        moments = pc.floor(numbers).cast(pa.int64()).cast(pa.timestamp("s"))
+        return moments.cast(pa.date32()) if column.whole else moments
+    small = column.whole and np.all(
+        np.isnan(values) | ((np.abs(values) < 2**53) & (values % 1 == 0))
+    )
+    return numbers.cast(pa.int64()) if small else numbers
