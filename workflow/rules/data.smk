@@ -3,7 +3,9 @@ checkpoint prepare:
     output:
         study=plan.study,
         facts=plan.facts,
-        profile=report(plan.results / "data/profile.csv", caption="captions/profile.rst", category="Data"),
+        profile=report(
+            plan.results / "data/profile.csv", caption="captions/profile.rst", category="Data"
+        ),
         train=plan.results / "data/train.csv",
         test=plan.results / "data/test.csv",
     log:

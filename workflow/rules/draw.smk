@@ -4,7 +4,12 @@ rule draw:
         facts=plan.facts,
         source=plan.figure_source,
     output:
-        figure=report(plan.shown("{figure}.png"), caption="captions/figure.rst", category="Models", subcategory="{model}"),
+        figure=report(
+            plan.shown("{figure}.png"),
+            caption="captions/figure.rst",
+            category="Models",
+            subcategory="{model}",
+        ),
     log:
         plan.log("{model}/draw-{figure}"),
     wildcard_constraints:
@@ -22,7 +27,12 @@ rule draw_tree:
     input:
         model=plan.shown("model.npz"),
     output:
-        png=report(plan.shown("tree.png"), caption="captions/tree.rst", category="Models", subcategory="{model}"),
+        png=report(
+            plan.shown("tree.png"),
+            caption="captions/tree.rst",
+            category="Models",
+            subcategory="{model}",
+        ),
         svg=plan.shown("tree.svg"),
         dot=plan.shown("tree.dot"),
     log:
@@ -43,7 +53,9 @@ rule draw_curves:
         facts=plan.facts,
         scores=plan.of_all_models("scores.json"),
     output:
-        figure=report(plan.results / "{figure}.png", caption="captions/figure.rst", category="Summary"),
+        figure=report(
+            plan.results / "{figure}.png", caption="captions/figure.rst", category="Summary"
+        ),
     log:
         plan.log("draw-{figure}"),
     wildcard_constraints:
@@ -61,7 +73,9 @@ rule draw_comparison:
     input:
         metrics=plan.results / "metrics.json",
     output:
-        figure=report(plan.results / "comparison.png", caption="captions/comparison.rst", category="Summary"),
+        figure=report(
+            plan.results / "comparison.png", caption="captions/comparison.rst", category="Summary"
+        ),
     log:
         plan.log("draw-comparison"),
     resources:

@@ -44,7 +44,9 @@ rule metrics:
         searches=plan.searches(),
         notes=plan.prediction_notes(),
     output:
-        metrics=report(plan.results / "metrics.json", caption="captions/metrics.rst", category="Summary"),
+        metrics=report(
+            plan.results / "metrics.json", caption="captions/metrics.rst", category="Summary"
+        ),
     log:
         plan.log("metrics"),
     resources:

@@ -4,7 +4,12 @@ rule explain:
         study=plan.study,
         model=plan.shown("model.npz"),
     output:
-        table=report(plan.shown("importance.csv"), caption="captions/importance.rst", category="Models", subcategory="{model}"),
+        table=report(
+            plan.shown("importance.csv"),
+            caption="captions/importance.rst",
+            category="Models",
+            subcategory="{model}",
+        ),
         found=plan.hidden("explanation.json"),
     log:
         plan.log("{model}/explain"),
@@ -24,7 +29,12 @@ rule describe:
         model=plan.shown("model.npz"),
         about=plan.hidden("fit.json"),
     output:
-        rules=report(plan.shown("rules.txt"), caption="captions/rules.rst", category="Models", subcategory="{model}"),
+        rules=report(
+            plan.shown("rules.txt"),
+            caption="captions/rules.rst",
+            category="Models",
+            subcategory="{model}",
+        ),
         sql=plan.shown("model.sql"),
         splits=plan.shown("root_splits.csv"),
     log:

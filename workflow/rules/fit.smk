@@ -21,7 +21,12 @@ rule search:
         study=plan.study,
         parts=plan.search_parts,
     output:
-        table=report(plan.shown("search.csv"), caption="captions/search.rst", category="Models", subcategory="{model}"),
+        table=report(
+            plan.shown("search.csv"),
+            caption="captions/search.rst",
+            category="Models",
+            subcategory="{model}",
+        ),
         found=plan.hidden("search.json"),
     log:
         plan.log("{model}/search"),

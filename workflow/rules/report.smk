@@ -32,4 +32,6 @@ rule manifest:
     params:
         key=plan.keys.everything,
     run:
-        launch("summaries.manifest", input, output, wildcards, threads, log, digests=plan.keys.inputs)
+        launch(
+            "summaries.manifest", input, output, wildcards, threads, log, digests=plan.keys.inputs
+        )

@@ -13,7 +13,6 @@ from treeport.paths import PROJECT
 
 _READ_FLAGS = ("decimal", "day_first", "encoding", "sheet")
 _CORE_FLAGS = ("-j", "-c", "--jobs", "--cores")
-_TALKATIVE_FLAGS = ("-n", "--dry", "--verbose", "-q", "--quiet", "--profile", "--executor")
 
 
 def _add_read_flags(parser: argparse.ArgumentParser) -> None:
@@ -125,7 +124,6 @@ def _run(flags: list[str]) -> None:
         else ["--workflow-profile", str(PROJECT / "profiles" / "default")]
     )
     ours += [] if has(*_CORE_FLAGS, "--profile") else ["--cores", str(_cores())]
-    ours += [] if has(*_TALKATIVE_FLAGS) else ["--quiet", "rules", "progress", "host"]
     # A profile that ships with treeport can be given by its name.
     shipped = {folder.name: str(folder) for folder in (PROJECT / "profiles").iterdir()}
     flags = [

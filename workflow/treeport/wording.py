@@ -42,6 +42,8 @@ def metric_title(metric: str) -> str:
 def metric_value(metric: str, value: float | None) -> str:
     if value is None or metric in ("rmse", "mae"):
         return number(value)
+    if 0.9995 <= value < 1 - 1e-12:  # only a perfect score may look perfect
+        return f"{min(value, 0.9999):.4f}"
     return f"{round(value, 3) + 0.0:.3f}"
 
 

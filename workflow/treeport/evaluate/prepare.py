@@ -10,7 +10,8 @@ from treeport.errors import InputError, listed
 from treeport.estimators.folds import Layout
 from treeport.evaluate.roles import find_roles
 from treeport.evaluate.screen import Seen, judge
-from treeport.evaluate.split import Duplicates, find_duplicates, group_numbers, split_rows
+from treeport.evaluate.duplicates import Duplicates, find_duplicates
+from treeport.evaluate.split import group_numbers, split_rows
 from treeport.evaluate.study import Study
 from treeport.evaluate.target import Target, read_target
 from treeport.limits import within_limit
@@ -18,6 +19,7 @@ from treeport.table.cleaning import Imputation, Recipe
 from treeport.table.columns import CATEGORY, NUMBER, Column, Parser
 from treeport.table.infer import Typed, infer_column
 from treeport.table.names import find_label
+from treeport.table.numbers import decimal_mark
 from treeport.table.read import TableFile, ends_in_a_total
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, useful_threads
@@ -215,6 +217,7 @@ class Preparation:
     def study(self) -> Study:
         recipe, order = self._recipe(), np.concatenate([self.train, self.test])
         typed = [self.typed[column.name] for column in recipe.columns]
+        seen = (self.cells.columns[one.column.name].take(self.train[:1000]) for one in typed)
         facts = {
             "task": "classification" if self.target.column.has_levels else "regression",
             "task_reason": self.target.why,
@@ -231,7 +234,7 @@ class Preparation:
             "id": self.roles.id,
             "group": self.roles.group,
             "time": self.roles.time,
-            "decimal": self.parser.mark,
+            "decimal": self.config["read"].get("decimal") or decimal_mark(seen),
             "strays": {one.column.name: one.strays for one in typed if one.strays},
             "left_out": self.left_out,
             "automatic": {

@@ -23,10 +23,10 @@ class Roles(NamedTuple):
 
     def excluded(self) -> dict[str, str]:
         """The columns that the config itself keeps from the models, and why."""
-        reasons = dict.fromkeys(self.drop, "listed under `clean.drop`")
+        reasons = dict.fromkeys(self.drop, "listed under clean.drop")
         if self.group and self.group not in self.keep:
-            reasons[self.group] = "it groups the rows (`split.group`)"
-        return reasons | ({self.id: "the identifier (`id`)"} if self.id else {})
+            reasons[self.group] = "it groups the rows (split.group)"
+        return reasons | ({self.id: "the id"} if self.id else {})
 
 
 def _refuse_clashes(roles: Roles) -> None:

@@ -38,7 +38,7 @@ def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Ve
         and n_distinct > 10
     ):
         if share < 1:
-            return Verdict("an identifier that repeats; consider it for `split.group`")
+            return Verdict("an identifier that repeats; consider it for split.group")
         return Verdict("an identifier", is_id=complete)
     if len(known) < _ENOUGH_ROWS:
         return None

@@ -43,7 +43,7 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
                 f"{subject} has the same value in every row, so nothing can be learned."
             )
         why = (
-            "set by `task`" if task else f"{name} holds {len(np.unique(known)):,} different numbers"
+            "the config says so" if task else f"{name} holds {len(np.unique(known)):,} different numbers"
         )
         return Target(Column(name, NUMBER), typed.values, why, typed.warning)
 
@@ -58,5 +58,5 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
             f"{subject} is different in most rows and is not a number ({listed(levels, 3)}). "
             "Name another target, or set `task: classification`."
         )
-    why = "set by `task`" if task else f"{name} holds {len(levels)} different values"
+    why = "the config says so" if task else f"{name} holds {len(levels)} different values"
     return Target(Column(name, typed.column.kind, levels), typed.values, why, "")

@@ -148,7 +148,7 @@ def _dependence_axis(axes: Axes, column: Column, grid: Array, width: float) -> A
         axes.set_xticks(ends, [column.text(end)[:16] for end in ends], size=10)
     else:
         plain_numbers(axes.xaxis, 4)
-        if column.whole:
+        if column.whole and len(grid) > 1:
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     return grid
 

@@ -21,7 +21,7 @@ def _class_panels(
     names: list[str], title: str, labels: tuple[str, str], legend_lines: int = 0
 ) -> Panels:
     """A unit square for the positive class, or one for each class against the rest."""
-    side = 340 if len(names) == 1 else 230
+    side = 300 if len(names) == 1 else 230
     panels = Panels(len(names), (side, side), legend_lines=legend_lines)
     for axes, name in zip(panels.axes, names, strict=True):
         panels.label(axes, f"{title}: {name}" if len(names) == 1 else name, *labels)

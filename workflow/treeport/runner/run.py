@@ -1,5 +1,6 @@
 """A run's life inside Snakemake: claim the folder, launch the steps, and say how it ended."""
 
+import logging
 import os
 import shutil
 import sys
@@ -10,6 +11,7 @@ from typing import Any, NoReturn
 
 from snakemake.exceptions import WorkflowError
 from snakemake.logging import logger
+from snakemake.settings.enums import Quietness
 
 from treeport.config import complete
 from treeport.digests import read_json
@@ -94,9 +96,18 @@ class Run:
 
     def start(self) -> None:
         self._claim()
-        logger.addFilter(lambda record: not self._failure)  # from then on, ours is the one message
+        logger.addFilter(self._is_worth_saying)
         if self._workflow.local_exec and self._workflow.execution_settings.use_threads:
             self._workers = Workers(self._workflow.cores)
+
+    @property
+    def _is_brief(self) -> bool:
+        output = self._workflow.output_settings
+        return Quietness.RULES in (output.quiet or ()) and not output.verbose
+
+    def _is_worth_saying(self, record: logging.LogRecord) -> bool:
+        """Snakemake has three lines for each job, and several for a failure that we explain."""
+        return not self._is_brief or (record.levelno > logging.INFO and not self._failure)
 
     def launch(
         self,
@@ -121,6 +132,9 @@ class Run:
             Path(log[0]),
             extra,
         )
+        is_silent = {Quietness.PROGRESS, Quietness.ALL} & set(self._workflow.output_settings.quiet or ())
+        if self._is_brief and not is_silent and not step.startswith("pictures"):
+            sys.stderr.write(f"  {job.title}\n")
         if self._workers:
             failure = self._workers.run(job)
         else:

@@ -19,6 +19,7 @@ import pyarrow as pa
 
 from treeport.errors import InputError, suggestion
 
+SEPARATORS = ",;\t| "
 _HEAD_LINES = 200
 _CELLS_IN_A_CHUNK = 2_000_000
 Rows = list[list[str]]
@@ -77,7 +78,7 @@ def _encoding(path: Path) -> str:
     return found["encoding"]
 
 
-def _text(path: Path, encoding: str | None, is_header: Callable[[str], bool]) -> Grid:
+def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str]) -> Grid:
     encoding = encoding or _encoding(path)
     try:
         with io.TextIOWrapper(_open(path), encoding, newline="") as file:
@@ -85,11 +86,13 @@ def _text(path: Path, encoding: str | None, is_header: Callable[[str], bool]) ->
     except LookupError:
         raise InputError(f"`read.encoding` cannot be {encoding!r}. Try utf-8 or cp1252.") from None
     # A title or note above the header has a dialect of its own.
-    start = next((number for number, line in enumerate(lines) if is_header(line)), 0)
+    found = ((number, own) for number, own in enumerate(map(separators_in, lines)) if own)
+    start, possible = next(found, (0, SEPARATORS))
     sample = "".join(line for line in lines[start : start + 30] if line.strip())
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t| ") if sample else None
-    separator = (dialect and dialect.delimiter) or ","
-    quote = (dialect and dialect.quotechar) or '"'
+    dialect = clevercsv.Detector().detect(sample, delimiters=possible) if sample else None
+    separator = (dialect and dialect.delimiter) or possible[0]
+    # Apostrophes are common in text, so they are quotes only if the first cell is within them too.
+    quote = "'" if dialect and dialect.quotechar == "'" == sample[0] else '"'
     escape = (dialect and dialect.escapechar == "\\" and "\\") or None
     options: dict[str, Any] = {"quotechar": quote, "escapechar": escape, "skipinitialspace": True}
     reader = csv.reader([line.strip(" ") for line in lines], delimiter=separator, **options)
@@ -123,7 +126,7 @@ def cell_text(cell: object) -> str:
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 
-def _workbook(path: Path, sheet: str | int | None, is_header: Callable[[str], bool]) -> Grid:
+def _workbook(path: Path, sheet: str | int | None, separators_in: Callable[[str], str]) -> Grid:
     import python_calamine as calamine
 
     try:
@@ -141,7 +144,7 @@ def _workbook(path: Path, sheet: str | int | None, is_header: Callable[[str], bo
         ]
     except calamine.CalamineError as error:
         raise InputError(f"{path} is not a workbook that can be read: {error}") from None
-    fits = [(any(is_header("\t".join(row)) for row in head), bool(head)) for head in heads]
+    fits = [(any(separators_in("\t".join(row)) for row in head), bool(head)) for head in heads]
     chosen = fits.index(max(fits))
 
     def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
@@ -166,12 +169,12 @@ def _parquet(path: Path) -> Grid:
     return Grid([names], body, named=True, size=lambda: file.metadata.num_rows)
 
 
-def open_grid(path: Path, options: dict[str, Any], is_header: Callable[[str], bool]) -> Grid:
-    """`is_header` says whether a line of text looks like the header. Content, not name, sets the format."""
+def open_grid(path: Path, options: dict[str, Any], separators_in: Callable[[str], str]) -> Grid:
+    """The format comes from the content. `separators_in` names those that make a line a header."""
     with _reading(path):
         signature = _signature(path)
         if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return _workbook(path, options.get("sheet"), is_header)
+            return _workbook(path, options.get("sheet"), separators_in)
         if signature.startswith(b"PAR1"):
             return _parquet(path)
-        return _text(path, options.get("encoding"), is_header)
+        return _text(path, options.get("encoding"), separators_in)

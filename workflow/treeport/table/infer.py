@@ -75,7 +75,7 @@ def infer_column(
             return typed
         warning = f"{name} mixes {noun}s with text ({_examples(own_strays)}), so it is taken as categories."
         return typed._replace(
-            warning=warning + " `clean.numeric` would change that." * (not is_date)
+            warning=warning + " Listing it under clean.numeric would change that." * (not is_date)
         )
     gaps = np.isnan(own)
     units = own[~gaps] / (DAY if is_date else 1)

@@ -1,5 +1,6 @@
 """Finds a file's header and yields its rows as tidy cells."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from treeport.errors import InputError
 from treeport.limits import within_limit
-from treeport.table.files import Rows, cell_text, open_grid
+from treeport.table.files import SEPARATORS, Rows, cell_text, open_grid
 from treeport.table.names import header_key, name_key, tidy
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计")
@@ -95,13 +96,14 @@ def _find_header(head: Rows, wanted: set[str]) -> int:
     return fits.index(max(fits))
 
 
-def _mentions(line: str, wanted: set[str]) -> bool:
-    """Whether a line has a wanted name between separators, and so is not a title that uses it."""
-    cells = {header_key(cell).strip("\"' ") for cell in re.split(r"[,;\t|]", line)}
-    whole = header_key(line)
-    return (len(cells) > 1 and bool(cells & wanted)) or any(
-        "," in name and name in whole for name in wanted
-    )
+def _separators(line: str, wanted: set[str]) -> str:
+    """The separators between which a line has a wanted name. A title that uses one has none."""
+
+    def shows_a_name(separator: str) -> bool:
+        cells = next(csv.reader([line.strip("\r\n")[:100_000]], delimiter=separator), [])
+        return len(cells) > 1 and any(header_key(cell).strip("\"'") in wanted for cell in cells)
+
+    return "".join(filter(shows_a_name, SEPARATORS.strip(" ")))
 
 
 class TableFile:
@@ -116,7 +118,7 @@ class TableFile:
     ) -> None:
         self.path, self._missing = Path(path), missing_words(options)
         keys = set(map(header_key, wanted))
-        self._grid = open_grid(self.path, options, lambda line: header and _mentions(line, keys))
+        self._grid = open_grid(self.path, options, lambda line: _separators(line, keys) * header)
         head = self._grid.head
         if not any(map(_width, head)):
             raise InputError(f"{path} is empty.")

@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+from tables import customers, study_of
+
+from treeport.errors import InputError
+from treeport.evaluate.suspects import find_suspects
+
+FRAME, RNG = customers(400), np.random.default_rng(0)
+LEFT = FRAME["churn"] == "left"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("n", np.arange(400) + 17, "a row number"),
+        ("n", RNG.permutation(400), "a row number"),
+        ("sample", np.arange(400) % 150, "a row number"),
+        ("customer_id", RNG.choice(10**6, 400, replace=False), "an identifier"),
+        ("ref", [f"C-{i * 7919 % 1000}" for i in range(400)], "an identifier"),
+        ("shop", "the same", "constant"),
+        ("remark", [f"called on day {i % 300}" for i in range(400)], "free text"),
+        ("gone", np.where(LEFT, 7, 3), "a copy of churn"),
+        ("exit_survey", np.where(LEFT & (RNG.random(400) < 0.6), RNG.integers(1, 5, 400), np.nan), "filled almost only"),
+    ],
+)
+def test_left_out_with_a_reason_unless_kept(tmp_path, name, values, reason):
+    frame = FRAME.assign(**{name: values})
+    left_out = study_of(tmp_path, frame).facts["left_out"]
+    assert list(left_out) == [name]
+    assert reason in left_out[name]
+    assert study_of(tmp_path, frame, clean={"keep": [name]}).facts["left_out"] == {}
+
+
+def test_honest_columns_stay(tmp_path):
+    n_rows = 6000
+    frame = pd.DataFrame(
+        {
+            "sparse": np.where(RNG.random(n_rows) < 0.05, RNG.random(n_rows), np.nan),
+            "paid": RNG.choice(10**6, n_rows, replace=False),
+            "hour": np.arange(n_rows) % 24,
+            "store_id": RNG.integers(0, 40, n_rows),
+            "town": [f"t{code}" for code in RNG.integers(0, 600, n_rows)],
+            "flag": np.where(RNG.random(n_rows) < 0.3, "x", None),
+            "churn": RNG.random(n_rows) < 0.01,
+        }
+    )
+    assert study_of(tmp_path, frame).facts["left_out"] == {}
+
+
+def test_a_numeric_target_on_another_scale_is_a_copy(tmp_path):
+    frame = FRAME.assign(log_spend=np.log(FRAME["spend"]))
+    assert list(study_of(tmp_path, frame, "spend").facts["left_out"]) == ["log_spend"]
+
+
+def test_the_only_column_is_learned_from_but_nothing_is_no_table(tmp_path):
+    x = np.arange(200)
+    assert study_of(tmp_path, pd.DataFrame({"x": x, "y": np.sin(x)}), "y").facts["left_out"] == {}
+    with pytest.raises(InputError, match=r"no column left.*row_id: an identifier.*clean\.keep"):
+        study_of(tmp_path, pd.DataFrame({"row_id": x, "y": np.sin(x)}), "y")
+
+
+def test_a_nearly_perfect_column_stays_as_a_suspect(tmp_path):
+    odour = np.where(LEFT, RNG.choice(["foul", "fishy"], 400), RNG.choice(["none", "anise"], 400))
+    study = study_of(tmp_path, FRAME.assign(odour=odour))
+    assert study.facts["left_out"] == {}
+    assert list(find_suspects(study, 0)) == ["odour"]
+    assert find_suspects(study_of(tmp_path, FRAME), 0) == {}
+
+
+@pytest.mark.parametrize("formula", ["a + b - c", "a * b * c"])
+def test_columns_that_give_the_target_exactly_are_suspects(tmp_path, formula):
+    frame = FRAME.assign(**{name: RNG.uniform(5, 90, 400).round(2) for name in "abc"})
+    exact = frame.assign(total=frame.eval(formula).round(2))
+    assert list(find_suspects(study_of(tmp_path, exact, "total"), 0)) == ["a", "b", "c"]
+    noisy = exact.assign(total=exact["total"] * RNG.uniform(0.9, 1.1, 400))
+    assert find_suspects(study_of(tmp_path, noisy, "total"), 0) == {}

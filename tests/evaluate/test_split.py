@@ -1,0 +1,90 @@
+"""Test rows teach the model nothing, and related rows never stand on both sides."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import TREES, column_of, config_for, customers, study_of
+
+from treeport.estimators.storage import save
+from treeport.evaluate.prepare import Preparation
+from treeport.evaluate.procedure import Procedure, outer_folds
+from treeport.evaluate.suspects import find_suspects
+
+
+def all_divisions(config):
+    study = Preparation(config).study()
+    procedure, outer = Procedure(config, study, "cart"), outer_folds(config, study)
+    inner = [*procedure.search_folds(study.train), *procedure.search_folds(outer[-1][0])]
+    return study, [(study.train, study.test), *outer, *inner]
+
+
+@pytest.mark.parametrize("clean", [{}, TREES["cleaned"]["clean"]])
+def test_changing_the_test_rows_changes_nothing_that_was_learned(tmp_path, clean):
+    def learned(frame):
+        config = config_for(tmp_path, frame, clean=clean, split={"stratify": False})
+        preparation = Preparation(config)
+        study = preparation.study()
+        found = [study.facts["left_out"], study.facts["positive"], find_suspects(study, 0)]
+        for name in config["models"]:
+            procedure = Procedure(config, study, name)
+            save(procedure.search_and_fit(), tmp_path / "model.npz")
+            scores = procedure.cross_validate(outer_folds(config, study)[:2])
+            found += [(tmp_path / "model.npz").read_bytes(), scores.tolist()]
+        return found, preparation.test
+
+    frame = customers().assign(steady=1).astype({"spend": object})
+    before, test = learned(frame)
+    frame.loc[test, ["plan", "paper", "churn"]] = "BASIC", "maybe", "left"
+    frame.loc[test, "spend"] = [f"word {i}" for i in range(len(test))]
+    frame.loc[test, ["visits", "steady"]] = 77
+    assert learned(frame)[0] == before
+    frame.loc[np.setdiff1d(range(200), test)[:9], "churn"] = "left"
+    assert learned(frame)[0] != before
+
+
+def test_cleaning_is_learned_again_in_each_fold(tmp_path):
+    config = config_for(tmp_path, customers(), clean={"impute": {"spend": {"strategy": "mean"}}})
+    study = Preparation(config).study()
+    procedure, spend = Procedure(config, study, "cart"), column_of(study, "spend")[1]
+    for kept, _ in procedure.search_folds(study.train):
+        assert procedure.training(kept)[0].fills[0].overall == pytest.approx(np.nanmean(spend[kept]))
+
+
+def test_a_group_stays_on_one_side_everywhere(tmp_path):
+    frame = customers(300).assign(client=np.random.default_rng(0).integers(0, 60, 300))
+    study, divisions = all_divisions(config_for(tmp_path, frame, split={"group": "client"}, clean={"keep": ["client"]}))
+    client = column_of(study, "client")[1]
+    assert all(set(client[kept]).isdisjoint(client[held]) for kept, held in divisions)
+    assert "client" in study_of(tmp_path, frame, split={"group": "client"}).facts["left_out"]
+
+
+def test_time_runs_forward_everywhere(tmp_path):
+    frame = customers(300)
+    frame["joined"] = frame["joined"].dt.to_period("W").dt.start_time  # with many ties
+    study, divisions = all_divisions(config_for(tmp_path, frame, split={"time": "joined"}))
+    joined = column_of(study, "joined")[1]
+    assert all(joined[kept].max() < joined[held].min() for kept, held in divisions)
+    assert len(study.test) == pytest.approx(75, abs=8)
+
+
+def test_copied_records_stay_together_even_under_new_ids(tmp_path):
+    once = customers(150).dropna()
+    frame = pd.concat([once, once[:60]]).assign(id=lambda rows: range(len(rows)))
+    study, divisions = all_divisions(config_for(tmp_path, frame))
+    assert study.facts["rows"]["duplicates"] == 60
+    records = np.unique(study.values, axis=0, return_inverse=True)[1]
+    assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
+
+
+def test_repeats_among_coarse_columns_are_natural(tmp_path):
+    coarse = customers(400)[["visits", "plan", "paper", "churn"]]
+    related = coarse.assign(**{f"twin{i}": coarse["visits"] * i for i in range(2, 6)})
+    for frame in (coarse, related):
+        study = study_of(tmp_path, frame)
+        assert study.facts["rows"]["duplicates"] > 200
+        assert study.layout.groups is None
+
+
+def test_the_default_split_is_stratified(tmp_path):
+    study = study_of(tmp_path, customers(400).assign(churn=np.arange(400) % 20 == 0))
+    assert study.target[study.test].sum() == 5

@@ -1,0 +1,76 @@
+import warnings
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from tables import TREES, customers, fitted
+
+from treeport.report.conditions import Paths
+from treeport.report.style import SHARPNESS
+from treeport.report.tree_layout import MOST_LEAVES, boxes_of, lay_out
+from treeport.report.tree_picture import as_dot, as_figure, as_svg
+
+
+def picture_of(model, **options):
+    return lay_out(boxes_of(Paths(model), list(model.target.levels), **options), "title")
+
+
+def assert_tidy(picture):
+    """No two boxes overlap, and every line of text, as drawn, lies within its box."""
+    for a, b in combinations(picture.boxes, 2):
+        assert a.x + a.width <= b.x or b.x + b.width <= a.x or abs(a.y - b.y) >= (a.height + b.height) / 2
+    figure = as_figure(picture)
+    with warnings.catch_warnings(action="error"):  # a missing glyph warns
+        FigureCanvasAgg(figure).draw()
+    owners = [box for box in picture.boxes for _ in box.lines]
+    for text, box in zip(figure.axes[0].texts[1:], owners, strict=True):
+        assert text.get_window_extent().x1 / SHARPNESS <= box.x + box.width
+
+
+@pytest.mark.parametrize("name", TREES)
+def test_nothing_overlaps(tmp_path, name):
+    picture = picture_of(fitted(tmp_path, customers(600), **TREES[name])[0])
+    assert 20 < sum(box.is_end for box in picture.boxes) <= MOST_LEAVES
+    assert_tidy(picture)
+
+
+def test_other_scripts_long_names_and_many_branches(tmp_path):
+    levels = [f"{'清晰 모호 ぼやけ ' * (i % 9)}{i}" for i in range(50)]
+    frame = pd.DataFrame({"纹理": levels * 6, "好瓜": ["是", "否"] * 150})
+    picture = picture_of(fitted(tmp_path, frame, "好瓜", kind="id3")[0])
+    assert "(largest 32 of 50 branches)" in picture.boxes[0].lines
+    assert_tidy(picture)
+
+
+def test_a_very_deep_tree_shows_its_top(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(3000), "y": np.arange(3000) % 2})
+    model = fitted(tmp_path, frame, "y", split={"time": "x", "test_size": 0.01})[0]
+    picture = picture_of(model)
+    assert [box.lines[-1] for box in picture.boxes if box.hides] == ["2,962 leaves further on"]
+    assert_tidy(picture)
+
+
+def test_folding_closes_only_splits_that_change_nothing(tmp_path):
+    model = fitted(tmp_path, customers(400), params={"max_depth": 4, "min_samples_leaf": 12})[0]
+    paths, folded = Paths(model), picture_of(model, fold=True)
+    assert len(folded.boxes) < len(picture_of(model).boxes)
+    ends = {box.node for box in folded.boxes if box.is_end}
+    for leaf, _ in paths.leaves():
+        above = leaf
+        while above not in ends:
+            above = paths.summary.parent[above]
+        assert paths.votes[above] == paths.votes[leaf]
+
+
+def test_markup_stays_text_in_every_format(tmp_path):
+    values = ["$5-$10", "O'Neil", "<b>x</b>", "=1+1"]
+    frame = pd.DataFrame({'R&D "size"': values * 9, "y": ["<=50K", ">50K"] * 18})
+    picture = picture_of(fitted(tmp_path, frame, "y", kind="id3")[0])
+    expected = {f'R&D "size" is {value}' for value in values}
+    assert expected <= {element.text for element in ElementTree.fromstring(as_svg(picture)).iter()}
+    drawn = as_figure(picture).axes[0].texts
+    assert expected <= {text.get_text() for text in drawn if not text.get_parse_math()}
+    assert r'"R&amp;D \"size\" is <b>x</b>\n<=50K 100%' in as_dot(picture.boxes, "title")

@@ -1,0 +1,77 @@
+"""Runs the real commands, as a user would."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[1]
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+
+def start(folder, *command, env=None, **options):
+    environment = os.environ | {"PATH": PATH} | (env or {})
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    return subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, **pipes, **options)
+
+
+def run(folder, *command, fails=False, **options):
+    """Returns all that the command printed."""
+    process = start(folder, *command, **options)
+    try:
+        output = process.communicate(timeout=400)[0]
+    finally:
+        process.kill()
+    assert (process.returncode != 0) == fails, output
+    assert "Traceback" not in output, output
+    return output
+
+
+def set_up(folder, frame, target="churn", **settings):
+    folder.mkdir(parents=True, exist_ok=True)
+    frame.to_csv(folder / "table.csv", index=False)
+    write_config(folder, {"data": "table.csv", "target": target, **settings})
+    return folder
+
+
+def write_config(folder, config):
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+
+def change_config(folder, **changes):
+    write_config(folder, yaml.safe_load((folder / "config.yaml").read_bytes()) | changes)
+
+
+def metrics_in(results):
+    def refuse(word):
+        raise AssertionError(f"{word} is not JSON")
+
+    return json.loads((results / "metrics.json").read_bytes(), parse_constant=refuse)
+
+
+def _files(results):
+    found = {path.relative_to(results).as_posix(): path for path in results.rglob("*") if path.is_file()}
+    return {name: path for name, path in found.items() if not name.startswith("logs/")}
+
+
+def hashes(results):
+    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in _files(results).items()}
+
+
+def times(results):
+    return {name: path.stat().st_mtime_ns for name, path in _files(results).items()}
+
+
+# One of each kind of model, small enough for tests that need many runs.
+QUICK = {
+    "models": {
+        "tree": {"kind": "cart", "grid": {"max_depth": [2, 3]}},
+        "forest": {"kind": "forest", "params": {"n_estimators": 7}},
+    },
+    "search": {"folds": 4},
+    "cv": {"folds": 3, "repeats": 1},
+}

@@ -1,0 +1,77 @@
+"""Small tables of our own, and short ways from a table to a study or a model."""
+
+import numpy as np
+import pandas as pd
+
+from treeport.config import complete
+from treeport.evaluate.prepare import Preparation
+from treeport.evaluate.procedure import Procedure
+
+
+def customers(n_rows=200, seed=0):
+    """A number, a whole number, a category, a boolean and a date, with gaps and some signal."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "spend": rng.gamma(2, 30, n_rows).round(2),
+            "visits": rng.integers(0, 9, n_rows),
+            "plan": rng.choice(["basic", "plus", "größer", "team"], n_rows),
+            "paper": rng.choice(["Yes", "No"], n_rows),
+            "joined": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, n_rows), "D"),
+        }
+    )
+    risk = frame["spend"] / 40 - frame["visits"] / 3 + 1.5 * (frame["plan"] == "basic")
+    risk += (frame["paper"] == "Yes") + (frame["joined"] > "2021-03-01") + rng.normal(size=n_rows)
+    frame["churn"] = np.where(risk > 1.8, "left", "stayed")
+    frame.loc[rng.random(n_rows) < 0.1, "spend"] = np.nan
+    frame.loc[rng.random(n_rows) < 0.1, "plan"] = None
+    return frame
+
+
+def config_for(folder, table, target="churn", **settings):
+    """`table` is a frame, the text or bytes of a file, or a path."""
+    path = table if hasattr(table, "suffix") and not isinstance(table, pd.DataFrame) else folder / "table.csv"
+    if isinstance(table, pd.DataFrame):
+        table.to_csv(path, index=False)
+    elif isinstance(table, str | bytes):
+        path.write_bytes(table.encode() if isinstance(table, str) else table)
+    return complete({"data": str(path), "target": target, **settings})
+
+
+def study_of(folder, table, target="churn", **settings):
+    return Preparation(config_for(folder, table, target, **settings)).study()
+
+
+def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
+    """A model and its study."""
+    models = {"m": {"kind": kind, "params": params or {}}}
+    config = config_for(folder, table, target, models=models, **settings)
+    study = Preparation(config).study()
+    return Procedure(config, study, "m").search_and_fit(), study
+
+
+def column_of(study, name):
+    place = [column.name for column in study.recipe.columns].index(name)
+    return study.recipe.columns[place], study.values[:, place]
+
+
+def with_surprises(frame, seed=1):
+    """The rows again, with gaps everywhere and categories that training never saw."""
+    rng = np.random.default_rng(seed)
+    odd = frame.mask(rng.random(frame.shape) < 0.2)
+    odd.loc[rng.random(len(odd)) < 0.2, "plan"] = "brand new"
+    return pd.concat([frame, odd], ignore_index=True)
+
+
+# Single trees that between them have every kind of test and of cleaning.
+TREES = {
+    "native": {},
+    "many-way": {"kind": "id3"},
+    "cleaned": {
+        "clean": {
+            "impute": {"spend": {"strategy": "mean", "by": "plan"}, "plan": {"strategy": "mode"}, "joined": {"strategy": "median"}},
+            "dummies": ["plan", "visits"],
+        }
+    },
+    "regression": {"target": "spend", "params": {"min_samples_leaf": 3}},
+}

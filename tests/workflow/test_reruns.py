@@ -1,0 +1,132 @@
+"""No result is ever stale, and no step reruns without cause."""
+
+import os
+import shutil
+
+import pytest
+from running import QUICK, ROOT, change_config, hashes, metrics_in, run, set_up, times
+from tables import customers
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = set_up(tmp_path_factory.mktemp("finished"), customers(), predict="table.csv", **QUICK)
+    run(folder, "treeport", "run")
+    return folder
+
+
+@pytest.fixture
+def folder(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "run")
+
+
+def rerun(folder, *flags, **options):
+    """Returns the files that were written again."""
+    before = times(folder / "results")
+    run(folder, "treeport", "run", *flags, **options)
+    return {name for name, time in times(folder / "results").items() if before.get(name) != time}
+
+
+def assert_equals_a_clean_run(folder):
+    clean = shutil.copytree(folder, folder.with_name("clean"), ignore=shutil.ignore_patterns("results", ".snakemake"))
+    run(clean, "treeport", "run")
+    assert hashes(folder / "results") == hashes(clean / "results")
+    assert "Nothing to be done" in run(folder, "treeport", "run")
+
+
+def test_a_second_run_has_nothing_to_do(folder):
+    os.utime(folder / "table.csv")
+    assert rerun(folder) == set()
+
+
+def test_one_models_settings_rerun_that_model_and_the_summaries(folder):
+    change_config(folder, models=QUICK["models"] | {"tree": {"kind": "cart", "params": {"max_depth": 1}}})
+    written = rerun(folder)
+    assert {"models/tree/model.npz", "models/tree/tree.png", "metrics.json", "report.html"} <= written
+    assert not [name for name in written if "forest" in name or name.startswith("data/")]
+    assert_equals_a_clean_run(folder)
+
+
+def test_labels_only_redraw(folder):
+    change_config(folder, labels={"left": "Gone"})
+    written = rerun(folder)
+    assert "models/tree/tree.svg" in written
+    assert not [name for name in written if name.endswith((".npz", ".csv"))]
+
+
+@pytest.mark.parametrize("change", [{"seed": 5}, {"target": "spend"}, {"data": "older.csv"}], ids=str)
+def test_other_settings_leave_nothing_stale(folder, change):
+    customers(seed=1).to_csv(folder / "older.csv", index=False)
+    os.utime(folder / "older.csv", (0, 0))
+    change_config(folder, **change)
+    assert "models/forest/model.npz" in rerun(folder)
+    assert_equals_a_clean_run(folder)
+
+
+@pytest.mark.parametrize("records_lost", [False, True])
+def test_changed_data_with_the_same_date(folder, records_lost):
+    was = (folder / "table.csv").stat()
+    customers(seed=2).to_csv(folder / "table.csv", index=False)
+    os.utime(folder / "table.csv", ns=(was.st_atime_ns, was.st_mtime_ns))
+    if records_lost:
+        shutil.rmtree(folder / ".snakemake")
+    rerun(folder)
+    assert_equals_a_clean_run(folder)
+
+
+def test_changed_code_reruns_what_uses_it(folder, tmp_path):
+    source = shutil.copytree(ROOT / "workflow", tmp_path / "source/workflow", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "Snakefile", source.parent)
+    shutil.copytree(ROOT / "profiles", source.parent / "profiles")
+
+    def planned_after_editing(name):
+        with (source / "treeport" / name).open("a") as file:
+            file.write("# edited\n")
+        return run(folder, "treeport", "run", "-n", env={"PYTHONPATH": str(source)})
+
+    planned = planned_after_editing("report/style.py")
+    assert "draw_tree" in planned
+    assert "prepare" not in planned
+    assert "prepare" in planned_after_editing("trees/criteria.py")
+
+
+def test_a_file_can_be_asked_for_by_name(tmp_path):
+    folder = set_up(tmp_path, customers(), **QUICK)
+    run(folder, "treeport", "run", "results/models/tree/roc.png")
+    made = hashes(folder / "results")
+    assert {"models/tree/roc.png", "models/tree/model.npz"} <= set(made)
+    assert not [name for name in made if "forest" in name or name == "report.html"]
+    change_config(folder, models={"tree": {"kind": "id3"}})
+    assert "models/tree/model.npz" in rerun(folder, "results/models/tree/model.npz")
+
+
+@pytest.mark.parametrize("records_lost", [False, True])
+def test_a_removed_model_goes_but_the_users_files_stay(folder, records_lost):
+    old = folder / "results/models/forest"
+    (old / "notes.txt").write_text("mine")
+    (old / "importance.csv").write_text("edited by hand")
+    change_config(folder, models={"tree": QUICK["models"]["tree"]})
+    if records_lost:
+        shutil.rmtree(folder / ".snakemake")
+    rerun(folder)
+    assert [path.name for path in old.iterdir()] == ["notes.txt"]
+    assert [path.read_text() for path in folder.glob("results/logs/altered/**/*.csv")] == ["edited by hand"]
+    assert list(metrics_in(folder / "results")["models"]) == ["tree"]
+    run(folder, "treeport", "verify")
+
+
+def test_missing_and_altered_artifacts_are_made_again(folder):
+    before = hashes(folder / "results")
+    (folder / "results/models/tree/tree.dot").unlink()
+    (folder / "results/models/forest/model.npz").write_text("broken")
+    rerun(folder)
+    assert hashes(folder / "results") == before
+
+
+def test_refit_changes_the_predictions_and_not_the_scores(folder):
+    before = hashes(folder / "results")
+    change_config(folder, refit=True)
+    rerun(folder)
+    after = hashes(folder / "results")
+    assert after["metrics.json"] == before["metrics.json"]
+    assert after["models/forest/predictions.csv"] != before["models/forest/predictions.csv"]

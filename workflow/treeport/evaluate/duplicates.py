@@ -1,0 +1,79 @@
+"""Finds rows that repeat another, and tells copies from look-alikes in a coarse table."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from treeport.evaluate.identifiers import counts_rows, hints_at_id
+from treeport.table.columns import Parser
+from treeport.table.read import Cells
+from treeport.trees.compiled import Array
+
+_MOST_COLUMNS_SHUFFLED = 30
+
+
+class Duplicates(NamedTuple):
+    count: int  # rows that repeat an earlier one
+    groups: Array | None  # None if there are none, or they are natural
+
+
+def _record_numbers(columns: list[pa.Array], orders: list[Array]) -> Array:
+    """A number for each row that only its repeats share. Each column is read in its own order."""
+    n_rows = len(orders[0])
+    rows, record = np.arange(n_rows), np.zeros(n_rows, np.int64)
+    for column, order in zip(columns, orders, strict=True):
+        codes = column.take(order[rows]).dictionary_encode(null_encoding="encode").indices
+        record = pd.factorize(record * n_rows + np.asarray(codes))[0]
+        # The next column looks only at the rows that still have a twin.
+        twinned = np.bincount(record)[record] > 1
+        rows, record = rows[twinned], record[twinned]
+        if not len(rows):
+            break
+    numbers = np.arange(n_rows) + n_rows
+    numbers[rows] = record
+    return pd.factorize(numbers)[0]
+
+
+def _n_repeats(records: Array) -> int:
+    return len(records) - int(records.max()) - 1
+
+
+def _are_natural(columns: list[pa.Array], records: Array) -> bool:
+    """Whether chance alone makes a good part as many repeats."""
+    shuffle, count = np.random.default_rng(0).permutation, _n_repeats(records)
+    if np.bincount(records).max() > max(len(records) / 10, 3):
+        return True
+    apart = [shuffle(len(records)) for _ in range(min(len(columns), _MOST_COLUMNS_SHUFFLED))]
+    orders = [apart[place % len(apart)] for place in range(len(columns))]
+    if _n_repeats(_record_numbers(columns, orders)) >= count / 2:
+        return True
+    # Related columns coincide more often than that. So also take the distinct rows, and see how
+    # many become twins when just one column is shuffled.
+    distinct = np.unique(records, return_index=True)[1]
+    for place in range(len(apart)):
+        orders = [distinct] * len(columns)
+        orders[place] = shuffle(distinct)
+        if _n_repeats(_record_numbers(columns, orders)) >= min(count / 3, len(distinct) / 10):
+            return True
+    return False
+
+
+def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
+    column = cells.columns[name]
+    if hints_at_id(name):
+        return len(column.unique()) == len(column)
+    return counts_rows(parser.numbers(column[:1000])[0], cells.rows[:1000])
+
+
+def find_duplicates(cells: Cells, target: str, id_column: str | None, parser: Parser) -> Duplicates:
+    """Rows that are the same in all but their identifier. Dropped columns tell rows apart too."""
+    names = [name for name in cells.columns if name not in (target, id_column)]
+    columns = [cells.columns[name] for name in names if not _names_rows(name, cells, parser)]
+    if not columns:
+        return Duplicates(0, None)
+    columns.append(cells.columns[target])
+    records = _record_numbers(columns, [np.arange(len(cells.rows))] * len(columns))
+    count = _n_repeats(records)
+    return Duplicates(count, records if count and not _are_natural(columns, records) else None)
