@@ -16,7 +16,9 @@ PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 def start(folder, *command, env=None, **options):
     environment = os.environ | {"PATH": PATH} | (env or {})
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, **pipes, **options)
+    return subprocess.Popen(
+        list(map(str, command)), cwd=folder, env=environment, **pipes, **options
+    )
 
 
 def run(folder, *command, fails=False, **options):
@@ -54,12 +56,17 @@ def metrics_in(results):
 
 
 def _files(results):
-    found = {path.relative_to(results).as_posix(): path for path in results.rglob("*") if path.is_file()}
+    found = {
+        path.relative_to(results).as_posix(): path for path in results.rglob("*") if path.is_file()
+    }
     return {name: path for name, path in found.items() if not name.startswith("logs/")}
 
 
 def hashes(results):
-    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in _files(results).items()}
+    return {
+        name: hashlib.sha256(path.read_bytes()).hexdigest()
+        for name, path in _files(results).items()
+    }
 
 
 def times(results):

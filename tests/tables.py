@@ -17,7 +17,8 @@ def customers(n_rows=200, seed=0):
             "visits": rng.integers(0, 9, n_rows),
             "plan": rng.choice(["basic", "plus", "größer", "team"], n_rows),
             "paper": rng.choice(["Yes", "No"], n_rows),
-            "joined": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, n_rows), "D"),
+            "joined": pd.Timestamp("2020-01-01")
+            + pd.to_timedelta(rng.integers(0, 900, n_rows), "D"),
         }
     )
     risk = frame["spend"] / 40 - frame["visits"] / 3 + 1.5 * (frame["plan"] == "basic")
@@ -30,7 +31,11 @@ def customers(n_rows=200, seed=0):
 
 def config_for(folder, table, target="churn", **settings):
     """`table` is a frame, the text or bytes of a file, or a path."""
-    path = table if hasattr(table, "suffix") and not isinstance(table, pd.DataFrame) else folder / "table.csv"
+    path = (
+        table
+        if hasattr(table, "suffix") and not isinstance(table, pd.DataFrame)
+        else folder / "table.csv"
+    )
     if isinstance(table, pd.DataFrame):
         table.to_csv(path, index=False)
     elif isinstance(table, str | bytes):
@@ -69,7 +74,11 @@ TREES = {
     "many-way": {"kind": "id3"},
     "cleaned": {
         "clean": {
-            "impute": {"spend": {"strategy": "mean", "by": "plan"}, "plan": {"strategy": "mode"}, "joined": {"strategy": "median"}},
+            "impute": {
+                "spend": {"strategy": "mean", "by": "plan"},
+                "plan": {"strategy": "mode"},
+                "joined": {"strategy": "median"},
+            },
             "dummies": ["plan", "visits"],
         }
     },

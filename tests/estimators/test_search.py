@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from reference import random_table
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
 
+from reference import random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, TreeSearchCV
 from treeport.estimators import sharing
 

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from tables import TREES, customers, fitted, with_surprises
 
 import treeport
+from tables import TREES, customers, fitted, with_surprises
 from treeport.errors import InputError
 from treeport.estimators.storage import read_arrays, save, write_arrays
 
@@ -45,14 +45,18 @@ def test_a_very_deep_tree_is_saved_and_loaded(tmp_path):
     frame = pd.DataFrame({"x": np.arange(3000), "y": np.arange(3000) % 2})
     model, study = fitted(tmp_path, frame, "y", split={"time": "x", "test_size": 0.01})
     save(model, tmp_path / "model.npz")
-    assert (treeport.load(tmp_path / "model.npz").predict(frame) == frame["y"])[: study.n_train].all()
+    assert (treeport.load(tmp_path / "model.npz").predict(frame) == frame["y"])[
+        : study.n_train
+    ].all()
 
 
 def test_columns_match_by_name_and_a_missing_one_is_named(model_file):
     model, rows = treeport.load(model_file), customers()
     rearranged = rows[rows.columns[::-1]].rename(columns=str.upper).assign(extra=[[1]] * len(rows))
     assert (model.predict(rearranged) == model.predict(rows)).all()
-    assert [model.predict(rows[i : i + 1])[0] for i in range(20)] == model.predict(rows)[:20].tolist()
+    assert [model.predict(rows[i : i + 1])[0] for i in range(20)] == model.predict(rows)[
+        :20
+    ].tolist()
     with pytest.raises(InputError, match="needs column 'visits'"):
         model.predict(rows.drop(columns="visits"))
 
@@ -75,7 +79,13 @@ def test_a_newer_or_foreign_file_is_refused(model_file, tmp_path):
     np.savez(tmp_path / "pickled.npz", about=np.array([{}], object))
     (tmp_path / "cut.npz").write_bytes(model_file.read_bytes()[:-40])
     shutil.copy(__file__, tmp_path / "text.npz")
-    messages = {"newer": "Upgrade treeport", "pickled": "damaged", "cut": "damaged", "text": "damaged", "absent": "cannot be opened"}
+    messages = {
+        "newer": "Upgrade treeport",
+        "pickled": "damaged",
+        "cut": "damaged",
+        "text": "damaged",
+        "absent": "cannot be opened",
+    }
     for name, message in messages.items():
         with pytest.raises(InputError, match=message):
             treeport.load(tmp_path / f"{name}.npz")

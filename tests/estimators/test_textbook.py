@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from reference import as_text
 
+from reference import as_text
 from treeport import TreeClassifier
 
 MELONS = pd.read_csv(Path(__file__).parents[2] / "examples" / "melons.csv", index_col="id")

@@ -24,7 +24,10 @@ def ranked(n_rows, seed=0):
 
 @pytest.mark.parametrize(("right", "n_rows"), [(189, 223), (0, 10), (10, 10), (3, 7)])
 def test_wilson_equals_scipys(right, n_rows):
-    found, expected = wilson(right / n_rows, n_rows), stats.binomtest(right, n_rows).proportion_ci(method="wilson")
+    found, expected = (
+        wilson(right / n_rows, n_rows),
+        stats.binomtest(right, n_rows).proportion_ci(method="wilson"),
+    )
     assert (found["low"], found["high"]) == pytest.approx(tuple(expected))
 
 
@@ -47,7 +50,9 @@ def test_copies_within_a_group_add_no_certainty(n_outputs):
     grouped = scores_with_intervals(y[copies], outputs[copies], rows(600, copies), 0)
     loose = scores_with_intervals(y[copies], outputs[copies], rows(600), 0)
     for name in once:
-        plain, kept, narrow = (one[name]["high"] - one[name]["low"] for one in (once, grouped, loose))
+        plain, kept, narrow = (
+            one[name]["high"] - one[name]["low"] for one in (once, grouped, loose)
+        )
         assert kept == pytest.approx(plain, rel=0.1), name
         assert narrow == pytest.approx(plain / 2, rel=0.15), name
 
@@ -55,8 +60,8 @@ def test_copies_within_a_group_add_no_certainty(n_outputs):
 def test_time_is_drawn_in_blocks():
     times = np.random.default_rng(0).permutation(500)
     units = Units.of(Layout(500, times=times))
-    assert 10 <= units.count <= 25
-    assert np.count_nonzero(np.diff(units.of_row[np.argsort(times)])) == units.count - 1
+    assert 10 <= units.n_units <= 25
+    assert np.count_nonzero(np.diff(units.of_row[np.argsort(times)])) == units.n_units - 1
 
 
 def test_the_mae_interval_is_near_students_on_well_behaved_errors():
@@ -80,7 +85,9 @@ def test_the_corrected_t_test_by_hand():
     assert pair["p"] == pytest.approx(2 * stats.t.sf(0.03 / error, 4))
     assert pair["better"] == "a"
     assert compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, 1 / 4, -1)[0]["better"] == "b"
-    assert cv_score("auc", differences, 1 / 4)["high"] == pytest.approx(0.03 + 2.7764 * error, abs=1e-5)
+    assert cv_score("auc", differences, 1 / 4)["high"] == pytest.approx(
+        0.03 + 2.7764 * error, abs=1e-5
+    )
 
 
 def test_several_pairs_raise_the_bar_and_undefined_folds_are_left_out():
@@ -99,7 +106,9 @@ def test_permutation_importance_agrees_with_scikit_learn_and_clears_noise():
     y = (X[:, 0] + X[:, 1] / 2 + rng.normal(size=1000) / 2 > 0).astype(int)
     forest = ForestClassifier(30, random_state=0).fit(X[:600], y[:600])
     groups = [np.array([column]) for column in range(3)]
-    value, low, _ = permutation_importance(forest.trees_, X[600:], y[600:], groups, rows(400), 30, 0).T
+    value, low, _ = permutation_importance(
+        forest.trees_, X[600:], y[600:], groups, rows(400), 30, 0
+    ).T
     expected = theirs(forest, X[600:], y[600:], scoring="roc_auc", n_repeats=30, random_state=0)
     assert value == pytest.approx(expected.importances_mean, abs=0.015)
     assert (low > 0).tolist() == [True, True, False]

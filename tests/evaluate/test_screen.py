@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import customers, study_of
 
+from tables import customers, study_of
 from treeport.errors import InputError
 from treeport.evaluate.suspects import find_suspects
 
@@ -21,7 +21,11 @@ LEFT = FRAME["churn"] == "left"
         ("shop", "the same", "constant"),
         ("remark", [f"called on day {i % 300}" for i in range(400)], "free text"),
         ("gone", np.where(LEFT, 7, 3), "a copy of churn"),
-        ("exit_survey", np.where(LEFT & (RNG.random(400) < 0.6), RNG.integers(1, 5, 400), np.nan), "filled almost only"),
+        (
+            "exit_survey",
+            np.where(LEFT & (RNG.random(400) < 0.6), RNG.integers(1, 5, 400), np.nan),
+            "filled almost only",
+        ),
     ],
 )
 def test_left_out_with_a_reason_unless_kept(tmp_path, name, values, reason):

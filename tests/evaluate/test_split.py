@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import TREES, column_of, config_for, customers, study_of
 
+from tables import TREES, column_of, config_for, customers, study_of
 from treeport.estimators.storage import save
 from treeport.evaluate.prepare import Preparation
 from treeport.evaluate.procedure import Procedure, outer_folds
@@ -47,12 +47,16 @@ def test_cleaning_is_learned_again_in_each_fold(tmp_path):
     study = Preparation(config).study()
     procedure, spend = Procedure(config, study, "cart"), column_of(study, "spend")[1]
     for kept, _ in procedure.search_folds(study.train):
-        assert procedure.training(kept)[0].fills[0].overall == pytest.approx(np.nanmean(spend[kept]))
+        assert procedure.training(kept)[0].fills[0].overall == pytest.approx(
+            np.nanmean(spend[kept])
+        )
 
 
 def test_a_group_stays_on_one_side_everywhere(tmp_path):
     frame = customers(300).assign(client=np.random.default_rng(0).integers(0, 60, 300))
-    study, divisions = all_divisions(config_for(tmp_path, frame, split={"group": "client"}, clean={"keep": ["client"]}))
+    study, divisions = all_divisions(
+        config_for(tmp_path, frame, split={"group": "client"}, clean={"keep": ["client"]})
+    )
     client = column_of(study, "client")[1]
     assert all(set(client[kept]).isdisjoint(client[held]) for kept, held in divisions)
     assert "client" in study_of(tmp_path, frame, split={"group": "client"}).facts["left_out"]

@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from tables import TREES, customers, fitted, with_surprises
 
+from tables import TREES, customers, fitted, with_surprises
 from treeport.report.conditions import Paths
 from treeport.report.predictions import write_predictions
 from treeport.report.rules import rules_text
@@ -38,12 +38,17 @@ def test_rules_are_merged_and_in_the_users_words(tmp_path, x, y, expected):
 
 
 def test_dummies_are_spoken_of_as_their_column(tmp_path):
-    assert rules_of(tmp_path, repeated("CQS", "aab"), clean={"dummies": ["x"]}) == {"x is C or Q", "x is S"}
+    assert rules_of(tmp_path, repeated("CQS", "aab"), clean={"dummies": ["x"]}) == {
+        "x is C or Q",
+        "x is S",
+    }
 
 
 def test_coverage_and_accuracy_add_up_to_the_models(tmp_path):
     model, study = fitted(tmp_path, customers(), params={"max_depth": 3})
-    found = np.array(re.findall(r"test: (\d+) rows? \(.*?\), (\d+)% right", rules_text(model, study)), float)
+    found = np.array(
+        re.findall(r"test: (\d+) rows? \(.*?\), (\d+)% right", rules_text(model, study)), float
+    )
     right = model.outputs(study.values[study.test]).argmax(axis=1) == study.target[study.test]
     assert found[:, 0].sum() == len(study.test)
     assert (found[:, 0] * found[:, 1] / 100).round().sum() == right.sum()
@@ -51,7 +56,9 @@ def test_coverage_and_accuracy_add_up_to_the_models(tmp_path):
 
 def predictions(tmp_path, model, rows, **options):
     rows.to_csv(tmp_path / "new.csv", index=False)
-    _, notes = write_predictions(model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, **options)
+    _, notes = write_predictions(
+        model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, **options
+    )
     return pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False), notes
 
 
@@ -69,7 +76,9 @@ def test_a_trees_reason_is_one_of_its_rules(tmp_path, name):
 
 def test_the_reason_owns_up_to_gaps_and_new_values(tmp_path):
     model = fitted(tmp_path, repeated(["blue", "red", "red"], "abb"), "y")[0]
-    found, notes = predictions(tmp_path, model, pd.DataFrame({"x": ["purple", None, "RED"], "z": 1}))
+    found, notes = predictions(
+        tmp_path, model, pd.DataFrame({"x": ["purple", None, "RED"], "z": 1})
+    )
     assert found["because"].tolist() == [
         "x is red; x is a new value and went with most rows",
         "x is red; x is missing and went with most rows",
@@ -80,12 +89,19 @@ def test_the_reason_owns_up_to_gaps_and_new_values(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:The frame has")
 def test_a_forests_reason_is_its_largest_shap_values(tmp_path):
-    model, rows = fitted(tmp_path, customers(), kind="forest", params={"n_estimators": 9})[0], customers(20, 3)
+    model, rows = (
+        fitted(tmp_path, customers(), kind="forest", params={"n_estimators": 9})[0],
+        customers(20, 3),
+    )
     found, _ = predictions(tmp_path, model, rows)
-    for reason, label, shap in zip(found["because"], found["churn"], model.shap_values(rows), strict=True):
+    for reason, label, shap in zip(
+        found["because"], found["churn"], model.shap_values(rows), strict=True
+    ):
         own = shap[:, model.target.levels.index(label)]
         top = np.abs(own).argmax()
-        assert re.match(rf"{model.feature_names_in_[top]} is \S+ \({re.escape(f'{own[top]:+.3f}')}\); ", reason)
+        assert re.match(
+            rf"{model.feature_names_in_[top]} is \S+ \({re.escape(f'{own[top]:+.3f}')}\); ", reason
+        )
     assert "because" not in predictions(tmp_path, model, rows, because=False)[0]
 
 
@@ -94,12 +110,17 @@ def test_ids_and_labels_come_back_as_typed(tmp_path):
     model = fitted(tmp_path, text, "y", id="key")[0]
     rows = pd.DataFrame({"x": [0, 1, 0, 1], "KEY": ["0013_01", "007", "NA", "1e3"]})
     found, _ = predictions(tmp_path, model, rows, labels_only=True)
-    assert found.to_dict("list") == {"key": ["0013_01", "007", "NA", "1e3"], "y": ["1", "0", "1", "0"]}
+    assert found.to_dict("list") == {
+        "key": ["0013_01", "007", "NA", "1e3"],
+        "y": ["1", "0", "1", "0"],
+    }
 
 
 def test_a_headerless_file_may_lack_its_target(tmp_path):
     model = fitted(tmp_path, "a,1,5\nb,2,5\nb,3,6\n" * 12, "column_1", header=False)[0]
     for text in ("?,1,5\n?,3,6\n", "1,5\n3,6\n"):
         (tmp_path / "new.csv").write_text(text)
-        write_predictions(model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, labels_only=True)
+        write_predictions(
+            model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, labels_only=True
+        )
         assert (tmp_path / "out.csv").read_text() == "column_1\na\nb\n"

@@ -2,8 +2,8 @@ import sqlite3
 
 import pandas as pd
 import pytest
-from tables import TREES, customers, fitted, with_surprises
 
+from tables import TREES, customers, fitted, with_surprises
 from treeport.report.sql import model_sql
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
@@ -28,13 +28,17 @@ def test_sqlite_agrees_with_the_model_on_gaps_and_new_categories(tmp_path, name,
 
 def test_markup_in_names_stays_text(tmp_path):
     values = ["$5-$10", "O'Neil", "<b>x</b>", "=1+1", "'); DROP TABLE data; --"]
-    frame = pd.DataFrame({'R&D "size"': values * 8, "y": ["<=50K", ">50K", "it's", ">50K", "it's"] * 8})
+    frame = pd.DataFrame(
+        {'R&D "size"': values * 8, "y": ["<=50K", ">50K", "it's", ">50K", "it's"] * 8}
+    )
     model, study = fitted(tmp_path, frame, "y")
     assert run_sql(model, study, frame) == frame["y"].tolist()
 
 
 def test_stray_words_decimal_commas_and_numbered_labels(tmp_path):
-    frame = pd.DataFrame({"x": [f"{i},5" for i in range(-20, 20)] + ["unknown"] * 4, "y": [-1] * 35 + [1] * 9})
+    frame = pd.DataFrame(
+        {"x": [f"{i},5" for i in range(-20, 20)] + ["unknown"] * 4, "y": [-1] * 35 + [1] * 9}
+    )
     model, study = fitted(tmp_path, frame, "y")
     assert run_sql(model, study, frame) == model.predict(frame).tolist()
     assert run_sql(model, study, frame)[-1] == 1

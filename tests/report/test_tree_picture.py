@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from tables import TREES, customers, fitted
 
+from tables import TREES, customers, fitted
 from treeport.report.conditions import Paths
 from treeport.report.style import SHARPNESS
 from treeport.report.tree_layout import MOST_LEAVES, boxes_of, lay_out
@@ -21,7 +21,11 @@ def picture_of(model, **options):
 def assert_tidy(picture):
     """No two boxes overlap, and every line of text, as drawn, lies within its box."""
     for a, b in combinations(picture.boxes, 2):
-        assert a.x + a.width <= b.x or b.x + b.width <= a.x or abs(a.y - b.y) >= (a.height + b.height) / 2
+        assert (
+            a.x + a.width <= b.x
+            or b.x + b.width <= a.x
+            or abs(a.y - b.y) >= (a.height + b.height) / 2
+        )
     figure = as_figure(picture)
     with warnings.catch_warnings(action="error"):  # a missing glyph warns
         FigureCanvasAgg(figure).draw()

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import customers, study_of
 
+from tables import customers, study_of
 from treeport.table.cleaning import Imputation, Recipe
 from treeport.table.columns import Column
 from treeport.table.write import write_csv
@@ -31,7 +31,9 @@ def test_filling_and_dummies_equal_pandas(tmp_path, strategy):
 
 def test_a_wholly_empty_column_is_left_out_by_name(tmp_path):
     clean = {"impute": {"blank": {"strategy": "mean"}}, "keep": ["blank"]}
-    assert study_of(tmp_path, customers().assign(blank=None), clean=clean).facts["left_out"] == {"blank": "empty"}
+    assert study_of(tmp_path, customers().assign(blank=None), clean=clean).facts["left_out"] == {
+        "blank": "empty"
+    }
 
 
 def test_text_cannot_open_as_a_formula_and_numbers_are_untouched(tmp_path):

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from tables import column_of, customers, study_of
 
+from tables import column_of, customers, study_of
 from treeport.errors import InputError
 from treeport.table.dates import date_text, read_dates
 from treeport.table.numbers import read_numbers
@@ -30,7 +30,17 @@ def test_numbers_as_people_type_them(texts, values):
 
 @pytest.mark.parametrize(
     "text",
-    ["2024-01-31", "2024/1/31", "31.01.2024", "1/31/24", "31-Jan-2024", "January 31, 2024", "2024年1月31日", "2024-01-31T01:00:00+01:00", "31/01/2024 12:00 AM"],
+    [
+        "2024-01-31",
+        "2024/1/31",
+        "31.01.2024",
+        "1/31/24",
+        "31-Jan-2024",
+        "January 31, 2024",
+        "2024年1月31日",
+        "2024-01-31T01:00:00+01:00",
+        "31/01/2024 12:00 AM",
+    ],
 )
 def test_dates_as_people_type_them(text):
     assert date_text(read_dates(cells(text), None).values[0], True) == "2024-01-31 00:00:00"
@@ -41,7 +51,9 @@ def test_a_comma_that_nothing_explains_is_asked_about(tmp_path):
     with pytest.raises(InputError, match=r"'spend'.*read\.decimal"):
         study_of(tmp_path, frame)
     for mark, least in ((",", 1.1), (".", 1100)):
-        assert column_of(study_of(tmp_path, frame, read={"decimal": mark}), "spend")[1].min() == least
+        assert (
+            column_of(study_of(tmp_path, frame, read={"decimal": mark}), "spend")[1].min() == least
+        )
     shown_elsewhere = frame.assign(visits=frame["visits"].astype(str) + ",5")
     assert column_of(study_of(tmp_path, shown_elsewhere), "spend")[1].min() == 1.1
 
@@ -51,7 +63,9 @@ def test_an_unclear_day_and_month_are_asked_about(tmp_path):
     with pytest.raises(InputError, match=r"'joined'.*'03/02/2024'.*read\.day_first"):
         study_of(tmp_path, frame)
     for day_first, first in ((True, "2024-02-03"), (False, "2024-03-02")):
-        column, values = column_of(study_of(tmp_path, frame, read={"day_first": day_first}), "joined")
+        column, values = column_of(
+            study_of(tmp_path, frame, read={"day_first": day_first}), "joined"
+        )
         assert column.text(values.min()) == first
     assert "joined" in study_of(tmp_path, frame, clean={"drop": ["joined"]}).facts["left_out"]
 
@@ -69,7 +83,10 @@ def test_numbers_mixed_with_a_level_become_categories_but_not_silently(tmp_path)
     study = study_of(tmp_path, frame)
     assert column_of(study, "visits")[0].levels == ("0", "1", "2", "3+")
     assert "visits mixes numbers with text ('3+')" in study.facts["warnings"][0]
-    assert column_of(study_of(tmp_path, frame, clean={"numeric": ["visits"]}), "visits")[0].kind == "number"
+    assert (
+        column_of(study_of(tmp_path, frame, clean={"numeric": ["visits"]}), "visits")[0].kind
+        == "number"
+    )
 
 
 @pytest.mark.parametrize(

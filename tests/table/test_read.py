@@ -6,8 +6,8 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from tables import column_of, customers, study_of
 
+from tables import column_of, customers, study_of
 from treeport.errors import InputError
 from treeport.table import files
 
@@ -38,7 +38,12 @@ SPELLINGS = {
     "question marks": written(na_rep="?"),
     "N/A": written(na_rep="n/a"),
     "title rows": "Report on churn, by month\nchurn\n\nmade;2024\n" + TEXT,
-    "empty rows": HEADER + "\n" + "".join(LINES[:50]) + ",,,,,\n  \n" + "".join(LINES[50:]) + "\n,,,,,\n",
+    "empty rows": HEADER
+    + "\n"
+    + "".join(LINES[:50])
+    + ",,,,,\n  \n"
+    + "".join(LINES[50:])
+    + "\n,,,,,\n",
     "a repeated header": HEADER + "".join(LINES[:50]) + HEADER + "".join(LINES[50:]),
     "a total": TEXT + "Total,812,,,,\n",
     "closing separators": TEXT.replace("\n", ",\n"),
@@ -48,13 +53,26 @@ SPELLINGS = {
     "day first": written(date_format="%d/%m/%Y"),
     "month first": written(date_format="%m/%d/%y"),
     "month names": written(date_format="%d %b %Y"),
-    "currency": FRAME.assign(spend=FRAME["spend"].map("${:,.2f}".format, na_action="ignore")).to_csv(index=False),
+    "currency": FRAME.assign(
+        spend=FRAME["spend"].map("${:,.2f}".format, na_action="ignore")
+    ).to_csv(index=False),
 }
 
 
 def assert_same(study, clean):
-    assert [column.kind for column in study.recipe.columns] == ["number", "number", "category", "boolean", "date"]
-    assert column_of(study, study.recipe.columns[2].name)[0].levels == ("basic", "größer", "plus", "team")
+    assert [column.kind for column in study.recipe.columns] == [
+        "number",
+        "number",
+        "category",
+        "boolean",
+        "date",
+    ]
+    assert column_of(study, study.recipe.columns[2].name)[0].levels == (
+        "basic",
+        "größer",
+        "plus",
+        "team",
+    )
     np.testing.assert_array_equal(study.values, clean.values)
     np.testing.assert_array_equal(study.target, clean.target)
 
@@ -80,11 +98,15 @@ def test_a_file_read_in_many_chunks(tmp_path, monkeypatch):
 
 
 def test_no_header(tmp_path):
-    assert_same(study_of(tmp_path, "".join(LINES), "column_6", header=False), study_of(tmp_path, TEXT))
+    assert_same(
+        study_of(tmp_path, "".join(LINES), "column_6", header=False), study_of(tmp_path, TEXT)
+    )
 
 
 def test_gbk(tmp_path):
-    rows = "".join(f"{('清晰', '稍糊', '模糊')[i % 3]},{i % 7}.5,{'是否'[i % 2]}\n" for i in range(40))
+    rows = "".join(
+        f"{('清晰', '稍糊', '模糊')[i % 3]},{i % 7}.5,{'是否'[i % 2]}\n" for i in range(40)
+    )
     study = study_of(tmp_path, f"纹理,密度,好瓜\n{rows}".encode("gbk"), "好瓜")
     assert set(column_of(study, "纹理")[0].levels) == {"清晰", "稍糊", "模糊"}
 
@@ -96,7 +118,7 @@ def test_an_accent_that_comes_late_in_a_large_file(tmp_path):
 
 
 def test_words_that_look_missing(tmp_path):
-    text = "veneer,region,y\n" + "None,NA,1\nBrick,EU,0\n,AS,1\nnull,EU,0\nNone,EU,1\n" * 8
+    text = "veneer,region,y\n" + "None,NA,1\nBrick,EU,0\n,AS,1\nnull,EU,1\nNone,EU,0\n" * 8
     study = study_of(tmp_path, text, "y")
     assert column_of(study, "veneer")[0].levels == ("Brick", "None")
     assert column_of(study, "region")[0].levels == ("AS", "EU")

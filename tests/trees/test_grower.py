@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import best_split, gain, nodes_with_rows, random_table
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from reference import best_split, gain, nodes_with_rows, random_table
 from treeport import TreeClassifier, TreeRegressor
 from treeport.trees.summary import summarise
 

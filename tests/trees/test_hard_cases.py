@@ -5,8 +5,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from reference import random_table
 
+from reference import random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
 
 BIGGEST = np.finfo(float).max

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from reference import nodes_with_rows, random_table
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from reference import nodes_with_rows, random_table
 from treeport import TreeClassifier, TreeRegressor
 from treeport.trees.summary import summarise
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from reference import random_table
 
+from reference import random_table
 from treeport import ForestClassifier
 from treeport.trees.predict import predict
 from treeport.trees.replace import predict_replaced

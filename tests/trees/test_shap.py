@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from reference import random_table, shapley_values
 
+from reference import random_table, shapley_values
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
 
 

@@ -4,10 +4,10 @@ import shutil
 
 import pandas as pd
 import pytest
-from running import run, set_up
-from tables import TREES, customers, with_surprises
 
 import treeport
+from running import run, set_up
+from tables import TREES, customers, with_surprises
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = [
@@ -35,7 +35,10 @@ def visit():
         page, trouble = browser.new_page(offline=True), []
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda what: trouble.append(what))
-        page.on("request", lambda request: request.url.endswith("report.html") or trouble.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.endswith("report.html") or trouble.append(request.url),
+        )
 
         def open_report(folder):
             page.goto((folder / "results/report.html").as_uri())
@@ -49,8 +52,17 @@ def visit():
 def test_the_titanic_page(titanic, visit):
     page = visit(titanic)
     sections = ["Findings", "Warnings", "Data", "Models", "Explanations", "Method"]
-    assert page.locator("h2").all_text_contents() == page.locator("nav a").all_text_contents() == sections
-    assert page.evaluate("[...document.images].filter((i) => i.naturalWidth && i.alt.length > 20).length") == 17
+    assert (
+        page.locator("h2").all_text_contents()
+        == page.locator("nav a").all_text_contents()
+        == sections
+    )
+    assert (
+        page.evaluate(
+            "[...document.images].filter((i) => i.naturalWidth && i.alt.length > 20).length"
+        )
+        == 17
+    )
 
     tree = page.locator(".tree[data-model=cart]")
     assert tree.locator("g:visible").count() == 15
@@ -59,7 +71,11 @@ def test_the_titanic_page(titanic, visit):
     tree.locator("[data-name=Sex]").select_option(label="female")
     tree.locator("[data-name=Pclass]").select_option(label="3")
     tree.locator("[data-name=Fare]").fill("30")
-    assert tree.locator("li").all_text_contents() == ["Sex is female", "Pclass is 3", "Fare > 23.35"]
+    assert tree.locator("li").all_text_contents() == [
+        "Sex is female",
+        "Pclass is 3",
+        "Fare > 23.35",
+    ]
     assert tree.locator("output").text_content() == "Unsurvived"
     assert tree.locator("g.on:visible").count() == 4
 
@@ -77,18 +93,30 @@ def test_the_form_agrees_with_the_model(tmp_path, visit, name):
     for kind in models:
         model = treeport.load(tmp_path / f"results/models/{kind}/model.npz")
         shown = page.locator(f".tree[data-model={kind}] form").evaluate(TYPE_ROWS, typed)
-        shown = shown if model.is_classifier else list(map(float, shown))
-        assert shown == pytest.approx(model.predict(rows).tolist(), rel=1e-3)
+        if model.is_classifier:
+            assert shown == model.predict(rows).tolist()
+        else:  # the page rounds to four digits
+            assert list(map(float, shown)) == pytest.approx(model.predict(rows), rel=1e-3)
 
 
 def test_markup_in_names_stays_text(tmp_path, visit):
-    values = ["$5-$10", "O'Neil", "<b>x</b>", "</script><img src=x onerror=alert(1)>", "{{ 7 * 7 }}"]
+    values = [
+        "$5-$10",
+        "O'Neil",
+        "<b>x</b>",
+        "</script><img src=x onerror=alert(1)>",
+        "{{ 7 * 7 }}",
+    ]
     column, target = 'R&D "size" <i>', "<u>pay</u> $a^$"
-    frame = pd.DataFrame({column: values * 20, target: ["<=50K", ">50K", "<s>", ">50K", "<=50K"] * 20})
-    run(set_up(tmp_path, frame, target, models={"<em>": {"kind": "id3"}}), "treeport", "run")
+    frame = pd.DataFrame(
+        {column: values * 20, target: ["<=50K", ">50K", "<s>", ">50K", "<=50K"] * 20}
+    )
+    run(set_up(tmp_path, frame, target, models={'a&amp;"b': {"kind": "id3"}}), "treeport", "run")
     page = visit(tmp_path)
     assert page.locator("h1").text_content() == f"Predicting {target}"
-    assert page.locator("i, u, s, em, img[src=x], .tree b").count() == 0
-    assert {f"{column} is {value}" for value in values} <= set(page.locator(".tree g title").all_text_contents())
+    assert page.locator("i, u, s, img[src=x], .tree b").count() == 0
+    assert {f"{column} is {value}" for value in values} <= set(
+        page.locator(".tree g title").all_text_contents()
+    )
     rows = [{column: value} for value in values]
     assert page.locator("form").evaluate(TYPE_ROWS, rows) == frame[target][:5].tolist()

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+
 from running import ROOT, metrics_in, run
 
 

@@ -11,6 +11,7 @@ import time
 import numpy as np
 import psutil
 import pytest
+
 from running import QUICK, change_config, hashes, run, set_up, start
 from tables import customers
 
@@ -37,7 +38,9 @@ def interrupt(folder, how, after, env=None):
     def hear_ctrl_c():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    process = start(folder, "treeport", "run", env=env, start_new_session=True, preexec_fn=hear_ctrl_c)
+    process = start(
+        folder, "treeport", "run", env=env, start_new_session=True, preexec_fn=hear_ctrl_c
+    )
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(after)
     children = []

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+
 from running import QUICK, metrics_in, run, set_up
 from tables import customers
-
 from treeport.cli import main
 
 
@@ -14,12 +14,17 @@ def test_init_then_run_with_no_edits(tmp_path):
     frame = customers(300)
     is_left = frame["churn"] == "left"
     frame.insert(0, "Customer ID", [f"{i:05}" for i in range(300)])
-    frame = frame.assign(closed=is_left, odour=np.where(is_left, frame["visits"] % 2, 2 + frame["visits"] % 2))
+    frame = frame.assign(
+        closed=is_left, odour=np.where(is_left, frame["visits"] % 2, 2 + frame["visits"] % 2)
+    )
     frame.to_csv(tmp_path / "my {table}: 'x'.csv", sep=";", decimal=",", index=False)
     run(tmp_path, "treeport", "init", "my {table}: 'x'.csv", "--target", "CHURN")
     assert yaml.safe_load((tmp_path / "config.yaml").read_bytes())["id"] == "Customer ID"
     output = run(tmp_path, "treeport", "run")
-    metrics, page = metrics_in(tmp_path / "results"), (tmp_path / "results/report.html").read_text(encoding="utf-8")
+    metrics, page = (
+        metrics_in(tmp_path / "results"),
+        (tmp_path / "results/report.html").read_text(encoding="utf-8"),
+    )
     assert (list(metrics["models"]), list(metrics["suspects"])) == (["cart", "forest"], ["odour"])
     for text in (output, page):
         assert metrics["left_out"]["closed"] in text
@@ -49,7 +54,9 @@ def test_an_undefined_auc_is_null(tmp_path):
     assert test["accuracy"]["value"] > 0
 
 
-@pytest.mark.parametrize("y", [list("ababab"), [0.5, 1.7, 2.2, 4.1, 3.3, 9.9]], ids=["classes", "numbers"])
+@pytest.mark.parametrize(
+    "y", [list("ababab"), [0.5, 1.7, 2.2, 4.1, 3.3, 9.9]], ids=["classes", "numbers"]
+)
 def test_six_rows_are_enough(tmp_path, y):
     run(set_up(tmp_path, pd.DataFrame({"x": [1, 7, 2, 9, 3, 8], "y": y}), "y"), "treeport", "run")
     assert metrics_in(tmp_path / "results")["rows"]["test"] == 2

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+
 from running import QUICK, ROOT, change_config, hashes, metrics_in, run, set_up, times
 from tables import customers
 
@@ -28,7 +29,9 @@ def rerun(folder, *flags, **options):
 
 
 def assert_equals_a_clean_run(folder):
-    clean = shutil.copytree(folder, folder.with_name("clean"), ignore=shutil.ignore_patterns("results", ".snakemake"))
+    clean = shutil.copytree(
+        folder, folder.with_name("clean"), ignore=shutil.ignore_patterns("results", ".snakemake")
+    )
     run(clean, "treeport", "run")
     assert hashes(folder / "results") == hashes(clean / "results")
     assert "Nothing to be done" in run(folder, "treeport", "run")
@@ -40,9 +43,16 @@ def test_a_second_run_has_nothing_to_do(folder):
 
 
 def test_one_models_settings_rerun_that_model_and_the_summaries(folder):
-    change_config(folder, models=QUICK["models"] | {"tree": {"kind": "cart", "params": {"max_depth": 1}}})
+    change_config(
+        folder, models=QUICK["models"] | {"tree": {"kind": "cart", "params": {"max_depth": 1}}}
+    )
     written = rerun(folder)
-    assert {"models/tree/model.npz", "models/tree/tree.png", "metrics.json", "report.html"} <= written
+    assert {
+        "models/tree/model.npz",
+        "models/tree/tree.png",
+        "metrics.json",
+        "report.html",
+    } <= written
     assert not [name for name in written if "forest" in name or name.startswith("data/")]
     assert_equals_a_clean_run(folder)
 
@@ -54,7 +64,9 @@ def test_labels_only_redraw(folder):
     assert not [name for name in written if name.endswith((".npz", ".csv"))]
 
 
-@pytest.mark.parametrize("change", [{"seed": 5}, {"target": "spend"}, {"data": "older.csv"}], ids=str)
+@pytest.mark.parametrize(
+    "change", [{"seed": 5}, {"target": "spend"}, {"data": "older.csv"}], ids=str
+)
 def test_other_settings_leave_nothing_stale(folder, change):
     customers(seed=1).to_csv(folder / "older.csv", index=False)
     os.utime(folder / "older.csv", (0, 0))
@@ -75,7 +87,11 @@ def test_changed_data_with_the_same_date(folder, records_lost):
 
 
 def test_changed_code_reruns_what_uses_it(folder, tmp_path):
-    source = shutil.copytree(ROOT / "workflow", tmp_path / "source/workflow", ignore=shutil.ignore_patterns("__pycache__"))
+    source = shutil.copytree(
+        ROOT / "workflow",
+        tmp_path / "source/workflow",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
     shutil.copy(ROOT / "Snakefile", source.parent)
     shutil.copytree(ROOT / "profiles", source.parent / "profiles")
 
@@ -110,7 +126,9 @@ def test_a_removed_model_goes_but_the_users_files_stay(folder, records_lost):
         shutil.rmtree(folder / ".snakemake")
     rerun(folder)
     assert [path.name for path in old.iterdir()] == ["notes.txt"]
-    assert [path.read_text() for path in folder.glob("results/logs/altered/**/*.csv")] == ["edited by hand"]
+    assert [path.read_text() for path in folder.glob("results/logs/altered/**/*.csv")] == [
+        "edited by hand"
+    ]
     assert list(metrics_in(folder / "results")["models"]) == ["tree"]
     run(folder, "treeport", "verify")
 

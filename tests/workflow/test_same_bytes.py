@@ -4,6 +4,7 @@ import importlib.util
 import json
 
 import pytest
+
 from running import QUICK, change_config, hashes, run, set_up
 from tables import customers
 
@@ -11,8 +12,15 @@ from tables import customers
 def test_another_folder_core_count_zone_locale_hash_seed_and_matplotlibrc(titanic, tmp_path):
     folder = tmp_path / "an 'odd' {folder} 名"
     folder.mkdir()
-    (folder / "matplotlibrc").write_text("font.size: 30\naxes.facecolor: red\nsavefig.dpi: 10\ntext.usetex: True\n")
-    env = {"TZ": "Pacific/Auckland", "LC_ALL": "C", "PYTHONHASHSEED": "7", "PYTHONCOERCECLOCALE": "0"}
+    (folder / "matplotlibrc").write_text(
+        "font.size: 30\naxes.facecolor: red\nsavefig.dpi: 10\ntext.usetex: True\n"
+    )
+    env = {
+        "TZ": "Pacific/Auckland",
+        "LC_ALL": "C",
+        "PYTHONHASHSEED": "7",
+        "PYTHONCOERCECLOCALE": "0",
+    }
     run(folder, "treeport", "init", env=env)
     run(folder, "treeport", "run", "-j1", env=env)
     assert hashes(folder / "results") == hashes(titanic / "results")
@@ -24,9 +32,17 @@ def test_no_path_of_the_machine_is_in_a_result(tmp_path):
     paths = {"data": "table.csv", "predict": "new.csv", "results": "results"}
     change_config(folder, **{key: str(folder / name) for key, name in paths.items()})
     run(folder, "treeport", "run")
-    assert not [name for name in hashes(folder / "results") if b"telltale" in (folder / "results" / name).read_bytes()]
+    assert not [
+        name
+        for name in hashes(folder / "results")
+        if b"telltale" in (folder / "results" / name).read_bytes()
+    ]
     manifest = json.loads((folder / "results/manifest.json").read_bytes())
-    shown = {name: sha for name, sha in hashes(folder / "results").items() if not name.startswith((".", "manifest"))}
+    shown = {
+        name: sha
+        for name, sha in hashes(folder / "results").items()
+        if not name.startswith((".", "manifest"))
+    }
     assert manifest["artifacts"] == shown
 
 
@@ -38,19 +54,26 @@ def test_threads_on_a_table_large_enough_to_use_them(tmp_path):
 
 
 @pytest.mark.skipif(
-    not importlib.util.find_spec("snakemake_executor_plugin_cluster_generic"), reason="needs the dev extra"
+    not importlib.util.find_spec("snakemake_executor_plugin_cluster_generic"),
+    reason="needs the dev extra",
 )
 def test_work_spread_over_cluster_jobs(tmp_path):
     local, spread = (set_up(tmp_path / name, customers(), **QUICK) for name in ("local", "spread"))
     change_config(spread, cluster={"jobs": 2, "from_rows": 0})
     run(local, "treeport", "run")
-    (spread / "submit").write_text('#!/bin/sh\nsh "$2" >>jobs.log 2>&1 &\necho "$1" >>submitted\necho $!\n')
+    (spread / "submit").write_text(
+        '#!/bin/sh\nsh "$2" >>jobs.log 2>&1 &\necho "$1" >>submitted\necho $!\n'
+    )
     (spread / "submit").chmod(0o755)
     cluster = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "./submit {rule}"]
     run(spread, "treeport", "run", *cluster, "-j8", "--seconds-between-status-checks", "1")
     assert hashes(spread / "results") == hashes(local / "results")
     submitted = (spread / "submitted").read_text().split()
-    assert [submitted.count(rule) for rule in ("search_part", "grow_part", "cross_validate")] == [2, 2, 4]
+    assert [submitted.count(rule) for rule in ("search_part", "grow_part", "cross_validate")] == [
+        2,
+        2,
+        4,
+    ]
 
 
 def test_a_small_table_keeps_its_few_jobs(tmp_path):

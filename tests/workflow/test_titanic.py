@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from running import metrics_in, run
 from sklearn.metrics import roc_auc_score
 
 import treeport
+from running import metrics_in, run
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,10 @@ def test_the_profile_split_and_cleaning(results):
     ],
 )
 def test_the_trees(results, name, settings, test, train, auc, leaves, mean):
-    model, keys = metrics_in(results)["models"][name], ["max_depth", "min_samples_split", "min_samples_leaf"]
+    model, keys = (
+        metrics_in(results)["models"][name],
+        ["max_depth", "min_samples_split", "min_samples_leaf"],
+    )
     assert model["params"] == dict(zip(keys, settings, strict=True))
     assert model["test"]["accuracy"]["value"] == test / 223
     assert model["train"]["accuracy"]["value"] == train / 668
@@ -82,7 +85,10 @@ def test_the_saved_model_gives_the_scores_and_the_predictions(titanic, results):
     rows = pd.read_csv(titanic / "data/titanic.csv", index_col="PassengerId").loc[tested]
     auc = roc_auc_score(rows["Survived"], model.predict_proba(rows)[:, 1])
     assert auc == pytest.approx(metrics_in(results)["models"]["forest"]["test"]["auc"]["value"])
-    new, written = pd.read_csv(titanic / "data/titanic_unlabelled.csv"), pd.read_csv(results / "models/forest/predictions.csv")
+    new, written = (
+        pd.read_csv(titanic / "data/titanic_unlabelled.csv"),
+        pd.read_csv(results / "models/forest/predictions.csv"),
+    )
     assert written.columns.tolist() == ["PassengerId", "Survived", "p_0", "p_1", "because"]
     assert (written["Survived"] == model.predict(new)).all()
 
@@ -106,4 +112,6 @@ def test_a_kaggle_submission(titanic, tmp_path):
 
 def test_snakemakes_own_report_has_captions(titanic_copy):
     run(titanic_copy, "snakemake", "--report", "own.html")
-    assert "sensitivity against 1 - specificity" in (titanic_copy / "own.html").read_text(encoding="utf-8")
+    assert "sensitivity against 1 - specificity" in (titanic_copy / "own.html").read_text(
+        encoding="utf-8"
+    )

@@ -3,8 +3,8 @@ import os
 import shutil
 
 import pytest
-from running import change_config
 
+from running import change_config
 from treeport.cli import main
 
 
@@ -40,7 +40,9 @@ def test_missing_altered_and_stray_artifacts(folder):
     assert "old/model.npz is not part of this run" in found
 
 
-@pytest.mark.parametrize(("text", "message"), [(None, "is missing"), ("{", "is damaged"), ("[]", "is damaged")])
+@pytest.mark.parametrize(
+    ("text", "message"), [(None, "is missing"), ("{", "is damaged"), ("[]", "is damaged")]
+)
 def test_no_usable_manifest(folder, text, message):
     manifest = folder / "results/manifest.json"
     manifest.write_text(text) if text else manifest.unlink()

@@ -1,5 +1,7 @@
 checkpoint prepare:
     """Read, split, type and screen the table."""
+    input:
+        ledger=treeport.first_input,
     output:
         study=plan.study,
         facts=plan.facts,

@@ -317,9 +317,9 @@ properties:
     type: object
     minProperties: 1
     propertyNames:
-      title: a name that can be a folder's, without / \ { } or a leading dot
+      title: a name that can be a folder's, without / \ { } < > or a leading dot
       type: string
-      pattern: '^[^./\\{}\s\x00-\x1f]([^/\\{}\x00-\x1f]{0,58}[^/\\{}\s\x00-\x1f])?$'
+      pattern: '^[^./\\{}<>\s\x00-\x1f]([^/\\{}<>\x00-\x1f]{0,58}[^/\\{}<>\s\x00-\x1f])?$'
     additionalProperties:
       title: "a model, such as {kind: cart}"
       type: object

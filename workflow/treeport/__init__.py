@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from treeport.estimators.search import TreeSearchCV
     from treeport.estimators.storage import load
     from treeport.estimators.tree import TreeClassifier, TreeRegressor
+    from treeport.evaluate.inspection import permutation_importance
 
 __version__ = "0.1.0"
 __all__ = [
@@ -17,20 +18,22 @@ __all__ = [
     "TreeRegressor",
     "TreeSearchCV",
     "load",
+    "permutation_importance",
 ]
 
 # Imported on first use, so that the command line starts without scikit-learn or numba.
 _MODULES = {
-    "ForestClassifier": "forest",
-    "ForestRegressor": "forest",
-    "TreeClassifier": "tree",
-    "TreeRegressor": "tree",
-    "TreeSearchCV": "search",
-    "load": "storage",
+    "ForestClassifier": "estimators.forest",
+    "ForestRegressor": "estimators.forest",
+    "TreeClassifier": "estimators.tree",
+    "TreeRegressor": "estimators.tree",
+    "TreeSearchCV": "estimators.search",
+    "load": "estimators.storage",
+    "permutation_importance": "evaluate.inspection",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'treeport' has no attribute {name!r}")
-    return getattr(import_module(f"treeport.estimators.{_MODULES[name]}"), name)
+    return getattr(import_module(f"treeport.{_MODULES[name]}"), name)

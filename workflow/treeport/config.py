@@ -1,4 +1,4 @@
-"""A run's config: checked, with its defaults filled in. Only what needs no table is checked here."""
+"""A run's config with its defaults filled in, checked as far as can be without the table."""
 
 import copy
 import math
@@ -99,9 +99,9 @@ def complete(given: object) -> Config:
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
     for name, model in config["models"].items():
         _check_model(name, model)
-    if set("{}") & set(config["results"]):
+    if set("{}<>") & set(config["results"]):
         raise InputError(
-            "`results` cannot hold { or }, which Snakemake reserves. Rename the folder."
+            "`results` cannot hold { } < or >, which Snakemake reserves. Rename the folder."
         )
     if "order_by" in config["split"] and "time" in config["split"]:
         raise InputError("`split.order_by` and `split.time` both order the rows. Remove one.")

@@ -90,7 +90,7 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
         "# With no `models`, a run tunes a readable tree and fits a forest. Some keys to add:",
         "# predict: new_rows.csv",
         "# clean: {drop: [], keep: [], categorical: []}",
-        "# split: {group: COLUMN}  # keeps a customer's rows on one side; `time` tests on the latest",
+        "# split: {group: COLUMN}  # or `time`, to test on the latest rows",
     ]
     with CONFIG.open("x", encoding="utf-8") as file:
         file.write("\n".join(text) + "\n")

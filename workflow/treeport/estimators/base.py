@@ -32,12 +32,13 @@ class BaseTrees(BaseEstimator):
     _is_forest = False
     trees_: Trees
     _settings: Settings
+    _plain_width: int
     categorical_features: Any
     random_state: Any
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments unchanged, as scikit-learn asks."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -27,7 +27,7 @@ class BaseForest(BaseTrees):
             raise InputError("`oob_score` needs `bootstrap`: without it no row is out of bag.")
         self.trees_ = grow_trees(self._settings, training, self._threads)
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.oob_score:
             self._score_out_of_bag(training)
         return self

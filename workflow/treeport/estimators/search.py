@@ -92,7 +92,7 @@ class TreeSearchCV(GridSearchCV):
         return_train_score: bool = False,
         one_standard_error: bool = False,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

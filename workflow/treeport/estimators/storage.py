@@ -46,7 +46,7 @@ def save(model: Model, path: Path) -> None:
 
 def _fault_in_cleaning(cleaning: Cleaning, digits: list[int]) -> str | None:
     columns, is_dummy = cleaning.columns, [one.level is not None for one in cleaning.features]
-    places = [one.column for one in (*cleaning.features, *cleaning.fills)]
+    places = [one.column for one in cleaning.features] + [one.column for one in cleaning.fills]
     places += [fill.by for fill in cleaning.fills if fill.by is not None]
     if max(places) >= len(columns) or len(digits) != len(columns) or is_dummy != sorted(is_dummy):
         return "its cleaning does not match its columns"

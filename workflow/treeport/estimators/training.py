@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.errors import InputError
-from treeport.estimators.folds import Layout
 from treeport.estimators.cutting import Limits
+from treeport.estimators.folds import Layout
 from treeport.estimators.settings import Settings
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded

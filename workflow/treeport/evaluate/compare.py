@@ -35,7 +35,7 @@ def cv_score(metric: str, values: Array, held_ratio: float) -> Score:
 
 def compare(by_model: dict[str, Array], held_ratio: float, sign: int) -> list[dict[str, Any]]:
     """Every pair of models, on the same folds. Holm's method allows for the number of pairs."""
-    pairs = []
+    pairs: list[dict[str, Any]] = []
     for first, second in combinations(by_model, 2):
         mean, error, degrees = _corrected(by_model[first] - by_model[second], held_ratio)
         half = t_quantile(degrees) * error

@@ -26,11 +26,13 @@ def _band(scores: Array, positive: Array, units: Units, seed: int) -> list[Array
     """At each false positive rate, the range of the middle 95% of bootstrapped ROC curves."""
     units = units.pooled()
     (edges,) = _thinned(np.unique(-scores))
-    cells = np.searchsorted(edges, -scores) * units.count + units.of_row
+    cells = np.searchsorted(edges, -scores) * units.n_units + units.of_row
     draws = units.draws(_BAND_DRAWS, np.random.default_rng(seed))
     rates = []
     for own in (~positive, positive):
-        counts = np.bincount(cells[own], minlength=len(edges) * units.count).reshape(len(edges), -1)
+        counts = np.bincount(cells[own], minlength=len(edges) * units.n_units).reshape(
+            len(edges), -1
+        )
         passed = np.cumsum(counts @ draws, axis=0)  # whole numbers, so exact in any order
         rates.append(np.vstack([np.zeros(_BAND_DRAWS), passed]).T)
     curves = [

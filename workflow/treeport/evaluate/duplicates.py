@@ -15,7 +15,7 @@ _MOST_COLUMNS_SHUFFLED = 30
 
 
 class Duplicates(NamedTuple):
-    count: int  # rows that repeat an earlier one
+    n_rows: int  # that repeat an earlier one
     groups: Array | None  # None if there are none, or they are natural
 
 

@@ -61,10 +61,10 @@ def permutation_importance(
     picks = Units(np.arange(n_shuffles), n_shuffles).draws(_DRAWS, rng) / n_shuffles
     value, drawn = falls[..., 0].mean(axis=1), np.einsum("gsd,sd->gd", falls[..., 1:], picks)
     drawn = drawn[:, ~np.isnan(drawn).any(axis=0)]
-    if drawn.shape[1] < _DRAWS / 2 or units.count < 2:
+    if drawn.shape[1] < _DRAWS / 2 or units.n_units < 2:
         return np.column_stack([value, np.full((len(value), 2), np.nan)])
     # With few units a bootstrap is too narrow by about the ratio of Student's t to the normal.
-    widening = t_quantile(units.count - 1) / t_quantile(1e9)
+    widening = t_quantile(units.n_units - 1) / t_quantile(1e9)
     low, high = value + (np.quantile(drawn, TAILS, axis=1) - value) * widening
     return np.column_stack([value, np.minimum(low, value), np.maximum(high, value)]).round(12) + 0.0
 

@@ -37,9 +37,9 @@ def wilson(share: float, n_rows: float) -> Score:
 
 def _variance(influence: Array, units: Units) -> float:
     """Of a score that is the sum of its rows' influences: what drawing whole units would give."""
-    if units.count < 2:
+    if units.n_units < 2:
         return math.nan
-    widening = (t_quantile(units.count - 1) / _Z) ** 2 * units.count / (units.count - 1)
+    widening = (t_quantile(units.n_units - 1) / _Z) ** 2 * units.n_units / (units.n_units - 1)
     return float(np.square(units.totals(influence)).sum() * widening)
 
 
@@ -49,7 +49,7 @@ def _as_share(value: float, influence: Array, units: Units, most_rows: float) ->
     if math.isnan(variance) or math.isnan(value):
         return score(value)
     if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
-        return wilson(value, most_rows * units.count / len(influence))
+        return wilson(value, most_rows * units.n_units / len(influence))
     return wilson(value, min(value * (1 - value) / variance, most_rows))
 
 
@@ -101,7 +101,7 @@ def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Arra
     """The studentised bootstrap for sum(top) / sum(bottom). It follows a skew in the errors."""
     top, bottom = units.totals(top), units.totals(bottom)
     terms = np.stack([top, bottom, top * top, top * bottom, bottom * bottom])
-    sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.count), draws]))
+    sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.n_units), draws]))
     with np.errstate(all="ignore"):
         ratio = sums[0] / sums[1]
         error = np.sqrt(sums[2] - 2 * ratio * sums[3] + ratio**2 * sums[4]) / sums[1]

@@ -36,7 +36,8 @@ def _fold_warnings(
             effort.search_folds(config, study),
         )
     return [
-        f"{what} has {n_folds} folds in place of {wanted}, since there are too few rows, groups or members of a class."
+        f"{what} has {n_folds} folds in place of {wanted}, since there are too few rows, groups "
+        "or members of a class."
         for what, (n_folds, wanted) in used.items()
         if n_folds < wanted
     ]

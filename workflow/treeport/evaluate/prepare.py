@@ -8,9 +8,9 @@ import pyarrow as pa
 from treeport.config import Config
 from treeport.errors import InputError, listed
 from treeport.estimators.folds import Layout
+from treeport.evaluate.duplicates import Duplicates, find_duplicates
 from treeport.evaluate.roles import find_roles
 from treeport.evaluate.screen import Seen, judge
-from treeport.evaluate.duplicates import Duplicates, find_duplicates
 from treeport.evaluate.split import group_numbers, split_rows
 from treeport.evaluate.study import Study
 from treeport.evaluate.target import Target, read_target
@@ -90,7 +90,7 @@ class Preparation:
         groups = group_numbers(columns[roles.group]) if roles.group else groups
         if self.duplicates.groups is not None:
             self.warnings.append(
-                f"{self.duplicates.count:,} rows repeat another row. "
+                f"{self.duplicates.n_rows:,} rows repeat another row. "
                 "Each stays with its twin, in the split and in the folds."
             )
         classes = values.astype(np.intp) if self.target.column.has_levels else None
@@ -146,7 +146,8 @@ class Preparation:
         if len(self.left_out) == len(self.typed):
             why = "; ".join(f"{name}: {reason}" for name, reason in list(reasons.items())[:8])
             raise InputError(
-                f"{self.config['data']} has no column left to learn from ({why or 'only the target'}). "
+                f"{self.config['data']} has no column left to learn from "
+                f"({why or 'only the target'}). "
                 "`clean.keep` keeps a column that is left out automatically."
             )
 
@@ -187,7 +188,8 @@ class Preparation:
         if not outcome.has_levels:
             if "positive" in self.config:
                 raise InputError(
-                    f"`positive` names a class, but {outcome.name!r} is taken as numbers. Set `task`."
+                    f"`positive` names a class, but {outcome.name!r} is taken as "
+                    "numbers. Set `task`."
                 )
             return {"classes": [], "positive": None, "shown_classes": []}
         labels, target = outcome.levels, self.target.values.astype(np.intp)
@@ -196,7 +198,8 @@ class Preparation:
         )
         if rare := [label for label, count in zip(labels, counts, strict=True) if count < _RARE]:
             self.warnings.append(
-                f"Classes with fewer than {_RARE} training rows can hardly be learned: {listed(rare)}."
+                f"Classes with fewer than {_RARE} training rows can hardly be learned: "
+                f"{listed(rare)}."
             )
         if absent := [label for label, count in zip(labels, tested, strict=True) if not count]:
             self.warnings.append(
@@ -227,7 +230,7 @@ class Preparation:
                 "train": len(self.train),
                 "test": len(self.test),
                 "without_target": self.n_without_target,
-                "duplicates": self.duplicates.count,
+                "duplicates": self.duplicates.n_rows,
             },
             "profile": self._profile(),
             "grouped": self.layout.groups is not None,

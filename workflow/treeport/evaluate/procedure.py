@@ -137,7 +137,7 @@ class Procedure:
         return rank_candidates(fold_scores, self.config["search"]["one_standard_error"])
 
     def choose(self, rows: Array, threads: int | None = None) -> int:
-        """The winning candidate. Where rows are too few to score any, all tie and the first wins."""
+        """The winning candidate. If rows are too few to score any, the first wins the tie."""
         if len(self.grid) == 1:
             return 0
         try:

@@ -24,7 +24,7 @@ class Units(NamedTuple):
     """Rows, whole groups, or blocks of time."""
 
     of_row: Array
-    count: int
+    n_units: int
 
     @classmethod
     def of(cls, layout: Layout) -> "Units":
@@ -42,17 +42,19 @@ class Units(NamedTuple):
 
     @property
     def are_rows(self) -> bool:
-        return self.count == len(self.of_row)
+        return self.n_units == len(self.of_row)
 
     def pooled(self) -> "Units":
         """Bundles of independent units are independent too, and far quicker to draw."""
-        return Units(self.of_row % _MOST_UNITS, min(self.count, _MOST_UNITS))
+        return Units(self.of_row % _MOST_UNITS, min(self.n_units, _MOST_UNITS))
 
     def totals(self, values: Array) -> Array:
-        return np.bincount(self.of_row, values, self.count)
+        return np.bincount(self.of_row, values, self.n_units)
 
     def draws(self, n_draws: int, rng: np.random.Generator) -> Array:
         """Units x draws: how often each unit is drawn."""
-        drawn = rng.integers(self.count, size=(self.count, n_draws)) * n_draws + np.arange(n_draws)
-        counts = np.bincount(drawn.ravel(), minlength=self.count * n_draws)
-        return counts.reshape(self.count, n_draws).astype(float)
+        drawn = rng.integers(self.n_units, size=(self.n_units, n_draws)) * n_draws + np.arange(
+            n_draws
+        )
+        counts = np.bincount(drawn.ravel(), minlength=self.n_units * n_draws)
+        return counts.reshape(self.n_units, n_draws).astype(float)

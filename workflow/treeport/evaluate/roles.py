@@ -31,7 +31,7 @@ class Roles(NamedTuple):
 
 def _refuse_clashes(roles: Roles) -> None:
     by = [column for _, column in roles.impute.values()]
-    uses = {
+    uses: dict[str, Sequence[str | None]] = {
         "id": [roles.id],
         "split.group": [roles.group],
         "clean.drop": roles.drop,

@@ -50,7 +50,7 @@ def _exact_terms(X: Array, target: Array) -> Array:
 
 
 def _formulas(study: Study, rows: Array, places: list[int]) -> dict[str, str]:
-    columns, found = study.recipe.columns, {}
+    columns, found = study.recipe.columns, dict[str, str]()
     numbers = np.array([place for place in places if columns[place].kind == NUMBER], np.intp)
     X = np.nan_to_num(study.values[rows][:, numbers])  # a blank part usually stands for nothing
     forms: dict[str, Callable[[Array], Array]] = {"sum": np.positive, "product": np.log}

@@ -43,7 +43,9 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
                 f"{subject} has the same value in every row, so nothing can be learned."
             )
         why = (
-            "the config says so" if task else f"{name} holds {len(np.unique(known)):,} different numbers"
+            "the config says so"
+            if task
+            else f"{name} holds {len(np.unique(known)):,} different numbers"
         )
         return Target(Column(name, NUMBER), typed.values, why, typed.warning)
 

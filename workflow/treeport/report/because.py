@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 
 from treeport.estimators.model import Model
 from treeport.report.conditions import Conditions, Paths
-from treeport.wording import number
 from treeport.table.columns import Values
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves, vote
+from treeport.wording import number
 
 _MOST_CATEGORIES = 8
 _MOST_CONTRIBUTIONS = 3

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from treeport.estimators.model import Model
-from treeport.wording import joined, number
 from treeport.table.columns import DATE, Column
 from treeport.table.dates import DAY
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import GAPS_LEFT, UNSEEN
 from treeport.trees.predict import branches, vote
 from treeport.trees.summary import summarise
+from treeport.wording import joined, number
 
 
 @dataclass(frozen=True)

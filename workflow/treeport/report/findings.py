@@ -29,7 +29,10 @@ def _lead(metrics: Data, classes: list[str]) -> str:
     )
     other = "auc" if metric == "accuracy" else metric
     if model["test"][other]["value"] is not None:
-        sentence += f" and {'an' if other == 'auc' else 'a'} {metric_title(other)} of {metric_text(other, model['test'][other])}"
+        sentence += (
+            f" and {'an' if other == 'auc' else 'a'} {metric_title(other)} of "
+            f"{metric_text(other, model['test'][other])}"
+        )
     guess = metric_value("accuracy", baseline["test"]["accuracy"]["value"])
     return f"{sentence}. Always guessing {majority} has an accuracy of {guess}."
 
@@ -49,7 +52,10 @@ def _cross_validated(metrics: Data) -> str:
     cv, test = (metrics["models"][name][side][metric] for side in ("cv", "test"))
     if cv["value"] is None:
         return ""
-    sentence = f"Cross-validation on the training rows puts its {metric_title(metric)} at {metric_text(metric, cv)}"
+    sentence = (
+        f"Cross-validation on the training rows puts its {metric_title(metric)} at "
+        f"{metric_text(metric, cv)}"
+    )
     if None in (cv["low"], test["value"]) or cv["low"] <= test["value"] <= cv["high"]:
         return f"{sentence}."
     easier = (test["value"] > cv["value"]) != (metric in ("rmse", "mae"))
@@ -65,7 +71,10 @@ def _comparison(metrics: Data) -> str:
     if not pairs:
         return ""
     if not any(pair["better"] for pair in pairs):
-        return f"In cross-validated {title} there is no clear difference between {joined(list(metrics['models']))}."
+        return (
+            f"In cross-validated {title} there is no clear difference between "
+            f"{joined(list(metrics['models']))}."
+        )
     rivals = {
         next(name for name in pair["models"] if name != leader): pair["better"] == leader
         for pair in pairs
@@ -88,7 +97,10 @@ def _columns(metrics: Data) -> str:
         return f"No single column is clearly important to {name} on these test rows."
     if len(important) == 1:
         return f"{important[0]} is the only column that is clearly important to {name}."
-    return f"{important[0]} matters most to {name}. Also clearly important: {joined(important[1:], most=5)}."
+    return (
+        f"{important[0]} matters most to {name}. Also clearly important: "
+        f"{joined(important[1:], most=5)}."
+    )
 
 
 def _without_suspects(metrics: Data) -> str:
@@ -97,7 +109,8 @@ def _without_suspects(metrics: Data) -> str:
     names, metric = joined(list(metrics["suspects"]), most=6), metrics["metric"]
     model = metrics["models"][metrics["leader"]]
     return (
-        f"Check that {names} can be known before the outcome. Without that, the test {metric_title(metric)} "
+        f"Check that {names} can be known before the outcome. Without that, the test "
+        f"{metric_title(metric)} "
         f"is {metric_text(metric, model['without_suspects'][metric])} in place of "
         f"{metric_value(metric, model['test'][metric]['value'])}."
     )

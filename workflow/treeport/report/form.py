@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from treeport.report.conditions import Paths
-from treeport.wording import percent, plural
 from treeport.trees.nodes import GAPS_LEFT
+from treeport.wording import percent, plural
 
 MOST_NODES = 5000
 

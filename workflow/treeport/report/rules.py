@@ -5,9 +5,9 @@ import numpy as np
 from treeport.estimators.model import Model
 from treeport.evaluate.study import Study
 from treeport.report.conditions import Paths
-from treeport.wording import joined, number, percent, plural
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
+from treeport.wording import joined, number, percent, plural
 
 
 def fill_notes(model: Model) -> list[str]:
@@ -55,7 +55,8 @@ def rules_text(model: Model, study: Study) -> str:
     train, test = _Fit(paths, study, study.train), _Fit(paths, study, study.test)
     leaves = sorted(paths.leaves(), key=lambda leaf: -train.counts[leaf[0]])
     lines = [
-        f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each row meets exactly one.",
+        f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each row meets "
+        "exactly one.",
         '"13 to 30" is above 13 and up to 30; for whole numbers and dates it includes both ends.',
         "A gap or a category that a rule does not name goes the way that most training rows went.",
         *fill_notes(model),

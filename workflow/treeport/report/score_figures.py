@@ -164,7 +164,7 @@ def search(name: str, found: Data) -> Figure:
     panels = Panels(1, (520, 220), margin_for([mean.max() * 1.001]) + 8, legend_lines=3)
     axes = panels.axes[0]
     axes.vlines(shown + 1, mean - error, mean + error, color=GREY, linewidth=1, alpha=0.45)
-    dots = {"linestyle": "", "marker": "o", "markersize": 4}
+    dots: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
     handles = [
         *axes.plot(
             winner + 1,
@@ -196,7 +196,7 @@ def pruning(name: str, curve: Data, method: str, is_classes: bool) -> Figure:
     errors = [*curve["train_error"], *curve["held_out_error"]]
     panels = Panels(1, (460, 240), margin_for([max(errors)]), legend_lines=3)
     axes, leaves = panels.axes[0], curve["leaves"]
-    dots = {"marker": "o", "markersize": 3} if len(leaves) < 60 else {}
+    dots: dict[str, Any] = {"marker": "o", "markersize": 3} if len(leaves) < 60 else {}
     handles = [
         *axes.plot(leaves, curve["train_error"], color=GREY, linestyle="--", **dots),
         *axes.plot(leaves, curve["held_out_error"], color=BLUE, **dots),

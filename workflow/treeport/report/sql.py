@@ -49,7 +49,7 @@ def _spellings(column: Column, level: str) -> list[str]:
 
 
 def _read(column: Column, missing: list[str], decimal: str | None) -> str:
-    """A raw column as a number, a date in ISO text or a category's usual spelling; NULL for a gap."""
+    """A raw column as a number, an ISO date or a category's usual spelling; NULL for a gap."""
     name = _name(column.name)
     text = f"TRIM(CAST({name} AS VARCHAR(4000)))"
     lines = [f"CASE WHEN {name} IS NULL OR LOWER({text}) IN {_list(['', *missing])} THEN NULL"]

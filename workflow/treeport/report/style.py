@@ -57,11 +57,9 @@ def use_style() -> None:
             "legend.frameon": False,
             "legend.fontsize": FONT_SIZE - 1,
             "lines.linewidth": 2,
-            **{f"{axis}tick.color": GREY for axis in "xy"},
-            **{f"{axis}tick.labelcolor": INK for axis in "xy"},
-            **{f"{axis}tick.labelsize": FONT_SIZE - 1 for axis in "xy"},
         }
     )
+    matplotlib.rc(("xtick", "ytick"), color=GREY, labelcolor=INK, labelsize=FONT_SIZE - 1)
 
 
 @cache
@@ -99,5 +97,5 @@ def save(figure: Figure, path: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         canvas.draw()
     size = canvas.get_width_height(physical=True)
-    image = Image.frombuffer("RGBA", size, canvas.buffer_rgba())  # type: ignore[arg-type]
+    image = Image.frombuffer("RGBA", size, canvas.buffer_rgba())
     image.convert("RGB").save(path, "PNG", compress_level=3)

@@ -12,8 +12,8 @@ from matplotlib.colors import to_hex, to_rgb
 
 from treeport.report.conditions import Paths
 from treeport.report.style import BLUE, colour, shortened, text_width
-from treeport.wording import percent, plural
 from treeport.trees.compiled import Array
+from treeport.wording import percent, plural
 
 SIZES = (12.0, 10.5)  # of a box's first lines, and of its last
 LINE, PADDING = 14.0, 6.0

@@ -29,7 +29,7 @@ def _code(*patterns: str) -> str:
 
 
 def input_digests(config: Config) -> dict[str, dict[str, str]]:
-    inputs = {}
+    inputs: dict[str, dict[str, str]] = {}
     for key in ("data", "predict"):
         if key in config:
             require_file(config[key], f"`{key}` names")

@@ -29,6 +29,14 @@ class Ledger:
     def name_of(self, path: str | Path) -> str:
         return Path(path).relative_to(self.results).as_posix()
 
+    def birth_mark(self) -> Path:
+        """An empty file as old as this ledger."""
+        mark = self._folder / "born"
+        if not mark.exists():
+            self._folder.mkdir(parents=True, exist_ok=True)
+            mark.touch()
+        return mark
+
     def record(self, name: str, sha256: str) -> None:
         """One small file for each entry, since jobs on many machines write at once."""
         self._folder.mkdir(parents=True, exist_ok=True)

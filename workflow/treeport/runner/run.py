@@ -50,7 +50,13 @@ class Run:
     def everything(self, wildcards: Any) -> list[str]:
         """The default target. Snakemake asks for it before it looks at any file."""
         self._claim()
-        return [str(self.plan.results / "manifest.json"), *self.plan.artifacts()]
+        plan = self.plan
+        return [str(plan.results / "manifest.json"), *plan.artifacts(), *plan.working_files()]
+
+    def first_input(self, wildcards: Any) -> str:
+        """Every target leads back to this file. Results that we have no record of are older."""
+        self._claim()
+        return str(self._ledger.birth_mark())
 
     def _claim(self) -> None:
         workflow, plan = self._workflow, self.plan
@@ -66,10 +72,6 @@ class Run:
             self._lock = FileLock(plan.logs / "lock", thread_local=False)
             self._lock.acquire(timeout=0)
             shutil.rmtree(drafts_folder(plan.results), ignore_errors=True)
-            if self._ledger.name_of(plan.facts) not in self._ledger.written():
-                plan.facts.unlink(
-                    missing_ok=True
-                )  # nothing vouches for these results, so start over
             self._ledger.adopt_manifest()
             for note in self._ledger.set_aside_altered():
                 print(note, file=sys.stderr)
@@ -87,15 +89,16 @@ class Run:
         for path in map(Path, plan.possible_artifacts()):
             if path.resolve() in inputs:
                 stop(
-                    f"{path} is an input, and would be overwritten. Set `results` to another folder."
+                    f"{path} is an input, and would be overwritten. Set `results` to "
+                    "another folder."
                 )
             if not is_ours and path.exists():
                 stop(
-                    f"{path} is not from treeport, and would be overwritten. Set `results` to another folder."
+                    f"{path} is not from treeport, and would be overwritten. Set `results` to "
+                    "another folder."
                 )
 
     def start(self) -> None:
-        self._claim()
         logger.addFilter(self._is_worth_saying)
         if self._workflow.local_exec and self._workflow.execution_settings.use_threads:
             self._workers = Workers(self._workflow.cores)
@@ -132,7 +135,9 @@ class Run:
             Path(log[0]),
             extra,
         )
-        is_silent = {Quietness.PROGRESS, Quietness.ALL} & set(self._workflow.output_settings.quiet or ())
+        is_silent = {Quietness.PROGRESS, Quietness.ALL} & set(
+            self._workflow.output_settings.quiet or ()
+        )
         if self._is_brief and not is_silent and not step.startswith("pictures"):
             sys.stderr.write(f"  {job.title}\n")
         if self._workers:

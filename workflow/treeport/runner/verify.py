@@ -45,7 +45,10 @@ def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
         if list(old) != list(new) and set(old) == set(new) and where == "models":
             yield "`models` are in another order"
     elif old != new or type(old) is not type(new):
-        yield f"`{where}` was {'not set' if old is None else old} and is {'not set' if new is None else new}"
+        yield (
+            f"`{where}` was {'not set' if old is None else old} and is "
+            f"{'not set' if new is None else new}"
+        )
 
 
 def _sources(manifest: Data, config: Config) -> Iterator[str]:
@@ -89,7 +92,10 @@ def _checks(metrics: Data, checks: Data) -> Iterator[str]:
                 continue
             for one in keys:
                 if (value := scores[one]) is None or sign * value < sign * bound:
-                    yield f"{one} is {'undefined' if value is None else f'{value:.6g}'}, {word} of {bound}."
+                    yield (
+                        f"{one} is {'undefined' if value is None else f'{value:.6g}'}, "
+                        f"{word} of {bound}."
+                    )
     if checks["no_suspects"]:
         yield from (
             f"{name} is a suspect: {reason}." for name, reason in metrics["suspects"].items()
@@ -104,7 +110,10 @@ def _against(metrics: Data, path: Path, tolerance: float) -> Iterator[str]:
         raise InputError(f"{path} is not a metrics.json from treeport.") from None
     for part in ("models", "left_out", "suspects"):
         for name in sorted(baseline[part].keys() ^ metrics[part].keys()):
-            yield f"{name} is under `{part}` {'only' if name in baseline[part] else 'now, but not'} in {path}."
+            yield (
+                f"{name} is under `{part}` "
+                f"{'only' if name in baseline[part] else 'now, but not'} in {path}."
+            )
     for key, before in old.items():
         if key.endswith((".low", ".high")) or key.rsplit(".", 2)[0] not in metrics["models"]:
             continue

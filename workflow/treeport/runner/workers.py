@@ -68,7 +68,10 @@ class Workers:
                         )
                         wait = _NEWS_EVERY
             except (BrokenExecutor, RuntimeError):
-                return "A worker was stopped, by Ctrl-C or for lack of memory. Run the same command to go on."
+                return (
+                    "A worker was stopped, by Ctrl-C or for lack of memory. Run the same "
+                    "command to go on."
+                )
 
     def stop(self) -> None:
         self._pool.shutdown(kill_workers=True)

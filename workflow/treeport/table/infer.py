@@ -26,7 +26,7 @@ class Typed(NamedTuple):
 
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
-    n_read = np.count_nonzero(~np.isnan(values))
+    n_read = int(np.count_nonzero(~np.isnan(values)))
     share = len(strays) / max(len(strays) + n_read, 1)
     if share <= 0.02 or (len(strays) == 1 and n_read >= 4):
         return True
@@ -73,7 +73,10 @@ def infer_column(
         typed = _categories(name, cells, train)
         if np.count_nonzero(~np.isnan(own)) < len(own_strays):
             return typed
-        warning = f"{name} mixes {noun}s with text ({_examples(own_strays)}), so it is taken as categories."
+        warning = (
+            f"{name} mixes {noun}s with text ({_examples(own_strays)}), so it is taken "
+            "as categories."
+        )
         return typed._replace(
             warning=warning + " Listing it under clean.numeric would change that." * (not is_date)
         )

@@ -65,7 +65,7 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
 
 
 def read_numbers(column: pa.Array, mark: str | None, given: bool = False) -> Numbers:
-    """`mark` settles cells that read two ways, unless it is only a guess that the column refutes."""
+    """`mark` settles cells that read two ways, unless it is a guess that the column refutes."""
     if not is_text(column):
         numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
         return Numbers(_cast(column) if numeric else np.full(len(column), np.nan))

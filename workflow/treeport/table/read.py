@@ -22,7 +22,7 @@ _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计")
 
 
 class Cells(NamedTuple):
-    """Rows of a table. Text is trimmed, a missing cell is null, and typed columns keep their type."""
+    """Rows of a table. Text is trimmed, a gap is null, and typed columns keep their type."""
 
     columns: dict[str, pa.Array]
     rows: NDArray[np.int64]  # as a spreadsheet would number them

@@ -1,0 +1,1 @@
+"""Speed, quality and coverage, measured beside the peers. See `python -m benchmarks -h`."""

@@ -1,0 +1,43 @@
+"""Runs the chosen groups, and prints their tables as Markdown."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import commands, coverage, forests, quality, trees
+from benchmarks.peers import FORESTS, THREADS
+
+SPEED = [
+    forests.forests,
+    trees.trees,
+    trees.search,
+    trees.explanations,
+    forests.memory,
+    commands.titanic,
+    commands.scaling,
+]
+GROUPS = {group.__name__: group for group in [*SPEED, quality.quality, coverage.coverage]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: all but the last two"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="draws other tables, of other sizes")
+    parser.add_argument("--million", action="store_true", help="add the rows with a million rows")
+    parser.add_argument(
+        "--table", action="append", default=[], metavar="FILE:TARGET", help="add a real table"
+    )
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(unknown)}")
+    print(f"{THREADS} threads, seed {options.seed}, with {', '.join(FORESTS)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        options.scratch = Path(scratch)
+        for group in [GROUPS[name] for name in options.groups] or SPEED:
+            group(options)
+
+
+if __name__ == "__main__":
+    main()

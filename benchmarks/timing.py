@@ -1,0 +1,50 @@
+"""Times contenders in turn, and prints a Markdown table a row at a time."""
+
+import time
+from collections.abc import Callable, Mapping
+
+_SECONDS_EACH = 1.5
+_MOST_ROUNDS = 300
+
+
+def best_times(contenders: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """Each one's best time. Quick ones run again, interleaved, so that noise hits all alike."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for round_ in range(_MOST_ROUNDS):
+        for name, work in contenders.items():
+            if (
+                round_ == 0
+                or sum(times[name]) < _SECONDS_EACH
+                or (round_ < 3 and times[name][0] < 4)
+            ):
+                started = time.perf_counter()
+                work()
+                times[name].append(time.perf_counter() - started)
+    return {name: min(own) for name, own in times.items()}
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return (
+        f"{seconds * scale:.3g} {unit}"
+        if seconds * scale < 999
+        else f"{seconds * scale:.0f} {unit}"
+    )
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def speed_up(times: Mapping[str, float], goal: float) -> str:
+    """Ours against the fastest of the others."""
+    ratio = (
+        min(seconds for name, seconds in times.items() if name != "treeport") / times["treeport"]
+    )
+    return f"{ratio:.1f}x" + f" (**short** of {goal:g}x)" * (ratio < goal)
