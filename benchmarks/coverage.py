@@ -12,7 +12,7 @@ from benchmarks.timing import heading, row
 from treeport import ForestClassifier, TreeClassifier
 from treeport.estimators.folds import Layout
 from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS, score_once
-from treeport.evaluate.compare import compare
+from treeport.evaluate.compare import Design, compare
 from treeport.evaluate.importance import permutation_importance
 from treeport.evaluate.intervals import scores_with_intervals
 from treeport.evaluate.resampling import Units
@@ -122,7 +122,7 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
                 shares = model.fit(own[kept], y[kept]).predict_proba(own[held])
                 scores[name].append(score_once("auc", y[held], shares))
     return bool(
-        compare({name: np.array(own) for name, own in scores.items()}, 1 / 4, 1)[0]["better"]
+        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0]["better"]
     )
 
 

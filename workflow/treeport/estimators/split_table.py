@@ -8,7 +8,7 @@ import pandas as pd
 from treeport.estimators.settings import Settings
 from treeport.estimators.training import Training, sampler_for
 from treeport.trees.compiled import Array, frozen
-from treeport.trees.grow import Sampler, grow
+from treeport.trees.grow import Grower, Sampler
 from treeport.trees.nodes import GAPS_RIGHT, LEAF, Trees
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ends_of
@@ -52,7 +52,7 @@ def split_table(
             n_levels=data.n_levels[part],
         )
         row = {"column": name, "chosen": bool(own["kind"] != LEAF and own["column"] == column)}
-        stump = grow(alone, Sampler.of(weights), rules) if weights.any() else None
+        stump = Grower(alone).grow(Sampler.of(weights), rules) if weights.any() else None
         rows.append(row | (_measures(stump) if stump and len(stump.nodes) > 1 else {"branches": 0}))
     measures = ["gain", "intrinsic_value", "gain_ratio", "gini_index"]
     fields = ["column", "chosen", "threshold", "branches"]

@@ -1,5 +1,7 @@
 """Training rows, and the trees that settings grow on them before any pruning by validation."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from treeport.estimators.folds import Layout
 from treeport.estimators.settings import Settings
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
-from treeport.trees.grow import Sampler, balanced, grow
+from treeport.trees.grow import Grower, Sampler, balanced
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import cut
@@ -23,7 +25,8 @@ class HeldOut(NamedTuple):
     weights: Array
 
 
-class Training(NamedTuple):
+@dataclass(frozen=True)
+class Training:
     data: Encoded
     weights: Array
     layout: Layout
@@ -32,6 +35,10 @@ class Training(NamedTuple):
     def of(cls, data: Encoded, weights: Array) -> "Training":
         classes = data.target.astype(np.intp) if data.n_classes else None
         return cls(data, weights, Layout(len(weights), classes))
+
+    @cached_property
+    def grower(self) -> Grower:
+        return Grower(self.data)
 
     def take(self, rows: Array) -> "Training":
         return Training(self.data.take(rows), self.weights[rows], self.layout.take(rows))
@@ -72,7 +79,7 @@ def grow_trees(
     n_rows, n_columns = data.X.shape
     rules = settings.rules(n_rows, n_columns, data.n_classes, sampler.total_weight)
     indexes = range(settings.n_estimators) if indexes is None else indexes
-    trees = grow(data, sampler, rules, indexes, threads)
+    trees = training.grower.grow(sampler, rules, indexes, threads)
     if not (settings.ccp_alpha or settings.max_leaf_nodes):
         return trees
     limits = Limits([settings], n_rows, data.n_classes)

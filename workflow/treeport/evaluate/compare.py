@@ -1,12 +1,13 @@
 """Intervals and tests from repeated cross-validation, by Nadeau and Bengio's correction.
 
 Folds share training rows, so their scores vary less than independent ones would. The correction
-adds the ratio of held-out to training rows to the usual 1 / folds.
+adds the ratio of held-out to training rows to the usual 1 / folds. Repeats bring no new rows, so
+the degrees of freedom are those of one repeat; with all of them, equal forests differ too often.
 """
 
 import math
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -18,26 +19,31 @@ from treeport.trees.compiled import Array
 RANGES = {"rmse": (0, math.inf), "mae": (0, math.inf), "r2": (-math.inf, 1)}
 
 
-def _corrected(values: Array, held_ratio: float) -> tuple[float, float, int]:
+class Design(NamedTuple):
+    n_folds: int  # in one repeat
+    held_ratio: float
+
+
+def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
     """The mean, standard error and degrees of freedom over the folds that have a score."""
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return (values[0] if len(values) else math.nan), math.nan, 1
     spread = math.hypot(*(values - values.mean())) / math.sqrt(len(values) - 1)
-    return values.mean(), spread * math.sqrt(1 / len(values) + held_ratio), len(values) - 1
+    return values.mean(), spread * math.sqrt(1 / len(values) + design.held_ratio), min(len(values), design.n_folds) - 1
 
 
-def cv_score(metric: str, values: Array, held_ratio: float) -> Score:
-    mean, error, degrees = _corrected(values, held_ratio)
+def cv_score(metric: str, values: Array, design: Design) -> Score:
+    mean, error, degrees = _corrected(values, design)
     half = t_quantile(degrees) * error
     return score(mean, *np.clip([mean - half, mean + half], *RANGES.get(metric, (0, 1))))
 
 
-def compare(by_model: dict[str, Array], held_ratio: float, sign: int) -> list[dict[str, Any]]:
+def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[dict[str, Any]]:
     """Every pair of models, on the same folds. Holm's method allows for the number of pairs."""
     pairs: list[dict[str, Any]] = []
     for first, second in combinations(by_model, 2):
-        mean, error, degrees = _corrected(by_model[first] - by_model[second], held_ratio)
+        mean, error, degrees = _corrected(by_model[first] - by_model[second], design)
         half = t_quantile(degrees) * error
         # Differences that never vary come from too few rows to test anything.
         p_value = (

@@ -7,7 +7,7 @@ import numpy as np
 from treeport.config import Config
 from treeport.estimators.scores import METRICS
 from treeport.evaluate import effort
-from treeport.evaluate.compare import compare, cv_score
+from treeport.evaluate.compare import Design, compare, cv_score
 from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
 from treeport.evaluate.procedure import main_metric
 from treeport.evaluate.resampling import Units
@@ -58,7 +58,7 @@ def gather_metrics(
         _baseline(study, config["seed"]),
     )
     cv = next(iter(scores.values()))["cv_plan"]
-    held_ratio, sign = cv.pop("held_ratio"), METRICS[metric].sign
+    design, sign = Design(cv["folds"], cv.pop("held_ratio")), METRICS[metric].sign
     models, folds = {}, {}
     for name, own in scores.items():
         by_fold = {key: np.array(values, float) for key, values in own["folds"].items()}
@@ -66,7 +66,7 @@ def gather_metrics(
         model = models[name] = {
             key: own[key] for key in ("kind", "params", "leaves", "train", "test")
         }
-        model["cv"] = {key: cv_score(key, values, held_ratio) for key, values in by_fold.items()}
+        model["cv"] = {key: cv_score(key, values, design) for key, values in by_fold.items()}
         if facts["suspects"]:  # if every column is one, only guessing is left
             model["without_suspects"] = own.get("without_suspects", baseline["test"])
         model |= {
@@ -98,5 +98,5 @@ def gather_metrics(
         "leader": list(models)[means.argmax()],
         "baseline": baseline,
         "models": models,
-        "comparisons": compare(folds, held_ratio, sign),
+        "comparisons": compare(folds, design, sign),
     }

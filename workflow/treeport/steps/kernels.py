@@ -13,7 +13,7 @@ from treeport.runner.ledger import STATE
 from treeport.trees import prune
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.encode import encode
-from treeport.trees.grow import Sampler, grow
+from treeport.trees.grow import Grower, Sampler
 from treeport.trees.nodes import NODE, Trees
 from treeport.trees.predict import branches, find_leaves
 from treeport.trees.replace import predict_replaced
@@ -42,7 +42,7 @@ class _Announcement(event.Listener):
 def _grower() -> None:
     data = encode(_X, np.zeros(2), _ONES, 2)
     with event.install_listener("numba:compile", _Announcement()):
-        grow(data, Sampler.of(_ONES), Rules(False, False, False, 1, 2, 1, 0.0, 0.0, 1, False, 1))
+        Grower(data).grow(Sampler.of(_ONES), Rules(False, False, False, 1, 2, 1, 0.0, 0.0, 1, False, 1))
 
 
 def _the_rest() -> None:

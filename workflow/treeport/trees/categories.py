@@ -6,8 +6,6 @@ import numpy as np
 
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.criteria import (
-    ABOVE,
-    BELOW,
     ENTROPY,
     Node,
     Side,
@@ -21,7 +19,8 @@ from treeport.trees.criteria import (
     x_log_x,
 )
 from treeport.trees.encode import GAP
-from treeport.trees.workspace import SUMS, WEIGHT, Levels, Rows
+from treeport.trees.rows import weight_of
+from treeport.trees.workspace import ABOVE, BELOW, SUMS, WEIGHT, Levels, Rows
 
 
 class Grouping(NamedTuple):
@@ -70,8 +69,8 @@ def forget(levels: Levels, n_present: int) -> None:
 def _chance_gain(node: Node, rows: Rows, n_present: int) -> float:
     """What a column of noise would gain, on average, with a branch for each of its categories."""
     squares = 0.0
-    for weight in rows.weight[: node.n_rows]:
-        squares += weight * weight
+    for i in range(node.n_rows):
+        squares += weight_of(rows, i) ** 2
     per_weight = node.impurity / node.weight
     if node.criterion == ENTROPY:
         per_weight = max(per_weight, (node.width - SUMS - 1) / 2)
@@ -90,11 +89,11 @@ def _two_sets(node: Node, rows: Rows, levels: Levels, n_present: int, floor: flo
             levels.key[place] = (tally[slot] - two_slots * tally[BELOW]) / tally[WEIGHT]
         sort_by(levels.key, order)
         levels.left[: node.width] = 0.0
-        side, n_left = Side(0.0, 0.0, 0.0), 0
+        side, n_left = Side(0.0, 0.0, 0.0, 0.0), 0
         for j in range(n_present - 1):
-            side = with_tally(node, side, levels.left, levels.tallies[order[j] * node.width :])
-            gain = gain_of(node, side, levels.left, rows.total)
-            if is_allowed(node, side) and gain > best.gain + node.tolerance:
+            side = with_tally(node, side, levels.left, rows.total, levels.tallies, order[j] * node.width)
+            gain = gain_of(node, side)
+            if gain > best.gain + node.tolerance and is_allowed(node, side):
                 spread = x_log_x(side.weight) + x_log_x(node.weight - side.weight)
                 best, n_left = Grouping(gain, 2, spread, 0.0), j + 1
         if n_left:
@@ -106,10 +105,10 @@ def _two_sets(node: Node, rows: Rows, levels: Levels, n_present: int, floor: flo
 @inline
 def _branch(node: Node, rows: Rows, levels: Levels, place: int, joined: int) -> tuple[Side, float]:
     """A category's branch and its gain, with the rows of the place `joined` if that is one."""
-    side = start_side(node, levels.left, levels.tallies[place * node.width :])
+    side = start_side(node, levels.left, rows.total, levels.tallies, place * node.width)
     if joined >= 0:
-        side = with_tally(node, side, levels.left, levels.tallies[joined * node.width :])
-    return side, branch_gain(node, side, levels.left, rows.total)
+        side = with_tally(node, side, levels.left, rows.total, levels.tallies, joined * node.width)
+    return side, branch_gain(node, side)
 
 
 @subroutine
@@ -164,7 +163,7 @@ def best_grouping(
     if n_present > 1:
         levels.tallies[: n_present * node.width] = 0.0
         for i in range(len(members)):
-            add_row(levels.tallies, levels.place[ranks[members[i]]] * node.width, rows, i)
+            add_row(node, levels.tallies, levels.place[ranks[members[i]]] * node.width, rows, i)
         if guarded:
             handicap = _chance_gain(node, rows, n_present)
             floor = max(floor, 0.0) + handicap

@@ -22,6 +22,7 @@ class Split(NamedTuple):
     merit: float  # the gain, less the handicap of a column with many categories
     rank: int  # for a number, the highest that goes left
     gaps_left: int
+    left_weight: float
     spread: float  # for the gain ratio: the sum of weight * log(weight) over the children
 
 
@@ -48,13 +49,13 @@ def _offer(
             rules.many_way,
             work.guarded[column],
         )
-        return Split(column, n_children, gain, gain - handicap, 0, 0, spread)
+        return Split(column, n_children, gain, gain - handicap, 0, 0, 0.0, spread)
     cut = best_cut(node, work.rows, work.bins, ranks, members, floor)
     spread = 0.0
     if rules.gain_ratio:
         spread = x_log_x(cut.left_weight) + x_log_x(node.weight - cut.left_weight)
     n_children = 2 if cut.rank >= 0 else int(cut.rank == CONSTANT)
-    return Split(column, n_children, cut.gain, cut.gain, cut.rank, cut.gaps_left, spread)
+    return Split(column, n_children, cut.gain, cut.gain, cut.rank, cut.gaps_left, cut.left_weight, spread)
 
 
 @inline
@@ -90,7 +91,7 @@ def choose_split(
 ) -> tuple[Split, int]:
     """The node's best split, and the marks of the columns now known to be constant."""
     n_columns = len(work.columns)
-    best = Split(-1, 0, 0.0, -np.inf, 0, 0, 0.0)
+    best = Split(-1, 0, 0.0, -np.inf, 0, 0, 0.0, 0.0)
     n_tried, comparing_ratios = 0, rules.gain_ratio
     while True:
         # Past `max_features`, keep drawing only until some column can split.

@@ -9,7 +9,7 @@ import numpy as np
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.encode import Encoded
 from treeport.trees.grower import OUT_OF_ROUTES, Room, grow_tree
-from treeport.trees.nodes import LEAF_NODE, NODE, Trees
+from treeport.trees.nodes import LEAF_NODE, NODE, Collector, Trees
 from treeport.trees.sampling import draw_sample
 from treeport.trees.threads import in_order, slices, useful_threads
 from treeport.trees.workspace import Rules, allocate
@@ -61,48 +61,46 @@ class Sampler(NamedTuple):
         return weights
 
 
-class _Grower(threading.local):
-    """Each thread gets memory of its own, and reuses it from tree to tree."""
+class Grower(threading.local):
+    """Grows trees on one table. Each thread gets memory of its own, and reuses it."""
 
-    def __init__(self, data: Encoded, sampler: Sampler, rules: Rules) -> None:
-        self.data, self.sampler, self.rules = data, sampler, rules
-        self.work = allocate(data)
+    def __init__(self, data: Encoded) -> None:
+        self._exponent = 0
+        if not data.n_classes:
+            self._exponent = _TARGET_EXPONENT - math.frexp(np.abs(data.target).max())[1]
+            data = data._replace(target=frozen(np.ldexp(data.target, self._exponent), np.float64))
+        self._data, self._work = data, allocate(data)
         n_rows, k = len(data.target), data.n_classes
         nodes = np.empty(2 * n_rows, NODE)
         outputs = np.empty((k + n_rows // 2, k) if k else (n_rows, 1))
         outputs[:k, :k] = np.eye(k)
-        self.room = Room(nodes, nodes.view(LEAF_NODE), outputs, np.empty(8 * n_rows, np.int32))
+        self._room = Room(nodes, nodes.view(LEAF_NODE), outputs, np.empty(8 * n_rows, np.int32))
 
-    def tree(self, index: int) -> Trees:
-        weights, room = self.sampler.for_tree(index, self.data), self.room
-        n_nodes, n_outputs, n_routes = grow_tree(
-            self.data, weights, self.rules, self.sampler.seed, index, self.work, room
-        )
-        if n_routes == OUT_OF_ROUTES:
-            self.room = room._replace(routes=np.empty(4 * len(room.routes), np.int32))
-            return self.tree(index)
-        return Trees.of(room.nodes[:n_nodes], room.outputs[:n_outputs], room.routes[:n_routes])
+    def _add_tree(self, collector: Collector, sampler: Sampler, rules: Rules, index: int) -> None:
+        weights, room = sampler.for_tree(index, self._data), self._room
+        sizes = grow_tree(self._data, weights, rules, sampler.seed, index, self._work, room)
+        if sizes[2] == OUT_OF_ROUTES:
+            self._room = room._replace(routes=np.empty(4 * len(room.routes), np.int32))
+            return self._add_tree(collector, sampler, rules, index)
+        outputs = room.outputs[: sizes[1]]
+        outputs = np.ldexp(outputs, -self._exponent) if self._exponent else outputs
+        return collector.add(room.nodes[: sizes[0]], outputs, room.routes[: sizes[2]], [sizes])
 
+    def grow(self, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1) -> Trees:
+        """Grow the trees that have these indexes in the forest."""
+        if rules.min_gain and self._exponent:
+            with np.errstate(over="ignore"):
+                rules = rules._replace(min_gain=float(np.ldexp(rules.min_gain, 2 * self._exponent)))
 
-def grow(
-    data: Encoded, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1
-) -> Trees:
-    """Grow the trees that have these indexes in the forest."""
-    exponent = 0
-    if not data.n_classes:
-        exponent = _TARGET_EXPONENT - math.frexp(np.abs(data.target).max())[1]
-        data = data._replace(target=frozen(np.ldexp(data.target, exponent), np.float64))
-        with np.errstate(over="ignore"):
-            rules = rules._replace(min_gain=float(np.ldexp(rules.min_gain, 2 * exponent)))
-    grower = _Grower(data, sampler, rules)
+        def grow_some(some: range) -> Trees:
+            collector = Collector()
+            for index in some:
+                self._add_tree(collector, sampler, rules, index)
+            return collector.trees()
 
-    def grow_some(part: slice) -> Trees:
-        trees = Trees.join(map(grower.tree, indexes[part]))
-        return trees._replace(outputs=frozen(np.ldexp(trees.outputs, -exponent), np.float64))
-
-    total_rows = len(indexes) * len(data.target)
-    threads = useful_threads(threads, 20 * total_rows)
-    parts = slices(len(indexes), threads * (1 + total_rows // (threads * _ROWS_PER_TASK)))
-    if len(parts) == 1:
-        return grow_some(parts[0])
-    return Trees.join(in_order(grow_some, parts, threads))
+        if len(indexes) == 1:
+            return grow_some(indexes)
+        total_rows = len(indexes) * len(sampler.weights)
+        threads = useful_threads(threads, 20 * total_rows)
+        parts = slices(len(indexes), threads * (1 + total_rows // (threads * _ROWS_PER_TASK)))
+        return Trees.join(in_order(grow_some, [indexes[part] for part in parts], threads))

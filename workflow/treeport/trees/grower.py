@@ -7,10 +7,10 @@ import numpy as np
 from treeport.trees.categories import forget, list_present
 from treeport.trees.choose import Split, choose_split
 from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.criteria import describe, load_rows
+from treeport.trees.rows import describe, load_rows, weight_of
 from treeport.trees.encode import Encoded
 from treeport.trees.nodes import LAST_MASK_BIT, LEAF, ROUTE_HEADER
-from treeport.trees.partition import divide_by_category, divide_by_threshold, write_category_test
+from treeport.trees.partition import divide_by_category, divide_by_threshold, set_thresholds, write_category_test
 from treeport.trees.sampling import derive
 from treeport.trees.workspace import Rows, Rules, Workspace
 
@@ -53,7 +53,7 @@ def _gather_members(data: Encoded, weights: Array, rules: Rules, work: Workspace
 def _write_shares(data: Encoded, rows: Rows, members: Array, weight: float, shares: Array) -> None:
     shares[:] = 0.0
     for i in range(len(members)):
-        shares[int(data.target[members[i]])] += rows.weight[i]
+        shares[int(data.target[members[i]])] += weight_of(rows, i)
     for label in range(len(shares)):
         shares[label] /= weight
 
@@ -73,7 +73,7 @@ def grow_tree(
         members = work.members[start : entry["stop"]]
         weight, offset, pure = load_rows(data, weights, members, work.rows)
 
-        split, constant = Split(-1, 0, 0.0, 0.0, 0, 0, 0.0), entry["constant"]
+        split, constant = Split(-1, 0, 0.0, 0.0, 0, 0, 0.0, 0.0), entry["constant"]
         if not pure and depth < rules.max_depth and len(members) >= rules.min_samples_split:
             node = describe(work.rows, len(members), weight, offset, data.n_classes, rules)
             split, constant = choose_split(data, rules, work, node, members, seed, constant)
@@ -94,12 +94,12 @@ def grow_tree(
 
         n_levels, ranks = data.n_levels[split.column], data.ranks[split.column]
         if not n_levels:
-            kind, threshold = divide_by_threshold(data, work, members, split, weight)
+            kind, threshold = divide_by_threshold(data, work, members, split, weight, index), np.inf
         elif n_routes + ROUTE_HEADER + 2 * min(n_levels + 1, len(members)) > len(room.routes):
             return 0, 0, OUT_OF_ROUTES
         else:
             largest = divide_by_category(
-                work.levels, ranks, members, work.rows.weight, work.bins.spare, split.n_children
+                work.levels, ranks, members, work.rows, work.bins.spare, split.n_children
             )
             as_mask = not rules.many_way and n_levels < LAST_MASK_BIT
             kind, threshold, n_routes = write_category_test(
@@ -121,4 +121,5 @@ def grow_tree(
             _enter(work, n_pending, n_nodes + child, first, stop, depth + 1, child_seed, constant)
             n_pending += 1
         n_nodes += split.n_children
+    set_thresholds(data, room.nodes[:n_nodes], work.neighbours)
     return n_nodes, n_outputs, n_routes

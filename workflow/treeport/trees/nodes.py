@@ -1,6 +1,6 @@
 """The flat node table that holds every kind of tree and forest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,38 +36,37 @@ class Trees(NamedTuple):
     outputs: Array  # class shares, or a mean; the pure leaves of one class share a row
     routes: Array
     starts: Array  # where each tree begins in nodes, outputs and routes, and a row for the end
+    has_categories: bool  # False promises that no node tests one
 
     @classmethod
     def of(
-        cls, nodes: Array, outputs: Array, routes: Array, starts: Array | None = None
+        cls,
+        nodes: Array,
+        outputs: Array,
+        routes: Array,
+        starts: Array | None = None,
+        has_categories: bool | None = None,
     ) -> "Trees":
+        if has_categories is None:
+            has_categories = bool(nodes["kind"].max() >= SUBSET)
         if starts is None:
             starts = np.array([(0, 0, 0), (len(nodes), len(outputs), len(routes))])
-        nodes = frozen(nodes, NODE).view(NODE)
+        nodes = frozen(nodes, NODE)
         return cls(
             nodes,
             nodes.view(LEAF_NODE),
             frozen(outputs, np.float64),
             frozen(routes, np.int32),
             frozen(starts, np.int64),
+            has_categories,
         )
 
     @classmethod
     def join(cls, parts: Iterable["Trees"]) -> "Trees":
-        # A bytearray grows in place, so a large forest is never held twice.
-        nodes, outputs, routes = bytearray(), bytearray(), bytearray()
-        starts = [np.zeros((1, 3), np.int64)]
+        collector = Collector()
         for part in parts:
-            nodes += part.nodes.view(np.uint8).data
-            outputs += part.outputs.data
-            routes += part.routes.data
-            starts.append(starts[-1][-1] + part.starts[1:])
-        return cls.of(
-            np.frombuffer(nodes, NODE),
-            np.frombuffer(outputs).reshape(-1, part.n_outputs),
-            np.frombuffer(routes, np.int32),
-            np.concatenate(starts),
-        )
+            collector.add(part.nodes, part.outputs, part.routes, part.starts[1:].tolist())
+        return collector.trees()
 
     @property
     def n_trees(self) -> int:
@@ -85,7 +84,8 @@ class Trees(NamedTuple):
         """The trees from `first` up to `stop`, without a copy."""
         nodes, outputs, routes = map(slice, self.starts[first], self.starts[stop])
         starts = self.starts[first : stop + 1] - self.starts[first]
-        return Trees.of(self.nodes[nodes], self.outputs[outputs], self.routes[routes], starts)
+        arrays = self.nodes[nodes], self.outputs[outputs], self.routes[routes], starts
+        return Trees.of(*arrays, self.has_categories)
 
     def each(self) -> list["Trees"]:
         if self.n_trees == 1:
@@ -94,3 +94,23 @@ class Trees(NamedTuple):
 
     def __reduce__(self) -> tuple[object, ...]:
         return Trees.of, (self.nodes, self.outputs, self.routes, self.starts)
+
+
+class Collector:
+    """Gathers trees end to end. A bytearray grows in place, so a forest is never held twice."""
+
+    def __init__(self) -> None:
+        self._nodes, self._outputs, self._routes = bytearray(), bytearray(), bytearray()
+        self._starts = [(0, 0, 0)]
+
+    def add(self, nodes: Array, outputs: Array, routes: Array, ends: Iterable[Sequence[int]]) -> None:
+        self._nodes += nodes.view(np.uint8).data
+        self._outputs += outputs.data
+        self._routes += routes.data
+        node, output, route = self._starts[-1]
+        self._starts += [(node + end[0], output + end[1], route + end[2]) for end in ends]
+
+    def trees(self) -> Trees:
+        outputs = np.frombuffer(self._outputs).reshape(self._starts[-1][1], -1)
+        nodes, routes = np.frombuffer(self._nodes, NODE), np.frombuffer(self._routes, np.int32)
+        return Trees.of(nodes, outputs, routes, np.array(self._starts))

@@ -7,54 +7,59 @@ from treeport.trees.choose import Split
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.encode import GAP, Encoded
 from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, LAST_MASK_BIT, LISTED, ROUTE_HEADER, SUBSET
+from treeport.trees.rows import weight_of
 from treeport.trees.thresholds import POSITION
-from treeport.trees.workspace import Levels, Workspace
+from treeport.trees.workspace import Levels, Rows, Workspace
 
 _NO_KEY = 2**63 - 1
 
 
 @inline
-def _midpoint(low: float, high: float) -> float:
-    middle = low / 2 + high / 2  # halved first, so that it cannot overflow
-    return middle if low <= middle < high else low
+def set_thresholds(data: Encoded, nodes: Array, neighbours: Array) -> None:
+    """Left to the end, when the reads from all over X can overlap."""
+    for index in range(len(nodes)):
+        node, rows = nodes[index], neighbours[index]
+        if GAPS_LEFT <= node["kind"] <= GAPS_RIGHT and rows[0] != rows[1]:
+            low, high = data.X[rows[0], node["column"]], data.X[rows[1], node["column"]]
+            middle = low / 2 + high / 2  # halved first, so that it cannot overflow
+            node["threshold"] = middle if (low <= middle) & (middle < high) else low
 
 
 @inline
 def divide_by_threshold(
-    data: Encoded, work: Workspace, members: Array, split: Split, weight: float
-) -> tuple[int, float]:
-    """Returns the node's kind and threshold. Rows keep their order, and so stay cheap to read."""
-    ranks, spare = data.ranks[split.column], work.bins.spare
-    n_left, n_right, left_weight, has_gaps = 0, 0, 0.0, False
-    last_left, first_right = 0, _NO_KEY
+    data: Encoded, work: Workspace, members: Array, split: Split, weight: float, index: int
+) -> int:
+    """Returns the node's kind. Rows keep their order, and so stay cheap to read."""
+    ranks, keys, spare = data.ranks[split.column], work.bins.keys, work.bins.spare
     for i in range(len(members)):
-        row = members[i]
-        rank = np.int64(ranks[row])
-        above, is_gap = rank > split.rank, rank == GAP
-        right = above | (is_gap & (split.gaps_left == 0))
+        keys[i] = (ranks[members[i]] + 0) << 32 | members[i]
+    edge, lowest, last_left, first_right = split.rank << 32 | POSITION, _NO_KEY, 0, _NO_KEY
+    for i in range(len(members)):
+        key, above = keys[i], (edge - keys[i]) >> 63  # all ones above the cut
+        lowest, last_left = min(lowest, key), max(last_left, key & ~above)
+        first_right = min(first_right, (key | ~above) & _NO_KEY)
+    # Less one rank, a gap's key wraps round to the largest, and so goes right.
+    shift, n_left = np.uint64(0 if split.gaps_left else 1 << 32), 0
+    for i in range(len(members)):
         # Written to both sides and kept by one, because a branch here would be a coin toss.
-        members[np.uint32(n_left)], spare[np.uint32(n_right)] = row, row
-        n_left, n_right = n_left + (not right), n_right + right
-        left_weight += work.rows.weight[i] * (not right)
-        has_gaps |= is_gap
-        key, hidden = rank << 32 | row, -np.int64(above)
-        last_left = max(last_left, key & ~hidden)
-        first_right = min(first_right, (key | ~hidden) & _NO_KEY)
-    for j in range(n_right):
-        members[n_left + j] = spare[j]
+        key = keys[i]
+        members[np.uint32(n_left)] = spare[np.uint32(i - n_left)] = key
+        n_left += np.uint64(key) - shift <= np.uint64(edge) - shift
+    right = members[n_left:]
+    for j in range(len(right)):
+        right[j] = spare[j]
     work.levels.edges[0], work.levels.edges[1], work.levels.edges[2] = 0, n_left, len(members)
 
-    threshold = np.inf  # all values to the left, and the gaps to the right
-    if first_right != _NO_KEY:
-        values = data.X[:, split.column]
-        threshold = _midpoint(values[last_left & POSITION], values[first_right & POSITION])
-    gaps_left = split.gaps_left != 0 if has_gaps else 2 * left_weight >= weight
-    return GAPS_LEFT if gaps_left else GAPS_RIGHT, threshold
+    # If only gaps go right, the one row stands for both, and the threshold stays infinite.
+    work.neighbours[index, 0] = last_left & POSITION
+    work.neighbours[index, 1] = (last_left if first_right == _NO_KEY else first_right) & POSITION
+    gaps_left = split.gaps_left != 0 if lowest >> 32 == GAP else 2 * split.left_weight >= weight
+    return GAPS_LEFT if gaps_left else GAPS_RIGHT
 
 
 @subroutine
 def divide_by_category(
-    levels: Levels, ranks: Array, members: Array, weights: Array, spare: Array, n_children: int
+    levels: Levels, ranks: Array, members: Array, rows: Rows, spare: Array, n_children: int
 ) -> int:
     """Group the rows by `levels.branch`. Returns the largest child."""
     edges, child_weight = levels.edges, levels.key
@@ -64,7 +69,7 @@ def divide_by_category(
         child = levels.branch[ranks[members[i]]]
         spare[i] = child << 32 | members[i]
         edges[child] += 1
-        child_weight[child] += weights[i]
+        child_weight[child] += weight_of(rows, i)
     largest = 0
     for child in range(1, n_children + 1):
         edges[child] += edges[child - 1]

@@ -11,7 +11,7 @@ from treeport.trees.sampling import first_above
 from treeport.trees.threads import over_slices, useful_threads
 
 # A block of rows should stay in the cache while each tree in turn is walked.
-_BLOCK_BYTES = 1 << 19
+_BLOCK_BYTES = 1 << 18
 _EQUAL_VOTES = 1e-12
 ROW = 0xFFFFFFFF  # a walker is node << 32 | row
 
@@ -45,49 +45,73 @@ def tree_at(trees: Trees, index: int) -> Trees:
         trees.outputs[start[1] : stop[1]],
         trees.routes[start[2] : stop[2]],
         trees.starts,
+        trees.has_categories,
     )
 
 
 @inline
-def walk(tree: Trees, X: Array, walkers: Array, reached: Array) -> None:
+def _step(tree: Trees, X: Array, walkers: Array, plain: bool) -> None:
+    for i in range(len(walkers)):
+        row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
+        value = X[row, node["column"]]
+        branch = value > node["threshold"] if plain else branch_of(node, tree.routes, value)
+        walkers[i] = (node["child"] + branch) << 32 | row
+
+
+@inline
+def walk(tree: Trees, X: Array, walkers: Array, reached: Array, plain: bool) -> None:
     """Take walkers that stand on inner nodes to their leaves, and note those by row.
 
     All take one step before any takes the next. Their memory reads then overlap, and no branch
     depends on where a row goes: a walker that has arrived is just overwritten by the next.
+    `plain` promises that there are no gaps and no categories.
     """
-    n_walking = len(walkers)
-    while n_walking:
+    while len(walkers):
+        if plain:  # a constant in each call, so that the plain loop compiles to a third the size
+            _step(tree, X, walkers, True)
+        else:
+            _step(tree, X, walkers, False)
         kept = 0
-        for walker in walkers[:n_walking]:
-            row, node = walker & ROW, tree.nodes[np.uint32(walker >> 32)]
-            child = np.uint32(node["child"] + branch_of(node, tree.routes, X[row, node["column"]]))
-            reached[row] = child
-            walkers[np.uint32(kept)] = np.int64(child) << 32 | row
-            kept += tree.nodes[child]["kind"] != LEAF
-        n_walking = kept
+        for i in range(len(walkers)):
+            walker = walkers[np.uint32(kept)] = walkers[i]
+            node = reached[walker & ROW] = np.uint32(walker >> 32)
+            kept += tree.nodes[node]["kind"] != LEAF
+        walkers = walkers[:kept]
 
 
 @inline
-def walk_from_root(tree: Trees, X: Array, walkers: Array, reached: Array) -> None:
+def is_plain(trees: Trees, X: Array) -> bool:
+    gaps = False
+    for value in X.flat:
+        gaps |= value != value
+    return not (gaps or trees.has_categories)
+
+
+@inline
+def _walk_from_root(tree: Trees, X: Array, walkers: Array, reached: Array, plain: bool) -> None:
     for row in range(len(X)):
         walkers[row], reached[row] = row, 0
-    walk(tree, X, walkers[: len(X) * (len(tree.nodes) > 1)], reached)
+    walk(tree, X, walkers[: len(X) * (len(tree.nodes) > 1)], reached, plain)
 
 
 @kernel
 def _find_leaves(trees: Trees, X: Array, walkers: Array, leaves: Array, first_row: int) -> None:
+    plain = is_plain(trees, X)
     for index in range(len(trees.starts) - 1):
-        walk_from_root(tree_at(trees, index), X, walkers, leaves[index][first_row:])
+        _walk_from_root(tree_at(trees, index), X, walkers, leaves[index][first_row:], plain)
 
 
 @kernel
 def _add_outputs(trees: Trees, X: Array, walkers: Array, reached: Array, sums: Array) -> None:
+    plain = is_plain(trees, X)
     for index in range(len(trees.starts) - 1):
         tree = tree_at(trees, index)
-        walk_from_root(tree, X, walkers, reached)
+        _walk_from_root(tree, X, walkers, reached, plain)
+        for row in range(len(X)):
+            reached[row] = tree.leaves[reached[row]]["output"]
         for output in range(sums.shape[1]):
             for row in range(len(X)):
-                sums[row, output] += tree.outputs[tree.leaves[reached[row]]["output"], output]
+                sums[row, output] += tree.outputs[reached[row], output]
 
 
 @kernel

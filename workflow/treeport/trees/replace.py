@@ -11,7 +11,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.nodes import LEAF, Trees
-from treeport.trees.predict import ROW, block_rows, branch_of, predict, tree_at, walk
+from treeport.trees.predict import ROW, block_rows, branch_of, is_plain, predict, tree_at, walk
 from treeport.trees.threads import over_slices, useful_threads
 
 
@@ -61,6 +61,7 @@ def _add_changes(
     trees: Trees, groups: _Groups, versions: Array, scratch: _Scratch, changes: Array
 ) -> None:
     """`versions` is version x column x row, and its last version is the original."""
+    plain = is_plain(trees, versions)
     for index in range(len(trees.starts) - 1):
         tree = tree_at(trees, index)
         _note_first_tests(tree, groups, scratch)
@@ -71,7 +72,7 @@ def _add_changes(
                 _copy_cells(versions[version], columns, starts, scratch.X)
                 for i in range(len(starts)):
                     scratch.walkers[i] = starts[i]
-                walk(tree, scratch.X, scratch.walkers[: len(starts)], scratch.reached)
+                walk(tree, scratch.X, scratch.walkers[: len(starts)], scratch.reached, plain)
                 for output in range(changes.shape[2]):
                     change = changes[group, version, output]
                     for walker in starts:
@@ -98,7 +99,8 @@ def predict_replaced(
         scratch = _Scratch(
             np.array(X[part], np.float64, order="C"),
             np.empty((len(groups) + 1, n_rows + 1), np.int64),
-            *np.empty((2, len(groups) + 1), np.int64),
+            np.empty(len(groups) + 1, np.int64),
+            np.empty(len(groups) + 1, np.int64),
             np.empty(n_rows, np.uint32),
             np.empty(n_rows, np.int64),
             np.empty(n_rows, np.uint32),

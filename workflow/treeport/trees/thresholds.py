@@ -2,7 +2,7 @@
 
 The rows are tallied into bins by rank, and the cuts between bins are tried. A bin that could
 still hide a better cut becomes a segment and is searched in the same way; all others are
-dropped. A segment is finished when each bin holds one rank, or when it is tiny and gets sorted.
+dropped. A segment is finished when each bin holds one rank, or when it is small and gets sorted.
 """
 
 from typing import NamedTuple
@@ -11,8 +11,6 @@ import numpy as np
 
 from treeport.trees.compiled import Array, inline
 from treeport.trees.criteria import (
-    ABOVE,
-    BELOW,
     SQUARED,
     Node,
     Side,
@@ -25,11 +23,24 @@ from treeport.trees.criteria import (
     with_tally,
 )
 from treeport.trees.encode import GAP
-from treeport.trees.workspace import MAX_BINS, ROWS, SUMS, TINY, WEIGHT, Bins, Rows
+from treeport.trees.lanes import LANES, count_below
+from treeport.trees.workspace import (
+    ABOVE,
+    BELOW,
+    MAX_BINS,
+    ROWS,
+    SMALL,
+    SMALL_BITS,
+    SUMS,
+    WEIGHT,
+    Bins,
+    Rows,
+)
 
 NO_CUT, CONSTANT = -1, -2
 POSITION = 0xFFFFFFFF  # the low half of a key
-_ROWS_PER_BIN = 4
+_ROWS_PER_BIN = 8
+_LAST_INT32 = 2**31 - 1
 
 
 class Cut(NamedTuple):
@@ -49,7 +60,7 @@ def _bar(node: Node, best: Cut) -> float:
 def _better(node: Node, best: Cut, offer: Cut) -> Cut:
     """The winner, given that `offer` has reached the bar."""
     lower = 2 * offer.rank + offer.gaps_left < 2 * best.rank + best.gaps_left
-    return offer if best.rank < 0 or lower or offer.gain > best.gain + node.tolerance else best
+    return offer if offer.gain > best.gain + node.tolerance or best.rank < 0 or lower else best
 
 
 @inline
@@ -60,22 +71,30 @@ def _push(bins: Bins, at: int, start: int, stop: int, low: int, high: int, gaps_
 
 
 @inline
-def _scan_sorted(
-    node: Node, rows: Rows, bins: Bins, keys: Array, side: Side, gaps_left: int, best: Cut
-) -> Cut:
-    # Counting the smaller keys takes more steps than an insertion sort, but never mispredicts.
-    ordered = bins.spare
-    for key in keys:
-        smaller = 0
-        for other in keys:
-            smaller += other < key
-        ordered[np.uint32(smaller)] = key
-    ordered[len(keys)] = -1
-    bar = _bar(node, best)
+def _sort_small(keys: Array, low: int, short: Array, ordered: Array) -> None:
+    """A key's place is the number of smaller ones. Vectors count those without a branch."""
+    for j in range(LANES):
+        short[len(keys) + j] = _LAST_INT32
     for j in range(len(keys)):
+        short[j] = ((keys[j] >> 32) - low) << SMALL_BITS | j
+    for j in range(len(keys)):
+        place = count_below(short, 0, short[j])
+        for start in range(LANES, SMALL, LANES):
+            if start < len(keys):
+                place += count_below(short, start, short[j])
+        ordered[np.uint32(place)] = keys[j]
+    ordered[len(keys)] = -1
+
+
+@inline
+def _scan_sorted(
+    node: Node, rows: Rows, bins: Bins, n_keys: int, side: Side, gaps_left: int, best: Cut
+) -> Cut:
+    ordered, bar = bins.spare, _bar(node, best)
+    for j in range(n_keys - (side.n_rows + n_keys == node.n_rows)):
         side = with_row(node, side, bins.left, rows, ordered[j] & POSITION)
-        gain, rank = gain_of(node, side, bins.left, rows.total), ordered[j] >> 32
-        if (gain >= bar) & (rank != ordered[j + 1] >> 32) & is_allowed(node, side):
+        gain, rank = gain_of(node, side), ordered[j] >> 32
+        if gain >= bar and rank != ordered[j + 1] >> 32 and is_allowed(node, side):
             best = _better(node, best, Cut(gain, rank, gaps_left, side.weight))
             bar = _bar(node, best)
     return best
@@ -86,47 +105,10 @@ def _bin_shift(n_keys: int, span: int) -> int:
     """How many low bits of a rank to ignore."""
     if span < min(n_keys, MAX_BINS):
         return 0
-    shift, n_bins = 0, min(n_keys // _ROWS_PER_BIN, MAX_BINS)
+    shift, n_bins = 0, min(max(n_keys // _ROWS_PER_BIN, 2), MAX_BINS)
     while span >> shift >= n_bins:
         shift += 1
     return shift
-
-
-@inline
-def _queue_promising(
-    node: Node, rows: Rows, bins: Bins, keys: Array, at: int, shift: int, bar: float
-) -> int:
-    """Replace the segment `at` by those of its bins that may reach `bar`. Returns the new top."""
-    segment = bins.segments[at]
-    start, low, high = segment["start"], segment["low"], segment["high"]
-    gaps_left = segment["gaps_left"]
-    side, kept = start_side(node, bins.left, bins.before[at]), 0
-    for index in range(((high - low) >> shift) + 1):
-        tally = bins.tallies[np.uint32(index * node.width) :]
-        bins.cursors[index] = -1
-        if tally[ROWS] > 1 and may_reach(node, side, bins.left, rows.total, tally, bar):
-            bins.cursors[index], first = kept, low + (index << shift)
-            stop = kept + int(tally[ROWS])
-            _push(bins, at, start + kept, start + stop, first, first + (1 << shift) - 1, gaps_left)
-            before = bins.before[at]
-            before[ROWS], before[WEIGHT] = side.n_rows, side.weight
-            for slot in range(SUMS, node.width):
-                before[slot] = bins.left[slot]
-            if node.criterion == SQUARED:
-                before[BELOW], before[ABOVE] = 0.0, side.excess
-            at, kept = at + 1, stop
-        side = with_tally(node, side, bins.left, tally)
-    if kept:
-        # Few rows are kept, so first filter without a branch, and only then group by bin.
-        found = 0
-        for key in keys:
-            bins.spare[np.uint32(found)] = key
-            found += bins.cursors[np.uint32(((key >> 32) - low) >> shift)] >= 0
-        for key in bins.spare[:kept]:
-            home = np.uint32(((key >> 32) - low) >> shift)
-            keys[bins.cursors[home]] = key
-            bins.cursors[home] += 1
-    return at
 
 
 @inline
@@ -137,14 +119,14 @@ def _scan_bins(
     low, gaps_left = segment["low"], segment["gaps_left"]
     n_bins = ((segment["high"] - low) >> shift) + 1
     bins.tallies[: n_bins * node.width] = 0.0
-    for key in keys:
-        add_row(bins.tallies, (((key >> 32) - low) >> shift) * node.width, rows, key & POSITION)
+    origin, drop = low << 32, 32 + shift
+    for j in range(len(keys)):
+        add_row(node, bins.tallies, ((keys[j] - origin) >> drop) * node.width, rows, keys[j] & POSITION)
     bar = _bar(node, best)
     for index in range(n_bins):
-        tally = bins.tallies[np.uint32(index * node.width) :]
-        side = with_tally(node, side, bins.left, tally)
-        gain = gain_of(node, side, bins.left, rows.total)
-        if (gain >= bar) & (tally[ROWS] > 0) & is_allowed(node, side):
+        side = with_tally(node, side, bins.left, rows.total, bins.tallies, index * node.width)
+        gain = gain_of(node, side)
+        if gain >= bar and bins.tallies[index * node.width + ROWS] and is_allowed(node, side):
             rank = low + ((index + 1) << shift) - 1
             best = _better(node, best, Cut(gain, rank, gaps_left, side.weight))
             bar = _bar(node, best)
@@ -152,20 +134,65 @@ def _scan_bins(
 
 
 @inline
+def _note_side(node: Node, side: Side, bins: Bins, at: int) -> None:
+    before = bins.before[at * node.width :]
+    before[ROWS], before[WEIGHT], before[BELOW], before[ABOVE] = side.n_rows, side.weight, 0.0, side.here
+    if node.criterion != SQUARED:
+        for slot in range(SUMS, node.width):
+            before[slot] = bins.left[slot]
+
+
+@inline
+def _queue_promising(node: Node, rows: Rows, bins: Bins, keys: Array, at: int, shift: int, bar: float) -> int:
+    """Replace the segment `at` by those of its bins that may reach `bar`. Returns the new top."""
+    segment = bins.segments[at]
+    start, low, high, gaps_left = segment["start"], segment["low"], segment["high"], segment["gaps_left"]
+    side, kept = start_side(node, bins.left, rows.total, bins.before, at * node.width), 0
+    for index in range(((high - low) >> shift) + 1):
+        own = index * node.width
+        bins.cursors[index] = -1
+        if may_reach(node, side, bins.left, rows.total, bins.tallies, own, bar) and bins.tallies[own + ROWS] > 1:
+            first, stop = low + (index << shift), kept + int(bins.tallies[own + ROWS])
+            _push(bins, at, start + kept, start + stop, first, first + (1 << shift) - 1, gaps_left)
+            _note_side(node, side, bins, at)
+            bins.cursors[index], at, kept = kept, at + 1, stop
+        side = with_tally(node, side, bins.left, rows.total, bins.tallies, own)
+    if kept:
+        # Few rows are kept, so first filter without a branch, and only then group by bin.
+        origin, drop, found = low << 32, 32 + shift, 0
+        for j in range(len(keys)):
+            key = bins.spare[np.uint32(found)] = keys[j]
+            found += bins.cursors[np.uint32((key - origin) >> drop)] >= 0
+        for j in range(kept):
+            home = np.uint32((bins.spare[j] - origin) >> drop)
+            keys[np.uint32(bins.cursors[home])] = bins.spare[j]
+            bins.cursors[home] += 1
+    return at
+
+
+@inline
+def _rank_range(keys: Array, n_keys: int) -> tuple[int, int]:
+    """A loop of its own vectorises. Inside another, these two become branches that mispredict."""
+    low = high = keys[0]
+    for j in range(n_keys):
+        low, high = min(low, keys[j]), max(high, keys[j])
+    return low >> 32, high >> 32
+
+
+@inline
 def _queue_around_gaps(node: Node, rows: Rows, bins: Bins, high: int) -> None:
     """Queue the rows that have a value twice: with the gaps to their right, and to their left."""
-    gaps = bins.before[1]
-    gaps[: node.width] = 0.0
-    n_values, n_gaps, low = 0, 0, high
-    for key in bins.keys[: node.n_rows]:
-        is_gap = key >> 32 == GAP
+    bins.before[node.width : 2 * node.width] = 0.0
+    n_values, n_gaps = 0, 0
+    for j in range(node.n_rows):
+        key = bins.keys[j]
         bins.keys[np.uint32(n_values)] = bins.spare[np.uint32(n_gaps)] = key
-        n_values, n_gaps = n_values + (not is_gap), n_gaps + is_gap
-        low = min(low, high if is_gap else key >> 32)
-    for key in bins.spare[:n_gaps]:
-        add_row(gaps, 0, rows, key & POSITION)
+        n_values, n_gaps = n_values + (key >> 32 != GAP), n_gaps + (key >> 32 == GAP)
+    for j in range(n_gaps):
+        add_row(node, bins.before, node.width, rows, bins.spare[j] & POSITION)
+    low, again = _rank_range(bins.keys, n_values)[0], bins.keys[n_values:]
     for j in range(n_values):
-        bins.keys[n_values + j] = bins.keys[j]
+        again[j] = bins.keys[j]
     _push(bins, 0, 0, n_values, low, high, 0)
     _push(bins, 1, n_values, 2 * n_values, low, high, 1)
 
@@ -173,14 +200,12 @@ def _queue_around_gaps(node: Node, rows: Rows, bins: Bins, high: int) -> None:
 @inline
 def best_cut(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, floor: float) -> Cut:
     """The column's best cut, if it gains more than `floor`."""
-    low, high = POSITION, 0
     for i in range(len(members)):
-        rank = np.int64(ranks[members[i]])
-        bins.keys[i] = rank << 32 | i
-        low, high = min(low, rank), max(high, rank)  # type: ignore[call-overload]
+        bins.keys[i] = (ranks[members[i]] + 0) << 32 | i  # adding 0 widens it to 64 bits
+    low, high = _rank_range(bins.keys, len(members))
     if low == high:
         return Cut(floor, CONSTANT, 0, 0.0)
-    bins.before[0, : node.width] = 0.0
+    bins.before[: node.width] = 0.0
     if low == GAP:
         _queue_around_gaps(node, rows, bins, high)
     else:
@@ -191,9 +216,10 @@ def best_cut(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, f
         waiting -= 1
         segment = bins.segments[waiting]
         keys, span = bins.keys[segment["start"] : segment["stop"]], segment["high"] - segment["low"]
-        side = start_side(node, bins.left, bins.before[waiting])
-        if len(keys) <= TINY and 2 * span > len(keys):
-            best = _scan_sorted(node, rows, bins, keys, side, segment["gaps_left"], best)
+        side = start_side(node, bins.left, rows.total, bins.before, waiting * node.width)
+        if len(keys) <= min(SMALL, span) and span < _LAST_INT32 >> SMALL_BITS:
+            _sort_small(keys, segment["low"], bins.short, bins.spare)
+            best = _scan_sorted(node, rows, bins, len(keys), side, segment["gaps_left"], best)
             continue
         shift = _bin_shift(len(keys), span)
         best = _scan_bins(node, rows, bins, keys, side, waiting, shift, best)

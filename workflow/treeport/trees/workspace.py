@@ -6,11 +6,14 @@ import numpy as np
 
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
+from treeport.trees.lanes import LANES
 
-# A tally describes some rows: how many, their weight, then one sum for each slot (see criteria).
+# A tally describes some rows: how many, their weight, then the sums that criteria.py explains.
 ROWS, WEIGHT, SUMS = 0, 1, 2
+BELOW, ABOVE, ROW_WIDTH = 2, 3, 4
 MAX_BINS = 512
-TINY = 24  # up to this many rows, sorting them beats binning them
+SMALL_BITS = 7
+SMALL = 1 << SMALL_BITS  # up to this many rows, sorting them beats binning them
 
 # A node that waits to be grown. `constant` marks those of the first 63 columns that cannot vary.
 PENDING = np.dtype(
@@ -39,10 +42,10 @@ class Rules(NamedTuple):
 class Rows(NamedTuple):
     """The rows of the node in hand, in the form that tallies add up."""
 
-    weight: Array
-    amount: Array
-    slot: Array
-    total: Array  # their tally
+    tallies: Array  # of ROW_WIDTH, one for each row
+    target: Array
+    slot: Array  # where a tally sums the row's class
+    total: Array  # the weight of each class, by slot
     slot_of_class: Array
 
 
@@ -51,6 +54,7 @@ class Bins(NamedTuple):
 
     keys: Array  # rank << 32 | position in the node
     spare: Array
+    short: Array  # the keys of a small segment, in 32 bits
     tallies: Array
     cursors: Array
     left: Array
@@ -77,6 +81,7 @@ class Workspace(NamedTuple):
     levels: Levels
     members: Array  # row numbers; each node owns a stretch
     pending: Array
+    neighbours: Array  # for each node, the two rows between which its threshold lies
     columns: Array  # the order in which to try them
     swaps: Array
     offers: Array  # each column's gain and intrinsic value, for the gain ratio
@@ -94,20 +99,21 @@ def allocate(data: Encoded) -> Workspace:
 
     return Workspace(
         Rows(
-            weight=np.empty(n_rows),
-            amount=np.empty(n_rows),
+            tallies=np.ones(n_rows * ROW_WIDTH),
+            target=np.empty(n_rows),
             slot=np.empty(n_rows, np.uint32),
             total=np.empty(width),
-            slot_of_class=np.full(width, -1, np.int64),
+            slot_of_class=np.empty(width, np.uint32),
         ),
         Bins(
             keys=integers(2 * n_rows),
             spare=integers(n_rows + 1),
+            short=np.empty(SMALL + LANES, np.int32),
             tallies=np.empty(MAX_BINS * width),
             cursors=integers(MAX_BINS),
             left=np.empty(width),
             segments=np.empty(_MAX_SEGMENTS, SEGMENT),
-            before=np.empty((_MAX_SEGMENTS, width)),
+            before=np.empty(_MAX_SEGMENTS * width),
         ),
         Levels(
             place=np.full(n_ranks, -1, np.int64),
@@ -121,6 +127,7 @@ def allocate(data: Encoded) -> Workspace:
         ),
         members=np.empty(n_rows + 1, np.uint32),
         pending=np.empty(n_rows + 1, PENDING),
+        neighbours=np.empty((2 * n_rows, 2), np.uint32),
         columns=np.arange(n_columns, dtype=np.int64),
         swaps=integers(n_columns),
         offers=np.empty((n_columns, 2)),
