@@ -67,7 +67,8 @@ def forests(options: Any) -> None:
         )
         cells = []
         for size in _BATCHES:
-            X = test.part(np.arange(size) % len(test.y)).X
+            # A small table's rows repeat, but in no order that a processor could learn.
+            X = test.part(np.random.default_rng(0).choice(len(test.y), size, size > len(test.y))).X
             times = best_times({name: partial(models[name].predict, X) for name in names})
             rival = min(names[1:], key=times.__getitem__)
             cells.append(f"{duration(times['treeport'])}, {speed_up(times, 2)} {rival}")

@@ -119,3 +119,13 @@ def test_an_inconsistent_file_never_reaches_a_kernel(model_file, tmp_path, name)
     write_arrays(tmp_path / "bad.npz", about, **arrays)
     with pytest.raises(InputError, match=r"bad\.npz is inconsistent"):
         treeport.load(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize("last_bit", [-1, 10**6])
+def test_a_mask_beyond_its_routes_is_refused(tmp_path, last_bit):
+    save(fitted(tmp_path, customers())[0], tmp_path / "model.npz")
+    about, arrays = read_arrays(tmp_path / "model.npz")
+    arrays["routes"][0] = last_bit
+    write_arrays(tmp_path / "model.npz", about, **arrays)
+    with pytest.raises(InputError, match="list of categories is broken"):
+        treeport.load(tmp_path / "model.npz")

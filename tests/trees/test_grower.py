@@ -114,16 +114,17 @@ def test_with_more_classes_the_split_is_the_best_cut_by_some_class_share():
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "id3"])
-def test_hundreds_of_categories_are_all_routed(algorithm):
+@pytest.mark.parametrize("n_levels", [30, 31, 300, 700])
+def test_many_categories_are_all_routed(algorithm, n_levels):
     rng = np.random.default_rng(0)
-    codes = rng.integers(0, 300, 3000)
-    frame, y = pd.DataFrame({"town": [f"t{code}" for code in codes]}), rng.normal(size=300)[codes]
+    codes = rng.integers(0, n_levels, 6000)
+    frame, y = pd.DataFrame({"town": [f"t{code}" for code in codes]}), rng.normal(size=n_levels)[codes]
     assert TreeRegressor(algorithm=algorithm).fit(frame, y).predict(frame) == pytest.approx(y)
 
 
 def test_a_tree_that_outgrows_the_room_for_routes():
-    frame = pd.DataFrame({"level": [f"{code:03}" for code in range(400)]})
-    y = 2.0 ** np.arange(400)  # each split peels off a few levels and lists all the rest
+    frame = pd.DataFrame({"level": [f"{code:03}" for code in range(600)]})
+    y = 1.5 ** np.arange(600)  # each split peels off a few levels and lists all the rest
     model = TreeRegressor(category_guard=None).fit(frame, y)
     assert len(model.trees_.routes) > 8 * len(y)
     assert (model.predict(frame) == y).all()

@@ -32,7 +32,6 @@ class BaseTrees(BaseEstimator):
     _is_forest = False
     trees_: Trees
     _settings: Settings
-    _plain_width: int
     categorical_features: Any
     random_state: Any
 
@@ -68,24 +67,36 @@ class BaseTrees(BaseEstimator):
     def _n_levels(self) -> Array:
         return np.array([0 if known is None else max(len(known), 1) for known in self.categories_])
 
+    def _learn_columns(self, frame: pd.DataFrame | None) -> None:
+        self.categories_: list[Any] = [None] * self.n_features_in_
+        if frame is not None:
+            self.categories_ = find_categories(frame, self.categorical_features)
+        self._codes = [
+            None if known is None else {value: code for code, value in enumerate(known)}
+            for known in self.categories_
+        ]
+
+    def _is_as_fitted(self, X: Any) -> bool:
+        """A quick yes for the usual cases. scikit-learn's checks cost more than a row's walk."""
+        names = getattr(self, "feature_names_in_", None)
+        if isinstance(X, pd.DataFrame):
+            return names is not None and X.columns.tolist() == names.tolist() and len(X) > 0
+        is_floats = type(X) is np.ndarray and X.dtype.kind == "f" and X.size > 0
+        return is_floats and names is None and X.shape[1:] == (self.n_features_in_,)
+
     def _matrix(self, X: Any, reset: bool = False) -> Array:
         """X as floats: categories as codes, gaps as NaN."""
-        plain = type(X) is np.ndarray and X.dtype.kind == "f" and X.ndim == 2 and len(X) > 0
-        if reset or not (plain and X.shape[1] == self._plain_width):
-            frame = as_frame(X, bool(self.categorical_features is not None))
+        if reset or not self._is_as_fitted(X):
+            frame = as_frame(X, self.categorical_features is not None)
             if frame is None:
                 X = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
             else:
                 validate_data(self, X, reset=reset, skip_check_array=True)
+                X = frame
             if reset:
-                self.categories_: list[Any] = [None] * self.n_features_in_
-                if frame is not None:
-                    self.categories_ = find_categories(frame, self.categorical_features)
-                # Arrays of this width need no more checks, which cost more than a row's walk.
-                needs_checks = self._n_levels.any() or hasattr(self, "feature_names_in_")
-                self._plain_width = 0 if needs_checks else self.n_features_in_
-            if frame is not None or self._n_levels.any():
-                X = to_matrix(pd.DataFrame(X) if frame is None else frame, self.categories_)
+                self._learn_columns(frame)
+        if isinstance(X, pd.DataFrame) or self._codes.count(None) < len(self._codes):
+            X = to_matrix(X if isinstance(X, pd.DataFrame) else pd.DataFrame(X), self._codes)
         if np.isinf(X).any():
             name = self._names()[np.isinf(X).any(axis=0).argmax()]
             raise InputError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")

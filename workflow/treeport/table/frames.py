@@ -67,7 +67,13 @@ def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
     return found
 
 
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
 def _numbers(column: pd.Series) -> NDArray[np.float64]:
+    if _is_plain(column.dtype):
+        return np.asarray(column.array, np.float64)
     kind = column.dtype.kind
     if kind == "M" or (column.dtype == object and infer_dtype(column) in _MOMENTS):
         column, kind = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC"), "m"
@@ -81,20 +87,22 @@ def _numbers(column: pd.Series) -> NDArray[np.float64]:
         raise InputError(f"Column {column.name!r} must hold real numbers: {error}") from None
 
 
-def _codes(column: pd.Series, categories: pd.Index) -> NDArray[np.float64]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        positions, values = column.array.codes, column.array.categories
+def _codes(column: pd.Series, known: dict[Any, int]) -> NDArray[np.float64]:
+    array = column.array
+    if isinstance(array, pd.Categorical):
+        positions, values = array.codes, array.categories
     else:
-        positions, values = pd.factorize(column)
-    codes = categories.get_indexer(values.astype(object))
-    return np.append(np.where(codes < 0, UNSEEN, codes), np.nan)[positions]
+        positions, values = pd.factorize(array)
+    if len(positions) < len(values):  # a few rows need not look up every category
+        return np.array([np.nan if at < 0 else known.get(values[at], UNSEEN) for at in positions])
+    return np.array([*(known.get(value, UNSEEN) for value in values.tolist()), np.nan])[positions]
 
 
-def to_matrix(frame: pd.DataFrame, categories: list[pd.Index | None]) -> NDArray[np.float64]:
-    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
-    if plain and all(known is None for known in categories):
+def to_matrix(frame: pd.DataFrame, codes: list[dict[Any, int] | None]) -> NDArray[np.float64]:
+    """`codes` numbers each column's categories, and is None for the other columns."""
+    if all(known is None for known in codes) and all(map(_is_plain, frame.dtypes)):
         return frame.to_numpy(np.float64)
     matrix = np.empty(frame.shape[::-1])
-    for place, ((_, column), known) in enumerate(zip(frame.items(), categories, strict=True)):
+    for place, ((_, column), known) in enumerate(zip(frame.items(), codes, strict=True)):
         matrix[place] = _numbers(column) if known is None else _codes(column, known)
     return matrix.T

@@ -50,7 +50,7 @@ def _offer(
             work.guarded[column],
         )
         return Split(column, n_children, gain, gain - handicap, 0, 0, 0.0, spread)
-    cut = best_cut(node, work.rows, work.bins, ranks, members, floor)
+    cut = best_cut(node, work.rows, work.bins, ranks, data.few_ranks[column], members, floor)
     spread = 0.0
     if rules.gain_ratio:
         spread = x_log_x(cut.left_weight) + x_log_x(node.weight - cut.left_weight)

@@ -8,6 +8,7 @@ from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.threads import over_slices, useful_threads
 
 GAP = 0  # the rank of a missing value
+_FEW_RANKS = 256
 _CELLS_AT_ONCE = 1 << 19
 
 
@@ -15,6 +16,7 @@ class Encoded(NamedTuple):
     X: Array  # rows x columns; a category is its code and a gap is NaN
     ranks: Array  # columns x rows; equal values share a rank, and the order is kept
     n_levels: Array  # categories in each column, 0 for a number
+    few_ranks: Array  # a column's highest rank if that is low and it has no gaps, or else 0
     target: Array  # a class's index, or the number to predict
     n_classes: int  # 0 for regression
 
@@ -29,7 +31,7 @@ class Encoded(NamedTuple):
 
 @inline
 def category_rank(code: float) -> int:
-    return int(code) + 1 if code >= 0 else GAP
+    return int(code if code > -1.0 else -1.0) + 1  # NaN compares false, and so becomes GAP
 
 
 @kernel
@@ -54,4 +56,6 @@ def encode(X: Array, n_levels: Array, target: Array, n_classes: int, threads: in
 
     threads = useful_threads(threads, X.size)
     over_slices(rank_columns, X.shape[1], threads, max(1, _CELLS_AT_ONCE // len(X)))
-    return Encoded(X, frozen(ranks, np.uint32), n_levels, frozen(target, np.float64), n_classes)
+    highest = ranks.max(axis=1)
+    few_ranks = frozen(highest * ((highest < _FEW_RANKS) & (ranks.min(axis=1) != GAP)), np.int64)
+    return Encoded(X, frozen(ranks, np.uint32), n_levels, few_ranks, frozen(target, np.float64), n_classes)

@@ -9,7 +9,7 @@ from treeport.trees.choose import Split, choose_split
 from treeport.trees.compiled import Array, inline, kernel
 from treeport.trees.rows import describe, load_rows, weight_of
 from treeport.trees.encode import Encoded
-from treeport.trees.nodes import LAST_MASK_BIT, LEAF, ROUTE_HEADER
+from treeport.trees.nodes import MOST_SUBSET_LEVELS, LEAF, ROUTE_HEADER
 from treeport.trees.partition import divide_by_category, divide_by_threshold, set_thresholds, write_category_test
 from treeport.trees.sampling import derive
 from treeport.trees.workspace import Rows, Rules, Workspace
@@ -95,20 +95,21 @@ def grow_tree(
         n_levels, ranks = data.n_levels[split.column], data.ranks[split.column]
         if not n_levels:
             kind, threshold = divide_by_threshold(data, work, members, split, weight, index), np.inf
-        elif n_routes + ROUTE_HEADER + 2 * min(n_levels + 1, len(members)) > len(room.routes):
+        elif n_routes + ROUTE_HEADER + 2 * (n_levels + 1) > len(room.routes):
             return 0, 0, OUT_OF_ROUTES
         else:
             largest = divide_by_category(
                 work.levels, ranks, members, work.rows, work.bins.spare, split.n_children
             )
-            as_mask = not rules.many_way and n_levels < LAST_MASK_BIT
+            # A bit for gaps, one for each category, and one for those that are new.
+            mask_bits = (n_levels + 2) * (not rules.many_way and n_levels <= MOST_SUBSET_LEVELS)
             kind, threshold, n_routes = write_category_test(
                 work.levels,
                 ranks,
                 members,
                 split.n_children,
                 largest,
-                as_mask,
+                mask_bits,
                 room.routes,
                 n_routes,
             )

@@ -3,12 +3,19 @@
 import numpy as np
 
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import LAST_MASK_BIT, LEAF, LISTED, NODE, ROUTE_HEADER, SUBSET, Trees
+from treeport.trees.nodes import LEAF, LISTED, NODE, ROUTE_HEADER, SUBSET, Trees
 
 
 def _stretches(starts: Array, lengths: Array) -> Array:
     """All the indexes of the given stretches, one after another."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def _masks_fit(offsets: Array, routes: Array) -> bool:
+    if not np.all((offsets >= 0) & (offsets < len(routes))):
+        return False
+    start = offsets.astype(np.int64)
+    return bool(np.all((routes[start] >= 0) & (start + 1 + (routes[start] >> 5) < len(routes))))
 
 
 def _listed_children(offsets: Array, routes: Array) -> Array | None:
@@ -38,18 +45,13 @@ def _fault_in_tree(tree: Trees, n_levels: Array) -> str | None:
     kind, threshold = nodes["kind"], nodes["threshold"]
     if np.any(kind > LISTED) or np.any(nodes["column"] >= len(n_levels)):
         return "a node tests a column that the model lacks"
-    masks = threshold[kind == SUBSET]
-    if (
-        np.isnan(threshold).any()
-        or np.any((kind >= SUBSET) != (n_levels[nodes["column"]] > 0))
-        or np.any((masks < 0) | (masks >= 2 << LAST_MASK_BIT))
-    ):
+    if np.isnan(threshold).any() or np.any((kind >= SUBSET) != (n_levels[nodes["column"]] > 0)):
         return "a node's test does not fit its column"
     n_children, listed = (
         np.full(len(nodes), 2),
         _listed_children(threshold[kind == LISTED], tree.routes),
     )
-    if listed is None:
+    if listed is None or not _masks_fit(threshold[kind == SUBSET], tree.routes):
         return "a node's list of categories is broken"
     n_children[kind == LISTED] = listed
     # The children's stretches must tile the table after the root, each behind its parent.

@@ -11,12 +11,13 @@ from treeport.trees.compiled import Array, frozen
 LEAF = 0
 GAPS_LEFT = 1  # a number: `<= threshold` goes to the first child, and so does a gap
 GAPS_RIGHT = 2  # the same, but a gap goes to the second child
-SUBSET = 3  # a category: a bit mask of the ranks that go to the second child
-LISTED = 4  # a category: where its entry starts in `routes`
+SUBSET = 3  # a category: where its entry starts in `routes`
+LISTED = 4  # the same, for more than two children or very many categories
 
-# A float64 holds 53 bits exactly. The last one stands for every rank that is higher.
-LAST_MASK_BIT = 52
-# An entry of `routes`: children, default child, number of ranks, the sorted ranks, their children.
+# A SUBSET's entry: the number of its last bit, then 32 bits to a word. A rank's bit is set if it
+# goes to the second child, and the last bit stands for every higher rank too.
+MOST_SUBSET_LEVELS = 500
+# A LISTED entry: children, default child, number of ranks, the sorted ranks, their children.
 ROUTE_HEADER = 3
 # The code of a category that training never saw. Known ones count from 0, and a gap is NaN.
 UNSEEN = float(2**31 - 2)
@@ -36,7 +37,6 @@ class Trees(NamedTuple):
     outputs: Array  # class shares, or a mean; the pure leaves of one class share a row
     routes: Array
     starts: Array  # where each tree begins in nodes, outputs and routes, and a row for the end
-    has_categories: bool  # False promises that no node tests one
 
     @classmethod
     def of(
@@ -45,10 +45,7 @@ class Trees(NamedTuple):
         outputs: Array,
         routes: Array,
         starts: Array | None = None,
-        has_categories: bool | None = None,
     ) -> "Trees":
-        if has_categories is None:
-            has_categories = bool(nodes["kind"].max() >= SUBSET)
         if starts is None:
             starts = np.array([(0, 0, 0), (len(nodes), len(outputs), len(routes))])
         nodes = frozen(nodes, NODE)
@@ -58,7 +55,6 @@ class Trees(NamedTuple):
             frozen(outputs, np.float64),
             frozen(routes, np.int32),
             frozen(starts, np.int64),
-            has_categories,
         )
 
     @classmethod
@@ -84,8 +80,7 @@ class Trees(NamedTuple):
         """The trees from `first` up to `stop`, without a copy."""
         nodes, outputs, routes = map(slice, self.starts[first], self.starts[stop])
         starts = self.starts[first : stop + 1] - self.starts[first]
-        arrays = self.nodes[nodes], self.outputs[outputs], self.routes[routes], starts
-        return Trees.of(*arrays, self.has_categories)
+        return Trees.of(self.nodes[nodes], self.outputs[outputs], self.routes[routes], starts)
 
     def each(self) -> list["Trees"]:
         if self.n_trees == 1:

@@ -6,7 +6,7 @@ from treeport.trees.categories import forget, list_present, sort_by
 from treeport.trees.choose import Split
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.encode import GAP, Encoded
-from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, LAST_MASK_BIT, LISTED, ROUTE_HEADER, SUBSET
+from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, LISTED, ROUTE_HEADER, SUBSET
 from treeport.trees.rows import weight_of
 from treeport.trees.thresholds import POSITION
 from treeport.trees.workspace import Levels, Rows, Workspace
@@ -88,22 +88,26 @@ def write_category_test(
     members: Array,
     n_children: int,
     default: int,
-    as_mask: bool,
+    mask_bits: int,
     routes: Array,
     n_routes: int,
 ) -> tuple[int, float, int]:
-    """Returns the node's kind and threshold, and how much of `routes` is now used."""
+    """Returns the node's kind and threshold, and how much of `routes` is now used.
+
+    With `mask_bits` the test is a SUBSET of that many bits, and otherwise LISTED.
+    """
     n_present = list_present(levels, ranks, members)
     forget(levels, n_present)
-    if as_mask:
-        mask = default * ((2 << LAST_MASK_BIT) - 1)
+    entry = routes[n_routes:]
+    if mask_bits:
+        n_words = (mask_bits + 31) >> 5
+        entry[0], entry[1 : 1 + n_words] = mask_bits - 1, -default
         for rank in levels.ranks[:n_present]:
-            mask ^= (levels.branch[rank] ^ default) << rank
-        return SUBSET, float(mask), n_routes
+            entry[1 + (rank >> 5)] ^= (levels.branch[rank] ^ default) << (rank & 31)
+        return SUBSET, float(n_routes), n_routes + 1 + n_words
     for place in range(n_present):
         levels.key[place] = levels.ranks[place]
     sort_by(levels.key, levels.order[:n_present])
-    entry = routes[n_routes:]
     entry[0], entry[1], entry[2] = n_children, default, n_present
     for j in range(n_present):
         rank = levels.ranks[levels.order[j]]

@@ -1,19 +1,30 @@
 """The one predictor: takes rows to their leaves."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeport.trees.compiled import Array, frozen, inline, kernel
+from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
 from treeport.trees.encode import category_rank
-from treeport.trees.nodes import GAPS_RIGHT, LAST_MASK_BIT, LEAF, ROUTE_HEADER, SUBSET, Trees
+from treeport.trees.nodes import GAPS_RIGHT, LEAF, ROUTE_HEADER, SUBSET, Trees
 from treeport.trees.sampling import first_above
 from treeport.trees.threads import over_slices, useful_threads
 
-# A block of rows should stay in the cache while each tree in turn is walked.
-_BLOCK_BYTES = 1 << 18
-_EQUAL_VOTES = 1e-12
 ROW = 0xFFFFFFFF  # a walker is node << 32 | row
+# A tree is costly to bring into the cache, so many rows pass through it, a block at a time.
+_TASK_BYTES = 1 << 23
+_BLOCK_ROWS = 512
+_EQUAL_VOTES = 1e-12
+
+
+class Walk(NamedTuple):
+    walkers: Array
+    at_categories: Array  # the walkers that stand on a test of a category
+    reached: Array  # by row
+
+    @classmethod
+    def of(cls, n_rows: int) -> "Walk":
+        return cls(np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32))
 
 
 @inline
@@ -22,18 +33,23 @@ def number_branch(kind: int, threshold: float, value: float) -> int:
 
 
 @inline
-def branch_of(node: Any, routes: Array, value: float) -> int:
-    """Which child of an inner node takes this value."""
-    kind, threshold = node["kind"], node["threshold"]
-    if kind <= GAPS_RIGHT:
-        return number_branch(kind, threshold, value)
-    rank = category_rank(value)
-    if kind == SUBSET:
-        return int(threshold) >> min(rank, LAST_MASK_BIT) & 1
-    entry = routes[int(threshold) :]
+def _category_branch(node: Any, routes: Array, value: float) -> int:
+    start, rank = np.uint32(node["threshold"]), category_rank(value)
+    if node["kind"] == SUBSET:
+        bit = np.uint32(min(rank, routes[start]))
+        return routes[start + 1 + (bit >> 5)] >> (bit & 31) & 1
+    entry = routes[start:]
     n_listed = entry[2]
     place = ROUTE_HEADER + max(first_above(entry[ROUTE_HEADER:][:n_listed], rank) - 1, 0)
     return int(entry[place + n_listed if entry[place] == rank else 1])
+
+
+@inline
+def branch_of(node: Any, routes: Array, value: float) -> int:
+    """Which child of an inner node takes this value."""
+    if node["kind"] <= GAPS_RIGHT:
+        return number_branch(node["kind"], node["threshold"], value)
+    return _category_branch(node, routes, value)
 
 
 @inline
@@ -45,73 +61,88 @@ def tree_at(trees: Trees, index: int) -> Trees:
         trees.outputs[start[1] : stop[1]],
         trees.routes[start[2] : stop[2]],
         trees.starts,
-        trees.has_categories,
     )
 
 
 @inline
-def _step(tree: Trees, X: Array, walkers: Array, plain: bool) -> None:
+def _sort_out(tree: Trees, walk: Walk, n_walkers: int) -> tuple[int, int]:
+    """Note where each walker stands, and keep those on a number and on a category apart."""
+    n_numbers, n_categories = 0, 0
+    for i in range(n_walkers):
+        walker = walk.walkers[np.uint32(n_numbers)] = walk.walkers[i]
+        node = walk.reached[walker & ROW] = np.uint32(walker >> 32)
+        kind = tree.nodes[node]["kind"]
+        if len(tree.routes):
+            walk.at_categories[np.uint32(n_categories)] = walker
+            n_categories += kind > GAPS_RIGHT
+            n_numbers += (kind != LEAF) & (kind <= GAPS_RIGHT)
+        else:
+            n_numbers += kind != LEAF
+    return n_numbers, n_categories
+
+
+@inline
+def _pass_numbers(tree: Trees, X: Array, walkers: Array, gaps: bool) -> None:
     for i in range(len(walkers)):
         row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
-        value = X[row, node["column"]]
-        branch = value > node["threshold"] if plain else branch_of(node, tree.routes, value)
+        value, threshold = X[row, node["column"]], node["threshold"]
+        branch = number_branch(node["kind"], threshold, value) if gaps else value > threshold
         walkers[i] = (node["child"] + branch) << 32 | row
 
 
-@inline
-def walk(tree: Trees, X: Array, walkers: Array, reached: Array, plain: bool) -> None:
-    """Take walkers that stand on inner nodes to their leaves, and note those by row.
+@subroutine
+def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, gaps: bool) -> None:
+    """Take the walkers to their leaves. Without `gaps`, X must have none.
 
     All take one step before any takes the next. Their memory reads then overlap, and no branch
     depends on where a row goes: a walker that has arrived is just overwritten by the next.
-    `plain` promises that there are no gaps and no categories.
     """
-    while len(walkers):
-        if plain:  # a constant in each call, so that the plain loop compiles to a third the size
-            _step(tree, X, walkers, True)
+    while n_walkers:
+        n_numbers, n_categories = _sort_out(tree, walk, n_walkers)
+        if gaps:  # a constant in each call, so that the loop without gaps compiles to far less
+            _pass_numbers(tree, X, walk.walkers[:n_numbers], True)
         else:
-            _step(tree, X, walkers, False)
-        kept = 0
-        for i in range(len(walkers)):
-            walker = walkers[np.uint32(kept)] = walkers[i]
-            node = reached[walker & ROW] = np.uint32(walker >> 32)
-            kept += tree.nodes[node]["kind"] != LEAF
-        walkers = walkers[:kept]
+            _pass_numbers(tree, X, walk.walkers[:n_numbers], False)
+        behind = walk.walkers[n_numbers:]
+        for i in range(n_categories):
+            row, node = walk.at_categories[i] & ROW, tree.nodes[np.uint32(walk.at_categories[i] >> 32)]
+            branch = _category_branch(node, tree.routes, X[row, node["column"]])
+            behind[i] = (node["child"] + branch) << 32 | row
+        n_walkers = n_numbers + n_categories
 
 
 @inline
-def is_plain(trees: Trees, X: Array) -> bool:
+def has_gaps(values: Array) -> bool:
     gaps = False
-    for value in X.flat:
+    for value in values.flat:
         gaps |= value != value
-    return not (gaps or trees.has_categories)
-
-
-@inline
-def _walk_from_root(tree: Trees, X: Array, walkers: Array, reached: Array, plain: bool) -> None:
-    for row in range(len(X)):
-        walkers[row], reached[row] = row, 0
-    walk(tree, X, walkers[: len(X) * (len(tree.nodes) > 1)], reached, plain)
+    return gaps
 
 
 @kernel
-def _find_leaves(trees: Trees, X: Array, walkers: Array, leaves: Array, first_row: int) -> None:
-    plain = is_plain(trees, X)
-    for index in range(len(trees.starts) - 1):
-        _walk_from_root(tree_at(trees, index), X, walkers, leaves[index][first_row:], plain)
-
-
-@kernel
-def _add_outputs(trees: Trees, X: Array, walkers: Array, reached: Array, sums: Array) -> None:
-    plain = is_plain(trees, X)
+def _walk_all(trees: Trees, X: Array, walk: Walk, leaves: Array, sums: Array) -> int:
+    """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
+    gaps, touched = has_gaps(X), 0
     for index in range(len(trees.starts) - 1):
         tree = tree_at(trees, index)
-        _walk_from_root(tree, X, walkers, reached, plain)
-        for row in range(len(X)):
-            reached[row] = tree.leaves[reached[row]]["output"]
-        for output in range(sums.shape[1]):
-            for row in range(len(X)):
-                sums[row, output] += tree.outputs[reached[row], output]
+        if 64 * len(X) > len(tree.nodes):  # read in order, a tree reaches the cache far sooner
+            for node in range(0, len(tree.nodes), 3):
+                touched += tree.nodes[node]["kind"]
+        for start in range(0, len(X), _BLOCK_ROWS):
+            block, reached = X[start : start + _BLOCK_ROWS], walk.reached
+            for row in range(len(block)):
+                walk.walkers[row] = row
+            walk_down(tree, block, walk, len(block), gaps)
+            if len(leaves):
+                for row in range(len(block)):
+                    leaves[index, start + row] = reached[row]
+            for row in range(len(block)):
+                reached[row] = tree.leaves[reached[row]]["output"]
+            for output in range(len(sums)):
+                own = sums[output][start:]
+                for row in range(len(block)):
+                    own[row] += tree.outputs[reached[row], output]
+    return touched  # only so that those reads are not optimised away
 
 
 @kernel
@@ -120,33 +151,28 @@ def _branches(trees: Trees, index: int, values: Array, branches: Array) -> None:
         branches[i] = branch_of(trees.nodes[index], trees.routes, values[i])
 
 
-def block_rows(X: Array) -> int:
-    return max(256, _BLOCK_BYTES // (8 * X.shape[1] + 32))
+def _walk(trees: Trees, X: Array, threads: int, n_noted: int, n_summed: int) -> tuple[Array, Array]:
+    leaves, sums = np.empty((n_noted, len(X)), np.uint32), np.empty((len(X), n_summed))
+
+    def run(part: slice) -> None:
+        n_rows = part.stop - part.start
+        found, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
+        _walk_all(trees, frozen(X[part], np.float64), Walk.of(_BLOCK_ROWS), found, added)
+        leaves[:, part], sums[part] = found, added.T
+
+    most = max(_BLOCK_ROWS, _TASK_BYTES // (8 * (X.shape[1] + n_summed)))
+    over_slices(run, len(X), useful_threads(threads, 4 * len(X) * trees.n_trees), most)
+    return leaves, sums
 
 
 def find_leaves(trees: Trees, X: Array, threads: int = 1) -> Array:
     """Trees x rows: the node where each row ends."""
-    X = frozen(X, np.float64)
-    leaves = np.empty((trees.n_trees, len(X)), np.uint32)
-
-    def find(part: slice) -> None:
-        _find_leaves(trees, X[part], np.empty(part.stop - part.start, np.int64), leaves, part.start)
-
-    over_slices(find, len(X), useful_threads(threads, 4 * leaves.size), block_rows(X))
-    return leaves
+    return _walk(trees, X, threads, trees.n_trees, 0)[0]
 
 
 def predict(trees: Trees, X: Array, threads: int = 1) -> Array:
     """Rows x outputs: the mean over the trees, always added in their order."""
-    X = frozen(X, np.float64)
-    sums = np.zeros((len(X), trees.n_outputs))
-
-    def add(part: slice) -> None:
-        n_rows = part.stop - part.start
-        walkers, reached = np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
-        _add_outputs(trees, X[part], walkers, reached, sums[part])
-
-    over_slices(add, len(X), useful_threads(threads, 4 * len(X) * trees.n_trees), block_rows(X))
+    sums = _walk(trees, X, threads, 0, trees.n_outputs)[1]
     sums /= trees.n_trees
     return sums
 

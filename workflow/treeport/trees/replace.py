@@ -11,8 +11,10 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.nodes import LEAF, Trees
-from treeport.trees.predict import ROW, block_rows, branch_of, is_plain, predict, tree_at, walk
+from treeport.trees.predict import ROW, Walk, branch_of, has_gaps, predict, tree_at, walk_down
 from treeport.trees.threads import over_slices, useful_threads
+
+_BLOCK_CELLS = 1 << 15
 
 
 class _Groups(NamedTuple):
@@ -29,8 +31,7 @@ class _Scratch(NamedTuple):
     n_starts: Array
     last_row: Array  # by group, the last row that was given a walker
     home: Array  # each row's own leaf
-    walkers: Array
-    reached: Array
+    walk: Walk
 
 
 @inline
@@ -61,7 +62,7 @@ def _add_changes(
     trees: Trees, groups: _Groups, versions: Array, scratch: _Scratch, changes: Array
 ) -> None:
     """`versions` is version x column x row, and its last version is the original."""
-    plain = is_plain(trees, versions)
+    gaps, walk = has_gaps(versions), scratch.walk
     for index in range(len(trees.starts) - 1):
         tree = tree_at(trees, index)
         _note_first_tests(tree, groups, scratch)
@@ -71,13 +72,13 @@ def _add_changes(
             for version in range(len(versions) - 1):
                 _copy_cells(versions[version], columns, starts, scratch.X)
                 for i in range(len(starts)):
-                    scratch.walkers[i] = starts[i]
-                walk(tree, scratch.X, scratch.walkers[: len(starts)], scratch.reached, plain)
+                    walk.walkers[i] = starts[i]
+                walk_down(tree, scratch.X, walk, len(starts), gaps)
                 for output in range(changes.shape[2]):
                     change = changes[group, version, output]
                     for walker in starts:
                         row = walker & ROW
-                        new = tree.outputs[tree.leaves[scratch.reached[row]]["output"], output]
+                        new = tree.outputs[tree.leaves[walk.reached[row]]["output"], output]
                         old = tree.outputs[tree.leaves[scratch.home[row]]["output"], output]
                         change[row] += new - old
             _copy_cells(versions[len(versions) - 1], columns, starts, scratch.X)
@@ -102,8 +103,7 @@ def predict_replaced(
             np.empty(len(groups) + 1, np.int64),
             np.empty(len(groups) + 1, np.int64),
             np.empty(n_rows, np.uint32),
-            np.empty(n_rows, np.int64),
-            np.empty(n_rows, np.uint32),
+            Walk.of(n_rows),
         )
         by_column = np.concatenate([versions[:, part], X[None, part]]).transpose(0, 2, 1)
         changes = np.zeros((len(groups), len(versions), trees.n_outputs, n_rows))
@@ -111,5 +111,5 @@ def predict_replaced(
         predictions[:, :, part] = predict(trees, X[part]) + changes.swapaxes(2, 3) / trees.n_trees
 
     steps = 4 * trees.n_trees * predictions[..., 0].size
-    over_slices(run, len(X), useful_threads(threads, steps), block_rows(X) // 2)
+    over_slices(run, len(X), useful_threads(threads, steps), max(256, _BLOCK_CELLS // X.shape[1]))
     return predictions

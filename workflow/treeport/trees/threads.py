@@ -46,5 +46,8 @@ def slices(length: int, parts: int) -> list[slice]:
 
 def over_slices(work: Callable[[slice], object], length: int, threads: int, most: int) -> None:
     """Call `work` on pieces of at most `most` items, so that Ctrl-C is heard between them."""
+    if threads == 1 and length <= most:
+        work(slice(0, length))
+        return
     rounds = -(-length // (threads * most))
     deque(in_order(work, slices(length, rounds * threads), threads), maxlen=0)

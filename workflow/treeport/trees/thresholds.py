@@ -112,17 +112,18 @@ def _bin_shift(n_keys: int, span: int) -> int:
 
 
 @inline
-def _scan_bins(
-    node: Node, rows: Rows, bins: Bins, keys: Array, side: Side, at: int, shift: int, best: Cut
-) -> Cut:
-    segment = bins.segments[at]
-    low, gaps_left = segment["low"], segment["gaps_left"]
-    n_bins = ((segment["high"] - low) >> shift) + 1
-    bins.tallies[: n_bins * node.width] = 0.0
+def _tally_keys(node: Node, rows: Rows, tallies: Array, keys: Array, low: int, span: int, shift: int) -> None:
+    tallies[: ((span >> shift) + 1) * node.width] = 0.0
     origin, drop = low << 32, 32 + shift
     for j in range(len(keys)):
-        add_row(node, bins.tallies, ((keys[j] - origin) >> drop) * node.width, rows, keys[j] & POSITION)
-    bar = _bar(node, best)
+        add_row(node, tallies, ((keys[j] - origin) >> drop) * node.width, rows, keys[j] & POSITION)
+
+
+@inline
+def _scan_bins(node: Node, rows: Rows, bins: Bins, side: Side, at: int, shift: int, best: Cut) -> Cut:
+    segment = bins.segments[at]
+    low, gaps_left = segment["low"], segment["gaps_left"]
+    n_bins, bar = ((segment["high"] - low) >> shift) + 1, _bar(node, best)
     for index in range(n_bins):
         side = with_tally(node, side, bins.left, rows.total, bins.tallies, index * node.width)
         gain = gain_of(node, side)
@@ -198,31 +199,53 @@ def _queue_around_gaps(node: Node, rows: Rows, bins: Bins, high: int) -> None:
 
 
 @inline
-def best_cut(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, floor: float) -> Cut:
-    """The column's best cut, if it gains more than `floor`."""
+def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array) -> int:
+    """Returns the number of segments, which is 0 if the column is constant."""
     for i in range(len(members)):
         bins.keys[i] = (ranks[members[i]] + 0) << 32 | i  # adding 0 widens it to 64 bits
     low, high = _rank_range(bins.keys, len(members))
-    if low == high:
-        return Cut(floor, CONSTANT, 0, 0.0)
-    bins.before[: node.width] = 0.0
-    if low == GAP:
+    if low == GAP != high:
         _queue_around_gaps(node, rows, bins, high)
-    else:
-        _push(bins, 0, 0, len(members), low, high, 0)
+        return 2
+    _push(bins, 0, 0, len(members), low, high, 0)
+    return int(low != high)
 
-    best, waiting = Cut(floor, NO_CUT, 0, 0.0), 1 + (low == GAP)
+
+@inline
+def _tally_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, highest: int) -> int:
+    """The same for a column whose few ranks can be the bins. It needs no keys."""
+    bins.tallies[: highest * node.width] = 0.0
+    for i in range(len(members)):
+        add_row(node, bins.tallies, (ranks[members[i]] - 1) * node.width, rows, i)
+    _push(bins, 0, 0, 0, 1, highest, 0)
+    return int(bins.tallies[(ranks[members[0]] - 1) * node.width + ROWS] < len(members))
+
+
+@inline
+def best_cut(
+    node: Node, rows: Rows, bins: Bins, ranks: Array, few_ranks: int, members: Array, floor: float
+) -> Cut:
+    """The column's best cut, if it gains more than `floor`."""
+    bins.before[: node.width] = 0.0
+    is_tallied = 0 < few_ranks <= 2 * len(members)
+    if is_tallied:
+        waiting = _tally_column(node, rows, bins, ranks, members, few_ranks)
+    else:
+        waiting = _queue_column(node, rows, bins, ranks, members)
+    best = Cut(floor, NO_CUT if waiting else CONSTANT, 0, 0.0)
     while waiting:
         waiting -= 1
-        segment = bins.segments[waiting]
+        segment, shift = bins.segments[waiting], 0
         keys, span = bins.keys[segment["start"] : segment["stop"]], segment["high"] - segment["low"]
         side = start_side(node, bins.left, rows.total, bins.before, waiting * node.width)
-        if len(keys) <= min(SMALL, span) and span < _LAST_INT32 >> SMALL_BITS:
-            _sort_small(keys, segment["low"], bins.short, bins.spare)
-            best = _scan_sorted(node, rows, bins, len(keys), side, segment["gaps_left"], best)
-            continue
-        shift = _bin_shift(len(keys), span)
-        best = _scan_bins(node, rows, bins, keys, side, waiting, shift, best)
+        if not is_tallied:
+            if len(keys) <= min(SMALL, span) and span < _LAST_INT32 >> SMALL_BITS:
+                _sort_small(keys, segment["low"], bins.short, bins.spare)
+                best = _scan_sorted(node, rows, bins, len(keys), side, segment["gaps_left"], best)
+                continue
+            shift = _bin_shift(len(keys), span)
+            _tally_keys(node, rows, bins.tallies, keys, segment["low"], span, shift)
+        best = _scan_bins(node, rows, bins, side, waiting, shift, best)
         if shift:
             bar = _bar(node, best) - node.tolerance  # the bound has its own rounding
             waiting = _queue_promising(node, rows, bins, keys, waiting, shift, bar)

@@ -1,0 +1,58 @@
+"""Writes docs/config.md from the schema: `./run python docs/make_config.py`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from treeport.limits import LIMITS
+from treeport.schema import allowed, load_schema, parameters
+
+_HEAD = ["| Key | Takes | Meaning |", "|---|---|---|"]
+_SCOPES = {"tree": "Single trees", "forest": "Forests"}
+
+
+def _row(key: str, rule: dict[str, Any]) -> str:
+    meaning = rule["description"]
+    if rule.get("default") not in (None, [], {}):
+        meaning += f" Default: `{json.dumps(rule['default'])}`."
+    if scope := rule.get("for"):
+        meaning += f" {_SCOPES.get(scope, scope.capitalize())} only."
+    return f"| `{key}` | {allowed(rule)} | {meaning} |"
+
+
+def _rows(rule: dict[str, Any], prefix: str) -> Iterator[str]:
+    for key, part in rule.get("properties", {}).items():
+        yield _row(prefix + key, part)
+        if isinstance(entries := part.get("additionalProperties"), dict):
+            yield from _rows(entries, f"{prefix}{key}.COLUMN.")
+
+
+def reference() -> str:
+    keys = load_schema("config")["properties"]
+    sections = {key: rule for key, rule in keys.items() if "properties" in rule or key == "models"}
+    lines = [
+        "# Config reference",
+        "",
+        "<!-- Written by make_config.py from workflow/schemas/config.schema.yaml. -->",
+        "",
+        "`data` and `target` are the only required keys, and an unknown key stops the run. Paths",
+        "count from the folder in which it runs. A `--configfile` replaces `config.yaml` whole.",
+        "",
+        *_HEAD,
+        *(_row(key, rule) for key, rule in keys.items() if key not in sections),
+    ]
+    for key, rule in sections.items():
+        rows = _rows(rule["additionalProperties"], "NAME.") if key == "models" else _rows(rule, "")
+        lines += ["", f"## {key}", "", rule["description"], "", *_HEAD, *rows]
+    lines += ["", "## Parameters", "", "For `params`, `grid` and the Python estimators.", ""]
+    lines += [*_HEAD, *(_row(key, rule) for key, rule in parameters().items())]
+    lines += ["", "## Limits", "", "Past these, a run stops at once and says why.", ""]
+    lines += ["| What | At most |", "|---|---|"]
+    lines += [f"| {what.capitalize()} | {most:,} |" for what, most in LIMITS.items()]
+    lines += ["", "Cells are rows times columns. Categories count in one column, and candidates in one grid."]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("config.md").write_text(reference(), encoding="utf-8")
