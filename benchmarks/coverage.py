@@ -122,7 +122,9 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
                 shares = model.fit(own[kept], y[kept]).predict_proba(own[held])
                 scores[name].append(score_once("auc", y[held], shares))
     return bool(
-        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0]["better"]
+        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0][
+            "better"
+        ]
     )
 
 

@@ -50,7 +50,10 @@ def reference() -> str:
     lines += ["", "## Limits", "", "Past these, a run stops at once and says why.", ""]
     lines += ["| What | At most |", "|---|---|"]
     lines += [f"| {what.capitalize()} | {most:,} |" for what, most in LIMITS.items()]
-    lines += ["", "Cells are rows times columns. Categories count in one column, and candidates in one grid."]
+    lines += [
+        "",
+        "Cells are rows times columns. Categories count in one column, and candidates in one grid.",
+    ]
     return "\n".join(lines) + "\n"
 
 

@@ -6,9 +6,9 @@ import re
 import runpy
 
 import pytest
-from running import ROOT
 
 import treeport
+from running import ROOT
 from treeport.schema import parameters
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -19,12 +19,20 @@ def test_the_config_reference_is_the_schemas():
     assert (ROOT / "docs/config.md").read_text(encoding="utf-8") == written
 
 
-@pytest.mark.parametrize("name", ["TreeClassifier", "TreeRegressor", "ForestClassifier", "ForestRegressor"])
+@pytest.mark.parametrize(
+    "name", ["TreeClassifier", "TreeRegressor", "ForestClassifier", "ForestRegressor"]
+)
 def test_the_schema_has_each_estimators_parameters_and_defaults(name):
-    scopes = {None, "tree" if "Tree" in name else "forest", "regression" if "Regr" in name else "classification"}
+    scopes = {
+        None,
+        "tree" if "Tree" in name else "forest",
+        "regression" if "Regr" in name else "classification",
+    }
     own = inspect.signature(getattr(treeport, name)).parameters
     only_in_python = {"algorithm", "categorical_features", "random_state", "n_jobs", "oob_score"}
-    assert set(own) - only_in_python == {key for key, rule in parameters().items() if rule.get("for") in scopes}
+    assert set(own) - only_in_python == {
+        key for key, rule in parameters().items() if rule.get("for") in scopes
+    }
     for key in set(own) - only_in_python:
         if stated := re.search(r"Default: ([\d.]*\d)", parameters()[key]["description"]):
             assert own[key].default == float(stated[1])
@@ -47,6 +55,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_rule_graph_names_every_rule():
     source = "".join(path.read_text() for path in ROOT.glob("workflow/rules/*.smk"))
-    graph = re.search(r"```mermaid(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)[1]
+    graph = re.search(
+        r"```mermaid(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL
+    )[1]
     rules = set(re.findall(r"^(?:rule|checkpoint) (\w+):", source, re.MULTILINE))
     assert set(re.findall(r"\w+", graph)) - {"flowchart", "LR"} == rules

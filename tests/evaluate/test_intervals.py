@@ -84,7 +84,10 @@ def test_the_corrected_t_test_by_hand():
     (pair,) = compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), 1)
     assert pair["p"] == pytest.approx(2 * stats.t.sf(0.03 / error, 4))
     assert pair["better"] == "a"
-    assert compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), -1)[0]["better"] == "b"
+    assert (
+        compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), -1)[0]["better"]
+        == "b"
+    )
     assert cv_score("auc", differences, Design(5, 1 / 4))["high"] == pytest.approx(
         0.03 + 2.7764 * error, abs=1e-5
     )

@@ -118,7 +118,10 @@ def test_with_more_classes_the_split_is_the_best_cut_by_some_class_share():
 def test_many_categories_are_all_routed(algorithm, n_levels):
     rng = np.random.default_rng(0)
     codes = rng.integers(0, n_levels, 6000)
-    frame, y = pd.DataFrame({"town": [f"t{code}" for code in codes]}), rng.normal(size=n_levels)[codes]
+    frame, y = (
+        pd.DataFrame({"town": [f"t{code}" for code in codes]}),
+        rng.normal(size=n_levels)[codes],
+    )
     assert TreeRegressor(algorithm=algorithm).fit(frame, y).predict(frame) == pytest.approx(y)
 
 

@@ -99,7 +99,9 @@ def test_threads_change_no_byte():
     one, two = (
         ForestRegressor(50, n_jobs=n, random_state=0).fit(X, np.sin(X[:, 0])) for n in (1, 2)
     )
-    assert all(a.tobytes() == b.tobytes() for a, b in zip(one.trees_[:5], two.trees_[:5], strict=True))
+    assert all(
+        a.tobytes() == b.tobytes() for a, b in zip(one.trees_[:5], two.trees_[:5], strict=True)
+    )
     many = np.linspace(0, 200, 5000)[:, None]
     assert one.predict(many).tobytes() == two.predict(many).tobytes()
     assert one.shap_values(many[:700]).tobytes() == two.shap_values(many[:700]).tobytes()

@@ -120,8 +120,8 @@ class BaseTrees(BaseEstimator):
         if reset:
             y = pd.Series(y).infer_objects().to_numpy() if y.dtype == object else y
             codes, classes = pd.factorize(y, sort=True)
-            # The distinct values show the kind of target as well as all the rows would.
-            check_classification_targets(np.repeat(classes, 3))
+            if y.dtype.kind not in "biuU":  # the distinct values show the kind as well as all would
+                check_classification_targets(np.repeat(classes, 3))
             self.classes_, self.n_classes_ = classes.astype(y.dtype), len(classes)
             return codes
         return pd.Index(self.classes_).get_indexer(y)  # a new class is -1, and always missed

@@ -30,7 +30,11 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
     if len(values) < 2:
         return (values[0] if len(values) else math.nan), math.nan, 1
     spread = math.hypot(*(values - values.mean())) / math.sqrt(len(values) - 1)
-    return values.mean(), spread * math.sqrt(1 / len(values) + design.held_ratio), min(len(values), design.n_folds) - 1
+    return (
+        values.mean(),
+        spread * math.sqrt(1 / len(values) + design.held_ratio),
+        min(len(values), design.n_folds) - 1,
+    )
 
 
 def cv_score(metric: str, values: Array, design: Design) -> Score:

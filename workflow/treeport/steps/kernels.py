@@ -42,7 +42,9 @@ class _Announcement(event.Listener):
 def _grower() -> None:
     data = encode(_X, np.zeros(2), _ONES, 2)
     with event.install_listener("numba:compile", _Announcement()):
-        Grower(data).grow(Sampler.of(_ONES), Rules(False, False, False, 1, 2, 1, 0.0, 0.0, 1, False, 1))
+        Grower(data).grow(
+            Sampler.of(_ONES), Rules(False, False, False, 1, 2, 1, 0.0, 0.0, 1, False, 1)
+        )
 
 
 def _the_rest() -> None:

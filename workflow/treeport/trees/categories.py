@@ -20,49 +20,56 @@ from treeport.trees.criteria import (
 )
 from treeport.trees.encode import GAP
 from treeport.trees.rows import weight_of
-from treeport.trees.workspace import ABOVE, BELOW, SUMS, WEIGHT, Levels, Rows
+from treeport.trees.workspace import ABOVE, BELOW, ROWS, SUMS, WEIGHT, Levels, Rows
 
 
 class Grouping(NamedTuple):
     gain: float
     n_children: int  # 0 if nothing beat the floor, 1 if the column is constant
+    largest: int  # the child with the most weight
     spread: float  # the sum of weight * log(weight) over the children
-    handicap: float  # what the guard against many categories takes off the gain
 
 
 @subroutine
-def sort_by(key: Array, order: Array) -> None:
-    """Fill `order` with the positions of `key` from low to high. A Shell sort needs no memory."""
+def _sort_by(key: Array, ranks: Array) -> None:
+    """Sort ranks by their key, and equal keys by rank. A Shell sort needs no memory."""
     step = 1
-    for i in range(len(order)):
-        order[i] = i
-    while 9 * step < len(order):
+    while 9 * step < len(ranks):
         step = 3 * step + 1
     while step:
-        for i in range(step, len(order)):
-            moved, at = order[i], i
-            while at >= step and key[order[at - step]] > key[moved]:
-                order[at] = order[at - step]
+        for i in range(step, len(ranks)):
+            moved, at = ranks[i], i
+            while at >= step and (key[ranks[at - step]], ranks[at - step]) > (key[moved], moved):
+                ranks[at] = ranks[at - step]
                 at -= step
-            order[at] = moved
+            ranks[at] = moved
         step //= 3
 
 
 @inline
-def list_present(levels: Levels, ranks: Array, members: Array) -> int:
-    """List the ranks that these rows have, and note each one's place. Undo with `forget`."""
-    n_present = 0
-    for row in members:
-        if levels.place[ranks[row]] < 0:
-            levels.place[ranks[row]], levels.ranks[n_present] = n_present, ranks[row]
-            n_present += 1
-    return n_present
+def _sort_by_rank(levels: Levels, ranks: Array) -> None:
+    for rank in ranks:
+        levels.key[rank] = 0.0
+    _sort_by(levels.key, ranks)
 
 
 @inline
-def forget(levels: Levels, n_present: int) -> None:
-    for rank in levels.ranks[:n_present]:
-        levels.place[rank] = -1
+def _tally_present(
+    node: Node, rows: Rows, levels: Levels, ranks: Array, n_levels: int, members: Array
+) -> int:
+    """Tally the rows by rank, list the ranks that occur, and return how many do."""
+    for i in range(len(members)):
+        add_row(node, levels.tallies, ranks[members[i]] * node.width, rows, i)
+    # Look through the categories or the rows, whichever are fewer. A negated count is a tick.
+    n_present, by_row = 0, len(members) <= n_levels
+    for i in range(len(members) if by_row else n_levels + 1):
+        rank = levels.present[n_present] = ranks[members[i]] if by_row else i
+        count = levels.tallies[rank * node.width + ROWS]
+        levels.tallies[rank * node.width + ROWS] = -abs(count)
+        n_present += count > 0
+    for j in range(n_present):
+        levels.tallies[levels.present[j] * node.width + ROWS] *= -1
+    return n_present
 
 
 @inline
@@ -79,71 +86,81 @@ def _chance_gain(node: Node, rows: Rows, n_present: int) -> float:
 
 
 @inline
-def _two_sets(node: Node, rows: Rows, levels: Levels, n_present: int, floor: float) -> Grouping:
+def _two_sets(node: Node, rows: Rows, levels: Levels, present: Array, floor: float) -> Grouping:
     """Order the categories by mean, or by each class's share in turn, and try every cut."""
-    best, order = Grouping(floor, 0, 0.0, 0.0), levels.order[:n_present]
-    two_slots = node.width == SUMS + 2
+    best, two_slots = Grouping(floor, 0, 0, 0.0), node.width == SUMS + 2
     for slot in range(ABOVE if two_slots else SUMS, node.width):
-        for place in range(n_present):
-            tally = levels.tallies[place * node.width :]
-            levels.key[place] = (tally[slot] - two_slots * tally[BELOW]) / tally[WEIGHT]
-        sort_by(levels.key, order)
+        for rank in present:
+            tally = levels.tallies[rank * node.width :]
+            levels.key[rank] = (tally[slot] - two_slots * tally[BELOW]) / tally[WEIGHT]
+        _sort_by(levels.key, present)
         levels.left[: node.width] = 0.0
-        side, n_left = Side(0.0, 0.0, 0.0, 0.0), 0
-        for j in range(n_present - 1):
-            side = with_tally(node, side, levels.left, rows.total, levels.tallies, order[j] * node.width)
+        side, n_left, gain_to_beat, left_weight = Side(0.0, 0.0, 0.0, 0.0), 0, best.gain, 0.0
+        for j in range(len(present) - 1):
+            side = with_tally(
+                node, side, levels.left, rows.total, levels.tallies, present[j] * node.width
+            )
             gain = gain_of(node, side)
-            if gain > best.gain + node.tolerance and is_allowed(node, side):
-                spread = x_log_x(side.weight) + x_log_x(node.weight - side.weight)
-                best, n_left = Grouping(gain, 2, spread, 0.0), j + 1
+            if gain > gain_to_beat + node.tolerance and is_allowed(node, side):
+                gain_to_beat, n_left, left_weight = gain, j + 1, side.weight
         if n_left:
-            for j in range(n_present):
-                levels.branch[levels.ranks[order[j]]] = j >= n_left
+            spread = x_log_x(left_weight) + x_log_x(node.weight - left_weight)
+            best = Grouping(gain_to_beat, 2, int(2 * left_weight < node.weight), spread)
+            for j in range(len(present)):
+                levels.branch[present[j]] = j >= n_left
     return best
 
 
 @inline
-def _branch(node: Node, rows: Rows, levels: Levels, place: int, joined: int) -> tuple[Side, float]:
-    """A category's branch and its gain, with the rows of the place `joined` if that is one."""
-    side = start_side(node, levels.left, rows.total, levels.tallies, place * node.width)
-    if joined >= 0:
-        side = with_tally(node, side, levels.left, rows.total, levels.tallies, joined * node.width)
-    return side, branch_gain(node, side)
+def _branch(node: Node, rows: Rows, levels: Levels, rank: int, with_gaps: bool) -> Side:
+    side = start_side(node, levels.left, rows.total, levels.tallies, rank * node.width)
+    return (
+        with_tally(node, side, levels.left, rows.total, levels.tallies, GAP) if with_gaps else side
+    )
 
 
 @subroutine
-def _one_each(node: Node, rows: Rows, levels: Levels, n_present: int, floor: float) -> Grouping:
+def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: float) -> Grouping:
     """A branch for each category. Gaps join the branch where they score best."""
-    order = levels.order[:n_present]
-    for place in range(n_present):
-        levels.key[place] = levels.ranks[place]
-    sort_by(levels.key, order)
+    _sort_by_rank(levels, present)
     # Beside a single category the gaps can only be a branch of their own.
-    gaps = levels.place[GAP] if n_present > 2 else -1
-    branches = order[int(gaps >= 0) :]
+    gaps_join = int(present[0] == GAP and len(present) > 2)
+    branches = present[gaps_join:]
 
     host, host_change = -1, -np.inf
-    for place in branches[: len(branches) * (gaps >= 0)]:
-        alone, gain = _branch(node, rows, levels, place, -1)
-        change = _branch(node, rows, levels, place, gaps)[1] - gain
+    for rank in branches[: len(branches) * gaps_join]:
+        alone = _branch(node, rows, levels, rank, False)
+        change = branch_gain(node, _branch(node, rows, levels, rank, True)) - branch_gain(
+            node, alone
+        )
         if not is_large_enough(node, alone.n_rows, alone.weight):
             change = np.inf  # only the gaps can bring this branch up to size
         if change > host_change + node.tolerance:
-            host, host_change = place, change
+            host, host_change = rank, change
 
-    total, spread = 0.0, 0.0
-    for place in branches:
-        side, gain = _branch(node, rows, levels, place, gaps if place == host else -1)
-        if not is_large_enough(node, side.n_rows, side.weight):
-            return Grouping(floor, 0, 0.0, 0.0)
-        total, spread = total + gain, spread + x_log_x(side.weight)
-    if not total > floor + node.tolerance:
-        return Grouping(floor, 0, 0.0, 0.0)
+    gain, spread, largest, most_weight = 0.0, 0.0, 0, 0.0
     for child in range(len(branches)):
-        levels.branch[levels.ranks[branches[child]]] = child
-    if host >= 0:
-        levels.branch[GAP] = levels.branch[levels.ranks[host]]
-    return Grouping(total, len(branches), spread, 0.0)
+        side = _branch(node, rows, levels, branches[child], branches[child] == host)
+        if not is_large_enough(node, side.n_rows, side.weight):
+            return Grouping(floor, 0, 0, 0.0)
+        gain, spread = gain + branch_gain(node, side), spread + x_log_x(side.weight)
+        if side.weight > most_weight:
+            largest, most_weight = child, side.weight
+    if not gain > floor + node.tolerance:
+        return Grouping(floor, 0, 0, 0.0)
+    for child in range(len(branches)):
+        levels.branch[branches[child]] = child
+    if gaps_join:
+        levels.branch[GAP] = levels.branch[host]
+    return Grouping(gain, len(branches), largest, spread)
+
+
+@inline
+def chosen_ranks(levels: Levels, sort: bool) -> int:
+    """How many ranks the best split so far has. They are listed in `levels.chosen`."""
+    if sort:
+        _sort_by_rank(levels, levels.chosen[: levels.chosen[-1]])
+    return levels.chosen[-1]
 
 
 @subroutine
@@ -152,24 +169,30 @@ def best_grouping(
     rows: Rows,
     levels: Levels,
     ranks: Array,
+    n_levels: int,
     members: Array,
     floor: float,
     many_way: bool,
     guarded: bool,
-) -> Grouping:
-    """The column's best split, if it gains more than `floor`. It is left in `levels.branch`."""
-    n_present = list_present(levels, ranks, members)
-    best, handicap = Grouping(floor, 1, 0.0, 0.0), 0.0
-    if n_present > 1:
-        levels.tallies[: n_present * node.width] = 0.0
-        for i in range(len(members)):
-            add_row(node, levels.tallies, levels.place[ranks[members[i]]] * node.width, rows, i)
+) -> tuple[Grouping, float]:
+    """The column's best split, if it beats `floor`, and the guard's handicap on its gain.
+
+    The split is left in `levels.branch` and `levels.chosen`.
+    """
+    present = levels.present[: _tally_present(node, rows, levels, ranks, n_levels, members)]
+    best, handicap = Grouping(floor, 1, 0, 0.0), 0.0
+    if len(present) > 1:
         if guarded:
-            handicap = _chance_gain(node, rows, n_present)
+            handicap = _chance_gain(node, rows, len(present))
             floor = max(floor, 0.0) + handicap
-        if many_way:
-            best = _one_each(node, rows, levels, n_present, floor)
-        else:
-            best = _two_sets(node, rows, levels, n_present, floor)
-    forget(levels, n_present)
-    return Grouping(best.gain, best.n_children, best.spread, handicap)
+        best = (
+            _one_each(node, rows, levels, present, floor)
+            if many_way
+            else _two_sets(node, rows, levels, present, floor)
+        )
+    for j in range(len(present)):
+        for slot in range(node.width):
+            levels.tallies[present[j] * node.width + slot] = 0.0
+        if best.n_children > 1:
+            levels.chosen[j], levels.chosen[-1] = present[j], len(present)
+    return best, handicap

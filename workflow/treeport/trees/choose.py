@@ -21,8 +21,7 @@ class Split(NamedTuple):
     gain: float
     merit: float  # the gain, less the handicap of a column with many categories
     rank: int  # for a number, the highest that goes left
-    gaps_left: int
-    left_weight: float
+    usual: int  # the child that takes a number's gaps, or categories that the node never saw
     spread: float  # for the gain ratio: the sum of weight * log(weight) over the children
 
 
@@ -39,23 +38,17 @@ def _offer(
     """One column's best split, if its merit is above `floor`."""
     ranks = data.ranks[column]
     if data.n_levels[column]:
-        gain, n_children, spread, handicap = best_grouping(
-            node,
-            work.rows,
-            work.levels,
-            ranks,
-            members,
-            floor,
-            rules.many_way,
-            work.guarded[column],
+        n_levels, guarded = data.n_levels[column], work.guarded[column]
+        (gain, n_children, largest, spread), handicap = best_grouping(
+            node, work.rows, work.levels, ranks, n_levels, members, floor, rules.many_way, guarded
         )
-        return Split(column, n_children, gain, gain - handicap, 0, 0, 0.0, spread)
+        return Split(column, n_children, gain, gain - handicap, 0, largest, spread)
     cut = best_cut(node, work.rows, work.bins, ranks, data.few_ranks[column], members, floor)
     spread = 0.0
     if rules.gain_ratio:
         spread = x_log_x(cut.left_weight) + x_log_x(node.weight - cut.left_weight)
     n_children = 2 if cut.rank >= 0 else int(cut.rank == CONSTANT)
-    return Split(column, n_children, cut.gain, cut.gain, cut.rank, cut.gaps_left, cut.left_weight, spread)
+    return Split(column, n_children, cut.gain, cut.gain, cut.rank, 1 - cut.gaps_left, spread)
 
 
 @inline
@@ -91,7 +84,7 @@ def choose_split(
 ) -> tuple[Split, int]:
     """The node's best split, and the marks of the columns now known to be constant."""
     n_columns = len(work.columns)
-    best = Split(-1, 0, 0.0, -np.inf, 0, 0, 0.0, 0.0)
+    best = Split(-1, 0, 0.0, -np.inf, 0, 0, 0.0)
     n_tried, comparing_ratios = 0, rules.gain_ratio
     while True:
         # Past `max_features`, keep drawing only until some column can split.

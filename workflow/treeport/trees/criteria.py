@@ -64,13 +64,19 @@ def _impurity(node: Node, weight: float, terms: float) -> float:
 
 @inline
 def add_row(node: Node, tallies: Array, start: int, rows: Rows, i: int) -> None:
-    add_four(tallies, start, rows.tallies, i * ROW_WIDTH)
-    if node.criterion != SQUARED:
-        tallies[np.uint32(start + rows.slot[i])] += rows.tallies[i * ROW_WIDTH + WEIGHT]
+    if node.criterion == SQUARED:
+        add_four(tallies, start, rows.tallies, i * ROW_WIDTH)
+        return
+    at, weight, slot = np.uint32(start), rows.tallies[i * ROW_WIDTH + WEIGHT], rows.slot[i]
+    tallies[at + ROWS] += 1.0
+    tallies[at + WEIGHT] += weight
+    tallies[at + slot] += weight
 
 
 @inline
-def with_tally(node: Node, side: Side, left: Array, total: Array, tallies: Array, start: int) -> Side:
+def with_tally(
+    node: Node, side: Side, left: Array, total: Array, tallies: Array, start: int
+) -> Side:
     at = np.uint32(start)  # unsigned, to spare the check for a negative index
     here, beyond = side.here + (tallies[at + ABOVE] - tallies[at + BELOW]), 0.0
     if node.criterion != SQUARED:

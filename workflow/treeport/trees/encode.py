@@ -57,5 +57,9 @@ def encode(X: Array, n_levels: Array, target: Array, n_classes: int, threads: in
     threads = useful_threads(threads, X.size)
     over_slices(rank_columns, X.shape[1], threads, max(1, _CELLS_AT_ONCE // len(X)))
     highest = ranks.max(axis=1)
+    if np.any((highest > n_levels) & (n_levels > 0)):  # the grower indexes by rank, unchecked
+        raise ValueError("X has a category that the model was not fitted on.")
     few_ranks = frozen(highest * ((highest < _FEW_RANKS) & (ranks.min(axis=1) != GAP)), np.int64)
-    return Encoded(X, frozen(ranks, np.uint32), n_levels, few_ranks, frozen(target, np.float64), n_classes)
+    return Encoded(
+        X, frozen(ranks, np.uint32), n_levels, few_ranks, frozen(target, np.float64), n_classes
+    )

@@ -86,7 +86,9 @@ class Grower(threading.local):
         outputs = np.ldexp(outputs, -self._exponent) if self._exponent else outputs
         return collector.add(room.nodes[: sizes[0]], outputs, room.routes[: sizes[2]], [sizes])
 
-    def grow(self, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1) -> Trees:
+    def grow(
+        self, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1
+    ) -> Trees:
         """Grow the trees that have these indexes in the forest."""
         if rules.min_gain and self._exponent:
             with np.errstate(over="ignore"):

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.trees.categories import forget, list_present
 from treeport.trees.choose import Split, choose_split
 from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.rows import describe, load_rows, weight_of
 from treeport.trees.encode import Encoded
-from treeport.trees.nodes import MOST_SUBSET_LEVELS, LEAF, ROUTE_HEADER
-from treeport.trees.partition import divide_by_category, divide_by_threshold, set_thresholds, write_category_test
+from treeport.trees.nodes import GAPS_LEFT, LEAF, MOST_SUBSET_LEVELS, ROUTE_HEADER
+from treeport.trees.partition import divide, set_thresholds, write_category_test
+from treeport.trees.rows import describe, load_rows, weight_of
 from treeport.trees.sampling import derive
 from treeport.trees.workspace import Rows, Rules, Workspace
 
@@ -27,7 +26,9 @@ class Room(NamedTuple):
 
 
 @inline
-def _enter(work: Workspace, at: int, node: int, start: int, stop: int, depth: int, seed: int, constant: int) -> None:  # fmt: skip  # noqa: E501
+def _enter(
+    work: Workspace, at: int, node: int, start: int, stop: int, depth: int, seed: int, constant: int
+) -> None:
     entry = work.pending[at]
     entry["node"], entry["start"], entry["stop"] = node, start, stop
     entry["depth"], entry["seed"], entry["constant"] = depth, seed, constant
@@ -41,11 +42,13 @@ def _gather_members(data: Encoded, weights: Array, rules: Rules, work: Workspace
         work.members[np.uint32(n_members)] = row
         n_members += weights[row] > 0
     for column in range(len(data.n_levels)):
-        work.guarded[column] = False
-        if data.n_levels[column] >= rules.category_guard:
-            n_present = list_present(work.levels, data.ranks[column], work.members[:n_members])
-            forget(work.levels, n_present)
-            work.guarded[column] = n_present > rules.category_guard
+        n_present, ticks = 0, work.levels.branch[: data.n_levels[column] + 1]
+        if len(ticks) > rules.category_guard:
+            ticks[:] = 0
+            for row in work.members[:n_members]:
+                n_present += 1 - ticks[data.ranks[column, row]]
+                ticks[data.ranks[column, row]] = 1
+        work.guarded[column] = n_present > rules.category_guard
     return n_members
 
 
@@ -64,7 +67,7 @@ def grow_tree(
 ) -> tuple[int, int, int]:
     """Returns how many nodes, outputs and routes were written, or OUT_OF_ROUTES for the last."""
     n_members = _gather_members(data, weights, rules, work)
-    _enter(work, 0, np.int64(0), 0, n_members, 0, derive(seed, tree), 0)  # type: ignore[arg-type]
+    _enter(work, 0, 0, 0, n_members, 0, derive(seed, tree), 0)
     n_pending, n_nodes, n_outputs, n_routes = 1, 1, data.n_classes, 0
     while n_pending:
         n_pending -= 1
@@ -73,7 +76,7 @@ def grow_tree(
         members = work.members[start : entry["stop"]]
         weight, offset, pure = load_rows(data, weights, members, work.rows)
 
-        split, constant = Split(-1, 0, 0.0, 0.0, 0, 0, 0.0, 0.0), entry["constant"]
+        split, constant = Split(-1, 0, 0.0, 0.0, 0, 0, 0.0), entry["constant"]
         if not pure and depth < rules.max_depth and len(members) >= rules.min_samples_split:
             node = describe(work.rows, len(members), weight, offset, data.n_classes, rules)
             split, constant = choose_split(data, rules, work, node, members, seed, constant)
@@ -92,32 +95,22 @@ def grow_tree(
                 n_outputs += 1
             continue
 
-        n_levels, ranks = data.n_levels[split.column], data.ranks[split.column]
+        inner, n_levels = room.nodes[index], data.n_levels[split.column]
+        inner["column"], inner["child"] = split.column, n_nodes
         if not n_levels:
-            kind, threshold = divide_by_threshold(data, work, members, split, weight, index), np.inf
+            inner["kind"], inner["threshold"] = GAPS_LEFT + split.usual, np.inf
         elif n_routes + ROUTE_HEADER + 2 * (n_levels + 1) > len(room.routes):
             return 0, 0, OUT_OF_ROUTES
         else:
-            largest = divide_by_category(
-                work.levels, ranks, members, work.rows, work.bins.spare, split.n_children
-            )
             # A bit for gaps, one for each category, and one for those that are new.
             mask_bits = (n_levels + 2) * (not rules.many_way and n_levels <= MOST_SUBSET_LEVELS)
-            kind, threshold, n_routes = write_category_test(
-                work.levels,
-                ranks,
-                members,
-                split.n_children,
-                largest,
-                mask_bits,
-                room.routes,
-                n_routes,
+            kind, length = write_category_test(
+                work.levels, split, mask_bits, room.routes[n_routes:]
             )
-        inner = room.nodes[index]
-        inner["kind"], inner["threshold"] = kind, threshold
-        inner["column"], inner["child"] = split.column, n_nodes
+            inner["kind"], inner["threshold"], n_routes = kind, n_routes, n_routes + length
+        divide(data, work, members, split, index)
         for child in range(split.n_children - 1, -1, -1):
-            first, stop = start + work.levels.edges[child], start + work.levels.edges[child + 1]
+            first, stop = start + work.edges[child], start + work.edges[child + 1]
             child_seed = derive(seed, child)
             _enter(work, n_pending, n_nodes + child, first, stop, depth + 1, child_seed, constant)
             n_pending += 1

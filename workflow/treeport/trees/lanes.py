@@ -14,7 +14,9 @@ LANES = 32
 
 def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, length: int) -> Any:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
-    return builder.bitcast(first, ir.VectorType(context.get_data_type(kind.dtype), length).as_pointer())
+    return builder.bitcast(
+        first, ir.VectorType(context.get_data_type(kind.dtype), length).as_pointer()
+    )
 
 
 @intrinsic

@@ -98,7 +98,9 @@ class Collector:
         self._nodes, self._outputs, self._routes = bytearray(), bytearray(), bytearray()
         self._starts = [(0, 0, 0)]
 
-    def add(self, nodes: Array, outputs: Array, routes: Array, ends: Iterable[Sequence[int]]) -> None:
+    def add(
+        self, nodes: Array, outputs: Array, routes: Array, ends: Iterable[Sequence[int]]
+    ) -> None:
         self._nodes += nodes.view(np.uint8).data
         self._outputs += outputs.data
         self._routes += routes.data

@@ -1,17 +1,16 @@
-"""Carries out a chosen split: writes the node's test, and hands each child its rows."""
+"""Carries out a chosen split: writes the node's test, and hands each child its rows.
+
+Rows keep their order, and so stay cheap to read.
+"""
 
 import numpy as np
 
-from treeport.trees.categories import forget, list_present, sort_by
+from treeport.trees.categories import chosen_ranks
 from treeport.trees.choose import Split
 from treeport.trees.compiled import Array, inline, subroutine
-from treeport.trees.encode import GAP, Encoded
+from treeport.trees.encode import Encoded
 from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, LISTED, ROUTE_HEADER, SUBSET
-from treeport.trees.rows import weight_of
-from treeport.trees.thresholds import POSITION
-from treeport.trees.workspace import Levels, Rows, Workspace
-
-_NO_KEY = 2**63 - 1
+from treeport.trees.workspace import Levels, Workspace
 
 
 @inline
@@ -26,90 +25,76 @@ def set_thresholds(data: Encoded, nodes: Array, neighbours: Array) -> None:
 
 
 @inline
-def divide_by_threshold(
-    data: Encoded, work: Workspace, members: Array, split: Split, weight: float, index: int
-) -> int:
-    """Returns the node's kind. Rows keep their order, and so stay cheap to read."""
-    ranks, keys, spare = data.ranks[split.column], work.bins.keys, work.bins.spare
-    for i in range(len(members)):
-        keys[i] = (ranks[members[i]] + 0) << 32 | members[i]
-    edge, lowest, last_left, first_right = split.rank << 32 | POSITION, _NO_KEY, 0, _NO_KEY
-    for i in range(len(members)):
-        key, above = keys[i], (edge - keys[i]) >> 63  # all ones above the cut
-        lowest, last_left = min(lowest, key), max(last_left, key & ~above)
-        first_right = min(first_right, (key | ~above) & _NO_KEY)
+def _note_neighbours(keys: Array, n_keys: int, beyond: np.uint64, neighbours: Array) -> None:
+    # Counted from the cut without a sign, the key just above it is least and that just below most.
+    above = below = np.uint64(keys[0]) - beyond
+    for i in range(n_keys):
+        distance = np.uint64(keys[i]) - beyond
+        above, below = min(above, distance), max(below, distance)
+    # If only gaps go right, one row stands for both neighbours, and the threshold stays infinite.
+    neighbours[0], neighbours[1] = below, below if np.int64(above) < 0 else above
+
+
+@inline
+def _in_two(work: Workspace, members: Array, beyond: np.uint64, gaps_left: int) -> None:
     # Less one rank, a gap's key wraps round to the largest, and so goes right.
-    shift, n_left = np.uint64(0 if split.gaps_left else 1 << 32), 0
+    shift, n_left = np.uint64(0 if gaps_left else 1 << 32), 0
     for i in range(len(members)):
         # Written to both sides and kept by one, because a branch here would be a coin toss.
-        key = keys[i]
-        members[np.uint32(n_left)] = spare[np.uint32(i - n_left)] = key
-        n_left += np.uint64(key) - shift <= np.uint64(edge) - shift
+        key = work.bins.keys[i]
+        members[np.uint32(n_left)] = work.bins.spare[np.uint32(i - n_left)] = key
+        n_left += np.uint64(key) - shift < beyond - shift
     right = members[n_left:]
     for j in range(len(right)):
-        right[j] = spare[j]
-    work.levels.edges[0], work.levels.edges[1], work.levels.edges[2] = 0, n_left, len(members)
-
-    # If only gaps go right, the one row stands for both, and the threshold stays infinite.
-    work.neighbours[index, 0] = last_left & POSITION
-    work.neighbours[index, 1] = (last_left if first_right == _NO_KEY else first_right) & POSITION
-    gaps_left = split.gaps_left != 0 if lowest >> 32 == GAP else 2 * split.left_weight >= weight
-    return GAPS_LEFT if gaps_left else GAPS_RIGHT
+        right[j] = work.bins.spare[j]
+    work.edges[0], work.edges[1], work.edges[2] = 0, n_left, len(members)
 
 
 @subroutine
-def divide_by_category(
-    levels: Levels, ranks: Array, members: Array, rows: Rows, spare: Array, n_children: int
-) -> int:
-    """Group the rows by `levels.branch`. Returns the largest child."""
-    edges, child_weight = levels.edges, levels.key
-    edges[: n_children + 1] = 0
-    child_weight[:n_children] = 0.0
+def _in_many(keys: Array, members: Array, edges: Array) -> None:
+    edges[:] = 0
     for i in range(len(members)):
-        child = levels.branch[ranks[members[i]]]
-        spare[i] = child << 32 | members[i]
-        edges[child] += 1
-        child_weight[child] += weight_of(rows, i)
-    largest = 0
-    for child in range(1, n_children + 1):
+        edges[keys[i] >> 32] += 1
+    for child in range(1, len(edges)):
         edges[child] += edges[child - 1]
-        if child < n_children and child_weight[child] > child_weight[largest]:
-            largest = child
     for i in range(len(members) - 1, -1, -1):
-        edges[spare[i] >> 32] -= 1
-        members[edges[spare[i] >> 32]] = spare[i] & POSITION
-    return largest
+        edges[keys[i] >> 32] -= 1
+        members[edges[keys[i] >> 32]] = keys[i]
+
+
+@inline
+def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: int) -> None:
+    """Group the node's rows by child, and say in `work.edges` where each child's begin."""
+    ranks, keys = data.ranks[split.column], work.bins.keys
+    if data.n_levels[split.column]:
+        for i in range(len(members)):
+            keys[i] = work.levels.branch[ranks[members[i]]] << 32 | members[i]
+        beyond, gaps_left = np.uint64(1 << 32), 1
+    else:
+        for i in range(len(members)):
+            keys[i] = (ranks[members[i]] + 0) << 32 | members[i]
+        beyond, gaps_left = np.uint64(split.rank + 1 << 32), int(split.usual == 0)
+        _note_neighbours(keys, len(members), beyond, work.neighbours[index])
+    if split.n_children == 2:
+        _in_two(work, members, beyond, gaps_left)
+    else:
+        _in_many(keys, members, work.edges[: split.n_children + 1])
 
 
 @subroutine
 def write_category_test(
-    levels: Levels,
-    ranks: Array,
-    members: Array,
-    n_children: int,
-    default: int,
-    mask_bits: int,
-    routes: Array,
-    n_routes: int,
-) -> tuple[int, float, int]:
-    """Returns the node's kind and threshold, and how much of `routes` is now used.
-
-    With `mask_bits` the test is a SUBSET of that many bits, and otherwise LISTED.
-    """
-    n_present = list_present(levels, ranks, members)
-    forget(levels, n_present)
-    entry = routes[n_routes:]
+    levels: Levels, split: Split, mask_bits: int, entry: Array
+) -> tuple[int, int]:
+    """Write a SUBSET of `mask_bits`, or with none a LISTED. Returns the kind and its length."""
+    n_chosen = chosen_ranks(levels, not mask_bits)
     if mask_bits:
         n_words = (mask_bits + 31) >> 5
-        entry[0], entry[1 : 1 + n_words] = mask_bits - 1, -default
-        for rank in levels.ranks[:n_present]:
-            entry[1 + (rank >> 5)] ^= (levels.branch[rank] ^ default) << (rank & 31)
-        return SUBSET, float(n_routes), n_routes + 1 + n_words
-    for place in range(n_present):
-        levels.key[place] = levels.ranks[place]
-    sort_by(levels.key, levels.order[:n_present])
-    entry[0], entry[1], entry[2] = n_children, default, n_present
-    for j in range(n_present):
-        rank = levels.ranks[levels.order[j]]
-        entry[ROUTE_HEADER + j], entry[ROUTE_HEADER + n_present + j] = rank, levels.branch[rank]
-    return LISTED, float(n_routes), n_routes + ROUTE_HEADER + 2 * n_present
+        entry[0], entry[1 : 1 + n_words] = mask_bits - 1, -split.usual
+        for rank in levels.chosen[:n_chosen]:
+            entry[1 + (rank >> 5)] ^= (levels.branch[rank] ^ split.usual) << (rank & 31)
+        return SUBSET, 1 + n_words
+    entry[0], entry[1], entry[2] = split.n_children, split.usual, n_chosen
+    for j in range(n_chosen):
+        rank = levels.chosen[j]
+        entry[ROUTE_HEADER + j], entry[ROUTE_HEADER + n_chosen + j] = rank, levels.branch[rank]
+    return LISTED, ROUTE_HEADER + 2 * n_chosen

@@ -24,7 +24,9 @@ class Walk(NamedTuple):
 
     @classmethod
     def of(cls, n_rows: int) -> "Walk":
-        return cls(np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32))
+        return cls(
+            np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
+        )
 
 
 @inline
@@ -105,7 +107,10 @@ def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, gaps: bool) -> 
             _pass_numbers(tree, X, walk.walkers[:n_numbers], False)
         behind = walk.walkers[n_numbers:]
         for i in range(n_categories):
-            row, node = walk.at_categories[i] & ROW, tree.nodes[np.uint32(walk.at_categories[i] >> 32)]
+            row, node = (
+                walk.at_categories[i] & ROW,
+                tree.nodes[np.uint32(walk.at_categories[i] >> 32)],
+            )
             branch = _category_branch(node, tree.routes, X[row, node["column"]])
             behind[i] = (node["child"] + branch) << 32 | row
         n_walkers = n_numbers + n_categories

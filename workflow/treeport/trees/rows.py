@@ -18,7 +18,9 @@ def weight_of(rows: Rows, i: int) -> float:
 
 
 @inline
-def load_rows(data: Encoded, weights: Array, members: Array, rows: Rows) -> tuple[float, float, bool]:
+def load_rows(
+    data: Encoded, weights: Array, members: Array, rows: Rows
+) -> tuple[float, float, bool]:
     """Returns the rows' weight, their mean less the first target, and whether they are pure."""
     # Measured from one of the targets, a large common offset costs no precision.
     origin = data.target[members[0]]
@@ -39,7 +41,10 @@ def _fill_deviations(rows: Rows, n_rows: int, offset: float, unit: float) -> tup
         deviation = (rows.target[i] - origin - offset) * unit
         amount = weight_of(rows, i) * deviation
         above = 0.5 * (amount + abs(amount))  # max(amount, 0), with no branch to mispredict
-        rows.tallies[i * ROW_WIDTH + BELOW], rows.tallies[i * ROW_WIDTH + ABOVE] = above - amount, above
+        rows.tallies[i * ROW_WIDTH + BELOW], rows.tallies[i * ROW_WIDTH + ABOVE] = (
+            above - amount,
+            above,
+        )
         squares += amount * deviation
         reach = max(reach, abs(deviation))
     return squares, reach
@@ -64,7 +69,6 @@ def _fill_classes(rows: Rows, n_rows: int, width: int, weight: float, entropy: b
     rows.total[:width] = 0.0
     for i in range(n_rows):
         slot = rows.slot[i] = rows.slot_of_class[np.uint32(rows.target[i])]
-        rows.tallies[i * ROW_WIDTH + BELOW] = rows.tallies[i * ROW_WIDTH + ABOVE] = 0.0
         rows.total[slot] += weight_of(rows, i)
     impurity = 0.0
     for slot in range(SUMS, width):

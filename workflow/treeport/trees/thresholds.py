@@ -112,7 +112,9 @@ def _bin_shift(n_keys: int, span: int) -> int:
 
 
 @inline
-def _tally_keys(node: Node, rows: Rows, tallies: Array, keys: Array, low: int, span: int, shift: int) -> None:
+def _tally_keys(
+    node: Node, rows: Rows, tallies: Array, keys: Array, low: int, span: int, shift: int
+) -> None:
     tallies[: ((span >> shift) + 1) * node.width] = 0.0
     origin, drop = low << 32, 32 + shift
     for j in range(len(keys)):
@@ -120,7 +122,9 @@ def _tally_keys(node: Node, rows: Rows, tallies: Array, keys: Array, low: int, s
 
 
 @inline
-def _scan_bins(node: Node, rows: Rows, bins: Bins, side: Side, at: int, shift: int, best: Cut) -> Cut:
+def _scan_bins(
+    node: Node, rows: Rows, bins: Bins, side: Side, at: int, shift: int, best: Cut
+) -> Cut:
     segment = bins.segments[at]
     low, gaps_left = segment["low"], segment["gaps_left"]
     n_bins, bar = ((segment["high"] - low) >> shift) + 1, _bar(node, best)
@@ -137,22 +141,37 @@ def _scan_bins(node: Node, rows: Rows, bins: Bins, side: Side, at: int, shift: i
 @inline
 def _note_side(node: Node, side: Side, bins: Bins, at: int) -> None:
     before = bins.before[at * node.width :]
-    before[ROWS], before[WEIGHT], before[BELOW], before[ABOVE] = side.n_rows, side.weight, 0.0, side.here
+    before[ROWS], before[WEIGHT], before[BELOW], before[ABOVE] = (
+        side.n_rows,
+        side.weight,
+        0.0,
+        side.here,
+    )
     if node.criterion != SQUARED:
         for slot in range(SUMS, node.width):
             before[slot] = bins.left[slot]
 
 
 @inline
-def _queue_promising(node: Node, rows: Rows, bins: Bins, keys: Array, at: int, shift: int, bar: float) -> int:
+def _queue_promising(
+    node: Node, rows: Rows, bins: Bins, keys: Array, at: int, shift: int, bar: float
+) -> int:
     """Replace the segment `at` by those of its bins that may reach `bar`. Returns the new top."""
     segment = bins.segments[at]
-    start, low, high, gaps_left = segment["start"], segment["low"], segment["high"], segment["gaps_left"]
+    start, low, high, gaps_left = (
+        segment["start"],
+        segment["low"],
+        segment["high"],
+        segment["gaps_left"],
+    )
     side, kept = start_side(node, bins.left, rows.total, bins.before, at * node.width), 0
     for index in range(((high - low) >> shift) + 1):
         own = index * node.width
         bins.cursors[index] = -1
-        if may_reach(node, side, bins.left, rows.total, bins.tallies, own, bar) and bins.tallies[own + ROWS] > 1:
+        if (
+            may_reach(node, side, bins.left, rows.total, bins.tallies, own, bar)
+            and bins.tallies[own + ROWS] > 1
+        ):
             first, stop = low + (index << shift), kept + int(bins.tallies[own + ROWS])
             _push(bins, at, start + kept, start + stop, first, first + (1 << shift) - 1, gaps_left)
             _note_side(node, side, bins, at)
@@ -212,7 +231,9 @@ def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Arr
 
 
 @inline
-def _tally_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, highest: int) -> int:
+def _tally_column(
+    node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, highest: int
+) -> int:
     """The same for a column whose few ranks can be the bins. It needs no keys."""
     bins.tallies[: highest * node.width] = 0.0
     for i in range(len(members)):
@@ -227,19 +248,20 @@ def best_cut(
 ) -> Cut:
     """The column's best cut, if it gains more than `floor`."""
     bins.before[: node.width] = 0.0
-    is_tallied = 0 < few_ranks <= 2 * len(members)
+    bin_cost = node.width - SUMS - 1  # in rows: scanning a bin takes a step for each class
+    is_tallied = 0 < few_ranks * bin_cost <= len(members) + 2
     if is_tallied:
         waiting = _tally_column(node, rows, bins, ranks, members, few_ranks)
     else:
         waiting = _queue_column(node, rows, bins, ranks, members)
-    best = Cut(floor, NO_CUT if waiting else CONSTANT, 0, 0.0)
+    best, has_gaps = Cut(floor, NO_CUT if waiting else CONSTANT, 0, 0.0), waiting == 2
     while waiting:
         waiting -= 1
         segment, shift = bins.segments[waiting], 0
         keys, span = bins.keys[segment["start"] : segment["stop"]], segment["high"] - segment["low"]
         side = start_side(node, bins.left, rows.total, bins.before, waiting * node.width)
         if not is_tallied:
-            if len(keys) <= min(SMALL, span) and span < _LAST_INT32 >> SMALL_BITS:
+            if len(keys) <= min(SMALL, span * bin_cost) and span < _LAST_INT32 >> SMALL_BITS:
                 _sort_small(keys, segment["low"], bins.short, bins.spare)
                 best = _scan_sorted(node, rows, bins, len(keys), side, segment["gaps_left"], best)
                 continue
@@ -249,4 +271,6 @@ def best_cut(
         if shift:
             bar = _bar(node, best) - node.tolerance  # the bound has its own rounding
             waiting = _queue_promising(node, rows, bins, keys, waiting, shift, bar)
-    return best
+    # A gap that the node never saw follows the larger child.
+    gaps_left = best.gaps_left if has_gaps else int(2 * best.left_weight >= node.weight)
+    return Cut(best.gain, best.rank, gaps_left, best.left_weight)

@@ -65,14 +65,12 @@ class Bins(NamedTuple):
 class Levels(NamedTuple):
     """What the search over categories writes on."""
 
-    place: Array  # of each rank among those present, -1 between searches
-    ranks: Array
-    tallies: Array
-    order: Array
-    key: Array
+    tallies: Array  # by rank; all zero between searches
+    key: Array  # by rank
+    present: Array  # the ranks that the node's rows have
     left: Array
     branch: Array  # by rank, for the best split so far
-    edges: Array  # where each child's rows start
+    chosen: Array  # that split's ranks; the last entry counts them
 
 
 class Workspace(NamedTuple):
@@ -80,6 +78,7 @@ class Workspace(NamedTuple):
     bins: Bins
     levels: Levels
     members: Array  # row numbers; each node owns a stretch
+    edges: Array  # where the rows of each child start
     pending: Array
     neighbours: Array  # for each node, the two rows between which its threshold lies
     columns: Array  # the order in which to try them
@@ -116,16 +115,15 @@ def allocate(data: Encoded) -> Workspace:
             before=np.empty(_MAX_SEGMENTS * width),
         ),
         Levels(
-            place=np.full(n_ranks, -1, np.int64),
-            ranks=integers(n_ranks),
-            tallies=np.empty(n_ranks * width),
-            order=integers(n_ranks),
+            tallies=np.zeros(n_ranks * width),
             key=np.empty(n_ranks),
+            present=integers(n_ranks),
             left=np.empty(width),
             branch=integers(n_ranks),
-            edges=integers(n_ranks + 1),
+            chosen=integers(n_ranks),
         ),
         members=np.empty(n_rows + 1, np.uint32),
+        edges=integers(n_ranks + 1),
         pending=np.empty(n_rows + 1, PENDING),
         neighbours=np.empty((2 * n_rows, 2), np.uint32),
         columns=np.arange(n_columns, dtype=np.int64),
