@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -145,3 +146,27 @@ def test_a_small_forest_is_the_start_of_a_large_one():
 def test_impossible_settings_are_named(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit([[0], [1]], [0, 1])
+
+
+def test_a_failed_refit_leaves_no_model():
+    X, y = random_table(0, 50, 2)
+    model = TreeClassifier().fit(X, y)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(X[["noise"]], y * np.nan)
+    with pytest.raises(NotFittedError):
+        model.predict(X[["noise"]])
+
+
+def test_validation_labels_match_by_value_or_are_refused():
+    X, y = random_table(0, 200, 2)
+    model = TreeClassifier(pruning="post")
+    assert model.fit(X, y, X_val=X, y_val=y > 0).score(X, y) == 1
+    with pytest.raises(ValueError, match="the classes are 0, 1"):
+        model.fit(X, y, X_val=X, y_val=y.astype(str))
+
+
+def test_far_dates_and_periods_are_ordered():
+    dates = pd.Series(["1500-01-01", "2020-01-01", "9999-12-31"], dtype="datetime64[s]")
+    for column in (dates, dates.dt.date, dates.dt.to_period("D")):
+        model = TreeClassifier().fit(column[::2].to_frame("when"), [0, 1])
+        assert model.predict(column.to_frame("when")).tolist() == [0, 0, 1]

@@ -118,3 +118,10 @@ def test_groups_threads_pipelines_and_callable_scorers():
 def test_a_misspelt_grid_suggests_the_name():
     with pytest.raises(ValueError, match="Did you mean 'max_depth'"):
         TreeSearchCV(TreeClassifier(), {"max_dept": [1]}).fit(*random_table(0, 30, 2))
+
+
+def test_a_candidate_that_cannot_be_fitted_gets_the_error_score():
+    grid = {"bootstrap": [True, False], "max_samples": [None, 0.5]}
+    with pytest.warns(match="fits failed|non-finite"):
+        search = TreeSearchCV(ForestClassifier(3), grid, cv=2).fit(*random_table(0, 40, 2))
+    assert np.isnan(search.cv_results_["mean_test_score"]).tolist() == [False, False, False, True]

@@ -1,3 +1,6 @@
+import base64
+import io
+import re
 import warnings
 from itertools import combinations
 from xml.etree import ElementTree
@@ -5,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from tables import TREES, customers, fitted
@@ -46,6 +50,10 @@ def test_other_scripts_long_names_and_many_branches(tmp_path):
     frame = pd.DataFrame({"纹理": levels * 6, "好瓜": ["是", "否"] * 150})
     picture = picture_of(fitted(tmp_path, frame, "好瓜", kind="id3")[0])
     assert "(largest 32 of 50 branches)" in picture.boxes[0].lines
+    packed = re.search(r"base64,(.*?)\)", as_svg(picture))[1]
+    assert set("纹理清晰모호ぼやけ") <= set(
+        map(chr, TTFont(io.BytesIO(base64.b64decode(packed))).getBestCmap())
+    )
     assert_tidy(picture)
 
 

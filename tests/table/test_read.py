@@ -34,6 +34,7 @@ SPELLINGS = {
     "Windows-1252": TEXT.encode("cp1252"),
     "Windows line ends": TEXT.replace("\n", "\r\n"),
     "old Mac line ends": TEXT.replace("\n", "\r"),
+    "padded with NULs": TEXT.replace("basic", "basic\0", 1),
     "gzip": gzip.compress(TEXT.encode()),
     "question marks": written(na_rep="?"),
     "N/A": written(na_rep="n/a"),

@@ -134,3 +134,46 @@ def test_many_categories_with_real_signal_still_win():
     frame = pd.DataFrame({"town": codes.astype(str), "x": rng.normal(size=1500)})
     y = (codes % 2) * 3 + frame["x"] > 1.5
     assert TreeClassifier(max_depth=1).fit(frame, y).feature_importances_.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize(
+    ("n_rows", "n_levels", "n_classes"), [(2000, 50, 50), (300, 100, 100), (500, 100, 10)]
+)
+def test_the_guard_passes_a_perfect_column_among_many_classes(
+    criterion, n_rows, n_levels, n_classes
+):
+    codes = np.arange(n_rows) % n_levels
+    frame, y = pd.DataFrame({"code": codes.astype(str)}), codes % n_classes
+    assert TreeClassifier(criterion=criterion).fit(frame, y).score(frame, y) == 1
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e70, 1e300])
+@pytest.mark.parametrize(("kind", "n_classes"), [(TreeClassifier, 2), (TreeRegressor, 0)])
+def test_the_scale_of_the_weights_changes_nothing(kind, n_classes, weight):
+    frame, y = random_table(0, 200, n_classes, gaps=True, categories=True)
+    plain, scaled = (kind(algorithm="id3").fit(frame, y, np.full(200, w)) for w in (1, weight))
+    assert scaled.predict(frame) == pytest.approx(plain.predict(frame))
+    assert scaled.get_n_leaves() == plain.get_n_leaves()
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e160])
+@pytest.mark.parametrize(
+    "settings", [{"pruning": "post"}, {"pruning": "cost_complexity"}, {"max_leaf_nodes": 8}]
+)
+def test_pruning_at_any_scale_of_the_target(settings, scale):
+    frame, y = random_table(0, 200, 0)
+    plain, scaled = (
+        TreeRegressor(random_state=0, **settings).fit(frame, y * s) for s in (1, scale)
+    )
+    assert scaled.predict(frame) / scale == pytest.approx(plain.predict(frame))
+
+
+def test_an_outlier_does_not_blur_the_order_of_the_other_gains():
+    frame, y = random_table(0, 200, 0)
+    outlier = frame["noise"].argmax()
+    y = np.where(np.arange(200) == outlier, 1e9, y)
+    rest = frame.drop(outlier)
+    with_it = TreeRegressor(max_leaf_nodes=9).fit(frame, y)
+    without = TreeRegressor(max_leaf_nodes=8).fit(rest, np.delete(y, outlier))
+    assert with_it.predict(rest) == pytest.approx(without.predict(rest))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from treeport.table.names import find_label
+from treeport.table.names import as_number, find_label, truth_key
 
 _METRIC_TITLES = {"auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
@@ -69,3 +69,9 @@ def class_names(classes: Sequence[str], labels: Mapping[Any, Any]) -> list[str]:
     for label, name in labels.items():
         names[find_label(label, classes, "labels")] = str(name)
     return names
+
+
+def spoken(name: str, target: str) -> str:
+    """A class as the subject of a title. Alone, 1 or Yes would say nothing."""
+    is_bare = as_number(name) is not None or truth_key(name) in ("true", "false")
+    return f"{target} = {name}" if is_bare else name

@@ -16,7 +16,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from treeport.errors import InputError
+from treeport.errors import InputError, listed
 from treeport.estimators.settings import Settings
 from treeport.estimators.training import HeldOut, Training
 from treeport.table.frames import as_frame, find_categories, to_matrix
@@ -47,12 +47,15 @@ class BaseTrees(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "trees_")
 
-    def settings(self, classes: Array | None) -> Settings:
+    def settings(self, classes: Array | None, checked: bool = True) -> Settings:
         """The checked parameters, with a seed drawn from `random_state` unless that is one."""
         seed = self.random_state
         if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
             seed = check_random_state(seed).randint(2**31)
-        return Settings(int(seed), self._is_forest).updated(self.get_params(deep=False), classes)
+        settings = Settings(int(seed), self._is_forest).updated(
+            self.get_params(deep=False), classes
+        )
+        return settings.consistent() if checked else settings
 
     @property
     def _threads(self) -> int:
@@ -124,7 +127,13 @@ class BaseTrees(BaseEstimator):
                 check_classification_targets(np.repeat(classes, 3))
             self.classes_, self.n_classes_ = classes.astype(y.dtype), len(classes)
             return codes
-        return pd.Index(self.classes_).get_indexer(y)  # a new class is -1, and always missed
+        known = {label: code for code, label in enumerate(self.classes_.tolist())}
+        codes = np.array([known.get(label, -1) for label in y.tolist()])  # -1 is always missed
+        if codes.max() < 0:
+            raise InputError(
+                f"y has {listed(set(y.tolist()), 3)}, but the classes are {listed(known)}."
+            )
+        return codes
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> HeldOut:
         X, target = self._matrix(X, reset), self._target(y, reset)
@@ -132,6 +141,8 @@ class BaseTrees(BaseEstimator):
         return HeldOut(X, target, _check_sample_weight(sample_weight, X, ensure_non_negative=True))
 
     def _training(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> Training:
+        if reset:  # if this fit fails, the old trees must not meet the new columns
+            self.__dict__.pop("trees_", None)
         X, target, weights = self._rows(X, y, sample_weight, reset)
         if is_classifier(self) and target.min() < 0:
             raise InputError("y has a class that the model was not fitted on.")

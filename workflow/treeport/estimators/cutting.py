@@ -8,7 +8,7 @@ from treeport.estimators.settings import Settings
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.prune import alpha_stops, best_first_stops, collapse_alphas
-from treeport.trees.summary import Summary, gains
+from treeport.trees.summary import Summary, gains, in_safe_unit
 
 
 class Limits:
@@ -31,18 +31,19 @@ class Limits:
         stops |= summary.n_children == 0
         if not self.by_gain:
             return stops
-        gain = gains(summary, self.entropy)
+        scaled, unit = in_safe_unit(summary)
+        gain = gains(scaled, self.entropy)
         paths: dict[bytes, Array] = {}
         for index in self.by_gain:
             variant, stop = self.variants[index], stops[index]
-            stop |= gain < variant.gain_limit(summary.weight[0])
+            stop |= gain < variant.gain_limit(float(summary.weight[0])) / unit / unit
             if variant.max_leaf_nodes:
                 stop |= best_first_stops(tree, summary, gain, stop, variant.max_leaf_nodes)
             if variant.ccp_alpha:
                 key = stop.tobytes()
                 if key not in paths:
                     paths[key] = collapse_alphas(summary, gain, stop)
-                stop |= alpha_stops(paths[key], variant.ccp_alpha)
+                stop |= alpha_stops(paths[key], variant.ccp_alpha / unit / unit)
         return stops
 
 

@@ -127,7 +127,7 @@ class Layout(NamedTuple):
         if not enough:
             raise TooFewRows(
                 f"There are too few {what} to hold any out (n_samples={self.n_rows}). "
-                "Bring more rows, or change `split`."
+                "Bring more rows, or hold out fewer."
             )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
 from treeport.estimators.scores import score_once
 from treeport.estimators.training import Training, grow_trees, out_of_bag
@@ -23,8 +22,6 @@ class BaseForest(BaseTrees):
         """Grow the trees. With a bootstrap, a row's weight sets its chance of being drawn."""
         training = self._training(X, y, sample_weight)
         self._settings = self.settings(self._classes)
-        if self.oob_score and not self._settings.bootstrap:
-            raise InputError("`oob_score` needs `bootstrap`: without it no row is out of bag.")
         self.trees_ = grow_trees(self._settings, training, self._threads)
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             self.__dict__.pop(name, None)

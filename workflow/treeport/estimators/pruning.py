@@ -10,7 +10,7 @@ from treeport.trees import prune
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import find_leaves
-from treeport.trees.summary import gains, summarise
+from treeport.trees.summary import gains, in_safe_unit, summarise
 from treeport.trees.threads import in_order, useful_threads
 
 
@@ -26,7 +26,8 @@ class Path:
 
     def __init__(self, settings: Settings, training: Training) -> None:
         self.tree = grow_trees(settings, training)
-        self.summary = summarise(self.tree)
+        self._exact = summarise(self.tree)
+        self.summary, self.unit = in_safe_unit(self._exact)
         self.by_class = class_weights(settings, training)
         self.gain = gains(self.summary, settings.uses_entropy(training.data.n_classes))
         no_stops = np.zeros(len(self.gain), bool)
@@ -45,10 +46,12 @@ class Path:
         """Each node's part of the error rate, or mean squared error, if it were a leaf."""
         weights = weighted(rows.weights, rows.target, self.by_class)
         leaves = find_leaves(self.tree, rows.X)[0]
-        return prune.node_errors(self.summary, leaves, rows.target, weights / (weights.sum() or 1))
+        return prune.node_errors(
+            self.summary, leaves, rows.target / self.unit, weights / (weights.sum() or 1)
+        )
 
     def pruned(self, stop: Array, training: Training, held_out: Array, chosen: float) -> Fitted:
-        alphas, tree = self.alphas(), prune.cut(self.tree, self.summary, stop)
+        alphas, tree = self.alphas(), prune.cut(self.tree, self._exact, stop)
         curve = {
             "alphas": alphas,
             "leaves": self.total(np.ones(len(stop)), alphas).astype(int),
@@ -81,7 +84,8 @@ def _by_cross_validation(settings: Settings, training: Training, threads: int) -
 
     def fold_errors(division: tuple[Array, Array]) -> Array:
         fold = Path(settings, training.take(division[0]))
-        return fold.total(fold.errors(training.held_out(division[1])), trials)
+        ratio = (fold.unit / path.unit) ** 2
+        return fold.total(fold.errors(training.held_out(division[1])), trials / ratio) * ratio
 
     folds = training.layout.folds(settings.pruning_folds, settings.seed)
     threads = useful_threads(threads, training.data.X.size)
@@ -93,7 +97,12 @@ def _by_cross_validation(settings: Settings, training: Training, threads: int) -
     chosen = np.flatnonzero(means <= bar)[-1]
     stop = prune.alpha_stops(path.collapse, alphas[chosen])
     fitted = path.pruned(stop, training, means, means[chosen])
-    return fitted._replace(curve={**(fitted.curve or {}), "chosen_alpha": float(alphas[chosen])})
+    return fitted._replace(
+        curve={
+            **(fitted.curve or {}),
+            "chosen_alpha": float(alphas[chosen]) * path.unit * path.unit,
+        }
+    )
 
 
 def fit_trees(

@@ -62,7 +62,11 @@ def _fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
     def by_scikit_learn(held: HeldOut, outputs: Array) -> Array:
         y = held.target if classes is None else classes[held.target.astype(int)]
         weights = {} if (held.weights == 1).all() else {"sample_weight": held.weights}
-        return np.array([scorer(replay, one, y, **weights) for one in outputs])
+        try:
+            return np.array([scorer(replay, one, y, **weights) for one in outputs])
+        except ValueError as error:  # as log loss raises on a fold that lacks a class
+            warnings.warn(f"A fold could not be scored: {error}", stacklevel=1)
+            return np.full(len(outputs), np.nan)
 
     return by_scikit_learn
 
@@ -104,10 +108,12 @@ class TreeSearchCV(GridSearchCV):
         self._validate_params()
         grid = list(ParameterGrid(self.param_grid))
         names = sorted({name for candidate in grid for name in candidate})
-        if not self._can_share(names, params):
+        self.__dict__.pop("feature_names_in_", None)
+        can_share = self._can_share(names, params)
+        folds = self._score_folds(X, y, grid, names, params) if can_share else None
+        if folds is None:
             return self._fit_each(X, y, params)
 
-        folds = self._score_folds(X, y, grid, names, params)
         ranking = rank_candidates(folds, self.one_standard_error)
         if np.isnan(folds[:, 0]).any():
             warnings.warn("Folds on which the score is undefined are left out.", stacklevel=2)
@@ -150,7 +156,8 @@ class TreeSearchCV(GridSearchCV):
 
     def _score_folds(
         self, X: Any, y: Any, grid: list[dict[str, Any]], names: list[str], params: dict[str, Any]
-    ) -> Array:
+    ) -> Array | None:
+        """None if a candidate cannot be fitted, which is for `error_score` to deal with."""
         probe = clone(self.estimator)
         known = probe.get_params(deep=False)
         for name in names:
@@ -158,8 +165,13 @@ class TreeSearchCV(GridSearchCV):
                 raise InputError(f"The grid's {name!r} is no parameter. {suggestion(name, known)}")
         training = probe._training(X, y, params.get("sample_weight"))
         classes, target = probe._classes, training.data.target
-        base = probe.settings(classes)
-        candidates = Candidates([base.updated(candidate, classes) for candidate in grid])
+        base = probe.settings(classes, checked=False)
+        try:
+            candidates = Candidates([base.updated(one, classes).consistent() for one in grid])
+        except InputError:
+            if self.one_standard_error:
+                raise
+            return None
         scorer = _fold_scorer(self.scoring, classes)
         labels = target if classes is None else classes[target.astype(int)]
         splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))

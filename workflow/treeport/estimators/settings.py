@@ -41,18 +41,23 @@ class Settings(NamedTuple):
     one_standard_error: bool = False
     n_estimators: int = 1
     bootstrap: bool = False
+    oob_score: bool = False
     max_samples: tuple[str, Any] | None = None
 
     def updated(self, given: Mapping[str, Any], classes: Array | None) -> "Settings":
         """These settings with some of an estimator's parameters. Others, as `n_jobs`, pass by."""
         fields = self._fields
         changes = {key: _read(key, value, classes) for key, value in given.items() if key in fields}
-        settings = self._replace(**changes)
-        if settings.max_samples and not settings.bootstrap:
+        return self._replace(**changes)
+
+    def consistent(self) -> "Settings":
+        if self.oob_score and not self.bootstrap:
+            raise InputError("`oob_score` needs `bootstrap`: without it no row is out of bag.")
+        if self.max_samples and not self.bootstrap:
             raise InputError("`max_samples` needs `bootstrap`. Remove one of the two settings.")
-        if settings.pruning == "cost_complexity" and settings.ccp_alpha:
+        if self.pruning == "cost_complexity" and self.ccp_alpha:
             raise InputError("`cost_complexity` pruning chooses `ccp_alpha` itself. Remove one.")
-        return settings
+        return self
 
     def uses_entropy(self, n_classes: int) -> bool:
         default = "gini" if self.algorithm == "cart" else "entropy"
@@ -118,6 +123,8 @@ def _weights_by_index(weights: dict[Any, Any], classes: Array) -> tuple[float, .
 
 def _read(name: str, value: Any, classes: Array | None) -> Any:
     value = _plain(value)
+    if name == "oob_score":
+        return bool(value)
     if name == "algorithm":
         check(value, _ALGORITHMS, name)
     elif isinstance(value, dict) and classes is not None:

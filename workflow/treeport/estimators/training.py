@@ -1,5 +1,6 @@
 """Training rows, and the trees that settings grow on them before any pruning by validation."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -67,6 +68,9 @@ def sampler_for(settings: Settings, training: Training) -> Sampler:
     weights = weighted(training.weights, training.data.target, class_weights(settings, training))
     if not weights.any():
         raise InputError("Every row's weight is zero. Give some rows or classes a weight.")
+    # Gains multiply three weights together, so absurd ones are brought near 1, exactly.
+    exponent = math.frexp(weights.max())[1]
+    weights = np.ldexp(weights, -exponent) if abs(exponent) > 60 else weights
     rebalance = settings.class_weight == "balanced_subsample" and settings.bootstrap
     return Sampler.of(weights, settings.seed, settings.n_draws(weights), rebalance)
 

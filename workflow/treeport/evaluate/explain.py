@@ -30,7 +30,7 @@ def _swarm(
     """For two classes, the values towards the positive; for more, towards each row's prediction."""
     output = vote(model.outputs(values)) if study.n_classes > 2 else (study.shown_classes or [0])[0]
     shap, filled = shap[np.arange(len(values)), :, output], model.cleaning.filled(values)
-    used = np.array(model.cleaning.used)
+    used = np.flatnonzero(strength) if strength.any() else np.array(model.cleaning.used[:1])
     swarm = []
     for place in used[np.argsort(-strength[used], kind="stable")[:_SWARM_COLUMNS]]:
         own = filled[:, place]

@@ -90,7 +90,7 @@ class Procedure:
                     find_label(key, labels, "class_weight"): weights[key] for key in weights
                 }
                 params = params | {"class_weight": by_index}
-            return self._defaults.updated(params, self._classes)
+            return self._defaults.updated(params, self._classes).consistent()
         except InputError as error:
             raise InputError(f"In `models.{self.name}`: {error}") from None
 

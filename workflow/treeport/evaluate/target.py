@@ -42,11 +42,7 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
             raise InputError(
                 f"{subject} has the same value in every row, so nothing can be learned."
             )
-        why = (
-            "the config says so"
-            if task
-            else f"{name} holds {len(np.unique(known)):,} different numbers"
-        )
+        why = f"{name} holds {len(np.unique(known)):,} different numbers"
         return Target(Column(name, NUMBER), typed.values, why, typed.warning)
 
     if not column.has_levels:
@@ -60,5 +56,5 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
             f"{subject} is different in most rows and is not a number ({listed(levels, 3)}). "
             "Name another target, or set `task: classification`."
         )
-    why = "the config says so" if task else f"{name} holds {len(levels)} different values"
+    why = f"{name} holds {len(levels)} different values"
     return Target(Column(name, typed.column.kind, levels), typed.values, why, "")

@@ -32,7 +32,10 @@ _NAMED_LEVELS = 4
 
 
 def importance(name: str, table: Sequence[Data], is_classes: bool) -> Figure:
-    shown = table[:_MOST_BARS]
+    # In a wide table, the columns that a model never uses would crowd out those that it does.
+    shown = [row for row in table if row["impurity"] or len(table) <= _MOST_BARS // 2][
+        :_MOST_BARS
+    ] or table[:1]
     panels = rows_of([row["column"] for row in shown], legend_lines=2)
     axes, places = panels.axes[0], np.arange(len(shown))
     value, low, high = (

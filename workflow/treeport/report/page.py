@@ -12,6 +12,7 @@ from treeport import __version__
 from treeport.estimators.model import Model
 from treeport.report.conditions import Paths
 from treeport.report.findings import findings
+from treeport.report.fonts import with_glyphs
 from treeport.report.form import form_data
 from treeport.report.rules import fill_notes
 from treeport.report.style import SHARPNESS
@@ -42,7 +43,7 @@ def tree_section(name: str, model: Model, classes: list[str]) -> dict[str, Any]:
         [whole] if [box.node for box in whole] == [box.node for box in folded] else [whole, folded]
     )
     return {
-        "pictures": [Markup(as_svg(lay_out(boxes, title))) for boxes in pictures],
+        "pictures": [Markup(as_svg(lay_out(boxes, title), alone=False)) for boxes in pictures],
         "is_cut": any(box.hides for box in whole),
         "form": form_data(paths, classes),
     }
@@ -56,7 +57,7 @@ def page(
         for name, model in models.items()
         if model.kind != "forest"
     }
-    return render(
+    text = render(
         "page.html",
         metrics=metrics,
         classes=classes,
@@ -66,3 +67,4 @@ def page(
         version=__version__,
         **parts,
     )
+    return with_glyphs(text)

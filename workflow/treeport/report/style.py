@@ -2,7 +2,6 @@
 
 import warnings
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 import matplotlib
@@ -11,6 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ft2font import LoadFlags
 from PIL import Image
+
+from treeport.report import fonts
 
 # Okabe and Ito's palette, then two of Paul Tol's.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#882255", "#777777"]  # fmt: skip  # noqa: E501
@@ -33,11 +34,10 @@ def dashes(index: int) -> str:
 def use_style() -> None:
     matplotlib.rcdefaults()
     # Only fonts that ship with the packages, so that every machine draws the same pixels.
-    manager, own = font_manager.fontManager, Path(matplotlib.get_data_path(), "fonts", "ttf")
+    manager = font_manager.fontManager
     manager.ttflist = []
-    for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
-        manager.addfont(own / name)
-    manager.addfont(str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"))
+    manager.addfont(fonts.MAIN)
+    manager.addfont(fonts.FALLBACK)
     matplotlib.rcParams.update(
         {
             "font.family": ["DejaVu Sans", manager.ttflist[-1].name],
@@ -59,12 +59,13 @@ def use_style() -> None:
             "lines.linewidth": 2,
         }
     )
-    matplotlib.rc(("xtick", "ytick"), color=GREY, labelcolor=INK, labelsize=FONT_SIZE - 1)
+    for ticks in ("xtick", "ytick"):
+        matplotlib.rc(ticks, color=GREY, labelcolor=INK, labelsize=FONT_SIZE - 1)
 
 
 @cache
 def _advance(character: str) -> float:
-    font = font_manager.get_font(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))
+    font = font_manager.get_font(fonts.MAIN)
     if not font.get_char_index(ord(character)):
         return 1.0  # the fallback's glyphs are square
     font.set_size(100, 72)

@@ -130,7 +130,8 @@ def boxes_of(
     for node, conditions in visits:
         answer = paths.prediction(node, short_names)
         if names:
-            answer += f" {percent(summary.value[node].max())}"
+            share = percent(summary.value[node].max())
+            answer += f" ({share})" if answer[-1].isdigit() else f" {share}"
         lines = _wrapped(paths.step(node, conditions, _CATEGORIES_NAMED))
         lines.append(f"{answer} · {percent(summary.n_rows[node] / summary.n_rows[0])} of rows")
         hides = bool(stop[node] and summary.n_children[node] and not (fold and alike[node]))

@@ -4,6 +4,7 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
+from treeport.report.fonts import with_glyphs
 from treeport.report.style import GREY, INK, new_figure
 from treeport.report.templating import render
 from treeport.report.tree_layout import PADDING, Box, Picture
@@ -37,9 +38,10 @@ def as_figure(picture: Picture) -> Figure:
     return figure
 
 
-def as_svg(picture: Picture) -> str:
+def as_svg(picture: Picture, alone: bool = True) -> str:
     """Its text stays text, so it can be searched, and the page can mark a path in it."""
-    return render("tree.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY)
+    svg = render("tree.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY, alone=alone)
+    return with_glyphs(svg) if alone else svg
 
 
 def _quoted(lines: list[str]) -> str:

@@ -10,8 +10,8 @@ from treeport.digests import digest, file_digest
 from treeport.paths import PACKAGE, SCHEMAS
 
 _LIBRARIES = [
-    "chardet", "clevercsv", "jinja2", "matplotlib", "numba", "numpy", "pandas", "pillow",
-    "pyarrow", "python-calamine", "scikit-learn", "scipy", "snakemake",
+    "chardet", "clevercsv", "fonttools", "jinja2", "matplotlib", "numba", "numpy", "pandas",
+    "pillow", "pyarrow", "python-calamine", "scikit-learn", "scipy", "snakemake",
 ]  # fmt: skip
 _READING = ("target", "task", "header", "id", "positive", "seed", "read", "clean", "split")
 # These say where and how a run works, and change none of its bytes.

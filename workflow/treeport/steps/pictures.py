@@ -15,14 +15,14 @@ from treeport.report.tree_layout import boxes_of, lay_out
 from treeport.report.tree_picture import as_dot, as_figure, as_svg
 from treeport.runner.job import Job
 from treeport.table.columns import Column
-from treeport.wording import class_names
+from treeport.wording import class_names, spoken
 
 _DOT_LEAVES = 1000
 
 
 def _shown_names(job: Job, facts: dict[str, Any]) -> dict[int, str]:
     names = class_names(facts["classes"], job.config["labels"])
-    return {label: names[label] for label in facts["shown_classes"]}
+    return {label: spoken(names[label], facts["target"]) for label in facts["shown_classes"]}
 
 
 def _does_not_apply(job: Job) -> InputError:

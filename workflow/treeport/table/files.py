@@ -82,7 +82,7 @@ def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str])
     encoding = encoding or _encoding(path)
     try:
         with io.TextIOWrapper(_open(path), encoding, newline="") as file:
-            lines = list(islice(file, _HEAD_LINES))
+            lines = [line.replace("\0", "") for line in islice(file, _HEAD_LINES)]
     except LookupError:
         raise InputError(f"`read.encoding` cannot be {encoding!r}. Try utf-8 or cp1252.") from None
     # A title or note above the header has a dialect of its own.

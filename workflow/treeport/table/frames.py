@@ -36,10 +36,13 @@ def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
     names = list(frame.columns)
     if wanted is None:
         return set()
-    if np.asarray(wanted).dtype == bool and len(wanted) == len(names):
+    wanted = [wanted] if np.isscalar(wanted) else list(wanted)
+    if np.asarray(wanted).dtype == bool:
+        if len(wanted) != len(names):
+            raise InputError(f"As a mask, `categorical_features` needs {len(names)} entries.")
         return set(np.flatnonzero(wanted).tolist())
     places = set()
-    for one in [wanted] if isinstance(wanted, str) else wanted:
+    for one in wanted:
         if isinstance(one, int | np.integer) and 0 <= one < len(names):
             places.add(int(one))
         elif one in names:
@@ -56,6 +59,7 @@ def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
     found: list[pd.Index | None] = []
     for place, dtype in enumerate(frame.dtypes):
         ordered = dtype.kind in "biufcmM" and not isinstance(dtype, pd.CategoricalDtype)
+        ordered |= isinstance(dtype, pd.PeriodDtype)
         if dtype == object:  # noqa: E721 (a dtype is not a class)
             ordered = infer_dtype(frame.iloc[:, place].dropna()) in _NUMBERS | _MOMENTS
         if ordered and place not in marked:
@@ -74,9 +78,10 @@ def _is_plain(dtype: Any) -> bool:
 def _numbers(column: pd.Series) -> NDArray[np.float64]:
     if _is_plain(column.dtype):
         return np.asarray(column.array, np.float64)
+    column = column.dt.start_time if isinstance(column.dtype, pd.PeriodDtype) else column
     kind = column.dtype.kind
     if kind == "M" or (column.dtype == object and infer_dtype(column) in _MOMENTS):
-        column, kind = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC"), "m"
+        column, kind = pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC"), "m"
     if kind == "m":
         column = column.dt.total_seconds()
     try:

@@ -1,5 +1,6 @@
 """The best split of a categorical column: two sets of categories, or one branch for each."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -73,16 +74,19 @@ def _tally_present(
 
 
 @inline
-def _chance_gain(node: Node, rows: Rows, n_present: int) -> float:
-    """What a column of noise would gain, on average, with a branch for each of its categories."""
-    squares = 0.0
+def _real_share(node: Node, rows: Rows, levels: Levels, present: Array) -> float:
+    """How much of the gain of a branch for each category is more than noise would reach."""
+    gain, squares = 0.0, 0.0
+    for rank in present:
+        gain += branch_gain(node, _branch(node, rows, levels, rank, False))
     for i in range(node.n_rows):
         squares += weight_of(rows, i) ** 2
-    per_weight = node.impurity / node.weight
-    if node.criterion == ENTROPY:
-        per_weight = max(per_weight, (node.width - SUMS - 1) / 2)
-    unbiased = node.n_rows / (node.n_rows - 1)
-    return (n_present - 1) * per_weight * unbiased * squares / node.weight
+    each = node.impurity / node.weight
+    if node.criterion == ENTROPY:  # half a chi-square, unless categories have too few rows for it
+        n_classes, size = node.width - SUMS, node.n_rows / len(present)
+        each = max(each, min((n_classes - 1) / 2, size * math.log(1 + n_classes / size)))
+    by_chance = (len(present) - 1) * each * squares / node.weight * node.n_rows / (node.n_rows - 1)
+    return 1 - by_chance / gain if gain > by_chance + node.tolerance else 0.0
 
 
 @inline
@@ -127,7 +131,7 @@ def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
     gaps_join = int(present[0] == GAP and len(present) > 2)
     branches = present[gaps_join:]
 
-    host, host_change = -1, -np.inf
+    host, host_change = branches[0], -np.inf
     for rank in branches[: len(branches) * gaps_join]:
         alone = _branch(node, rows, levels, rank, False)
         change = branch_gain(node, _branch(node, rows, levels, rank, True)) - branch_gain(
@@ -140,7 +144,9 @@ def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
 
     gain, spread, largest, most_weight = 0.0, 0.0, 0, 0.0
     for child in range(len(branches)):
-        side = _branch(node, rows, levels, branches[child], branches[child] == host)
+        side = _branch(
+            node, rows, levels, branches[child], (branches[child] == host) & (gaps_join > 0)
+        )
         if not is_large_enough(node, side.n_rows, side.weight):
             return Grouping(floor, 0, 0, 0.0)
         gain, spread = gain + branch_gain(node, side), spread + x_log_x(side.weight)
@@ -175,16 +181,16 @@ def best_grouping(
     many_way: bool,
     guarded: bool,
 ) -> tuple[Grouping, float]:
-    """The column's best split, if it beats `floor`, and the guard's handicap on its gain.
+    """The column's best split, if its merit beats `floor`, and that merit.
 
     The split is left in `levels.branch` and `levels.chosen`.
     """
     present = levels.present[: _tally_present(node, rows, levels, ranks, n_levels, members)]
-    best, handicap = Grouping(floor, 1, 0, 0.0), 0.0
-    if len(present) > 1:
-        if guarded:
-            handicap = _chance_gain(node, rows, len(present))
-            floor = max(floor, 0.0) + handicap
+    best, share = Grouping(floor, int(len(present) == 1), 0, 0.0), 1.0
+    if guarded and len(present) > 1:
+        share = _real_share(node, rows, levels, present)
+        floor = max(floor, 0.0) / share
+    if len(present) > 1 and share > 0:
         best = (
             _one_each(node, rows, levels, present, floor)
             if many_way
@@ -195,4 +201,4 @@ def best_grouping(
             levels.tallies[present[j] * node.width + slot] = 0.0
         if best.n_children > 1:
             levels.chosen[j], levels.chosen[-1] = present[j], len(present)
-    return best, handicap
+    return best, best.gain * share

@@ -19,7 +19,7 @@ class Split(NamedTuple):
     column: int
     n_children: int  # below 2 there is no split; 1 says that the column is constant
     gain: float
-    merit: float  # the gain, less the handicap of a column with many categories
+    merit: float  # the gain, less the part that many categories reach by chance
     rank: int  # for a number, the highest that goes left
     usual: int  # the child that takes a number's gaps, or categories that the node never saw
     spread: float  # for the gain ratio: the sum of weight * log(weight) over the children
@@ -39,10 +39,10 @@ def _offer(
     ranks = data.ranks[column]
     if data.n_levels[column]:
         n_levels, guarded = data.n_levels[column], work.guarded[column]
-        (gain, n_children, largest, spread), handicap = best_grouping(
+        (gain, n_children, largest, spread), merit = best_grouping(
             node, work.rows, work.levels, ranks, n_levels, members, floor, rules.many_way, guarded
         )
-        return Split(column, n_children, gain, gain - handicap, 0, largest, spread)
+        return Split(column, n_children, gain, merit, 0, largest, spread)
     cut = best_cut(node, work.rows, work.bins, ranks, data.few_ranks[column], members, floor)
     spread = 0.0
     if rules.gain_ratio:

@@ -38,7 +38,7 @@ def _note_neighbours(keys: Array, n_keys: int, beyond: np.uint64, neighbours: Ar
 @inline
 def _in_two(work: Workspace, members: Array, beyond: np.uint64, gaps_left: int) -> None:
     # Less one rank, a gap's key wraps round to the largest, and so goes right.
-    shift, n_left = np.uint64(0 if gaps_left else 1 << 32), 0
+    shift, n_left = np.uint64(0 if gaps_left else 1 << 32), np.int64(0)
     for i in range(len(members)):
         # Written to both sides and kept by one, because a branch here would be a coin toss.
         key = work.bins.keys[i]

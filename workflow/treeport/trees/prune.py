@@ -164,7 +164,8 @@ def best_first_stops(tree: Trees, summary: Summary, gain: Array, stop: Array, mo
     """Keep the splits that growth by highest gain would make before it has `most` leaves."""
     stops, n_leaves = np.ones(len(gain), np.bool_), 1
     # Rounded, so that equal gains are taken in the order of the table.
-    priority = -np.round(gain / (gain.max() or 1), 12)
+    mantissa, exponent = np.frexp(gain)
+    priority = -np.ldexp(mantissa.round(10), exponent)
     frontier = [(priority[0], 0)]
     while frontier:
         node = heapq.heappop(frontier)[1]

@@ -72,13 +72,18 @@ def gains(summary: Summary, entropy: bool) -> Array:
     return np.maximum(sum_of_children(summary, summary.weight * distance), 0.0)
 
 
+def in_safe_unit(summary: Summary) -> tuple[Summary, float]:
+    """The summary in a unit whose squares neither overflow nor vanish. That is nearly always 1."""
+    exponent = int(np.frexp(np.abs(summary.value).max())[1])
+    unit = 2.0 ** (exponent - 1) if abs(exponent) > 300 else 1.0
+    return summary._replace(value=summary.value / unit), unit
+
+
 def impurity_importance(trees: Trees, n_columns: int, entropy: bool) -> Array:
     """Each column's share of the gain, averaged over the trees as scikit-learn does."""
     shares = np.zeros(n_columns)
     for tree in trees.each():
-        summary = summarise(tree)
-        if tree.n_outputs == 1:  # shares have no unit, so take one whose squares cannot overflow
-            summary = summary._replace(value=summary.value / (np.abs(summary.value).max() or 1))
+        summary = in_safe_unit(summarise(tree))[0]
         inner = summary.n_children > 0
         totals = np.bincount(tree.nodes["column"][inner], gains(summary, entropy)[inner], n_columns)
         shares += totals / (totals.sum() or 1)
