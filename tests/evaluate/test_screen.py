@@ -18,6 +18,8 @@ LEFT = FRAME["churn"] == "left"
         ("sample", np.arange(400) % 150, "a row number"),
         ("customer_id", RNG.choice(10**6, 400, replace=False), "an identifier"),
         ("ref", [f"C-{i * 7919 % 1000}" for i in range(400)], "an identifier"),
+        ("patient_id", RNG.integers(0, 30, 400), "an identifier that repeats"),
+        ("__index_level_0__", np.sort(RNG.choice(900, 400, replace=False)), "an identifier"),
         ("shop", "the same", "constant"),
         ("remark", [f"called on day {i % 300}" for i in range(400)], "free text"),
         ("gone", np.where(LEFT, 7, 3), "a copy of churn"),
@@ -43,7 +45,9 @@ def test_honest_columns_stay(tmp_path):
             "sparse": np.where(RNG.random(n_rows) < 0.05, RNG.random(n_rows), np.nan),
             "paid": RNG.choice(10**6, n_rows, replace=False),
             "hour": np.arange(n_rows) % 24,
-            "store_id": RNG.integers(0, 40, n_rows),
+            "store": RNG.integers(0, 40, n_rows),
+            "price_index": RNG.integers(0, 4000, n_rows),
+            "year": np.arange(n_rows),
             "town": [f"t{code}" for code in RNG.integers(0, 600, n_rows)],
             "flag": np.where(RNG.random(n_rows) < 0.3, "x", None),
             "churn": RNG.random(n_rows) < 0.01,
@@ -79,3 +83,13 @@ def test_columns_that_give_the_target_exactly_are_suspects(tmp_path, formula):
     assert list(find_suspects(study_of(tmp_path, exact, "total"), 0)) == ["a", "b", "c"]
     noisy = exact.assign(total=exact["total"] * RNG.uniform(0.9, 1.1, 400))
     assert find_suspects(study_of(tmp_path, noisy, "total"), 0) == {}
+
+
+def test_formulas_are_found_despite_zeros_slips_and_dates(tmp_path):
+    count, price = RNG.integers(0, 9, 400), RNG.uniform(5, 90, 400).round(2)
+    total = np.where(np.arange(400) % 90 == 0, 777, count * price)
+    sales = FRAME.assign(count=count, price=price, total=total)
+    assert list(find_suspects(study_of(tmp_path, sales, "total"), 0)) == ["count", "price"]
+    days = RNG.integers(1, 30, 400)
+    stays = FRAME.assign(ended=FRAME["joined"] + pd.to_timedelta(days, "D"), days=days)
+    assert list(find_suspects(study_of(tmp_path, stays, "days"), 0)) == ["joined", "ended"]

@@ -73,7 +73,10 @@ def test_time_runs_forward_everywhere(tmp_path):
 
 def test_copied_records_stay_together_even_under_new_ids(tmp_path):
     once = customers(150).dropna()
-    frame = pd.concat([once, once[:60]]).assign(id=lambda rows: range(len(rows)))
+    frame = pd.concat([once, once[:60]])
+    numbers = np.random.default_rng(0).permutation(len(frame))
+    plan = frame["plan"].where(numbers % 2 == 0, frame["plan"].str.title())
+    frame = frame.assign(id=range(len(frame)), invoice=[f"INV-{n}" for n in numbers], plan=plan)
     study, divisions = all_divisions(config_for(tmp_path, frame))
     assert study.facts["rows"]["duplicates"] == 60
     records = np.unique(study.values, axis=0, return_inverse=True)[1]

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 def run_sql(model, study, rows):
     with sqlite3.connect(":memory:") as database:
         rows.to_sql("data", database, index=False)
-        return [row[0] for row in database.execute(model_sql(model, study.facts["strays"]))]
+        return [row[0] for row in database.execute(model_sql(model, study.facts["spellings"]))]
 
 
 @pytest.mark.parametrize("as_text", [False, True])
@@ -47,3 +47,14 @@ def test_stray_words_decimal_commas_and_numbered_labels(tmp_path):
 def test_a_tree_without_splits(tmp_path):
     model, study = fitted(tmp_path, customers(), params={"ccp_alpha": 1.0})
     assert run_sql(model, study, customers()) == model.predict(customers()).tolist()
+
+
+@pytest.mark.parametrize("style", ["${:,.2f}", "({:.1f})", "{:.1f} %", "{:.3f}"])
+def test_numbers_with_signs_new_stray_words_and_a_padded_header(tmp_path, style):
+    numbers = [37.5 * i for i in range(1, 61)]
+    frame = pd.DataFrame(
+        {"x ": map(style.format, numbers), "y": [abs(x - 900) < 400 for x in numbers]}
+    )
+    model, study = fitted(tmp_path, frame, "y")
+    rows = pd.concat([frame, pd.DataFrame({"x ": ["n.a.", "-", "ca. 700"]})])
+    assert run_sql(model, study, rows) == model.predict(rows).astype(str).tolist()

@@ -110,3 +110,21 @@ def test_rows_without_a_target_are_counted(tmp_path):
     assert facts["rows"]["without_target"] == 50
     assert facts["rows"]["train"] + facts["rows"]["test"] == 150
     assert (facts["classes"], facts["positive"]) == (("0", "1"), "0")
+
+
+def test_two_digit_years():
+    found = read_dates(cells("Jul-23", "31/01/99", "5-Mar-68", "Mar 5, 07 10:30"), None)
+    assert [date_text(value, False) for value in found.values] == [
+        "2023-07-01",
+        "1999-01-31",
+        "1968-03-05",
+        "2007-03-05",
+    ]
+    assert found.question is None
+    assert "either century" in read_dates(cells("31/01/45", "31/01/55"), None).question
+
+
+def test_points_that_may_mark_thousands_in_a_semicolon_file_are_asked_about(tmp_path):
+    text = "price;y\n" + "80.301;a\n830;b\n1.250;b\n" * 9
+    with pytest.raises(InputError, match=r"'80\.301' can be read in two ways"):
+        study_of(tmp_path, text, "y")

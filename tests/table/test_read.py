@@ -46,7 +46,7 @@ SPELLINGS = {
     + "".join(LINES[50:])
     + "\n,,,,,\n",
     "a repeated header": HEADER + "".join(LINES[:50]) + HEADER + "".join(LINES[50:]),
-    "a total": TEXT + "Total,812,,,,\n",
+    "totals and a note": TEXT + "Average,4,,,,left\nTotal,812,,,,left\n\nSource: ours\n",
     "closing separators": TEXT.replace("\n", ",\n"),
     "letter case": HEADER.upper() + "".join(LINES[:150]) + "".join(LINES[150:]).upper(),
     "a row-number column": FRAME.to_csv(),
@@ -137,6 +137,7 @@ def test_words_that_look_missing(tmp_path):
         (TEXT + "1,2,a,Yes,2020-01-01,left,9,9,9\n", "line 202"),
         (HEADER + "1,5,2,a,Yes,2020-01-01,left\n" + "".join(LINES), "row 2 "),
         (TEXT + '1,2,"open,Yes,2020-01-01,left\n', "unclosed quote"),
+        (TEXT.replace(",team,", ',"team,', 2), "unclosed quote in row"),
         (TEXT.replace("visits", "spend"), "more than one column named 'spend'"),
         (TEXT.replace("churn", "churned"), "Did you mean 'churned'"),
         (b"PK\x03\x04 no workbook", "not a workbook"),
@@ -144,9 +145,15 @@ def test_words_that_look_missing(tmp_path):
         (gzip.compress(TEXT.encode())[:-30], "cannot be read"),
         (bytes(range(256)) * 9, "not a table"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_broken_file_is_named_with_its_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message) as caught:
         study_of(tmp_path, content)
     assert "table.csv" in str(caught.value)
+
+
+def test_an_unlabelled_sum_of_the_target_is_set_aside(tmp_path):
+    study = study_of(tmp_path, f"{TEXT}{FRAME['spend'].sum():.2f},,,,,\n", "spend")
+    assert study.target.max() == FRAME["spend"].max()
+    assert "row 202" in study.facts["warnings"][0]

@@ -40,7 +40,7 @@ def test_a_rare_class_is_named_and_keeps_its_probability(tmp_path):
     run(set_up(tmp_path, frame, "y", search={"folds": 5}, predict="table.csv"), "treeport", "run")
     warnings = " ".join(metrics_in(tmp_path / "results")["warnings"])
     assert "hardly be learned: 'a'" in warnings
-    assert "3 folds in place of 5" in warnings
+    assert "3 usable folds in place of 5" in warnings
     shares = pd.read_csv(tmp_path / "results/models/forest/predictions.csv")[["p_a", "p_b", "p_c"]]
     assert shares.sum(axis=1).tolist() == pytest.approx([1] * 21)
 
@@ -60,6 +60,21 @@ def test_an_undefined_auc_is_null(tmp_path):
 def test_six_rows_are_enough(tmp_path, y):
     run(set_up(tmp_path, pd.DataFrame({"x": [1, 7, 2, 9, 3, 8], "y": y}), "y"), "treeport", "run")
     assert metrics_in(tmp_path / "results")["rows"]["test"] == 2
+
+
+def test_a_search_goes_on_when_no_fold_has_both_classes(tmp_path):
+    frame = customers(200).assign(day=range(200), churn=np.isin(range(200), [1, 2, 180, 190]))
+    run(set_up(tmp_path, frame, split={"time": "day"}, **QUICK), "treeport", "run")
+    assert "went by accuracy" in " ".join(metrics_in(tmp_path / "results")["warnings"])
+
+
+def test_extreme_scales(tmp_path):
+    frame = customers().assign(
+        depth=lambda rows: np.where(rows["visits"] > 5, -1.7e308, rows["visits"])
+    )
+    frame["size"] = (frame["visits"] + np.sin(range(200))) * 1e160
+    run(set_up(tmp_path, frame.drop(columns="visits"), "size", **QUICK), "treeport", "run")
+    assert metrics_in(tmp_path / "results")["models"]["tree"]["test"]["r2"]["value"] > 0.5
 
 
 def test_odd_names_for_models_and_folders(tmp_path):

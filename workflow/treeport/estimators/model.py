@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 from joblib import cpu_count
 
+from treeport.table.cells import Cells, tidy_cells
 from treeport.table.cleaning import Cleaning
 from treeport.table.columns import BOOLEAN, Column, Parser, Values
 from treeport.table.names import as_number, find_column, tidy, value_key
-from treeport.table.read import Cells, tidy_cells
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import predict, vote
@@ -56,6 +56,13 @@ class Model:
         options = {key: self.read[key] for key in ("missing", "not_missing")} | overrides
         return Parser(source, options, self.decimal)
 
+    def names_by_position(self, width: int) -> list[str]:
+        """Rows that have no header, and lack the target, keep the numbers that training gave."""
+        if width != self.n_file_columns - 1:
+            return [f"column_{place + 1}" for place in range(width)]
+        names = self.names_by_position(self.n_file_columns)
+        return [name for name in names if name != self.target.name]
+
     def column(self, cells: Cells, name: str, source: str) -> pa.Array:
         return cells.columns[find_column(name, list(cells.columns), "The model needs", source)]
 
@@ -80,7 +87,7 @@ class Model:
         frame, parser = pd.DataFrame(frame), self.parser("the frame")
         names = [tidy(name) for name in frame.columns]
         if not self.header and frame.columns.equals(pd.RangeIndex(len(names))):
-            names = [f"column_{place + 1}" for place in range(len(names))]
+            names = self.names_by_position(len(names))
         own = [
             find_column(name, names, "The model needs", "the frame")
             for name in self.feature_names_in_

@@ -8,7 +8,7 @@ import numpy as np
 from treeport.errors import TooFewRows
 from treeport.estimators.cutting import Limits, loosest, unlimited
 from treeport.estimators.pruning import fit_trees
-from treeport.estimators.scores import mean_of_defined
+from treeport.estimators.scores import mean_of_defined, unit_of
 from treeport.estimators.settings import Settings
 from treeport.estimators.training import HeldOut, Training, grow_trees
 from treeport.trees.compiled import Array
@@ -108,7 +108,8 @@ def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:
             "Use fewer folds or another metric."
         )
     scores, leaves = folds[defined, 0], mean_of_defined(folds[:, 1])
-    mean, spread = scores.mean(axis=0), scores.std(axis=0)
+    unit = unit_of(scores)
+    mean, spread = scores.mean(axis=0), (scores / unit).std(axis=0) * unit
     slack = _EQUAL_SCORES * np.abs(mean).max()
     rank = 1 + len(mean) - np.searchsorted(np.sort(mean), mean + slack, "right")
     winner = int(rank.argmin())

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from treeport.evaluate.identifiers import counts_rows, hints_at_id
+from treeport.table.cells import Cells, is_text
 from treeport.table.columns import Parser
-from treeport.table.read import Cells
+from treeport.table.dates import looks_like_dates
 from treeport.trees.compiled import Array
 
 _MOST_COLUMNS_SHUFFLED = 30
@@ -24,7 +26,9 @@ def _record_numbers(columns: list[pa.Array], orders: list[Array]) -> Array:
     n_rows = len(orders[0])
     rows, record = np.arange(n_rows), np.zeros(n_rows, np.int64)
     for column, order in zip(columns, orders, strict=True):
-        codes = column.take(order[rows]).dictionary_encode(null_encoding="encode").indices
+        cells = column.take(order[rows])
+        cells = pc.utf8_lower(cells) if is_text(cells) else cells
+        codes = cells.dictionary_encode(null_encoding="encode").indices
         record = pd.factorize(record * n_rows + np.asarray(codes))[0]
         # The next column looks only at the rows that still have a twin.
         twinned = np.bincount(record)[record] > 1
@@ -61,10 +65,17 @@ def _are_natural(columns: list[pa.Array], records: Array) -> bool:
 
 
 def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
-    column = cells.columns[name]
+    """Whether the column looks like a counter or a code, which a copy of a row gets anew."""
+    head = cells.columns[name][:2000]
+    numbers = parser.numbers(head)[0]
+    if len(head.unique()) < len(head):
+        return counts_rows(numbers, cells.rows[:2000])
     if hints_at_id(name):
-        return len(column.unique()) == len(column)
-    return counts_rows(parser.numbers(column[:1000])[0], cells.rows[:1000])
+        return True
+    if not np.isnan(numbers).any():
+        return bool(np.all(numbers % 1 == 0) and np.ptp(numbers) < 20 * len(cells.rows))
+    has_words = not is_text(head) or pc.any(pc.match_substring(head, " ")).as_py()
+    return bool(np.isnan(numbers).all()) and not has_words and not looks_like_dates(head)
 
 
 def find_duplicates(cells: Cells, target: str, id_column: str | None, parser: Parser) -> Duplicates:

@@ -6,9 +6,10 @@ import numpy as np
 
 from treeport.trees.compiled import Array
 
-_ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "rowid", "rownames", "unnamed"}
+_ID_WORDS = {"id", "uuid", "guid", "rowid", "rownames", "unnamed"}
 _ID_ENDINGS = ("编号", "序号", "番号")
-_COUNTER_WORDS = {"no", "nr", "num", "number", "row", "code"}
+_COUNTER_WORDS = {"no", "nr", "num", "number", "row", "code", "key", "index", "idx"}
+_TIME_WORDS = {"year", "yr", "jahr", "age"}
 
 
 def _words(name: str) -> list[str]:
@@ -18,7 +19,7 @@ def _words(name: str) -> list[str]:
 def named_as_id(name: str) -> bool:
     words = _words(name)
     at_an_end = set(words[:1]) & {"id", "unnamed"} or set(words[-1:]) & _ID_WORDS
-    return bool(at_an_end) or name.endswith(_ID_ENDINGS)
+    return bool(at_an_end) or name.endswith(_ID_ENDINGS) or name.startswith("__index_level_")
 
 
 def hints_at_id(name: str) -> bool:
@@ -27,6 +28,10 @@ def hints_at_id(name: str) -> bool:
     return named_as_id(name) or (
         bool(words) and (words[-1] in _COUNTER_WORDS or words[-1].endswith("id"))
     )
+
+
+def names_a_time(name: str) -> bool:
+    return bool(_TIME_WORDS.intersection(_words(name)))
 
 
 def counts_rows(values: Array, places: Array) -> bool:

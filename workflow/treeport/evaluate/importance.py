@@ -61,7 +61,7 @@ def permutation_importance(
     picks = Units(np.arange(n_shuffles), n_shuffles).draws(_DRAWS, rng) / n_shuffles
     value, drawn = falls[..., 0].mean(axis=1), np.einsum("gsd,sd->gd", falls[..., 1:], picks)
     drawn = drawn[:, ~np.isnan(drawn).any(axis=0)]
-    if drawn.shape[1] < _DRAWS / 2 or units.n_units < 2:
+    if drawn.shape[1] < _DRAWS / 2 or not units.are_enough:
         return np.column_stack([value, np.full((len(value), 2), np.nan)])
     # With few units a bootstrap is too narrow by about the ratio of Student's t to the normal.
     widening = t_quantile(units.n_units - 1) / t_quantile(1e9)
@@ -79,8 +79,9 @@ def _grid(column: Column, values: Array) -> Array:
             )
             * 1.0
         )
-    known = values[~np.isnan(values)]
-    return np.unique(np.quantile(known, np.linspace(0.02, 0.98, _GRID_POINTS), method="nearest"))
+    shown = values[np.abs(values) < 1e300]  # no axis can span the markers that GIS uses for gaps
+    shown = shown if len(shown) else np.zeros(1)
+    return np.unique(np.quantile(shown, np.linspace(0.02, 0.98, _GRID_POINTS), method="nearest"))
 
 
 def partial_dependence(

@@ -37,7 +37,7 @@ def wilson(share: float, n_rows: float) -> Score:
 
 def _variance(influence: Array, units: Units) -> float:
     """Of a score that is the sum of its rows' influences: what drawing whole units would give."""
-    if units.n_units < 2:
+    if not units.are_enough:
         return math.nan
     widening = (t_quantile(units.n_units - 1) / _Z) ** 2 * units.n_units / (units.n_units - 1)
     return float(np.square(units.totals(influence)).sum() * widening)
@@ -89,7 +89,7 @@ def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units
         [_placements(outputs[:, label], target == label) for label in labels], axis=0
     )
     variance = _variance(influence, units)
-    if not 0 < value < 1:
+    if not 0 < value < 1 or (variance < 1e-24 and np.ptp(outputs, axis=0).any()):
         sizes = [min(np.sum(target == label), np.sum(target != label)) for label in labels]
         return _as_share(value, influence, units, sum(sizes))
     half = _Z * math.sqrt(variance) / (value * (1 - value))
@@ -107,7 +107,7 @@ def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Arra
         error = np.sqrt(sums[2] - 2 * ratio * sums[3] + ratio**2 * sums[4]) / sums[1]
         pivots = (ratio[1:] - ratio[0]) / error[1:]
     pivots = pivots[np.isfinite(pivots)]
-    if len(pivots) < _DRAWS / 2:
+    if len(pivots) < _DRAWS / 2 or not units.are_enough:
         return np.full(2, 0.0 if ratio[0] == 0 else math.nan)
     return np.maximum(ratio[0] - error[0] * np.quantile(pivots, TAILS[::-1]), 0.0)
 

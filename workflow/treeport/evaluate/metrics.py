@@ -12,6 +12,7 @@ from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
 from treeport.evaluate.procedure import main_metric
 from treeport.evaluate.resampling import Units
 from treeport.evaluate.study import Study
+from treeport.wording import plural
 
 ByModel = dict[str, dict[str, Any]]
 
@@ -35,8 +36,12 @@ def _fold_warnings(
             next(iter(searches.values()))["folds"],
             effort.search_folds(config, study),
         )
-    return [
-        f"{what} has {n_folds} folds in place of {wanted}, since there are too few rows, groups "
+    metric = main_metric(config, study)
+    others = {found["metric"] for found in searches.values()} - {metric}
+    notes = [f"The search went by {one}, as {metric} is undefined on its folds." for one in others]
+    return notes + [
+        f"{what} has {plural(n_folds, 'usable fold')} in place of {wanted}, since there are too "
+        "few rows, groups "
         "or members of a class."
         for what, (n_folds, wanted) in used.items()
         if n_folds < wanted

@@ -19,8 +19,9 @@ from treeport.table.cleaning import Imputation, Recipe
 from treeport.table.columns import CATEGORY, NUMBER, Column, Parser
 from treeport.table.infer import Typed, infer_column
 from treeport.table.names import find_label
-from treeport.table.numbers import decimal_mark
-from treeport.table.read import TableFile, ends_in_a_total
+from treeport.table.numbers import decimal_mark, signs_in
+from treeport.table.read import TableFile
+from treeport.table.totals import ends_in_its_sum, labelled_totals
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, useful_threads
 
@@ -36,6 +37,7 @@ class Preparation:
         table = TableFile(config["data"], config["read"], [config["target"]], config["header"])
         find_roles(config, table.names)  # a misspelt column should not wait for a large file
         self.cells = table.read()
+        self.as_written = dict(zip(table.names, table.header.as_written, strict=True))
         self.roles = find_roles(config, list(self.cells.columns))
         self.parser = Parser(config["data"], config["read"])
         self.parser.look_at(self.cells)
@@ -46,11 +48,15 @@ class Preparation:
         self._screen()
 
     def _keep_usable_rows(self) -> None:
-        if ends_in_a_total(self.cells):
-            self.warnings.append(f"Row {self.cells.rows[-1]} is a total, and was set aside.")
-            self.cells = self.cells.take(np.arange(len(self.cells.rows) - 1))
+        self._drop_totals(labelled_totals(self.cells))
         name = self.roles.target
         target = read_target(name, self.cells.columns[name], self.parser, self.config.get("task"))
+        known = np.flatnonzero(~np.isnan(target.values))
+        if not target.column.has_levels and ends_in_its_sum(target.values[known]):
+            self._drop_totals(np.arange(len(target.values)) == known[-1])
+            target = read_target(
+                name, self.cells.columns[name], self.parser, self.config.get("task")
+            )
         self.warnings += filter(None, [target.warning])
         usable = self._set_aside(np.isnan(target.values), name)
         self.n_without_target, self.times = int(np.sum(~usable)), None
@@ -62,11 +68,19 @@ class Preparation:
         if not usable.all():
             self.cells = self.cells.take(np.flatnonzero(usable))
 
+    def _drop_totals(self, totals: Array) -> None:
+        if totals.any():
+            rows = listed(self.cells.rows[totals].tolist())
+            self.warnings.append(f"Rows that sum up the others were set aside: row {rows}.")
+            self.cells = self.cells.take(np.flatnonzero(~totals))
+
     def _set_aside(self, lacking: Array, name: str) -> Array:
         if lacking.any():
             rows = listed(self.cells.rows[lacking].tolist(), 5)
+            words = listed(self.cells.missing_as.get(name, ()))
+            hint = f" If {words} is a real value, list it under read.not_missing." * bool(words)
             self.warnings.append(
-                f"Rows without a {name} were set aside: {lacking.sum():,} (row {rows})."
+                f"Rows without a {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
             )
         return ~lacking
 
@@ -103,6 +117,12 @@ class Preparation:
             self.warnings.append(
                 f"{unused:,} earlier rows of groups that are tested on were set aside."
             )
+        share, wanted = len(self.test) / len(values), self.config["split"]["test_size"]
+        if len(values) >= 40 and not wanted / 2 < share < (1 + 2 * wanted) / 3:
+            self.warnings.append(
+                f"{share:.0%} of the rows are test rows in place of {wanted:.0%}, since whole "
+                "groups or moments stay together."
+            )
         if np.ptp(values[self.train]) == 0:
             raise InputError(
                 f"All training rows have the same {roles.target}, so nothing can be learned. "
@@ -124,7 +144,13 @@ class Preparation:
 
     def _screen(self) -> None:
         roles, excluded = self.roles, self.roles.excluded()
-        seen = Seen(self.cells.rows[self.train], self.target.values[self.train], self.target.column)
+        unnamed = [name for name, written in self.as_written.items() if not written.strip()]
+        seen = Seen(
+            self.cells.rows[self.train],
+            self.target.values[self.train],
+            self.target.column,
+            unnamed * self.config["header"],
+        )
         names = [name for name in self.typed if name not in excluded]
         verdicts = {
             name: judge(self.typed[name].column, self.typed[name].values[self.train], seen)
@@ -220,7 +246,9 @@ class Preparation:
     def study(self) -> Study:
         recipe, order = self._recipe(), np.concatenate([self.train, self.test])
         typed = [self.typed[column.name] for column in recipe.columns]
-        seen = (self.cells.columns[one.column.name].take(self.train[:1000]) for one in typed)
+        seen = {
+            one.name: self.cells.columns[one.name].take(self.train[:1000]) for one in recipe.columns
+        }
         facts = {
             "task": "classification" if self.target.column.has_levels else "regression",
             "task_reason": self.target.why,
@@ -237,8 +265,11 @@ class Preparation:
             "id": self.roles.id,
             "group": self.roles.group,
             "time": self.roles.time,
-            "decimal": self.config["read"].get("decimal") or decimal_mark(seen),
-            "strays": {one.column.name: one.strays for one in typed if one.strays},
+            "decimal": self.config["read"].get("decimal") or decimal_mark(seen.values()),
+            "spellings": {
+                name: {"name": self.as_written[name] or name, "signs": signs_in(cells)}
+                for name, cells in seen.items()
+            },
             "left_out": self.left_out,
             "automatic": {
                 name: why

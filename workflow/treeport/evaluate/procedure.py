@@ -122,8 +122,19 @@ class Procedure:
         folds = self.study.layout.take(rows).folds(effort.search_folds(self.config, self.study))
         return [(rows[kept], rows[held]) for kept, held in folds]
 
-    def score_candidates(self, folds: list[Division], threads: int | None = None) -> Array:
-        scorer = METRICS[self.metric].on_fold
+    def search_metric(self, folds: list[Division]) -> str:
+        """AUC and R2 need a target that varies. If it does in no fold, a plainer score decides."""
+        varies = any(np.ptp(self.study.target[held]) for _, held in folds)
+        return (
+            self.metric
+            if varies
+            else {"auc": "accuracy", "r2": "rmse"}.get(self.metric, self.metric)
+        )
+
+    def score_candidates(
+        self, folds: list[Division], metric: str, threads: int | None = None
+    ) -> Array:
+        scorer = METRICS[metric].on_fold
 
         def score(fold: Division) -> Array:
             cleaning, training = self.training(fold[0])
@@ -141,7 +152,10 @@ class Procedure:
         if len(self.grid) == 1:
             return 0
         try:
-            return self.rank(self.score_candidates(self.search_folds(rows), threads)).winner
+            folds = self.search_folds(rows)
+            return self.rank(
+                self.score_candidates(folds, self.search_metric(folds), threads)
+            ).winner
         except TooFewRows:
             return 0
 

@@ -14,6 +14,7 @@ CONFIDENCE = 0.95
 TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 _MOST_UNITS = 2000
 _FEWEST_BLOCKS = 10
+_FEWEST_GROUPS = 4
 
 
 def t_quantile(degrees: float) -> float:
@@ -43,6 +44,11 @@ class Units(NamedTuple):
     @property
     def are_rows(self) -> bool:
         return self.n_units == len(self.of_row)
+
+    @property
+    def are_enough(self) -> bool:
+        """A few groups cannot show how groups differ."""
+        return self.n_units >= (2 if self.are_rows else _FEWEST_GROUPS)
 
     def pooled(self) -> "Units":
         """Bundles of independent units are independent too, and far quicker to draw."""

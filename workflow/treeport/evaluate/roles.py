@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from treeport.config import Config
 from treeport.errors import InputError
-from treeport.table.names import find_column
+from treeport.table.names import as_number, find_column
 
 
 class Roles(NamedTuple):
@@ -63,8 +63,14 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
     def several(key: str) -> list[str]:
         return list(dict.fromkeys(one(f"clean.{key}", name) for name in clean[key]))
 
+    try:
+        target = one("target", config["target"])
+    except InputError as error:
+        may_lack_header = config["header"] and any(as_number(name) is not None for name in names)
+        hint = " If it has no header, use --no-header or `header: false`." * may_lack_header
+        raise InputError(f"{error}{hint}") from None
     roles = Roles(
-        target=one("target", config["target"]),
+        target=target,
         id=optional("id", config.get("id")),
         group=optional("split.group", split.get("group")),
         time=optional("split.time", split.get("time")),

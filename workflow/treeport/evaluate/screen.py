@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from treeport.evaluate.identifiers import counts_rows, hints_at_id, named_as_id
+from treeport.evaluate.identifiers import counts_rows, hints_at_id, named_as_id, names_a_time
 from treeport.table.columns import NUMBER, Column
 from treeport.trees.compiled import Array
 
@@ -19,6 +19,7 @@ class Seen(NamedTuple):
     places: Array  # in the file
     target: Array
     outcome: Column
+    unnamed: list[str]  # the columns that a header leaves blank, as pandas does its index
 
 
 class Verdict(NamedTuple):
@@ -31,19 +32,15 @@ class Verdict(NamedTuple):
 def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Verdict | None:
     share, complete = n_distinct / len(known), len(known) == len(seen.target)
     is_whole = column.kind == NUMBER and column.whole
-    if (
-        (is_whole or column.has_levels)
-        and named_as_id(column.name)
-        and share >= 0.2
-        and n_distinct > 10
-    ):
+    if (is_whole or column.has_levels) and named_as_id(column.name) and n_distinct > 10:
         if share < 1:
             return Verdict("an identifier that repeats; consider it for split.group")
         return Verdict("an identifier", is_id=complete)
     if len(known) < _ENOUGH_ROWS:
         return None
-    if is_whole and complete and share >= 0.2:
-        in_sequence = share == 1 and np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2
+    if is_whole and complete and share >= 0.2 and not names_a_time(column.name):
+        is_index = column.name in seen.unnamed or column.name.casefold() == "index"
+        in_sequence = share == 1 and (is_index or np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2)
         if in_sequence or counts_rows(known, seen.places):
             return Verdict("a row number", share == 1, not hints_at_id(column.name))
     if (
@@ -75,7 +72,10 @@ def _free_text(column: Column, known: Array, n_distinct: int) -> Verdict | None:
 def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict | None:
     filled = ~np.isnan(values)
     values, target = values[filled], seen.target[filled]
-    if len(values) < max(2 * _ENOUGH_ROWS, len(filled) / 2) or n_distinct < 2:
+    if (
+        len(values) < max(2 * _ENOUGH_ROWS, len(filled) / 2 * seen.outcome.has_levels)
+        or n_distinct < 2
+    ):
         return None
     if seen.outcome.has_levels:
         n_classes = len(seen.outcome.levels)
@@ -84,9 +84,10 @@ def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict
             pairs = np.unique(values, return_inverse=True)[1] * n_classes + target
             is_copy = len(np.unique(pairs)) == n_distinct
     else:  # the target in another unit, or on another scale, keeps its order
-        order = np.argsort(target[:5000])
-        ours, theirs = np.sign(np.diff(values[order])), np.sign(np.diff(target[order]))
-        is_copy = np.array_equal(ours, theirs) or np.array_equal(ours, -theirs)
+        values, target = values[:5000], target[:5000]
+        is_fine = min(len(np.unique(values)), len(np.unique(target))) >= 2 * _ENOUGH_ROWS
+        orders = (own[np.lexsort((own, target))] for own in (values, -values))
+        is_copy = is_fine and any(np.all(own[1:] >= own[:-1]) for own in orders)
     reason = f"a copy of {seen.outcome.name} under other labels"
     return Verdict(reason, circumstantial=True) if is_copy else None
 

@@ -9,7 +9,6 @@ from treeport.estimators.scores import score_once
 from treeport.estimators.settings import Settings
 from treeport.estimators.training import Training, grow_trees
 from treeport.evaluate.study import Study
-from treeport.table.columns import NUMBER
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.trees.predict import predict
@@ -17,7 +16,8 @@ from treeport.trees.predict import predict
 _MOST_ROWS, _FEWEST_ROWS = 5000, 30
 _NEARLY_PERFECT = 0.97
 _FEW_COLUMNS = 10
-_EXACT = 1e-3  # of the target's spread, which allows for rounding to cents
+_EXACT = 0.005  # of the target's spread, which allows for rounding
+_SLIPS = 0.05  # the share of rows that may break a formula
 
 
 def _alone(study: Study, rows: Array, place: int, halves: list[tuple[Array, Array]]) -> float:
@@ -33,25 +33,33 @@ def _alone(study: Study, rows: Array, place: int, halves: list[tuple[Array, Arra
 
 
 def _exact_terms(X: Array, target: Array) -> Array:
-    """The columns of which the target is a weighted sum, if it is one."""
-    usable = np.flatnonzero(np.isfinite(X).all(axis=0))
-    usable = usable[np.ptp(X[:, usable], axis=0) > 0]
-    if not len(usable) or not np.isfinite(target).all() or not np.ptp(target):
-        return usable[:0]
+    """The columns of which the target is a weighted sum in nearly all rows, if it is one."""
+    X, target = X[np.isfinite(target)], target[np.isfinite(target)]
+    usable = np.flatnonzero(np.isfinite(X).sum(axis=0) >= (1 - _SLIPS) * len(X))
     both = np.column_stack([X[:, usable], target])
-    both = (both - both.mean(axis=0)) / np.ptp(both, axis=0)
-    X, target = both[:, :-1] / both[:, :-1].std(axis=0), both[:, -1] / both[:, -1].std()
+    both = both[np.isfinite(both).all(axis=1)]
+    if len(both) < _FEWEST_ROWS or not len(usable):
+        return usable[:0]
+    both = both / np.abs(both).max(axis=0)
+    both = np.nan_to_num((both - both.mean(axis=0)) / both.std(axis=0))
+    X, target = both[:, :-1], both[:, -1]
     # With as many columns as rows, any target would fit.
-    closest = np.sort(np.argsort(-np.abs(target @ X), kind="stable")[: min(len(X) // 2, 500)])
-    weights = np.linalg.lstsq(X[:, closest], target, rcond=1e-9)[0]
-    terms = usable[closest[np.abs(weights) > _EXACT]]
-    is_exact = (target - X[:, closest] @ weights).std() < _EXACT
-    return terms if is_exact and len(terms) <= _FEW_COLUMNS else usable[:0]
+    closest = np.sort(np.argsort(-np.abs(target @ X), kind="stable")[: min(len(X) // 3, 500)])
+    X, rows = np.column_stack([X[:, closest], np.ones(len(X))]), np.arange(len(X))
+    for _ in range(3):
+        weights = np.linalg.lstsq(X[rows], target[rows], rcond=1e-9)[0]
+        misses = np.abs(target - X @ weights)
+        rows = np.argsort(misses, kind="stable")[: round(len(X) * (1 - _SLIPS))]
+    miss = np.sqrt(np.mean(misses[rows] ** 2))
+    terms = usable[closest[np.abs(weights[:-1]) > max(2 * miss, 1e-6)]]
+    return (
+        terms if miss < _EXACT * target[rows].std() and len(terms) <= _FEW_COLUMNS else usable[:0]
+    )
 
 
 def _formulas(study: Study, rows: Array, places: list[int]) -> dict[str, str]:
     columns, found = study.recipe.columns, dict[str, str]()
-    numbers = np.array([place for place in places if columns[place].kind == NUMBER], np.intp)
+    numbers = np.array([place for place in places if not columns[place].has_levels], np.intp)
     X = np.nan_to_num(study.values[rows][:, numbers])  # a blank part usually stands for nothing
     forms: dict[str, Callable[[Array], Array]] = {"sum": np.positive, "product": np.log}
     for word, form in forms.items():

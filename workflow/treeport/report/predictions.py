@@ -10,8 +10,9 @@ import pyarrow as pa
 from treeport.errors import InputError
 from treeport.estimators.model import Model
 from treeport.report.because import Reasons
+from treeport.table.cells import Cells
 from treeport.table.names import header_key
-from treeport.table.read import Cells, TableFile
+from treeport.table.read import TableFile
 from treeport.table.write import as_cells, write_header, write_rows
 from treeport.trees.predict import vote
 
@@ -19,11 +20,15 @@ _NEWS_EVERY = 5  # seconds
 
 
 def _open(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
-    file = TableFile(table, options, model.feature_names_in_, model.header)
-    if not model.header and len(file.names) == model.n_file_columns - 1:
-        # Without its target, a file that has no header must still number its columns as before.
-        names = [f"column_{place + 1}" for place in range(model.n_file_columns)]
-        file.names = [name for name in names if name != model.target.name]
+    file = TableFile(table, options, model.feature_names_in_, model.header, only_wanted=True)
+    if not model.header and not any(file.header.as_written):
+        width, last = len(file.names), file.names[-1]
+        if width == model.n_file_columns and file.ends_in_blanks and last != model.target.name:
+            raise InputError(
+                f"{table} has no header and its last column is blank, so it is unclear whether it "
+                "has the target. Remove the separators that end its lines, or write NA there."
+            )
+        file.names = model.names_by_position(width)
     return file
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from treeport.estimators.model import Model
 from treeport.report.conditions import Condition, Members, Paths, Range
+from treeport.table.cells import missing_words
 from treeport.table.cleaning import Fill
 from treeport.table.columns import BOOLEAN, DATE, Column
 from treeport.table.dates import date_text
 from treeport.table.names import as_number, truth_spellings
-from treeport.table.read import missing_words
 
 _PREFACE = """\
 -- Predicts from a table named data that has the original columns, typed or as text.
--- Dates must be of a date type or written as 2024-01-31, and numbers without units or grouping.
+-- Dates must be of a date type or written as 2024-01-31, and times must be in UTC.
 """
 _NEW = "''"  # stands for a category that training never saw; a blank can be no real one
 
@@ -48,9 +48,22 @@ def _spellings(column: Column, level: str) -> list[str]:
     return list(dict.fromkeys([level.lower(), *keys, *with_point, *only_ascii]))
 
 
-def _read(column: Column, missing: list[str], decimal: str | None) -> str:
+def _number(text: str, signs: str, decimal: str | None) -> tuple[str, str]:
+    """The cell without the signs that training saw in its column, and a test for a number."""
+    changes = {"(": "-", "−": "-", decimal or ".": "."}
+    for sign in sorted(signs, key=lambda sign: sign == decimal):
+        if sign != changes.get(sign):
+            text = f"REPLACE({text}, {_text(sign)}, {_text(changes.get(sign, ''))})"
+    first, last = f"SUBSTR({text}, 1, 1)", f"SUBSTR({text}, LENGTH({text}), 1)"
+    return text, f"{first} IN {_list('+-.0123456789')} AND {last} BETWEEN '0' AND '9'"
+
+
+def _read(
+    column: Column, spelling: Mapping[str, str], missing: list[str], decimal: str | None
+) -> str:
     """A raw column as a number, an ISO date or a category's usual spelling; NULL for a gap."""
-    name = _name(column.name)
+    # Qualified, since SQLite takes a quoted name that it cannot find for text.
+    name = f"data.{_name(spelling['name'])}"
     text = f"TRIM(CAST({name} AS VARCHAR(4000)))"
     lines = [f"CASE WHEN {name} IS NULL OR LOWER({text}) IN {_list(['', *missing])} THEN NULL"]
     if column.has_levels:
@@ -62,8 +75,13 @@ def _read(column: Column, missing: list[str], decimal: str | None) -> str:
     elif column.kind == DATE:
         otherwise = f"REPLACE(SUBSTR({text}, 1, {10 if column.whole else 19}), 'T', ' ')"
     else:
-        number = f"REPLACE({text}, ',', '.')" if decimal == "," else name
-        otherwise = f"CAST({number} AS DOUBLE PRECISION)"
+        bare, is_number = _number(text, spelling["signs"], decimal)
+        # A plain number is not passed through text, which might drop its last digits.
+        number = name if bare == text else bare
+        lines, otherwise = (
+            [f"CASE WHEN {is_number}", f"THEN CAST({number} AS DOUBLE PRECISION)"],
+            "NULL",
+        )
     return "\n         ".join([*lines, f"ELSE {otherwise} END"])
 
 
@@ -108,8 +126,8 @@ def _select(expressions: Mapping[str, str], source: str) -> str:
     return "(\n  SELECT\n" + ",\n".join(lines) + f"\n  FROM {source}\n)"
 
 
-def model_sql(model: Model, strays: Mapping[str, Sequence[str]]) -> str:
-    """`strays` are the words that training found among a column's numbers, and took for gaps."""
+def model_sql(model: Model, spellings: Mapping[str, Mapping[str, str]]) -> str:
+    """`spellings` has each column's `name` as the file wrote it, and the `signs` in its numbers."""
     paths, columns = Paths(model), model.cleaning.columns
     labels = model.classes_.tolist() if model.is_classifier else []
     is_numbered = all(type(label) in (int, float) for label in labels)
@@ -133,10 +151,7 @@ def model_sql(model: Model, strays: Mapping[str, Sequence[str]]) -> str:
         for place in sorted(tested | {fill.by for fill in fills if fill.by is not None})
     ]
     missing = missing_words(model.read)
-    read = {
-        one.name: _read(one, [*missing, *map(str.lower, strays.get(one.name, ()))], model.decimal)
-        for one in needed
-    }
+    read = {one.name: _read(one, spellings[one.name], missing, model.decimal) for one in needed}
     source = _select(read, "data") + " AS typed"
     if fills:
         filled = {columns[place].name: _name(columns[place].name) for place in sorted(tested)}

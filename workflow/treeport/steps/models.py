@@ -43,24 +43,26 @@ def _joined_scores(job: Job) -> Array:
 
 def search_part(job: Job) -> None:
     procedure = _procedure(job)
-    folds = job.share_of(procedure.search_folds(procedure.study.train))
-    write_arrays(job.outputs["part"], {}, scores=procedure.score_candidates(folds))
+    folds = procedure.search_folds(procedure.study.train)
+    scores = procedure.score_candidates(job.share_of(folds), procedure.search_metric(folds))
+    write_arrays(job.outputs["part"], {}, scores=scores)
 
 
 def search(job: Job) -> None:
     procedure = _procedure(job)
-    if job.inputs["parts"]:
-        scores = _joined_scores(job)
-    else:
-        scores = procedure.score_candidates(procedure.search_folds(procedure.study.train))
+    folds = procedure.search_folds(procedure.study.train)
+    metric = procedure.search_metric(folds)
+    scores = (
+        _joined_scores(job) if job.inputs["parts"] else procedure.score_candidates(folds, metric)
+    )
     ranking, grid = procedure.rank(scores), procedure.grid
     table = {
-        "mean": ranking.mean * METRICS[procedure.metric].sign,
+        "mean": ranking.mean * METRICS[metric].sign,
         "spread": ranking.spread,
         "rank": ranking.rank,
         "level": ranking.level,
     }
-    about = {"winner": ranking.winner, "chosen": grid[ranking.winner], "metric": procedure.metric}
+    about = {"winner": ranking.winner, "chosen": grid[ranking.winner], "metric": metric}
     n_defined = int(np.sum(~np.isnan(scores[:, 0]).any(axis=1)))
     write_json(job.outputs["found"], table | about | {"folds": n_defined})
     settings = {

@@ -15,7 +15,7 @@ from treeport.table.write import write_csv
 def describe(job: Job) -> None:
     study, model = Study.load(job.input("study")), load(job.input("model"))
     job.outputs["rules"].write_bytes(rules_text(model, study).encode())
-    job.outputs["sql"].write_bytes(model_sql(model, study.facts["strays"]).encode())
+    job.outputs["sql"].write_bytes(model_sql(model, study.facts["spellings"]).encode())
     write_csv(job.outputs["splits"], read_json(job.input("about"))["root_splits"])
 
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from treeport.errors import InputError
+from treeport.table.cells import Cells, missing_words
 from treeport.table.dates import date_text, read_dates
 from treeport.table.files import cell_text
 from treeport.table.names import sort_key, tidy, truth_key, value_key
 from treeport.table.numbers import decimal_mark, read_numbers
-from treeport.table.read import Cells, missing_words
 from treeport.trees.nodes import UNSEEN
 
 NUMBER, CATEGORY, BOOLEAN, DATE = "number", "category", "boolean", "date"
@@ -97,40 +97,38 @@ class Parser:
     def __init__(self, source: str, options: dict[str, Any], usual_mark: str | None = None) -> None:
         self.source, self.options, self.missing = source, options, missing_words(options)
         self.mark: str | None = options.get("decimal")
-        self._usual_mark = usual_mark
+        self._usual_mark, self._separator = usual_mark, ""
         self._day_first: dict[str, bool | None] = {}
         self.new_values: Counter[str] = Counter()
         self.strays: Counter[str] = Counter()
 
     def look_at(self, cells: Cells) -> None:
         self.mark = self.mark or decimal_mark(cells.columns.values())
+        self._separator = cells.separator
 
     def numbers(self, column: pa.Array) -> tuple[Values, str | None]:
         """The values, and what to ask if they turn out to be needed."""
-        values, unclear = read_numbers(
-            column, self.mark or self._usual_mark, "decimal" in self.options
-        )
-        advice = (
-            'Set `read.decimal` to "," if that is a decimal comma, or to "." if it marks thousands.'
-        )
+        # Semicolons hint at decimal commas, and commas at points. The training file's mark holds
+        # unless this file hints at the other.
+        hint, usual = {";": ",", ",": "."}.get(self._separator), self._usual_mark
+        mark = self.mark or (usual if hint in (None, usual) else None)
+        doubt_points = hint == "," and usual != "."
+        values, unclear = read_numbers(column, mark, "decimal" in self.options, doubt_points)
+        advice = 'Set `read.decimal` (or --decimal) to the decimal mark of this file, "." or ",".'
         return values, unclear and f"{unclear!r} can be read in two ways. {advice}"
 
     def dates(
         self, name: str, column: pa.Array, usual: bool | None = None
     ) -> tuple[Values, str | None]:
         assumed = self._day_first.get(name, self.options.get("day_first", usual))
-        values, shown, unclear = read_dates(column, assumed)
+        values, shown, question = read_dates(column, assumed)
         if shown is not None and self._day_first.get(name) not in (None, shown):
             return (
                 values,
                 "later rows show another order of day and month. Write dates as 2024-01-31.",
             )
         self._day_first[name] = assumed if shown is None else shown
-        advice = "Set `read.day_first` to true or false."
-        return (
-            values,
-            unclear and f"the day and month of {unclear!r} could be either way round. {advice}",
-        )
+        return values, question
 
     def day_first(self, name: str) -> bool | None:
         return self._day_first.get(name)
@@ -148,6 +146,9 @@ class Parser:
             values, question = self.dates(column.name, cells, column.day_first)
         else:
             values, question = self.numbers(cells)
+            if column.whole and np.count_nonzero(np.isnan(values)) > cells.null_count:
+                truths = Distinct(cells).values(Column("", BOOLEAN, ("false", "true")))
+                values = np.where(np.isnan(values) & (truths != UNSEEN), truths, values)
         self.ask(column.name, question)
         self.strays[column.name] += int(np.count_nonzero(np.isnan(values))) - cells.null_count
         return values

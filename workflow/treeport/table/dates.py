@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from treeport.table.read import is_text
+from treeport.table.cells import is_text
 
 DAY = 86_400
 _SAMPLE = 200
@@ -26,7 +26,7 @@ _SHAPES = (
 class Dates(NamedTuple):
     values: NDArray[np.float64]  # NaN for a gap, and for a cell that is no date
     day_first: bool | None = None  # the order that the cells showed
-    unclear: str | None = None  # a cell such as 01/02/2024 that nothing settles
+    question: str | None = None  # what must be answered before the values can be used
 
 
 def looks_like_dates(column: pa.Array) -> bool:
@@ -51,6 +51,23 @@ def _order(text: pa.Array) -> tuple[bool | None, str | None]:
     return (shown.pop() if len(shown) == 1 else None), example
 
 
+def _with_centuries(text: pa.Array) -> tuple[pa.Array, str | None]:
+    """Two-digit years as 1950 to 2049; dateutil would go by today's date. Also, any doubt."""
+    text = pc.replace_substring_regex(text, rf"(?i)^({_MONTH})[- /](\d\d)$", r"1 \1 \3")  # Jul-23
+    part = r"(?:\d{1,2}(?:[a-z]{2})?|[a-z]{3,9}\.?)"
+    before, after = rf"(?i)^((?:[a-z]{{3,9}},? )?{part}[-/. ]+{part}[-/., ]+)", r"(,?[ T].*)?$"
+    around = [
+        pc.any(pc.match_substring_regex(text, rf"{before}{decade}\d{after}")).as_py()
+        for decade in "45"
+    ]
+    for century, decades in (("19", "[5-9]"), ("20", "[0-4]")):
+        text = pc.replace_substring_regex(
+            text, rf"{before}({decades}\d){after}", rf"\1{century}\2\3"
+        )
+    doubt = "years such as 45 and 55 could be in either century. Write them with four digits."
+    return text, doubt if all(around) else None
+
+
 def read_dates(column: pa.Array, day_first: bool | None) -> Dates:
     """`day_first` settles the order only if the cells do not."""
     if pa.types.is_temporal(column.type):
@@ -60,11 +77,11 @@ def read_dates(column: pa.Array, day_first: bool | None) -> Dates:
         pc.match_substring_regex(encoded.dictionary, _SHAPES), encoded.dictionary, None
     )
     shown, example = _order(text)
+    text, question = _with_centuries(text)
     order = day_first if shown is None else shown
     # Put into ISO order, most cells take pandas' fast path.
     iso = pc.replace_substring_regex(text, r"^(\d{4})[/.年](\d+)[/.月](\d+)日?", r"\1-\2-\3")
-    year_last = _YEAR_LAST.replace(r"|\d\d", "")
-    iso = pc.replace_substring_regex(iso, year_last, r"\3-\2-\1" if order else r"\3-\1-\2")
+    iso = pc.replace_substring_regex(iso, _YEAR_LAST, r"\3-\2-\1" if order else r"\3-\1-\2")
     iso = pc.if_else(pc.match_substring_regex(iso, r"^\d{4}-"), iso, None)
     values = _seconds(pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce", utc=True))
     rest = np.flatnonzero(np.isnan(values) & np.asarray(text.is_valid()))
@@ -76,7 +93,12 @@ def read_dates(column: pa.Array, day_first: bool | None) -> Dates:
                 pd.to_datetime(text.take(part).to_pandas(), format="mixed", **options)
             )
     values = np.append(values, np.nan)[np.asarray(encoded.indices.fill_null(-1))]
-    return Dates(values, shown, example if order is None else None)
+    if example and order is None:
+        question = (
+            f"the day and month of {example!r} could be either way round. Set `read.day_first` "
+            "(--day-first or --no-day-first). If it is no date, list it under `clean.categorical`."
+        )
+    return Dates(values, shown, question)
 
 
 def date_text(seconds: float, with_time: bool) -> str:

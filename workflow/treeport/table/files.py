@@ -33,6 +33,7 @@ class Grid(NamedTuple):
     body: Callable[[int, int], Iterator[pd.DataFrame]]
     named: bool = False  # whether the format itself holds the names, as the only row of `head`
     size: Callable[[], int] = int  # a quick estimate of the rows, where one is to be had
+    separator: str = ""
 
 
 @contextmanager
@@ -78,6 +79,17 @@ def _encoding(path: Path) -> str:
     return found["encoding"]
 
 
+def _refuse_swallowed_rows(path: Path, chunk: pd.DataFrame, separator: str, skip: int) -> None:
+    """Between two stray quotes in one column lie whole rows, which would pass for one cell."""
+    in_a_row = max(chunk.shape[1] - 2, 1)
+    for _, column in chunk.items():
+        for row, cell in column[column.str.contains("\n", regex=False)].items():
+            if separator != " " and cell.count(separator) == cell.count("\n") * in_a_row > 1:
+                raise InputError(
+                    f"{path} has an unclosed quote in row {skip + row + 1}. Close it, or remove it."
+                )
+
+
 def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str]) -> Grid:
     encoding = encoding or _encoding(path)
     try:
@@ -100,7 +112,7 @@ def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str])
 
     def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
         with _reading(path), io.TextIOWrapper(_open(path), encoding) as file:
-            yield from pd.read_csv(
+            chunks = pd.read_csv(
                 file,
                 sep=separator,
                 skiprows=skip,
@@ -112,11 +124,14 @@ def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str])
                 chunksize=max(1, _CELLS_IN_A_CHUNK // width),
                 **options,
             )
+            for chunk in chunks:
+                _refuse_swallowed_rows(path, chunk, separator, skip)
+                yield chunk
 
     def size() -> int:
         return path.stat().st_size * len(lines) // len("".join(lines).encode(encoding))
 
-    return Grid(head, body, size=size)
+    return Grid(head, body, size=size, separator=separator)
 
 
 def cell_text(cell: object) -> str:

@@ -22,7 +22,6 @@ class Typed(NamedTuple):
     warning: str = ""
     question: str | None = None  # what must be answered before the column can be used
     later_levels: tuple[str, ...] = ()  # those that only test rows have; their codes come last
-    strays: tuple[str, ...] = ()  # some of the words found among the training rows' numbers
 
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
@@ -30,18 +29,14 @@ def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
     share = len(strays) / max(len(strays) + n_read, 1)
     if share <= 0.02 or (len(strays) == 1 and n_read >= 4):
         return True
-    if share > 0.1 and (share > 0.9 or len(strays.unique()) > 3):
+    if share > 0.1 and (share > 0.9 or len(strays.unique()) > _FEW_VALUES):
         return False
     # In 0, 1, 2, 3+ the odd one is a level like the others. Among many numbers it is a slip.
     return len(np.unique(values[~np.isnan(values)])) > _FEW_VALUES
 
 
-def _some(cells: pa.Array) -> tuple[str, ...]:
-    return tuple(sorted(map(cell_text, cells.unique()[:50].to_pylist())))
-
-
 def _examples(cells: pa.Array) -> str:
-    return listed(_some(cells), 3)
+    return listed(sorted(map(cell_text, cells.unique()[:50].to_pylist())), 3)
 
 
 def _categories(name: str, cells: pa.Array, train: NDArray[np.intp]) -> Typed:
@@ -90,4 +85,4 @@ def infer_column(
         f"{name} holds {noun}s, but {len(strays):,} of its cells do not ({_examples(strays)})."
     )
     warning = f"{warning} Those count as missing." * bool(len(strays))
-    return Typed(column, values, warning, question, strays=_some(own_strays))
+    return Typed(column, values, warning, question)

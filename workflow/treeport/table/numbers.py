@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from treeport.table.read import is_text
+from treeport.table.cells import is_text
 
 _SAMPLE = 1000
 _DECORATIONS = [
     (r"^'|^([+-]?)\s*[$€£¥₹]\s*|\s*[$€£¥₹%]$", r"\1"),
     (r"^−", "-"),
-    (r"^\([$€£¥₹]?([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"),
+    (r"^\([$€£¥₹]?([\d.,]+)%?\)$|^([\d.,]+)-$", r"-\1\2"),
     (r"(\d)[ '’](\d{3})", r"\1\2"),
     (r"(\d)[ '’](\d{3})", r"\1\2"),  # again, since neighbouring matches overlap
 ]
@@ -64,12 +64,17 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def read_numbers(column: pa.Array, mark: str | None, given: bool = False) -> Numbers:
-    """`mark` settles cells that read two ways, unless it is a guess that the column refutes."""
+def read_numbers(
+    column: pa.Array, mark: str | None, given: bool = False, doubt_points: bool = False
+) -> Numbers:
+    """`mark` settles cells that read two ways, unless it is a guess that the column refutes.
+
+    With no mark, 1,234 is unclear. So is 1.234 with `doubt_points`; otherwise it is near 1.
+    """
     if not is_text(column):
         numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
         return Numbers(_cast(column) if numeric else np.full(len(column), np.nan))
-    if mark != ",":
+    if mark == "." or not (mark or doubt_points):
         try:
             _cast(column[:_SAMPLE])  # a cast that fails still takes as long as the column is
             return Numbers(_cast(column))
@@ -82,8 +87,16 @@ def read_numbers(column: pa.Array, mark: str | None, given: bool = False) -> Num
     unclear = None
     if mark is None:
         has_comma = np.asarray(pc.match_substring(encoded.dictionary, ","))
-        doubtful = np.flatnonzero(has_comma & (np.abs(point - comma) > 0))
+        doubtful = np.flatnonzero((has_comma | doubt_points) & (np.abs(point - comma) > 0))
         unclear = encoded.dictionary[doubtful[0]].as_py() if len(doubtful) else None
     first, second = (comma, point) if mark == "," else (point, comma)
     values = np.append(np.where(np.isnan(first), second, first), np.nan)
     return Numbers(values[np.asarray(encoded.indices.fill_null(-1))], unclear)
+
+
+def signs_in(column: pa.Array) -> str:
+    """The characters in a column's numbers besides digits, such as $ and the decimal mark."""
+    if not is_text(column):
+        return ""
+    cells = column.filter(~np.isnan(read_numbers(column, None).values)).to_pylist()
+    return "".join(sorted(set("".join(cells)) - set("0123456789+-eE")))

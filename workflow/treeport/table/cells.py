@@ -1,0 +1,78 @@
+"""Rows of a table as tidy cells, from a file or a frame."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from treeport.table.files import cell_text
+from treeport.table.names import name_key
+
+
+class Cells(NamedTuple):
+    """Rows of a table. Text is trimmed, a gap is null, and typed columns keep their type."""
+
+    columns: dict[str, pa.Array]
+    rows: NDArray[np.int64]  # as a spreadsheet would number them
+    missing_as: dict[str, Counter[str]]  # the words, other than blanks, that were taken as missing
+    blank: NDArray[np.bool_]  # the rows that have nothing in them, not even such a word
+    separator: str = ""  # of a text file
+
+    def take(self, places: NDArray[np.intp]) -> "Cells":
+        columns = {name: column.take(places) for name, column in self.columns.items()}
+        return self._replace(columns=columns, rows=self.rows[places], blank=self.blank[places])
+
+
+def missing_words(options: dict[str, Any]) -> list[str]:
+    kept = set(map(name_key, options["not_missing"]))
+    return [word for word in map(name_key, options["missing"]) if word not in kept]
+
+
+def _as_arrow(column: pd.Series) -> pa.Array:
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # a mix of kinds, as workbooks have
+        array = pa.array(column.map(cell_text, na_action="ignore").astype(object), from_pandas=True)
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+    kind = array.type
+    if pa.types.is_floating(kind):
+        return pc.if_else(pc.is_nan(array), None, array)
+    if pa.types.is_integer(kind) or pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return array
+    if pa.types.is_decimal(kind):
+        return array.cast(pa.large_string()).cast(pa.float64())
+    if not (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
+        array = pa.array([None if cell is None else cell_text(cell) for cell in array.to_pylist()])
+    return pc.utf8_trim_whitespace(array.cast(pa.large_string()))
+
+
+def is_text(column: pa.Array) -> bool:
+    return pa.types.is_large_string(column.type)
+
+
+def tidy_cells(
+    frame: pd.DataFrame, names: Sequence[str], missing: list[str], first_row: int = 1
+) -> Cells:
+    columns, missing_as, blank = {}, {}, np.ones(len(frame), bool)
+    words = pa.array(["", *missing], pa.large_string())
+    for name, (_, series) in zip(names, frame.items(), strict=True):
+        column = _as_arrow(series)
+        if blank.any():
+            blank &= np.asarray(
+                pc.equal(column, "").fill_null(True) if is_text(column) else column.is_null()
+            )
+        if is_text(column):
+            is_missing = pc.is_in(pc.utf8_lower(column), words)
+            found = pc.value_counts(column.filter(is_missing)).to_pylist()
+            missing_as[name] = Counter(
+                {one["values"]: one["counts"] for one in found if one["values"]}
+            )
+            column = pc.if_else(is_missing, None, column) if found else column
+        columns[name] = column
+    return Cells(columns, np.arange(first_row, first_row + len(frame)), missing_as, blank)
