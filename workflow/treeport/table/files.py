@@ -151,7 +151,8 @@ def _workbook(path: Path, sheet: str | int | None, separators_in: Callable[[str]
         if sheet is not None and str(sheet) not in names:
             raise InputError(f"{path} has no sheet {sheet!r}. {suggestion(sheet, names)}")
         sheets = [
-            book.get_sheet_by_name(name) for name in (names if sheet is None else [str(sheet)])
+            book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in (names if sheet is None else [str(sheet)])
         ]
         heads = [
             [list(map(cell_text, row)) for row in one.to_python(False, _HEAD_LINES)]
