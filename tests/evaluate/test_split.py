@@ -30,7 +30,7 @@ def test_changing_the_test_rows_changes_nothing_that_was_learned(tmp_path, clean
             save(procedure.search_and_fit(), tmp_path / "model.npz")
             scores = procedure.cross_validate(outer_folds(config, study)[:2])
             found += [(tmp_path / "model.npz").read_bytes(), scores.tolist()]
-        return found, preparation.test
+        return found, preparation.split.test
 
     frame = customers().assign(steady=1).astype({"spend": object})
     before, test = learned(frame)

@@ -72,8 +72,8 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
         *[_setting("header", False)] * (not header),
         *[_setting("read", read)] * bool(read),
     ]
-    if preparation.identifiers:
-        name = preparation.identifiers[0]
+    if preparation.features.identifiers:
+        name = preparation.features.identifiers[0]
         settings.append(_setting("id", name, "never a feature; copied into predictions"))
         del facts["automatic"][name]
     if facts["positive"] is not None:

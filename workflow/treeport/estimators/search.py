@@ -6,69 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone, is_classifier
-from sklearn.metrics import check_scoring, get_scorer
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import Tags, get_tags
 
 from treeport.errors import InputError, suggestion
 from treeport.estimators.base import BaseTrees
-from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS
-from treeport.estimators.sharing import Candidates, FoldScorer, Ranking, rank_candidates
-from treeport.estimators.training import HeldOut
+from treeport.estimators.scorers import fold_scorer
+from treeport.estimators.sharing import Candidates, Ranking, rank_candidates
 from treeport.trees.compiled import Array
-from treeport.trees.predict import vote
 from treeport.trees.threads import in_order, useful_threads
 
-_OUR_METRICS = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced_accuracy",
-    "roc_auc": "auc",
-    "roc_auc_ovr": "auc",
-    "r2": "r2",
-    "neg_root_mean_squared_error": "rmse",
-    "neg_mean_absolute_error": "mae",
-}
 # These change how the rows are read or seeded, so candidates that vary them share nothing.
 _UNSHARED = {"categorical_features", "random_state"}
-
-
-class _ReplayedClasses(ClassifierMixin, BaseEstimator):
-    """Lets scikit-learn's scorers read predictions that exist already: its X is the outputs."""
-
-    def __init__(self, classes_: Array) -> None:
-        self.classes_ = classes_
-
-    def predict_proba(self, outputs: Array) -> Array:
-        return outputs
-
-    def predict(self, outputs: Array) -> Array:
-        return self.classes_[vote(outputs)]
-
-
-class _ReplayedNumbers(RegressorMixin, BaseEstimator):
-    def predict(self, outputs: Array) -> Array:
-        return outputs[:, 0]
-
-
-def _fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
-    name = scoring or ("r2" if classes is None else "accuracy")
-    metrics = NUMBER_METRICS if classes is None else CLASS_METRICS
-    if _OUR_METRICS.get(name) in metrics:
-        return metrics[_OUR_METRICS[name]].on_fold
-    scorer = get_scorer(name)
-    replay = _ReplayedNumbers() if classes is None else _ReplayedClasses(classes)
-
-    def by_scikit_learn(held: HeldOut, outputs: Array) -> Array:
-        y = held.target if classes is None else classes[held.target.astype(int)]
-        weights = {} if (held.weights == 1).all() else {"sample_weight": held.weights}
-        try:
-            return np.array([scorer(replay, one, y, **weights) for one in outputs])
-        except ValueError as error:  # as log loss raises on a fold that lacks a class
-            warnings.warn(f"A fold could not be scored: {error}", stacklevel=1)
-            return np.full(len(outputs), np.nan)
-
-    return by_scikit_learn
 
 
 class TreeSearchCV(GridSearchCV):
@@ -172,7 +123,7 @@ class TreeSearchCV(GridSearchCV):
             if self.one_standard_error:
                 raise
             return None
-        scorer = _fold_scorer(self.scoring, classes)
+        scorer = fold_scorer(self.scoring, classes)
         labels = target if classes is None else classes[target.astype(int)]
         splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))
         divisions = list(splitter.split(training.data.X, labels, params.get("groups")))

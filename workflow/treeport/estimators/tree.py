@@ -16,6 +16,7 @@ from treeport.estimators.split_table import split_table
 from treeport.estimators.training import sampler_for
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
+from treeport.trees.prune import ROUNDING
 from treeport.trees.summary import summarise
 
 
@@ -77,7 +78,7 @@ class BaseTree(BaseTrees):
             impurity = 1 - np.square(root).sum()
         order = np.argsort(path.collapse)
         lost = np.cumsum(path.gain[order])
-        fallen = np.searchsorted(path.collapse[order], alphas * (1 + 1e-10), "right")
+        fallen = np.searchsorted(path.collapse[order], alphas * (1 + ROUNDING), "right")
         remaining = (lost[-1] - lost[fallen - 1]) / path.summary.weight[0]
         return Bunch(ccp_alphas=alphas, impurities=np.maximum(impurity - remaining, 0.0))
 

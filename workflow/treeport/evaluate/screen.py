@@ -29,6 +29,9 @@ class Verdict(NamedTuple):
     circumstantial: bool = False
 
 
+EMPTY, CONSTANT = Verdict("empty"), Verdict("constant")
+
+
 def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Verdict | None:
     share, complete = n_distinct / len(known), len(known) == len(seen.target)
     is_whole = column.kind == NUMBER and column.whole
@@ -112,10 +115,10 @@ def judge(column: Column, values: Array, seen: Seen) -> Verdict | None:
     """Why the column should be left out, if it should."""
     known = values[~np.isnan(values)]
     if not len(known):
-        return Verdict("empty")
+        return EMPTY
     n_distinct = len(np.unique(known))
     if n_distinct == 1 and len(known) == len(values):
-        return Verdict("constant")
+        return CONSTANT
     return (
         _identifier(column, known, n_distinct, seen)
         or _copy(column, values, n_distinct, seen)

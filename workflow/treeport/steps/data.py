@@ -25,6 +25,7 @@ def _write_cleaned(job: Job, preparation: Preparation, study: Study) -> None:
         else Column("", NUMBER, whole=True)
         for place, level in cleaning.features
     ]
+    source, ids = preparation.rows.cells.columns, list(filter(None, [study.facts["id"]]))
     for name, rows in (("train", study.train), ("test", study.test)):
         X = cleaning.apply(study.values[rows[0] : rows[-1] + 1])
         cells = (
@@ -32,7 +33,7 @@ def _write_cleaned(job: Job, preparation: Preparation, study: Study) -> None:
             for kind, values in zip(kinds, X.T, strict=True)
         )
         columns = [
-            *preparation.ids(getattr(preparation, name)),
+            *((key, source[key].take(getattr(preparation.split, name))) for key in ids),
             *zip(cleaning.names, cells, strict=True),
             (study.outcome.name, as_cells(study.outcome, study.target[rows])),
         ]

@@ -1,0 +1,61 @@
+"""Turns the name of a scikit-learn scorer into a scorer of a fold's shared predictions."""
+
+import warnings
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import get_scorer
+
+from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS
+from treeport.estimators.sharing import FoldScorer
+from treeport.estimators.training import HeldOut
+from treeport.trees.compiled import Array
+from treeport.trees.predict import vote
+
+_OUR_METRICS = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced_accuracy",
+    "roc_auc": "auc",
+    "roc_auc_ovr": "auc",
+    "r2": "r2",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+}
+
+
+class _ReplayedClasses(ClassifierMixin, BaseEstimator):
+    """Lets scikit-learn's scorers read predictions that exist already: its X is the outputs."""
+
+    def __init__(self, classes_: Array) -> None:
+        self.classes_ = classes_
+
+    def predict_proba(self, outputs: Array) -> Array:
+        return outputs
+
+    def predict(self, outputs: Array) -> Array:
+        return self.classes_[vote(outputs)]
+
+
+class _ReplayedNumbers(RegressorMixin, BaseEstimator):
+    def predict(self, outputs: Array) -> Array:
+        return outputs[:, 0]
+
+
+def fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
+    name = scoring or ("r2" if classes is None else "accuracy")
+    metrics = NUMBER_METRICS if classes is None else CLASS_METRICS
+    if _OUR_METRICS.get(name) in metrics:
+        return metrics[_OUR_METRICS[name]].on_fold
+    scorer = get_scorer(name)
+    replay = _ReplayedNumbers() if classes is None else _ReplayedClasses(classes)
+
+    def by_scikit_learn(held: HeldOut, outputs: Array) -> Array:
+        y = held.target if classes is None else classes[held.target.astype(int)]
+        weights = {} if (held.weights == 1).all() else {"sample_weight": held.weights}
+        try:
+            return np.array([scorer(replay, one, y, **weights) for one in outputs])
+        except ValueError as error:  # as log loss raises on a fold that lacks a class
+            warnings.warn(f"A fold could not be scored: {error}", stacklevel=1)
+            return np.full(len(outputs), np.nan)
+
+    return by_scikit_learn

@@ -1,0 +1,75 @@
+"""Reads a config's table, and keeps the rows that can be learned from or tested on."""
+
+import numpy as np
+
+from treeport.config import Config
+from treeport.errors import InputError, listed
+from treeport.evaluate.roles import find_roles
+from treeport.evaluate.target import Target, read_target
+from treeport.table.columns import Parser
+from treeport.table.infer import infer_column
+from treeport.table.read import TableFile
+from treeport.table.totals import ends_in_its_sum, labelled_totals
+from treeport.trees.compiled import Array
+
+
+class UsableRows:
+    def __init__(self, config: Config) -> None:
+        self.config, self.warnings = config, list[str]()
+        table = TableFile(config["data"], config["read"], [config["target"]], config["header"])
+        find_roles(config, table.names)  # a misspelt column should not wait for a large file
+        self.cells = table.read()
+        self.as_written = dict(zip(table.names, table.header.as_written, strict=True))
+        self.roles = roles = find_roles(config, list(self.cells.columns))
+        self.parser = Parser(config["data"], config["read"])
+        self.parser.look_at(self.cells)
+
+        target = self._target_without_totals()
+        self.warnings += filter(None, [target.warning])
+        usable = self._set_aside(np.isnan(target.values), roles.target)
+        self.n_without_target, self.times = int(np.sum(~usable)), None
+        if roles.time:
+            times = self._read_times(roles.time)
+            usable &= self._set_aside(usable & np.isnan(times), roles.time)
+            self.times = times[usable]
+        self.target = target._replace(values=target.values[usable])
+        if not usable.all():
+            self.cells = self.cells.take(np.flatnonzero(usable))
+
+    def _target_without_totals(self) -> Target:
+        def read() -> Target:
+            name, task = self.roles.target, self.config.get("task")
+            return read_target(name, self.cells.columns[name], self.parser, task)
+
+        self._drop_totals(labelled_totals(self.cells))
+        target = read()
+        known = np.flatnonzero(~np.isnan(target.values))
+        if target.column.has_levels or not ends_in_its_sum(target.values[known]):
+            return target
+        self._drop_totals(np.arange(len(target.values)) == known[-1])
+        return read()
+
+    def _drop_totals(self, totals: Array) -> None:
+        if totals.any():
+            rows = listed(self.cells.rows[totals].tolist())
+            self.warnings.append(f"Rows that sum up the others were set aside: row {rows}.")
+            self.cells = self.cells.take(np.flatnonzero(~totals))
+
+    def _set_aside(self, lacking: Array, name: str) -> Array:
+        if lacking.any():
+            rows = listed(self.cells.rows[lacking].tolist(), 5)
+            words = listed(self.cells.missing_as.get(name, ()))
+            hint = f" If {words} is a real value, list it under read.not_missing." * bool(words)
+            self.warnings.append(
+                f"Rows without a {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
+            )
+        return ~lacking
+
+    def _read_times(self, name: str) -> Array:
+        every_row = np.arange(len(self.cells.rows))
+        typed = infer_column(name, self.cells.columns[name], every_row, self.parser)
+        self.parser.ask(name, typed.question)
+        if typed.column.has_levels:
+            examples = listed(typed.column.levels, 3)
+            raise InputError(f"`split.time` needs dates or numbers, but {name!r} holds {examples}.")
+        return typed.values
