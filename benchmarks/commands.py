@@ -15,6 +15,7 @@ import psutil
 
 from benchmarks import tables
 from benchmarks.timing import duration, heading, row, speed_up
+from treeport.paths import PROJECT
 
 _ROUNDS = 5
 
@@ -48,25 +49,34 @@ def titanic(options: Any) -> None:
     _timed(folder, "treeport", "init")
     cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
-    def run() -> float:
+    def run(*command: Any) -> float:
         for name in ("results", ".snakemake"):
             shutil.rmtree(folder / name, ignore_errors=True)
-        return _timed(folder, "treeport", "run", "-j4", **cache)
+        return _timed(folder, *command, "-j4", **cache)
 
     def script() -> float:
         path = Path(__file__).with_name("plain_titanic.py")
         return _timed(folder, sys.executable, path, "data/titanic.csv", MPLBACKEND="agg")
 
+    plain = [
+        "snakemake",
+        "--snakefile",
+        PROJECT / "Snakefile",
+        "--workflow-profile",
+        PROJECT / "profiles/default",
+    ]
     script()
-    first = run()
-    ours, theirs = map(min, zip(*((run(), script()) for _ in range(_ROUNDS)), strict=True))
-    heading("The whole Titanic run", "Work", "treeport", "Plain script", "Ratio")
-    row(
-        "Once compiled",
-        duration(ours),
-        duration(theirs),
-        speed_up({"treeport": ours, "script": theirs}, 1.5) + " faster",
-    )
+    first = run("treeport", "run")
+    rounds = [(run("treeport", "run"), run(*plain), script()) for _ in range(_ROUNDS)]
+    ours, by_snakemake, theirs = map(min, zip(*rounds, strict=True))
+    heading("The whole Titanic run", "Work", "treeport", "Plain script", "Speed-up")
+    for label, seconds in (("`treeport run -j4`", ours), ("`snakemake -j4`", by_snakemake)):
+        row(
+            label,
+            duration(seconds),
+            duration(theirs),
+            speed_up({"treeport": seconds, "script": theirs}, 1.5),
+        )
     ratio = (first - ours) / theirs
     row(
         "Compiling, once an install",

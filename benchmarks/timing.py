@@ -47,4 +47,7 @@ def speed_up(times: Mapping[str, float], goal: float) -> str:
     ratio = (
         min(seconds for name, seconds in times.items() if name != "treeport") / times["treeport"]
     )
-    return f"{ratio:.1f}x" + f" (**short** of {goal:g}x)" * (ratio < goal)
+    return (
+        f"{ratio:.{2 if ratio < 3 else 1 if ratio < 30 else 0}f}x"
+        + f" (**short** of {goal:g}x)" * (ratio < goal)
+    )

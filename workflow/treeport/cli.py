@@ -131,9 +131,17 @@ def _run(flags: list[str]) -> None:
         for before, flag in zip(["", *flags], flags, strict=False)
     ]
     end = flags.index("--") if "--" in flags else len(flags)
-    from snakemake.cli import main as snakemake
+    from treeport.runner.workers import first_worker, spare_the_collector
 
-    snakemake([*flags[:end], *ours, *flags[end:]])
+    spare_the_collector()
+    worker = None if has("-n", "--dry", "--profile", "--executor") else first_worker()
+    try:
+        from snakemake.cli import main as snakemake
+
+        snakemake([*flags[:end], *ours, *flags[end:]])
+    finally:
+        if worker:  # there may have been nothing for it to do
+            worker.shutdown(wait=False, kill_workers=True)
 
 
 def _predict(given: argparse.Namespace) -> None:

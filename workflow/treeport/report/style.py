@@ -43,6 +43,7 @@ def use_style() -> None:
             "font.family": ["DejaVu Sans", manager.ttflist[-1].name],
             "font.size": FONT_SIZE,
             "text.parse_math": False,  # $5-$10 is text
+            "text.hinting": "no_hinting",  # much quicker, and no less sharp at this resolution
             "text.color": INK,
             "axes.labelcolor": INK,
             "axes.edgecolor": GREY,
@@ -99,4 +100,4 @@ def save(figure: Figure, path: Path) -> None:
         canvas.draw()
     size = canvas.get_width_height(physical=True)
     image = Image.frombuffer("RGBA", size, canvas.buffer_rgba())
-    image.convert("RGB").save(path, "PNG", compress_level=3)
+    image.convert("RGB").save(path, "PNG", compress_level=2)

@@ -49,6 +49,26 @@ class Job:
         part, parts = int(self.wildcards["part"]), int(self.wildcards["parts"])
         return items[len(items) * part // parts : len(items) * (part + 1) // parts]  # type: ignore[return-value]
 
+    def execute(self) -> str | None:
+        """Returns what to tell the user if the step failed."""
+        started = time.time()
+        try:
+            _run(self)
+            self.log.write_text(
+                f"{self.step} took {time.time() - started:.3f} s\n", encoding="utf-8"
+            )
+            return None
+        except InputError as error:
+            message = str(error)
+        except (OSError, MemoryError) as error:
+            return system_failure(error)
+        except Exception as error:
+            message = f"The step '{self.title}' met a fault in treeport: {error!r}. See {self.log}."
+            self.log.write_text(traceback.format_exc(), encoding="utf-8")
+            return message
+        self.log.write_text(f"{message}\n", encoding="utf-8")
+        return message
+
 
 def drafts_folder(results: Path) -> Path:
     return results / "logs" / "drafts"
@@ -68,22 +88,3 @@ def _run(job: Job) -> None:
             drafts[name].replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def execute(job: Job) -> str | None:
-    """Returns what to tell the user if the step failed."""
-    started = time.time()
-    try:
-        _run(job)
-        job.log.write_text(f"{job.step} took {time.time() - started:.3f} s\n", encoding="utf-8")
-        return None
-    except InputError as error:
-        message = str(error)
-    except (OSError, MemoryError) as error:
-        return system_failure(error)
-    except Exception as error:
-        message = f"The step '{job.title}' met a fault in treeport: {error!r}. See {job.log}."
-        job.log.write_text(traceback.format_exc(), encoding="utf-8")
-        return message
-    job.log.write_text(f"{message}\n", encoding="utf-8")
-    return message

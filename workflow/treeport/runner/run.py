@@ -16,11 +16,11 @@ from snakemake.settings.enums import Quietness
 from treeport.config import complete
 from treeport.digests import read_json
 from treeport.errors import InputError, system_failure
-from treeport.runner.job import Job, drafts_folder, execute
+from treeport.runner.job import Job, drafts_folder
 from treeport.runner.ledger import Ledger
 from treeport.runner.plan import Plan
 from treeport.runner.summary import summary
-from treeport.runner.workers import Workers
+from treeport.runner.workers import Workers, spare_the_collector
 
 
 def stop(message: object) -> NoReturn:
@@ -34,6 +34,7 @@ class Run:
     def __init__(
         self, config: dict[str, Any], workflow: Any, wait_for_facts: Callable[[], object]
     ) -> None:
+        spare_the_collector()
         try:
             self.plan = Plan(complete(config), wait_for_facts)
         except InputError as error:
@@ -144,7 +145,7 @@ class Run:
             failure = self._workers.run(job)
         else:
             with self._alone:  # matplotlib cannot draw on two threads
-                failure = execute(job)
+                failure = job.execute()
         self._finished |= step == "summaries.manifest"
         if failure:
             self._failure = self._failure or failure

@@ -11,12 +11,20 @@ import sys
 import threading
 import time
 from concurrent.futures import BrokenExecutor
+from functools import cache
 from importlib import import_module
+from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
-from treeport.runner.job import Job, execute
+import loky
+
+if TYPE_CHECKING:
+    from treeport.runner.job import Job
 
 _FIRST_NEWS, _NEWS_EVERY = 5, 15  # seconds
 _MOST_WORKERS = 8
+# No step multiplies large matrices, and idle BLAS threads spin.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 def _follow(parent: int) -> None:
@@ -29,49 +37,68 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # at once, even inside a kernel
     threading.Thread(target=watch, daemon=True).start()
-    # The libraries make a million objects that live for good; collecting among them is wasted.
+    spare_the_collector()
+
+
+def spare_the_collector() -> None:
+    """The libraries make a million objects that live for good; collecting among them is wasted."""
     gc.set_threshold(200_000, 20, 100)
 
 
-def _warm_up() -> None:
+def _import_steps() -> None:
+    import_module("treeport.steps.data")
+
+
+def _compile_and_import() -> None:
     import_module("treeport.steps.kernels").compile_kernels()
     import_module("treeport.steps.models")
 
 
+def _new_worker() -> loky.ProcessPoolExecutor:
+    return loky.ProcessPoolExecutor(
+        1, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT
+    )
+
+
+@cache
+def first_worker() -> loky.ProcessPoolExecutor:
+    """Call this early, and the worker does its imports while Snakemake does its own."""
+    worker = _new_worker()
+    worker.submit(_import_steps)
+    return worker
+
+
 class Workers:
     def __init__(self, cores: int) -> None:
-        import loky
-
         count = min(cores, loky.cpu_count(), _MOST_WORKERS)
-        self._free = threading.Semaphore(count)
-        # No step multiplies large matrices, and idle BLAS threads spin.
-        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        self._pool = loky.ProcessPoolExecutor(
-            count, initializer=_follow, initargs=(os.getpid(),), env=environment
-        )
-        for _ in range(count - 1):  # the remaining one reads the table meanwhile
-            self._pool.submit(_warm_up)
+        self._all = [first_worker(), *(_new_worker() for _ in range(count - 1))]
+        self._free = SimpleQueue[loky.ProcessPoolExecutor]()
+        self._free.put(self._all[0])
+        for worker in self._all[1:]:  # these get ready while the first reads the table
+            worker.submit(_compile_and_import).add_done_callback(
+                lambda _, ready=worker: self._free.put(ready)
+            )
 
-    def run(self, job: Job) -> str | None:
+    def run(self, job: "Job") -> str | None:
         """Returns what to tell the user if the step failed."""
-        with self._free:
-            try:
-                future, started = self._pool.submit(execute, job), time.monotonic()
-                wait = _FIRST_NEWS
-                while True:
-                    try:
-                        return future.result(wait)
-                    except TimeoutError:
-                        print(
-                            f"  {job.title}: {time.monotonic() - started:.0f} s so far",
-                            file=sys.stderr,
-                        )
-                        wait = _NEWS_EVERY
-            except (BrokenExecutor, RuntimeError):
-                return (
-                    "A worker was stopped, by Ctrl-C or for lack of memory. Run the same "
-                    "command to go on."
-                )
+        worker = self._free.get()
+        try:
+            future, started, wait = worker.submit(job.execute), time.monotonic(), _FIRST_NEWS
+            while True:
+                try:
+                    return future.result(wait)
+                except TimeoutError:
+                    sys.stderr.write(f"  {job.title}: {time.monotonic() - started:.0f} s so far\n")
+                    wait = _NEWS_EVERY
+        except (BrokenExecutor, RuntimeError):
+            return (
+                "A worker was stopped, by Ctrl-C or for lack of memory. "
+                "Run the same command to go on."
+            )
+        finally:
+            self._free.put(worker)
 
     def stop(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        for worker in self._all:
+            worker.shutdown(wait=False, kill_workers=True)
+        gc.freeze()  # the interpreter would otherwise look at every object once more as it exits
