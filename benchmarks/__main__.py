@@ -25,7 +25,11 @@ def main() -> None:
         "groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: all but the last two"
     )
     parser.add_argument("--seed", type=int, default=0, help="draws other tables, of other sizes")
-    parser.add_argument("--million", action="store_true", help="add the rows with a million rows")
+    parser.add_argument(
+        "--million",
+        action="store_true",
+        help="add the slowest rows: a million, and the large search",
+    )
     parser.add_argument(
         "--table", action="append", default=[], metavar="FILE:TARGET", help="add a real table"
     )

@@ -1,6 +1,7 @@
 """Each library's forest: 100 full trees, with the same columns a node and the same threads."""
 
 import importlib.util
+import logging
 import math
 from typing import Any
 
@@ -69,6 +70,7 @@ class Ydf:
     def __init__(self, table: Table) -> None:
         import ydf
 
+        logging.getLogger("absl").setLevel(logging.ERROR)
         n_columns, self.has_classes = table.X.shape[1], table.has_classes
         self.model = ydf.RandomForestLearner(
             label="y",

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import inspection, tree
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
@@ -79,7 +80,9 @@ def search(options: Any) -> None:
         "Speed-up",
     )
     large = tables.synthetic(tables.moved(100_000, options.seed), 10, 2, "continuous", options.seed)
-    for table, goal in ((tables.titanic().part(slice(668)), 200), (large, 20)):
+    small = tables.titanic().part(slice(668))
+    framed = small._replace(name="12 Titanic, as a frame", X=pd.DataFrame(small.X).add_prefix("x"))
+    for table, goal in [(small, 200), (framed, 200), *[(large, 20)] * options.million]:
         ours, theirs = (
             TreeSearchCV(TreeClassifier(), GRID, cv=10),
             GridSearchCV(tree.DecisionTreeClassifier(), GRID, cv=10),

@@ -125,6 +125,7 @@ def test_a_mistake_is_said_once(tmp_path, change, message):
     change_config(folder, **change)
     output = run(folder, "treeport", "run", fails=True)
     assert output.count("Error") == output.count(message) == 1
+    assert message in output.splitlines()[-1]
 
 
 def test_files_that_we_did_not_write_are_not_overwritten(tmp_path):

@@ -25,9 +25,7 @@ from treeport.runner.workers import Workers, spare_the_collector
 
 def stop(message: object) -> NoReturn:
     """Snakemake would wrap an exception in a traceback of the Snakefile."""
-    print(f"\nError: {message}", file=sys.stderr, flush=True)
-    sys.stdout.flush()
-    os._exit(1)
+    sys.exit(f"\nError: {message}")
 
 
 class Run:
