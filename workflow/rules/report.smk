@@ -33,5 +33,11 @@ rule manifest:
         key=plan.keys.everything,
     run:
         launch(
-            "summaries.manifest", input, output, wildcards, threads, log, digests=plan.keys.inputs
+            "summaries.manifest",
+            input,
+            output,
+            wildcards,
+            threads,
+            log,
+            digests=plan.keys.inputs,
         )
