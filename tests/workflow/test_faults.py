@@ -25,13 +25,16 @@ STOPS = {
 
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
-    """The hashes of a run that was left alone, and how long it took."""
+    """A run that was left alone: its hashes, its time, and the hashes of all it ever wrote."""
     folder = set_up(tmp_path_factory.mktemp("clean"), customers(), **QUICK)
     run(folder, "treeport", "run")  # compiles, if that is still to do
     shutil.rmtree(folder / "results")
     started = time.monotonic()
     run(folder, "treeport", "run")
-    return hashes(folder / "results"), time.monotonic() - started
+    duration, final = time.monotonic() - started, hashes(folder / "results")
+    passing = [f"results/.work/models/{name}/folds-0-of-1.npz" for name in QUICK["models"]]
+    run(folder, "treeport", "run", *passing, "--notemp")
+    return final, duration, final | hashes(folder / "results")
 
 
 def interrupt(folder, how, after, env=None):
@@ -63,21 +66,21 @@ def assert_only_whole_files(folder, expected):
 
 @pytest.mark.parametrize("seed", range(17))
 def test_a_stop_at_any_moment(tmp_path, clean, seed):
-    (expected, duration), folder = clean, set_up(tmp_path, customers(), **QUICK)
+    (expected, duration, whole), folder = clean, set_up(tmp_path, customers(), **QUICK)
     # Most files are written late, so most moments are late too.
     share = ((seed + np.random.default_rng(seed).random()) / 17) ** 0.5
     interrupt(folder, list(STOPS)[seed % 3], share * duration)
-    assert_only_whole_files(folder, expected)
+    assert_only_whole_files(folder, whole)
     run(folder, "treeport", "run")
     assert hashes(folder / "results") == expected
 
 
 def test_three_stops_during_the_first_compilation(tmp_path, clean):
-    (expected, duration), folder = clean, set_up(tmp_path / "run", customers(), **QUICK)
+    (expected, duration, whole), folder = clean, set_up(tmp_path / "run", customers(), **QUICK)
     env = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
     for how, share in zip(STOPS, np.random.default_rng(0).uniform(0.8, 1.5, 3), strict=True):
         interrupt(folder, how, share * duration, env)
-        assert_only_whole_files(folder, expected)
+        assert_only_whole_files(folder, whole)
     assert run(folder, "treeport", "run", env=env).count("Compiling the tree kernels") == 1
     assert hashes(folder / "results") == expected
 
@@ -89,7 +92,7 @@ def test_no_room_to_write(tmp_path, clean):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
     )  # fmt: skip
     assert "The disk is full" in output
-    assert_only_whole_files(folder, clean[0])
+    assert_only_whole_files(folder, clean[2])
     run(folder, "treeport", "run")
     assert hashes(folder / "results") == clean[0]
 
