@@ -29,6 +29,28 @@ def customers(n_rows=200, seed=0):
     return frame
 
 
+def repeat_customers(n_customers=200, n_each=10):
+    """Each has an age, an income and a coin-flip outcome, so nothing can be learned."""
+    rng = np.random.default_rng(0)
+    once = pd.DataFrame(
+        {
+            "customer_id": 1000 + np.arange(n_customers),
+            "age": rng.integers(18, 80, n_customers),
+            "income": rng.gamma(5, 9000, n_customers).round(2),
+            "y": rng.random(n_customers) < 0.5,
+        }
+    )
+    frame = pd.concat([once] * n_each, ignore_index=True).sample(frac=1, random_state=0)
+    return frame.assign(amount=rng.gamma(2, 30, len(frame)).round(2))
+
+
+def readings(n_rows=600, seed=0):
+    """Three random walks that have nothing to do with each other."""
+    walks = np.random.default_rng(seed).normal(size=(n_rows, 3)).cumsum(axis=0).round(3)
+    when = pd.date_range("1990-01-01", periods=n_rows, unit="us")
+    return pd.DataFrame(walks, columns=["a", "b", "y"]).assign(when=when)
+
+
 def config_for(folder, table, target="churn", **settings):
     """`table` is a frame, the text or bytes of a file, or a path."""
     path = (

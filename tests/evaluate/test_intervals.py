@@ -115,3 +115,26 @@ def test_permutation_importance_agrees_with_scikit_learn_and_clears_noise():
     expected = theirs(forest, X[600:], y[600:], scoring="roc_auc", n_repeats=30, random_state=0)
     assert value == pytest.approx(expected.importances_mean, abs=0.015)
     assert (low > 0).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("n_copies", [1, 125])
+def test_one_positive_row_gives_wide_intervals_however_often_it_is_copied(n_copies):
+    scores = np.append(np.linspace(0, 0.45, 200), np.full(n_copies, 0.18))
+    units = Units(np.minimum(np.arange(len(scores)), 200), 201)
+    target, outputs = (units.of_row == 200) * 1.0, np.column_stack([1 - scores, scores])
+    found = scores_with_intervals(target, outputs, units, 0, positive=1)
+    assert found["auc"]["low"] < 0.1 and found["auc"]["high"] > 0.8
+    assert found["sensitivity"]["high"] > 0.7
+
+
+@pytest.mark.parametrize("n_positive", [1, 2, 3, 5, 10])
+def test_the_auc_of_a_few_positive_rows_is_covered(n_positive):
+    rng, n_rows = np.random.default_rng(0), 150
+    target, truth = (np.arange(n_rows) < n_positive) * 1.0, stats.norm.cdf(1 / np.sqrt(2))
+    covered = 0
+    for _ in range(300):
+        scores = stats.norm.cdf(rng.normal(size=n_rows) + target)
+        outputs, units = np.column_stack([1 - scores, scores]), Units(np.arange(n_rows), n_rows)
+        auc = scores_with_intervals(target, outputs, units, 0)["auc"]
+        covered += auc["low"] <= truth <= auc["high"]
+    assert covered / 300 >= 0.93

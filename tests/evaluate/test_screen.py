@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tables import customers, study_of
+from tables import customers, repeat_customers, study_of
 from treeport.errors import InputError
 from treeport.evaluate.suspects import find_suspects
 
 FRAME, RNG = customers(400), np.random.default_rng(0)
 LEFT = FRAME["churn"] == "left"
+FLAG = (LEFT & (np.arange(400) % 5 < 2)).to_numpy()
 
 
 @pytest.mark.parametrize(
@@ -28,6 +29,10 @@ LEFT = FRAME["churn"] == "left"
             np.where(LEFT & (RNG.random(400) < 0.6), RNG.integers(1, 5, 400), np.nan),
             "filled almost only",
         ),
+        ("refunded", FLAG.astype(int), "set almost only where churn is left"),
+        ("refunded", np.where(FLAG, "Yes", "No"), "set almost only"),
+        ("refund", FLAG * np.arange(400) * 0.37, "set almost only"),
+        ("fault", np.where(FLAG, np.resize(["heat", "wear"], 400), "None"), "set almost only"),
     ],
 )
 def test_left_out_with_a_reason_unless_kept(tmp_path, name, values, reason):
@@ -36,6 +41,41 @@ def test_left_out_with_a_reason_unless_kept(tmp_path, name, values, reason):
     assert list(left_out) == [name]
     assert reason in left_out[name]
     assert study_of(tmp_path, frame, clean={"keep": [name]}).facts["left_out"] == {}
+
+
+@pytest.mark.parametrize("values", [FLAG * 1, np.where(FLAG, 1, np.nan), np.where(LEFT, 7, 3)])
+def test_a_kept_leak_is_a_suspect(tmp_path, values):
+    study = study_of(tmp_path, FRAME.assign(boat=values), clean={"keep": ["boat"]})
+    assert list(find_suspects(study, 0)) == ["boat"]
+
+
+def test_a_flag_that_only_rules_out_a_rare_class_stays_as_a_suspect(tmp_path):
+    frame = customers(2000).assign(churn=lambda rows: rows.index % 10 == 0)
+    study = study_of(tmp_path, frame.assign(renewed=(frame.index % 10 > 6) * 1))
+    assert study.facts["left_out"] == {}
+    assert list(find_suspects(study, 0)) == ["renewed"]
+
+
+def test_a_strong_but_honest_flag_stays(tmp_path):
+    rng = np.random.default_rng(0)
+    contract = rng.random(5000) < 0.25
+    churn = rng.random(5000) < np.where(contract, 0.028, 0.35)
+    study = study_of(tmp_path, customers(5000).assign(contract=contract, churn=churn))
+    assert study.facts["left_out"] == find_suspects(study, 0) == {}
+
+
+@pytest.mark.parametrize("spell", [int, "type {}".format])
+def test_categories_set_by_the_outcome_are_a_suspect(tmp_path, spell):
+    rng = np.random.default_rng(0)
+    diagnosis = rng.integers(1, 11, 400)
+    ward = np.where(rng.random(400) < 0.1, diagnosis + 1, diagnosis) % 3
+    study = study_of(tmp_path, FRAME.assign(diagnosis=list(map(spell, diagnosis)), churn=ward))
+    assert study.facts["left_out"] == {}
+    assert list(find_suspects(study, 0)) == ["diagnosis"]
+
+
+def test_a_subjects_traits_are_no_suspects(tmp_path):
+    assert find_suspects(study_of(tmp_path, repeat_customers(), "y"), 0) == {}
 
 
 def test_honest_columns_stay(tmp_path):

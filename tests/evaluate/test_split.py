@@ -83,6 +83,43 @@ def test_copied_records_stay_together_even_under_new_ids(tmp_path):
     assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
 
 
+@pytest.mark.parametrize("n_copies", [25, 125, 2000])
+@pytest.mark.parametrize(("n_columns", "digits"), [(1, 5), (5, 5), (4, 0)])
+def test_oversampled_copies_stay_together(tmp_path, n_copies, n_columns, digits):
+    noise = np.random.default_rng(0).uniform(0, 9, (500, n_columns)).round(digits)
+    once = pd.DataFrame(noise).add_prefix("x").assign(churn=np.arange(500) < 4)
+    frame = pd.concat([once, *[once[:4]] * n_copies])
+    study, divisions = all_divisions(config_for(tmp_path, frame))
+    records, copied = np.unique(study.values, axis=0, return_inverse=True)[1], study.target == 1
+    for kept, held in divisions:
+        assert set(records[kept[copied[kept]]]).isdisjoint(records[held[copied[held]]])
+
+
+def test_the_usual_row_of_a_sparse_table_is_no_copy(tmp_path):
+    rng = np.random.default_rng(0)
+    active = rng.random((1000, 1)) < 0.5
+    frame = pd.DataFrame(rng.gamma(2, 30, (1000, 6)) * active).add_prefix("x")
+    assert study_of(tmp_path, frame.assign(churn=rng.random(1000) < 0.3)).layout.groups is None
+
+
+def test_a_copy_under_another_subjects_id_stays_with_its_twin(tmp_path):
+    once = customers(300).dropna().assign(client=lambda rows: rows.index // 2)
+    frame = pd.concat([once, once[::3].assign(client=lambda rows: rows["client"] + 500)])
+    study, divisions = all_divisions(config_for(tmp_path, frame, id="client"))
+    assert study.facts["split"]["group"] == "client"
+    records = np.unique(study.values, axis=0, return_inverse=True)[1]
+    assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
+
+
+@pytest.mark.parametrize("n_rows", [240, 12_000])
+def test_a_refit_has_the_runs_default_models(tmp_path, n_rows):
+    config = config_for(tmp_path, customers(n_rows))
+    study = Preparation(config).study()
+    for name in config["models"]:
+        run, refit = (Procedure(config, one, name) for one in (study, study.on_all_rows()))
+        assert refit.candidates.settings == run.candidates.settings
+
+
 def test_repeats_among_coarse_columns_are_natural(tmp_path):
     coarse = customers(400)[["visits", "plan", "paper", "churn"]]
     related = coarse.assign(**{f"twin{i}": coarse["visits"] * i for i in range(2, 6)})

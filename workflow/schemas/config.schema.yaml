@@ -250,7 +250,9 @@ properties:
         description: Columns to turn into one 0/1 column for each category. This too is a choice.
 
   split:
-    description: How the test rows are set aside.
+    description: >-
+      How the test rows are set aside. Without `group`, `time` or `order_by`, the run looks for a
+      column that [relates the rows](own-table.md#related-rows), and splits by it.
     type: object
     additionalProperties: false
     default: {}
@@ -276,6 +278,10 @@ properties:
       time:
         <<: *column
         description: Test on the latest rows by this date or number. Folds then only run forward.
+      independent:
+        description: The rows are unrelated, so look for no groups and no order in time.
+        type: boolean
+        default: false
 
   search:
     description: How a model's `grid` is searched.

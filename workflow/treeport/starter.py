@@ -9,7 +9,7 @@ import yaml
 from treeport.config import complete, require_file
 from treeport.errors import InputError
 from treeport.paths import PROJECT
-from treeport.wording import joined, plural
+from treeport.wording import joined, plural, split_text
 
 CONFIG = Path("config.yaml")
 
@@ -80,7 +80,12 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
         settings.append(
             "# " + _setting("positive", facts["positive"], "the default: the rarer class")
         )
-    found = _found(facts)
+    split, found = facts["split"], _found(facts)
+    if split["found"]:
+        key = "time" if split["time"] else "group"
+        settings += [f"# {split_text(split)}", _setting("split", {key: split[key]})]
+        if split["time"]:
+            settings.append(_setting("refit", True, "predict with the latest rows learned too"))
     text = [
         *settings,
         "",
@@ -90,8 +95,10 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
         "# With no `models`, a run tunes a readable tree and fits a forest. Some keys to add:",
         "# predict: new_rows.csv",
         "# clean: {drop: [], keep: [], categorical: []}",
-        "# split: {group: COLUMN}  # or `time`, to test on the latest rows",
     ]
+    if not split["found"]:
+        text.append("# split: {group: COLUMN}  # or `time`, to test on the latest rows")
     with CONFIG.open("x", encoding="utf-8") as file:
         file.write("\n".join(text) + "\n")
-    return "\n".join([f"Wrote {CONFIG}: {facts['task']} of {facts['target']} on {rows}.", *found])
+    wrote = f"Wrote {CONFIG}: {facts['task']} of {facts['target']} on {rows}."
+    return "\n".join([wrote, split_text(split), *found])

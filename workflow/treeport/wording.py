@@ -75,3 +75,35 @@ def spoken(name: str, target: str) -> str:
     """A class as the subject of a title. Alone, 1 or Yes would say nothing."""
     is_bare = as_number(name) is not None or truth_key(name) in ("true", "false")
     return f"{target} = {name}" if is_bare else name
+
+
+def split_text(split: Mapping[str, Any]) -> str:
+    """Which split was used, why, and what a random one would have shown."""
+    group, time = split["group"], split["time"]
+    if time:
+        how = f"The test rows are the latest by {time}"
+        how += f", and rows with the same {group} stay together" if group else ""
+    elif group:
+        how = f"Rows with the same {group} stay together, in the split and in every fold"
+    else:
+        how = "The test rows were drawn at random"
+    if split["at_random"] is None:
+        return f"{how}: {split['why']}."
+    metric = split["metric"]
+    return (
+        f"{how}: {split['why']}. A random split would have shown an {metric_title(metric)} of "
+        f"about {metric_value(metric, split['at_random'])}."
+    )
+
+
+def suspects_text(metrics: Mapping[str, Any]) -> str:
+    """The leading model's score with the suspects and without them."""
+    names, metric, leader = list(metrics["suspects"]), metrics["metric"], metrics["leader"]
+    if not names:
+        return ""
+    model, them = metrics["models"][leader], "it" if len(names) == 1 else "them"
+    return (
+        f"Check that {joined(names, most=6)} can be known before the outcome. The test "
+        f"{metric_title(metric)} of {leader} is {metric_text(metric, model['test'][metric])} with "
+        f"{them}, and {metric_text(metric, model['without_suspects'][metric])} without."
+    )

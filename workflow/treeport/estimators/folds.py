@@ -131,6 +131,11 @@ class Layout(NamedTuple):
             )
 
 
+def groups_of(subjects: Array) -> Array:
+    """Groups numbered from 0. A row with no subject (-1) is a group of its own."""
+    return pd.factorize(np.where(subjects < 0, -1 - np.arange(len(subjects)), subjects))[0]
+
+
 def _rows_of(groups: Division, entry: Array) -> Division:
     held = np.isin(entry, groups[1])
     return np.flatnonzero(~held), np.flatnonzero(held)

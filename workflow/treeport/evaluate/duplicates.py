@@ -7,18 +7,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treeport.estimators.folds import groups_of
 from treeport.evaluate.identifiers import counts_rows, hints_at_id
-from treeport.table.cells import Cells, is_text
+from treeport.evaluate.rows import UsableRows
+from treeport.table.cells import Cells, cell_codes, is_text
 from treeport.table.columns import Parser
 from treeport.table.dates import looks_like_dates
 from treeport.trees.compiled import Array
 
 _MOST_COLUMNS_SHUFFLED = 30
+_MANY_REPEATS = 20
 
 
 class Duplicates(NamedTuple):
     n_rows: int  # that repeat an earlier one
     groups: Array | None  # None if there are none, or they are natural
+
+    def originals(self, n_rows: int) -> Array:
+        """The rows that are no copy of an earlier one."""
+        if self.groups is None:
+            return np.arange(n_rows)
+        return np.sort(np.unique(self.groups, return_index=True)[1])
 
 
 def _record_numbers(columns: list[pa.Array], orders: list[Array]) -> Array:
@@ -26,10 +35,7 @@ def _record_numbers(columns: list[pa.Array], orders: list[Array]) -> Array:
     n_rows = len(orders[0])
     rows, record = np.arange(n_rows), np.zeros(n_rows, np.int64)
     for column, order in zip(columns, orders, strict=True):
-        cells = column.take(order[rows])
-        cells = pc.utf8_lower(cells) if is_text(cells) else cells
-        codes = cells.dictionary_encode(null_encoding="encode").indices
-        record = pd.factorize(record * n_rows + np.asarray(codes))[0]
+        record = pd.factorize(record * (n_rows + 1) + cell_codes(column.take(order[rows])))[0]
         # The next column looks only at the rows that still have a twin.
         twinned = np.bincount(record)[record] > 1
         rows, record = rows[twinned], record[twinned]
@@ -47,8 +53,6 @@ def _n_repeats(records: Array) -> int:
 def _are_natural(columns: list[pa.Array], records: Array) -> bool:
     """Whether chance alone makes a good part as many repeats."""
     shuffle, count = np.random.default_rng(0).permutation, _n_repeats(records)
-    if np.bincount(records).max() > max(len(records) / 10, 3):
-        return True
     apart = [shuffle(len(records)) for _ in range(min(len(columns), _MOST_COLUMNS_SHUFFLED))]
     orders = [apart[place % len(apart)] for place in range(len(columns))]
     if _n_repeats(_record_numbers(columns, orders)) >= count / 2:
@@ -62,6 +66,33 @@ def _are_natural(columns: list[pa.Array], records: Array) -> bool:
         if _n_repeats(_record_numbers(columns, orders)) >= min(count / 3, len(distinct) / 10):
             return True
     return False
+
+
+def _are_oversampled(columns: list[pa.Array], records: Array) -> Array:
+    """For each record: whether it has far more rows than its values would lead one to expect.
+
+    The usual row of a sparse table has common values, or comes with more than one outcome.
+    """
+    counts, distinct = np.bincount(records), np.unique(records, return_index=True)[1]
+    expected = np.full(len(distinct), float(len(records)))
+    for column in columns:
+        codes = cell_codes(column.take(distinct)) + 1
+        expected *= np.bincount(codes)[codes] / len(codes)
+    alike = _record_numbers(columns[:-1], [distinct] * (len(columns) - 1))
+    usual = np.maximum(2 * expected, np.median(counts))
+    return (counts >= _MANY_REPEATS * usual) & (np.bincount(alike)[alike] == 1)
+
+
+def _copied_rows(columns: list[pa.Array], records: Array) -> Array:
+    """A record with very many rows is judged alone, since it would sway the test of the rest."""
+    counts, copied = np.bincount(records), np.zeros(len(records), bool)
+    if counts.max() >= _MANY_REPEATS:
+        copied = _are_oversampled(columns, records)[records]
+    rest = np.flatnonzero(~copied & (counts[records] <= max(len(records) / 10, 3)))
+    own = pd.factorize(records[rest])[0]
+    if len(rest) and _n_repeats(own):
+        copied[rest] = not _are_natural([column.take(rest) for column in columns], own)
+    return copied
 
 
 def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
@@ -78,13 +109,16 @@ def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
     return bool(np.isnan(numbers).all()) and not has_words and not looks_like_dates(head)
 
 
-def find_duplicates(cells: Cells, target: str, id_column: str | None, parser: Parser) -> Duplicates:
+def find_duplicates(rows: UsableRows) -> Duplicates:
     """Rows that are the same in all but their identifier. Dropped columns tell rows apart too."""
-    names = [name for name in cells.columns if name not in (target, id_column)]
+    cells, target, parser = rows.cells, rows.roles.target, rows.parser
+    names = [name for name in cells.columns if name not in (target, rows.roles.id)]
     columns = [cells.columns[name] for name in names if not _names_rows(name, cells, parser)]
     if not columns:
         return Duplicates(0, None)
     columns.append(cells.columns[target])
     records = _record_numbers(columns, [np.arange(len(cells.rows))] * len(columns))
     count = _n_repeats(records)
-    return Duplicates(count, records if count and not _are_natural(columns, records) else None)
+    if not count or not (copied := _copied_rows(columns, records)).any():
+        return Duplicates(count, None)
+    return Duplicates(count, groups_of(np.where(copied, records, -1)))

@@ -22,7 +22,7 @@ def cv_repeats(config: Config, study: Study) -> int:
 
 def sized(model: dict[str, Any], study: Study) -> dict[str, Any]:
     """A default model with settings to suit the table. The user's own come back unchanged."""
-    n_rows = study.n_train
+    n_rows = study.facts["rows"]["train"]  # a refit on all rows must get the run's settings
     if not model.get("sized"):
         return model
     if model["kind"] != "forest":

@@ -1,6 +1,7 @@
 """What the report, the terminal and later steps need to know about a table."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -80,8 +81,8 @@ def gather_facts(rows: UsableRows, split: Split, features: Features) -> dict[str
         "profile": list(_profile(rows, features)),
         "grouped": split.layout.groups is not None,
         "id": roles.id,
-        "group": roles.group,
-        "time": roles.time,
+        "split": asdict(split.relation),
+        "leaks": features.leaks,
         "decimal": rows.config["read"].get("decimal") or decimal_mark(samples.values()),
         "spellings": {
             name: {"name": rows.as_written[name] or name, "signs": signs_in(cells)}

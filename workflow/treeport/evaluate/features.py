@@ -1,5 +1,7 @@
 """Which columns the models get, and as what, decided from the training rows."""
 
+import numpy as np
+
 from treeport.errors import InputError
 from treeport.evaluate.rows import UsableRows
 from treeport.evaluate.screen import CONSTANT, EMPTY, Seen, Verdict, judge
@@ -24,7 +26,10 @@ def _typed(rows: UsableRows, train: Array, threads: int) -> dict[str, Typed]:
     return dict(zip(names, in_order(infer, names, threads), strict=True))
 
 
-def _screened(rows: UsableRows, train: Array, typed: dict[str, Typed]) -> dict[str, Verdict]:
+def _screened(
+    rows: UsableRows, train: Array, typed: dict[str, Typed]
+) -> tuple[dict[str, Verdict], dict[str, str]]:
+    """The columns to leave out, and the leaks that stay in with their reasons."""
     unnamed = [name for name, written in rows.as_written.items() if not written.strip()]
     target, excluded = rows.target, rows.roles.excluded()
     seen = Seen(
@@ -35,20 +40,34 @@ def _screened(rows: UsableRows, train: Array, typed: dict[str, Typed]) -> dict[s
         for name, one in typed.items()
         if name not in excluded
     }
-    n_varying = sum(verdict not in (EMPTY, CONSTANT) for verdict in verdicts.values())
-    return {
-        name: verdict
-        for name, verdict in verdicts.items()
-        if verdict
-        and (name not in rows.roles.keep or verdict == EMPTY)
-        and not (verdict.circumstantial and n_varying == 1)
-    }
+    varying = [verdict for verdict in verdicts.values() if verdict not in (EMPTY, CONSTANT)]
+    nothing_else = all(verdict and verdict.circumstantial for verdict in varying)
+    left_out, leaks = {}, {}
+    for name, verdict in verdicts.items():
+        if verdict is None:
+            continue
+        is_kept = name in rows.roles.keep and verdict != EMPTY
+        if not (is_kept or verdict.is_doubtful or (verdict.circumstantial and nothing_else)):
+            left_out[name] = verdict
+        elif verdict.is_leak and len(varying) > 1:
+            leaks[name] = verdict.reason
+    return left_out, leaks
+
+
+def plain_matrix(rows: UsableRows) -> tuple[Array, Array]:
+    """The columns that pass the checks on these rows, uncleaned, and their counts of categories."""
+    every_row = np.arange(len(rows.cells.rows))
+    typed = _typed(rows, every_row, 1)
+    left_out = rows.roles.excluded() | _screened(rows, every_row, typed)[0]
+    used = [one for name, one in typed.items() if name not in left_out]
+    X = np.array([one.values for one in used]).reshape(len(used), len(every_row)).T
+    return X, np.array([len(one.column.levels) for one in used])
 
 
 class Features:
     def __init__(self, rows: UsableRows, train: Array, threads: int) -> None:
         self.typed = _typed(rows, train, threads)
-        self.automatic = _screened(rows, train, self.typed)
+        self.automatic, self.leaks = _screened(rows, train, self.typed)
         self.identifiers = [name for name, verdict in self.automatic.items() if verdict.is_id]
         reasons = rows.roles.excluded() | {name: one.reason for name, one in self.automatic.items()}
         self.left_out = {name: reasons[name] for name in self.typed if name in reasons}

@@ -1,4 +1,4 @@
-"""Recognises columns that name rows, or count them, and so describe nothing."""
+"""What a column's name says of it, and whether its values just count the rows."""
 
 import re
 
@@ -10,6 +10,26 @@ _ID_WORDS = {"id", "uuid", "guid", "rowid", "rownames", "unnamed"}
 _ID_ENDINGS = ("编号", "序号", "番号")
 _COUNTER_WORDS = {"no", "nr", "num", "number", "row", "code", "key", "index", "idx"}
 _TIME_WORDS = {"year", "yr", "jahr", "age"}
+_SUBJECT_WORDS = {"subject", "subj", "patient", "participant", "respondent", "person", "individual"}
+_SUBJECT_WORDS |= {"customer", "client", "user", "member", "account", "household", "speaker"}
+_NAMING_WORDS = {"no", "nr", "num", "number", "code", "key", "name", "ref"}
+_CALENDAR_WORDS = {"month", "week", "day", "hour", "hr", "minute"}
+_PLACE_WORDS = {
+    "state",
+    "province",
+    "country",
+    "region",
+    "county",
+    "city",
+    "town",
+    "zip",
+    "zipcode",
+}
+_PLACE_WORDS |= {"postcode", "postal", "district", "neighborhood", "neighbourhood"}
+_DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha"}
+_ATTRIBUTE_DATE = re.compile(
+    r"birth|\b(dob|born|bday|built|founded|expir\w*)\b|geburt|naissance|nacimiento|nascita|出生|生日"
+)
 
 
 def _words(name: str) -> list[str]:
@@ -32,6 +52,31 @@ def hints_at_id(name: str) -> bool:
 
 def names_a_time(name: str) -> bool:
     return bool(_TIME_WORDS.intersection(_words(name)))
+
+
+def names_a_subject(name: str) -> bool:
+    """`patient`, `subject#`, `Customer No` or `userid`, but not `customer_age`."""
+    words = [word for word in _words(name) if word not in _NAMING_WORDS]
+    return len(words) == 1 and words[0].removesuffix("id") in _SUBJECT_WORDS
+
+
+def names_an_attribute(name: str) -> bool:
+    """A place, an age or a part of the calendar. New rows will have the same ones again."""
+    return bool((_TIME_WORDS | _CALENDAR_WORDS | _PLACE_WORDS).intersection(_words(name)))
+
+
+def names_a_date(name: str) -> bool:
+    words = _words(name)
+    return bool(_DATE_WORDS.intersection(words)) and words[-2:] != ["to", "date"]
+
+
+def names_a_moment(name: str) -> bool:
+    """Weaker than `names_a_date`, since a `time` is often a duration."""
+    return names_a_date(name) or bool({"time", "ts", "at", "epoch"}.intersection(_words(name)))
+
+
+def names_an_attribute_date(name: str) -> bool:
+    return bool(_ATTRIBUTE_DATE.search(f"{' '.join(_words(name))} {name}"))
 
 
 def counts_rows(values: Array, places: Array) -> bool:

@@ -1,6 +1,7 @@
 """Scores on held-out rows, each with its 95% interval."""
 
 import math
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -12,6 +13,7 @@ from treeport.trees.compiled import Array
 from treeport.trees.predict import vote
 
 _DRAWS = 2000
+_FEW_UNITS = 20  # of one class; so few cannot show how much that class varies
 _Z = float(special.ndtri(TAILS[1]))
 
 
@@ -43,14 +45,25 @@ def _variance(influence: Array, units: Units) -> float:
     return float(np.square(units.totals(influence)).sum() * widening)
 
 
-def _as_share(value: float, influence: Array, units: Units, most_rows: float) -> Score:
-    """Wilson's interval for as many independent rows as would give the same variance."""
+def _as_share(value: float, influence: Array, units: Units, classes: list[Array]) -> Score:
+    """Wilson's interval for as many independent rows as would give the same variance.
+
+    The value is a mean over the `classes`, each a mask of its rows.
+    """
     variance = _variance(influence, units)
     if math.isnan(variance) or math.isnan(value):
         return score(value)
+    n_rows = _combined([int(own.sum()) for own in classes])
+    counts = [units.count(own) for own in classes]
     if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
-        return wilson(value, most_rows * units.n_units / len(influence))
-    return wilson(value, min(value * (1 - value) / variance, most_rows))
+        return wilson(value, min(n_rows * units.n_units / len(influence), _combined(counts)))
+    most = _combined(counts) if min(counts) < min(_FEW_UNITS, units.n_units / 2) else n_rows
+    return wilson(value, min(value * (1 - value) / variance, most))
+
+
+def _combined(counts: Sequence[float]) -> float:
+    """The size of one sample that is as precise as the mean of samples of these sizes."""
+    return len(counts) ** 2 / sum(1 / count for count in counts)
 
 
 def share_of(right: Array, among: Array, units: Units) -> Score:
@@ -61,7 +74,7 @@ def share_of(right: Array, among: Array, units: Units) -> Score:
     share = float(right[among].mean())
     if units.are_rows:
         return wilson(share, n_rows)
-    return _as_share(share, (right - share) * among / n_rows, units, n_rows)
+    return _as_share(share, (right - share) * among / n_rows, units, [among])
 
 
 def _balanced_accuracy(value: float, target: Array, right: Array, units: Units) -> Score:
@@ -69,7 +82,7 @@ def _balanced_accuracy(value: float, target: Array, right: Array, units: Units) 
     counts = np.bincount(labels)
     recalls = np.bincount(labels, right) / counts
     influence = (right - recalls[labels]) / counts[labels] / len(counts)
-    return _as_share(value, influence, units, len(counts) ** 2 / (1 / counts).sum())
+    return _as_share(value, influence, units, [labels == label for label in range(len(counts))])
 
 
 def _placements(scores: Array, positive: Array) -> Array:
@@ -89,11 +102,16 @@ def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units
         [_placements(outputs[:, label], target == label) for label in labels], axis=0
     )
     variance = _variance(influence, units)
+    rarer = [min(target == label, target != label, key=np.count_nonzero) for label in labels]
     if not 0 < value < 1 or (variance < 1e-24 and np.ptp(outputs, axis=0).any()):
-        sizes = [min(np.sum(target == label), np.sum(target != label)) for label in labels]
-        return _as_share(value, influence, units, sum(sizes))
+        return _as_share(value, influence, units, rarer)
     half = _Z * math.sqrt(variance) / (value * (1 - value))
     low, high = special.expit(special.logit(value) + np.array([-half, half]))
+    counts = [units.count(own) for own in rarer]
+    if half > 0 and min(counts) < min(_FEW_UNITS, units.n_units / 2):
+        # A row's place among the other class varies about half as much as a yes or no does.
+        at_least = wilson(value, 2 * _combined(counts))
+        low, high = min(low, at_least["low"]), max(high, at_least["high"])
     return score(value, min(low, value), max(high, value))
 
 

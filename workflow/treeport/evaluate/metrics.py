@@ -12,7 +12,7 @@ from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
 from treeport.evaluate.procedure import main_metric
 from treeport.evaluate.resampling import Units
 from treeport.evaluate.study import Study
-from treeport.wording import plural
+from treeport.wording import joined, plural, spoken
 
 ByModel = dict[str, dict[str, Any]]
 
@@ -45,6 +45,24 @@ def _fold_warnings(
         "or members of a class."
         for what, (n_folds, wanted) in used.items()
         if n_folds < wanted
+    ]
+
+
+def _flags_no_one(study: Study, models: ByModel) -> list[str]:
+    """Such a model has a high accuracy where the class is rare, and is of no use as it stands."""
+    if study.n_classes != 2:
+        return []
+    positive = study.shown_classes[0]
+    names = [
+        name for name, one in models.items() if not np.array(one["confusion"])[:, positive].any()
+    ]
+    if not names:
+        return []
+    label = spoken(study.outcome.levels[positive], study.outcome.name)
+    return [
+        f"{'Each of ' * (len(names) > 1)}{joined(names)} flags no one: no test row is "
+        f"predicted as {label}, so the accuracy is that of guessing. Rank the rows by their "
+        "probability, or set `class_weight: balanced`."
     ]
 
 
@@ -93,7 +111,9 @@ def gather_metrics(
             key: facts[key]
             for key in ("task", "target", "classes", "positive", "rows", "left_out", "suspects")
         },
+        "split": facts["split"],
         "warnings": [
+            *_flags_no_one(study, models),
             *facts["warnings"],
             *_fold_warnings(config, study, cv, searches),
             *dict.fromkeys(notes),

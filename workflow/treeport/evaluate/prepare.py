@@ -13,7 +13,7 @@ from treeport.evaluate.study import Study
 class Preparation:
     def __init__(self, config: Config, threads: int = 1) -> None:
         self.rows = UsableRows(config)
-        self.split = split_rows(self.rows)
+        self.split = split_rows(self.rows, threads)
         self.features = Features(self.rows, self.split.train, threads)
 
     def study(self) -> Study:

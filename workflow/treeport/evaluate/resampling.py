@@ -54,6 +54,10 @@ class Units(NamedTuple):
         """Bundles of independent units are independent too, and far quicker to draw."""
         return Units(self.of_row % _MOST_UNITS, min(self.n_units, _MOST_UNITS))
 
+    def count(self, rows: Array) -> int:
+        """How many units have any of the rows in this mask."""
+        return int(np.count_nonzero(self.totals(rows)))
+
     def totals(self, values: Array) -> Array:
         return np.bincount(self.of_row, values, self.n_units)
 

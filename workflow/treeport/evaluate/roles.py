@@ -25,7 +25,7 @@ class Roles(NamedTuple):
         """The columns that the config itself keeps from the models, and why."""
         reasons = dict.fromkeys(self.drop, "listed under clean.drop")
         if self.group and self.group not in self.keep:
-            reasons[self.group] = "it groups the rows (split.group)"
+            reasons[self.group] = "it groups the rows"
         return reasons | ({self.id: "the id"} if self.id else {})
 
 

@@ -1,5 +1,7 @@
 """Reads a config's table, and keeps the rows that can be learned from or tested on."""
 
+import copy
+
 import numpy as np
 
 from treeport.config import Config
@@ -26,15 +28,27 @@ class UsableRows:
 
         target = self._target_without_totals()
         self.warnings += filter(None, [target.warning])
-        usable = self._set_aside(np.isnan(target.values), roles.target)
-        self.n_without_target, self.times = int(np.sum(~usable)), None
-        if roles.time:
-            times = self._read_times(roles.time)
-            usable &= self._set_aside(usable & np.isnan(times), roles.time)
-            self.times = times[usable]
-        self.target = target._replace(values=target.values[usable])
-        if not usable.all():
-            self.cells = self.cells.take(np.flatnonzero(usable))
+        self.target, self.n_without_target = target, int(np.isnan(target.values).sum())
+        self.times: Array | None = None
+        self._set_aside(np.isnan(target.values), roles.target)
+        self.relate(roles.group, roles.time)
+
+    def relate(self, group: str | None, time: str | None) -> None:
+        """Take these columns as the split's. A row without a time cannot be placed."""
+        self.roles = self.roles._replace(group=group, time=time)
+        if time:
+            self.times = self._read_times(time)
+            self._set_aside(np.isnan(self.times), time)
+
+    def take(self, places: Array) -> "UsableRows":
+        some = copy.copy(self)
+        some._keep(places)
+        return some
+
+    def _keep(self, places: Array) -> None:
+        self.cells = self.cells.take(places)
+        self.target = self.target._replace(values=self.target.values[places])
+        self.times = None if self.times is None else self.times[places]
 
     def _target_without_totals(self) -> Target:
         def read() -> Target:
@@ -55,7 +69,7 @@ class UsableRows:
             self.warnings.append(f"Rows that sum up the others were set aside: row {rows}.")
             self.cells = self.cells.take(np.flatnonzero(~totals))
 
-    def _set_aside(self, lacking: Array, name: str) -> Array:
+    def _set_aside(self, lacking: Array, name: str) -> None:
         if lacking.any():
             rows = listed(self.cells.rows[lacking].tolist(), 5)
             words = listed(self.cells.missing_as.get(name, ()))
@@ -63,7 +77,7 @@ class UsableRows:
             self.warnings.append(
                 f"Rows without a {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
             )
-        return ~lacking
+            self._keep(np.flatnonzero(~lacking))
 
     def _read_times(self, name: str) -> Array:
         every_row = np.arange(len(self.cells.rows))

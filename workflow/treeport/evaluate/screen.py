@@ -6,10 +6,12 @@ import numpy as np
 from scipy import stats
 
 from treeport.evaluate.identifiers import counts_rows, hints_at_id, named_as_id, names_a_time
-from treeport.table.columns import NUMBER, Column
+from treeport.table.columns import BOOLEAN, NUMBER, Column
 from treeport.trees.compiled import Array
 
 _BY_CHANCE = 1e-6
+_FLAG_ODDS = 50  # times the odds of the class among all rows
+_NOTHING = {"0", "no", "none", "false"}
 _ENOUGH_ROWS = 8  # below this, any column may look like an identifier or a copy
 
 
@@ -25,8 +27,10 @@ class Seen(NamedTuple):
 class Verdict(NamedTuple):
     reason: str
     is_id: bool = False
-    # Judged by its values alone. A table's only column is the one to learn from, whatever they are.
+    # Judged by its values alone. A table with no other columns is learned from, whatever they are.
     circumstantial: bool = False
+    is_leak: bool = False  # if it stays in, it is a suspect
+    is_doubtful: bool = False  # it always stays in
 
 
 EMPTY, CONSTANT = Verdict("empty"), Verdict("constant")
@@ -37,7 +41,7 @@ def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Ve
     is_whole = column.kind == NUMBER and column.whole
     if (is_whole or column.has_levels) and named_as_id(column.name) and n_distinct > 10:
         if share < 1:
-            return Verdict("an identifier that repeats; consider it for split.group")
+            return Verdict("an identifier that repeats")
         return Verdict("an identifier", is_id=complete)
     if len(known) < _ENOUGH_ROWS:
         return None
@@ -92,23 +96,58 @@ def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict
         orders = (own[np.lexsort((own, target))] for own in (values, -values))
         is_copy = is_fine and any(np.all(own[1:] >= own[:-1]) for own in orders)
     reason = f"a copy of {seen.outcome.name} under other labels"
-    return Verdict(reason, circumstantial=True) if is_copy else None
+    return Verdict(reason, circumstantial=True, is_leak=True) if is_copy else None
+
+
+class _Lopsided(NamedTuple):
+    proportion: float  # of the marked rows that have the class
+    base_rate: float
+    text: str
+
+
+def _lopsided(marked: Array, seen: Seen) -> _Lopsided | None:
+    """The class that almost all the marked rows have, if there is one."""
+    if marked.all() or not marked.any() or not seen.outcome.has_levels:
+        return None
+    counts = np.bincount(seen.target[marked].astype(np.intp))
+    label, n_marked = counts.argmax(), counts.sum()
+    proportion, base_rate = counts[label] / n_marked, float(np.mean(seen.target == label))
+    almost_only = 1 - proportion <= min(0.05, (1 - base_rate) / 5)
+    if not almost_only or stats.binom.sf(counts[label] - 1, n_marked, base_rate) >= _BY_CHANCE:
+        return None
+    text = (
+        f"almost only where {seen.outcome.name} is {seen.outcome.levels[label]} "
+        f"({counts[label]:,} of {n_marked:,} rows)"
+    )
+    return _Lopsided(proportion, base_rate, text)
 
 
 def _filled_by_outcome(values: Array, seen: Seen) -> Verdict | None:
-    filled = ~np.isnan(values)
-    if filled.all() or not seen.outcome.has_levels:
+    found = _lopsided(~np.isnan(values), seen)
+    if found is None:
         return None
-    counts = np.bincount(seen.target[filled].astype(np.intp))
-    label, n_filled = counts.argmax(), counts.sum()
-    share, base_rate = counts[label] / n_filled, np.mean(seen.target == label)
-    almost_only = 1 - share <= min(0.05, (1 - base_rate) / 5)
-    if almost_only and stats.binom.sf(counts[label] - 1, n_filled, base_rate) < _BY_CHANCE:
-        return Verdict(
-            f"filled almost only where {seen.outcome.name} is {seen.outcome.levels[label]} "
-            f"({counts[label]:,} of {n_filled:,} rows), so probably known only afterwards"
-        )
-    return None
+    return Verdict(f"filled {found.text}, so probably known only afterwards", is_leak=True)
+
+
+def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None:
+    """As `_filled_by_outcome`, where 0 or "no" stands in place of a blank.
+
+    Honest yes/no columns can be lopsided too, so this asks for more. And one that only rules out a
+    rare class is as often a real protection as a leak.
+    """
+    unset = [code for key, code in column.codes.items() if key in _NOTHING]
+    if column.kind not in (NUMBER, BOOLEAN) and not unset:
+        return None
+    found = _lopsided(~np.isnan(values) & ~np.isin(values, unset or [0]), seen)
+    if found is None:
+        return None
+    proportion, base_rate, text = found
+    if proportion * (1 - base_rate) < _FLAG_ODDS * (1 - proportion) * base_rate:
+        return None
+    if base_rate > 2 / 3:
+        return Verdict(f"it is set {text}", is_leak=True, is_doubtful=True)
+    reason = f"set {text}, so probably known only afterwards"
+    return Verdict(reason, circumstantial=True, is_leak=True)
 
 
 def judge(column: Column, values: Array, seen: Seen) -> Verdict | None:
@@ -123,5 +162,6 @@ def judge(column: Column, values: Array, seen: Seen) -> Verdict | None:
         _identifier(column, known, n_distinct, seen)
         or _copy(column, values, n_distinct, seen)
         or _filled_by_outcome(values, seen)
+        or _set_by_outcome(column, values, seen)
         or _free_text(column, known, n_distinct)
     )

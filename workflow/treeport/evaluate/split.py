@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from treeport.errors import InputError
-from treeport.estimators.folds import Layout
+from treeport.estimators.folds import Layout, groups_of
 from treeport.evaluate.duplicates import Duplicates, find_duplicates
+from treeport.evaluate.relation import Relation, find_relation
 from treeport.evaluate.rows import UsableRows
 from treeport.table.columns import identities
 from treeport.trees.compiled import Array
@@ -19,6 +22,7 @@ class Split(NamedTuple):
     test: Array
     layout: Layout  # of all the rows, in the file's order
     duplicates: Duplicates
+    relation: Relation
 
     def warnings(self, wanted: float) -> Iterator[str]:
         n_rows = self.layout.n_rows
@@ -37,21 +41,30 @@ class Split(NamedTuple):
             )
 
 
+def _joined_groups(first: Array, second: Array) -> Array:
+    """Groups that keep whole those of both."""
+    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)))
+    links.resize(links.shape[1], links.shape[1])
+    return connected_components(links, directed=False)[1][first]
+
+
 def _layout(rows: UsableRows, duplicates: Duplicates) -> Layout:
     roles, target = rows.roles, rows.target
-    # A repeat has its twin's group and time, so either of those keeps the two together.
-    groups = None if roles.time else duplicates.groups
-    if roles.group:  # a row with no group is a group of its own
-        given = identities(rows.cells.columns[roles.group])
-        groups = np.where(given < 0, len(given) + np.arange(len(given)), given)
+    groups = None if roles.time else duplicates.groups  # a copy has its twin's time
+    if roles.group:  # but it may have been given another identifier
+        subjects = groups_of(identities(rows.cells.columns[roles.group]))
+        groups = subjects if groups is None else _joined_groups(subjects, groups)
     classes = target.values.astype(np.intp) if target.column.has_levels else None
     return Layout(len(target.values), classes, groups, rows.times)
 
 
-def split_rows(rows: UsableRows) -> Split:
-    roles, settings = rows.roles, rows.config["split"]
-    duplicates = find_duplicates(rows.cells, roles.target, roles.id, rows.parser)
-    layout = _layout(rows, duplicates)
+def split_rows(rows: UsableRows, threads: int) -> Split:
+    duplicates = find_duplicates(rows)
+    relation = find_relation(rows, duplicates.originals(len(rows.cells.rows)), threads)
+    if relation.found:
+        rows.relate(relation.group, relation.time)
+        duplicates = find_duplicates(rows) if relation.time else duplicates  # rows may have gone
+    roles, settings, layout = rows.roles, rows.config["split"], _layout(rows, duplicates)
     order = np.arange(layout.n_rows)
     if roles.order_by:
         first_seen = pd.factorize(identities(rows.cells.columns[roles.order_by]))[0]
@@ -70,4 +83,4 @@ def split_rows(rows: UsableRows) -> Split:
             f"All training rows have the same {roles.target}, so nothing can be learned. "
             "Bring more rows, or change `split`."
         )
-    return Split(train, test, layout, duplicates)
+    return Split(train, test, layout, duplicates, relation)

@@ -4,32 +4,44 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treeport.estimators.folds import Layout
+from treeport.errors import TooFewRows
+from treeport.estimators.folds import Division, Layout
 from treeport.estimators.scores import score_once
-from treeport.estimators.settings import Settings
-from treeport.estimators.training import Training, grow_trees
+from treeport.evaluate.quick_model import tree_outputs
 from treeport.evaluate.study import Study
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
-from treeport.trees.predict import predict
+from treeport.wording import metric_title, percent
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 30
 _NEARLY_PERFECT = 0.97
+_ERRORS_LEFT = 0.25  # of those that always predicting the commonest class makes
+_FEW_CODES = 20
 _FEW_COLUMNS = 10
 _EXACT = 0.005  # of the target's spread, which allows for rounding
 _SLIPS = 0.05  # the share of rows that may break a formula
 
 
-def _alone(study: Study, rows: Array, place: int, halves: list[tuple[Array, Array]]) -> float:
-    """The score of a tree on this one column, on rows that it has not seen."""
+def _alone(study: Study, rows: Array, place: int, halves: list[Division]) -> str | None:
+    """Why the column is a suspect, if a tree on it alone does too well on rows it has not seen."""
+    column, outcome = study.recipe.columns[place], study.outcome.name
     X, target = study.values[rows, place, None], study.target[rows]
-    n_levels = np.array([len(study.recipe.columns[place].levels)])
-    training = Training.of(encode(X, n_levels, target, study.n_classes), np.ones(len(rows)))
-    settings = Settings(max_depth=8, min_samples_leaf=2, category_guard=20)
-    outputs = np.empty((len(rows), study.n_classes or 1))
-    for kept, held in halves:
-        outputs[held] = predict(grow_trees(settings, training.take(kept)), X[held])
-    return score_once("balanced_accuracy" if study.n_classes else "r2", target, outputs)
+    outputs = tree_outputs(
+        encode(X, np.array([len(column.levels)]), target, study.n_classes), halves
+    )
+    held = np.concatenate([held for _, held in halves])
+    target, outputs = target[held], outputs[held]
+    metric = "balanced_accuracy" if study.n_classes else "r2"
+    if (score := score_once(metric, target, outputs)) >= _NEARLY_PERFECT:
+        return f"alone it predicts {outcome} almost perfectly ({metric_title(metric)} {score:.3f})"
+    is_codes = column.has_levels or (column.whole and len(np.unique(X)) <= _FEW_CODES)
+    if not (study.n_classes and is_codes):
+        return None
+    accuracy = score_once("accuracy", target, outputs)
+    by_guessing = np.bincount(target.astype(np.intp)).max() / len(target)
+    if 1 - accuracy > _ERRORS_LEFT * (1 - by_guessing):
+        return None
+    return f"its values each go with one class of {outcome}, in {percent(accuracy)} of the rows"
 
 
 def _exact_terms(X: Array, target: Array) -> Array:
@@ -73,20 +85,26 @@ def _formulas(study: Study, rows: Array, places: list[int]) -> dict[str, str]:
     return found
 
 
-def find_suspects(study: Study, seed: int) -> dict[str, str]:
+def _by_measurement(study: Study, seed: int) -> dict[str, str]:
     places = sorted([*study.recipe.plain, *study.recipe.dummies])
     if len(places) < 2 or study.n_train < _FEWEST_ROWS:
         return {}
     rows = np.random.default_rng(seed).permutation(study.n_train)[:_MOST_ROWS]
-    classes = study.layout.take(rows).classes
+    layout = study.layout.take(rows)
+    classes = layout.classes
     if classes is not None and np.sort(np.bincount(classes, minlength=2))[-2] < 2:
         return {}
-    halves, found = Layout(len(rows), classes).folds(2), {}
-    measure = "balanced accuracy" if study.n_classes else "R²"
+    found = {}
+    try:
+        halves = layout.folds(2)
+    except TooFewRows:
+        halves = Layout(len(rows), classes).folds(2)
     for place in places:
-        if (score := _alone(study, rows, place, halves)) >= _NEARLY_PERFECT:
-            reason = (
-                f"alone it predicts {study.outcome.name} almost perfectly ({measure} {score:.3f})"
-            )
+        if reason := _alone(study, rows, place, halves):
             found[study.recipe.columns[place].name] = reason
     return found if study.n_classes else found | _formulas(study, rows, places)
+
+
+def find_suspects(study: Study, seed: int) -> dict[str, str]:
+    """A leak that stays in, as one under `clean.keep` does, is a suspect too."""
+    return _by_measurement(study, seed) | study.facts["leaks"]

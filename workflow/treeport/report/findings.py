@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from treeport.wording import joined, metric_range, metric_text, metric_title, metric_value, plural
+from treeport.wording import (
+    joined,
+    metric_range,
+    metric_text,
+    metric_title,
+    metric_value,
+    plural,
+    split_text,
+    suspects_text,
+)
 
 Data = Mapping[str, Any]
 
@@ -103,23 +112,11 @@ def _columns(metrics: Data) -> str:
     )
 
 
-def _without_suspects(metrics: Data) -> str:
-    if not metrics["suspects"]:
-        return ""
-    names, metric = joined(list(metrics["suspects"]), most=6), metrics["metric"]
-    model = metrics["models"][metrics["leader"]]
-    return (
-        f"Check that {names} can be known before the outcome. Without that, the test "
-        f"{metric_title(metric)} "
-        f"is {metric_text(metric, model['without_suspects'][metric])} in place of "
-        f"{metric_value(metric, model['test'][metric]['value'])}."
-    )
-
-
 def findings(metrics: Data, classes: list[str]) -> list[str]:
     sentences = [
+        suspects_text(metrics),
         f"{_lead(metrics, classes)} {_against_chance(metrics)}".strip(),
-        _without_suspects(metrics),
+        split_text(metrics["split"]),
         _cross_validated(metrics),
         _comparison(metrics),
         _columns(metrics),

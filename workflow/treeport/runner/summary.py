@@ -5,7 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from treeport.wording import metric_text, metric_title
+from treeport.wording import metric_text, metric_title, split_text, suspects_text
 
 
 def notes(facts: dict[str, Any], suspects: dict[str, str], warnings: list[str]) -> list[str]:
@@ -39,6 +39,7 @@ def summary(metrics: dict[str, Any], facts: dict[str, Any], results: Path) -> st
     sizes = f"{metrics['rows']['train']:,} training and {metrics['rows']['test']:,} test rows"
     parts = [
         f"\n{metrics['target']}: {metrics['task']} on {sizes}, with 95% intervals",
+        "\n".join(filter(None, [suspects_text(metrics), split_text(metrics["split"])])),
         tabulate(rows, header, disable_numparse=True),
         "\n".join(notes(facts, metrics["suspects"], metrics["warnings"])),
         f"Report: {results / 'report.html'}",

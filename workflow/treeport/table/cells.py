@@ -56,6 +56,12 @@ def is_text(column: pa.Array) -> bool:
     return pa.types.is_large_string(column.type)
 
 
+def cell_codes(column: pa.Array) -> NDArray[np.int32]:
+    """A number for each row, equal where the cells are but for letter case; -1 where missing."""
+    column = pc.utf8_lower(column) if is_text(column) else column
+    return np.asarray(column.dictionary_encode().indices.fill_null(-1))
+
+
 def tidy_cells(
     frame: pd.DataFrame, names: Sequence[str], missing: list[str], first_row: int = 1
 ) -> Cells:
