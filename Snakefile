@@ -1,3 +1,4 @@
+from treeport.config import restore_types
 from treeport.runner.run import Run
 
 # A --configfile would be merged over this one, and so inherit the Titanic's settings.
@@ -8,6 +9,8 @@ if not workflow.overwrite_configfiles:
 
 report: "workflow/rules/captions/workflow.rst"
 
+
+restore_types(config, workflow.config_settings.config_args)
 
 # Which files a run makes depends on the task, which is known once the table has been read.
 treeport = Run(config, workflow, lambda: checkpoints.prepare.get())

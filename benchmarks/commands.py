@@ -127,7 +127,7 @@ def scaling(options: Any) -> None:
         for model, flags in (("cart", []), ("forest", ["--no-because"])):
             path = f"results/models/{model}/model.npz"
             seconds, peak = _with_peak(
-                folder, "treeport", "predict", path, "table.csv", "-o", "out.csv", *flags
+                folder, "treeport", "predict", path, "table.csv", "-o", f"{model}.csv", *flags
             )
             cells[" ".join([f"`predict`, {model}", *flags])] = f"{duration(seconds)}, {peak:.1f} GB"
         columns.append(cells)

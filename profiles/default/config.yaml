@@ -1,7 +1,6 @@
 # Jobs hand their steps to treeport's workers, and need no interpreter of their own.
 force-use-threads: true
-# Without these, a run waits a second at its end and solves an ILP for each job.
-max-jobs-per-timespan: 100/0s
+# The default scheduler solves an ILP for each job.
 scheduler: greedy
 # treeport holds a lock that a killed run does not leave behind, and picks up where it stopped.
 nolock: true

@@ -97,7 +97,9 @@ def test_nothing_is_overwritten(titanic, tmp_path, monkeypatch):
     assert "never overwrites" in refusal("init")
     assert "never overwrites" in refusal("init", "table.csv", "--target", "churn")
     assert "is an input" in refusal("predict", model, "table.csv", "-o", "./table.csv")
-    assert "needs column 'Pclass'" in refusal("predict", model, "table.csv", "-o", "config.yaml")
+    assert "needs column 'Pclass'" in refusal(
+        "predict", model, "table.csv", "-o", "config.yaml", "--force"
+    )
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

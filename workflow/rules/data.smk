@@ -18,4 +18,4 @@ checkpoint prepare:
     params:
         key=plan.keys.study,
     run:
-        launch("data.prepare", input, output, wildcards, threads, log)
+        launch("data.prepare", input, output, wildcards, threads, log, tables=["data"])

@@ -63,7 +63,7 @@ rule draw_curves:
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.pictures,
+        key=plan.keys.curves,
     run:
         launch("pictures.draw_curves", input, output, wildcards, threads, log)
 

@@ -112,4 +112,4 @@ rule predict:
     params:
         key=plan.keys.predictions,
     run:
-        launch("texts.predict", input, output, wildcards, threads, log)
+        launch("texts.predict", input, output, wildcards, threads, log, tables=["predict"])

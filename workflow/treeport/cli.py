@@ -3,7 +3,8 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from treeport.errors import InputError, system_failure
 from treeport.paths import PROJECT
 
 _READ_FLAGS = ("decimal", "day_first", "encoding", "sheet")
+_LIST_FLAGS = ("--config", "-C", "--configfile", "--configfiles")
 _CORE_FLAGS = ("-j", "-c", "--jobs", "--cores")
 
 
@@ -63,6 +65,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--no-because", action="store_true", help="skip a forest's reasons, which are slow"
     )
+    predict.add_argument(
+        "--force", action="store_true", help="replace OUT.csv even if it holds something else"
+    )
     _add_read_flags(predict)
 
     verify = actions.add_parser(
@@ -108,16 +113,43 @@ def _init(given: argparse.Namespace) -> None:
     print("Next: treeport run")
 
 
+def _is_value_of(flag: str, word: str) -> bool:
+    """Whether a further word after --config or --configfile belongs to it, or names a result."""
+    if flag in ("--config", "-C"):
+        return "=" in word.split("/")[0]
+    is_result = Path(word).name in ("metrics.json", "manifest.json") or ".work" in Path(word).parts
+    return word.lower().endswith((".yaml", ".yml", ".json")) and not is_result
+
+
+def _end_lists(flags: list[str], separator: list[str]) -> list[str]:
+    """These flags take any number of words. Put another flag between them and the results."""
+    ended: list[str] = []
+    open_flag = None
+    for word in flags:
+        if word.startswith("-"):
+            open_flag = word if word in _LIST_FLAGS else None
+        elif open_flag and ended[-1] != open_flag and not _is_value_of(open_flag, word):
+            ended += separator
+            open_flag = None
+        ended.append(word)
+    return ended
+
+
 def _run(flags: list[str]) -> None:
     def has(*prefixes: str) -> bool:
         return any(flag.startswith(prefixes) for flag in flags)
 
-    if not has("--configfile", "-d", "--directory") and not Path("config.yaml").exists():
+    where = argparse.ArgumentParser("treeport run", add_help=False, allow_abbrev=False)
+    where.add_argument("-d", "--directory", type=Path)
+    folder = where.parse_known_args(flags)[0].directory
+    if not has("--configfile") and not Path(folder or ".", "config.yaml").exists():
         raise InputError(
-            "There is no config.yaml here. Make one with `treeport init TABLE --target COLUMN`."
+            f"There is no config.yaml {f'in {folder}' if folder else 'here'}. "
+            "Make one with `treeport init TABLE --target COLUMN`."
         )
     # Ours come last, each starting with a dash, so that none can swallow the user's file names.
     ours = ["--snakefile", str(PROJECT / "Snakefile")]
+    flags = _end_lists(flags, ours)
     ours += (
         []
         if has("--workflow-profile")
@@ -144,10 +176,24 @@ def _run(flags: list[str]) -> None:
             worker.shutdown(wait=False, kill_workers=True)
 
 
+@contextmanager
+def _written_whole(output: Path) -> Iterator[Path]:
+    """Where to write, so that a failure leaves the output as it was."""
+    from tempfile import TemporaryDirectory
+
+    if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
+        yield output
+        return
+    output = output.resolve()  # a link stays a link
+    with TemporaryDirectory(prefix=".treeport-", dir=output.parent) as folder:
+        yield Path(folder, output.name)
+        Path(folder, output.name).replace(output)
+
+
 def _predict(given: argparse.Namespace) -> None:
     from treeport.config import require_file
     from treeport.estimators.storage import load
-    from treeport.report.predictions import write_predictions
+    from treeport.report.predictions import holds_predictions, write_predictions
 
     output: Path = given.output
     require_file(given.table, "The table is given as")
@@ -156,10 +202,13 @@ def _predict(given: argparse.Namespace) -> None:
         raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"-o needs a file's name in a folder that exists, not {output}.")
-    # A device or a pipe cannot be replaced, and has nothing to lose.
-    is_stream = output.exists() and not output.is_file()
-    draft = output if is_stream else output.with_name(f".{output.name}.{os.getpid()}.part")
-    try:
+    has_content = output.is_file() and output.stat().st_size
+    if has_content and not given.force and not holds_predictions(output, model):
+        raise InputError(
+            f"{output} exists, and does not hold this model's predictions. "
+            "Give -o another name, or add --force to replace it."
+        )
+    with _written_whole(output) as draft:
         n_rows, notes = write_predictions(
             model,
             given.table,
@@ -170,11 +219,6 @@ def _predict(given: argparse.Namespace) -> None:
             threads=_cores(),
             progress=lambda line: print(line, file=sys.stderr),
         )
-        if not is_stream:
-            draft.replace(output)
-    finally:
-        if not is_stream:
-            draft.unlink(missing_ok=True)
     print(
         *(f"Warning: {note}" for note in notes),
         f"Wrote {n_rows:,} predictions to {output}.",

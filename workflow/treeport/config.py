@@ -3,6 +3,7 @@
 import copy
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -116,6 +117,27 @@ def read_config(path: Path) -> Any:
         where = f" near line {mark.line + 1}" if mark else ""
         cause = getattr(error, "problem", None) or "it is not UTF-8 text"
         raise InputError(f"{path} is not valid YAML{where}: {cause}.") from None
+
+
+def restore_types(config: Config, arguments: list[str]) -> None:
+    """Snakemake takes `true` and nested values in --config for text. Read them as in a file."""
+    for argument in arguments:
+        key, text = argument.split("=", 1)
+        is_switch = load_schema("config")["properties"].get(key, {}).get("type") == "boolean"
+        if is_switch or isinstance(config.get(key), dict | list):
+            with suppress(yaml.YAMLError):  # the check of the config says what is wrong with it
+                as_text = yaml.load(text, yaml.BaseLoader)
+                _retype(config, {key: as_text}, {key: yaml.safe_load(text)})
+
+
+def _retype(merged: Config, as_text: Config, typed: Config) -> None:
+    for (written, part), (key, value) in zip(as_text.items(), typed.items(), strict=False):
+        if isinstance(part, dict) and isinstance(merged.get(written), dict):
+            _retype(merged[written], part, value)
+        elif merged.get(written) == part:
+            if key != written:
+                del merged[written]
+            merged[key] = value
 
 
 def is_tuned(model: dict[str, Any]) -> bool:

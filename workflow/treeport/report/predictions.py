@@ -1,7 +1,9 @@
 """predictions.csv: a model applied to a file of any size, a chunk at a time."""
 
+import io
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,23 @@ def _ids(model: Model, cells: Cells, source: str) -> list[tuple[str, pa.Array]]:
     return []
 
 
+def _share_names(model: Model) -> list[str]:
+    return [f"p_{label}" for label in model.target.levels]
+
+
+def holds_predictions(path: Path, model: Model) -> bool:
+    """Whether the file starts with a header that this model's predictions can have."""
+    answer, shares = [model.target.name], _share_names(model)
+    ids = [[], [model.id]] if model.id else [[]]
+    for first, last in product(ids, [[], shares, [*shares, "because"]]):
+        header = io.BytesIO()
+        write_header(header, first + answer + last)
+        with path.open("rb") as file:
+            if file.read(header.tell()) == header.getvalue():
+                return True
+    return False
+
+
 def write_predictions(
     model: Model,
     table: Path,
@@ -67,9 +86,7 @@ def write_predictions(
                     f"{table.name} has no column {model.id!r}, so its predictions have no id."
                 )
             if not labels_only:
-                columns += [
-                    (f"p_{label}", outputs[:, i]) for i, label in enumerate(model.target.levels)
-                ]
+                columns += [(name, outputs[:, i]) for i, name in enumerate(_share_names(model))]
                 if because or model.kind != "forest":
                     columns.append(("because", reasons.of(values, outputs)))
             if not n_rows:

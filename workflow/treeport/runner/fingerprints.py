@@ -13,7 +13,8 @@ _LIBRARIES = [
     "chardet", "clevercsv", "fonttools", "jinja2", "matplotlib", "numba", "numpy", "pandas",
     "pillow", "pyarrow", "python-calamine", "scikit-learn", "scipy", "snakemake",
 ]  # fmt: skip
-_READING = ("target", "task", "header", "id", "positive", "seed", "read", "clean", "split")
+# Only later steps read these. Any other key counts as shaping the study, and so everything.
+_AFTER_THE_STUDY = ("labels", "refit", "because", "search", "cv", "models")
 # These say where and how a run works, and change none of its bytes.
 _NO_EFFECT = ("results", "cluster", "checks")
 
@@ -50,11 +51,14 @@ class Fingerprints:
         schemas = [file_digest(path) for path in sorted(SCHEMAS.glob("*.yaml"))]
         layers = ("trees", "table", "estimators", "evaluate", "steps")
         computing = _code("*.py", *(f"{layer}/*.py" for layer in layers))
-        settings = {key: config.get(key) for key in _READING}
+        settings = {
+            key: value for key, value in portable(config).items() if key not in _AFTER_THE_STUDY
+        }
         data = self.inputs["data"]["sha256"]
         self.study = digest(computing, schemas, library_versions(), data, settings)
         self.wording = digest(self.study, _code("report/*.py", "report/templates/*"))
         self.pictures = digest(self.wording, config["labels"])
+        self.curves = digest(self.pictures, list(config["models"]))
         self.everything = digest(self.wording, _code("runner/*.py"), self.inputs, portable(config))
 
     def model(self, wildcards: Any) -> str:

@@ -1,19 +1,20 @@
 """Runs one step so that its files appear whole or not at all."""
 
 import shutil
-import tempfile
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from treeport.config import Config
 from treeport.digests import file_digest
 from treeport.errors import InputError, system_failure
-from treeport.runner.ledger import Ledger
+from treeport.runner.ledger import Ledger, private_folder
 
 Item = TypeVar("Item", bound=Sequence[object])
 
@@ -29,6 +30,9 @@ class Job:
     wildcards: dict[str, str]
     threads: int
     log: Path
+    tables: dict[
+        str, str
+    ]  # the config's keys that name a table to read, and the hash each must have
     extra: dict[str, object]
 
     @property
@@ -51,40 +55,60 @@ class Job:
 
     def execute(self) -> str | None:
         """Returns what to tell the user if the step failed."""
-        started = time.time()
+        results = Path(self.config["results"])
         try:
-            _run(self)
-            self.log.write_text(
-                f"{self.step} took {time.time() - started:.3f} s\n", encoding="utf-8"
-            )
-            return None
-        except InputError as error:
-            message = str(error)
+            drafts_folder(results).mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=drafts_folder(results), ignore_cleanup_errors=True) as name:
+                message, logged = self._attempt(Path(name))
+                Path(name, "log").write_text(f"{logged}\n", encoding="utf-8")
+                Ledger(results).put(Path(name, "log"), self.log)
+            return message
         except (OSError, MemoryError) as error:
             return system_failure(error)
+
+    def _attempt(self, folder: Path) -> tuple[str | None, str]:
+        """What to tell the user, and what to log."""
+        started = time.time()
+        try:
+            _run(self, folder)
+        except InputError as error:
+            return str(error), str(error)
+        except (OSError, MemoryError):
+            raise
         except Exception as error:
             message = f"The step '{self.title}' met a fault in treeport: {error!r}. See {self.log}."
-            self.log.write_text(traceback.format_exc(), encoding="utf-8")
-            return message
-        self.log.write_text(f"{message}\n", encoding="utf-8")
-        return message
+            return message, traceback.format_exc()
+        return None, f"{self.step} took {time.time() - started:.3f} s"
 
 
 def drafts_folder(results: Path) -> Path:
-    return results / "logs" / "drafts"
+    return private_folder(results) / "drafts"
 
 
-def _run(job: Job) -> None:
-    results = Path(job.config["results"])
-    drafts_folder(results).mkdir(parents=True, exist_ok=True)
-    folder, ledger = Path(tempfile.mkdtemp(dir=drafts_folder(results))), Ledger(results)
-    drafts = {name: folder / path.name for name, path in job.outputs.items()}
+@contextmanager
+def _reading_copies(job: Job, folder: Path) -> Iterator[Config]:
+    """The config, naming copies of the tables: nobody edits those between the hash and the read."""
+    copies = {key: str(folder / key / Path(job.config[key]).name) for key in job.tables}
+    for key, copy in copies.items():
+        (folder / key).mkdir()
+        shutil.copyfile(job.config[key], copy)
+        if file_digest(copy) != job.tables[key]:
+            raise InputError(f"{job.config[key]} changed during the run. Run the same command.")
     try:
-        module, function = job.step.split(".")
-        getattr(import_module(f"treeport.steps.{module}"), function)(replace(job, outputs=drafts))
-        for name, path in job.outputs.items():
-            ledger.record(ledger.name_of(path), file_digest(drafts[name]))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[name].replace(path)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        yield job.config | copies
+    except InputError as error:
+        message = str(error)
+        for key, copy in copies.items():
+            message = message.replace(copy, job.config[key])
+        raise InputError(message) from None
+
+
+def _run(job: Job, folder: Path) -> None:
+    drafts = {name: folder / path.name for name, path in job.outputs.items()}
+    module, function = job.step.split(".")
+    step = getattr(import_module(f"treeport.steps.{module}"), function)
+    with _reading_copies(job, folder) as config:
+        step(replace(job, config=config, outputs=drafts))
+    ledger = Ledger(Path(job.config["results"]))
+    for name, path in job.outputs.items():
+        ledger.put(drafts[name], path)

@@ -28,7 +28,7 @@ class Plan:
         self.keys = Fingerprints(config)
         self.results = Path(config["results"])
         self.work = self.results / ".work"
-        self.logs = self.results / "logs"
+        self.logs = self.results / "logs" / "treeport"
         self.study, self.facts = self.work / "study.npz", self.work / "facts.json"
         self._wait_for_facts = wait_for_facts
         # Compressed formats hold several times their size.

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,9 +15,9 @@ from snakemake.settings.enums import Quietness
 
 from treeport.config import complete
 from treeport.digests import read_json
-from treeport.errors import InputError, system_failure
+from treeport.errors import InputError, listed, system_failure
 from treeport.runner.job import Job, drafts_folder
-from treeport.runner.ledger import Ledger
+from treeport.runner.ledger import Ledger, private_folder
 from treeport.runner.plan import Plan
 from treeport.runner.summary import summary
 from treeport.runner.workers import Workers, spare_the_collector
@@ -42,14 +42,20 @@ class Run:
         self._workflow, self._ledger = workflow, Ledger(self.plan.results)
         self._workers: Workers | None = None
         self._lock: Any = None
+        self._claimed = False
+        self._began_with = private_folder(self.plan.results) / "fingerprint"
         self._failure: str | None = None
         self._finished = False
         self._alone = threading.Lock()
 
     def everything(self, wildcards: Any) -> list[str]:
         """The default target. Snakemake asks for it before it looks at any file."""
-        self._claim()
-        plan = self.plan
+        plan, ledger = self.plan, self._ledger
+        if not self._claimed:
+            self._claim()
+            # The manifest's step clears away what a run with another config has left.
+            if self._lock and ledger.leftovers([*plan.possible_artifacts(), *plan.working_files()]):
+                ledger.remove([ledger.manifest])
         return [str(plan.results / "manifest.json"), *plan.artifacts(), *plan.working_files()]
 
     def first_input(self, wildcards: Any) -> str:
@@ -59,45 +65,77 @@ class Run:
 
     def _claim(self) -> None:
         workflow, plan = self._workflow, self.plan
-        executing = workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun
-        if self._lock or not executing:
+        if self._claimed or not workflow.is_main_process:
             return
-        from filelock import FileLock, Timeout
-
+        self._claimed = True
         try:
-            self._refuse_foreign_files()
-            plan.work.mkdir(parents=True, exist_ok=True)
-            # The system frees this lock when a run is killed, which Snakemake's own is not.
-            self._lock = FileLock(plan.logs / "lock", thread_local=False)
-            self._lock.acquire(timeout=0)
-            shutil.rmtree(drafts_folder(plan.results), ignore_errors=True)
-            self._ledger.adopt_manifest()
-            for note in self._ledger.set_aside_altered():
-                print(note, file=sys.stderr)
-        except Timeout:
-            stop(
-                f"Another run is writing to {plan.results}. Wait for it, or set another `results`."
-            )
+            places = self._places()
+            inputs = [Path(plan.config[key]).resolve() for key in plan.keys.inputs]
+            self._refuse_foreign_files(places, inputs)
+            if workflow.executor_plugin and not workflow.dryrun:
+                self._take_lock()
+                shutil.rmtree(drafts_folder(plan.results), ignore_errors=True)
+                self._ledger.take_over(places, inputs)
+                self._began_with.write_text(plan.keys.everything)
+                self._lift_submission_limit()
         except OSError as error:
             stop(system_failure(error))
 
-    def _refuse_foreign_files(self) -> None:
-        plan = self.plan
-        inputs = [Path(plan.config[key]).resolve() for key in plan.keys.inputs]
-        is_ours = plan.work.is_dir() or self._ledger.listed_in_manifest()
-        for path in map(Path, plan.possible_artifacts()):
-            if path.resolve() in inputs:
+    def _places(self) -> list[Path]:
+        """Where this run may write: the results of the config, and whatever else a rule matches."""
+        plan, asked = self.plan, self._workflow.dag_settings
+        rules = [
+            rule
+            for rule in self._workflow.rules
+            if any(Path(log).is_relative_to(plan.logs) for log in rule.log)
+        ]
+        by_name = [os.path.relpath(one) for one in (*asked.targets, *asked.forcerun)]
+        others = [
+            *asked.targets,
+            *asked.forcerun,
+            *by_name,
+            *plan.work.rglob("*"),
+            *plan.logs.rglob("*"),
+        ]
+        matched = [one for one in others if any(rule.is_producer(str(one)) for rule in rules)]
+        planned = [*plan.possible_artifacts(), *plan.working_files(), plan.log("prepare")]
+        return sorted(set(map(Path, planned + matched)))
+
+    def _refuse_foreign_files(self, places: list[Path], inputs: list[Path]) -> None:
+        for path in places:
+            if Path(os.path.realpath(path)) in inputs:
                 stop(
                     f"{path} is an input, and would be overwritten. Set `results` to "
                     "another folder."
                 )
-            if not is_ours and path.exists():
-                stop(
-                    f"{path} is not from treeport, and would be overwritten. Set `results` to "
-                    "another folder."
-                )
+        if foreign := self._ledger.in_the_way(places):
+            more = f" So would {listed(map(str, foreign[1:]))}." if foreign[1:] else ""
+            stop(
+                f"{foreign[0]} is not from treeport, and would be overwritten.{more} "
+                "Move what is in the way, or set `results` to another folder."
+            )
+
+    def _take_lock(self) -> None:
+        """The system frees this lock when a run is killed, which Snakemake's own is not."""
+        from filelock import FileLock, Timeout
+
+        results = self.plan.results
+        private_folder(results).mkdir(parents=True, exist_ok=True)
+        self._lock = FileLock(private_folder(results) / "lock", thread_local=False)
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            stop(f"Another run is writing to {results}. Wait for it, or set another `results`.")
+
+    def _lift_submission_limit(self) -> None:
+        """Snakemake's default protects a cluster, but only makes a local run wait at its end."""
+        settings = self._workflow.scheduling_settings
+        limit = settings.max_jobs_per_timespan
+        if self._workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            settings.max_jobs_per_timespan = None
 
     def start(self) -> None:
+        self._claim()
         logger.addFilter(self._is_worth_saying)
         if self._workflow.local_exec and self._workflow.execution_settings.use_threads:
             self._workers = Workers(self._workflow.cores)
@@ -119,8 +157,16 @@ class Run:
         wildcards: Any,
         threads: int,
         log: Any,
+        tables: Sequence[str] = (),
         **extra: object,
     ) -> None:
+        """`tables` are the config's keys that name the tables that the step reads."""
+        keys = self.plan.keys
+        # A job in a process of its own, as on a cluster, has read the config and the tables anew.
+        if not self._workflow.is_main_process and self._began_with.read_text() != keys.everything:
+            raise WorkflowError(
+                "The config or a table changed during the run. Run the same command."
+            )
         job = Job(
             step,
             self.plan.config,
@@ -132,6 +178,7 @@ class Run:
             dict(wildcards.items()),
             min(threads, os.cpu_count() or 1),
             Path(log[0]),
+            {key: keys.inputs[key]["sha256"] for key in tables},
             extra,
         )
         is_silent = {Quietness.PROGRESS, Quietness.ALL} & set(

@@ -13,6 +13,7 @@ import time
 from concurrent.futures import BrokenExecutor
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ _FIRST_NEWS, _NEWS_EVERY = 5, 15  # seconds
 _MOST_WORKERS = 8
 # No step multiplies large matrices, and idle BLAS threads spin.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# loky would take a worker's growth, from compiling or a large table, for a leak and restart it.
+_ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"
 
 
 def _follow(parent: int) -> None:
@@ -73,6 +76,7 @@ class Workers:
         count = min(cores, loky.cpu_count(), _MOST_WORKERS)
         self._all = [first_worker(), *(_new_worker() for _ in range(count - 1))]
         self._free = SimpleQueue[loky.ProcessPoolExecutor]()
+        self._all[0].submit(os.chdir, Path.cwd())  # it may have started before Snakemake's -d
         self._free.put(self._all[0])
         for worker in self._all[1:]:  # these get ready while the first reads the table
             worker.submit(_compile_and_import).add_done_callback(

@@ -51,7 +51,7 @@ def report(job: Job) -> None:
 
 def manifest(job: Job) -> None:
     ledger, artifacts = Ledger(Path(job.config["results"])), job.inputs["artifacts"]
-    ledger.sweep([*artifacts, *job.inputs["working"]])
+    ledger.remove(ledger.leftovers([*artifacts, *job.inputs["working"], ledger.manifest]))
     settings = portable(job.config)
     contents = {
         "treeport": __version__,
