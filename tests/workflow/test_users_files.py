@@ -112,6 +112,12 @@ def test_an_old_result_that_is_now_an_input_stays(ledger):
     assert Path("results/a.csv").read_text() == "ours"
 
 
+def test_the_empty_log_of_a_stopped_job_is_not_in_the_way(ledger):
+    logs = [put(Path("results/logs/treeport/fit.log"), "")]
+    assert ledger.in_the_way(logs) == []
+    assert ledger.in_the_way([put(logs[0])]) == logs
+
+
 def test_a_link_is_never_ours(ledger):
     path = Path("results/a.csv")
     path.symlink_to(path.rename("moved.csv").resolve())

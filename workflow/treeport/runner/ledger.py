@@ -33,6 +33,11 @@ def _is_plain_file(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
+def _is_blank_log(path: Path) -> bool:
+    """Snakemake leaves one for a job that was stopped before it wrote its own."""
+    return path.suffix == ".log" and _is_plain_file(path) and not path.stat().st_size
+
+
 class _Records:
     """Hashes by name, in one small file each, since jobs on many machines write at once."""
 
@@ -91,7 +96,7 @@ class Ledger:
 
     def in_the_way(self, places: list[Path]) -> list[Path]:
         """What someone else has put at these places, or where their folders must be."""
-        taken = [path for path in places if os.path.lexists(path)]
+        taken = [path for path in places if os.path.lexists(path) and not _is_blank_log(path)]
         written = self._in_manifest(taken) | self._owned.read() | self._current.read()
         folders = sorted({folder for path in places for folder in path.parents})
         return [
@@ -109,7 +114,7 @@ class Ledger:
         owned, current = self._owned.read(), self._current.read()
         for name, expected in (listed | owned | current).items():
             path = self.results / name
-            if not _is_plain_file(path):
+            if not _is_plain_file(path) or _is_blank_log(path):
                 continue
             found = file_digest(path)
             if path.resolve() in inputs:
