@@ -1,5 +1,6 @@
 """treeport replaces or removes only a file that it wrote and that is unchanged since."""
 
+import errno
 import shutil
 from pathlib import Path
 
@@ -116,6 +117,18 @@ def test_the_empty_log_of_a_stopped_job_is_not_in_the_way(ledger):
     logs = [put(Path("results/logs/treeport/fit.log"), "")]
     assert ledger.in_the_way(logs) == []
     assert ledger.in_the_way([put(logs[0])]) == logs
+
+
+def test_a_folder_linked_to_another_disk(ledger, monkeypatch):
+    def rename(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr("os.rename", rename)
+    monkeypatch.setattr(
+        "os.replace", lambda old, new: rename() if "b.csv" in str(new) else shutil.move(old, new)
+    )
+    ledger.put(put(Path("draft"), "ours"), Path("results/b.csv"))
+    assert Path("results/b.csv").read_text() == "ours"
 
 
 def test_a_link_is_never_ours(ledger):

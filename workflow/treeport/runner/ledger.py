@@ -6,6 +6,7 @@ wherever the folder goes. The one beside Snakemake's says which version Snakemak
 
 import contextlib
 import os
+import shutil
 import sys
 from collections.abc import Iterable
 from itertools import count
@@ -132,7 +133,7 @@ class Ledger:
         folder = next(one for one in folders if not os.path.lexists(one / self.name_of(path)))
         aside = folder / self.name_of(path)
         aside.parent.mkdir(parents=True, exist_ok=True)
-        path.rename(aside)
+        shutil.move(path, aside)
         if not quietly:
             print(f"{path} was changed after it was written, and is now {aside}.", file=sys.stderr)
 
@@ -144,7 +145,7 @@ class Ledger:
         for records in (self._owned, self._current):
             records.add(self.name_of(path), sha256)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(path)
+        shutil.move(draft, path)  # a linked folder may be on another disk
 
     def _forget(self, name: str) -> None:
         for records in (self._owned, self._current):
