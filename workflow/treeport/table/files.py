@@ -4,25 +4,32 @@ import csv
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, time
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 import chardet
 import clevercsv
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from treeport.errors import InputError, suggestion
 
 SEPARATORS = ",;\t| "
 _HEAD_LINES = 200
+# Of a very wide table only a few rows are looked at, so that it is judged as fast as any other.
+_HEAD_CHARACTERS, _ROWS_BEYOND = 100_000, 3
 _CELLS_IN_A_CHUNK = 2_000_000
+_FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
+_ZIP = b"PK\x03\x04"
 Rows = list[list[str]]
+Row = TypeVar("Row", str, list[str])
 
 
 class Grid(NamedTuple):
@@ -48,8 +55,23 @@ def _reading(path: Path) -> Iterator[None]:
         cause = f"line {line[1]} has more cells than the header" if line else str(error).strip()
         advice = "Check it for a stray separator or an unclosed quote."
         raise InputError(f"{path} cannot be read: {cause}. {advice}") from None
-    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, csv.Error) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
+
+
+@contextmanager
+def _decoding(path: Path, kind: str) -> Iterator[None]:
+    """Damage makes a reader of a binary format raise anything. Rust's panic is no Exception."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
+        raise
+    except BaseException as error:
+        cause = " ".join(str(error).split())
+        raise InputError(
+            f"{path} cannot be read: it is damaged, or is not {kind} ({cause!r}). "
+            "Save or copy it again."
+        ) from None
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -79,6 +101,16 @@ def _encoding(path: Path) -> str:
     return found["encoding"]
 
 
+def _head(rows: Iterator[Row]) -> list[Row]:
+    head, room = [], _HEAD_CHARACTERS
+    for row in islice(rows, _HEAD_LINES):
+        head.append(row)
+        room -= len(row) if isinstance(row, str) else len("\t".join(row))
+        if room < 0:
+            return head + list(islice(rows, _ROWS_BEYOND))
+    return head
+
+
 def _refuse_swallowed_rows(path: Path, chunk: pd.DataFrame, separator: str, skip: int) -> None:
     """Between two stray quotes in one column lie whole rows, which would pass for one cell."""
     in_a_row = max(chunk.shape[1] - 2, 1)
@@ -94,7 +126,7 @@ def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str])
     encoding = encoding or _encoding(path)
     try:
         with io.TextIOWrapper(_open(path), encoding, newline="") as file:
-            lines = [line.replace("\0", "") for line in islice(file, _HEAD_LINES)]
+            lines = _head(line.replace("\0", "") for line in file)
     except LookupError:
         raise InputError(f"`read.encoding` cannot be {encoding!r}. Try utf-8 or cp1252.") from None
     # A title or note above the header has a dialect of its own.
@@ -129,7 +161,8 @@ def _text(path: Path, encoding: str | None, separators_in: Callable[[str], str])
                 yield chunk
 
     def size() -> int:
-        return path.stat().st_size * len(lines) // len("".join(lines).encode(encoding))
+        n_rows = sum(separator in line for line in lines)
+        return path.stat().st_size * n_rows // len("".join(lines).encode(encoding))
 
     return Grid(head, body, size=size, separator=separator)
 
@@ -141,10 +174,19 @@ def cell_text(cell: object) -> str:
     return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 
+def _check_archive(path: Path) -> None:
+    """calamine stops reading a part before its checksum, and so would take damage for data."""
+    if _signature(path).startswith(_ZIP):
+        with zipfile.ZipFile(path) as archive:
+            if part := archive.testzip():
+                raise zipfile.BadZipFile(f"{part} fails its checksum")
+
+
 def _workbook(path: Path, sheet: str | int | None, separators_in: Callable[[str], str]) -> Grid:
     import python_calamine as calamine
 
-    try:
+    with _decoding(path, "a workbook"):
+        _check_archive(path)
         with path.open("rb") as file:  # not by path, since the extension may be wrong
             book = calamine.CalamineWorkbook.from_filelike(file)
         names = book.sheet_names
@@ -155,30 +197,48 @@ def _workbook(path: Path, sheet: str | int | None, separators_in: Callable[[str]
             for name in (names if sheet is None else [str(sheet)])
         ]
         heads = [
-            [list(map(cell_text, row)) for row in one.to_python(False, _HEAD_LINES)]
+            _head(list(map(cell_text, row)) for row in one.to_python(False, _HEAD_LINES))
             for one in sheets
         ]
-    except calamine.CalamineError as error:
-        raise InputError(f"{path} is not a workbook that can be read: {error}") from None
+    if not sheets:
+        raise InputError(f"{path} has no sheets: it is damaged, or is not a workbook.")
     fits = [(any(separators_in("\t".join(row)) for row in head), bool(head)) for head in heads]
     chosen = fits.index(max(fits))
 
     def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
-        cells = pd.DataFrame(sheets[chosen].to_python(False)[skip:], dtype=object)
+        with _decoding(path, "a workbook"):
+            cells = pd.DataFrame(sheets[chosen].to_python(False)[skip:], dtype=object)
         yield cells.mask(cells == "")
 
     return Grid(heads[chosen], body)
 
 
+def _check_batch(path: Path, batch: pa.RecordBatch) -> None:
+    """The reader itself lets invalid UTF-8 and impossible dates through."""
+    batch.validate(full=True)
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+            days = column.cast(pa.date32(), safe=False).cast(pa.int32())
+            first, last = pc.min_max(days).as_py().values()
+            # A day's grace, since a time zone can carry 9999-12-31 into the next year.
+            if first is not None and (first < _FIRST_DAY - 1 or last > _LAST_DAY + 1):
+                raise InputError(
+                    f"Column {name!r} of {path} has a date outside the years 1 to 9999. "
+                    "Correct it or, if the file is damaged, save it again."
+                )
+
+
 def _parquet(path: Path) -> Grid:
     from pyarrow import parquet
 
-    file = parquet.ParquetFile(path)
-    names = file.schema_arrow.names
+    with _decoding(path, "Parquet"):
+        file = parquet.ParquetFile(path, page_checksum_verification=True)
+        names = file.schema_arrow.names
 
     def body(skip: int, width: int) -> Iterator[pd.DataFrame]:
-        with _reading(path):
+        with _decoding(path, "Parquet"):
             for batch in file.iter_batches(max(1, _CELLS_IN_A_CHUNK // width)):
+                _check_batch(path, batch)
                 frame = batch.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
                 yield frame.set_axis(range(width), axis=1)
 
@@ -189,7 +249,7 @@ def open_grid(path: Path, options: dict[str, Any], separators_in: Callable[[str]
     """The format comes from the content. `separators_in` names those that make a line a header."""
     with _reading(path):
         signature = _signature(path)
-        if signature.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if signature.startswith((_ZIP, b"\xd0\xcf\x11\xe0")):
             return _workbook(path, options.get("sheet"), separators_in)
         if signature.startswith(b"PAR1"):
             return _parquet(path)
