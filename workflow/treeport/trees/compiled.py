@@ -10,6 +10,8 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from treeport.trees.cache import CheckedCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
@@ -34,7 +36,9 @@ def kernel(function: Function) -> Function:
     # A read-only install makes numba fall back to the user's cache folder.
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        dispatcher._cache = CheckedCache(function)
+        return cast(Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = others
 
