@@ -19,7 +19,7 @@ class BaseForest(BaseTrees):
     oob_score: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow the trees. With a bootstrap, a row's weight sets its chance of being drawn."""
+        """Grow the trees. A row's weight sets its expected part in each bootstrap sample."""
         training = self._training(X, y, sample_weight)
         self._settings = self.settings(self._classes)
         self.trees_ = grow_trees(self._settings, training, self._threads)
@@ -30,16 +30,14 @@ class BaseForest(BaseTrees):
         return self
 
     def _score_out_of_bag(self, training: Training) -> None:
-        outputs = out_of_bag(self._settings, training, self.trees_, self._threads)
+        by_row, target, outputs = out_of_bag(self._settings, training, self.trees_, self._threads)
         classes = self._classes
         name = "oob_prediction_" if classes is None else "oob_decision_function_"
-        setattr(self, name, self._shaped(outputs))
-        scored = ~np.isnan(outputs[:, 0])
-        if not scored.all():
-            message = f"Every tree drew {np.sum(~scored)} of the rows; oob_score_ leaves those out."
+        setattr(self, name, self._shaped(by_row))
+        if n_left_out := np.count_nonzero(training.weights) - len(target):
+            message = f"Every tree drew {n_left_out} of the rows; oob_score_ leaves those out."
             warnings.warn(message, stacklevel=3)
-        target, outputs = training.data.target[scored], outputs[scored]
-        if not scored.any():
+        if not len(target):
             self.oob_score_ = np.nan
         elif not callable(self.oob_score):
             self.oob_score_ = score_once("r2" if classes is None else "accuracy", target, outputs)

@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeport.estimators.settings import Settings
-from treeport.estimators.training import HeldOut, Training, class_weights, grow_trees, weighted
+from treeport.estimators.training import (
+    HeldOut,
+    Training,
+    class_weights,
+    grow_trees,
+    row_weights,
+    weighted,
+)
 from treeport.trees import prune
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
@@ -110,6 +117,11 @@ def fit_trees(
 ) -> Fitted:
     if settings.pruning is None:
         return Fitted(grow_trees(settings, training, threads))
+    # Rows without weight are left out first, or a fold or the validation rows might have no other.
+    rows = np.flatnonzero(row_weights(settings, training))
+    if len(rows) < len(training.weights):
+        training = training.take(rows)
     if settings.pruning == "cost_complexity":
         return _by_cross_validation(settings, training, threads)
-    return _by_validation(settings, training, validation)
+    fitted = _by_validation(settings, training, validation)
+    return fitted if fitted.rows is None else fitted._replace(rows=rows[fitted.rows])

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import Tags, get_tags
 
-from treeport.errors import InputError, suggestion
+from treeport.errors import InputError, TooFewRows, suggestion
 from treeport.estimators.base import BaseTrees
 from treeport.estimators.scorers import fold_scorer
 from treeport.estimators.sharing import Candidates, Ranking, rank_candidates
@@ -132,7 +133,10 @@ class TreeSearchCV(GridSearchCV):
 
         def score(division: tuple[Array, Array]) -> Array:
             kept, held = (np.arange(len(target))[rows] for rows in division)
-            return candidates.on_fold(training.take(kept), training.held_out(held), scorer)
+            if training.weights[held].any():
+                with suppress(TooFewRows):
+                    return candidates.on_fold(training.take(kept), training.held_out(held), scorer)
+            return np.full((2, len(grid)), np.nan)
 
         return np.array(list(in_order(score, divisions, threads)))
 

@@ -77,7 +77,7 @@ class Settings(NamedTuple):
         if not self.bootstrap:
             return 0
         if not self.max_samples:
-            return len(weights)
+            return int(np.count_nonzero(weights))
         kind, amount = self.max_samples
         return amount if kind == "count" else max(1, int(amount * weights.sum()))
 

@@ -104,8 +104,8 @@ def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:
     defined = ~np.isnan(folds[:, 0]).any(axis=1)
     if not defined.any():
         raise TooFewRows(
-            "The search's score is undefined on every fold, as AUC is when a fold has one class. "
-            "Use fewer folds or another metric."
+            "The search's score is undefined on every fold, as AUC is when a fold has one class, "
+            "and any score when too few rows have weight. Use fewer folds or another metric."
         )
     scores, leaves = folds[defined, 0], mean_of_defined(folds[:, 1])
     unit = unit_of(scores)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.errors import InputError
+from treeport.errors import TooFewRows
 from treeport.estimators.cutting import Limits
 from treeport.estimators.folds import Layout
 from treeport.estimators.settings import Settings
@@ -64,10 +64,16 @@ def weighted(weights: Array, target: Array, by_class: Array) -> Array:
     return weights * np.append(by_class, 1.0)[target.astype(np.intp)]  # -1 is a new class
 
 
-def sampler_for(settings: Settings, training: Training) -> Sampler:
+def row_weights(settings: Settings, training: Training) -> Array:
+    """Sample weight times class weight."""
     weights = weighted(training.weights, training.data.target, class_weights(settings, training))
     if not weights.any():
-        raise InputError("Every row's weight is zero. Give some rows or classes a weight.")
+        raise TooFewRows("Every row's weight is zero. Give some rows or classes a weight.")
+    return weights
+
+
+def sampler_for(settings: Settings, training: Training) -> Sampler:
+    weights = row_weights(settings, training)
     # Gains multiply three weights together, so absurd ones are brought near 1, exactly.
     exponent = math.frexp(weights.max())[1]
     weights = np.ldexp(weights, -exponent) if abs(exponent) > 60 else weights
@@ -95,13 +101,21 @@ def grow_trees(
     return Trees.join(map(limited, trees.each()))
 
 
-def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: int = 1) -> Array:
-    """Each row's prediction by the trees that did not draw it. NaN if every tree did."""
+class OutOfBag(NamedTuple):
+    by_row: Array  # each row's prediction by the trees that did not draw it; NaN if every tree did
+    # The rows to score, which are those with a prediction and a sample weight above zero:
+    target: Array
+    outputs: Array
+
+
+def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: int = 1) -> OutOfBag:
     sampler, X = sampler_for(settings, training), training.data.X
-    sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros((len(X), 1))
+    sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros(len(X))
     for index, tree in enumerate(trees.each()):
-        unseen = np.flatnonzero(sampler.counts(index) == 0)
+        unseen = sampler.out_of_bag(index)
         leaves = find_leaves(tree, X.take(unseen, axis=0), threads)[0]
         sums[unseen] += tree.outputs.take(tree.leaves["output"].take(leaves), axis=0)
         votes[unseen] += 1
-    return sums / np.where(votes > 0, votes, np.nan)
+    sums /= np.where(votes > 0, votes, np.nan)[:, None]
+    scored = (votes > 0) & (training.weights > 0)
+    return OutOfBag(sums, training.data.target[scored], sums[scored])

@@ -48,7 +48,7 @@ def _grower() -> None:
 
 
 def _the_rest() -> None:
-    Sampler.of(_ONES, 0, 1).counts(0)
+    Sampler.of(_ONES, 0, 1).sample(0)
     stump = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
     tree = Trees.of(stump, np.eye(2), np.empty(0))
     summary, values, stop = summarise(tree), np.ones(3), np.zeros(3, bool)

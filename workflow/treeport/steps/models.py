@@ -110,9 +110,8 @@ def fit(job: Job) -> None:
         about["root_splits"] = _root_splits(procedure, candidate, fitted)
     # With groups or time, rows out of the bag have relatives in it, and would flatter the forest.
     elif settings.bootstrap and training.layout.groups is None and training.layout.times is None:
-        outputs = out_of_bag(settings, training, fitted.trees, job.threads)
-        if (scored := ~np.isnan(outputs[:, 0])).any():
-            target, outputs = training.data.target[scored], outputs[scored]
+        _, target, outputs = out_of_bag(settings, training, fitted.trees, job.threads)
+        if len(target):
             about["oob"] = {
                 name: score_once(name, target, outputs) for name in metrics_of(procedure.study)
             }

@@ -26,17 +26,21 @@ def uniform(seed: int, index: int) -> float:
 
 
 @kernel
-def draw_sample(seed: int, tree: int, n_draws: int, cumulative: Array, counts: Array) -> None:
-    """Count how often a tree draws each row. `cumulative` holds summed weights, or is empty."""
-    seed = derive(derive(seed, tree), -1)
-    counts[:] = 0.0
+def draw_sample(seed: int, tree: int, n_draws: int, relative: Array, sample: Array) -> None:
+    """Add up a tree's draws of each row. `relative` holds weights around 1, or is empty.
+
+    All rows are equally likely, so that heavy ones too are out of the bag of some trees. A heavy
+    row's draw counts for its weight, and a light row's is kept with its weight as the chance.
+    """
+    row_seed, keep_seed = derive(derive(seed, tree), -1), derive(derive(seed, tree), -2)
+    for row in range(len(sample)):
+        sample[row] = 0.0
     for draw in range(n_draws):
-        share = uniform(seed, draw)
-        if len(cumulative):
-            row = first_above(cumulative, share * cumulative[-1])
-        else:
-            row = int(share * len(counts))
-        counts[min(row, len(counts) - 1)] += 1.0
+        row = min(int(uniform(row_seed, draw) * len(sample)), len(sample) - 1)
+        if not len(relative):
+            sample[row] += 1.0
+        elif uniform(keep_seed, draw) < relative[row]:
+            sample[row] += max(relative[row], 1.0)
 
 
 @inline
