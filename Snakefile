@@ -1,5 +1,5 @@
 from treeport.config import restore_types
-from treeport.runner.run import Run
+from treeport.pipeline.run import Run
 
 # A --configfile would be merged over this one, and so inherit the Titanic's settings.
 if not workflow.overwrite_configfiles:

@@ -10,10 +10,10 @@ from scipy import special
 
 from benchmarks.timing import heading, row
 from treeport import ForestClassifier, TreeClassifier
-from treeport.estimators.folds import Layout
-from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS, score_once
+from treeport.dataset.layout import Layout
+from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
 from treeport.evaluate.compare import Design, compare
-from treeport.evaluate.importance import permutation_importance
+from treeport.explain.importance import permutation_importance
 from treeport.evaluate.intervals import scores_with_intervals
 from treeport.evaluate.resampling import Units
 

@@ -64,20 +64,20 @@ def titanic() -> Table:
 def real(argument: str) -> Table:
     """FILE:TARGET, read and screened as a run would, with text as categories."""
     from treeport.config import complete
-    from treeport.evaluate.prepare import Preparation
+    from treeport.dataset.prepare import Preparation
 
     path, target = argument.rsplit(":", 1)
     config = {"data": path, "target": target, "header": not target.startswith("column_")}
-    study = Preparation(complete(config)).study()
+    dataset = Preparation(complete(config)).dataset()
     columns = {
         f"x{place}": pd.Series(values).astype("Int64").astype("str").astype("category")
         if column.has_levels
         else values
         for place, (column, values) in enumerate(
-            zip(study.recipe.columns, study.values.T, strict=True)
+            zip(dataset.cleaning.columns, dataset.values.T, strict=True)
         )
     }
-    y = study.target.astype(int) if study.n_classes else study.target
+    y = dataset.target.astype(int) if dataset.n_classes else dataset.target
     return Table(
-        f"{len(columns)} {Path(path).stem}", pd.DataFrame(columns), y, bool(study.n_classes)
+        f"{len(columns)} {Path(path).stem}", pd.DataFrame(columns), y, bool(dataset.n_classes)
     )

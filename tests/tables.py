@@ -1,11 +1,11 @@
-"""Small tables of our own, and short ways from a table to a study or a model."""
+"""Small tables of our own, and short ways from a table to a dataset or a model."""
 
 import numpy as np
 import pandas as pd
 
 from treeport.config import complete
-from treeport.evaluate.prepare import Preparation
-from treeport.evaluate.procedure import Procedure
+from treeport.dataset.prepare import Preparation
+from treeport.models.builder import ModelBuilder
 
 
 def customers(n_rows=200, seed=0):
@@ -65,21 +65,21 @@ def config_for(folder, table, target="churn", **settings):
     return complete({"data": str(path), "target": target, **settings})
 
 
-def study_of(folder, table, target="churn", **settings):
-    return Preparation(config_for(folder, table, target, **settings)).study()
+def dataset_of(folder, table, target="churn", **settings):
+    return Preparation(config_for(folder, table, target, **settings)).dataset()
 
 
 def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
-    """A model and its study."""
+    """A model and its dataset."""
     models = {"m": {"kind": kind, "params": params or {}}}
     config = config_for(folder, table, target, models=models, **settings)
-    study = Preparation(config).study()
-    return Procedure(config, study, "m").search_and_fit(), study
+    dataset = Preparation(config).dataset()
+    return ModelBuilder(config, dataset, "m").search_and_fit(), dataset
 
 
-def column_of(study, name):
-    place = [column.name for column in study.recipe.columns].index(name)
-    return study.recipe.columns[place], study.values[:, place]
+def column_of(dataset, name):
+    place = [column.name for column in dataset.cleaning.columns].index(name)
+    return dataset.cleaning.columns[place], dataset.values[:, place]
 
 
 def with_surprises(frame, seed=1):

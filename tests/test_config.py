@@ -4,8 +4,8 @@ import yaml
 from tables import config_for, customers
 from treeport.config import complete
 from treeport.errors import InputError
-from treeport.evaluate.prepare import Preparation
-from treeport.evaluate.procedure import Procedure
+from treeport.dataset.prepare import Preparation
+from treeport.models.builder import ModelBuilder
 from treeport.limits import LIMITS
 
 
@@ -52,7 +52,7 @@ from treeport.limits import LIMITS
 def test_a_mistake_gets_one_clear_message(tmp_path, text, message):
     with pytest.raises(InputError) as caught:
         config = config_for(tmp_path, customers(), **yaml.safe_load(text))
-        Procedure(config, Preparation(config).study(), next(iter(config["models"])))
+        ModelBuilder(config, Preparation(config).dataset(), next(iter(config["models"])))
     assert message in str(caught.value)
 
 
@@ -69,7 +69,7 @@ def test_yamls_surprises_are_undone(tmp_path):
     config = config_for(tmp_path, customers(), "paper", **yaml.safe_load(text))
     assert config["models"]["1"]["grid"] == {"ccp_alpha": [0.001, 0], "max_depth": [2, None]}
     assert config["models"]["1"]["params"] == {"category_guard": None}
-    assert Preparation(config).study().facts["positive"] == "Yes"
+    assert Preparation(config).dataset().facts["positive"] == "Yes"
 
 
 def test_too_many_candidates_are_refused_without_listing_them():
@@ -88,4 +88,4 @@ def test_too_many_candidates_are_refused_without_listing_them():
 def test_each_limit_on_a_table_is_enforced(tmp_path, monkeypatch, what, most):
     monkeypatch.setitem(LIMITS, what, most)
     with pytest.raises(InputError, match=f"{what}; the limit is {most}"):
-        Preparation(config_for(tmp_path, customers(), clean={"dummies": ["plan"]})).study()
+        Preparation(config_for(tmp_path, customers(), clean={"dummies": ["plan"]})).dataset()

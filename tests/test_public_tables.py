@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tables import study_of
+from tables import dataset_of
 from treeport import TreeRegressor
 
 FOLDER = Path(os.environ.get("TREEPORT_TABLES", ""))
@@ -67,6 +67,6 @@ def test_pruning_a_regression_tree():
     ],
 )
 def test_the_spellings_of_titanic3_are_one_table_without_its_leaks(name):
-    clean, other = (study_of(None, FOLDER / one, "survived") for one in ("titanic3.csv", name))
+    clean, other = (dataset_of(None, FOLDER / one, "survived") for one in ("titanic3.csv", name))
     np.testing.assert_allclose(other.values, clean.values)
     assert {"boat", "body"} <= set(other.facts["left_out"])

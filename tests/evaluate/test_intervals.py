@@ -3,10 +3,10 @@ import pytest
 from scipy import special, stats
 
 from treeport import ForestClassifier
-from treeport.estimators.folds import Layout
+from treeport.dataset.layout import Layout
 from treeport.evaluate.compare import Design, compare, cv_score
 from treeport.evaluate.curves import class_curves
-from treeport.evaluate.importance import permutation_importance
+from treeport.explain.importance import permutation_importance
 from treeport.evaluate.intervals import scores_with_intervals, wilson
 from treeport.evaluate.resampling import Units
 

@@ -12,7 +12,7 @@ from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from tables import TREES, customers, fitted
-from treeport.report.conditions import Paths
+from treeport.explain.conditions import Paths
 from treeport.report.style import SHARPNESS
 from treeport.report.tree_layout import MOST_LEAVES, boxes_of, lay_out
 from treeport.report.tree_picture import as_dot, as_figure, as_svg

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from tables import customers, fitted, study_of
+from tables import customers, fitted, dataset_of
 from treeport.errors import InputError
 from treeport.limits import LIMITS
-from treeport.report.predictions import write_predictions
+from treeport.export.predictions import write_predictions
 from treeport.table import files, header
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -62,7 +62,7 @@ def test_one_changed_byte_gives_a_result_or_a_message(tmp_path, kind):
     model, path = fitted(tmp_path, FRAME)[0], tmp_path / "damaged"
     rng, n_refused = np.random.default_rng(0), 0
     uses = (
-        lambda: study_of(tmp_path, path),
+        lambda: dataset_of(tmp_path, path),
         lambda: write_predictions(model, path, tmp_path / "out.csv", read={}),
     )
     for _ in range(80):
@@ -93,7 +93,7 @@ BROKEN = {
 @pytest.mark.parametrize("name", BROKEN)
 def test_damage_is_called_damage(tmp_path, name):
     with pytest.raises(InputError, match=r"table\.csv.* damaged"):
-        study_of(tmp_path, BROKEN[name])
+        dataset_of(tmp_path, BROKEN[name])
 
 
 @pytest.mark.parametrize("kind", ["csv", "gzip", "parquet", "workbook"])
@@ -110,6 +110,6 @@ def test_too_many_columns_are_refused_from_the_first_rows(tmp_path, monkeypatch,
     seen = set()
     monkeypatch.setattr(header, "header_key", lambda cell: seen.add(cell) or cell)
     with pytest.raises(InputError, match="has 101 columns"):
-        study_of(tmp_path, content, "c100")
+        dataset_of(tmp_path, content, "c100")
     assert "c100" in seen
     assert "r5" not in seen

@@ -3,7 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tables import column_of, customers, study_of
+from tables import column_of, customers, dataset_of
 from treeport.errors import InputError
 from treeport.table.dates import date_text, read_dates
 from treeport.table.numbers import read_numbers
@@ -49,42 +49,42 @@ def test_dates_as_people_type_them(text):
 def test_a_comma_that_nothing_explains_is_asked_about(tmp_path):
     frame = customers().assign(spend=[f"{1 + i % 7},{100 + i % 31}" for i in range(200)])
     with pytest.raises(InputError, match=r"'spend'.*read\.decimal"):
-        study_of(tmp_path, frame)
+        dataset_of(tmp_path, frame)
     for mark, least in ((",", 1.1), (".", 1100)):
         assert (
-            column_of(study_of(tmp_path, frame, read={"decimal": mark}), "spend")[1].min() == least
+            column_of(dataset_of(tmp_path, frame, read={"decimal": mark}), "spend")[1].min() == least
         )
     shown_elsewhere = frame.assign(visits=frame["visits"].astype(str) + ",5")
-    assert column_of(study_of(tmp_path, shown_elsewhere), "spend")[1].min() == 1.1
+    assert column_of(dataset_of(tmp_path, shown_elsewhere), "spend")[1].min() == 1.1
 
 
 def test_an_unclear_day_and_month_are_asked_about(tmp_path):
     frame = customers().assign(joined=["03/02/2024", "04/02/2024"] * 100)
     with pytest.raises(InputError, match=r"'joined'.*'03/02/2024'.*read\.day_first"):
-        study_of(tmp_path, frame)
+        dataset_of(tmp_path, frame)
     for day_first, first in ((True, "2024-02-03"), (False, "2024-03-02")):
         column, values = column_of(
-            study_of(tmp_path, frame, read={"day_first": day_first}), "joined"
+            dataset_of(tmp_path, frame, read={"day_first": day_first}), "joined"
         )
         assert column.text(values.min()) == first
-    assert "joined" in study_of(tmp_path, frame, clean={"drop": ["joined"]}).facts["left_out"]
+    assert "joined" in dataset_of(tmp_path, frame, clean={"drop": ["joined"]}).facts["left_out"]
 
 
 def test_a_few_stray_cells_leave_a_number_a_number(tmp_path):
     frame = customers().astype({"spend": object})
     frame.loc[[3, 4, 5, 6, 7], "spend"] = ["unknown", "#DIV/0!", "ca. 5", "-", "-"]
-    study = study_of(tmp_path, frame)
-    assert column_of(study, "spend")[0].kind == "number"
-    assert "spend holds numbers, but 5 of its cells do not" in study.facts["warnings"][0]
+    dataset = dataset_of(tmp_path, frame)
+    assert column_of(dataset, "spend")[0].kind == "number"
+    assert "spend holds numbers, but 5 of its cells do not" in dataset.facts["warnings"][0]
 
 
 def test_numbers_mixed_with_a_level_become_categories_but_not_silently(tmp_path):
     frame = customers().assign(visits=["0", "1", "2", "3+"] * 50)
-    study = study_of(tmp_path, frame)
-    assert column_of(study, "visits")[0].levels == ("0", "1", "2", "3+")
-    assert "visits mixes numbers with text ('3+')" in study.facts["warnings"][0]
+    dataset = dataset_of(tmp_path, frame)
+    assert column_of(dataset, "visits")[0].levels == ("0", "1", "2", "3+")
+    assert "visits mixes numbers with text ('3+')" in dataset.facts["warnings"][0]
     assert (
-        column_of(study_of(tmp_path, frame, clean={"numeric": ["visits"]}), "visits")[0].kind
+        column_of(dataset_of(tmp_path, frame, clean={"numeric": ["visits"]}), "visits")[0].kind
         == "number"
     )
 
@@ -100,13 +100,13 @@ def test_numbers_mixed_with_a_level_become_categories_but_not_silently(tmp_path)
     ],
 )
 def test_the_task_is_inferred(tmp_path, values, task, classes):
-    facts = study_of(tmp_path, customers().assign(churn=np.resize(values, 200))).facts
+    facts = dataset_of(tmp_path, customers().assign(churn=np.resize(values, 200))).facts
     assert (facts["task"], facts["classes"]) == (task, classes)
 
 
 def test_rows_without_a_target_are_counted(tmp_path):
     frame = customers().assign(churn=pd.array([0, 1, 1, None] * 50, "Int64"))
-    facts = study_of(tmp_path, frame).facts
+    facts = dataset_of(tmp_path, frame).facts
     assert facts["rows"]["without_target"] == 50
     assert facts["rows"]["train"] + facts["rows"]["test"] == 150
     assert (facts["classes"], facts["positive"]) == (("0", "1"), "0")
@@ -127,4 +127,4 @@ def test_two_digit_years():
 def test_points_that_may_mark_thousands_in_a_semicolon_file_are_asked_about(tmp_path):
     text = "price;y\n" + "80.301;a\n830;b\n1.250;b\n" * 9
     with pytest.raises(InputError, match=r"'80\.301' can be read in two ways"):
-        study_of(tmp_path, text, "y")
+        dataset_of(tmp_path, text, "y")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tables import column_of, customers, study_of
+from tables import column_of, customers, dataset_of
 from treeport.errors import InputError
 from treeport.table import files
 
@@ -60,27 +60,27 @@ SPELLINGS = {
 }
 
 
-def assert_same(study, clean):
-    assert [column.kind for column in study.recipe.columns] == [
+def assert_same(dataset, clean):
+    assert [column.kind for column in dataset.cleaning.columns] == [
         "number",
         "number",
         "category",
         "boolean",
         "date",
     ]
-    assert column_of(study, study.recipe.columns[2].name)[0].levels == (
+    assert column_of(dataset, dataset.cleaning.columns[2].name)[0].levels == (
         "basic",
         "größer",
         "plus",
         "team",
     )
-    np.testing.assert_array_equal(study.values, clean.values)
-    np.testing.assert_array_equal(study.target, clean.target)
+    np.testing.assert_array_equal(dataset.values, clean.values)
+    np.testing.assert_array_equal(dataset.target, clean.target)
 
 
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_spellings_of_a_text_file(tmp_path, name):
-    assert_same(study_of(tmp_path, SPELLINGS[name]), study_of(tmp_path, TEXT))
+    assert_same(dataset_of(tmp_path, SPELLINGS[name]), dataset_of(tmp_path, TEXT))
 
 
 def test_workbooks_and_parquet_whatever_their_extension(tmp_path):
@@ -89,18 +89,18 @@ def test_workbooks_and_parquet_whatever_their_extension(tmp_path):
         FRAME.to_excel(book, sheet_name="rows", index=False, startrow=2, startcol=1)
     FRAME.astype({"plan": "category"}).to_parquet(tmp_path / "typed.parquet")
     for name in ("book.xlsx", "typed.parquet"):
-        assert_same(study_of(tmp_path, (tmp_path / name).read_bytes()), study_of(tmp_path, TEXT))
+        assert_same(dataset_of(tmp_path, (tmp_path / name).read_bytes()), dataset_of(tmp_path, TEXT))
 
 
 def test_a_file_read_in_many_chunks(tmp_path, monkeypatch):
-    clean = study_of(tmp_path, TEXT)
+    clean = dataset_of(tmp_path, TEXT)
     monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", 100)
-    assert_same(study_of(tmp_path, SPELLINGS["empty rows"]), clean)
+    assert_same(dataset_of(tmp_path, SPELLINGS["empty rows"]), clean)
 
 
 def test_no_header(tmp_path):
     assert_same(
-        study_of(tmp_path, "".join(LINES), "column_6", header=False), study_of(tmp_path, TEXT)
+        dataset_of(tmp_path, "".join(LINES), "column_6", header=False), dataset_of(tmp_path, TEXT)
     )
 
 
@@ -108,23 +108,23 @@ def test_gbk(tmp_path):
     rows = "".join(
         f"{('清晰', '稍糊', '模糊')[i % 3]},{i % 7}.5,{'是否'[i % 2]}\n" for i in range(40)
     )
-    study = study_of(tmp_path, f"纹理,密度,好瓜\n{rows}".encode("gbk"), "好瓜")
-    assert set(column_of(study, "纹理")[0].levels) == {"清晰", "稍糊", "模糊"}
+    dataset = dataset_of(tmp_path, f"纹理,密度,好瓜\n{rows}".encode("gbk"), "好瓜")
+    assert set(column_of(dataset, "纹理")[0].levels) == {"清晰", "稍糊", "模糊"}
 
 
 def test_an_accent_that_comes_late_in_a_large_file(tmp_path):
     rows = "Paris,1,a\nLyon,2,b\n" * 20_000 + "Orléans,3,a\nBesançon,3,b\n" * 9
-    study = study_of(tmp_path, f"town,x,y\n{rows}".encode("cp1252"), "y")
-    assert "Orléans" in column_of(study, "town")[0].levels
+    dataset = dataset_of(tmp_path, f"town,x,y\n{rows}".encode("cp1252"), "y")
+    assert "Orléans" in column_of(dataset, "town")[0].levels
 
 
 def test_words_that_look_missing(tmp_path):
     text = "veneer,region,y\n" + "None,NA,1\nBrick,EU,0\n,AS,1\nnull,EU,1\nNone,EU,0\n" * 8
-    study = study_of(tmp_path, text, "y")
-    assert column_of(study, "veneer")[0].levels == ("Brick", "None")
-    assert column_of(study, "region")[0].levels == ("AS", "EU")
-    assert [row["taken_as_missing"] for row in study.facts["profile"]] == ["null (8)", "NA (8)", ""]
-    kept = study_of(tmp_path, text, "y", read={"not_missing": ["NA"]})
+    dataset = dataset_of(tmp_path, text, "y")
+    assert column_of(dataset, "veneer")[0].levels == ("Brick", "None")
+    assert column_of(dataset, "region")[0].levels == ("AS", "EU")
+    assert [row["taken_as_missing"] for row in dataset.facts["profile"]] == ["null (8)", "NA (8)", ""]
+    kept = dataset_of(tmp_path, text, "y", read={"not_missing": ["NA"]})
     assert column_of(kept, "region")[0].levels == ("AS", "EU", "NA")
 
 
@@ -149,11 +149,11 @@ def test_words_that_look_missing(tmp_path):
 )
 def test_a_broken_file_is_named_with_its_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=message) as caught:
-        study_of(tmp_path, content)
+        dataset_of(tmp_path, content)
     assert "table.csv" in str(caught.value)
 
 
 def test_an_unlabelled_sum_of_the_target_is_set_aside(tmp_path):
-    study = study_of(tmp_path, f"{TEXT}{FRAME['spend'].sum():.2f},,,,,\n", "spend")
-    assert study.target.max() == FRAME["spend"].max()
-    assert "row 202" in study.facts["warnings"][0]
+    dataset = dataset_of(tmp_path, f"{TEXT}{FRAME['spend'].sum():.2f},,,,,\n", "spend")
+    assert dataset.target.max() == FRAME["spend"].max()
+    assert "row 202" in dataset.facts["warnings"][0]

@@ -3,7 +3,7 @@ checkpoint prepare:
     input:
         ledger=treeport.first_input,
     output:
-        study=plan.study,
+        dataset=plan.dataset,
         facts=plan.facts,
         profile=report(
             plan.results / "data/profile.csv", caption="captions/profile.rst", category="Data"
@@ -16,6 +16,6 @@ checkpoint prepare:
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.study,
+        key=plan.keys.dataset,
     run:
         launch("data.prepare", input, output, wildcards, threads, log, tables=["data"])

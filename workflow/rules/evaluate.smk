@@ -1,7 +1,7 @@
 rule cross_validate:
     """Clean, search, fit and score again on a share of the outer folds."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
     output:
         part=temp(plan.hidden("folds-{part}-of-{parts}.npz")),
     log:
@@ -18,7 +18,7 @@ rule cross_validate:
 rule evaluate:
     """Score a model on the training and the test rows."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         model=plan.shown("model.npz"),
         parts=plan.fold_parts,
     output:
@@ -37,7 +37,7 @@ rule evaluate:
 rule metrics:
     """Set all models beside each other and a baseline."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         scores=plan.of_all_models("scores.json"),
         fits=plan.of_all_models("fit.json"),
         explanations=plan.of_all_models("explanation.json"),

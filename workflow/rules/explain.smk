@@ -1,7 +1,7 @@
 rule explain:
     """Importances, SHAP values and partial dependence."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         model=plan.shown("model.npz"),
     output:
         table=report(
@@ -17,7 +17,7 @@ rule explain:
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.study,
+        key=plan.keys.dataset,
     run:
         launch("models.explain", input, output, wildcards, threads, log)
 
@@ -25,7 +25,7 @@ rule explain:
 rule describe:
     """A single tree as rules and as SQL, and why its root splits as it does."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         model=plan.shown("model.npz"),
         about=plan.hidden("fit.json"),
     output:

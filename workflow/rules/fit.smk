@@ -1,7 +1,7 @@
 rule search_part:
     """Score every candidate on a share of the search's folds."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
     output:
         part=temp(plan.hidden("search-{part}-of-{parts}.npz")),
     log:
@@ -18,7 +18,7 @@ rule search_part:
 rule search:
     """Pick the best candidate of a model's grid."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         parts=plan.search_parts,
     output:
         table=report(
@@ -44,7 +44,7 @@ rule search:
 rule grow_part:
     """Grow a share of a forest's trees."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         search=plan.search,
     output:
         part=temp(plan.hidden("trees-{part}-of-{parts}.npz")),
@@ -62,7 +62,7 @@ rule grow_part:
 rule fit:
     """Fit a model on the training rows."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         search=plan.search,
         parts=plan.forest_parts,
     output:
@@ -82,7 +82,7 @@ rule fit:
 rule refit:
     """Fit the same settings on all rows."""
     input:
-        study=plan.study,
+        dataset=plan.dataset,
         search=plan.search,
     output:
         model=plan.shown("model_refit.npz"),

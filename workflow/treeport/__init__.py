@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from treeport.estimators.forest import ForestClassifier, ForestRegressor
     from treeport.estimators.search import TreeSearchCV
-    from treeport.estimators.storage import load
+    from treeport.models.storage import load
     from treeport.estimators.tree import TreeClassifier, TreeRegressor
-    from treeport.evaluate.inspection import permutation_importance
+    from treeport.estimators.inspection import permutation_importance
 
 __version__ = "0.1.0"
 __all__ = [

@@ -17,8 +17,8 @@ from sklearn.utils.validation import (
 )
 
 from treeport.errors import InputError, listed
-from treeport.estimators.settings import Settings
-from treeport.estimators.training import HeldOut, Training
+from treeport.models.settings import Settings
+from treeport.models.training import HeldOut, Training
 from treeport.table.frames import as_frame, find_categories, to_matrix
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
-from treeport.estimators.scores import score_once
-from treeport.estimators.training import Training, grow_trees, out_of_bag
+from treeport.scores.metrics import score_once
+from treeport.models.training import Training, grow_trees, out_of_bag
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves, vote
 

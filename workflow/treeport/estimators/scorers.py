@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
-from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS
-from treeport.estimators.sharing import FoldScorer
-from treeport.estimators.training import HeldOut
+from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS
+from treeport.models.search import FoldScorer
+from treeport.models.training import HeldOut
 from treeport.trees.compiled import Array
 from treeport.trees.predict import vote
 

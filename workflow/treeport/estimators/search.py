@@ -15,7 +15,7 @@ from sklearn.utils import Tags, get_tags
 from treeport.errors import InputError, TooFewRows, suggestion
 from treeport.estimators.base import BaseTrees
 from treeport.estimators.scorers import fold_scorer
-from treeport.estimators.sharing import Candidates, Ranking, rank_candidates
+from treeport.models.search import Candidates, Ranking, rank_candidates
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, useful_threads
 

@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
-from treeport.estimators.pruning import Path, fit_trees
-from treeport.estimators.split_table import split_table
-from treeport.estimators.training import sampler_for
+from treeport.models.pruning import Path, fit_trees
+from treeport.explain.split_table import split_table
+from treeport.models.training import sampler_for
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ROUNDING

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 from sklearn import metrics
 
-from treeport.estimators.scores import score_once
+from treeport.scores.metrics import score_once
 from treeport.evaluate.intervals import auc_of
 from treeport.evaluate.resampling import TAILS, Units
 from treeport.trees.compiled import Array

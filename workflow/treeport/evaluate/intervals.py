@@ -7,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 from scipy import special, stats
 
-from treeport.estimators.scores import CLASS_METRICS, NUMBER_METRICS, score_once, unit_of
+from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once, unit_of
 from treeport.evaluate.resampling import TAILS, Units, t_quantile
 from treeport.trees.compiled import Array
 from treeport.trees.predict import vote

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from treeport.estimators.folds import Layout
+from treeport.dataset.layout import Layout
 from treeport.trees.compiled import Array
 
 CONFIDENCE = 0.95

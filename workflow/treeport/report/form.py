@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treeport.report.conditions import Paths
+from treeport.explain.conditions import Paths
 from treeport.trees.nodes import GAPS_LEFT
 from treeport.wording import percent, plural
 

@@ -9,12 +9,12 @@ from markupsafe import Markup
 from PIL import Image
 
 from treeport import __version__
-from treeport.estimators.model import Model
-from treeport.report.conditions import Paths
+from treeport.models.model import Model
+from treeport.explain.conditions import Paths
 from treeport.report.findings import findings
 from treeport.report.fonts import with_glyphs
 from treeport.report.form import form_data
-from treeport.report.rules import fill_notes
+from treeport.explain.rules import fill_notes
 from treeport.report.style import SHARPNESS
 from treeport.report.templating import render
 from treeport.report.tree_layout import boxes_of, lay_out

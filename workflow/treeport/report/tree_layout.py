@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from treeport.report.conditions import Paths
+from treeport.explain.conditions import Paths
 from treeport.report.style import BLUE, colour, shortened, text_width
 from treeport.trees.compiled import Array
 from treeport.wording import percent, plural

@@ -1,0 +1,131 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treeport
+from tables import TREES, customers, fitted, with_surprises
+from treeport.errors import InputError
+from treeport.models.storage import read_arrays, save, write_arrays
+
+pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.fixture(scope="module")
+def model_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    clean = {"impute": {"spend": {"strategy": "mean", "by": "paper"}}, "dummies": ["paper"]}
+    save(fitted(folder, customers(), kind="id3", clean=clean)[0], folder / "model.npz")
+    return folder / "model.npz"
+
+
+@pytest.mark.parametrize("settings", [*TREES.values(), {"kind": "forest"}])
+def test_a_saved_model_is_the_same_model(tmp_path, settings):
+    model, rows = fitted(tmp_path, customers(), **settings)[0], with_surprises(customers())
+    save(model, tmp_path / "model.npz")
+    loaded = treeport.load(tmp_path / "model.npz")
+    assert (loaded.predict(rows) == model.predict(rows)).all()
+    assert loaded.cleaning == model.cleaning
+    outputs = loaded.predict_proba(rows) if loaded.is_classifier else loaded.predict(rows)
+    assert loaded.shap_values(rows).sum(axis=1) + loaded.expected_value_ == pytest.approx(outputs)
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("*.npz")), ids=lambda path: path.stem)
+def test_files_of_every_released_format_still_predict_the_same(path):
+    """These files are never made again: a new format version adds its own."""
+    rows, model = pd.read_csv(SAVED / "rows.csv"), treeport.load(path)
+    found = model.predict_proba(rows)[:, 0] if model.is_classifier else model.predict(rows)
+    assert found == pytest.approx(rows[path.stem].to_numpy())
+
+
+def test_a_very_deep_tree_is_saved_and_loaded(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(3000), "y": np.arange(3000) % 2})
+    model, dataset = fitted(tmp_path, frame, "y", split={"time": "x", "test_size": 0.01})
+    save(model, tmp_path / "model.npz")
+    assert (treeport.load(tmp_path / "model.npz").predict(frame) == frame["y"])[
+        : dataset.n_train
+    ].all()
+
+
+def test_columns_match_by_name_and_a_missing_one_is_named(model_file):
+    model, rows = treeport.load(model_file), customers()
+    rearranged = rows[rows.columns[::-1]].rename(columns=str.upper).assign(extra=[[1]] * len(rows))
+    assert (model.predict(rearranged) == model.predict(rows)).all()
+    assert [model.predict(rows[i : i + 1])[0] for i in range(20)] == model.predict(rows)[
+        :20
+    ].tolist()
+    with pytest.raises(InputError, match="needs column 'visits'"):
+        model.predict(rows.drop(columns="visits"))
+
+
+def test_other_spellings_of_a_value_are_the_same_value(tmp_path):
+    text = "flag,size,y\n" + "TRUE,3,a\nTRUE,1,b\nFALSE,3,c\nFALSE,1,b\nFALSE,1,b\n" * 8
+    model = fitted(tmp_path, text, "y", clean={"categorical": ["size"]})[0]
+    for flag, size in (("True", "3.0"), (True, 3.0), (" yes", 3), (1, "3,0")):
+        assert model.predict(pd.DataFrame({"flag": [flag], "size": [size]})) == "a"
+
+
+def test_new_values_are_counted(model_file):
+    with pytest.warns(UserWarning, match="never saw: 200 in plan"):
+        treeport.load(model_file).predict(customers().assign(plan="purple"))
+
+
+def test_a_newer_or_foreign_file_is_refused(model_file, tmp_path):
+    about, arrays = read_arrays(model_file)
+    write_arrays(tmp_path / "newer.npz", about | {"format_version": 99}, **arrays)
+    np.savez(tmp_path / "pickled.npz", about=np.array([{}], object))
+    (tmp_path / "cut.npz").write_bytes(model_file.read_bytes()[:-40])
+    shutil.copy(__file__, tmp_path / "text.npz")
+    messages = {
+        "newer": "Upgrade treeport",
+        "pickled": "damaged",
+        "cut": "damaged",
+        "text": "damaged",
+        "absent": "cannot be opened",
+    }
+    for name, message in messages.items():
+        with pytest.raises(InputError, match=message):
+            treeport.load(tmp_path / f"{name}.npz")
+
+
+DAMAGE = {
+    "a child beyond the table": lambda about, a: a["nodes"]["child"].put(0, 10**6),
+    "a loop": lambda about, a: a["nodes"]["child"].put(0, 0),
+    "an unknown column": lambda about, a: a["nodes"]["column"].put(0, 99),
+    "an unknown kind": lambda about, a: a["nodes"]["kind"].put(0, 9),
+    "a leaf beyond the outputs": lambda about, a: a["nodes"]["child"].put(-1, 10**6),
+    "a leaf without weight": lambda about, a: a["nodes"]["threshold"].put(-1, 0),
+    "a route to no child": lambda about, a: a["routes"].put(1, 50),
+    "a route that is too long": lambda about, a: a["routes"].put(2, 2**31 - 1),
+    "shares that are no shares": lambda about, a: a["outputs"].put(0, 5),
+    "wrong starts": lambda about, a: a["starts"].put(3, 10**6),
+    "another type": lambda about, a: a.update(routes=a["routes"].astype(float)),
+    "a lost array": lambda about, a: a.pop("routes"),
+    "a lost class": lambda about, a: about["target"]["levels"].pop(),
+    "a lost column": lambda about, a: about["cleaning"]["columns"].pop(),
+    "a lost feature": lambda about, a: about["cleaning"]["features"].pop(0),
+    "a lost fill": lambda about, a: about["cleaning"]["fills"][0][4].pop(),
+    "a lost key": lambda about, a: about.pop("digits"),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGE)
+def test_an_inconsistent_file_never_reaches_a_kernel(model_file, tmp_path, name):
+    about, arrays = read_arrays(model_file)
+    DAMAGE[name](about, arrays)
+    write_arrays(tmp_path / "bad.npz", about, **arrays)
+    with pytest.raises(InputError, match=r"bad\.npz is inconsistent"):
+        treeport.load(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize("last_bit", [-1, 10**6])
+def test_a_mask_beyond_its_routes_is_refused(tmp_path, last_bit):
+    save(fitted(tmp_path, customers())[0], tmp_path / "model.npz")
+    about, arrays = read_arrays(tmp_path / "model.npz")
+    arrays["routes"][0] = last_bit
+    write_arrays(tmp_path / "model.npz", about, **arrays)
+    with pytest.raises(InputError, match="list of categories is broken"):
+        treeport.load(tmp_path / "model.npz")

@@ -1,0 +1,35 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from treeport.scores.metrics import METRICS, score_once
+
+
+@pytest.mark.parametrize(
+    ("name", "n_classes", "theirs", "view"),
+    [
+        ("accuracy", 3, metrics.accuracy_score, lambda p: p.argmax(axis=1)),
+        ("balanced_accuracy", 3, metrics.balanced_accuracy_score, lambda p: p.argmax(axis=1)),
+        ("auc", 2, metrics.roc_auc_score, lambda p: p[:, 1]),
+        ("auc", 4, partial(metrics.roc_auc_score, multi_class="ovr"), lambda p: p),
+        ("rmse", 0, metrics.root_mean_squared_error, np.ravel),
+        ("mae", 0, metrics.mean_absolute_error, np.ravel),
+        ("r2", 0, metrics.r2_score, np.ravel),
+    ],
+)
+def test_equal_scikit_learns(name, n_classes, theirs, view):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, n_classes, 80) if n_classes else rng.normal(size=80)
+    predictions = rng.integers(1, 4, (3, 80, n_classes or 1)).astype(float)  # with many ties
+    if n_classes:
+        predictions /= predictions.sum(axis=2, keepdims=True)
+    weights = rng.integers(0, 3, (80, 4)).astype(float)
+    expected = [[theirs(y, view(p), sample_weight=w) for w in weights.T] for p in predictions]
+    assert METRICS[name].score(y, predictions, weights) == pytest.approx(np.array(expected))
+
+
+def test_undefined_scores_are_nan():
+    assert np.isnan(score_once("auc", np.zeros(3), np.full((3, 2), 0.5)))
+    assert np.isnan(score_once("r2", np.ones(3), np.zeros((3, 1))))

@@ -1,0 +1,104 @@
+"""`treeport init`: a short config that says what was found in a table, and what was decided."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from treeport.config import complete, require_file
+from treeport.errors import InputError
+from treeport.paths import PROJECT
+from treeport.wording import joined, plural, split_text
+
+CONFIG = Path("config.yaml")
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise InputError(
+            f"{path} exists already, and init never overwrites. Move it, or use another folder."
+        )
+
+
+def copy_example() -> str:
+    _refuse_to_overwrite(CONFIG)
+    sources = sorted((PROJECT / "data").glob("*.csv"))
+    for source in sources:
+        copy = Path("data", source.name)
+        if not (copy.is_file() and copy.read_bytes() == source.read_bytes()):
+            _refuse_to_overwrite(copy)
+    Path("data").mkdir(exist_ok=True)
+    credit = [] if Path("data/README.md").exists() else [PROJECT / "data" / "README.md"]
+    for source in (*sources, *credit):
+        shutil.copyfile(source, Path("data", source.name))
+    shutil.copyfile(PROJECT / CONFIG, CONFIG)
+    return f"Wrote {CONFIG} and data/ for the Titanic example."
+
+
+def _setting(key: str, value: Any, comment: str = "") -> str:
+    flow = None if isinstance(value, dict) else False
+    line = yaml.safe_dump(
+        {key: value}, allow_unicode=True, width=10**6, default_flow_style=flow
+    ).strip()
+    return f"{line}  # {comment}" if comment else line
+
+
+def _found(facts: dict[str, Any]) -> list[str]:
+    kinds: dict[str, list[str]] = {}
+    for column in facts["profile"]:
+        if column["use"] == "feature":
+            kinds.setdefault(column["type"], []).append(column["column"])
+    lines = [f"Used as {kind}: {joined(names, most=12)}." for kind, names in kinds.items()]
+    lines += [f"Left out {name}: {reason}." for name, reason in facts["automatic"].items()]
+    return lines + facts["warnings"]
+
+
+def write_config(table: str, target: str, header: bool, read: dict[str, Any], threads: int) -> str:
+    """Returns what to tell the user."""
+    _refuse_to_overwrite(CONFIG)
+    require_file(table, "The table is given as")
+    from treeport.dataset.prepare import Preparation
+
+    preparation = Preparation(
+        complete({"data": table, "target": target, "header": header, "read": read}), threads
+    )
+    facts = preparation.dataset().facts
+    rows = plural(facts["rows"]["train"] + facts["rows"]["test"], "row")
+    settings = [
+        _setting("data", table, rows),
+        _setting("target", facts["target"]),
+        _setting("task", facts["task"], facts["task_reason"]),
+        *[_setting("header", False)] * (not header),
+        *[_setting("read", read)] * bool(read),
+    ]
+    if preparation.features.identifiers:
+        name = preparation.features.identifiers[0]
+        settings.append(_setting("id", name, "never a feature; copied into predictions"))
+        del facts["automatic"][name]
+    if facts["positive"] is not None:
+        settings.append(
+            "# " + _setting("positive", facts["positive"], "the default: the rarer class")
+        )
+    split, found = facts["split"], _found(facts)
+    if split["found"]:
+        key = "time" if split["time"] else "group"
+        settings += [f"# {split_text(split)}", _setting("split", {key: split[key]})]
+        if split["time"]:
+            settings.append(_setting("refit", True, "predict with the latest rows learned too"))
+    text = [
+        *settings,
+        "",
+        "# Found in the training rows, and decided again on each run:",
+        *(f"#   {line}" for line in found),
+        "",
+        "# With no `models`, a run tunes a readable tree and fits a forest. Some keys to add:",
+        "# predict: new_rows.csv",
+        "# clean: {drop: [], keep: [], categorical: []}",
+    ]
+    if not split["found"]:
+        text.append("# split: {group: COLUMN}  # or `time`, to test on the latest rows")
+    with CONFIG.open("x", encoding="utf-8") as file:
+        file.write("\n".join(text) + "\n")
+    wrote = f"Wrote {CONFIG}: {facts['task']} of {facts['target']} on {rows}."
+    return "\n".join([wrote, split_text(split), *found])

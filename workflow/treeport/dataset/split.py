@@ -1,0 +1,86 @@
+"""Sets the test rows aside, before anything is learned."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from treeport.errors import InputError
+from treeport.dataset.layout import Layout, groups_of
+from treeport.dataset.duplicates import Duplicates, find_duplicates
+from treeport.dataset.relation import Relation, find_relation
+from treeport.dataset.usable_rows import UsableRows
+from treeport.table.columns import identities
+from treeport.trees.compiled import Array
+
+
+class Split(NamedTuple):
+    train: Array
+    test: Array
+    layout: Layout  # of all the rows, in the file's order
+    duplicates: Duplicates
+    relation: Relation
+
+    def warnings(self, wanted: float) -> Iterator[str]:
+        n_rows = self.layout.n_rows
+        if self.duplicates.groups is not None:
+            yield (
+                f"{self.duplicates.n_rows:,} rows repeat another row. "
+                "Each stays with its twin, in the split and in the folds."
+            )
+        if unused := n_rows - len(self.train) - len(self.test):
+            yield f"{unused:,} earlier rows of groups that are tested on were set aside."
+        share = len(self.test) / n_rows
+        if n_rows >= 40 and not wanted / 2 < share < (1 + 2 * wanted) / 3:
+            yield (
+                f"{share:.0%} of the rows are test rows in place of {wanted:.0%}, since whole "
+                "groups or moments stay together."
+            )
+
+
+def _joined_groups(first: Array, second: Array) -> Array:
+    """Groups that keep whole those of both."""
+    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)))
+    links.resize(links.shape[1], links.shape[1])
+    return connected_components(links, directed=False)[1][first]
+
+
+def _layout(rows: UsableRows, duplicates: Duplicates) -> Layout:
+    roles, target = rows.roles, rows.target
+    groups = None if roles.time else duplicates.groups  # a copy has its twin's time
+    if roles.group:  # but it may have been given another identifier
+        subjects = groups_of(identities(rows.cells.columns[roles.group]))
+        groups = subjects if groups is None else _joined_groups(subjects, groups)
+    classes = target.values.astype(np.intp) if target.column.has_levels else None
+    return Layout(len(target.values), classes, groups, rows.times)
+
+
+def split_rows(rows: UsableRows, threads: int) -> Split:
+    duplicates = find_duplicates(rows)
+    relation = find_relation(rows, duplicates.originals(len(rows.cells.rows)), threads)
+    if relation.found:
+        rows.relate(relation.group, relation.time)
+        duplicates = find_duplicates(rows) if relation.time else duplicates  # rows may have gone
+    roles, settings, layout = rows.roles, rows.config["split"], _layout(rows, duplicates)
+    order = np.arange(layout.n_rows)
+    if roles.order_by:
+        first_seen = pd.factorize(identities(rows.cells.columns[roles.order_by]))[0]
+        order = np.argsort(first_seen, kind="stable")
+    ordered = (layout if settings["stratify"] else layout._replace(classes=None)).take(order)
+    train, test = (
+        order[side] for side in ordered.holdout(settings["test_size"], rows.config["seed"])
+    )
+    if len(train) < 3:
+        raise InputError(
+            f"Only {len(train)} of the {layout.n_rows} rows would be left to train on. "
+            "Bring more rows, or lower `split.test_size`."
+        )
+    if np.ptp(rows.target.values[train]) == 0:
+        raise InputError(
+            f"All training rows have the same {roles.target}, so nothing can be learned. "
+            "Bring more rows, or change `split`."
+        )
+    return Split(train, test, layout, duplicates, relation)

@@ -1,0 +1,89 @@
+"""Reads a config's table, and keeps the rows that can be learned from or tested on."""
+
+import copy
+
+import numpy as np
+
+from treeport.config import Config
+from treeport.errors import InputError, listed
+from treeport.dataset.roles import find_roles
+from treeport.dataset.target import Target, read_target
+from treeport.table.columns import Parser
+from treeport.table.infer import infer_column
+from treeport.table.read import TableFile
+from treeport.table.totals import ends_in_its_sum, labelled_totals
+from treeport.trees.compiled import Array
+
+
+class UsableRows:
+    def __init__(self, config: Config) -> None:
+        self.config, self.warnings = config, list[str]()
+        table = TableFile(config["data"], config["read"], [config["target"]], config["header"])
+        find_roles(config, table.names)  # a misspelt column should not wait for a large file
+        self.cells = table.read()
+        self.as_written = dict(zip(table.names, table.header.as_written, strict=True))
+        self.roles = roles = find_roles(config, list(self.cells.columns))
+        self.parser = Parser(config["data"], config["read"])
+        self.parser.look_at(self.cells)
+
+        target = self._target_without_totals()
+        self.warnings += filter(None, [target.warning])
+        self.target, self.n_without_target = target, int(np.isnan(target.values).sum())
+        self.times: Array | None = None
+        self._set_aside(np.isnan(target.values), roles.target)
+        self.relate(roles.group, roles.time)
+
+    def relate(self, group: str | None, time: str | None) -> None:
+        """Take these columns as the split's. A row without a time cannot be placed."""
+        self.roles = self.roles._replace(group=group, time=time)
+        if time:
+            self.times = self._read_times(time)
+            self._set_aside(np.isnan(self.times), time)
+
+    def take(self, places: Array) -> "UsableRows":
+        some = copy.copy(self)
+        some._keep(places)
+        return some
+
+    def _keep(self, places: Array) -> None:
+        self.cells = self.cells.take(places)
+        self.target = self.target._replace(values=self.target.values[places])
+        self.times = None if self.times is None else self.times[places]
+
+    def _target_without_totals(self) -> Target:
+        def read() -> Target:
+            name, task = self.roles.target, self.config.get("task")
+            return read_target(name, self.cells.columns[name], self.parser, task)
+
+        self._drop_totals(labelled_totals(self.cells))
+        target = read()
+        known = np.flatnonzero(~np.isnan(target.values))
+        if target.column.has_levels or not ends_in_its_sum(target.values[known]):
+            return target
+        self._drop_totals(np.arange(len(target.values)) == known[-1])
+        return read()
+
+    def _drop_totals(self, totals: Array) -> None:
+        if totals.any():
+            rows = listed(self.cells.rows[totals].tolist())
+            self.warnings.append(f"Rows that sum up the others were set aside: row {rows}.")
+            self.cells = self.cells.take(np.flatnonzero(~totals))
+
+    def _set_aside(self, lacking: Array, name: str) -> None:
+        if lacking.any():
+            rows = listed(self.cells.rows[lacking].tolist(), 5)
+            words = listed(self.cells.missing_as.get(name, ()))
+            hint = f" If {words} is a real value, list it under read.not_missing." * bool(words)
+            self.warnings.append(
+                f"Rows without a {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
+            )
+            self._keep(np.flatnonzero(~lacking))
+
+    def _read_times(self, name: str) -> Array:
+        every_row = np.arange(len(self.cells.rows))
+        typed = infer_column(name, self.cells.columns[name], every_row, self.parser)
+        self.parser.ask(name, typed.question)
+        if typed.column.has_levels:
+            examples = listed(typed.column.levels, 3)
+            raise InputError(f"`split.time` needs dates or numbers, but {name!r} holds {examples}.")
+        return typed.values

@@ -1,0 +1,37 @@
+"""Permutation importance for a fitted estimator, from Python."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from treeport.estimators.base import BaseTrees
+from treeport.dataset.layout import Layout
+from treeport.evaluate import importance
+from treeport.evaluate.resampling import Units
+
+
+def permutation_importance(
+    estimator: BaseTrees,
+    X: Any,
+    y: Any,
+    *,
+    n_repeats: int = 10,
+    groups: Any = None,
+    random_state: int = 0,
+) -> pd.DataFrame:
+    """The fall in AUC, or R2, when each column of held-out rows is shuffled, with a 95% interval.
+
+    With `groups`, the interval resamples whole groups of rows.
+    """
+    check_is_fitted(estimator)
+    X, target, _ = estimator._rows(X, y, None)
+    units = Units.of(Layout(len(X), groups=None if groups is None else np.asarray(groups)))
+    columns = list(np.arange(X.shape[1])[:, None])
+    found = importance.permutation_importance(
+        estimator.trees_, X, target, columns, units, n_repeats, random_state, estimator._threads
+    )
+    return pd.DataFrame(
+        found, estimator._names(), ["permutation", "permutation_low", "permutation_high"]
+    )

@@ -1,0 +1,179 @@
+"""What the path to a node says about each of the user's columns."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from treeport.models.model import Model
+from treeport.table.columns import DATE, Column
+from treeport.table.dates import DAY
+from treeport.trees.compiled import Array
+from treeport.trees.nodes import GAPS_LEFT, UNSEEN
+from treeport.trees.predict import branches, vote
+from treeport.trees.summary import summarise
+from treeport.wording import joined, number
+
+
+@dataclass(frozen=True)
+class Range:
+    """Numbers or dates above `low` and up to `high`."""
+
+    column: Column
+    gap: bool = True
+    low: float = -math.inf
+    high: float = math.inf
+    digits: int = 6
+
+    @property
+    def has_values(self) -> bool:
+        return self.low < self.high
+
+    def values_text(self, most: int | None) -> str | None:
+        name, low, high, above = self.column.name, self.low, self.high, ">"
+        if self.column.whole:
+            step = DAY if self.column.kind == DATE else 1
+            low, high, above = (np.floor(low / step) + 1) * step, np.floor(high / step) * step, "≥"
+        if math.isinf(low) and math.isinf(high):
+            return None
+        if math.isinf(low):
+            return f"{name} ≤ {self._text(high)}"
+        if math.isinf(high):
+            return f"{name} {above} {self._text(low)}"
+        return f"{name} is {self._text(low)}" + f" to {self._text(high)}" * bool(low != high)
+
+    def _text(self, value: float) -> str:
+        return self.column.text(value, 17 if self.column.whole else self.digits)
+
+
+@dataclass(frozen=True)
+class Members:
+    """Some of the categories."""
+
+    column: Column
+    gap: bool
+    new: bool  # whether a category that training never saw comes this way
+    levels: Array  # a mask
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self.levels.any()) or (self.new and not (self.gap and self.column.gaps))
+
+    def names(self, inside: bool) -> list[str]:
+        return [self.column.levels[level] for level in np.flatnonzero(self.levels == inside)]
+
+    @property
+    def by_exclusion(self) -> bool:
+        n_inside = int(self.levels.sum())
+        return n_inside == 0 or (n_inside > 2 and 2 * n_inside > len(self.levels))
+
+    def values_text(self, most: int | None) -> str | None:
+        if self.levels.all():
+            return None
+        verb = "is not" if self.by_exclusion else "is"
+        return f"{self.column.name} {verb} {joined(self.names(not self.by_exclusion), 'or', most)}"
+
+
+Condition = Range | Members
+Conditions = dict[int, Condition]  # by column, in the order in which the path first tests them
+
+
+class Paths:
+    """A single tree, read in terms of the user's columns after any filling."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.tree, self.summary = model, model.trees, summarise(model.trees)
+        self.filled = {fill.column for fill in model.cleaning.fills}
+
+    def children(self, node: int) -> range:
+        first = int(self.tree.nodes["child"][node])
+        return range(first, first + self.summary.n_children[node])
+
+    def column_of(self, node: int) -> int:
+        return int(self.model.cleaning.sources[self.tree.nodes["column"][node]])
+
+    def category_branches(self, node: int) -> Array:
+        """The child that takes each category, then a new one, then a gap."""
+        place, level = self.model.cleaning.features[self.tree.nodes["column"][node]]
+        codes = np.append(
+            np.arange(len(self.model.cleaning.columns[place].levels)), [UNSEEN, np.nan]
+        )
+        return branches(self.tree, node, codes if level is None else codes == level)
+
+    def narrowed(self, node: int, conditions: Conditions) -> list[Conditions]:
+        """The conditions of each child, given the node's own."""
+        place = self.column_of(node)
+        column, was = self.model.cleaning.columns[place], conditions.get(place)
+        parts: list[Condition]
+        if column.has_levels:
+            taken = self.category_branches(node)
+            if isinstance(was, Members):
+                taken[~np.append(was.levels, [was.new, was.gap])] = -1
+            masks = (taken == child for child in range(self.summary.n_children[node]))
+            parts = [Members(column, bool(mask[-1]), bool(mask[-2]), mask[:-2]) for mask in masks]
+        else:
+            was = was if isinstance(was, Range) else Range(column, digits=self.model.digits[place])
+            test = self.tree.nodes[node]
+            threshold, gaps_left = float(test["threshold"]), bool(test["kind"] == GAPS_LEFT)
+            parts = [
+                replace(was, high=min(was.high, threshold), gap=was.gap and gaps_left),
+                replace(was, low=max(was.low, threshold), gap=was.gap and not gaps_left),
+            ]
+        return [conditions | {place: part} for part in parts]
+
+    def walk(self, stop: Array | None = None) -> Iterator[tuple[int, Conditions]]:
+        """Each node down to the stops, parents first and first children first."""
+        waiting: list[tuple[int, Conditions]] = [(0, {})]
+        while waiting:
+            node, conditions = waiting.pop()
+            yield node, conditions
+            if self.summary.n_children[node] and not (stop is not None and stop[node]):
+                waiting += reversed(
+                    list(zip(self.children(node), self.narrowed(node, conditions), strict=True))
+                )
+
+    def leaves(self) -> Iterator[tuple[int, Conditions]]:
+        return (pair for pair in self.walk() if not self.summary.n_children[pair[0]])
+
+    def speaks_of_gaps(self, place: int) -> bool:
+        return self.model.cleaning.columns[place].gaps and place not in self.filled
+
+    def text(self, place: int, condition: Condition, most: int | None = None) -> str:
+        """`most` shortens a long list of categories."""
+        name = condition.column.name
+        if not condition.has_values:
+            return f"{name} is missing"
+        text = condition.values_text(most)
+        if text is None:
+            return f"{name} is not missing"
+        return f"{text} (or missing)" if condition.gap and self.speaks_of_gaps(place) else text
+
+    def rule(self, conditions: Conditions, most: int | None = None) -> str:
+        texts = [self.text(place, condition, most) for place, condition in conditions.items()]
+        return " and ".join(texts) or "always"
+
+    def step(self, node: int, conditions: Conditions, most: int | None = None) -> str:
+        """What the last test on the way to a node leaves of its column."""
+        if node == 0:
+            return "All training rows"
+        place = self.column_of(self.summary.parent[node])
+        return self.text(place, conditions[place], most)
+
+    @cached_property
+    def votes(self) -> Array:
+        return vote(self.summary.value)
+
+    def prediction(self, node: int, names: list[str]) -> str:
+        """The node's class among `names`, or its mean."""
+        return (
+            names[self.votes[node]] if names else number(self.summary.value[node, 0], self._digits)
+        )
+
+    @cached_property
+    def _digits(self) -> int:
+        """Enough that means far from zero still differ."""
+        means = self.summary.value[:, 0]
+        spread = np.ptp(means)
+        return 4 if not spread else int(np.clip(np.log10(np.abs(means).max() / spread) + 4, 4, 15))

@@ -1,0 +1,71 @@
+"""rules.txt: one merged rule for each leaf, with how well it holds."""
+
+import numpy as np
+
+from treeport.models.model import Model
+from treeport.dataset.dataset import Dataset
+from treeport.explain.conditions import Paths
+from treeport.trees.compiled import Array
+from treeport.trees.predict import find_leaves
+from treeport.wording import joined, number, percent, plural
+
+
+def fill_notes(model: Model) -> list[str]:
+    notes, columns = [], model.cleaning.columns
+    for fill in model.cleaning.fills:
+        column = columns[fill.column]
+        parts = [
+            f"{column.text(value)} where {columns[fill.by].name} is {columns[fill.by].text(group)}"
+            for group, value in zip(fill.groups, fill.values, strict=True)
+            if fill.by is not None
+        ]
+        by_group = f"{joined(parts, most=5)}; otherwise " if parts else ""
+        notes.append(
+            f"A missing {column.name} is filled with {by_group}{column.text(fill.overall)}."
+        )
+    return notes
+
+
+class _Fit:
+    """How the leaves do on some rows."""
+
+    def __init__(self, paths: Paths, dataset: Dataset, rows: Array) -> None:
+        X, target = paths.model.cleaning.apply(dataset.values[rows]), dataset.target[rows]
+        leaves, n_nodes = find_leaves(paths.tree, X)[0], len(paths.tree.nodes)
+        self.is_classes, self.n_rows = bool(dataset.n_classes), len(rows)
+        if self.is_classes:
+            per_row = paths.votes[leaves] == target
+        else:
+            per_row = np.abs(paths.summary.value[leaves, 0] - target)
+        self.counts, self.totals = (np.bincount(leaves, one, n_nodes) for one in (None, per_row))
+
+    def text(self, leaf: int) -> str:
+        count = int(self.counts[leaf])
+        if not count:
+            return "no rows"
+        mean = self.totals[leaf] / count
+        quality = (
+            f"{percent(mean)} right" if self.is_classes else f"off by {number(mean)} on average"
+        )
+        return f"{plural(count, 'row')} ({percent(count / self.n_rows)}), {quality}"
+
+
+def rules_text(model: Model, dataset: Dataset) -> str:
+    paths, target = Paths(model), model.target
+    train, test = _Fit(paths, dataset, dataset.train), _Fit(paths, dataset, dataset.test)
+    leaves = sorted(paths.leaves(), key=lambda leaf: -train.counts[leaf[0]])
+    lines = [
+        f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each row meets "
+        "exactly one.",
+        '"13 to 30" is above 13 and up to 30; for whole numbers and dates it includes both ends.',
+        "A gap or a category that a rule does not name goes the way that most training rows went.",
+        *fill_notes(model),
+    ]
+    for place, (leaf, conditions) in enumerate(leaves, 1):
+        lines += [
+            "",
+            f"{place}. If {paths.rule(conditions)}" if conditions else f"{place}. Always",
+            f"   then {target.name} is {paths.prediction(leaf, list(target.levels))}",
+            f"   training: {train.text(leaf)}; test: {test.text(leaf)}",
+        ]
+    return "\n".join(lines) + "\n"

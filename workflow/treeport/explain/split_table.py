@@ -1,0 +1,60 @@
+"""Why a node split as it did: what each column would have gained there."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from treeport.models.settings import Settings
+from treeport.models.training import Training, sampler_for
+from treeport.trees.compiled import Array, frozen
+from treeport.trees.grow import Grower, Sampler
+from treeport.trees.nodes import GAPS_RIGHT, LEAF, Trees
+from treeport.trees.predict import find_leaves
+from treeport.trees.prune import ends_of
+from treeport.trees.summary import gains, summarise
+
+
+def _measures(stump: Trees) -> dict[str, float]:
+    summary = summarise(stump)
+    weight, shares = summary.weight[0], summary.weight[1:] / summary.weight[0]
+    numeric = stump.nodes["kind"][0] <= GAPS_RIGHT
+    row = {"threshold": stump.nodes["threshold"][0] if numeric else np.nan, "branches": len(shares)}
+    if stump.n_outputs == 1:
+        return row | {"error_decrease": gains(summary, False)[0]}
+    gain, intrinsic = gains(summary, True)[0] / weight, -(shares * np.log2(shares)).sum()
+    gini = (shares * (1 - np.square(summary.value[1:]).sum(axis=1))).sum()
+    return row | {
+        "gain": gain,
+        "intrinsic_value": intrinsic,
+        "gain_ratio": gain / intrinsic,
+        "gini_index": gini,
+    }
+
+
+def split_table(
+    settings: Settings, training: Training, tree: Trees, node: int, names: Sequence[str]
+) -> pd.DataFrame:
+    """One row for each column, at its best split by the tree's own criterion and leaf limits."""
+    data, sampler = training.data, sampler_for(settings, training)
+    only_there = np.arange(len(tree.nodes)) == node
+    reaches = ends_of(summarise(tree), only_there[None])[0][find_leaves(tree, data.X)[0]] == node
+    weights: Array = sampler.weights * reaches
+    rules = settings.rules(len(weights), 1, data.n_classes, sampler.total_weight)
+    rules = rules._replace(max_depth=1, min_gain=0.0, category_guard=2**62)
+    own = tree.nodes[node]
+    rows = []
+    for column, name in enumerate(names):
+        part = slice(column, column + 1)
+        alone = data._replace(
+            X=frozen(data.X[:, part], np.float64),
+            ranks=data.ranks[part],
+            n_levels=data.n_levels[part],
+            few_ranks=data.few_ranks[part],
+        )
+        row = {"column": name, "chosen": bool(own["kind"] != LEAF and own["column"] == column)}
+        stump = Grower(alone).grow(Sampler.of(weights), rules) if weights.any() else None
+        rows.append(row | (_measures(stump) if stump and len(stump.nodes) > 1 else {"branches": 0}))
+    measures = ["gain", "intrinsic_value", "gain_ratio", "gini_index"]
+    fields = ["column", "chosen", "threshold", "branches"]
+    return pd.DataFrame(rows, columns=fields + (measures if data.n_classes else ["error_decrease"]))

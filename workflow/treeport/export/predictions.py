@@ -1,0 +1,101 @@
+"""predictions.csv: a model applied to a file of any size, a chunk at a time."""
+
+import io
+import time
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from treeport.errors import InputError
+from treeport.models.model import Model
+from treeport.explain.reasons import Reasons
+from treeport.table.cells import Cells
+from treeport.table.names import header_key
+from treeport.table.read import TableFile
+from treeport.table.write import as_cells, write_header, write_rows
+from treeport.trees.predict import vote
+
+_NEWS_EVERY = 5  # seconds
+
+
+def _open(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
+    file = TableFile(table, options, model.feature_names_in_, model.header, only_wanted=True)
+    if not model.header and not any(file.header.as_written):
+        width, last = len(file.names), file.names[-1]
+        if width == model.n_file_columns and file.ends_in_blanks and last != model.target.name:
+            raise InputError(
+                f"{table} has no header and its last column is blank, so it is unclear whether it "
+                "has the target. Remove the separators that end its lines, or write NA there."
+            )
+        file.names = model.names_by_position(width)
+    return file
+
+
+def _ids(model: Model, cells: Cells, source: str) -> list[tuple[str, pa.Array]]:
+    if model.id and header_key(model.id) in map(header_key, cells.columns):
+        return [(model.id, model.column(cells, model.id, source))]
+    return []
+
+
+def _share_names(model: Model) -> list[str]:
+    return [f"p_{label}" for label in model.target.levels]
+
+
+def holds_predictions(path: Path, model: Model) -> bool:
+    """Whether the file starts with a header that this model's predictions can have."""
+    answer, shares = [model.target.name], _share_names(model)
+    ids = [[], [model.id]] if model.id else [[]]
+    for first, last in product(ids, [[], shares, [*shares, "because"]]):
+        header = io.BytesIO()
+        write_header(header, first + answer + last)
+        with path.open("rb") as file:
+            if file.read(header.tell()) == header.getvalue():
+                return True
+    return False
+
+
+def write_predictions(
+    model: Model,
+    table: Path,
+    destination: Path,
+    *,
+    read: dict[str, Any],
+    labels_only: bool = False,
+    because: bool = True,
+    threads: int = 1,
+    progress: Callable[[str], None] = lambda line: None,
+) -> tuple[int, list[str]]:
+    """Returns the number of rows, and what the user should be warned of."""
+    parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
+    n_rows, notes, last_news = 0, [], time.monotonic()
+    with destination.open("wb") as file:
+        for cells in _open(model, table, parser.options).chunks(as_typed=model.id):
+            if not len(cells.rows):
+                continue
+            values = model.parse(cells, parser)
+            outputs = model.outputs(values, threads)
+            answers = as_cells(
+                model.target, vote(outputs) if model.is_classifier else outputs[:, 0]
+            )
+            columns = [*_ids(model, cells, parser.source), (model.target.name, answers)]
+            if model.id and len(columns) == 1 and not n_rows:
+                notes.append(
+                    f"{table.name} has no column {model.id!r}, so its predictions have no id."
+                )
+            if not labels_only:
+                columns += [(name, outputs[:, i]) for i, name in enumerate(_share_names(model))]
+                if because or model.kind != "forest":
+                    columns.append(("because", reasons.of(values, outputs)))
+            if not n_rows:
+                write_header(file, [name for name, _ in columns])
+            write_rows(file, [column for _, column in columns], threads)
+            n_rows += len(values)
+            if time.monotonic() - last_news > _NEWS_EVERY:
+                progress(f"  {n_rows:,} rows so far")
+                last_news = time.monotonic()
+    if not n_rows:
+        raise InputError(f"{table} has a header but no rows.")
+    return n_rows, notes + parser.warnings()

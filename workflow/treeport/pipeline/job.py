@@ -1,0 +1,114 @@
+"""Runs one step so that its files appear whole or not at all."""
+
+import shutil
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from treeport.config import Config
+from treeport.digests import file_digest
+from treeport.errors import InputError, system_failure
+from treeport.pipeline.ledger import Ledger, private_folder
+
+Item = TypeVar("Item", bound=Sequence[object])
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a step is given."""
+
+    step: str  # module.function in treeport.steps
+    config: Config
+    inputs: dict[str, list[Path]]
+    outputs: dict[str, Path]
+    wildcards: dict[str, str]
+    threads: int
+    log: Path
+    tables: dict[
+        str, str
+    ]  # the config's keys that name a table to read, and the hash each must have
+    extra: dict[str, object]
+
+    @property
+    def model(self) -> str:
+        return self.wildcards["model"]
+
+    @property
+    def title(self) -> str:
+        return " ".join(
+            [self.step.split(".")[1].replace("_", " "), *list(self.wildcards.values())[:1]]
+        )
+
+    def input(self, name: str) -> Path:
+        return self.inputs[name][0]
+
+    def share_of(self, items: Item) -> Item:
+        """This job's stretch of work that several jobs share."""
+        part, parts = int(self.wildcards["part"]), int(self.wildcards["parts"])
+        return items[len(items) * part // parts : len(items) * (part + 1) // parts]  # type: ignore[return-value]
+
+    def execute(self) -> str | None:
+        """Returns what to tell the user if the step failed."""
+        results = Path(self.config["results"])
+        try:
+            drafts_folder(results).mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=drafts_folder(results), ignore_cleanup_errors=True) as name:
+                message, logged = self._attempt(Path(name))
+                Path(name, "log").write_text(f"{logged}\n", encoding="utf-8")
+                Ledger(results).put(Path(name, "log"), self.log)
+            return message
+        except (OSError, MemoryError) as error:
+            return system_failure(error)
+
+    def _attempt(self, folder: Path) -> tuple[str | None, str]:
+        """What to tell the user, and what to log."""
+        started = time.time()
+        try:
+            _run(self, folder)
+        except InputError as error:
+            return str(error), str(error)
+        except (OSError, MemoryError):
+            raise
+        except Exception as error:
+            message = f"The step '{self.title}' met a fault in treeport: {error!r}. See {self.log}."
+            return message, traceback.format_exc()
+        return None, f"{self.step} took {time.time() - started:.3f} s"
+
+
+def drafts_folder(results: Path) -> Path:
+    return private_folder(results) / "drafts"
+
+
+@contextmanager
+def _reading_copies(job: Job, folder: Path) -> Iterator[Config]:
+    """The config, naming copies of the tables: nobody edits those between the hash and the read."""
+    copies = {key: str(folder / key / Path(job.config[key]).name) for key in job.tables}
+    for key, copy in copies.items():
+        (folder / key).mkdir()
+        shutil.copyfile(job.config[key], copy)
+        if file_digest(copy) != job.tables[key]:
+            raise InputError(f"{job.config[key]} changed during the run. Run the same command.")
+    try:
+        yield job.config | copies
+    except InputError as error:
+        message = str(error)
+        for key, copy in copies.items():
+            message = message.replace(copy, job.config[key])
+        raise InputError(message) from None
+
+
+def _run(job: Job, folder: Path) -> None:
+    drafts = {name: folder / path.name for name, path in job.outputs.items()}
+    module, function = job.step.split(".")
+    step = getattr(import_module(f"treeport.steps.{module}"), function)
+    with _reading_copies(job, folder) as config:
+        step(replace(job, config=config, outputs=drafts))
+    ledger = Ledger(Path(job.config["results"]))
+    for name, path in job.outputs.items():
+        ledger.put(drafts[name], path)

@@ -1,0 +1,56 @@
+"""Steps on the table."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treeport.digests import write_json
+from treeport.dataset.prepare import Preparation
+from treeport.models.builder import ModelBuilder
+from treeport.dataset.dataset import Dataset
+from treeport.dataset.suspects import find_suspects
+from treeport.pipeline.job import Job
+from treeport.pipeline.steps.kernels import compile_kernels
+from treeport.table.columns import NUMBER, Column
+from treeport.table.write import as_cells, write_csv
+from treeport.wording import class_names
+
+
+def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None:
+    cleaning = dataset.cleaning.learn(dataset.values[: dataset.n_train])
+    named = dataset.on_all_rows().cleaning.columns  # with the categories that only test rows have
+    kinds = [
+        replace(cleaning.columns[place], levels=named[place].levels)
+        if level is None
+        else Column("", NUMBER, whole=True)
+        for place, level in cleaning.features
+    ]
+    source, ids = preparation.rows.cells.columns, list(filter(None, [dataset.facts["id"]]))
+    for name, rows in (("train", dataset.train), ("test", dataset.test)):
+        X = cleaning.apply(dataset.values[rows[0] : rows[-1] + 1])
+        cells = (
+            as_cells(kind, np.ascontiguousarray(values))
+            for kind, values in zip(kinds, X.T, strict=True)
+        )
+        columns = [
+            *((key, source[key].take(getattr(preparation.split, name))) for key in ids),
+            *zip(cleaning.names, cells, strict=True),
+            (dataset.outcome.name, as_cells(dataset.outcome, dataset.target[rows])),
+        ]
+        write_csv(job.outputs[name], columns, job.threads)
+
+
+def prepare(job: Job) -> None:
+    preparation = Preparation(job.config, job.threads)
+    dataset = preparation.dataset()
+    # Settings that the table rules out should stop the run before anything slow begins.
+    class_names(dataset.outcome.levels, job.config["labels"])
+    for name in job.config["models"]:
+        ModelBuilder(job.config, dataset, name)
+    compile_kernels()
+    dataset.facts["suspects"] = find_suspects(dataset, job.config["seed"])
+    dataset.save(job.outputs["dataset"])
+    write_json(job.outputs["facts"], dataset.facts)
+    profile = dataset.facts["profile"]
+    write_csv(job.outputs["profile"], {key: [row[key] for row in profile] for key in profile[0]})
+    _write_cleaned(job, preparation, dataset)
