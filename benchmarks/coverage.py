@@ -11,11 +11,11 @@ from scipy import special
 from benchmarks.timing import heading, row
 from treeport import ForestClassifier, TreeClassifier
 from treeport.dataset.layout import Layout
-from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
 from treeport.evaluate.compare import Design, compare
-from treeport.explain.importance import permutation_importance
 from treeport.evaluate.intervals import scores_with_intervals
 from treeport.evaluate.resampling import Units
+from treeport.explain.importance import permutation_importance
+from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
 
 _RUNS, _FITTED_RUNS = 2000, 500
 _TRUTH_ROWS = 2_000_000
@@ -70,7 +70,7 @@ def _coverage_row(
     for run in range(_RUNS):
         scores = scores_with_intervals(*draw(rng, n_rows, design), Units.of(layout), run)
         covered.update(
-            name for name in truth if scores[name]["low"] <= truth[name] <= scores[name]["high"]
+            name for name in truth if scores[name].low <= truth[name] <= scores[name].high
         )
     row(f"{n_rows:,}", design, label, *(f"{covered[name] / _RUNS:.1%}" for name in truth))
 

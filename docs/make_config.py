@@ -6,18 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from treeport.limits import LIMITS
+from treeport.models.kinds import KINDS
 from treeport.schema import allowed, load_schema, parameters
 
 _HEAD = ["| Key | Takes | Meaning |", "|---|---|---|"]
-_SCOPES = {"tree": "Single trees", "forest": "Forests"}
+_FAMILIES = {"tree": "single trees", "forest": "forests"}
 
 
 def _row(key: str, rule: dict[str, Any]) -> str:
     meaning = rule["description"]
     if rule.get("default") not in (None, [], {}):
         meaning += f" Default: `{json.dumps(rule['default'])}`."
-    if scope := rule.get("for"):
-        meaning += f" {_SCOPES.get(scope, scope.capitalize())} only."
+    if families := rule.get("for"):
+        meaning += f" {' and '.join(_FAMILIES[one] for one in families).capitalize()} only."
+    if task := rule.get("task"):
+        meaning += f" {task.capitalize()} only."
+    if key == "NAME.kind":
+        rule = {"enum": list(KINDS)}
     return f"| `{key}` | {allowed(rule)} | {meaning} |"
 
 
@@ -29,7 +34,7 @@ def _rows(rule: dict[str, Any], prefix: str) -> Iterator[str]:
 
 
 def reference() -> str:
-    keys = load_schema("config")["properties"]
+    keys = load_schema()["properties"]
     sections = {key: rule for key, rule in keys.items() if "properties" in rule or key == "models"}
     lines = [
         "# Config reference",

@@ -5,6 +5,7 @@ import pandas as pd
 
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
+from treeport.estimators.loaded import LoadedModel
 from treeport.models.builder import ModelBuilder
 
 
@@ -74,7 +75,7 @@ def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
     models = {"m": {"kind": kind, "params": params or {}}}
     config = config_for(folder, table, target, models=models, **settings)
     dataset = Preparation(config).dataset()
-    return ModelBuilder(config, dataset, "m").search_and_fit(), dataset
+    return LoadedModel(**vars(ModelBuilder(config, dataset, "m").search_and_fit())), dataset
 
 
 def column_of(dataset, name):

@@ -3,10 +3,11 @@ import yaml
 
 from tables import config_for, customers
 from treeport.config import complete
-from treeport.errors import InputError
 from treeport.dataset.prepare import Preparation
-from treeport.models.builder import ModelBuilder
+from treeport.errors import InputError
 from treeport.limits import LIMITS
+from treeport.models.builder import ModelBuilder
+from treeport.models.specs import model_specs
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_yamls_surprises_are_undone(tmp_path):
     config = config_for(tmp_path, customers(), "paper", **yaml.safe_load(text))
     assert config["models"]["1"]["grid"] == {"ccp_alpha": [0.001, 0], "max_depth": [2, None]}
     assert config["models"]["1"]["params"] == {"category_guard": None}
-    assert Preparation(config).dataset().facts["positive"] == "Yes"
+    assert Preparation(config).dataset().profile.positive_label == "Yes"
 
 
 def test_too_many_candidates_are_refused_without_listing_them():
@@ -78,7 +79,9 @@ def test_too_many_candidates_are_refused_without_listing_them():
         for name in ("max_depth", "min_samples_split", "min_samples_leaf")
     }
     with pytest.raises(InputError, match="994,011,992 candidates; the limit is 10,000"):
-        complete({"data": "x", "target": "y", "models": {"a": {"kind": "cart", "grid": grid}}})
+        model_specs(
+            complete({"data": "x", "target": "y", "models": {"a": {"kind": "cart", "grid": grid}}})
+        )
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,13 @@ import inspect
 import re
 import runpy
 
+import numpy as np
 import pytest
 
 import treeport
 from running import ROOT
+from treeport.models.kinds import KINDS
+from treeport.models.trainer import Task
 from treeport.schema import parameters
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -23,16 +26,17 @@ def test_the_config_reference_is_the_schemas():
     "name", ["TreeClassifier", "TreeRegressor", "ForestClassifier", "ForestRegressor"]
 )
 def test_the_schema_has_each_estimators_parameters_and_defaults(name):
-    scopes = {
-        None,
-        "tree" if "Tree" in name else "forest",
-        "regression" if "Regr" in name else "classification",
-    }
+    task = "regression" if "Regr" in name else "classification"
+    kind = KINDS["cart" if "Tree" in name else "forest"]
     own = inspect.signature(getattr(treeport, name)).parameters
     only_in_python = {"algorithm", "categorical_features", "random_state", "n_jobs", "oob_score"}
     assert set(own) - only_in_python == {
-        key for key, rule in parameters().items() if rule.get("for") in scopes
+        key for key, rule in kind.parameters.items() if rule.get("task", task) == task
     }
+    classes = None if task == "regression" else np.arange(2)
+    trainer = kind.trainer(Task(classes, 0))
+    as_python = trainer.updated({key: own[key].default for key in set(own) - {"criterion"}})
+    assert as_python.settings == trainer.settings
     for key in set(own) - only_in_python:
         if stated := re.search(r"Default: ([\d.]*\d)", parameters()[key]["description"]):
             assert own[key].default == float(stated[1])

@@ -69,4 +69,4 @@ def test_pruning_a_regression_tree():
 def test_the_spellings_of_titanic3_are_one_table_without_its_leaks(name):
     clean, other = (dataset_of(None, FOLDER / one, "survived") for one in ("titanic3.csv", name))
     np.testing.assert_allclose(other.values, clean.values)
-    assert {"boat", "body"} <= set(other.facts["left_out"])
+    assert {"boat", "body"} <= set(other.profile.left_out)

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from tables import customers, dataset_of
-from treeport.cleaning.cleaning import Imputation, Recipe
+from treeport.cleaning.cleaning import Cleaning
+from treeport.cleaning.fill import Fill
 from treeport.table.columns import Column
 from treeport.table.write import write_csv
 
@@ -11,7 +12,7 @@ from treeport.table.write import write_csv
 def test_a_group_with_nothing_to_fill_from_takes_the_whole_columns():
     columns = (Column("title", "category", ("Dr", "Mr")), Column("age", "number"))
     values = np.array([[1, 30], [1, np.nan], [0, np.nan], [np.nan, 50]])
-    cleaning = Recipe(columns, [0, 1], [], [Imputation(1, "mean", 0)]).learn(values)
+    cleaning = Cleaning(columns, (0, 1), (Fill(1, "mean", 0),)).learn(values)
     assert cleaning.apply(values)[:, 1].tolist() == [30, 30, 40, 50]
 
 
@@ -31,7 +32,7 @@ def test_filling_and_dummies_equal_pandas(tmp_path, strategy):
 
 def test_a_wholly_empty_column_is_left_out_by_name(tmp_path):
     clean = {"impute": {"blank": {"strategy": "mean"}}, "keep": ["blank"]}
-    assert dataset_of(tmp_path, customers().assign(blank=None), clean=clean).facts["left_out"] == {
+    assert dataset_of(tmp_path, customers().assign(blank=None), clean=clean).profile.left_out == {
         "blank": "empty"
     }
 

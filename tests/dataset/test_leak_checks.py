@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tables import customers, repeat_customers, dataset_of
-from treeport.errors import InputError
+from tables import customers, dataset_of, repeat_customers
 from treeport.dataset.suspects import find_suspects
+from treeport.errors import InputError
 
 FRAME, RNG = customers(400), np.random.default_rng(0)
 LEFT = FRAME["churn"] == "left"
@@ -37,10 +37,10 @@ FLAG = (LEFT & (np.arange(400) % 5 < 2)).to_numpy()
 )
 def test_left_out_with_a_reason_unless_kept(tmp_path, name, values, reason):
     frame = FRAME.assign(**{name: values})
-    left_out = dataset_of(tmp_path, frame).facts["left_out"]
+    left_out = dataset_of(tmp_path, frame).profile.left_out
     assert list(left_out) == [name]
     assert reason in left_out[name]
-    assert dataset_of(tmp_path, frame, clean={"keep": [name]}).facts["left_out"] == {}
+    assert dataset_of(tmp_path, frame, clean={"keep": [name]}).profile.left_out == {}
 
 
 @pytest.mark.parametrize("values", [FLAG * 1, np.where(FLAG, 1, np.nan), np.where(LEFT, 7, 3)])
@@ -52,7 +52,7 @@ def test_a_kept_leak_is_a_suspect(tmp_path, values):
 def test_a_flag_that_only_rules_out_a_rare_class_stays_as_a_suspect(tmp_path):
     frame = customers(2000).assign(churn=lambda rows: rows.index % 10 == 0)
     dataset = dataset_of(tmp_path, frame.assign(renewed=(frame.index % 10 > 6) * 1))
-    assert dataset.facts["left_out"] == {}
+    assert dataset.profile.left_out == {}
     assert list(find_suspects(dataset, 0)) == ["renewed"]
 
 
@@ -61,7 +61,7 @@ def test_a_strong_but_honest_flag_stays(tmp_path):
     contract = rng.random(5000) < 0.25
     churn = rng.random(5000) < np.where(contract, 0.028, 0.35)
     dataset = dataset_of(tmp_path, customers(5000).assign(contract=contract, churn=churn))
-    assert dataset.facts["left_out"] == find_suspects(dataset, 0) == {}
+    assert dataset.profile.left_out == find_suspects(dataset, 0) == {}
 
 
 @pytest.mark.parametrize("spell", [int, "type {}".format])
@@ -70,7 +70,7 @@ def test_categories_set_by_the_outcome_are_a_suspect(tmp_path, spell):
     diagnosis = rng.integers(1, 11, 400)
     ward = np.where(rng.random(400) < 0.1, diagnosis + 1, diagnosis) % 3
     dataset = dataset_of(tmp_path, FRAME.assign(diagnosis=list(map(spell, diagnosis)), churn=ward))
-    assert dataset.facts["left_out"] == {}
+    assert dataset.profile.left_out == {}
     assert list(find_suspects(dataset, 0)) == ["diagnosis"]
 
 
@@ -93,17 +93,17 @@ def test_honest_columns_stay(tmp_path):
             "churn": RNG.random(n_rows) < 0.01,
         }
     )
-    assert dataset_of(tmp_path, frame).facts["left_out"] == {}
+    assert dataset_of(tmp_path, frame).profile.left_out == {}
 
 
 def test_a_numeric_target_on_another_scale_is_a_copy(tmp_path):
     frame = FRAME.assign(log_spend=np.log(FRAME["spend"]))
-    assert list(dataset_of(tmp_path, frame, "spend").facts["left_out"]) == ["log_spend"]
+    assert list(dataset_of(tmp_path, frame, "spend").profile.left_out) == ["log_spend"]
 
 
 def test_the_only_column_is_learned_from_but_nothing_is_no_table(tmp_path):
     x = np.arange(200)
-    assert dataset_of(tmp_path, pd.DataFrame({"x": x, "y": np.sin(x)}), "y").facts["left_out"] == {}
+    assert dataset_of(tmp_path, pd.DataFrame({"x": x, "y": np.sin(x)}), "y").profile.left_out == {}
     with pytest.raises(InputError, match=r"no column left.*row_id: an identifier.*clean\.keep"):
         dataset_of(tmp_path, pd.DataFrame({"row_id": x, "y": np.sin(x)}), "y")
 
@@ -111,7 +111,7 @@ def test_the_only_column_is_learned_from_but_nothing_is_no_table(tmp_path):
 def test_a_nearly_perfect_column_stays_as_a_suspect(tmp_path):
     odour = np.where(LEFT, RNG.choice(["foul", "fishy"], 400), RNG.choice(["none", "anise"], 400))
     dataset = dataset_of(tmp_path, FRAME.assign(odour=odour))
-    assert dataset.facts["left_out"] == {}
+    assert dataset.profile.left_out == {}
     assert list(find_suspects(dataset, 0)) == ["odour"]
     assert find_suspects(dataset_of(tmp_path, FRAME), 0) == {}
 

@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 from tables import TREES, column_of, config_for, customers, dataset_of
-from treeport.models.storage import save
 from treeport.dataset.prepare import Preparation
-from treeport.models.builder import ModelBuilder, outer_folds
 from treeport.dataset.suspects import find_suspects
+from treeport.evaluate.cross_validation import cross_validate, outer_folds
+from treeport.models.builder import ModelBuilder
+from treeport.models.storage import save
 
 
 def all_divisions(config):
@@ -24,11 +25,15 @@ def test_changing_the_test_rows_changes_nothing_that_was_learned(tmp_path, clean
         config = config_for(tmp_path, frame, clean=clean, split={"stratify": False})
         preparation = Preparation(config)
         dataset = preparation.dataset()
-        found = [dataset.facts["left_out"], dataset.facts["positive"], find_suspects(dataset, 0)]
+        found = [
+            dataset.profile.left_out,
+            dataset.profile.positive_label,
+            find_suspects(dataset, 0),
+        ]
         for name in config["models"]:
             builder = ModelBuilder(config, dataset, name)
             save(builder.search_and_fit(), tmp_path / "model.npz")
-            scores = builder.cross_validate(outer_folds(config, dataset)[:2])
+            scores = cross_validate(builder, 0, 7).scores
             found += [(tmp_path / "model.npz").read_bytes(), scores.tolist()]
         return found, preparation.split.test
 
@@ -47,9 +52,7 @@ def test_cleaning_is_learned_again_in_each_fold(tmp_path):
     dataset = Preparation(config).dataset()
     builder, spend = ModelBuilder(config, dataset, "cart"), column_of(dataset, "spend")[1]
     for kept, _ in builder.search_folds(dataset.train):
-        assert builder.training(kept)[0].fills[0].overall == pytest.approx(
-            np.nanmean(spend[kept])
-        )
+        assert builder.training(kept)[0].edits[0].overall == pytest.approx(np.nanmean(spend[kept]))
 
 
 def test_a_group_stays_on_one_side_everywhere(tmp_path):
@@ -59,7 +62,7 @@ def test_a_group_stays_on_one_side_everywhere(tmp_path):
     )
     client = column_of(dataset, "client")[1]
     assert all(set(client[kept]).isdisjoint(client[held]) for kept, held in divisions)
-    assert "client" in dataset_of(tmp_path, frame, split={"group": "client"}).facts["left_out"]
+    assert "client" in dataset_of(tmp_path, frame, split={"group": "client"}).profile.left_out
 
 
 def test_time_runs_forward_everywhere(tmp_path):
@@ -78,7 +81,7 @@ def test_copied_records_stay_together_even_under_new_ids(tmp_path):
     plan = frame["plan"].where(numbers % 2 == 0, frame["plan"].str.title())
     frame = frame.assign(id=range(len(frame)), invoice=[f"INV-{n}" for n in numbers], plan=plan)
     dataset, divisions = all_divisions(config_for(tmp_path, frame))
-    assert dataset.facts["rows"]["duplicates"] == 60
+    assert dataset.profile.rows.duplicates == 60
     records = np.unique(dataset.values, axis=0, return_inverse=True)[1]
     assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
 
@@ -106,7 +109,7 @@ def test_a_copy_under_another_subjects_id_stays_with_its_twin(tmp_path):
     once = customers(300).dropna().assign(client=lambda rows: rows.index // 2)
     frame = pd.concat([once, once[::3].assign(client=lambda rows: rows["client"] + 500)])
     dataset, divisions = all_divisions(config_for(tmp_path, frame, id="client"))
-    assert dataset.facts["split"]["group"] == "client"
+    assert dataset.profile.split.group == "client"
     records = np.unique(dataset.values, axis=0, return_inverse=True)[1]
     assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
 
@@ -117,7 +120,7 @@ def test_a_refit_has_the_runs_default_models(tmp_path, n_rows):
     dataset = Preparation(config).dataset()
     for name in config["models"]:
         run, refit = (ModelBuilder(config, one, name) for one in (dataset, dataset.on_all_rows()))
-        assert refit.candidates.settings == run.candidates.settings
+        assert refit.spec == run.spec
 
 
 def test_repeats_among_coarse_columns_are_natural(tmp_path):
@@ -125,7 +128,7 @@ def test_repeats_among_coarse_columns_are_natural(tmp_path):
     related = coarse.assign(**{f"twin{i}": coarse["visits"] * i for i in range(2, 6)})
     for frame in (coarse, related):
         dataset = dataset_of(tmp_path, frame)
-        assert dataset.facts["rows"]["duplicates"] > 200
+        assert dataset.profile.rows.duplicates > 200
         assert dataset.layout.groups is None
 
 

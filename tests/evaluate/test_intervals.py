@@ -6,9 +6,9 @@ from treeport import ForestClassifier
 from treeport.dataset.layout import Layout
 from treeport.evaluate.compare import Design, compare, cv_score
 from treeport.evaluate.curves import class_curves
-from treeport.explain.importance import permutation_importance
 from treeport.evaluate.intervals import scores_with_intervals, wilson
 from treeport.evaluate.resampling import Units
+from treeport.explain.importance import permutation_importance
 
 
 def rows(n_rows, groups=None):
@@ -28,7 +28,7 @@ def test_wilson_equals_scipys(right, n_rows):
         wilson(right / n_rows, n_rows),
         stats.binomtest(right, n_rows).proportion_ci(method="wilson"),
     )
-    assert (found["low"], found["high"]) == pytest.approx(tuple(expected))
+    assert (found.low, found.high) == pytest.approx(tuple(expected))
 
 
 def test_the_auc_interval_has_delongs_variance():
@@ -36,8 +36,8 @@ def test_the_auc_interval_has_delongs_variance():
     wins = (np.sign(outputs[y == 1, 1][:, None] - outputs[y == 0, 1]) + 1) / 2
     variance = sum(wins.mean(axis=axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
     found = scores_with_intervals(y, outputs, rows(600), 0)["auc"]
-    half = (special.logit(found["high"]) - special.logit(found["low"])) / 2
-    assert found["value"] == pytest.approx(wins.mean())
+    half = (special.logit(found.high) - special.logit(found.low)) / 2
+    assert found.value == pytest.approx(wins.mean())
     assert half * wins.mean() * (1 - wins.mean()) == pytest.approx(1.96 * variance**0.5, rel=0.01)
 
 
@@ -50,9 +50,7 @@ def test_copies_within_a_group_add_no_certainty(n_outputs):
     grouped = scores_with_intervals(y[copies], outputs[copies], rows(600, copies), 0)
     loose = scores_with_intervals(y[copies], outputs[copies], rows(600), 0)
     for name in once:
-        plain, kept, narrow = (
-            one[name]["high"] - one[name]["low"] for one in (once, grouped, loose)
-        )
+        plain, kept, narrow = (one[name].high - one[name].low for one in (once, grouped, loose))
         assert kept == pytest.approx(plain, rel=0.1), name
         assert narrow == pytest.approx(plain / 2, rel=0.15), name
 
@@ -68,27 +66,27 @@ def test_the_mae_interval_is_near_students_on_well_behaved_errors():
     errors = np.random.default_rng(0).uniform(0, 2, 500)
     found = scores_with_intervals(errors, np.zeros((500, 1)), rows(500), 0)["mae"]
     expected = stats.ttest_1samp(errors, 0).confidence_interval()
-    assert (found["low"], found["high"]) == pytest.approx(tuple(expected), abs=0.006)
+    assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.006)
 
 
 @pytest.mark.parametrize("label", [0, 1])
 def test_a_perfect_ranking_has_auc_one_for_either_class(label):
     y, outputs = np.array([0, 0, 1, 1]), np.array([[0.9, 0.1], [0.8, 0.2], [0.3, 0.7], [0.1, 0.9]])
     auc = class_curves(y, outputs, label, rows(4), 0)["auc"]
-    assert auc["low"] < auc["value"] == auc["high"] == 1
+    assert auc.low < auc.value == auc.high == 1
 
 
 def test_the_corrected_t_test_by_hand():
     differences = np.array([0.02, 0.04, 0.01, 0.03, 0.05])
     error = np.sqrt((1 / 5 + 1 / 4) * differences.var(ddof=1))
     (pair,) = compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), 1)
-    assert pair["p"] == pytest.approx(2 * stats.t.sf(0.03 / error, 4))
-    assert pair["better"] == "a"
+    assert pair.p == pytest.approx(2 * stats.t.sf(0.03 / error, 4))
+    assert pair.better == "a"
     assert (
-        compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), -1)[0]["better"]
+        compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), -1)[0].better
         == "b"
     )
-    assert cv_score("auc", differences, Design(5, 1 / 4))["high"] == pytest.approx(
+    assert cv_score("auc", differences, Design(5, 1 / 4)).high == pytest.approx(
         0.03 + 2.7764 * error, abs=1e-5
     )
 
@@ -96,9 +94,9 @@ def test_the_corrected_t_test_by_hand():
 def test_several_pairs_raise_the_bar_and_undefined_folds_are_left_out():
     differences = np.array([0.02, 0.04, 0.01, 0.03, 0.05, np.nan])
     pairs = compare({"a": differences, "b": np.zeros(6), "c": np.zeros(6)}, Design(5, 1 / 4), 1)
-    assert pairs[0]["p"] < 0.05
-    assert pairs[0]["p_adjusted"] == pytest.approx(3 * pairs[0]["p"])
-    assert [pair["better"] for pair in pairs] == [None] * 3
+    assert pairs[0].p < 0.05
+    assert pairs[0].p_adjusted == pytest.approx(3 * pairs[0].p)
+    assert [pair.better for pair in pairs] == [None] * 3
 
 
 def test_permutation_importance_agrees_with_scikit_learn_and_clears_noise():
@@ -123,8 +121,8 @@ def test_one_positive_row_gives_wide_intervals_however_often_it_is_copied(n_copi
     units = Units(np.minimum(np.arange(len(scores)), 200), 201)
     target, outputs = (units.of_row == 200) * 1.0, np.column_stack([1 - scores, scores])
     found = scores_with_intervals(target, outputs, units, 0, positive=1)
-    assert found["auc"]["low"] < 0.1 and found["auc"]["high"] > 0.8
-    assert found["sensitivity"]["high"] > 0.7
+    assert found["auc"].low < 0.1 and found["auc"].high > 0.8
+    assert found["sensitivity"].high > 0.7
 
 
 @pytest.mark.parametrize("n_positive", [1, 2, 3, 5, 10])
@@ -136,5 +134,5 @@ def test_the_auc_of_a_few_positive_rows_is_covered(n_positive):
         scores = stats.norm.cdf(rng.normal(size=n_rows) + target)
         outputs, units = np.column_stack([1 - scores, scores]), Units(np.arange(n_rows), n_rows)
         auc = scores_with_intervals(target, outputs, units, 0)["auc"]
-        covered += auc["low"] <= truth <= auc["high"]
+        covered += auc.low <= truth <= auc.high
     assert covered / 300 >= 0.93

@@ -6,8 +6,8 @@ import pytest
 
 from tables import TREES, customers, fitted, with_surprises
 from treeport.explain.conditions import Paths
-from treeport.export.predictions import write_predictions
 from treeport.explain.rules import rules_text
+from treeport.export.predictions import write_predictions
 
 
 def rules_of(tmp_path, frame, **settings):
@@ -49,7 +49,9 @@ def test_coverage_and_accuracy_add_up_to_the_models(tmp_path):
     found = np.array(
         re.findall(r"test: (\d+) rows? \(.*?\), (\d+)% right", rules_text(model, dataset)), float
     )
-    right = model.outputs(dataset.values[dataset.test]).argmax(axis=1) == dataset.target[dataset.test]
+    right = (
+        model.outputs(dataset.values[dataset.test]).argmax(axis=1) == dataset.target[dataset.test]
+    )
     assert found[:, 0].sum() == len(dataset.test)
     assert (found[:, 0] * found[:, 1] / 100).round().sum() == right.sum()
 

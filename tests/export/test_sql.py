@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 def run_sql(model, dataset, rows):
     with sqlite3.connect(":memory:") as database:
         rows.to_sql("data", database, index=False)
-        return [row[0] for row in database.execute(model_sql(model, dataset.facts["spellings"]))]
+        return [row[0] for row in database.execute(model_sql(model, dataset.profile.spellings))]
 
 
 @pytest.mark.parametrize("as_text", [False, True])

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -7,11 +8,21 @@ import pytest
 
 import treeport
 from tables import TREES, customers, fitted, with_surprises
+from treeport import records
 from treeport.errors import InputError
-from treeport.models.storage import read_arrays, save, write_arrays
+from treeport.models.storage import save
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 SAVED = Path(__file__).parent / "saved"
+
+
+def read_arrays(path):
+    text, arrays = records.read_arrays(path)
+    return json.loads(text), arrays
+
+
+def write_arrays(path, about, **arrays):
+    records.write_arrays(path, json.dumps(about).encode(), **arrays)
 
 
 @pytest.fixture(scope="module")
@@ -106,8 +117,8 @@ DAMAGE = {
     "a lost array": lambda about, a: a.pop("routes"),
     "a lost class": lambda about, a: about["target"]["levels"].pop(),
     "a lost column": lambda about, a: about["cleaning"]["columns"].pop(),
-    "a lost feature": lambda about, a: about["cleaning"]["features"].pop(0),
-    "a lost fill": lambda about, a: about["cleaning"]["fills"][0][4].pop(),
+    "a lost feature": lambda about, a: about["cleaning"]["plain"].pop(0),
+    "a lost fill": lambda about, a: about["cleaning"]["edits"][0]["values"].pop(),
     "a lost key": lambda about, a: about.pop("digits"),
 }
 

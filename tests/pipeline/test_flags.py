@@ -3,10 +3,10 @@
 import os
 
 import pytest
+from treeport.runner import workers
 
 from running import QUICK, ROOT, run, set_up, write_config
 from tables import customers
-from treeport.runner import workers
 
 PROFILE = "results/data/profile.csv"
 CLUSTER = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "false"]

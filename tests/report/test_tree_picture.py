@@ -13,9 +13,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from tables import TREES, customers, fitted
 from treeport.explain.conditions import Paths
+from treeport.export.dot import as_dot
 from treeport.report.style import SHARPNESS
-from treeport.report.tree_layout import MOST_LEAVES, boxes_of, lay_out
-from treeport.report.tree_picture import as_dot, as_figure, as_svg
+from treeport.report.tree_layout import MOST_LEAVES, boxes_of, dot_nodes, lay_out
+from treeport.report.tree_picture import as_figure, as_svg
 
 
 def picture_of(model, **options):
@@ -74,15 +75,16 @@ def test_folding_closes_only_splits_that_change_nothing(tmp_path):
         above = leaf
         while above not in ends:
             above = paths.summary.parent[above]
-        assert paths.votes[above] == paths.votes[leaf]
+        assert paths.answers[above] == paths.answers[leaf]
 
 
 def test_markup_stays_text_in_every_format(tmp_path):
     values = ["$5-$10", "O'Neil", "<b>x</b>", "=1+1"]
     frame = pd.DataFrame({'R&D "size"': values * 9, "y": ["<=50K", ">50K"] * 18})
-    picture = picture_of(fitted(tmp_path, frame, "y", kind="id3")[0])
+    model = fitted(tmp_path, frame, "y", kind="id3")[0]
+    picture, nodes = picture_of(model), dot_nodes(Paths(model), list(model.target.levels))
     expected = {f'R&D "size" is {value}' for value in values}
     assert expected <= {element.text for element in ElementTree.fromstring(as_svg(picture)).iter()}
     drawn = as_figure(picture).axes[0].texts
     assert expected <= {text.get_text() for text in drawn if not text.get_parse_math()}
-    assert r'"R&amp;D \"size\" is <b>x</b>\n<=50K 100%' in as_dot(picture.boxes, "title")
+    assert r'"R&amp;D \"size\" is <b>x</b>\n<=50K 100%' in as_dot(nodes, "title")

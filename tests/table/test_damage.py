@@ -10,10 +10,10 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from tables import customers, fitted, dataset_of
+from tables import customers, dataset_of, fitted
 from treeport.errors import InputError
-from treeport.limits import LIMITS
 from treeport.export.predictions import write_predictions
+from treeport.limits import LIMITS
 from treeport.table import files, header
 
 pytestmark = pytest.mark.filterwarnings("ignore")

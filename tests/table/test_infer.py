@@ -52,7 +52,8 @@ def test_a_comma_that_nothing_explains_is_asked_about(tmp_path):
         dataset_of(tmp_path, frame)
     for mark, least in ((",", 1.1), (".", 1100)):
         assert (
-            column_of(dataset_of(tmp_path, frame, read={"decimal": mark}), "spend")[1].min() == least
+            column_of(dataset_of(tmp_path, frame, read={"decimal": mark}), "spend")[1].min()
+            == least
         )
     shown_elsewhere = frame.assign(visits=frame["visits"].astype(str) + ",5")
     assert column_of(dataset_of(tmp_path, shown_elsewhere), "spend")[1].min() == 1.1
@@ -67,7 +68,7 @@ def test_an_unclear_day_and_month_are_asked_about(tmp_path):
             dataset_of(tmp_path, frame, read={"day_first": day_first}), "joined"
         )
         assert column.text(values.min()) == first
-    assert "joined" in dataset_of(tmp_path, frame, clean={"drop": ["joined"]}).facts["left_out"]
+    assert "joined" in dataset_of(tmp_path, frame, clean={"drop": ["joined"]}).profile.left_out
 
 
 def test_a_few_stray_cells_leave_a_number_a_number(tmp_path):
@@ -75,14 +76,14 @@ def test_a_few_stray_cells_leave_a_number_a_number(tmp_path):
     frame.loc[[3, 4, 5, 6, 7], "spend"] = ["unknown", "#DIV/0!", "ca. 5", "-", "-"]
     dataset = dataset_of(tmp_path, frame)
     assert column_of(dataset, "spend")[0].kind == "number"
-    assert "spend holds numbers, but 5 of its cells do not" in dataset.facts["warnings"][0]
+    assert "spend holds numbers, but 5 of its cells do not" in dataset.profile.warnings[0]
 
 
 def test_numbers_mixed_with_a_level_become_categories_but_not_silently(tmp_path):
     frame = customers().assign(visits=["0", "1", "2", "3+"] * 50)
     dataset = dataset_of(tmp_path, frame)
     assert column_of(dataset, "visits")[0].levels == ("0", "1", "2", "3+")
-    assert "visits mixes numbers with text ('3+')" in dataset.facts["warnings"][0]
+    assert "visits mixes numbers with text ('3+')" in dataset.profile.warnings[0]
     assert (
         column_of(dataset_of(tmp_path, frame, clean={"numeric": ["visits"]}), "visits")[0].kind
         == "number"
@@ -100,16 +101,16 @@ def test_numbers_mixed_with_a_level_become_categories_but_not_silently(tmp_path)
     ],
 )
 def test_the_task_is_inferred(tmp_path, values, task, classes):
-    facts = dataset_of(tmp_path, customers().assign(churn=np.resize(values, 200))).facts
-    assert (facts["task"], facts["classes"]) == (task, classes)
+    profile = dataset_of(tmp_path, customers().assign(churn=np.resize(values, 200))).profile
+    assert (profile.task, profile.outcome.levels) == (task, classes)
 
 
 def test_rows_without_a_target_are_counted(tmp_path):
     frame = customers().assign(churn=pd.array([0, 1, 1, None] * 50, "Int64"))
-    facts = dataset_of(tmp_path, frame).facts
-    assert facts["rows"]["without_target"] == 50
-    assert facts["rows"]["train"] + facts["rows"]["test"] == 150
-    assert (facts["classes"], facts["positive"]) == (("0", "1"), "0")
+    profile = dataset_of(tmp_path, frame).profile
+    assert profile.rows.without_target == 50
+    assert profile.rows.train + profile.rows.test == 150
+    assert (profile.outcome.levels, profile.positive_label) == (("0", "1"), "0")
 
 
 def test_two_digit_years():

@@ -89,7 +89,9 @@ def test_workbooks_and_parquet_whatever_their_extension(tmp_path):
         FRAME.to_excel(book, sheet_name="rows", index=False, startrow=2, startcol=1)
     FRAME.astype({"plan": "category"}).to_parquet(tmp_path / "typed.parquet")
     for name in ("book.xlsx", "typed.parquet"):
-        assert_same(dataset_of(tmp_path, (tmp_path / name).read_bytes()), dataset_of(tmp_path, TEXT))
+        assert_same(
+            dataset_of(tmp_path, (tmp_path / name).read_bytes()), dataset_of(tmp_path, TEXT)
+        )
 
 
 def test_a_file_read_in_many_chunks(tmp_path, monkeypatch):
@@ -123,7 +125,11 @@ def test_words_that_look_missing(tmp_path):
     dataset = dataset_of(tmp_path, text, "y")
     assert column_of(dataset, "veneer")[0].levels == ("Brick", "None")
     assert column_of(dataset, "region")[0].levels == ("AS", "EU")
-    assert [row["taken_as_missing"] for row in dataset.facts["profile"]] == ["null (8)", "NA (8)", ""]
+    assert [row.taken_as_missing for row in dataset.profile.columns] == [
+        "null (8)",
+        "NA (8)",
+        "",
+    ]
     kept = dataset_of(tmp_path, text, "y", read={"not_missing": ["NA"]})
     assert column_of(kept, "region")[0].levels == ("AS", "EU", "NA")
 
@@ -156,4 +162,4 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, content, message):
 def test_an_unlabelled_sum_of_the_target_is_set_aside(tmp_path):
     dataset = dataset_of(tmp_path, f"{TEXT}{FRAME['spend'].sum():.2f},,,,,\n", "spend")
     assert dataset.target.max() == FRAME["spend"].max()
-    assert "row 202" in dataset.facts["warnings"][0]
+    assert "row 202" in dataset.profile.warnings[0]

@@ -4,8 +4,9 @@ checkpoint prepare:
         ledger=treeport.first_input,
     output:
         dataset=plan.dataset,
-        facts=plan.facts,
-        profile=report(
+        profile=plan.profile,
+        shape=plan.shape,
+        columns=report(
             plan.results / "data/profile.csv", caption="captions/profile.rst", category="Data"
         ),
         train=plan.results / "data/train.csv",

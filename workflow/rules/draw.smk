@@ -1,7 +1,7 @@
 rule draw:
     """One figure of one model."""
     input:
-        facts=plan.facts,
+        profile=plan.profile,
         source=plan.figure_source,
     output:
         figure=report(
@@ -50,8 +50,8 @@ rule draw_tree:
 rule draw_curves:
     """One kind of curve for all models."""
     input:
-        facts=plan.facts,
-        scores=plan.of_all_models("scores.json"),
+        profile=plan.profile,
+        scores=plan.of_all_models("scores.npz"),
     output:
         figure=report(
             plan.results / "{figure}.png", caption="captions/figure.rst", category="Summary"
@@ -71,7 +71,7 @@ rule draw_curves:
 rule draw_comparison:
     """Every model's score with its interval."""
     input:
-        metrics=plan.results / "metrics.json",
+        metrics=plan.metrics,
     output:
         figure=report(
             plan.results / "comparison.png", caption="captions/comparison.rst", category="Summary"

@@ -12,7 +12,7 @@ rule cross_validate:
     params:
         key=plan.keys.scores,
     run:
-        launch("models.cross_validate", input, output, wildcards, threads, log)
+        launch("assessment.cross_validate", input, output, wildcards, threads, log)
 
 
 rule evaluate:
@@ -22,7 +22,7 @@ rule evaluate:
         model=plan.shown("model.npz"),
         parts=plan.fold_parts,
     output:
-        scores=plan.hidden("scores.json"),
+        scores=plan.hidden("scores.npz"),
     log:
         plan.log("{model}/evaluate"),
     threads: plan.threads
@@ -31,19 +31,21 @@ rule evaluate:
     params:
         key=plan.keys.scores,
     run:
-        launch("models.evaluate", input, output, wildcards, threads, log)
+        launch("assessment.evaluate", input, output, wildcards, threads, log)
 
 
 rule metrics:
     """Set all models beside each other and a baseline."""
     input:
         dataset=plan.dataset,
-        scores=plan.of_all_models("scores.json"),
-        fits=plan.of_all_models("fit.json"),
-        explanations=plan.of_all_models("explanation.json"),
+        scores=plan.of_all_models("scores.npz"),
+        fits=plan.of_all_models("fit.npz"),
+        explanations=plan.of_all_models("explanation.npz"),
         searches=plan.searches(),
         notes=plan.prediction_notes(),
     output:
+        record=plan.metrics,
+        summary=plan.summary,
         metrics=report(
             plan.results / "metrics.json", caption="captions/metrics.rst", category="Summary"
         ),

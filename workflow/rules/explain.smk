@@ -3,6 +3,7 @@ rule explain:
     input:
         dataset=plan.dataset,
         model=plan.shown("model.npz"),
+        about=plan.hidden("fit.npz"),
     output:
         table=report(
             plan.shown("importance.csv"),
@@ -10,7 +11,7 @@ rule explain:
             category="Models",
             subcategory="{model}",
         ),
-        found=plan.hidden("explanation.json"),
+        found=plan.hidden("explanation.npz"),
     log:
         plan.log("{model}/explain"),
     threads: plan.threads
@@ -19,7 +20,7 @@ rule explain:
     params:
         key=plan.keys.dataset,
     run:
-        launch("models.explain", input, output, wildcards, threads, log)
+        launch("assessment.explain", input, output, wildcards, threads, log)
 
 
 rule describe:
@@ -27,7 +28,7 @@ rule describe:
     input:
         dataset=plan.dataset,
         model=plan.shown("model.npz"),
-        about=plan.hidden("fit.json"),
+        about=plan.hidden("fit.npz"),
     output:
         rules=report(
             plan.shown("rules.txt"),

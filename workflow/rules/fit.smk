@@ -12,7 +12,7 @@ rule search_part:
     params:
         key=plan.keys.model,
     run:
-        launch("models.search_part", input, output, wildcards, threads, log)
+        launch("training.search_part", input, output, wildcards, threads, log)
 
 
 rule search:
@@ -27,7 +27,7 @@ rule search:
             category="Models",
             subcategory="{model}",
         ),
-        found=plan.hidden("search.json"),
+        found=plan.hidden("search.npz"),
     log:
         plan.log("{model}/search"),
     wildcard_constraints:
@@ -38,7 +38,7 @@ rule search:
     params:
         key=plan.keys.model,
     run:
-        launch("models.search", input, output, wildcards, threads, log)
+        launch("training.search", input, output, wildcards, threads, log)
 
 
 rule grow_part:
@@ -56,7 +56,7 @@ rule grow_part:
     params:
         key=plan.keys.model,
     run:
-        launch("models.grow_part", input, output, wildcards, threads, log)
+        launch("training.grow_part", input, output, wildcards, threads, log)
 
 
 rule fit:
@@ -64,10 +64,10 @@ rule fit:
     input:
         dataset=plan.dataset,
         search=plan.search,
-        parts=plan.forest_parts,
+        parts=plan.tree_parts,
     output:
         model=plan.shown("model.npz"),
-        about=plan.hidden("fit.json"),
+        about=plan.hidden("fit.npz"),
     log:
         plan.log("{model}/fit"),
     threads: plan.threads
@@ -76,7 +76,7 @@ rule fit:
     params:
         key=plan.keys.model,
     run:
-        launch("models.fit", input, output, wildcards, threads, log)
+        launch("training.fit", input, output, wildcards, threads, log)
 
 
 rule refit:
@@ -94,7 +94,7 @@ rule refit:
     params:
         key=plan.keys.model,
     run:
-        launch("models.refit", input, output, wildcards, threads, log)
+        launch("training.refit", input, output, wildcards, threads, log)
 
 
 rule predict:

@@ -1,10 +1,10 @@
 rule report_page:
     """The page that tells the whole story."""
     input:
-        facts=plan.facts,
-        metrics=plan.results / "metrics.json",
+        profile=plan.profile,
+        metrics=plan.metrics,
         models=plan.of_all_models("model.npz"),
-        explanations=plan.of_all_models("explanation.json"),
+        explanations=plan.of_all_models("explanation.npz"),
         figures=plan.figures,
     output:
         page=report(plan.results / "report.html", caption="captions/page.rst", category="Summary"),

@@ -14,8 +14,8 @@ $defs:
     title: a class of the target
     type: [string, number, boolean]
 
-  # What `params` and `grid` take, and the estimators too. `for` limits a parameter to single
-  # trees, forests, classification or regression.
+  # What `params` and `grid` take, and the estimators too. `for` limits a parameter to some
+  # families of kinds, and `task` to classification or regression.
   parameters:
     criterion:
       description: >-
@@ -49,7 +49,7 @@ $defs:
       minimum: 0
     min_error_decrease:
       description: "The least fall in summed squared error that a split must bring. Default: 0."
-      for: regression
+      task: regression
       type: number
       minimum: 0
     max_leaf_nodes:
@@ -70,7 +70,7 @@ $defs:
       minimum: 0
     class_weight:
       description: "Weights by class, or `balanced` for the inverse of their frequency. Default: none."
-      for: classification
+      task: classification
       anyOf:
         - {enum: [balanced, balanced_subsample, null]}
         - title: "weights by class, such as {a: 1, b: 3}"
@@ -84,38 +84,38 @@ $defs:
       minimum: 1
     pruning:
       description: "How the grown tree is pruned. Default: not at all."
-      for: tree
+      for: [tree]
       enum: [pre, post, cost_complexity, null]
     validation_fraction:
       description: "The share of the training rows that `pre` and `post` hold back. Default: 0.25."
-      for: tree
+      for: [tree]
       type: number
       exclusiveMinimum: 0
       exclusiveMaximum: 1
     pruning_folds:
       description: "The folds with which `cost_complexity` chooses its alpha. Default: 10."
-      for: tree
+      for: [tree]
       type: integer
       minimum: 2
     one_standard_error:
       description: >-
         Let `cost_complexity` take the smallest tree within one standard error of the best.
         Default: false.
-      for: tree
+      for: [tree]
       type: boolean
     n_estimators:
       description: "The number of trees. Default: 100."
-      for: forest
+      for: [forest]
       type: integer
       minimum: 1
       maximum: 100000
     bootstrap:
       description: "Grow each tree on rows drawn with replacement. Default: true."
-      for: forest
+      for: [forest]
       type: boolean
     max_samples:
       description: "How many rows, or what share of them, each tree draws. Default: all."
-      for: forest
+      for: [forest]
       type: [number, "null"]
       exclusiveMinimum: 0
 
@@ -334,7 +334,8 @@ properties:
       properties:
         kind:
           description: The algorithm.
-          enum: [cart, id3, c45, forest]
+          title: the name of a kind
+          type: string
         params:
           description: Fixed parameters.
           type: object

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from treeport.estimators.forest import ForestClassifier, ForestRegressor
-    from treeport.estimators.search import TreeSearchCV
-    from treeport.models.storage import load
-    from treeport.estimators.tree import TreeClassifier, TreeRegressor
     from treeport.estimators.inspection import permutation_importance
+    from treeport.estimators.loaded import load
+    from treeport.estimators.search import TreeSearchCV
+    from treeport.estimators.tree import TreeClassifier, TreeRegressor
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,8 +28,8 @@ _MODULES = {
     "TreeClassifier": "estimators.tree",
     "TreeRegressor": "estimators.tree",
     "TreeSearchCV": "estimators.search",
-    "load": "estimators.storage",
-    "permutation_importance": "evaluate.inspection",
+    "load": "estimators.loaded",
+    "permutation_importance": "estimators.inspection",
 }
 
 

@@ -1,7 +1,6 @@
 """A run's config with its defaults filled in, checked as far as can be without the table."""
 
 import copy
-import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +9,7 @@ from typing import Any
 import yaml
 
 from treeport.errors import InputError, suggestion
-from treeport.limits import within_limit
-from treeport.schema import check, load_schema, parameters
+from treeport.schema import check, load_schema
 
 Config = dict[str, Any]
 DEFAULT_MODELS = {
@@ -47,30 +45,6 @@ def _as_meant(value: Any, key: object = None) -> Any:
     return float(value) if is_number and _EXPONENT.fullmatch(value) else value
 
 
-def check_scope(name: str, model: dict[str, Any], excluded: str, why: str) -> None:
-    """Refuse a parameter that the schema reserves `for` something that this model is not."""
-    for part in ("params", "grid"):
-        for key in model[part]:
-            if parameters()[key].get("for") == excluded:
-                raise InputError(f"`models.{name}.{part}.{key}` does not apply {why}. Remove it.")
-
-
-def _check_model(name: str, model: dict[str, Any]) -> None:
-    rule = {"properties": parameters(), "additionalProperties": False}
-    check(model["params"], rule, f"models.{name}.params")
-    for key, values in model["grid"].items():
-        for value in values:
-            check({key: value}, rule, f"models.{name}.grid")
-        if key in model["params"]:
-            raise InputError(
-                f"`models.{name}` has `{key}` in both `params` and `grid`. Remove one."
-            )
-    is_forest = model["kind"] == "forest"
-    check_scope(name, model, "tree" if is_forest else "forest", f"to kind {model['kind']}")
-    n_candidates = math.prod(map(len, model["grid"].values()))
-    within_limit("candidates", n_candidates, f"`models.{name}.grid`", "Shorten its lists.")
-
-
 def require_file(path: str | Path, asked_by: str) -> None:
     path = Path(path)
     if path.is_dir():
@@ -83,7 +57,7 @@ def require_file(path: str | Path, asked_by: str) -> None:
 
 
 def complete(given: object) -> Config:
-    rule = load_schema("config")
+    rule = load_schema()
     if not isinstance(given, dict):
         raise InputError(
             "The config must be `key: value` lines, with at least `data` and `target`."
@@ -98,8 +72,6 @@ def complete(given: object) -> Config:
     }
     if len({name.casefold() for name in models}) < len(models):
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
-    for name, model in config["models"].items():
-        _check_model(name, model)
     if set("{}<>") & set(config["results"]):
         raise InputError(
             "`results` cannot hold { } < or >, which Snakemake reserves. Rename the folder."
@@ -123,7 +95,7 @@ def restore_types(config: Config, arguments: list[str]) -> None:
     """Snakemake takes `true` and nested values in --config for text. Read them as in a file."""
     for argument in arguments:
         key, text = argument.split("=", 1)
-        is_switch = load_schema("config")["properties"].get(key, {}).get("type") == "boolean"
+        is_switch = load_schema()["properties"].get(key, {}).get("type") == "boolean"
         if is_switch or isinstance(config.get(key), dict | list):
             with suppress(yaml.YAMLError):  # the check of the config says what is wrong with it
                 as_text = yaml.load(text, yaml.BaseLoader)
@@ -138,7 +110,3 @@ def _retype(merged: Config, as_text: Config, typed: Config) -> None:
             if key != written:
                 del merged[written]
             merged[key] = value
-
-
-def is_tuned(model: dict[str, Any]) -> bool:
-    return bool(model["grid"]) or (model.get("sized", False) and model["kind"] != "forest")

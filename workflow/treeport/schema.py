@@ -39,13 +39,20 @@ Validator = validators.extend(
 
 
 @cache
-def load_schema(name: str) -> dict[str, Any]:
-    text = (SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8")
+def load_schema() -> dict[str, Any]:
+    text = (SCHEMAS / "config.schema.yaml").read_text(encoding="utf-8")
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
-def parameters() -> dict[str, Any]:
-    return load_schema("config")["$defs"]["parameters"]
+@cache
+def parameters(family: str | None = None) -> dict[str, Any]:
+    """The rules of the models' parameters: all, or those `for` one family of kinds."""
+    rules = load_schema()["$defs"]["parameters"]
+    return {
+        key: rule
+        for key, rule in rules.items()
+        if not family or family in rule.get("for", [family])
+    }
 
 
 def allowed(rule: dict[str, Any]) -> str:

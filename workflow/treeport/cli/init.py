@@ -2,14 +2,17 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from treeport.config import complete, require_file
 from treeport.errors import InputError
 from treeport.paths import PROJECT
-from treeport.wording import joined, plural, split_text
+from treeport.wording import joined, plural
+
+if TYPE_CHECKING:
+    from treeport.dataset.profile import Profile
 
 CONFIG = Path("config.yaml")
 
@@ -44,14 +47,14 @@ def _setting(key: str, value: Any, comment: str = "") -> str:
     return f"{line}  # {comment}" if comment else line
 
 
-def _found(facts: dict[str, Any]) -> list[str]:
+def _found(profile: "Profile") -> list[str]:
     kinds: dict[str, list[str]] = {}
-    for column in facts["profile"]:
-        if column["use"] == "feature":
-            kinds.setdefault(column["type"], []).append(column["column"])
+    for column in profile.columns:
+        if column.use == "feature":
+            kinds.setdefault(column.type, []).append(column.column)
     lines = [f"Used as {kind}: {joined(names, most=12)}." for kind, names in kinds.items()]
-    lines += [f"Left out {name}: {reason}." for name, reason in facts["automatic"].items()]
-    return lines + facts["warnings"]
+    lines += [f"Left out {name}: {reason}." for name, reason in profile.automatic.items()]
+    return lines + profile.warnings
 
 
 def write_config(table: str, target: str, header: bool, read: dict[str, Any], threads: int) -> str:
@@ -63,28 +66,28 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
     preparation = Preparation(
         complete({"data": table, "target": target, "header": header, "read": read}), threads
     )
-    facts = preparation.dataset().facts
-    rows = plural(facts["rows"]["train"] + facts["rows"]["test"], "row")
+    profile = preparation.dataset().profile
+    rows = plural(profile.rows.train + profile.rows.test, "row")
     settings = [
         _setting("data", table, rows),
-        _setting("target", facts["target"]),
-        _setting("task", facts["task"], facts["task_reason"]),
+        _setting("target", profile.outcome.name),
+        _setting("task", profile.task, profile.task_reason),
         *[_setting("header", False)] * (not header),
         *[_setting("read", read)] * bool(read),
     ]
     if preparation.features.identifiers:
         name = preparation.features.identifiers[0]
         settings.append(_setting("id", name, "never a feature; copied into predictions"))
-        del facts["automatic"][name]
-    if facts["positive"] is not None:
+        del profile.automatic[name]
+    if profile.positive_label is not None:
         settings.append(
-            "# " + _setting("positive", facts["positive"], "the default: the rarer class")
+            "# " + _setting("positive", profile.positive_label, "the default: the rarer class")
         )
-    split, found = facts["split"], _found(facts)
-    if split["found"]:
-        key = "time" if split["time"] else "group"
-        settings += [f"# {split_text(split)}", _setting("split", {key: split[key]})]
-        if split["time"]:
+    split, found = profile.split, _found(profile)
+    if split.found:
+        key = "time" if split.time else "group"
+        settings += [f"# {split.description}", _setting("split", {key: split.time or split.group})]
+        if split.time:
             settings.append(_setting("refit", True, "predict with the latest rows learned too"))
     text = [
         *settings,
@@ -96,9 +99,9 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
         "# predict: new_rows.csv",
         "# clean: {drop: [], keep: [], categorical: []}",
     ]
-    if not split["found"]:
+    if not split.found:
         text.append("# split: {group: COLUMN}  # or `time`, to test on the latest rows")
     with CONFIG.open("x", encoding="utf-8") as file:
         file.write("\n".join(text) + "\n")
-    wrote = f"Wrote {CONFIG}: {facts['task']} of {facts['target']} on {rows}."
-    return "\n".join([wrote, split_text(split), *found])
+    wrote = f"Wrote {CONFIG}: {profile.task} of {profile.outcome.name} on {rows}."
+    return "\n".join([wrote, split.description, *found])

@@ -1,7 +1,6 @@
 """The `treeport` command. Each action imports what it needs, so that --help is instant."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from treeport import __version__
+from treeport.cores import usable_cores
 from treeport.errors import InputError, system_failure
 from treeport.paths import PROJECT
 
@@ -91,23 +91,19 @@ def _read_options(given: argparse.Namespace) -> dict[str, Any]:
     return {key: getattr(given, key) for key in _READ_FLAGS if getattr(given, key) is not None}
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _init(given: argparse.Namespace) -> None:
-    from treeport import starter
+    from treeport.cli import init
 
     if (given.table is None) != (given.target is None):
         raise InputError(
             "Give both a table and --target COLUMN, or neither for the Titanic example."
         )
     if given.table is None:
-        print(starter.copy_example())
+        print(init.copy_example())
     else:
         print(
-            starter.write_config(
-                given.table, given.target, not given.no_header, _read_options(given), _cores()
+            init.write_config(
+                given.table, given.target, not given.no_header, _read_options(given), usable_cores()
             )
         )
     print("Next: treeport run")
@@ -155,7 +151,7 @@ def _run(flags: list[str]) -> None:
         if has("--workflow-profile")
         else ["--workflow-profile", str(PROJECT / "profiles" / "default")]
     )
-    ours += [] if has(*_CORE_FLAGS, "--profile") else ["--cores", str(_cores())]
+    ours += [] if has(*_CORE_FLAGS, "--profile") else ["--cores", str(usable_cores())]
     # A profile that ships with treeport can be given by its name.
     shipped = {folder.name: str(folder) for folder in (PROJECT / "profiles").iterdir()}
     flags = [
@@ -192,12 +188,12 @@ def _written_whole(output: Path) -> Iterator[Path]:
 
 def _predict(given: argparse.Namespace) -> None:
     from treeport.config import require_file
-    from treeport.models.storage import load
     from treeport.export.predictions import holds_predictions, write_predictions
+    from treeport.models.storage import open_model
 
     output: Path = given.output
     require_file(given.table, "The table is given as")
-    model = load(given.model)
+    model = open_model(given.model)
     if output.exists() and (output.samefile(given.table) or output.samefile(given.model)):
         raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
     if output.is_dir() or not output.parent.is_dir():
@@ -216,7 +212,7 @@ def _predict(given: argparse.Namespace) -> None:
             read=_read_options(given),
             labels_only=given.labels_only,
             because=not given.no_because,
-            threads=_cores(),
+            threads=usable_cores(),
             progress=lambda line: print(line, file=sys.stderr),
         )
     print(

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.dataset.layout import groups_of
 from treeport.dataset.column_names import counts_rows, hints_at_id
+from treeport.dataset.layout import groups_of
 from treeport.dataset.usable_rows import UsableRows
 from treeport.table.cells import Cells, cell_codes, is_text
 from treeport.table.columns import Parser

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from treeport.errors import InputError
-from treeport.dataset.usable_rows import UsableRows
+from treeport.cleaning.cleaning import Cleaning
+from treeport.cleaning.dummies import Dummies
+from treeport.cleaning.fill import Fill
 from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge
+from treeport.dataset.usable_rows import UsableRows
+from treeport.errors import InputError
 from treeport.limits import within_limit
-from treeport.cleaning.cleaning import Imputation, Recipe
 from treeport.table.columns import CATEGORY, NUMBER
 from treeport.table.infer import Typed, infer_column
 from treeport.trees.compiled import Array
@@ -78,10 +80,10 @@ class Features:
                 f"({why or 'only the target'}). "
                 "`clean.keep` keeps a column that is left out automatically."
             )
-        self.cleaning = self._recipe(rows)
+        self.cleaning = self._cleaning(rows)
         self.needed = [self.typed[column.name] for column in self.cleaning.columns]
 
-    def _recipe(self, rows: UsableRows) -> Recipe:
+    def _cleaning(self, rows: UsableRows) -> Cleaning:
         roles = rows.roles
         features = [name for name in self.typed if name not in self.left_out]
         impute = {name: rule for name, rule in roles.impute.items() if name in features}
@@ -102,7 +104,5 @@ class Features:
         advice = "Trees take categories as they are, so list fewer columns there."
         within_limit("dummy columns", n_dummies, "`clean.dummies`", advice)
         within_limit("cells", n_dummies * len(rows.cells.rows), "`clean.dummies`", advice)
-        fills = [
-            Imputation(place[name], how, place.get(by or "")) for name, (how, by) in impute.items()
-        ]
-        return Recipe(columns, plain, dummies, fills)
+        fills = [Fill(place[name], how, place.get(by or "")) for name, (how, by) in impute.items()]
+        return Cleaning(columns, tuple(plain), tuple(fills), tuple(map(Dummies, dummies)))

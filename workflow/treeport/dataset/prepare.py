@@ -3,11 +3,11 @@
 import numpy as np
 
 from treeport.config import Config
-from treeport.dataset.profile import gather_facts
-from treeport.dataset.features import Features
-from treeport.dataset.usable_rows import UsableRows
-from treeport.dataset.split import split_rows
 from treeport.dataset.dataset import Dataset
+from treeport.dataset.features import Features
+from treeport.dataset.profile import make_profile
+from treeport.dataset.split import split_rows
+from treeport.dataset.usable_rows import UsableRows
 
 
 class Preparation:
@@ -26,9 +26,8 @@ class Preparation:
             cleaning=self.features.cleaning,
             values=values,
             target=target.values[order],
-            outcome=target.column,
             n_train=len(split.train),
             layout=split.layout.take(order),
             later_levels=[list(typed.later_levels) for typed in needed],
-            facts=gather_facts(self.rows, split, self.features),
+            profile=make_profile(self.rows, split, self.features),
         )

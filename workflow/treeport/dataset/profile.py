@@ -1,15 +1,16 @@
 """What the report, the terminal and later steps need to know about a table."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
-from treeport.errors import InputError, listed
 from treeport.dataset.features import Features
-from treeport.dataset.usable_rows import UsableRows
+from treeport.dataset.relation import Relation
 from treeport.dataset.split import Split
+from treeport.dataset.usable_rows import UsableRows
+from treeport.errors import InputError, listed
+from treeport.table.columns import Column
 from treeport.table.names import find_label
 from treeport.table.numbers import decimal_mark, signs_in
 from treeport.trees.compiled import Array
@@ -18,8 +19,59 @@ _MOST_CLASSES_SHOWN = 9
 _RARE = 5
 
 
+class RowCounts(Struct):
+    train: int
+    test: int
+    without_target: int
+    duplicates: int
+
+
+class ColumnProfile(Struct):
+    """A row of profile.csv."""
+
+    column: str
+    type: str
+    missing: int
+    distinct: int
+    taken_as_missing: str
+    use: str
+
+
+class Spelling(Struct):
+    name: str  # as the file wrote it
+    signs: str  # in its numbers, besides digits
+
+
+class Profile(Struct):
+    outcome: Column
+    task_reason: str
+    shown_classes: list[int]  # the positive class of two, or the largest of more
+    rows: RowCounts
+    columns: list[ColumnProfile]
+    id: str | None
+    split: Relation
+    is_grouped: bool  # by a column, or by copies of rows
+    decimal: str | None
+    spellings: dict[str, Spelling]
+    left_out: dict[str, str]  # each column with the reason
+    automatic: dict[str, str]  # those of them that the config does not name
+    suspects: dict[str, str]
+    warnings: list[str]
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.outcome.levels else "regression"
+
+    @property
+    def positive(self) -> int | None:
+        return self.shown_classes[0] if len(self.outcome.levels) == 2 else None
+
+    @property
+    def positive_label(self) -> str | None:
+        return None if self.positive is None else self.outcome.levels[self.positive]
+
+
 def _shown_classes(rows: UsableRows, counts: Array) -> list[int]:
-    """The positive class of two, or the largest of more."""
     outcome = rows.target.column
     if "positive" in rows.config:
         if len(counts) != 2:
@@ -40,60 +92,52 @@ def _class_warnings(labels: tuple[str, ...], trained: Array, tested: Array) -> I
         yield f"No test row is of class {listed(absent)}, so no test score covers it."
 
 
-def _profile(rows: UsableRows, features: Features) -> Iterator[dict[str, Any]]:
-    """One entry for each column of the file, over all its usable rows."""
+def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnProfile]:
+    """One for each column of the file, over all its usable rows."""
     for name in rows.cells.columns:
         is_target, left_out = name == rows.roles.target, features.left_out.get(name)
         column, values = (rows.target if is_target else features.typed[name])[:2]
-        gaps, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
-        yield {
-            "column": name,
-            "type": "identifier" if name in (rows.roles.id, *features.identifiers) else column.kind,
-            "missing": int(gaps.sum()),
-            "distinct": len(np.unique(values[~gaps])),
-            "taken_as_missing": ", ".join(f"{word} ({count})" for word, count in words),
-            "use": "target" if is_target else f"left out: {left_out}" if left_out else "feature",
-        }
+        missing, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
+        yield ColumnProfile(
+            column=name,
+            type="identifier" if name in (rows.roles.id, *features.identifiers) else column.kind,
+            missing=int(missing.sum()),
+            distinct=len(np.unique(values[~missing])),
+            taken_as_missing=", ".join(f"{word} ({count})" for word, count in words),
+            use="target" if is_target else f"left out: {left_out}" if left_out else "feature",
+        )
 
 
-def gather_facts(rows: UsableRows, split: Split, features: Features) -> dict[str, Any]:
-    roles, labels, classes = rows.roles, rows.target.column.levels, split.layout.classes
+def make_profile(rows: UsableRows, split: Split, features: Features) -> Profile:
+    labels, classes = rows.target.column.levels, split.layout.classes
     trained, tested = (
         np.zeros(0) if classes is None else np.bincount(classes[side], minlength=len(labels))
         for side in (split.train, split.test)
     )
-    shown = _shown_classes(rows, trained)
     names = [column.name for column in features.cleaning.columns]
     samples = {name: rows.cells.columns[name].take(split.train[:1000]) for name in names}
-    return {
-        "task": "classification" if labels else "regression",
-        "task_reason": rows.target.why,
-        "target": roles.target,
-        "classes": labels or [],
-        "positive": labels[shown[0]] if len(labels) == 2 else None,
-        "shown_classes": shown,
-        "rows": {
-            "train": len(split.train),
-            "test": len(split.test),
-            "without_target": rows.n_without_target,
-            "duplicates": split.duplicates.n_rows,
-        },
-        "profile": list(_profile(rows, features)),
-        "grouped": split.layout.groups is not None,
-        "id": roles.id,
-        "split": asdict(split.relation),
-        "leaks": features.leaks,
-        "decimal": rows.config["read"].get("decimal") or decimal_mark(samples.values()),
-        "spellings": {
-            name: {"name": rows.as_written[name] or name, "signs": signs_in(cells)}
+    n_copies = split.duplicates.n_rows
+    return Profile(
+        outcome=rows.target.column,
+        task_reason=rows.target.why,
+        shown_classes=_shown_classes(rows, trained),
+        rows=RowCounts(len(split.train), len(split.test), rows.n_without_target, n_copies),
+        columns=list(_column_profiles(rows, features)),
+        id=rows.roles.id,
+        split=split.relation,
+        is_grouped=split.layout.groups is not None,
+        decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
+        spellings={
+            name: Spelling(rows.as_written[name] or name, signs_in(cells))
             for name, cells in samples.items()
         },
-        "left_out": features.left_out,
-        "automatic": {name: verdict.reason for name, verdict in features.automatic.items()},
-        "warnings": [
+        left_out=features.left_out,
+        automatic={name: verdict.reason for name, verdict in features.automatic.items()},
+        suspects=features.leaks,
+        warnings=[
             *rows.warnings,
             *split.warnings(rows.config["split"]["test_size"]),
             *(typed.warning for typed in features.needed if typed.warning),
             *_class_warnings(labels, trained, tested),
         ],
-    }
+    )

@@ -10,16 +10,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from treeport.errors import TooFewRows
-from treeport.dataset.layout import Division, Layout, groups_of
-from treeport.scores.metrics import METRICS
 from treeport.dataset.features import plain_matrix
+from treeport.dataset.layout import Division, Layout, groups_of
 from treeport.dataset.quick_model import forest_outputs
 from treeport.dataset.relation_candidates import FEWEST_SUBJECTS, Candidate, find_candidates
 from treeport.dataset.usable_rows import UsableRows
+from treeport.errors import TooFewRows
+from treeport.scores.metrics import METRICS
 from treeport.table.columns import identities
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
+from treeport.wording import metric_title, metric_value
 
 _SURELY_A_GROUP = 100  # values of an identifier
 _FEW_REPEATS = 0.05  # of the rows
@@ -40,6 +41,21 @@ class Relation:
     found: bool = False  # by the run, where the config names no split
     metric: str | None = None
     at_random: float | None = None  # a quick forest's score on a random split
+
+    @property
+    def description(self) -> str:
+        """Which split is used, why, and what a random one would have shown."""
+        if self.time:
+            how = f"The test rows are the latest by {self.time}"
+            how += f", and rows with the same {self.group} stay together" if self.group else ""
+        elif self.group:
+            how = f"Rows with the same {self.group} stay together, in the split and in every fold"
+        else:
+            how = "The test rows were drawn at random"
+        if self.metric is None or self.at_random is None:
+            return f"{how}: {self.why}."
+        score = f"{metric_title(self.metric)} of about {metric_value(self.metric, self.at_random)}"
+        return f"{how}: {self.why}. A random split would have shown an {score}."
 
 
 class _Measurement(NamedTuple):

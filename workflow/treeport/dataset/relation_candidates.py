@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.evaluate import identifiers as names
+from treeport.dataset import column_names as names
 from treeport.dataset.usable_rows import UsableRows
 from treeport.table.cells import cell_codes
 from treeport.table.columns import DATE, identities

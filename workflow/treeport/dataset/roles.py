@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from treeport.cleaning.fill import Strategy
 from treeport.config import Config
 from treeport.errors import InputError
 from treeport.table.names import as_number, find_column
@@ -19,7 +20,7 @@ class Roles(NamedTuple):
     categorical: list[str]
     numeric: list[str]
     dummies: list[str]
-    impute: dict[str, tuple[str, str | None]]  # strategy, and the column that groups it
+    impute: dict[str, tuple[Strategy, str | None]]  # strategy, and the column that groups it
 
     def excluded(self) -> dict[str, str]:
         """The columns that the config itself keeps from the models, and why."""

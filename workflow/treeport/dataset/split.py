@@ -8,11 +8,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from treeport.errors import InputError
-from treeport.dataset.layout import Layout, groups_of
 from treeport.dataset.duplicates import Duplicates, find_duplicates
+from treeport.dataset.layout import Layout, groups_of
 from treeport.dataset.relation import Relation, find_relation
 from treeport.dataset.usable_rows import UsableRows
+from treeport.errors import InputError
 from treeport.table.columns import identities
 from treeport.trees.compiled import Array
 

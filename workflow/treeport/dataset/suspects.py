@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treeport.errors import TooFewRows
-from treeport.dataset.layout import Division, Layout
-from treeport.scores.metrics import score_once
-from treeport.dataset.quick_model import tree_outputs
 from treeport.dataset.dataset import Dataset
+from treeport.dataset.layout import Division, Layout
+from treeport.dataset.quick_model import tree_outputs
+from treeport.errors import TooFewRows
+from treeport.scores.metrics import score_once
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.wording import metric_title, percent
@@ -86,7 +86,7 @@ def _formulas(dataset: Dataset, rows: Array, places: list[int]) -> dict[str, str
 
 
 def _by_measurement(dataset: Dataset, seed: int) -> dict[str, str]:
-    places = sorted([*dataset.cleaning.plain, *dataset.cleaning.dummies])
+    places = dataset.cleaning.used
     if len(places) < 2 or dataset.n_train < _FEWEST_ROWS:
         return {}
     rows = np.random.default_rng(seed).permutation(dataset.n_train)[:_MOST_ROWS]
@@ -107,4 +107,4 @@ def _by_measurement(dataset: Dataset, seed: int) -> dict[str, str]:
 
 def find_suspects(dataset: Dataset, seed: int) -> dict[str, str]:
     """A leak that stays in, as one under `clean.keep` does, is a suspect too."""
-    return _by_measurement(dataset, seed) | dataset.facts["leaks"]
+    return _by_measurement(dataset, seed) | dataset.profile.suspects

@@ -5,9 +5,9 @@ import copy
 import numpy as np
 
 from treeport.config import Config
-from treeport.errors import InputError, listed
 from treeport.dataset.roles import find_roles
 from treeport.dataset.target import Target, read_target
+from treeport.errors import InputError, listed
 from treeport.table.columns import Parser
 from treeport.table.infer import infer_column
 from treeport.table.read import TableFile

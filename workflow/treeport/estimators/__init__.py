@@ -1,1 +1,1 @@
-"""scikit-learn classes, the search and saved models: thin layers over the engine."""
+"""The Python interface: the scikit-learn classes and `load`."""

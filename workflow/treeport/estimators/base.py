@@ -17,21 +17,21 @@ from sklearn.utils.validation import (
 )
 
 from treeport.errors import InputError, listed
-from treeport.models.settings import Settings
-from treeport.models.training import HeldOut, Training
+from treeport.models.ensemble import Ensemble
+from treeport.models.kinds import KINDS
+from treeport.models.trainer import HeldOut, Task, Trainer, Training
+from treeport.scores.decision import decide
 from treeport.table.frames import as_frame, find_categories, to_matrix
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import predict, vote
-from treeport.trees.shap import expected_value, shap_values
 from treeport.trees.summary import impurity_importance, summarise
 
 
 class BaseTrees(BaseEstimator):
-    _is_forest = False
-    trees_: Trees
-    _settings: Settings
+    _kind: str
+    _ensemble: Ensemble
+    _trainer: Trainer
     categorical_features: Any
     random_state: Any
 
@@ -45,17 +45,25 @@ class BaseTrees(BaseEstimator):
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "trees_")
+        return hasattr(self, "_ensemble")
 
-    def settings(self, classes: Array | None, checked: bool = True) -> Settings:
-        """The checked parameters, with a seed drawn from `random_state` unless that is one."""
+    @property
+    def trees_(self) -> Trees:
+        return self._ensemble.trees
+
+    def _new_trainer(self) -> Trainer:
+        """For the classes last seen, with a seed drawn from `random_state` unless that is one."""
         seed = self.random_state
         if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
             seed = check_random_state(seed).randint(2**31)
-        settings = Settings(int(seed), self._is_forest).updated(
-            self.get_params(deep=False), classes
-        )
-        return settings.consistent() if checked else settings
+        trainer = KINDS[self._kind].trainer(Task(self._classes, int(seed)))
+        return trainer.updated(self.get_params(deep=False))
+
+    def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        training = self._training(X, y, sample_weight)
+        self._trainer = self._new_trainer()
+        self._trainer.check()
+        return training
 
     @property
     def _threads(self) -> int:
@@ -142,7 +150,7 @@ class BaseTrees(BaseEstimator):
 
     def _training(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> Training:
         if reset:  # if this fit fails, the old trees must not meet the new columns
-            self.__dict__.pop("trees_", None)
+            self.__dict__.pop("_ensemble", None)
         X, target, weights = self._rows(X, y, sample_weight, reset)
         if is_classifier(self) and target.min() < 0:
             raise InputError("y has a class that the model was not fitted on.")
@@ -153,7 +161,7 @@ class BaseTrees(BaseEstimator):
     def _outputs(self, X: Any) -> Array:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return predict(self.trees_, self._matrix(X), self._threads)
+        return self._ensemble.outputs(self._matrix(X), self._threads)
 
     def _shaped(self, values: Array) -> Array:
         """Cut a last axis of outputs to the classes, or drop it for regression."""
@@ -173,19 +181,18 @@ class BaseTrees(BaseEstimator):
     def feature_importances_(self) -> Array:
         """Each column's share of the fall in impurity. It favours columns with many values."""
         check_is_fitted(self)
-        entropy = self._settings.uses_entropy(getattr(self, "n_classes_", 0))
-        return impurity_importance(self.trees_, self.n_features_in_, entropy)
+        return impurity_importance(self.trees_, self.n_features_in_, self._trainer.uses_entropy)
 
     def shap_values(self, X: Any) -> Array:
         """Exact path-dependent SHAP values: rows x columns, and x classes for a classifier."""
         check_is_fitted(self)
-        return self._shaped(shap_values(self.trees_, self._matrix(X), self._threads))
+        return self._shaped(self._ensemble.shap_values(self._matrix(X), self._threads))
 
     @property
     def expected_value_(self) -> Array:
         """What a row's SHAP values must be added to, to give its prediction."""
         check_is_fitted(self)
-        return self._shaped(expected_value(self.trees_))
+        return self._shaped(self._ensemble.expected_value())
 
 
 class Classifier(ClassifierMixin, BaseTrees):
@@ -199,7 +206,7 @@ class Classifier(ClassifierMixin, BaseTrees):
 
     def predict(self, X: Any) -> Array:
         """The most likely class. Equal votes go to the first."""
-        winners = vote(self._outputs(X))
+        winners = decide(self._outputs(X))
         return self.classes_[winners]
 
 

@@ -8,29 +8,31 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
+from treeport.models.trainer import OutOfBag, Training
+from treeport.scores.decision import decide
 from treeport.scores.metrics import score_once
-from treeport.models.training import Training, grow_trees, out_of_bag
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves, vote
+from treeport.trees.predict import find_leaves
 
 
 class BaseForest(BaseTrees):
-    _is_forest = True
+    _kind = "forest"
     oob_score: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the trees. A row's weight sets its expected part in each bootstrap sample."""
-        training = self._training(X, y, sample_weight)
-        self._settings = self.settings(self._classes)
-        self.trees_ = grow_trees(self._settings, training, self._threads)
+        training = self._start_fit(X, y, sample_weight)
+        self._ensemble = self._trainer.fit(training, self._threads).ensemble
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             self.__dict__.pop(name, None)
-        if self.oob_score:
-            self._score_out_of_bag(training)
+        if self.oob_score and (
+            unseen := self._trainer.out_of_bag(training, self._ensemble, self._threads)
+        ):
+            self._score_out_of_bag(training, unseen)
         return self
 
-    def _score_out_of_bag(self, training: Training) -> None:
-        by_row, target, outputs = out_of_bag(self._settings, training, self.trees_, self._threads)
+    def _score_out_of_bag(self, training: Training, unseen: OutOfBag) -> None:
+        by_row, target, outputs = unseen
         classes = self._classes
         name = "oob_prediction_" if classes is None else "oob_decision_function_"
         setattr(self, name, self._shaped(by_row))
@@ -44,7 +46,7 @@ class BaseForest(BaseTrees):
         elif classes is None:
             self.oob_score_ = self.oob_score(target, outputs[:, 0])
         else:
-            self.oob_score_ = self.oob_score(classes[target.astype(int)], classes[vote(outputs)])
+            self.oob_score_ = self.oob_score(classes[target.astype(int)], classes[decide(outputs)])
 
     def apply(self, X: Any) -> Array:
         """Rows x trees: the leaf that each row reaches."""

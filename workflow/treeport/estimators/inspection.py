@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from treeport.estimators.base import BaseTrees
 from treeport.dataset.layout import Layout
-from treeport.evaluate import importance
+from treeport.estimators.base import BaseTrees
 from treeport.evaluate.resampling import Units
+from treeport.explain import importance
 
 
 def permutation_importance(
@@ -30,7 +30,7 @@ def permutation_importance(
     units = Units.of(Layout(len(X), groups=None if groups is None else np.asarray(groups)))
     columns = list(np.arange(X.shape[1])[:, None])
     found = importance.permutation_importance(
-        estimator.trees_, X, target, columns, units, n_repeats, random_state, estimator._threads
+        estimator._ensemble, X, target, columns, units, n_repeats, random_state, estimator._threads
     )
     return pd.DataFrame(
         found, estimator._names(), ["permutation", "permutation_low", "permutation_high"]

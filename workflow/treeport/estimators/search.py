@@ -2,7 +2,6 @@
 
 import time
 import warnings
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +11,13 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import Tags, get_tags
 
-from treeport.errors import InputError, TooFewRows, suggestion
+from treeport.errors import InputError, suggestion
 from treeport.estimators.base import BaseTrees
-from treeport.estimators.scorers import fold_scorer
-from treeport.models.search import Candidates, Ranking, rank_candidates
+from treeport.estimators.named_scorers import fold_scorer
+from treeport.models.search import Ranking, rank_candidates, score_candidates
+from treeport.models.trainer import HeldOut, Training
 from treeport.trees.compiled import Array
-from treeport.trees.threads import in_order, useful_threads
+from treeport.trees.threads import useful_threads
 
 # These change how the rows are read or seeded, so candidates that vary them share nothing.
 _UNSHARED = {"categorical_features", "random_state"}
@@ -117,9 +117,9 @@ class TreeSearchCV(GridSearchCV):
                 raise InputError(f"The grid's {name!r} is no parameter. {suggestion(name, known)}")
         training = probe._training(X, y, params.get("sample_weight"))
         classes, target = probe._classes, training.data.target
-        base = probe.settings(classes, checked=False)
+        trainer = probe._new_trainer()
         try:
-            candidates = Candidates([base.updated(one, classes).consistent() for one in grid])
+            candidates = trainer.candidates(grid)
         except InputError:
             if self.one_standard_error:
                 raise
@@ -128,17 +128,15 @@ class TreeSearchCV(GridSearchCV):
         labels = target if classes is None else classes[target.astype(int)]
         splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))
         divisions = list(splitter.split(training.data.X, labels, params.get("groups")))
-        steps = training.data.X.size * max(one.n_estimators for one in candidates.settings)
+        n_trees = max(one.get("n_estimators", known.get("n_estimators")) or 1 for one in grid)
+        steps = training.data.X.size * n_trees
         threads = useful_threads(max(effective_n_jobs(self.n_jobs), probe._threads), steps)
 
-        def score(division: tuple[Array, Array]) -> Array:
+        def rows_of(division: tuple[Array, Array]) -> tuple[Training, HeldOut]:
             kept, held = (np.arange(len(target))[rows] for rows in division)
-            if training.weights[held].any():
-                with suppress(TooFewRows):
-                    return candidates.on_fold(training.take(kept), training.held_out(held), scorer)
-            return np.full((2, len(grid)), np.nan)
+            return training.take(kept), training.held_out(held)
 
-        return np.array(list(in_order(score, divisions, threads)))
+        return score_candidates(candidates, divisions, rows_of, scorer, threads)
 
 
 def _results(

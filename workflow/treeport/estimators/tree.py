@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Bunch
@@ -11,9 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
-from treeport.models.pruning import Path, fit_trees
 from treeport.explain.split_table import split_table
-from treeport.models.training import sampler_for
+from treeport.models.exact_trainer import ExactTrainer
+from treeport.models.growing import sampler_for
+from treeport.models.pruning import Path, fit_trees
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ROUNDING
@@ -21,19 +23,22 @@ from treeport.trees.summary import summarise
 
 
 class BaseTree(BaseTrees):
+    _kind = "cart"  # `algorithm` then sets which
+    _trainer: ExactTrainer
+
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
     ) -> Self:
         """Grow and prune. `pre` and `post` prune on X_val and y_val, or else on a share of X."""
-        training = self._training(X, y, sample_weight)
-        self._settings = self.settings(self._classes)
-        validation = None
+        training = self._start_fit(X, y, sample_weight)
+        settings, validation = self._trainer.settings, None
         if X_val is not None or y_val is not None:
-            if X_val is None or y_val is None or self._settings.pruning not in ("pre", "post"):
+            if X_val is None or y_val is None or settings.pruning not in ("pre", "post"):
                 raise InputError("X_val and y_val go together, and with pruning 'pre' or 'post'.")
             validation = self._rows(X_val, y_val, None)
-        self.trees_, self.pruning_curve_, _ = fit_trees(self._settings, training, 1, validation)
-        self.ccp_alpha_ = (self.pruning_curve_ or {}).get("chosen_alpha", self._settings.ccp_alpha)
+        self._ensemble, curve, _ = fit_trees(settings, training, 1, validation)
+        self.pruning_curve_ = structs.asdict(curve) if curve else None
+        self.ccp_alpha_ = (curve and curve.chosen_alpha) or settings.ccp_alpha
         return self
 
     def get_n_leaves(self) -> int:
@@ -60,13 +65,13 @@ class BaseTree(BaseTrees):
         if not 0 <= node < len(self.trees_.nodes):
             raise InputError(f"There is no node {node}: the last is {len(self.trees_.nodes) - 1}.")
         training = self._training(X, y, sample_weight, reset=False)
-        return split_table(self._settings, training, self.trees_, node, self._names())
+        return split_table(self._trainer, training, self.trees_, node, self._names())
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """The alphas at which the unpruned tree shrinks, and its leaves' impurity at each."""
         probe = clone(self).set_params(ccp_alpha=0.0, pruning=None)
-        training = probe._training(X, y, sample_weight)
-        settings = probe.settings(probe._classes)
+        training = probe._start_fit(X, y, sample_weight)
+        settings = probe._trainer.settings
         path = Path(settings, training)
         alphas, root = path.alphas(), path.summary.value[0]
         if not training.data.n_classes:

@@ -1,1 +1,1 @@
-"""Splits, leak checks, scores, intervals and importances."""
+"""How good a model is: intervals, cross-validation and comparisons."""

@@ -7,13 +7,14 @@ the degrees of freedom are those of one repeat; with all of them, equal forests 
 
 import math
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
-from treeport.evaluate.intervals import Score, score
 from treeport.evaluate.resampling import CONFIDENCE, t_quantile
+from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
 RANGES = {"rmse": (0, math.inf), "mae": (0, math.inf), "r2": (-math.inf, 1)}
@@ -22,6 +23,14 @@ RANGES = {"rmse": (0, math.inf), "mae": (0, math.inf), "r2": (-math.inf, 1)}
 class Design(NamedTuple):
     n_folds: int  # in one repeat
     held_ratio: float
+
+
+class Comparison(Struct):
+    models: tuple[str, str]
+    difference: Score  # the first less the second
+    p: float
+    p_adjusted: float = 1.0
+    better: str | None = None
 
 
 def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
@@ -40,12 +49,12 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
 def cv_score(metric: str, values: Array, design: Design) -> Score:
     mean, error, degrees = _corrected(values, design)
     half = t_quantile(degrees) * error
-    return score(mean, *np.clip([mean - half, mean + half], *RANGES.get(metric, (0, 1))))
+    return Score(mean, *np.clip([mean - half, mean + half], *RANGES.get(metric, (0, 1))))
 
 
-def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[dict[str, Any]]:
+def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[Comparison]:
     """Every pair of models, on the same folds. Holm's method allows for the number of pairs."""
-    pairs: list[dict[str, Any]] = []
+    pairs = []
     for first, second in combinations(by_model, 2):
         mean, error, degrees = _corrected(by_model[first] - by_model[second], design)
         half = t_quantile(degrees) * error
@@ -53,11 +62,11 @@ def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[dict[
         p_value = (
             2 * special.stdtr(degrees, -abs(mean) / error) if error > 1e-12 * abs(mean) else 1.0
         )
-        difference = score(mean, mean - half, mean + half)
-        pairs.append({"models": [first, second], "difference": difference, "p": float(p_value)})
+        difference = Score(mean, mean - half, mean + half)
+        pairs.append(Comparison((first, second), difference, float(p_value)))
     adjusted = 0.0
-    for place, pair in enumerate(sorted(pairs, key=lambda pair: pair["p"])):
-        adjusted = max(adjusted, min(1.0, pair["p"] * (len(pairs) - place)))
-        ahead = pair["models"][int(sign * pair["difference"]["value"] < 0)]
-        pair |= {"p_adjusted": adjusted, "better": ahead if adjusted < 1 - CONFIDENCE else None}
+    for place, pair in enumerate(sorted(pairs, key=lambda pair: pair.p)):
+        pair.p_adjusted = adjusted = max(adjusted, min(1.0, pair.p * (len(pairs) - place)))
+        if adjusted < 1 - CONFIDENCE:
+            pair.better = pair.models[int(sign * pair.difference.value < 0)]
     return pairs

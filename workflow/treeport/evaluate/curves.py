@@ -1,14 +1,14 @@
 """The points of the diagnostic plots, from test rows."""
 
-from typing import Any
-
 import numpy as np
+from msgspec import Struct
 from scipy import stats
 from sklearn import metrics
 
-from treeport.scores.metrics import score_once
 from treeport.evaluate.intervals import auc_of
 from treeport.evaluate.resampling import TAILS, Units
+from treeport.scores.metrics import score_once
+from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
 _MOST_POINTS = 400
@@ -17,12 +17,28 @@ _BAND_DRAWS = 400
 _BAND_GRID = np.linspace(0, 1, 101)
 
 
+class ClassCurves(Struct):
+    """One class against the rest. Each curve is its x and its y."""
+
+    auc: Score
+    roc: tuple[Array, Array]
+    band: tuple[Array, Array, Array]  # with a low and a high y
+    precision_recall: list[Array]
+    base_rate: float
+    calibration: list[Array]
+
+
+class Dots(Struct):
+    actual: Array
+    predicted: Array
+
+
 def _thinned(*curves: Array) -> list[Array]:
     kept = np.unique(np.linspace(0, len(curves[0]) - 1, _MOST_POINTS).round().astype(int))
     return [curve[kept] for curve in curves]
 
 
-def _band(scores: Array, positive: Array, units: Units, seed: int) -> list[Array]:
+def _band(scores: Array, positive: Array, units: Units, seed: int) -> tuple[Array, Array, Array]:
     """At each false positive rate, the range of the middle 95% of bootstrapped ROC curves."""
     units = units.pooled()
     (edges,) = _thinned(np.unique(-scores))
@@ -40,7 +56,8 @@ def _band(scores: Array, positive: Array, units: Units, seed: int) -> list[Array
         for false, true in zip(*rates, strict=True)
         if false[-1] and true[-1]
     ]
-    return [_BAND_GRID, *np.quantile(curves, TAILS, axis=0)]
+    low, high = np.quantile(curves, TAILS, axis=0)
+    return _BAND_GRID, low, high
 
 
 def _calibration(scores: Array, positive: Array) -> list[Array]:
@@ -55,23 +72,24 @@ def _calibration(scores: Array, positive: Array) -> list[Array]:
 
 def class_curves(
     target: Array, outputs: Array, label: int, units: Units, seed: int
-) -> dict[str, Any] | None:
-    """One class against the rest. None if the test rows do not have both."""
+) -> ClassCurves | None:
+    """None unless the test rows have both the class and others."""
     scores, positive = outputs[:, label], target == label
     if positive.all() or not positive.any():
         return None
     precision, recall, _ = metrics.precision_recall_curve(positive, scores)
+    false_rates, true_rates = _thinned(*metrics.roc_curve(positive, scores)[:2])
     area = score_once("auc", positive, np.column_stack([1 - scores, scores]))
-    return {
-        "auc": auc_of(area, target, outputs, [label], units),
-        "roc": _thinned(*metrics.roc_curve(positive, scores)[:2]),
-        "band": _band(scores, positive, units, seed),
-        "precision_recall": _thinned(recall, precision),
-        "share": positive.mean(),
-        "calibration": _calibration(scores, positive),
-    }
+    return ClassCurves(
+        auc=auc_of(area, target, outputs, [label], units),
+        roc=(false_rates, true_rates),
+        band=_band(scores, positive, units, seed),
+        precision_recall=_thinned(recall, precision),
+        base_rate=positive.mean(),
+        calibration=_calibration(scores, positive),
+    )
 
 
-def residual_dots(target: Array, outputs: Array, seed: int) -> dict[str, Array]:
+def residual_dots(target: Array, outputs: Array, seed: int) -> Dots:
     rows = np.random.default_rng(seed).permutation(len(target))[:_MOST_DOTS]
-    return {"actual": target[rows], "predicted": outputs[rows, 0]}
+    return Dots(target[rows], outputs[rows, 0])

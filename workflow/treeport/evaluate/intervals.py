@@ -2,31 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypedDict
 
 import numpy as np
 from scipy import special, stats
 
-from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once, unit_of
 from treeport.evaluate.resampling import TAILS, Units, t_quantile
+from treeport.scores.decision import decide
+from treeport.scores.metrics import metrics_for, score_once, unit_of
+from treeport.scores.score import Score, Scores
 from treeport.trees.compiled import Array
-from treeport.trees.predict import vote
 
 _DRAWS = 2000
 _FEW_UNITS = 20  # of one class; so few cannot show how much that class varies
 _Z = float(special.ndtri(TAILS[1]))
-
-
-class Score(TypedDict):
-    """NaN stands for undefined, and is written as null."""
-
-    value: float
-    low: float
-    high: float
-
-
-def score(value: float, low: float = math.nan, high: float = math.nan) -> Score:
-    return Score(value=float(value), low=float(low), high=float(high))
 
 
 def wilson(share: float, n_rows: float) -> Score:
@@ -34,7 +22,7 @@ def wilson(share: float, n_rows: float) -> Score:
     pull = _Z**2 / n_rows
     centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
-    return score(share, min(max(low, 0), share), max(min(high, 1), share))
+    return Score(share, min(max(low, 0), share), max(min(high, 1), share))
 
 
 def _variance(influence: Array, units: Units) -> float:
@@ -52,7 +40,7 @@ def _as_share(value: float, influence: Array, units: Units, classes: list[Array]
     """
     variance = _variance(influence, units)
     if math.isnan(variance) or math.isnan(value):
-        return score(value)
+        return Score(value)
     n_rows = _combined([int(own.sum()) for own in classes])
     counts = [units.count(own) for own in classes]
     if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
@@ -70,19 +58,21 @@ def share_of(right: Array, among: Array, units: Units) -> Score:
     """The share of the rows `among` that are `right`."""
     n_rows = int(among.sum())
     if not n_rows:
-        return score(math.nan)
+        return Score(math.nan)
     share = float(right[among].mean())
     if units.are_rows:
         return wilson(share, n_rows)
     return _as_share(share, (right - share) * among / n_rows, units, [among])
 
 
-def _balanced_accuracy(value: float, target: Array, right: Array, units: Units) -> Score:
+def _balanced_accuracy(target: Array, right: Array, units: Units) -> Score:
     labels = np.unique(target, return_inverse=True)[1]
     counts = np.bincount(labels)
     recalls = np.bincount(labels, right) / counts
     influence = (right - recalls[labels]) / counts[labels] / len(counts)
-    return _as_share(value, influence, units, [labels == label for label in range(len(counts))])
+    return _as_share(
+        recalls.mean(), influence, units, [labels == label for label in range(len(counts))]
+    )
 
 
 def _placements(scores: Array, positive: Array) -> Array:
@@ -97,7 +87,7 @@ def _placements(scores: Array, positive: Array) -> Array:
 def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units: Units) -> Score:
     """DeLong's interval for the mean AUC of these classes, taken on the logit scale."""
     if math.isnan(value):
-        return score(value)
+        return Score(value)
     influence = np.mean(
         [_placements(outputs[:, label], target == label) for label in labels], axis=0
     )
@@ -111,8 +101,8 @@ def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units
     if half > 0 and min(counts) < min(_FEW_UNITS, units.n_units / 2):
         # A row's place among the other class varies about half as much as a yes or no does.
         at_least = wilson(value, 2 * _combined(counts))
-        low, high = min(low, at_least["low"]), max(high, at_least["high"])
-    return score(value, min(low, value), max(high, value))
+        low, high = min(low, at_least.low), max(high, at_least.high)
+    return Score(value, min(low, value), max(high, value))
 
 
 def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Array:
@@ -132,7 +122,7 @@ def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Arra
 
 def _number_scores(
     values: dict[str, float], target: Array, outputs: Array, units: Units, seed: int
-) -> dict[str, Score]:
+) -> Scores:
     units, unit = units.pooled(), unit_of(target)
     draws, ones = units.draws(_DRAWS, np.random.default_rng(seed)), np.ones(len(target))
     errors, spread = (
@@ -145,32 +135,37 @@ def _number_scores(
         "r2": 1 - _ratio_bounds(errors**2, spread, units, draws)[::-1],
     }
     return {
-        name: score(value, np.minimum(bounds[name][0], value), np.maximum(bounds[name][1], value))
+        name: Score(value, np.minimum(bounds[name][0], value), np.maximum(bounds[name][1], value))
         for name, value in values.items()
     }
 
 
 def scores_with_intervals(
-    target: Array, outputs: Array, units: Units, seed: int, positive: int | None = None
-) -> dict[str, Score]:
+    target: Array,
+    outputs: Array,
+    units: Units,
+    seed: int,
+    positive: int | None = None,
+    answers: Array | None = None,
+) -> Scores:
+    """`answers` are the model's decisions. By default they are the most probable classes."""
     n_classes = outputs.shape[1]
-    names = NUMBER_METRICS if n_classes == 1 else CLASS_METRICS
-    values = {name: score_once(name, target, outputs) for name in names}
     if n_classes == 1:
+        values = {name: score_once(name, target, outputs) for name in metrics_for(0)}
         return _number_scores(values, target, outputs, units, seed)
-    votes = vote(outputs)
-    right = (votes == target).astype(float)
+    answers = decide(outputs) if answers is None else answers
+    right = (answers == target).astype(float)
     labels = [1] if n_classes == 2 else np.unique(target).astype(int).tolist()
     scores = {
         "accuracy": share_of(right, np.ones(len(target), bool), units),
-        "balanced_accuracy": _balanced_accuracy(values["balanced_accuracy"], target, right, units),
-        "auc": auc_of(values["auc"], target, outputs, labels, units),
+        "balanced_accuracy": _balanced_accuracy(target, right, units),
+        "auc": auc_of(score_once("auc", target, outputs), target, outputs, labels, units),
     }
     if positive is not None:
         among = {
             "sensitivity": target == positive,
             "specificity": target != positive,
-            "precision": votes == positive,
+            "precision": answers == positive,
         }
         scores |= {name: share_of(right, rows, units) for name, rows in among.items()}
     return scores

@@ -1,127 +1,171 @@
 """metrics.json: every model's scores beside a baseline, and how the models compare."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from treeport.config import Config
-from treeport.scores.metrics import METRICS
-from treeport.evaluate import effort
-from treeport.evaluate.compare import Design, compare, cv_score
-from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
-from treeport.models.builder import main_metric
-from treeport.evaluate.resampling import Units
 from treeport.dataset.dataset import Dataset
+from treeport.dataset.profile import RowCounts
+from treeport.dataset.relation import Relation
+from treeport.evaluate.compare import Comparison, Design, compare, cv_score
+from treeport.evaluate.cross_validation import CvPlan
+from treeport.evaluate.evaluation import Evaluation, baseline_scores
+from treeport.evaluate.intervals import baseline_outputs
+from treeport.models.builder import main_metric, n_search_folds
+from treeport.models.kinds import Params
+from treeport.models.search import SearchResult
+from treeport.scores.decision import decide
+from treeport.scores.metrics import METRICS, metrics_for
+from treeport.scores.score import Scores
 from treeport.wording import joined, plural, spoken
 
-ByModel = dict[str, dict[str, Any]]
+
+class SearchSummary(Struct):
+    candidates: int
+    level: int  # how many are within one standard error of the best
+    folds: int
+    mean: float
 
 
-def _baseline(dataset: Dataset, seed: int) -> dict[str, Any]:
-    outputs = baseline_outputs(dataset.target[dataset.train], dataset.n_classes, len(dataset.test))
-    guess = dataset.outcome.levels[outputs[0].argmax()] if dataset.n_classes else outputs[0, 0]
-    units = Units.of(dataset.layout.take(dataset.test))
-    return {
-        "guess": guess,
-        "test": scores_with_intervals(dataset.target[dataset.test], outputs, units, seed),
-    }
+class ModelMetrics(Struct, kw_only=True, omit_defaults=True):
+    kind: str
+    params: Params
+    leaves: int
+    train: Scores
+    test: Scores
+    cv: Scores
+    without_suspects: Scores | None = None
+    oob: dict[str, float] | None = None
+    confusion: list[list[int]] | None = None
+    search: SearchSummary | None = None
+    important: list[str]
+
+
+class Baseline(Struct):
+    guess: str | float
+    test: Scores
+
+
+class Metrics(Struct):
+    task: str
+    target: str
+    classes: list[str]
+    positive: str | None
+    rows: RowCounts
+    split: Relation
+    left_out: dict[str, str]
+    suspects: dict[str, str]
+    warnings: list[str]
+    metric: str
+    cv: CvPlan
+    leader: str
+    baseline: Baseline
+    models: dict[str, ModelMetrics]
+    comparisons: list[Comparison]
+
+
+class ModelResults(NamedTuple):
+    """What the steps found for one model."""
+
+    evaluation: Evaluation
+    search: SearchResult | None
+    oob: dict[str, float] | None
+    important: list[str]
+
+
+def _baseline(dataset: Dataset, seed: int) -> Baseline:
+    guess = decide(baseline_outputs(dataset.target[dataset.train], dataset.n_classes, 1))[0]
+    guess = dataset.outcome.levels[guess] if dataset.n_classes else float(guess)
+    return Baseline(guess, baseline_scores(dataset, seed))
 
 
 def _fold_warnings(
-    config: Config, dataset: Dataset, cv: dict[str, Any], searches: ByModel
-) -> list[str]:
-    used = {"Cross-validation": (cv["folds"], config["cv"]["folds"])}
-    if searches:
-        used["The search"] = (
-            next(iter(searches.values()))["folds"],
-            effort.search_folds(config, dataset),
-        )
+    config: Config, dataset: Dataset, cv: CvPlan, searches: list[SearchResult]
+) -> Iterator[str]:
     metric = main_metric(config, dataset)
-    others = {found["metric"] for found in searches.values()} - {metric}
-    notes = [f"The search went by {one}, as {metric} is undefined on its folds." for one in others]
-    return notes + [
-        f"{what} has {plural(n_folds, 'usable fold')} in place of {wanted}, since there are too "
-        "few rows, groups "
-        "or members of a class."
-        for what, (n_folds, wanted) in used.items()
-        if n_folds < wanted
-    ]
+    for other in {search.metric for search in searches} - {metric}:
+        yield f"The search went by {other}, as {metric} is undefined on its folds."
+    used = [("Cross-validation", cv.folds, config["cv"]["folds"])]
+    if searches:
+        used.append(("The search", searches[0].ranking.n_folds, n_search_folds(config, dataset)))
+    for what, n_folds, wanted in used:
+        if n_folds < wanted:
+            yield (
+                f"{what} has {plural(n_folds, 'usable fold')} in place of {wanted}, since there "
+                "are too few rows, groups or members of a class."
+            )
 
 
-def _flags_no_one(dataset: Dataset, models: ByModel) -> list[str]:
+def _flags_no_one(dataset: Dataset, models: Mapping[str, ModelMetrics]) -> Iterator[str]:
     """Such a model has a high accuracy where the class is rare, and is of no use as it stands."""
-    if dataset.n_classes != 2:
-        return []
-    positive = dataset.shown_classes[0]
-    names = [
-        name for name, one in models.items() if not np.array(one["confusion"])[:, positive].any()
-    ]
-    if not names:
-        return []
-    label = spoken(dataset.outcome.levels[positive], dataset.outcome.name)
-    return [
-        f"{'Each of ' * (len(names) > 1)}{joined(names)} flags no one: no test row is "
-        f"predicted as {label}, so the accuracy is that of guessing. Rank the rows by their "
-        "probability, or set `class_weight: balanced`."
-    ]
+    if (positive := dataset.profile.positive) is None:
+        return
+    names = [name for name, one in models.items() if not np.array(one.confusion)[:, positive].any()]
+    if names:
+        who = names[0] if len(names) == 1 else f"Each of {joined(names)}"
+        label = spoken(dataset.outcome.levels[positive], dataset.outcome.name)
+        yield (
+            f"{who} flags no one: no test row is predicted as {label}, so the accuracy is that of "
+            "guessing. Rank the rows by their probability, or set `class_weight: balanced`."
+        )
+
+
+def _model_metrics(results: ModelResults, metrics: list[str], design: Design) -> ModelMetrics:
+    found, search = results.evaluation, None
+    if results.search:
+        ranking = results.search.ranking
+        mean = float(results.search.mean[ranking.winner])
+        search = SearchSummary(len(ranking.mean), int(ranking.level.sum()), ranking.n_folds, mean)
+    by_fold = zip(metrics, found.folds.scores.T, strict=True)
+    return ModelMetrics(
+        kind=found.kind,
+        params=found.params,
+        leaves=found.leaves,
+        train=found.train,
+        test=found.test,
+        cv={metric: cv_score(metric, values, design) for metric, values in by_fold},
+        without_suspects=found.without_suspects,
+        oob=results.oob,
+        confusion=found.confusion,
+        search=search,
+        important=results.important,
+    )
 
 
 def gather_metrics(
-    config: Config,
-    dataset: Dataset,
-    notes: list[str],
-    scores: ByModel,
-    fits: ByModel,
-    searches: ByModel,
-    explanations: ByModel,
-) -> dict[str, Any]:
-    facts, metric, baseline = (
-        dataset.facts,
-        main_metric(config, dataset),
-        _baseline(dataset, config["seed"]),
-    )
-    cv = next(iter(scores.values()))["cv_plan"]
-    design, sign = Design(cv["folds"], cv.pop("held_ratio")), METRICS[metric].sign
-    models, folds = {}, {}
-    for name, own in scores.items():
-        by_fold = {key: np.array(values, float) for key, values in own["folds"].items()}
-        folds[name] = by_fold[metric]
-        model = models[name] = {
-            key: own[key] for key in ("kind", "params", "leaves", "train", "test")
-        }
-        model["cv"] = {key: cv_score(key, values, design) for key, values in by_fold.items()}
-        if facts["suspects"]:  # if every column is one, only guessing is left
-            model["without_suspects"] = own.get("without_suspects", baseline["test"])
-        model |= {
-            key: part[key] for key, part in (("oob", fits[name]), ("confusion", own)) if key in part
-        }
-        if found := searches.get(name):
-            counts = {"candidates": len(found["mean"]), "level": sum(found["level"])}
-            model["search"] = counts | {
-                "folds": found["folds"],
-                "mean": found["mean"][found["winner"]],
-            }
-        table = explanations[name]["importance"]
-        model["important"] = [row["column"] for row in table if row["important"]]
-    means = np.nan_to_num(
-        [sign * model["cv"][metric]["value"] for model in models.values()], nan=-np.inf
-    )
-    return {
-        **{
-            key: facts[key]
-            for key in ("task", "target", "classes", "positive", "rows", "left_out", "suspects")
-        },
-        "split": facts["split"],
-        "warnings": [
+    config: Config, dataset: Dataset, results: Mapping[str, ModelResults], notes: list[str]
+) -> Metrics:
+    profile, metrics = dataset.profile, metrics_for(dataset.n_classes)
+    metric, folds = main_metric(config, dataset), next(iter(results.values())).evaluation.folds
+    design, sign = Design(folds.plan.folds, folds.held_ratio), METRICS[metric].sign
+    models = {name: _model_metrics(own, metrics, design) for name, own in results.items()}
+    by_fold = {
+        name: own.evaluation.folds.scores[:, metrics.index(metric)] for name, own in results.items()
+    }
+    means = np.nan_to_num([sign * one.cv[metric].value for one in models.values()], nan=-np.inf)
+    searches = [own.search for own in results.values() if own.search]
+    return Metrics(
+        task=profile.task,
+        target=profile.outcome.name,
+        classes=list(profile.outcome.levels),
+        positive=profile.positive_label,
+        rows=profile.rows,
+        split=profile.split,
+        left_out=profile.left_out,
+        suspects=profile.suspects,
+        warnings=[
             *_flags_no_one(dataset, models),
-            *facts["warnings"],
-            *_fold_warnings(config, dataset, cv, searches),
+            *profile.warnings,
+            *_fold_warnings(config, dataset, folds.plan, searches),
             *dict.fromkeys(notes),
         ],
-        "metric": metric,
-        "cv": cv,
-        "leader": list(models)[means.argmax()],
-        "baseline": baseline,
-        "models": models,
-        "comparisons": compare(folds, design, sign),
-    }
+        metric=metric,
+        cv=folds.plan,
+        leader=list(models)[means.argmax()],
+        baseline=_baseline(dataset, config["seed"]),
+        models=models,
+        comparisons=compare(by_fold, design, sign),
+    )

@@ -12,7 +12,7 @@ from treeport.table.columns import DATE, Column
 from treeport.table.dates import DAY
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import GAPS_LEFT, UNSEEN
-from treeport.trees.predict import branches, vote
+from treeport.trees.predict import branches
 from treeport.trees.summary import summarise
 from treeport.wording import joined, number
 
@@ -85,7 +85,7 @@ class Paths:
 
     def __init__(self, model: Model) -> None:
         self.model, self.tree, self.summary = model, model.trees, summarise(model.trees)
-        self.filled = {fill.column for fill in model.cleaning.fills}
+        self.filled = {edit.column for edit in model.cleaning.edits}
 
     def children(self, node: int) -> range:
         first = int(self.tree.nodes["child"][node])
@@ -162,13 +162,15 @@ class Paths:
         return self.text(place, conditions[place], most)
 
     @cached_property
-    def votes(self) -> Array:
-        return vote(self.summary.value)
+    def answers(self) -> Array:
+        return self.model.decide(self.summary.value)
 
     def prediction(self, node: int, names: list[str]) -> str:
         """The node's class among `names`, or its mean."""
         return (
-            names[self.votes[node]] if names else number(self.summary.value[node, 0], self._digits)
+            names[self.answers[node]]
+            if names
+            else number(self.summary.value[node, 0], self._digits)
         )
 
     @cached_property

@@ -1,94 +1,111 @@
 """Gathers a model's importances, SHAP values and partial dependence."""
 
-from dataclasses import asdict
-from typing import Any
-
 import numpy as np
+from msgspec import Struct
 from scipy import stats
 
-from treeport.models.model import Model
-from treeport.models.settings import Settings
-from treeport.evaluate.effort import LARGE
-from treeport.explain.importance import partial_dependence, permutation_importance
-from treeport.evaluate.resampling import Units
 from treeport.dataset.dataset import Dataset
+from treeport.evaluate.resampling import Units
+from treeport.explain.dependence import Dependence, partial_dependence
+from treeport.explain.importance import permutation_importance
+from treeport.models.kinds import LARGE
+from treeport.models.model import Model
+from treeport.scores.score import Score
+from treeport.table.columns import Column
 from treeport.trees.compiled import Array
-from treeport.trees.predict import vote
 from treeport.trees.summary import impurity_importance
 
-FIELDS = ("column", "impurity", "permutation", "permutation_low", "permutation_high", "shap")
 _SWARM_COLUMNS, _DEPENDENCE_COLUMNS = 10, 4
+
+
+class Importance(Struct):
+    """A row of importance.csv."""
+
+    column: str
+    impurity: float
+    permutation: float
+    permutation_low: float
+    permutation_high: float
+    shap: float
+
+    @property
+    def fall(self) -> Score:
+        return Score(self.permutation, self.permutation_low, self.permutation_high)
+
+    @property
+    def is_important(self) -> bool:
+        return self.permutation_low > 0
+
+
+class Swarm(Struct):
+    """One column's SHAP values, a dot for each row."""
+
+    column: Column
+    shap: Array
+    values: Array  # a category's code, or a number's rank from 0 to 1
+
+
+class Explanation(Struct):
+    importance: list[Importance]  # the most important first
+    permutation_rows: int
+    shuffles: int
+    shap_rows: int
+    swarms: list[Swarm]
+    dependence: list[Dependence]
 
 
 def _rows_within(budget: float, cost_of_a_row: float, fewest: int, most: int) -> int:
     return int(np.clip(budget / cost_of_a_row, fewest, most))
 
 
-def _swarm(
-    model: Model, dataset: Dataset, values: Array, shap: Array, strength: Array
-) -> list[dict[str, Any]]:
-    """For two classes, the values towards the positive; for more, towards each row's prediction."""
-    output = vote(model.outputs(values)) if dataset.n_classes > 2 else (dataset.shown_classes or [0])[0]
-    shap, filled = shap[np.arange(len(values)), :, output], model.cleaning.filled(values)
+def _swarms(model: Model, towards: Array | int, values: Array, shap: Array) -> list[Swarm]:
+    strength, edited = np.abs(shap).mean(axis=(0, 2)), model.cleaning.edited(values)
+    shap = shap[np.arange(len(values)), :, towards]
     used = np.flatnonzero(strength) if strength.any() else np.array(model.cleaning.used[:1])
-    swarm = []
+    swarms = []
     for place in used[np.argsort(-strength[used], kind="stable")[:_SWARM_COLUMNS]]:
-        own = filled[:, place]
-        if not model.cleaning.columns[place].has_levels:
+        own, column = edited[:, place], model.cleaning.columns[place]
+        if not column.has_levels:
             own = (stats.rankdata(own, nan_policy="omit") - 0.5) / max(np.sum(~np.isnan(own)), 1)
-        swarm.append({"column": place, "shap": shap[:, place], "values": own})
-    return swarm
+        swarms.append(Swarm(column, shap[:, place], own))
+    return swarms
 
 
-def explain(model: Model, dataset: Dataset, seed: int, threads: int) -> dict[str, Any]:
-    cleaning, trees, used = model.cleaning, model.trees, model.cleaning.used
+def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: int) -> Explanation:
+    """`entropy` says by which impurity the trees were grown."""
+    cleaning, ensemble, used = model.cleaning, model.ensemble, model.cleaning.used
     sample = np.random.default_rng(seed).permutation(dataset.test)
     n_shuffles = 10 if dataset.n_train <= LARGE else 5
-    rows = sample[: _rows_within(4e6, len(used) * n_shuffles * trees.n_outputs, 500, 10_000)]
+    rows = sample[: _rows_within(4e6, len(used) * n_shuffles * ensemble.n_outputs, 500, 10_000)]
     groups = [np.flatnonzero(cleaning.sources == place) for place in used]
     X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.layout.take(rows))
     permutation = permutation_importance(
-        trees, X, dataset.target[rows], groups, units, n_shuffles, seed, threads
+        ensemble, X, dataset.target[rows], groups, units, n_shuffles, seed, threads
     )
-
-    entropy = Settings(
-        algorithm=model.kind.replace("forest", "cart"), criterion=model.params.get("criterion")
-    )
-    by_feature = impurity_importance(trees, X.shape[1], entropy.uses_entropy(dataset.n_classes))
+    by_feature = impurity_importance(model.trees, X.shape[1], entropy)
     impurity = np.bincount(cleaning.sources, by_feature, len(cleaning.columns))
 
-    cost = max(len(trees.nodes), 20 * len(cleaning.features) * trees.n_outputs)
+    cost = max(len(model.trees.nodes), 20 * len(cleaning.features) * ensemble.n_outputs)
     values = dataset.values[sample[: _rows_within(4e8, cost, 64, 500)]]
     shap = model.contributions(values, threads)
     strength = np.abs(shap).mean(axis=(0, 2))
+    # For two classes, the values towards the positive; for more, towards each row's prediction.
+    many = dataset.n_classes > 2
+    towards = model.decide(model.outputs(values)) if many else dataset.profile.positive or 0
 
     order = np.lexsort((-strength[used], -np.nan_to_num(permutation[:, 0])))
+    ranked = [used[place] for place in order]
     table = [
-        dict(
-            zip(
-                FIELDS,
-                (
-                    cleaning.columns[used[i]].name,
-                    impurity[used[i]],
-                    *permutation[i],
-                    strength[used[i]],
-                ),
-                strict=True,
-            )
-        )
-        | {"important": bool(permutation[i, 1] > 0)}
-        for i in order
+        Importance(cleaning.columns[place].name, impurity[place], fall, low, high, strength[place])
+        for place, (fall, low, high) in zip(ranked, permutation[order], strict=True)
     ]
-    top = [used[i] for i in order if strength[used[i]] > 0][:_DEPENDENCE_COLUMNS] or used[:1]
+    top = [place for place in ranked if strength[place] > 0][:_DEPENDENCE_COLUMNS] or used[:1]
     seen = dataset.values[: dataset.n_train]
-    return {
-        "columns": list(map(asdict, cleaning.columns)),
-        "importance": table,
-        "permutation_rows": len(rows),
-        "shuffles": n_shuffles,
-        "shap_rows": len(values),
-        "swarm": _swarm(model, dataset, values, shap, strength),
-        "dependence": [
-            partial_dependence(model, place, seen[:, place], values, threads) for place in top
-        ],
-    }
+    return Explanation(
+        importance=table,
+        permutation_rows=len(rows),
+        shuffles=n_shuffles,
+        shap_rows=len(values),
+        swarms=_swarms(model, towards, values, shap),
+        dependence=[partial_dependence(model, at, seen[:, at], values, threads) for at in top],
+    )

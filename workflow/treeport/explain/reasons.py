@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.models.model import Model
 from treeport.explain.conditions import Conditions, Paths
+from treeport.models.model import Model
 from treeport.table.columns import Values
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves, vote
+from treeport.trees.predict import find_leaves
 from treeport.wording import number
 
 _MOST_CATEGORIES = 8
@@ -23,7 +23,7 @@ class Reasons:
         self.model, self.threads = model, threads
 
     def of(self, values: Values, outputs: Array) -> pa.Array:
-        if self.model.kind != "forest":
+        if self.model.kind.is_single_tree:
             return self._rules(values)
         step = max(256, _CELLS_AT_ONCE // (len(self.model.cleaning.features) * outputs.shape[1]))
         parts = (slice(start, start + step) for start in range(0, len(values), step))
@@ -42,7 +42,7 @@ class Reasons:
     def _rules(self, values: Values) -> pa.Array:
         """The leaf's rule, and a remark where the row met it with a gap or a new category."""
         cleaning, paths = self.model.cleaning, self._paths
-        filled = cleaning.filled(values)
+        filled = cleaning.edited(values)
         leaves, of_row = np.unique(
             find_leaves(paths.tree, cleaning.spread(filled))[0], return_inverse=True
         )
@@ -70,7 +70,8 @@ class Reasons:
     def _contributions(self, values: Values, outputs: Array) -> pa.Array:
         """The columns that moved the predicted class's share, or the number, the most."""
         model, columns = self.model, self.model.cleaning.columns
-        shap = model.contributions(values, self.threads)[np.arange(len(values)), :, vote(outputs)]
+        towards = model.decide(outputs) if model.is_classifier else 0
+        shap = model.contributions(values, self.threads)[np.arange(len(values)), :, towards]
         top = np.argsort(-np.abs(shap), axis=1, kind="stable")[:, :_MOST_CONTRIBUTIONS]
 
         def part(place: int, value: float, moved: float) -> str:

@@ -2,28 +2,12 @@
 
 import numpy as np
 
-from treeport.models.model import Model
 from treeport.dataset.dataset import Dataset
 from treeport.explain.conditions import Paths
+from treeport.models.model import Model
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
-from treeport.wording import joined, number, percent, plural
-
-
-def fill_notes(model: Model) -> list[str]:
-    notes, columns = [], model.cleaning.columns
-    for fill in model.cleaning.fills:
-        column = columns[fill.column]
-        parts = [
-            f"{column.text(value)} where {columns[fill.by].name} is {columns[fill.by].text(group)}"
-            for group, value in zip(fill.groups, fill.values, strict=True)
-            if fill.by is not None
-        ]
-        by_group = f"{joined(parts, most=5)}; otherwise " if parts else ""
-        notes.append(
-            f"A missing {column.name} is filled with {by_group}{column.text(fill.overall)}."
-        )
-    return notes
+from treeport.wording import number, percent, plural
 
 
 class _Fit:
@@ -34,7 +18,7 @@ class _Fit:
         leaves, n_nodes = find_leaves(paths.tree, X)[0], len(paths.tree.nodes)
         self.is_classes, self.n_rows = bool(dataset.n_classes), len(rows)
         if self.is_classes:
-            per_row = paths.votes[leaves] == target
+            per_row = paths.answers[leaves] == target
         else:
             per_row = np.abs(paths.summary.value[leaves, 0] - target)
         self.counts, self.totals = (np.bincount(leaves, one, n_nodes) for one in (None, per_row))
@@ -58,8 +42,8 @@ def rules_text(model: Model, dataset: Dataset) -> str:
         f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each row meets "
         "exactly one.",
         '"13 to 30" is above 13 and up to 30; for whole numbers and dates it includes both ends.',
-        "A gap or a category that a rule does not name goes the way that most training rows went.",
-        *fill_notes(model),
+        "A missing value or a category that no rule names goes where most training rows went.",
+        *(edit.describe(model.cleaning.columns) for edit in model.cleaning.edits),
     ]
     for place, (leaf, conditions) in enumerate(leaves, 1):
         lines += [

@@ -1,12 +1,16 @@
 """Why a node split as it did: what each column would have gained there."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treeport.models.settings import Settings
-from treeport.models.training import Training, sampler_for
+from treeport.cleaning.cleaning import Cleaning
+from treeport.models.exact_trainer import ExactTrainer
+from treeport.models.growing import sampler_for
+from treeport.models.trainer import Fitted, Trainer, Training
+from treeport.table.columns import DATE
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.grow import Grower, Sampler
 from treeport.trees.nodes import GAPS_RIGHT, LEAF, Trees
@@ -33,9 +37,11 @@ def _measures(stump: Trees) -> dict[str, float]:
 
 
 def split_table(
-    settings: Settings, training: Training, tree: Trees, node: int, names: Sequence[str]
+    trainer: Trainer, training: Training, tree: Trees, node: int, names: Sequence[str]
 ) -> pd.DataFrame:
     """One row for each column, at its best split by the tree's own criterion and leaf limits."""
+    assert isinstance(trainer, ExactTrainer), "only the exact grower scores every split"
+    settings = trainer.settings
     data, sampler = training.data, sampler_for(settings, training)
     only_there = np.arange(len(tree.nodes)) == node
     reaches = ends_of(summarise(tree), only_there[None])[0][find_leaves(tree, data.X)[0]] == node
@@ -58,3 +64,18 @@ def split_table(
     measures = ["gain", "intrinsic_value", "gain_ratio", "gini_index"]
     fields = ["column", "chosen", "threshold", "branches"]
     return pd.DataFrame(rows, columns=fields + (measures if data.n_classes else ["error_decrease"]))
+
+
+def root_splits(
+    trainer: Trainer, training: Training, fitted: Fitted, cleaning: Cleaning
+) -> dict[str, list[Any]]:
+    """The root's table by its columns, with thresholds in the user's terms."""
+    training = training if fitted.rows is None else training.take(fitted.rows)
+    table = split_table(trainer, training, fitted.ensemble.trees, 0, cleaning.names).to_dict("list")
+    for row, (place, level) in enumerate(cleaning.features):
+        column, threshold = cleaning.columns[place], table["threshold"][row]
+        if level is None and column.kind == DATE and np.isfinite(threshold):
+            table["threshold"][row] = column.text(threshold)
+        else:
+            table["threshold"][row] = None if np.isnan(threshold) else f"{threshold:.15g}"
+    return table

@@ -10,22 +10,23 @@ from typing import Any
 import pyarrow as pa
 
 from treeport.errors import InputError
-from treeport.models.model import Model
 from treeport.explain.reasons import Reasons
+from treeport.models.model import Model
 from treeport.table.cells import Cells
 from treeport.table.names import header_key
 from treeport.table.read import TableFile
 from treeport.table.write import as_cells, write_header, write_rows
-from treeport.trees.predict import vote
 
 _NEWS_EVERY = 5  # seconds
 
 
 def _open(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
-    file = TableFile(table, options, model.feature_names_in_, model.header, only_wanted=True)
-    if not model.header and not any(file.header.as_written):
+    file = TableFile(
+        table, options, model.feature_names_in_, model.reading.header, only_wanted=True
+    )
+    if not model.reading.header and not any(file.header.as_written):
         width, last = len(file.names), file.names[-1]
-        if width == model.n_file_columns and file.ends_in_blanks and last != model.target.name:
+        if width == model.reading.n_columns and file.ends_in_blanks and last != model.target.name:
             raise InputError(
                 f"{table} has no header and its last column is blank, so it is unclear whether it "
                 "has the target. Remove the separators that end its lines, or write NA there."
@@ -40,13 +41,13 @@ def _ids(model: Model, cells: Cells, source: str) -> list[tuple[str, pa.Array]]:
     return []
 
 
-def _share_names(model: Model) -> list[str]:
+def _probability_names(model: Model) -> list[str]:
     return [f"p_{label}" for label in model.target.levels]
 
 
 def holds_predictions(path: Path, model: Model) -> bool:
     """Whether the file starts with a header that this model's predictions can have."""
-    answer, shares = [model.target.name], _share_names(model)
+    answer, shares = [model.target.name], _probability_names(model)
     ids = [[], [model.id]] if model.id else [[]]
     for first, last in product(ids, [[], shares, [*shares, "because"]]):
         header = io.BytesIO()
@@ -77,17 +78,17 @@ def write_predictions(
                 continue
             values = model.parse(cells, parser)
             outputs = model.outputs(values, threads)
-            answers = as_cells(
-                model.target, vote(outputs) if model.is_classifier else outputs[:, 0]
-            )
+            answers = as_cells(model.target, model.decide(outputs))
             columns = [*_ids(model, cells, parser.source), (model.target.name, answers)]
             if model.id and len(columns) == 1 and not n_rows:
                 notes.append(
                     f"{table.name} has no column {model.id!r}, so its predictions have no id."
                 )
             if not labels_only:
-                columns += [(name, outputs[:, i]) for i, name in enumerate(_share_names(model))]
-                if because or model.kind != "forest":
+                columns += [
+                    (name, outputs[:, i]) for i, name in enumerate(_probability_names(model))
+                ]
+                if because or model.kind.is_single_tree:
                     columns.append(("because", reasons.of(values, outputs)))
             if not n_rows:
                 write_header(file, [name for name, _ in columns])

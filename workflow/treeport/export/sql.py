@@ -1,14 +1,14 @@
 """model.sql: a tree, with its cleaning, as one standard SELECT over the raw columns."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
-from treeport.models.model import Model
+from treeport.cleaning.sql_text import sql_list, sql_name, sql_text, sql_value
+from treeport.dataset.profile import Spelling
 from treeport.explain.conditions import Condition, Members, Paths, Range
+from treeport.models.model import Model
 from treeport.table.cells import missing_words
-from treeport.cleaning.cleaning import Fill
 from treeport.table.columns import BOOLEAN, DATE, Column
-from treeport.table.dates import date_text
 from treeport.table.names import as_number, truth_spellings
 
 _PREFACE = """\
@@ -16,24 +16,6 @@ _PREFACE = """\
 -- Dates must be of a date type or written as 2024-01-31, and times must be in UTC.
 """
 _NEW = "''"  # stands for a category that training never saw; a blank can be no real one
-
-
-def _name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _list(texts: Iterable[str]) -> str:
-    return f"({', '.join(map(_text, texts))})"
-
-
-def _literal(column: Column, value: float) -> str:
-    if column.has_levels:
-        return _text(column.levels[int(value)])
-    return _text(date_text(value, not column.whole)) if column.kind == DATE else repr(float(value))
 
 
 def _spellings(column: Column, level: str) -> list[str]:
@@ -53,29 +35,27 @@ def _number(text: str, signs: str, decimal: str | None) -> tuple[str, str]:
     changes = {"(": "-", "−": "-", decimal or ".": "."}
     for sign in sorted(signs, key=lambda sign: sign == decimal):
         if sign != changes.get(sign):
-            text = f"REPLACE({text}, {_text(sign)}, {_text(changes.get(sign, ''))})"
+            text = f"REPLACE({text}, {sql_text(sign)}, {sql_text(changes.get(sign, ''))})"
     first, last = f"SUBSTR({text}, 1, 1)", f"SUBSTR({text}, LENGTH({text}), 1)"
-    return text, f"{first} IN {_list('+-.0123456789')} AND {last} BETWEEN '0' AND '9'"
+    return text, f"{first} IN {sql_list('+-.0123456789')} AND {last} BETWEEN '0' AND '9'"
 
 
-def _read(
-    column: Column, spelling: Mapping[str, str], missing: list[str], decimal: str | None
-) -> str:
+def _read(column: Column, spelling: Spelling, missing: list[str], decimal: str | None) -> str:
     """A raw column as a number, an ISO date or a category's usual spelling; NULL for a gap."""
     # Qualified, since SQLite takes a quoted name that it cannot find for text.
-    name = f"data.{_name(spelling['name'])}"
+    name = f"data.{sql_name(spelling.name)}"
     text = f"TRIM(CAST({name} AS VARCHAR(4000)))"
-    lines = [f"CASE WHEN {name} IS NULL OR LOWER({text}) IN {_list(['', *missing])} THEN NULL"]
+    lines = [f"CASE WHEN {name} IS NULL OR LOWER({text}) IN {sql_list(['', *missing])} THEN NULL"]
     if column.has_levels:
         lines += [
-            f"WHEN LOWER({text}) IN {_list(_spellings(column, level))} THEN {_text(level)}"
+            f"WHEN LOWER({text}) IN {sql_list(_spellings(column, level))} THEN {sql_text(level)}"
             for level in column.levels
         ]
         otherwise = _NEW
     elif column.kind == DATE:
         otherwise = f"REPLACE(SUBSTR({text}, 1, {10 if column.whole else 19}), 'T', ' ')"
     else:
-        bare, is_number = _number(text, spelling["signs"], decimal)
+        bare, is_number = _number(text, spelling.signs, decimal)
         # A plain number is not passed through text, which might drop its last digits.
         number = name if bare == text else bare
         lines, otherwise = (
@@ -85,59 +65,51 @@ def _read(
     return "\n         ".join([*lines, f"ELSE {otherwise} END"])
 
 
-def _filled(fill: Fill, columns: Sequence[Column]) -> str:
-    column, value = columns[fill.column], _literal(columns[fill.column], fill.overall)
-    if fill.by is not None and fill.groups:
-        by, pairs = columns[fill.by], zip(fill.groups, fill.values, strict=True)
-        cases = " ".join(
-            f"WHEN {_literal(by, group)} THEN {_literal(column, own)}" for group, own in pairs
-        )
-        value = f"CASE {_name(by.name)} {cases} ELSE {value} END"
-    return f"COALESCE({_name(column.name)}, {value})"
-
-
 def _values_test(condition: Condition) -> str | None:
-    name, column = _name(condition.column.name), condition.column
+    name, column = sql_name(condition.column.name), condition.column
     if isinstance(condition, Members):
         named = condition.names(inside=not condition.new)
         if named:
-            return f"{name} {'NOT IN' if condition.new else 'IN'} {_list(named)}"
+            return f"{name} {'NOT IN' if condition.new else 'IN'} {sql_list(named)}"
         return f"{name} IS NOT NULL" if condition.new else None
     assert isinstance(condition, Range)
     if not condition.has_values:
         return None
     bounds = ((">", condition.low), ("<=", condition.high))
     tests = [
-        f"{name} {sign} {_literal(column, bound)}" for sign, bound in bounds if math.isfinite(bound)
+        f"{name} {sign} {sql_value(column, bound)}"
+        for sign, bound in bounds
+        if math.isfinite(bound)
     ]
     return " AND ".join(tests) or f"{name} IS NOT NULL"
 
 
 def _test(condition: Condition, is_filled: bool) -> str:
     for_gaps = (
-        f"{_name(condition.column.name)} IS NULL" if condition.gap and not is_filled else None
+        f"{sql_name(condition.column.name)} IS NULL" if condition.gap and not is_filled else None
     )
     tests = [test for test in (_values_test(condition), for_gaps) if test]
     return f"({' OR '.join(tests)})" if len(tests) > 1 else (tests or ["1 = 0"])[0]
 
 
 def _select(expressions: Mapping[str, str], source: str) -> str:
-    lines = (f"    {value} AS {_name(name)}" for name, value in expressions.items())
+    lines = (f"    {value} AS {sql_name(name)}" for name, value in expressions.items())
     return "(\n  SELECT\n" + ",\n".join(lines) + f"\n  FROM {source}\n)"
 
 
-def model_sql(model: Model, spellings: Mapping[str, Mapping[str, str]]) -> str:
-    """`spellings` has each column's `name` as the file wrote it, and the `signs` in its numbers."""
+def model_sql(model: Model, spellings: Mapping[str, Spelling]) -> str:
     paths, columns = Paths(model), model.cleaning.columns
     labels = model.classes_.tolist() if model.is_classifier else []
     is_numbered = all(type(label) in (int, float) for label in labels)
     answers = (
-        [repr(label) for label in labels] if is_numbered else list(map(_text, model.target.levels))
+        [repr(label) for label in labels]
+        if is_numbered
+        else list(map(sql_text, model.target.levels))
     )
     tested, cases = set[int](), []
     for leaf, conditions in paths.leaves():
         answer = (
-            answers[paths.votes[leaf]] if answers else repr(float(paths.summary.value[leaf, 0]))
+            answers[paths.answers[leaf]] if answers else repr(float(paths.summary.value[leaf, 0]))
         )
         tests = [_test(condition, place in paths.filled) for place, condition in conditions.items()]
         cases.append(f"  WHEN {' AND '.join(tests)}\n    THEN {answer}\n")
@@ -145,16 +117,13 @@ def model_sql(model: Model, spellings: Mapping[str, Mapping[str, str]]) -> str:
     if not tested:
         return f"{_PREFACE}SELECT {answer} AS prediction FROM data;\n"
 
-    fills = [fill for fill in model.cleaning.fills if fill.column in tested]
-    needed = [
-        columns[place]
-        for place in sorted(tested | {fill.by for fill in fills if fill.by is not None})
-    ]
-    missing = missing_words(model.read)
-    read = {one.name: _read(one, spellings[one.name], missing, model.decimal) for one in needed}
+    transforms = [edit for edit in model.cleaning.edits if edit.column in tested]
+    needed = [columns[place] for place in sorted(tested.union(*(one.reads for one in transforms)))]
+    missing, decimal = missing_words(model.reading.options), model.reading.decimal
+    read = {one.name: _read(one, spellings[one.name], missing, decimal) for one in needed}
     source = _select(read, "data") + " AS typed"
-    if fills:
-        filled = {columns[place].name: _name(columns[place].name) for place in sorted(tested)}
-        filled |= {columns[fill.column].name: _filled(fill, columns) for fill in fills}
-        source = _select(filled, source.replace("\n  ", "\n    ")) + " AS filled"
+    if transforms:
+        cleaned = {columns[place].name: sql_name(columns[place].name) for place in sorted(tested)}
+        cleaned |= {columns[one.column].name: one.to_sql(columns) for one in transforms}
+        source = _select(cleaned, source.replace("\n  ", "\n    ")) + " AS filled"
     return f"{_PREFACE}SELECT CASE\n{''.join(cases)}END AS prediction\nFROM {source};\n"

@@ -1,37 +1,55 @@
-"""A fitted model with its cleaning: what a run saves, and `treeport.load` returns."""
+"""A fitted model with all that it needs to take raw rows to an answer."""
 
-import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from joblib import cpu_count
+from msgspec import Meta, Struct
 
-from treeport.table.cells import Cells, tidy_cells
 from treeport.cleaning.cleaning import Cleaning
+from treeport.models.ensemble import Ensemble
+from treeport.models.kinds import Kind, Params
+from treeport.scores.decision import decide
+from treeport.table.cells import Cells
 from treeport.table.columns import BOOLEAN, Column, Parser, Values
-from treeport.table.names import as_number, find_column, tidy, value_key
+from treeport.table.names import as_number, find_column, value_key
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import Trees
-from treeport.trees.predict import predict, vote
-from treeport.trees.shap import expected_value, shap_values
+from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, Trees
+
+USUAL_DIGITS = 6
+
+
+class Reading(Struct):
+    """How the training file was read."""
+
+    header: bool
+    n_columns: Annotated[int, Meta(ge=2, le=100_000)]  # the target included
+    missing: list[str | int | float]
+    not_missing: list[str]
+    decimal: Annotated[str, Meta(pattern="^[.,]$")] | None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The part of the config's `read` that holds for new rows too."""
+        return {"missing": self.missing, "not_missing": self.not_missing}
 
 
 @dataclass(frozen=True)
 class Model:
-    kind: str  # cart, id3, c45 or forest
-    params: dict[str, Any]
-    trees: Trees
+    kind: Kind
+    params: Params
+    ensemble: Ensemble
     cleaning: Cleaning
     target: Column  # its levels are the classes
     id: str | None
-    header: bool
-    n_file_columns: int  # in the training file, the target included
-    read: dict[str, Any]  # the config's `read`
-    decimal: str | None  # the mark of the training file
+    reading: Reading
     digits: list[int]  # for each column, how many it takes to write its thresholds
+
+    @property
+    def trees(self) -> Trees:
+        return self.ensemble.trees
 
     @property
     def is_classifier(self) -> bool:
@@ -53,14 +71,13 @@ class Model:
 
     def parser(self, source: str, **overrides: Any) -> Parser:
         """A parser for new rows. They may be spelt otherwise than the training file was."""
-        options = {key: self.read[key] for key in ("missing", "not_missing")} | overrides
-        return Parser(source, options, self.decimal)
+        return Parser(source, self.reading.options | overrides, self.reading.decimal)
 
     def names_by_position(self, width: int) -> list[str]:
         """Rows that have no header, and lack the target, keep the numbers that training gave."""
-        if width != self.n_file_columns - 1:
+        if width != self.reading.n_columns - 1:
             return [f"column_{place + 1}" for place in range(width)]
-        names = self.names_by_position(self.n_file_columns)
+        names = self.names_by_position(self.reading.n_columns)
         return [name for name in names if name != self.target.name]
 
     def column(self, cells: Cells, name: str, source: str) -> pa.Array:
@@ -73,47 +90,31 @@ class Model:
         return parser.matrix(self.cleaning.columns, found)
 
     def outputs(self, values: Values, threads: int = 1) -> Array:
-        return predict(self.trees, self.cleaning.apply(values), threads)
+        return self.ensemble.outputs(self.cleaning.apply(values), threads)
+
+    def decide(self, outputs: Array) -> Array:
+        """The model's answer: a class's index, or a number."""
+        return decide(outputs)
 
     def contributions(self, values: Values, threads: int = 1) -> Array:
         """SHAP values as rows x columns x outputs, dummies summed into their column."""
-        by_feature = shap_values(self.trees, self.cleaning.apply(values), threads)
-        by_column = np.zeros((*values.shape, self.trees.n_outputs))
+        by_feature = self.ensemble.shap_values(self.cleaning.apply(values), threads)
+        by_column = np.zeros((*values.shape, by_feature.shape[2]))
         for feature, column in enumerate(self.cleaning.sources):
             by_column[:, column] += by_feature[:, feature]
         return by_column
 
-    def _values_of(self, frame: pd.DataFrame) -> Values:
-        frame, parser = pd.DataFrame(frame), self.parser("the frame")
-        names = [tidy(name) for name in frame.columns]
-        if not self.header and frame.columns.equals(pd.RangeIndex(len(names))):
-            names = self.names_by_position(len(names))
-        own = [
-            find_column(name, names, "The model needs", "the frame")
-            for name in self.feature_names_in_
-        ]
-        needed = frame.iloc[:, [names.index(name) for name in own]]
-        values = self.parse(tidy_cells(needed, own, parser.missing), parser)
-        for note in parser.warnings():
-            warnings.warn(note[0].upper() + note[1:], stacklevel=3)
-        return values
 
-    def predict(self, frame: pd.DataFrame) -> Array:
-        """Predict raw rows. Columns match by name, and extra ones are ignored."""
-        outputs = self.outputs(self._values_of(frame), cpu_count())
-        return self.classes_[vote(outputs)] if self.is_classifier else outputs[:, 0]
-
-    def predict_proba(self, frame: pd.DataFrame) -> Array:
-        """Each class's share, in the order of `classes_`."""
-        if not self.is_classifier:
-            raise AttributeError("A regression model has no probabilities. Call `predict`.")
-        return self.outputs(self._values_of(frame), cpu_count())
-
-    def shap_values(self, frame: pd.DataFrame) -> Array:
-        """Rows x `feature_names_in_`, and x classes for a classifier."""
-        values = self.contributions(self._values_of(frame), cpu_count())
-        return values if self.is_classifier else values[..., 0]
-
-    @property
-    def expected_value_(self) -> Array:
-        return expected_value(self.trees) if self.is_classifier else expected_value(self.trees)[0]
+def threshold_digits(tree: Trees, X: Array) -> dict[int, int]:
+    """For each feature that is tested: the digits that its thresholds need to part X truly."""
+    tests = tree.nodes[np.isin(tree.nodes["kind"], (GAPS_LEFT, GAPS_RIGHT))]
+    needed = {}
+    for feature in np.unique(tests["column"]).tolist():
+        values, thresholds = np.sort(X[:, feature]), tests["threshold"][tests["column"] == feature]
+        sides = np.searchsorted(values, thresholds, "right")
+        for digits in range(USUAL_DIGITS, 18):
+            written = [float(f"{threshold:.{digits}g}") for threshold in thresholds]
+            if np.array_equal(np.searchsorted(values, written, "right"), sides):
+                break
+        needed[feature] = digits
+    return needed

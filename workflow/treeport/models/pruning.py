@@ -1,31 +1,17 @@
 """Fits settings to rows, pruning by validation rows or by cross-validation if they ask for it."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
+from treeport.models.ensemble import Ensemble
+from treeport.models.growing import class_weights, grow_trees, row_weights, weighted
 from treeport.models.settings import Settings
-from treeport.models.training import (
-    HeldOut,
-    Training,
-    class_weights,
-    grow_trees,
-    row_weights,
-    weighted,
-)
+from treeport.models.trainer import Fitted, HeldOut, PruningCurve, Training
+from treeport.scores.decision import decide
 from treeport.trees import prune
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import Trees
 from treeport.trees.predict import find_leaves
 from treeport.trees.summary import gains, in_safe_unit, summarise
 from treeport.trees.threads import in_order, useful_threads
-
-
-class Fitted(NamedTuple):
-    trees: Trees
-    # For a pruned tree: the errors along the weakest-link path, and where the result stands.
-    curve: dict[str, Any] | None = None
-    rows: Array | None = None  # those that it grew on, if some were held back
 
 
 class Path:
@@ -53,21 +39,30 @@ class Path:
         """Each node's part of the error rate, or mean squared error, if it were a leaf."""
         weights = weighted(rows.weights, rows.target, self.by_class)
         leaves = find_leaves(self.tree, rows.X)[0]
+        guesses, target = decide(self.summary.value), rows.target / self.unit
         return prune.node_errors(
-            self.summary, leaves, rows.target / self.unit, weights / (weights.sum() or 1)
+            self.summary, guesses, leaves, target, weights / (weights.sum() or 1)
         )
 
-    def pruned(self, stop: Array, training: Training, held_out: Array, chosen: float) -> Fitted:
+    def pruned(
+        self,
+        stop: Array,
+        training: Training,
+        held_out: Array,
+        error: float,
+        alpha: float | None = None,
+    ) -> Fitted:
         alphas, tree = self.alphas(), prune.cut(self.tree, self._exact, stop)
-        curve = {
-            "alphas": alphas,
-            "leaves": self.total(np.ones(len(stop)), alphas).astype(int),
-            "train_error": self.total(self.errors(training.held_out(slice(None))), alphas),
-            "held_out_error": held_out,
-            "chosen_leaves": tree.n_leaves,
-            "chosen_error": float(chosen),
-        }
-        return Fitted(tree, curve)
+        curve = PruningCurve(
+            alphas=alphas,
+            leaves=self.total(np.ones(len(stop)), alphas).astype(int),
+            train_error=self.total(self.errors(training.held_out(slice(None))), alphas),
+            held_out_error=held_out,
+            chosen_leaves=tree.n_leaves,
+            chosen_error=float(error),
+            chosen_alpha=alpha,
+        )
+        return Fitted(Ensemble(tree), curve)
 
 
 def _by_validation(settings: Settings, training: Training, validation: HeldOut | None) -> Fitted:
@@ -103,20 +98,15 @@ def _by_cross_validation(settings: Settings, training: Training, threads: int) -
         bar += errors[:, means.argmin()].std(ddof=1) / np.sqrt(len(folds))
     chosen = np.flatnonzero(means <= bar)[-1]
     stop = prune.alpha_stops(path.collapse, alphas[chosen])
-    fitted = path.pruned(stop, training, means, means[chosen])
-    return fitted._replace(
-        curve={
-            **(fitted.curve or {}),
-            "chosen_alpha": float(alphas[chosen]) * path.unit * path.unit,
-        }
-    )
+    alpha = float(alphas[chosen]) * path.unit * path.unit
+    return path.pruned(stop, training, means, means[chosen], alpha)
 
 
 def fit_trees(
     settings: Settings, training: Training, threads: int = 1, validation: HeldOut | None = None
 ) -> Fitted:
     if settings.pruning is None:
-        return Fitted(grow_trees(settings, training, threads))
+        return Fitted(Ensemble(grow_trees(settings, training, threads)))
     # Rows without weight are left out first, or a fold or the validation rows might have no other.
     rows = np.flatnonzero(row_weights(settings, training))
     if len(rows) < len(training.weights):

@@ -18,10 +18,9 @@ _ALGORITHMS = {"enum": ["cart", "id3", "c45"]}
 
 
 class Settings(NamedTuple):
-    """The defaults here are neutral: they stand in for parameters that an estimator lacks."""
+    """The defaults are a single tree's."""
 
     seed: int = 0
-    forest: bool = False
     algorithm: str = "cart"
     criterion: str | None = None
     max_depth: int | None = None
@@ -34,10 +33,10 @@ class Settings(NamedTuple):
     max_features: tuple[str, Any] = ("share", 1.0)  # tagged, since 1 and 1.0 must not be equal
     ccp_alpha: float = 0.0
     class_weight: str | tuple[float, ...] | None = None
-    category_guard: int | None = None
+    category_guard: int | None = 20
     pruning: str | None = None
-    validation_fraction: float = 0.0
-    pruning_folds: int = 0
+    validation_fraction: float = 0.25
+    pruning_folds: int = 10
     one_standard_error: bool = False
     n_estimators: int = 1
     bootstrap: bool = False
@@ -50,14 +49,13 @@ class Settings(NamedTuple):
         changes = {key: _read(key, value, classes) for key, value in given.items() if key in fields}
         return self._replace(**changes)
 
-    def consistent(self) -> "Settings":
+    def check(self) -> None:
         if self.oob_score and not self.bootstrap:
             raise InputError("`oob_score` needs `bootstrap`: without it no row is out of bag.")
         if self.max_samples and not self.bootstrap:
             raise InputError("`max_samples` needs `bootstrap`. Remove one of the two settings.")
         if self.pruning == "cost_complexity" and self.ccp_alpha:
             raise InputError("`cost_complexity` pruning chooses `ccp_alpha` itself. Remove one.")
-        return self
 
     def uses_entropy(self, n_classes: int) -> bool:
         default = "gini" if self.algorithm == "cart" else "entropy"

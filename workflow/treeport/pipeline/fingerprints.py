@@ -49,17 +49,31 @@ class Fingerprints:
     def __init__(self, config: Config) -> None:
         self.config, self.inputs = config, input_digests(config)
         schemas = [file_digest(path) for path in sorted(SCHEMAS.glob("*.yaml"))]
-        layers = ("trees", "table", "estimators", "evaluate", "steps")
+        layers = (
+            "trees",
+            "scores",
+            "table",
+            "cleaning",
+            "dataset",
+            "models",
+            "evaluate",
+            "explain",
+            "pipeline/steps",
+        )
         computing = _code("*.py", *(f"{layer}/*.py" for layer in layers))
         settings = {
             key: value for key, value in portable(config).items() if key not in _AFTER_THE_DATASET
         }
         data = self.inputs["data"]["sha256"]
         self.dataset = digest(computing, schemas, library_versions(), data, settings)
-        self.wording = digest(self.dataset, _code("report/*.py", "report/templates/*"))
+        self.wording = digest(
+            self.dataset, _code("export/*.py", "report/*.py", "report/templates/*")
+        )
         self.pictures = digest(self.wording, config["labels"])
         self.curves = digest(self.pictures, list(config["models"]))
-        self.everything = digest(self.wording, _code("runner/*.py"), self.inputs, portable(config))
+        self.everything = digest(
+            self.wording, _code("pipeline/*.py"), self.inputs, portable(config)
+        )
 
     def model(self, wildcards: Any) -> str:
         return digest(self.dataset, self.config["models"][wildcards.model], self.config["search"])

@@ -3,27 +3,24 @@
 import shutil
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from treeport.config import Config
 from treeport.digests import file_digest
 from treeport.errors import InputError, system_failure
 from treeport.pipeline.ledger import Ledger, private_folder
-
-Item = TypeVar("Item", bound=Sequence[object])
+from treeport.pipeline.steps import step_module
 
 
 @dataclass(frozen=True)
 class Job:
     """All that a step is given."""
 
-    step: str  # module.function in treeport.steps
+    step: str  # module.function in treeport.pipeline.steps
     config: Config
     inputs: dict[str, list[Path]]
     outputs: dict[str, Path]
@@ -48,10 +45,10 @@ class Job:
     def input(self, name: str) -> Path:
         return self.inputs[name][0]
 
-    def share_of(self, items: Item) -> Item:
-        """This job's stretch of work that several jobs share."""
-        part, parts = int(self.wildcards["part"]), int(self.wildcards["parts"])
-        return items[len(items) * part // parts : len(items) * (part + 1) // parts]  # type: ignore[return-value]
+    @property
+    def part(self) -> tuple[int, int]:
+        """Which part of work that several jobs share is this one's, and of how many."""
+        return int(self.wildcards["part"]), int(self.wildcards["parts"])
 
     def execute(self) -> str | None:
         """Returns what to tell the user if the step failed."""
@@ -106,7 +103,7 @@ def _reading_copies(job: Job, folder: Path) -> Iterator[Config]:
 def _run(job: Job, folder: Path) -> None:
     drafts = {name: folder / path.name for name, path in job.outputs.items()}
     module, function = job.step.split(".")
-    step = getattr(import_module(f"treeport.steps.{module}"), function)
+    step = getattr(step_module(module), function)
     with _reading_copies(job, folder) as config:
         step(replace(job, config=config, outputs=drafts))
     ledger = Ledger(Path(job.config["results"]))

@@ -6,31 +6,29 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from treeport.config import Config, is_tuned
+from treeport.config import Config
 from treeport.digests import read_json
 from treeport.errors import InputError
+from treeport.models.kinds import Shape
+from treeport.models.specs import ModelSpec, model_specs
 from treeport.pipeline.fingerprints import Fingerprints
 
-_TREE_FILES = ["tree.png", "tree.svg", "tree.dot", "rules.txt", "model.sql", "root_splits.csv"]
 _COLUMN_FIGURES = ["importance", "shap", "dependence"]
 _MOST_THREADS = 32
 
 
-def _is_pruned(model: dict[str, Any]) -> bool:
-    """With `pruning` in a grid the winner may be unpruned, and then has no curve to draw."""
-    return all(model["grid"].get("pruning", [model["params"].get("pruning")]))
-
-
 class Plan:
-    def __init__(self, config: Config, wait_for_facts: Callable[[], object]) -> None:
-        """`wait_for_facts` makes Snakemake postpone the caller until the table has been read."""
-        self.config, self.models = config, config["models"]
+    def __init__(self, config: Config, wait_for_table: Callable[[], object]) -> None:
+        """`wait_for_table` makes Snakemake postpone the caller until the table has been read."""
+        self.config, self.models = config, model_specs(config)
         self.keys = Fingerprints(config)
         self.results = Path(config["results"])
         self.work = self.results / ".work"
         self.logs = self.results / "logs" / "treeport"
-        self.dataset, self.facts = self.work / "dataset.npz", self.work / "facts.json"
-        self._wait_for_facts = wait_for_facts
+        self.dataset, self.profile = self.work / "dataset.npz", self.work / "profile.npz"
+        self.metrics, self.summary = self.work / "metrics.npz", self.work / "summary.txt"
+        self.shape = self.work / "shape.json"
+        self._wait_for_table = wait_for_table
         # Compressed formats hold several times their size.
         data = Path(config["data"])
         packed = data.suffix.lower() in (".gz", ".parquet", ".xlsx")
@@ -45,7 +43,7 @@ class Plan:
     def log(self, step: str) -> str:
         return str(self.logs / f"{step}.log")
 
-    def pattern(self, test: Callable[[dict[str, Any]], object] = bool) -> str:
+    def pattern(self, test: Callable[[ModelSpec], object] = bool) -> str:
         """Matches the names of the models that pass the test."""
         return (
             "|".join(re.escape(name) for name, model in self.models.items() if test(model)) or "/"
@@ -53,11 +51,11 @@ class Plan:
 
     @property
     def tuned(self) -> str:
-        return self.pattern(is_tuned)
+        return self.pattern(lambda model: model.is_searched)
 
     @property
     def single_trees(self) -> str:
-        return self.pattern(lambda model: model["kind"] != "forest")
+        return self.pattern(lambda model: model.kind.is_single_tree)
 
     @property
     def threads(self) -> int:
@@ -69,20 +67,19 @@ class Plan:
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         most_trees = max(
-            max(model["grid"].get("n_estimators", [model["params"].get("n_estimators", 100)]))
-            * math.prod(map(len, model["grid"].values())) ** 0.5
+            max(model.values_of("n_estimators", 100)) * model.n_candidates**0.5
             for model in self.models.values()
         )
         return math.ceil((10 + self._megabytes * most_trees / 400) * attempt)
 
-    def _known(self) -> dict[str, Any]:
-        self._wait_for_facts()
-        return read_json(self.facts)
+    def _known(self) -> Shape:
+        self._wait_for_table()
+        return Shape(*read_json(self.shape))
 
     def _parts(self, stem: str, model: str, alone: bool) -> list[str]:
         """The files of a step's shares. With `alone`, a single share is not worth a job."""
         count, from_rows = self.config["cluster"]["jobs"], self.config["cluster"]["from_rows"]
-        if count > 1 and self._known()["rows"]["train"] < from_rows:
+        if count > 1 and self._known().n_rows < from_rows:
             count = 1
         names = [f"{stem}-{part}-of-{count}.npz" for part in range(count)]
         return [] if alone and count == 1 else [self.hidden(name, model) for name in names]
@@ -90,17 +87,17 @@ class Plan:
     def search_parts(self, wildcards: Any) -> list[str]:
         return self._parts("search", wildcards.model, alone=True)
 
-    def forest_parts(self, wildcards: Any) -> list[str]:
-        is_forest = self.models[wildcards.model]["kind"] == "forest"
-        return self._parts("trees", wildcards.model, alone=True) if is_forest else []
+    def tree_parts(self, wildcards: Any) -> list[str]:
+        can_share = self.models[wildcards.model].kind.has_independent_trees
+        return self._parts("trees", wildcards.model, alone=True) if can_share else []
 
     def fold_parts(self, wildcards: Any) -> list[str]:
         return self._parts("folds", wildcards.model, alone=False)
 
     def search(self, wildcards: Any) -> list[str]:
-        return [self.hidden("search.json", wildcards.model)] * is_tuned(
-            self.models[wildcards.model]
-        )
+        return [self.hidden("search.npz", wildcards.model)] * self.models[
+            wildcards.model
+        ].is_searched
 
     def predictor(self, wildcards: Any) -> str:
         if "predict" not in self.config:
@@ -110,9 +107,9 @@ class Plan:
         )
 
     def figure_source(self, wildcards: Any) -> str:
-        names = {"search": "search.json", "pruning": "fit.json"}
-        names |= dict.fromkeys(_COLUMN_FIGURES, "explanation.json")
-        return self.hidden(names.get(wildcards.figure, "scores.json"), wildcards.model)
+        names = {"search": "search.npz", "pruning": "fit.npz"}
+        names |= dict.fromkeys(_COLUMN_FIGURES, "explanation.npz")
+        return self.hidden(names.get(wildcards.figure, "scores.npz"), wildcards.model)
 
     def of_all_models(self, name: str) -> list[str]:
         """One hidden file, or model.npz, for each model in the config's order."""
@@ -125,20 +122,21 @@ class Plan:
 
     def searches(self) -> list[str]:
         return [
-            self.hidden("search.json", name)
+            self.hidden("search.npz", name)
             for name, model in self.models.items()
-            if is_tuned(model)
+            if model.is_searched
         ]
 
     def figures(self, wildcards: Any = None) -> list[str]:
-        return self._figures(bool(self._known()["classes"]))
+        return self._figures(bool(self._known().n_classes))
 
     def _figures(self, has_classes: bool) -> list[str]:
         overall = ["comparison", *["roc", "precision_recall", "calibration"] * has_classes]
         paths = [str(self.results / f"{name}.png") for name in overall]
         for name, model in self.models.items():
             own = ["roc" if has_classes else "predicted", *_COLUMN_FIGURES]
-            own += ["search"] * is_tuned(model) + ["pruning"] * _is_pruned(model)
+            # With `pruning` in a grid the winner may be unpruned, and then has no curve to draw.
+            own += ["search"] * model.is_searched + ["pruning"] * all(model.values_of("pruning"))
             paths += [self.shown(f"{figure}.png", name) for figure in own]
         return paths
 
@@ -161,8 +159,8 @@ class Plan:
         ]
         paths = [str(self.results / name) for name in overall]
         for name, model in self.models.items():
-            own = ["model.npz", "importance.csv", *["search.csv"] * is_tuned(model)]
-            own += _TREE_FILES * (model["kind"] != "forest")
+            own = ["model.npz", "importance.csv", *["search.csv"] * model.is_searched]
+            own += model.kind.files
             own += ["model_refit.npz"] * self.config["refit"]
             own += ["predictions.csv"] * ("predict" in self.config)
             paths += [self.shown(file, name) for file in own]
@@ -170,9 +168,13 @@ class Plan:
 
     def working_files(self) -> list[str]:
         """The hidden files that a whole run leaves, so that a later one can pick up from them."""
-        paths = [str(self.dataset), str(self.facts), *self.prediction_notes(), *self.searches()]
+        paths = [
+            *map(str, (self.dataset, self.profile, self.shape, self.metrics, self.summary)),
+            *self.prediction_notes(),
+            *self.searches(),
+        ]
         return paths + [
             path
             for name in ("fit", "scores", "explanation")
-            for path in self.of_all_models(f"{name}.json")
+            for path in self.of_all_models(f"{name}.npz")
         ]

@@ -14,12 +14,11 @@ from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 
 from treeport.config import complete
-from treeport.digests import read_json
+from treeport.cores import usable_cores
 from treeport.errors import InputError, listed, system_failure
 from treeport.pipeline.job import Job, drafts_folder
 from treeport.pipeline.ledger import Ledger, private_folder
 from treeport.pipeline.plan import Plan
-from treeport.report.terminal import summary
 from treeport.pipeline.workers import Workers, spare_the_collector
 
 
@@ -30,11 +29,11 @@ def stop(message: object) -> NoReturn:
 
 class Run:
     def __init__(
-        self, config: dict[str, Any], workflow: Any, wait_for_facts: Callable[[], object]
+        self, config: dict[str, Any], workflow: Any, wait_for_table: Callable[[], object]
     ) -> None:
         spare_the_collector()
         try:
-            self.plan = Plan(complete(config), wait_for_facts)
+            self.plan = Plan(complete(config), wait_for_table)
         except InputError as error:
             stop(error)
         except OSError as error:
@@ -176,7 +175,7 @@ class Run:
             },
             {name: Path(path) for name, path in outputs.items()},
             dict(wildcards.items()),
-            min(threads, os.cpu_count() or 1),
+            min(threads, usable_cores()),
             Path(log[0]),
             {key: keys.inputs[key]["sha256"] for key in tables},
             extra,
@@ -200,8 +199,8 @@ class Run:
         if self._workers:
             self._workers.stop()
         if self._finished:
-            results = self.plan.results
-            print(summary(read_json(results / "metrics.json"), read_json(self.plan.facts), results))
+            summary = self.plan.summary.read_text(encoding="utf-8")
+            print(f"\n{summary}\n\nReport: {self.plan.results / 'report.html'}")
 
     def fail(self) -> None:
         if self._workers:

@@ -12,12 +12,14 @@ import threading
 import time
 from concurrent.futures import BrokenExecutor
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
 import loky
+
+from treeport.cores import usable_cores
+from treeport.pipeline.steps import step_module
 
 if TYPE_CHECKING:
     from treeport.pipeline.job import Job
@@ -49,12 +51,14 @@ def spare_the_collector() -> None:
 
 
 def _import_steps() -> None:
-    import_module("treeport.pipeline.steps.data")
+    step_module("data")
 
 
 def _compile_and_import() -> None:
-    import_module("treeport.pipeline.steps.kernels").compile_kernels()
-    import_module("treeport.pipeline.steps.training")
+    from treeport.pipeline.steps.kernels import compile_kernels
+
+    compile_kernels()
+    step_module("assessment")
 
 
 def _new_worker() -> loky.ProcessPoolExecutor:
@@ -73,7 +77,7 @@ def first_worker() -> loky.ProcessPoolExecutor:
 
 class Workers:
     def __init__(self, cores: int) -> None:
-        count = min(cores, loky.cpu_count(), _MOST_WORKERS)
+        count = min(cores, usable_cores(), _MOST_WORKERS)
         self._all = [first_worker(), *(_new_worker() for _ in range(count - 1))]
         self._free = SimpleQueue[loky.ProcessPoolExecutor]()
         self._all[0].submit(os.chdir, Path.cwd())  # it may have started before Snakemake's -d

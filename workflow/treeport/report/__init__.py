@@ -1,1 +1,1 @@
-"""Figures, rules, SQL and the page."""
+"""The figures and the page."""

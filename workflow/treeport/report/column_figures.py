@@ -1,6 +1,5 @@
 """Figures of what matters to a model."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from treeport.explain.explanation import Explanation
 from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.style import (
     BLUE,
@@ -17,6 +17,7 @@ from treeport.report.style import (
     GREY,
     INK,
     ORANGE,
+    Subject,
     colour,
     dashes,
     shortened,
@@ -25,22 +26,20 @@ from treeport.report.style import (
 from treeport.table.columns import DATE, Column
 from treeport.trees.compiled import Array
 
-Data = Mapping[str, Any]
 _MOST_BARS = 20
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9ccd1", ORANGE])
 _NAMED_LEVELS = 4
 
 
-def importance(name: str, table: Sequence[Data], is_classes: bool) -> Figure:
+def importance(subject: Subject, found: Explanation) -> Figure:
+    table = found.importance
     # In a wide table, the columns that a model never uses would crowd out those that it does.
-    shown = [row for row in table if row["impurity"] or len(table) <= _MOST_BARS // 2][
-        :_MOST_BARS
-    ] or table[:1]
-    panels = rows_of([row["column"] for row in shown], legend_lines=2)
+    used = [row for row in table if row.impurity or len(table) <= _MOST_BARS // 2]
+    shown = used[:_MOST_BARS] or table[:1]
+    panels = rows_of([row.column for row in shown], legend_lines=2)
     axes, places = panels.axes[0], np.arange(len(shown))
-    value, low, high = (
-        np.array([row[f"permutation{end}"] for row in shown], float)
-        for end in ("", "_low", "_high")
+    value, low, high = np.transpose(
+        [(row.permutation, row.permutation_low, row.permutation_high) for row in shown]
     )
     if np.isnan(value).all():
         axes.text(0.5, 0.5, "Undefined on these test rows", ha="center", transform=axes.transAxes)
@@ -49,7 +48,7 @@ def importance(name: str, table: Sequence[Data], is_classes: bool) -> Figure:
         places,
         np.nan_to_num(value),
         0.68,
-        color=[BLUE if row["important"] else faint for row in shown],
+        color=[BLUE if row.is_important else faint for row in shown],
     )
     axes.hlines(places, low, high, color=INK, linewidth=1.3)
     axes.axvline(0, color=GREY, linewidth=1)
@@ -57,8 +56,8 @@ def importance(name: str, table: Sequence[Data], is_classes: bool) -> Figure:
     top = f", the top {len(shown)} of {len(table)}" * (len(shown) < len(table))
     panels.label(
         axes,
-        f"What matters to {name}{top}",
-        f"Fall in test {'AUC' if is_classes else 'R²'} when the column is shuffled",
+        f"What matters to {subject.model}{top}",
+        f"Fall in test {'AUC' if subject.classes else 'R²'} when the column is shuffled",
     )
     handles = [
         Line2D([], [], color=shade, linewidth=9, solid_capstyle="butt") for shade in (BLUE, faint)
@@ -88,8 +87,16 @@ def _dot_colours(column: Column, values: Array) -> Array:
     return np.where(known[:, None], shades, to_rgba_array(INK))
 
 
-def beeswarm(name: str, swarm: Sequence[Data], columns: Sequence[Column], effect_on: str) -> Figure:
-    own = [columns[one["column"]] for one in swarm]
+def _quantity(subject: Subject, of_several: str) -> str:
+    """What a model's outputs are."""
+    if len(subject.classes) == 1:
+        return f"probability of {next(iter(subject.classes.values()))}"
+    return of_several if subject.classes else subject.target
+
+
+def beeswarm(subject: Subject, found: Explanation) -> Figure:
+    swarm = found.swarms
+    own = [one.column for one in swarm]
     keys = [
         [
             (shortened(level, 200 / len(column.levels), 10), colour(i))
@@ -110,15 +117,10 @@ def beeswarm(name: str, swarm: Sequence[Data], columns: Sequence[Column], effect
     ]
     key_width = max(sum(text_width(text, 10) + 18 for text, _ in key) for key in keys) + 8
     panels = rows_of([column.name for column in own], 400, 34, right=key_width)
-    axes, span = panels.axes[0], np.ptp([one["shap"] for one in swarm])
-    x = np.concatenate([one["shap"] for one in swarm])
-    y = np.concatenate(
-        [row + _swarm_offsets(np.array(one["shap"]), span) for row, one in enumerate(swarm)]
-    )
-    shades = [
-        _dot_colours(column, np.array(one["values"], float))
-        for column, one in zip(own, swarm, strict=True)
-    ]
+    axes, span = panels.axes[0], np.ptp([one.shap for one in swarm])
+    x = np.concatenate([one.shap for one in swarm])
+    y = np.concatenate([row + _swarm_offsets(one.shap, span) for row, one in enumerate(swarm)])
+    shades = [_dot_colours(one.column, one.values) for one in swarm]
     axes.axvline(0, color=GREY, linewidth=1)
     axes.scatter(x, y, s=11, c=np.concatenate(shades), linewidths=0, alpha=0.85)
     beside, marks = axes.get_yaxis_transform(), []
@@ -132,7 +134,8 @@ def beeswarm(name: str, swarm: Sequence[Data], columns: Sequence[Column], effect
     axes.scatter(
         across, down, s=30, c=list(shades_of_marks), linewidths=0, transform=beside, clip_on=False
     )
-    panels.label(axes, f"SHAP values of {name}, one dot a test row", f"Effect on {effect_on}")
+    effect = f"Effect on the {_quantity(subject, 'probability of the predicted class')}"
+    panels.label(axes, f"SHAP values of {subject.model}, one dot a test row", effect)
     return panels.figure
 
 
@@ -156,17 +159,17 @@ def _dependence_axis(axes: Axes, column: Column, grid: Array, width: float) -> A
     return grid
 
 
-def dependence(
-    curves: Sequence[Data], columns: Sequence[Column], outputs: Mapping[int, str], quantity: str
-) -> Figure:
-    """`outputs` names the lines to draw: the shown classes, or the one number."""
-    means = [np.array(one["means"])[:, list(outputs)] for one in curves]
+def dependence(subject: Subject, found: Explanation) -> Figure:
+    """A line for each shown class, or for the one number."""
+    curves, outputs = found.dependence, subject.classes or {0: ""}
+    quantity = _quantity(subject, "probability")
+    means = [one.means[:, list(outputs)] for one in curves]
     low, high = min(one.min() for one in means), max(one.max() for one in means)
     pad, several = (high - low) * 0.08 or abs(high) * 0.05 or 0.05, len(outputs) > 1
     panels = Panels(len(curves), (235, 140), margin_for([low, high]), 2, len(outputs) * several)
     for axes, one, lines in zip(panels.axes, curves, means, strict=True):
-        column = columns[one["column"]]
-        x = _dependence_axis(axes, column, np.array(one["grid"]), 235)
+        column = one.column
+        x = _dependence_axis(axes, column, one.grid, 235)
         for index, line in enumerate(lines.T):
             marker = "osD^v<>P*"[index] if column.has_levels else ""
             style = "" if column.has_levels else dashes(index)

@@ -1,107 +1,74 @@
 """What the results come to, in plain sentences."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from treeport.wording import (
-    joined,
-    metric_range,
-    metric_text,
-    metric_title,
-    metric_value,
-    plural,
-    split_text,
-    suspects_text,
-)
-
-Data = Mapping[str, Any]
+from treeport.evaluate.summary import Metrics
+from treeport.scores.metrics import METRICS
+from treeport.wording import joined, metric_range, metric_text, metric_title, metric_value, plural
 
 
-def _lead(metrics: Data, classes: list[str]) -> str:
-    name, metric = metrics["leader"], metrics["metric"]
-    model, baseline = metrics["models"][name], metrics["baseline"]
-    on_rows = f"On {plural(metrics['rows']['test'], 'test row')} that it never saw, {name}"
+def _lead(metrics: Metrics, classes: list[str]) -> str:
+    test, baseline = metrics.models[metrics.leader].test, metrics.baseline
+    on_rows = f"On {plural(metrics.rows.test, 'test row')} that it never saw, {metrics.leader}"
     if not classes:
-        test = model["test"]
         return (
             f"{on_rows} has an RMSE of {metric_text('rmse', test['rmse'])} and an R² of "
-            f"{metric_text('r2', test['r2'])}. Always guessing the mean has an RMSE of "
-            f"{metric_value('rmse', baseline['test']['rmse']['value'])}."
+            f"{metric_text('r2', test['r2'])}. Always predicting the mean has an RMSE of "
+            f"{metric_value('rmse', baseline.test['rmse'].value)}."
         )
-    accuracy, majority = (
-        model["test"]["accuracy"],
-        classes[metrics["classes"].index(baseline["guess"])],
-    )
     sentence = (
-        f"{on_rows} has an accuracy of {metric_value('accuracy', accuracy['value'])} "
-        f"(95% interval {metric_range('accuracy', accuracy)})"
+        f"{on_rows} has an accuracy of {metric_value('accuracy', test['accuracy'].value)} "
+        f"(95% interval {metric_range('accuracy', test['accuracy'])})"
     )
-    other = "auc" if metric == "accuracy" else metric
-    if model["test"][other]["value"] is not None:
-        sentence += (
-            f" and {'an' if other == 'auc' else 'a'} {metric_title(other)} of "
-            f"{metric_text(other, model['test'][other])}"
-        )
-    guess = metric_value("accuracy", baseline["test"]["accuracy"]["value"])
-    return f"{sentence}. Always guessing {majority} has an accuracy of {guess}."
+    other = "auc" if metrics.metric == "accuracy" else metrics.metric
+    if test[other].is_defined:
+        article = "an" if other == "auc" else "a"
+        sentence += f" and {article} {metric_title(other)} of {metric_text(other, test[other])}"
+    majority = classes[metrics.classes.index(str(baseline.guess))]
+    guessed = metric_value("accuracy", baseline.test["accuracy"].value)
+    return f'{sentence}. Always predicting "{majority}" has an accuracy of {guessed}.'
 
 
-def _against_chance(metrics: Data) -> str:
-    test = metrics["models"][metrics["leader"]]["test"]
-    low, chance = (test["auc"]["low"], 0.5) if "auc" in test else (test["r2"]["low"], 0.0)
-    return (
-        ""
-        if low is not None and low > chance
-        else "These test rows do not show that it beats guessing."
-    )
+def _against_chance(metrics: Metrics) -> str:
+    test = metrics.models[metrics.leader].test
+    beats_it = test["auc"].low > 0.5 if metrics.classes else test["r2"].low > 0
+    return "" if beats_it else "These test rows do not show that it beats guessing."
 
 
-def _cross_validated(metrics: Data) -> str:
-    metric, name = metrics["metric"], metrics["leader"]
-    cv, test = (metrics["models"][name][side][metric] for side in ("cv", "test"))
-    if cv["value"] is None:
+def _cross_validated(metrics: Metrics) -> str:
+    metric, model = metrics.metric, metrics.models[metrics.leader]
+    cv, test = model.cv[metric], model.test[metric]
+    if not cv.is_defined:
         return ""
     sentence = (
         f"Cross-validation on the training rows puts its {metric_title(metric)} at "
         f"{metric_text(metric, cv)}"
     )
-    if None in (cv["low"], test["value"]) or cv["low"] <= test["value"] <= cv["high"]:
+    if not (test.value < cv.low or test.value > cv.high):
         return f"{sentence}."
-    easier = (test["value"] > cv["value"]) != (metric in ("rmse", "mae"))
+    easier = METRICS[metric].sign * (test.value - cv.value) > 0
     return f"{sentence}, so these test rows may be {'easier' if easier else 'harder'} than usual."
 
 
-def _comparison(metrics: Data) -> str:
-    pairs, leader, title = (
-        metrics["comparisons"],
-        metrics["leader"],
-        metric_title(metrics["metric"]),
-    )
+def _comparison(metrics: Metrics) -> str:
+    pairs, leader = metrics.comparisons, metrics.leader
+    opening = f"In cross-validated {metric_title(metrics.metric)}"
     if not pairs:
         return ""
-    if not any(pair["better"] for pair in pairs):
-        return (
-            f"In cross-validated {title} there is no clear difference between "
-            f"{joined(list(metrics['models']))}."
-        )
-    rivals = {
-        next(name for name in pair["models"] if name != leader): pair["better"] == leader
-        for pair in pairs
-        if leader in pair["models"]
-    }
-    beaten, level = ([name for name in rivals if rivals[name] == won] for won in (True, False))
+    if not any(pair.better for pair in pairs):
+        return f"{opening} there is no clear difference between {joined(list(metrics.models))}."
+    beaten, close = list[str](), list[str]()
+    for pair in pairs:
+        if leader in pair.models:
+            rival = next(name for name in pair.models if name != leader)
+            (beaten if pair.better == leader else close).append(rival)
     parts = [f"{leader} is clearly better than {joined(beaten)}"] if beaten else []
-    parts += (
-        [f"there is no clear difference between {leader} and {joined(level, 'or')}"]
-        if level
-        else []
-    )
-    return f"In cross-validated {title}, {', and '.join(parts)}."
+    if close:
+        parts.append(f"there is no clear difference between {leader} and {joined(close, 'or')}")
+    return f"{opening}, {', and '.join(parts)}."
 
 
-def _columns(metrics: Data) -> str:
-    name = metrics["leader"]
-    important = metrics["models"][name]["important"]
+def _columns(metrics: Metrics) -> str:
+    name = metrics.leader
+    important = metrics.models[name].important
     if not important:
         return f"No single column is clearly important to {name} on these test rows."
     if len(important) == 1:
@@ -112,11 +79,23 @@ def _columns(metrics: Data) -> str:
     )
 
 
-def findings(metrics: Data, classes: list[str]) -> list[str]:
+def with_and_without_suspects(metrics: Metrics) -> str:
+    names, metric, model = list(metrics.suspects), metrics.metric, metrics.models[metrics.leader]
+    if not model.without_suspects:
+        return ""
+    return (
+        f"Check that {joined(names, most=6)} can be known before the outcome. The test "
+        f"{metric_title(metric)} of {metrics.leader} is {metric_text(metric, model.test[metric])} "
+        f"with {'it' if len(names) == 1 else 'them'}, and "
+        f"{metric_text(metric, model.without_suspects[metric])} without."
+    )
+
+
+def findings(metrics: Metrics, classes: list[str]) -> list[str]:
     sentences = [
-        suspects_text(metrics),
+        with_and_without_suspects(metrics),
         f"{_lead(metrics, classes)} {_against_chance(metrics)}".strip(),
-        split_text(metrics["split"]),
+        metrics.split.description,
         _cross_validated(metrics),
         _comparison(metrics),
         _columns(metrics),

@@ -1,70 +1,95 @@
 """report.html: one file that needs no network."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from markupsafe import Markup
 from PIL import Image
 
 from treeport import __version__
-from treeport.models.model import Model
+from treeport.config import Config
+from treeport.dataset.profile import Profile
+from treeport.evaluate.summary import Metrics
 from treeport.explain.conditions import Paths
+from treeport.explain.explanation import Explanation
+from treeport.models.model import Model
 from treeport.report.findings import findings
 from treeport.report.fonts import with_glyphs
-from treeport.report.form import form_data
-from treeport.explain.rules import fill_notes
+from treeport.report.form import Form, form_data
 from treeport.report.style import SHARPNESS
 from treeport.report.templating import render
-from treeport.report.tree_layout import boxes_of, lay_out
+from treeport.report.tree_layout import boxes_of, lay_out, tree_title
 from treeport.report.tree_picture import as_svg
+from treeport.wording import class_names
 
 
-def embedded(path: Path) -> dict[str, Any]:
-    with Image.open(path) as image:
-        width, height = (round(side / SHARPNESS) for side in image.size)
-    source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
-    return {"source": source, "width": width, "height": height}
+class Embedded(NamedTuple):
+    source: str
+    width: int
+    height: int
 
 
-def tree_title(name: str, model: Model) -> str:
-    return (
-        f"{name}: {model.target.name}"
-        if model.is_classifier
-        else f"{name}: mean {model.target.name}"
-    )
+class TreeSection(NamedTuple):
+    pictures: list[Markup]  # the tree, and the tree folded if that differs
+    is_cut: bool
+    form: Form | None
 
 
-def tree_section(name: str, model: Model, classes: list[str]) -> dict[str, Any]:
+class ModelSection(NamedTuple):
+    model: Model
+    explanation: Explanation
+    images: dict[str, Embedded]
+
+
+def embedded(paths: Iterable[Path]) -> dict[str, Embedded]:
+    images = {}
+    for path in paths:
+        with Image.open(path) as image:
+            width, height = (round(side / SHARPNESS) for side in image.size)
+        source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
+        images[path.stem] = Embedded(source, width, height)
+    return images
+
+
+def _tree_section(name: str, model: Model, classes: list[str]) -> TreeSection:
     paths, title = Paths(model), tree_title(name, model)
     whole, folded = (boxes_of(paths, classes, fold) for fold in (False, True))
-    pictures = (
-        [whole] if [box.node for box in whole] == [box.node for box in folded] else [whole, folded]
-    )
-    return {
-        "pictures": [Markup(as_svg(lay_out(boxes, title), alone=False)) for boxes in pictures],
-        "is_cut": any(box.hides for box in whole),
-        "form": form_data(paths, classes),
-    }
+    is_same = [box.node for box in whole] == [box.node for box in folded]
+    pictures = [
+        Markup(as_svg(lay_out(boxes, title), alone=False))
+        for boxes in ([whole] if is_same else [whole, folded])
+    ]
+    return TreeSection(pictures, any(box.hides for box in whole), form_data(paths, classes))
 
 
 def page(
-    metrics: Mapping[str, Any], models: Mapping[str, Model], classes: list[str], **parts: Any
+    config: Config,
+    metrics: Metrics,
+    profile: Profile,
+    sections: Mapping[str, ModelSection],
+    images: dict[str, Embedded],
 ) -> str:
+    classes = class_names(metrics.classes, config["labels"])
     trees = {
-        name: tree_section(name, model, classes)
-        for name, model in models.items()
-        if model.kind != "forest"
+        name: _tree_section(name, section.model, classes)
+        for name, section in sections.items()
+        if section.model.kind.is_single_tree
     }
+    cleaning = next(iter(sections.values())).model.cleaning
     text = render(
         "page.html",
+        config=config,
+        source=Path(config["data"]).name,
         metrics=metrics,
+        profile=profile,
         classes=classes,
         findings=findings(metrics, classes),
-        fills=fill_notes(next(iter(models.values()))),
+        cleaning=[transform.describe(cleaning.columns) for transform in cleaning.transforms],
+        sections=sections,
         trees=trees,
+        images=images,
         version=__version__,
-        **parts,
     )
     return with_glyphs(text)

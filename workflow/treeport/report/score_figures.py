@@ -8,11 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from treeport.evaluate.curves import ClassCurves
+from treeport.evaluate.evaluation import Evaluation
+from treeport.evaluate.summary import Metrics
+from treeport.models.search import SearchResult
+from treeport.models.trainer import PruningCurve
 from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
-from treeport.report.style import BLUE, GREY, INK, ORANGE, colour, dashes, shortened
+from treeport.report.style import BLUE, GREY, INK, ORANGE, Subject, colour, dashes, shortened
 from treeport.wording import metric_text, metric_title, metric_value, plural, settings_text
 
-Data = Mapping[str, Any]
 _ROC_AXES = ("1 - specificity", "Sensitivity")
 _MOST_CANDIDATES = 150
 
@@ -29,7 +33,7 @@ def _class_panels(
     return panels
 
 
-def _diagonal(axes: Axes, curves: Data | None = None) -> None:
+def _diagonal(axes: Axes, curves: ClassCurves | None = None) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
 
 
@@ -37,70 +41,75 @@ def _undefined(axes: Axes) -> None:
     axes.text(0.5, 0.6, "Undefined: the test rows\nlack one of the two sides", ha="center")
 
 
-def roc(name: str, curves: list[Data | None], classes: list[str]) -> Figure:
-    panels = _class_panels(classes, f"ROC of {name}", _ROC_AXES)
-    for axes, one in zip(panels.axes, curves, strict=True):
+def roc(subject: Subject, found: Evaluation) -> Figure | None:
+    if not found.curves:
+        return None
+    panels = _class_panels(list(subject.classes.values()), f"ROC of {subject.model}", _ROC_AXES)
+    for axes, one in zip(panels.axes, found.curves, strict=True):
         _diagonal(axes)
         if one is None:
             _undefined(axes)
             continue
-        axes.fill_between(*one["roc"], color=BLUE, alpha=0.12, linewidth=0)
-        axes.fill_between(*one["band"], color=BLUE, alpha=0.25, linewidth=0)
-        axes.plot(*one["roc"], color=BLUE)
-        axes.text(0.98, 0.04, f"AUC {metric_text('auc', one['auc'])}", ha="right")
+        axes.fill_between(*one.roc, color=BLUE, alpha=0.12, linewidth=0)
+        axes.fill_between(*one.band, color=BLUE, alpha=0.25, linewidth=0)
+        axes.plot(*one.roc, color=BLUE)
+        axes.text(0.98, 0.04, f"AUC {metric_text('auc', one.auc)}", ha="right")
     return panels.figure
 
 
 def _all_models(
-    by_model: Mapping[str, Data],
+    by_model: Mapping[str, Evaluation],
     panels: Panels,
     key: str,
-    guide: Callable[[Axes, Data], None],
+    guide: Callable[[Axes, ClassCurves], None],
     **line: Any,
 ) -> Figure:
     looks = [{"color": colour(i), "linestyle": dashes(i), **line} for i in range(len(by_model))]
     for place, axes in enumerate(panels.axes):
-        curves = [scores["curves"][place] for scores in by_model.values()]
-        if curves[0] is None:
+        curves = list(filter(None, (found.curves[place] for found in by_model.values())))
+        if not curves:
             _undefined(axes)
             continue
         guide(axes, curves[0])
         for one, look in zip(curves, looks, strict=True):
-            axes.plot(*one[key], **look)
+            axes.plot(*getattr(one, key), **look)
     labels = list(by_model)
     if key == "roc":
         mean = "mean " * (len(panels.axes) > 1)
         labels = [
-            f"{name}: {mean}AUC {metric_value('auc', by_model[name]['test']['auc']['value'])}"
+            f"{name}: {mean}AUC {metric_value('auc', by_model[name].test['auc'].value)}"
             for name in labels
         ]
     panels.legend([Line2D([], [], **look) for look in looks], labels)
     return panels.figure
 
 
-def roc_of_all(by_model: Mapping[str, Data], classes: list[str]) -> Figure:
+def roc_of_all(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
     return _all_models(
         by_model, _class_panels(classes, "ROC", _ROC_AXES, len(by_model)), "roc", _diagonal
     )
 
 
-def precision_recall(by_model: Mapping[str, Data], classes: list[str]) -> Figure:
-    def chance(axes: Axes, curves: Data) -> None:
-        axes.axhline(curves["share"], color=GREY, linewidth=1, linestyle="--")
+def precision_recall(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
+    def chance(axes: Axes, curves: ClassCurves) -> None:
+        axes.axhline(curves.base_rate, color=GREY, linewidth=1, linestyle="--")
 
     panels = _class_panels(classes, "Precision and recall", ("Recall", "Precision"), len(by_model))
     return _all_models(by_model, panels, "precision_recall", chance, drawstyle="steps-post")
 
 
-def calibration(by_model: Mapping[str, Data], classes: list[str]) -> Figure:
+def calibration(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
     panels = _class_panels(
-        classes, "Calibration", ("Predicted share", "Observed share"), len(by_model)
+        classes, "Calibration", ("Predicted probability", "Observed proportion"), len(by_model)
     )
     return _all_models(by_model, panels, "calibration", _diagonal, marker="o", markersize=5)
 
 
-def predicted(name: str, dots: Data, target: str) -> Figure:
-    actual, guess = np.array(dots["actual"]), np.array(dots["predicted"])
+def predicted(subject: Subject, found: Evaluation) -> Figure | None:
+    if not found.dots:
+        return None
+    name, target = subject.model, subject.target
+    actual, guess = found.dots.actual, found.dots.predicted
     ends = [min(actual.min(), guess.min()), max(actual.max(), guess.max())]
     panels = Panels(2, (300, 300), margin_for([*ends, -np.ptp(ends)]))
     left, right = panels.axes
@@ -126,26 +135,18 @@ def predicted(name: str, dots: Data, target: str) -> Figure:
     return panels.figure
 
 
-def comparison(metrics: Data) -> Figure:
-    metric, models = metrics["metric"], metrics["models"]
+def comparison(metrics: Metrics) -> Figure:
+    metric, models = metrics.metric, metrics.models
     panels = rows_of(list(models), row=38, legend_lines=3)
     axes, handles = panels.axes[0], []
-    for side, shift, look in (
-        ("cv", -0.14, {"color": BLUE, "marker": "o"}),
-        ("test", 0.14, {"color": ORANGE, "marker": "s"}),
-    ):
+    for side, shift, shade, marker in (("cv", -0.14, BLUE, "o"), ("test", 0.14, ORANGE, "s")):
         for row, model in enumerate(models.values()):
-            value, low, high = np.array(
-                [model[side][metric][key] for key in ("value", "low", "high")], float
-            )
-            axes.plot([low, value, high], [row + shift] * 3, markevery=[1], **look)  # type: ignore[arg-type]
-        handles.append(Line2D([], [], **look))  # type: ignore[arg-type]
-    baseline = metrics["baseline"]["test"][metric]["value"]
-    handles.append(
-        axes.axvline(
-            np.nan if baseline is None else baseline, color=GREY, linewidth=1, linestyle="--"
-        )
-    )
+            score = getattr(model, side)[metric]
+            points = [score.low, score.value, score.high]
+            axes.plot(points, [row + shift] * 3, markevery=[1], color=shade, marker=marker)
+        handles.append(Line2D([], [], color=shade, marker=marker))
+    baseline = metrics.baseline.test[metric].value
+    handles.append(axes.axvline(baseline, color=GREY, linewidth=1, linestyle="--"))
     panels.label(axes, "Scores with 95% intervals", metric_title(metric))
     panels.legend(
         handles, ["Cross-validation on the training rows", "Test rows", "Baseline on the test rows"]
@@ -153,14 +154,15 @@ def comparison(metrics: Data) -> Figure:
     return panels.figure
 
 
-def search(name: str, found: Data) -> Figure:
-    order = np.argsort(found["rank"], kind="stable")
-    winner = int(np.flatnonzero(order == found["winner"])[0])
+def search(subject: Subject, found: SearchResult) -> Figure:
+    ranking = found.ranking
+    order = np.argsort(ranking.rank, kind="stable")
+    winner = int(np.flatnonzero(order == ranking.winner)[0])
     shown = np.union1d(
         np.linspace(0, len(order) - 1, _MOST_CANDIDATES).round().astype(int), [winner]
     )
-    mean, level = (np.array(found[key])[order[shown]] for key in ("mean", "level"))
-    error = np.array(found["spread"])[order[shown]] / np.sqrt(max(found["folds"] - 1, 1))
+    mean, level = found.mean[order[shown]], ranking.level[order[shown]]
+    error = ranking.spread[order[shown]] / np.sqrt(max(ranking.n_folds - 1, 1))
     panels = Panels(1, (520, 220), margin_for([mean.max() * 1.001]) + 8, legend_lines=3)
     axes = panels.axes[0]
     axes.vlines(shown + 1, mean - error, mean + error, color=GREY, linewidth=1, alpha=0.45)
@@ -180,29 +182,31 @@ def search(name: str, found: Data) -> Figure:
     ]
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     plain_numbers(axes.yaxis)
-    title = f"Search of {name}: {plural(len(order), 'candidate')}"
-    panels.label(axes, title, "Candidates, best first", f"Mean {metric_title(found['metric'])}")
-    n_level = int(np.sum(found["level"]))
+    title = f"Search of {subject.model}: {plural(len(order), 'candidate')}"
+    panels.label(axes, title, "Candidates, best first", f"Mean {metric_title(found.metric)}")
+    n_level = int(ranking.level.sum())
     labels = [
-        f"Chosen: {settings_text(found['chosen'])}",
-        f"Level with the best, within one standard error ({n_level})",
+        f"Chosen: {settings_text(found.chosen)}",
+        f"Within one standard error of the best ({n_level})",
         f"Worse ({len(order) - n_level})",
     ]
     panels.legend(handles, labels)
     return panels.figure
 
 
-def pruning(name: str, curve: Data, method: str, is_classes: bool) -> Figure:
-    errors = [*curve["train_error"], *curve["held_out_error"]]
+def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
+    if not curve:
+        return None
+    errors = [*curve.train_error, *curve.held_out_error]
     panels = Panels(1, (460, 240), margin_for([max(errors)]), legend_lines=3)
-    axes, leaves = panels.axes[0], curve["leaves"]
+    axes, leaves = panels.axes[0], curve.leaves
     dots: dict[str, Any] = {"marker": "o", "markersize": 3} if len(leaves) < 60 else {}
     handles = [
-        *axes.plot(leaves, curve["train_error"], color=GREY, linestyle="--", **dots),
-        *axes.plot(leaves, curve["held_out_error"], color=BLUE, **dots),
+        *axes.plot(leaves, curve.train_error, color=GREY, linestyle="--", **dots),
+        *axes.plot(leaves, curve.held_out_error, color=BLUE, **dots),
         *axes.plot(
-            curve["chosen_leaves"],
-            curve["chosen_error"],
+            curve.chosen_leaves,
+            curve.chosen_error,
             "*",
             color=ORANGE,
             markeredgecolor=INK,
@@ -226,17 +230,17 @@ def pruning(name: str, curve: Data, method: str, is_classes: bool) -> Figure:
     plain_numbers(axes.yaxis)
     panels.label(
         axes,
-        shortened(f"Pruning of {name}", 400),
+        shortened(f"Pruning of {subject.model}", 400),
         "Leaves, along the weakest-link path",
-        "Error rate" if is_classes else "Mean squared error",
+        "Error rate" if subject.classes else "Mean squared error",
     )
-    held = "Cross-validation" if method == "cost_complexity" else "Validation rows"
+    held = "Validation rows" if curve.chosen_alpha is None else "Cross-validation"
     panels.legend(
         handles,
         [
             "Training rows",
             held,
-            f"The pruned tree: {plural(curve['chosen_leaves'], 'leaf', 'leaves')}",
+            f"The pruned tree: {plural(curve.chosen_leaves, 'leaf', 'leaves')}",
         ],
     )
     return panels.figure

@@ -3,6 +3,7 @@
 import warnings
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib
 from matplotlib import font_manager
@@ -14,11 +15,19 @@ from PIL import Image
 from treeport.report import fonts
 
 # Okabe and Ito's palette, then two of Paul Tol's.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#882255", "#777777"]  # fmt: skip  # noqa: E501
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#882255", "#777777"]  # fmt: skip
 BLUE, ORANGE = COLOURS[:2]
 INK, GREY, FAINT = "#1c2530", "#7b8794", "#e3e7eb"
 FONT_SIZE = 12  # pixels, as are all lengths
 SHARPNESS = 1.5  # image pixels to a pixel
+
+
+class Subject(NamedTuple):
+    """What a figure is of."""
+
+    model: str
+    target: str
+    classes: dict[int, str]  # those that are shown, by name; none in a regression
 
 
 def colour(index: int) -> str:

@@ -1,47 +1,38 @@
 """What the terminal says when a run ends."""
 
-from pathlib import Path
-from typing import Any
-
 from tabulate import tabulate
 
-from treeport.wording import metric_text, metric_title, split_text, suspects_text
+from treeport.dataset.profile import Profile
+from treeport.evaluate.summary import Metrics
+from treeport.report.findings import with_and_without_suspects
+from treeport.wording import metric_text, metric_title
 
 
-def notes(facts: dict[str, Any], suspects: dict[str, str], warnings: list[str]) -> list[str]:
-    lines = [f"Left out {name}: {reason}." for name, reason in facts["automatic"].items()]
-    lines += [f"Suspect {name}: {reason}." for name, reason in suspects.items()]
-    return lines + [f"Warning: {warning}" for warning in warnings]
+def _scores_table(metrics: Metrics) -> str:
+    main, title = metrics.metric, metric_title(metrics.metric)
+    tested = ("accuracy", "auc") if metrics.classes else ("rmse", "r2")
+    header = ["model", *(f"test {metric_title(one)}" for one in tested), f"cross-validated {title}"]
+    if metrics.suspects:
+        header.append(f"test {title} without suspects")
+    rows = []
+    for name, model in metrics.models.items():
+        others = filter(None, [model.cv, model.without_suspects])
+        cells = [metric_text(one, model.test[one]) for one in tested]
+        rows.append([name, *cells, *(metric_text(main, scores[main]) for scores in others)])
+    rows.append(["(baseline)", *(metric_text(one, metrics.baseline.test[one]) for one in tested)])
+    return tabulate(rows, header, disable_numparse=True)
 
 
-def summary(metrics: dict[str, Any], facts: dict[str, Any], results: Path) -> str:
-    main = metrics["metric"]
-    columns = [
-        ("test", name) for name in (("accuracy", "auc") if metrics["classes"] else ("rmse", "r2"))
-    ]
-    columns += [("cv", main)] + [("without_suspects", main)] * bool(metrics["suspects"])
-    titles = {
-        "test": "test {}",
-        "cv": "cross-validated {}",
-        "without_suspects": "test {} without suspects",
-    }
-    rows = [
+def terminal_summary(metrics: Metrics, profile: Profile) -> str:
+    sizes = f"{metrics.rows.train:,} training and {metrics.rows.test:,} test rows"
+    paragraphs = [
+        [f"{metrics.target}: {metrics.task} on {sizes}, with 95% intervals"],
+        [with_and_without_suspects(metrics), metrics.split.description],
+        [_scores_table(metrics)],
         [
-            name,
-            *(
-                metric_text(metric, model[side][metric]) if side in model else ""
-                for side, metric in columns
-            ),
-        ]
-        for name, model in [*metrics["models"].items(), ("(baseline)", metrics["baseline"])]
+            *(f"Left out {name}: {reason}." for name, reason in profile.automatic.items()),
+            *(f"Suspect {name}: {reason}." for name, reason in metrics.suspects.items()),
+            *(f"Warning: {warning}" for warning in metrics.warnings),
+        ],
     ]
-    header = ["model", *(titles[side].format(metric_title(metric)) for side, metric in columns)]
-    sizes = f"{metrics['rows']['train']:,} training and {metrics['rows']['test']:,} test rows"
-    parts = [
-        f"\n{metrics['target']}: {metrics['task']} on {sizes}, with 95% intervals",
-        "\n".join(filter(None, [suspects_text(metrics), split_text(metrics["split"])])),
-        tabulate(rows, header, disable_numparse=True),
-        "\n".join(notes(facts, metrics["suspects"], metrics["warnings"])),
-        f"Report: {results / 'report.html'}",
-    ]
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if lines)

@@ -11,6 +11,8 @@ import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
 from treeport.explain.conditions import Paths
+from treeport.export.dot import DotNode
+from treeport.models.model import Model
 from treeport.report.style import BLUE, colour, shortened, text_width
 from treeport.trees.compiled import Array
 from treeport.wording import percent, plural
@@ -68,7 +70,7 @@ def _from_below(paths: Paths) -> tuple[Array, Array]:
     for node in range(len(n_leaves) - 1, 0, -1):
         parent = summary.parent[node]
         n_leaves[parent] += n_leaves[node]
-        alike[parent] &= alike[node] and paths.votes[node] == paths.votes[parent]
+        alike[parent] &= alike[node] and paths.answers[node] == paths.answers[parent]
     return n_leaves, alike
 
 
@@ -102,7 +104,7 @@ def _shade(paths: Paths, node: int, low: float, high: float) -> str:
     value = paths.summary.value[node]
     if paths.model.is_classifier:
         base, strength = (
-            colour(paths.votes[node]),
+            colour(paths.answers[node]),
             (value.max() - 1 / len(value)) / (1 - 1 / len(value)),
         )
     else:
@@ -146,6 +148,18 @@ def boxes_of(
         parent, depth = int(summary.parent[node]), int(summary.depth[node])
         boxes.append(Box(node, parent, depth, lines, condition, fill, bool(stop[node]), hides))
     return boxes
+
+
+def dot_nodes(paths: Paths, names: list[str]) -> list[DotNode]:
+    """Graphviz lays a tree out itself, so it gets far more of it, with conditions in full."""
+    return [
+        DotNode(box.node, box.parent, [box.condition, *box.lines[-1 - box.hides :]], box.fill)
+        for box in boxes_of(paths, names, most_leaves=1000, most_depth=100)
+    ]
+
+
+def tree_title(name: str, model: Model) -> str:
+    return f"{name}: {'' if model.is_classifier else 'mean '}{model.target.name}"
 
 
 def lay_out(boxes: list[Box], title: str) -> Picture:

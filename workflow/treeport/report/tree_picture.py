@@ -1,4 +1,4 @@
-"""A laid-out tree as PNG, SVG and Graphviz dot."""
+"""A laid-out tree as PNG and SVG."""
 
 from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
@@ -7,7 +7,7 @@ from matplotlib.patches import FancyBboxPatch
 from treeport.report.fonts import with_glyphs
 from treeport.report.style import GREY, INK, new_figure
 from treeport.report.templating import render
-from treeport.report.tree_layout import PADDING, Box, Picture
+from treeport.report.tree_layout import PADDING, Picture
 
 
 def as_figure(picture: Picture) -> Figure:
@@ -42,24 +42,3 @@ def as_svg(picture: Picture, alone: bool = True) -> str:
     """Its text stays text, so it can be searched, and the page can mark a path in it."""
     svg = render("tree.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY, alone=alone)
     return with_glyphs(svg) if alone else svg
-
-
-def _quoted(lines: list[str]) -> str:
-    # Graphviz reads entities and backslash codes even inside plain quotes.
-    escaped = (
-        line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines
-    )
-    return '"' + "\\n".join(escaped) + '"'
-
-
-def as_dot(boxes: list[Box], title: str) -> str:
-    lines = [
-        "digraph tree {",
-        f"  label={_quoted([title])}; labelloc=t; rankdir=LR;",
-        '  node [shape=box, style="rounded,filled", fontname="sans-serif"];',
-    ]
-    for box in boxes:
-        label = _quoted([box.condition, *box.lines[-1 - box.hides :]])
-        lines.append(f'  {box.node} [label={label}, fillcolor="{box.fill}"];')
-        lines += [f"  {box.parent} -> {box.node};"] * bool(box.node)
-    return "\n".join([*lines, "}"]) + "\n"

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.models.training import HeldOut
+from treeport.scores.decision import decide
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.compiled import Array
-from treeport.trees.predict import vote
 
 Scorer = Callable[[Array, Array, Array], Array]
 
@@ -34,7 +33,7 @@ def mean_of_defined(values: Array, axis: int = 0) -> Array:
 
 
 def accuracy(target: Array, predictions: Array, weights: Array) -> Array:
-    return weighted_means((vote(predictions) == target).astype(float), weights)
+    return weighted_means((decide(predictions) == target).astype(float), weights)
 
 
 def balanced_accuracy(target: Array, predictions: Array, weights: Array) -> Array:
@@ -76,10 +75,6 @@ class Metric(NamedTuple):
     score: Scorer
     sign: int  # 1 if higher is better
 
-    def on_fold(self, held: HeldOut, predictions: Array) -> Array:
-        """One score for each set of predictions, signed so that higher is better."""
-        return self.sign * self.score(held.target, predictions, held.weights[:, None])[:, 0]
-
 
 CLASS_METRICS = {
     "accuracy": Metric(accuracy, 1),
@@ -92,6 +87,10 @@ NUMBER_METRICS = {
     "r2": Metric(r2, 1),
 }
 METRICS = CLASS_METRICS | NUMBER_METRICS
+
+
+def metrics_for(n_classes: int) -> list[str]:
+    return list(CLASS_METRICS if n_classes else NUMBER_METRICS)
 
 
 def score_once(metric: str, target: Array, predictions: Array) -> float:

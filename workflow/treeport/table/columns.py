@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Final, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,22 @@ from treeport.table.names import sort_key, tidy, truth_key, value_key
 from treeport.table.numbers import decimal_mark, read_numbers
 from treeport.trees.nodes import UNSEEN
 
-NUMBER, CATEGORY, BOOLEAN, DATE = "number", "category", "boolean", "date"
+ColumnKind = Literal["number", "category", "boolean", "date"]
+NUMBER: Final = "number"
+CATEGORY: Final = "category"
+BOOLEAN: Final = "boolean"
+DATE: Final = "date"
 Values = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    kind: str
+    kind: ColumnKind
     levels: tuple[str, ...] = ()  # categories in their commonest spelling, sorted
     whole: bool = False  # whole numbers, or whole days
     day_first: bool | None = None
     gaps: bool = False  # whether the training rows had any
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Column":
-        return cls(**{**fields, "levels": tuple(fields["levels"])})
 
     @property
     def has_levels(self) -> bool:

@@ -8,7 +8,17 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from treeport.errors import listed
-from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Distinct, Parser, Values
+from treeport.table.columns import (
+    BOOLEAN,
+    CATEGORY,
+    DATE,
+    NUMBER,
+    Column,
+    ColumnKind,
+    Distinct,
+    Parser,
+    Values,
+)
 from treeport.table.dates import DAY, looks_like_dates
 from treeport.table.files import cell_text
 from treeport.table.names import TRUTH_PAIRS, truth_key, value_key
@@ -78,7 +88,7 @@ def infer_column(
     gaps = np.isnan(own)
     units = own[~gaps] / (DAY if is_date else 1)
     whole = bool(np.all(units == np.floor(units)))
-    kind = DATE if is_date else NUMBER
+    kind: ColumnKind = DATE if is_date else NUMBER
     column = Column(name, kind, (), whole, parser.day_first(name), bool(gaps.any()))
     strays = cells.filter(is_stray)
     warning = (

@@ -1,12 +1,13 @@
 """Writes CSV that a spreadsheet opens as plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from treeport.table.columns import DATE, Column, Values
 from treeport.trees.threads import in_order
@@ -60,6 +61,12 @@ def write_csv(
     with path.open("wb") as file:
         write_header(file, [name for name, _ in pairs])
         write_rows(file, [values for _, values in pairs], threads)
+
+
+def write_records(path: Path, records: Sequence[Struct]) -> None:
+    """A row for each record, and a column for each of its fields."""
+    fields = records[0].__struct_fields__
+    write_csv(path, {field: [getattr(one, field) for one in records] for field in fields})
 
 
 def as_cells(column: Column, values: Values) -> pa.Array:

@@ -14,7 +14,6 @@ ROW = 0xFFFFFFFF  # a walker is node << 32 | row
 # A tree is costly to bring into the cache, so many rows pass through it, a block at a time.
 _TASK_BYTES = 1 << 23
 _BLOCK_ROWS = 512
-_EQUAL_VOTES = 1e-12
 
 
 class Walk(NamedTuple):
@@ -175,10 +174,10 @@ def find_leaves(trees: Trees, X: Array, threads: int = 1) -> Array:
     return _walk(trees, X, threads, trees.n_trees, 0)[0]
 
 
-def predict(trees: Trees, X: Array, threads: int = 1) -> Array:
-    """Rows x outputs: the mean over the trees, always added in their order."""
+def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
+    """Rows x outputs: the trees' sum, always added in order, over `divisor` or their number."""
     sums = _walk(trees, X, threads, 0, trees.n_outputs)[1]
-    sums /= trees.n_trees
+    sums /= divisor or trees.n_trees
     return sums
 
 
@@ -187,10 +186,3 @@ def branches(tree: Trees, node: int, values: Array) -> Array:
     found = np.empty(len(values), np.int64)
     _branches(tree, int(node), frozen(values, np.float64), found)
     return found
-
-
-def vote(shares: Array) -> Array:
-    """The winning class along the last axis. Votes equal to rounding go to the first."""
-    if shares.shape[-1] == 2:
-        return (shares[..., 1] > shares[..., 0] + _EQUAL_VOTES).astype(np.intp)
-    return np.argmax(shares >= shares.max(axis=-1, keepdims=True) - _EQUAL_VOTES, axis=-1)

@@ -6,7 +6,6 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.nodes import LEAF, LEAF_NODE, Trees
-from treeport.trees.predict import vote
 from treeport.trees.summary import Summary, sum_of_children
 
 ROUNDING = 1e-10  # errors and alphas this close, relatively, are equal
@@ -67,10 +66,11 @@ def _add_errors(
             node = parent[node]
 
 
-def node_errors(summary: Summary, leaves: Array, target: Array, weights: Array) -> Array:
-    """What each node, as a leaf, would get wrong on those of these rows that reach it."""
+def node_errors(
+    summary: Summary, guess: Array, leaves: Array, target: Array, weights: Array
+) -> Array:
+    """What each node, as a leaf with this `guess`, would get wrong on those of these rows that reach it."""
     squared = summary.value.shape[1] == 1
-    guess = summary.value[:, 0] if squared else vote(summary.value)
     errors = np.zeros(len(guess))
     guess, target, weights = (frozen(values, np.float64) for values in (guess, target, weights))
     _add_errors(summary.parent, guess, leaves, target, weights, squared, errors)

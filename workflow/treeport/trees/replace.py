@@ -85,7 +85,12 @@ def _add_changes(
 
 
 def predict_replaced(
-    trees: Trees, X: Array, versions: Array, groups: Sequence[Array], threads: int = 1
+    trees: Trees,
+    X: Array,
+    versions: Array,
+    groups: Sequence[Array],
+    threads: int = 1,
+    divisor: int = 0,
 ) -> Array:
     """Groups x versions x rows x outputs: predictions with one group taken from one version."""
     of_column = np.full(X.shape[1], len(groups), np.int64)
@@ -108,7 +113,8 @@ def predict_replaced(
         by_column = np.concatenate([versions[:, part], X[None, part]]).transpose(0, 2, 1)
         changes = np.zeros((len(groups), len(versions), trees.n_outputs, n_rows))
         _add_changes(trees, layout, frozen(by_column, np.float64), scratch, changes)
-        predictions[:, :, part] = predict(trees, X[part]) + changes.swapaxes(2, 3) / trees.n_trees
+        changes /= divisor or trees.n_trees
+        predictions[:, :, part] = predict(trees, X[part], 1, divisor) + changes.swapaxes(2, 3)
 
     steps = 4 * trees.n_trees * predictions[..., 0].size
     over_slices(run, len(X), useful_threads(threads, steps), max(256, _BLOCK_CELLS // X.shape[1]))

@@ -174,7 +174,7 @@ def _start_path(depth: int, n_points: int, shape: tuple[int, ...]) -> _Path:
     return path
 
 
-def shap_values(trees: Trees, X: Array, threads: int = 1) -> Array:
+def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
     """Rows x columns x outputs."""
     # Shares sum to 1, so the first class's values are minus the sum of the others'.
     n_computed = max(trees.n_outputs - 1, 1)
@@ -190,7 +190,7 @@ def shap_values(trees: Trees, X: Array, threads: int = 1) -> Array:
         credit = np.zeros((X.shape[1], n_computed, columns.shape[1]))
         for tree, summary, depth, n_points in prepared:
             _add_tree(tree, summary, columns, _start_path(depth, n_points, credit.shape), credit)
-        values[part, :, -n_computed:] = credit.transpose(2, 0, 1) / trees.n_trees
+        values[part, :, -n_computed:] = credit.transpose(2, 0, 1) / (divisor or trees.n_trees)
 
     over_slices(explain, len(X), useful_threads(threads, len(X) * len(trees.nodes)), _BLOCK_ROWS)
     if trees.n_outputs > 1:

@@ -4,10 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Items = TypeVar("Items", bound=Sequence[object])
 
 # Roughly the number of inner-loop steps that it takes to repay starting a thread.
 STEPS_PER_THREAD = 100_000
@@ -42,6 +43,11 @@ def slices(length: int, parts: int) -> list[slice]:
     parts = max(1, min(parts, length))
     edges = [length * part // parts for part in range(parts + 1)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+def part_of(items: Items, part: int, parts: int) -> Items:
+    """One of several jobs' stretch of the work. It may be empty."""
+    return cast(Items, items[len(items) * part // parts : len(items) * (part + 1) // parts])
 
 
 def over_slices(work: Callable[[slice], object], length: int, threads: int, most: int) -> None:

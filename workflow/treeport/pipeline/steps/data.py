@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeport.digests import write_json
-from treeport.dataset.prepare import Preparation
-from treeport.models.builder import ModelBuilder
 from treeport.dataset.dataset import Dataset
+from treeport.dataset.prepare import Preparation
 from treeport.dataset.suspects import find_suspects
+from treeport.digests import write_json
+from treeport.models.builder import ModelBuilder, shape_of
 from treeport.pipeline.job import Job
 from treeport.pipeline.steps.kernels import compile_kernels
+from treeport.records import write_record
 from treeport.table.columns import NUMBER, Column
-from treeport.table.write import as_cells, write_csv
+from treeport.table.write import as_cells, write_csv, write_records
 from treeport.wording import class_names
 
 
@@ -25,7 +26,7 @@ def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None
         else Column("", NUMBER, whole=True)
         for place, level in cleaning.features
     ]
-    source, ids = preparation.rows.cells.columns, list(filter(None, [dataset.facts["id"]]))
+    source, ids = preparation.rows.cells.columns, list(filter(None, [dataset.profile.id]))
     for name, rows in (("train", dataset.train), ("test", dataset.test)):
         X = cleaning.apply(dataset.values[rows[0] : rows[-1] + 1])
         cells = (
@@ -48,9 +49,9 @@ def prepare(job: Job) -> None:
     for name in job.config["models"]:
         ModelBuilder(job.config, dataset, name)
     compile_kernels()
-    dataset.facts["suspects"] = find_suspects(dataset, job.config["seed"])
-    dataset.save(job.outputs["dataset"])
-    write_json(job.outputs["facts"], dataset.facts)
-    profile = dataset.facts["profile"]
-    write_csv(job.outputs["profile"], {key: [row[key] for row in profile] for key in profile[0]})
+    dataset.profile.suspects = find_suspects(dataset, job.config["seed"])
+    write_record(job.outputs["dataset"], dataset)
+    write_record(job.outputs["profile"], dataset.profile)
+    write_json(job.outputs["shape"], shape_of(dataset))
+    write_records(job.outputs["columns"], dataset.profile.columns)
     _write_cleaned(job, preparation, dataset)

@@ -52,7 +52,7 @@ def _the_rest() -> None:
     stump = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
     tree = Trees.of(stump, np.eye(2), np.empty(0))
     summary, values, stop = summarise(tree), np.ones(3), np.zeros(3, bool)
-    prune.node_errors(summary, find_leaves(tree, _X)[0], _ONES, _ONES)
+    prune.node_errors(summary, values, find_leaves(tree, _X)[0], _ONES, _ONES)
     prune.ends_of(summary, prune.post_stops(summary, values)[None])
     prune.collapse_alphas(summary, values, stop)
     branches(tree, 0, _ONES)

@@ -1,51 +1,58 @@
 """Steps that gather all models: metrics.json, the page and the manifest."""
 
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from treeport import __version__
-from treeport.digests import digest, file_digest, read_json, write_json
-from treeport.models.storage import load
-from treeport.evaluate.summary import gather_metrics
 from treeport.dataset.dataset import Dataset
-from treeport.report.page import embedded, page
+from treeport.dataset.profile import Profile
+from treeport.digests import digest, file_digest, read_json, write_json
+from treeport.evaluate.evaluation import Evaluation
+from treeport.evaluate.summary import Metrics, ModelResults, gather_metrics
+from treeport.explain.explanation import Explanation
+from treeport.models.search import SearchResult
+from treeport.models.storage import open_model
 from treeport.pipeline.fingerprints import library_versions, portable
 from treeport.pipeline.job import Job
 from treeport.pipeline.ledger import Ledger
-from treeport.wording import class_names
+from treeport.pipeline.steps.training import FitDetails
+from treeport.records import Record, read_record, write_record
+from treeport.report.page import ModelSection, embedded, page
+from treeport.report.terminal import terminal_summary
 
 
-def _by_model(job: Job, name: str) -> dict[str, Any]:
-    return {path.parent.name: read_json(path) for path in job.inputs[name]}
+def _by_model(job: Job, name: str, kind: type[Record]) -> dict[str, Record]:
+    return {path.parent.name: read_record(path, kind) for path in job.inputs[name]}
 
 
 def metrics(job: Job) -> None:
-    parts = {name: _by_model(job, name) for name in ("scores", "fits", "searches", "explanations")}
+    searches, fits = _by_model(job, "searches", SearchResult), _by_model(job, "fits", FitDetails)
+    explanations, results = _by_model(job, "explanations", Explanation), {}
+    for name, evaluation in _by_model(job, "scores", Evaluation).items():
+        important = [row.column for row in explanations[name].importance if row.is_important]
+        results[name] = ModelResults(evaluation, searches.get(name), fits[name].oob, important)
     notes = [note for path in job.inputs["notes"] for note in read_json(path)]
-    gathered = gather_metrics(job.config, Dataset.load(job.input("dataset")), notes, **parts)
-    write_json(job.outputs["metrics"], gathered, indent=2)
+    dataset = read_record(job.input("dataset"), Dataset)
+    gathered = gather_metrics(job.config, dataset, results, notes)
+    write_record(job.outputs["record"], gathered)
+    write_json(job.outputs["metrics"], msgspec.to_builtins(gathered, enc_hook=float), indent=2)
+    job.outputs["summary"].write_bytes(terminal_summary(gathered, dataset.profile).encode())
 
 
 def report(job: Job) -> None:
-    facts, results = read_json(job.input("facts")), Path(job.config["results"])
-    overall: dict[str, Any] = {}
-    by_model: dict[str, dict[str, Any]] = {name: {} for name in job.config["models"]}
-    for path in job.inputs["figures"]:
-        (overall if path.parent == results else by_model[path.parent.name])[path.stem] = embedded(
-            path
+    figures, explanations = job.inputs["figures"], _by_model(job, "explanations", Explanation)
+    sections = {
+        path.parent.name: ModelSection(
+            open_model(path),
+            explanations[path.parent.name],
+            embedded(figure for figure in figures if figure.parent == path.parent),
         )
-    text = page(
-        read_json(job.input("metrics")),
-        {path.parent.name: load(path) for path in job.inputs["models"]},
-        class_names(facts["classes"], job.config["labels"]),
-        facts=facts,
-        automatic=facts["automatic"],
-        config=job.config,
-        source=Path(job.config["data"]).name,
-        images=overall,
-        model_images=by_model,
-        explanations=_by_model(job, "explanations"),
-    )
+        for path in job.inputs["models"]
+    }
+    overall = embedded(figure for figure in figures if figure.parent == Path(job.config["results"]))
+    gathered, profile = read_record(job.input("metrics"), Metrics), job.input("profile")
+    text = page(job.config, gathered, read_record(profile, Profile), sections, overall)
     job.outputs["page"].write_bytes(text.encode())
 
 

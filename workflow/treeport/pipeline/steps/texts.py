@@ -2,26 +2,28 @@
 
 from pathlib import Path
 
-from treeport.digests import read_json, write_json
-from treeport.models.storage import load
 from treeport.dataset.dataset import Dataset
-from treeport.export.predictions import write_predictions
+from treeport.digests import write_json
 from treeport.explain.rules import rules_text
+from treeport.export.predictions import write_predictions
 from treeport.export.sql import model_sql
+from treeport.models.storage import open_model
 from treeport.pipeline.job import Job
+from treeport.pipeline.steps.training import FitDetails
+from treeport.records import read_record
 from treeport.table.write import write_csv
 
 
 def describe(job: Job) -> None:
-    dataset, model = Dataset.load(job.input("dataset")), load(job.input("model"))
+    dataset, model = read_record(job.input("dataset"), Dataset), open_model(job.input("model"))
     job.outputs["rules"].write_bytes(rules_text(model, dataset).encode())
-    job.outputs["sql"].write_bytes(model_sql(model, dataset.facts["spellings"]).encode())
-    write_csv(job.outputs["splits"], read_json(job.input("about"))["root_splits"])
+    job.outputs["sql"].write_bytes(model_sql(model, dataset.profile.spellings).encode())
+    write_csv(job.outputs["splits"], read_record(job.input("about"), FitDetails).root_splits or {})
 
 
 def predict(job: Job) -> None:
     _, notes = write_predictions(
-        load(job.input("model")),
+        open_model(job.input("model")),
         Path(job.config["predict"]),
         job.outputs["table"],
         read={key: value for key, value in job.config["read"].items() if key != "sheet"},

@@ -1,46 +1,40 @@
 "use strict";
 
-// A field as the model sees it: a number, a category's code, seconds since 1970, or null for a gap.
+// A field as the model sees it: a number, a category's code, seconds since 1970, or null if it is empty.
 function valueOf(field) {
   if (field.value === "") return null;
   const isDate = field.type.startsWith("date");
   return isDate ? field.valueAsNumber / 1000 : Number(field.value);
 }
 
-function filled(row, fills) {
-  const result = { ...row };
-  for (const fill of fills) {
-    if (row[fill.column] !== null) continue;
-    const group = fill.groups.indexOf(row[fill.by]);
-    result[fill.column] = group < 0 ? fill.overall : fill.values[group];
-  }
-  return result;
+function lookUp({ column, usual, others }, row) {
+  return others.find(([value]) => value === row[column])?.[1] ?? usual;
+}
+
+function branchOf(node, row) {
+  if (row[node.column] === null) return lookUp(node.if_missing, row);
+  return node.by_category ? lookUp(node.by_category, row) : Number(row[node.column] > node.threshold);
 }
 
 function pathOf(row, nodes) {
   const path = [0];
-  for (let node = nodes[0]; "column" in node; node = nodes[path.at(-1)]) {
-    const value = row[node.column];
-    let branch = node.gap;
-    if (value !== null) {
-      branch = "threshold" in node ? Number(value > node.threshold) : (node.others[value] ?? node.usual);
-    }
-    path.push(node.child + branch);
+  for (let node = nodes[0]; "child" in node; node = nodes[path.at(-1)]) {
+    path.push(node.child + branchOf(node, row));
   }
   return path;
 }
 
 function setUpForm(tree, form) {
-  const { nodes, fills } = JSON.parse(form.querySelector("script").textContent);
+  const nodes = JSON.parse(form.querySelector("script").textContent);
   const fields = [...form.querySelectorAll("[data-column]")];
 
   function update() {
     const row = Object.fromEntries(fields.map((field) => [field.dataset.column, valueOf(field)]));
-    const path = pathOf(filled(row, fills), nodes);
+    const path = pathOf(row, nodes);
     const steps = path.slice(1).map((node, depth) => {
       const item = document.createElement("li");
-      const column = nodes[path[depth]].column;
-      const how = fills.some((fill) => fill.column === column) ? " (filled in)" : " (left empty)";
+      const { column, is_filled } = nodes[path[depth]];
+      const how = is_filled ? " (filled in)" : " (left empty)";
       item.textContent = nodes[node].step + (row[column] === null ? how : "");
       return item;
     });

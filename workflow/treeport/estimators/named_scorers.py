@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
-from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS
-from treeport.models.search import FoldScorer
-from treeport.models.training import HeldOut
+from treeport.models.search import FoldScorer, metric_scorer
+from treeport.models.trainer import HeldOut
+from treeport.scores.decision import decide
+from treeport.scores.metrics import metrics_for
 from treeport.trees.compiled import Array
-from treeport.trees.predict import vote
 
 _OUR_METRICS = {
     "accuracy": "accuracy",
@@ -33,7 +33,7 @@ class _ReplayedClasses(ClassifierMixin, BaseEstimator):
         return outputs
 
     def predict(self, outputs: Array) -> Array:
-        return self.classes_[vote(outputs)]
+        return self.classes_[decide(outputs)]
 
 
 class _ReplayedNumbers(RegressorMixin, BaseEstimator):
@@ -43,9 +43,8 @@ class _ReplayedNumbers(RegressorMixin, BaseEstimator):
 
 def fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
     name = scoring or ("r2" if classes is None else "accuracy")
-    metrics = NUMBER_METRICS if classes is None else CLASS_METRICS
-    if _OUR_METRICS.get(name) in metrics:
-        return metrics[_OUR_METRICS[name]].on_fold
+    if _OUR_METRICS.get(name) in metrics_for(0 if classes is None else len(classes)):
+        return metric_scorer(_OUR_METRICS[name])
     scorer = get_scorer(name)
     replay = _ReplayedNumbers() if classes is None else _ReplayedClasses(classes)
 

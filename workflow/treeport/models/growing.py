@@ -1,51 +1,19 @@
-"""Training rows, and the trees that settings grow on them before any pruning by validation."""
+"""The trees that settings grow, before any pruning by validation."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from treeport.errors import TooFewRows
-from treeport.models.tree_limits import Limits
-from treeport.dataset.layout import Layout
 from treeport.models.settings import Settings
+from treeport.models.trainer import OutOfBag, Training
+from treeport.models.tree_limits import Limits
 from treeport.trees.compiled import Array
-from treeport.trees.encode import Encoded
-from treeport.trees.grow import Grower, Sampler, balanced
+from treeport.trees.grow import Sampler, balanced
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import cut
 from treeport.trees.summary import summarise
-
-
-class HeldOut(NamedTuple):
-    X: Array
-    target: Array
-    weights: Array
-
-
-@dataclass(frozen=True)
-class Training:
-    data: Encoded
-    weights: Array
-    layout: Layout
-
-    @classmethod
-    def of(cls, data: Encoded, weights: Array) -> "Training":
-        classes = data.target.astype(np.intp) if data.n_classes else None
-        return cls(data, weights, Layout(len(weights), classes))
-
-    @cached_property
-    def grower(self) -> Grower:
-        return Grower(self.data)
-
-    def take(self, rows: Array) -> "Training":
-        return Training(self.data.take(rows), self.weights[rows], self.layout.take(rows))
-
-    def held_out(self, rows: Array | slice) -> HeldOut:
-        return HeldOut(self.data.X[rows], self.data.target[rows], self.weights[rows])
 
 
 def class_weights(settings: Settings, training: Training) -> Array:
@@ -99,13 +67,6 @@ def grow_trees(
         return cut(tree, summary, limits.stops(tree, summary)[0])
 
     return Trees.join(map(limited, trees.each()))
-
-
-class OutOfBag(NamedTuple):
-    by_row: Array  # each row's prediction by the trees that did not draw it; NaN if every tree did
-    # The rows to score, which are those with a prediction and a sample weight above zero:
-    target: Array
-    outputs: Array
 
 
 def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: int = 1) -> OutOfBag:

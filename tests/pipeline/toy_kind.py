@@ -1,0 +1,38 @@
+"""A model kind that is added through the registry alone: two stumps, the second on the residuals."""
+
+from treeport.models.kinds import Kind, register
+
+
+def trainer(task):
+    import numpy as np
+
+    from treeport.models.ensemble import Ensemble
+    from treeport.models.exact_trainer import tree_trainer
+    from treeport.models.trainer import Fitted, Trainer, Training
+    from treeport.trees.compiled import frozen
+    from treeport.trees.nodes import Trees
+
+    class Stumps(Trainer):
+        def __init__(self, n_stumps=2):
+            self.n_stumps = n_stumps
+
+        def updated(self, params):
+            return Stumps(params.get("n_stumps", self.n_stumps))
+
+        def fit(self, training, threads=1):
+            stump, data, stumps = (
+                tree_trainer(task, "cart").updated({"max_depth": 1}),
+                training.data,
+                [],
+            )
+            for _ in range(self.n_stumps):
+                stumps.append(stump.fit(Training.of(data, training.weights)).ensemble)
+                rest = data.target - stumps[-1].outputs(data.X)[:, 0]
+                data = data._replace(target=frozen(rest, np.float64))
+            return Fitted(Ensemble(Trees.join(one.trees for one in stumps), "sum"))
+
+    return Stumps()
+
+
+PARAMETERS = {"n_stumps": {"type": "integer", "minimum": 1}}
+register(Kind("stumps", "A sum of stumps", PARAMETERS, trainer, links=("sum",)))

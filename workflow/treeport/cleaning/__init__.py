@@ -1,0 +1,1 @@
+"""Transforms of typed columns: each is learned from training rows, applied, and written as SQL."""

@@ -1,0 +1,1 @@
+"""The `treeport` command, with one file for each of its actions."""

@@ -1,0 +1,1 @@
+"""From a table and a config to a Dataset: target, roles, leak checks, related rows and split."""

@@ -1,0 +1,58 @@
+"""A model that a run saved, for use from Python."""
+
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from treeport.cores import usable_cores
+from treeport.models.model import Model
+from treeport.models.storage import open_model
+from treeport.table.cells import tidy_cells
+from treeport.table.columns import Values
+from treeport.table.names import find_column, tidy
+from treeport.trees.compiled import Array
+
+
+class LoadedModel(Model):
+    """It takes raw rows. Columns match by name, and extra ones are ignored."""
+
+    def _values_of(self, frame: pd.DataFrame) -> Values:
+        frame, parser = pd.DataFrame(frame), self.parser("the frame")
+        names = [tidy(name) for name in frame.columns]
+        if not self.reading.header and frame.columns.equals(pd.RangeIndex(len(names))):
+            names = self.names_by_position(len(names))
+        own = [
+            find_column(name, names, "The model needs", "the frame")
+            for name in self.feature_names_in_
+        ]
+        needed = frame.iloc[:, [names.index(name) for name in own]]
+        values = self.parse(tidy_cells(needed, own, parser.missing), parser)
+        for note in parser.warnings():
+            warnings.warn(note[0].upper() + note[1:], stacklevel=3)
+        return values
+
+    def predict(self, frame: pd.DataFrame) -> Array:
+        answers = self.decide(self.outputs(self._values_of(frame), usable_cores()))
+        return self.classes_[answers] if self.is_classifier else answers
+
+    def predict_proba(self, frame: pd.DataFrame) -> Array:
+        """Each class's probability, in the order of `classes_`."""
+        if not self.is_classifier:
+            raise AttributeError("A regression model has no probabilities. Call `predict`.")
+        return self.outputs(self._values_of(frame), usable_cores())
+
+    def shap_values(self, frame: pd.DataFrame) -> Array:
+        """Rows x `feature_names_in_`, and x classes for a classifier."""
+        values = self.contributions(self._values_of(frame), usable_cores())
+        return values if self.is_classifier else values[..., 0]
+
+    @property
+    def expected_value_(self) -> Array:
+        expected = self.ensemble.expected_value()
+        return expected if self.is_classifier else expected[0]
+
+
+def load(path: str | Path) -> LoadedModel:
+    """Open a model.npz. Everything in it is checked before any of it is used."""
+    return LoadedModel(**vars(open_model(path)))

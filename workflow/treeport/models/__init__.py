@@ -1,0 +1,1 @@
+"""The kinds of model, and how one is trained, searched and saved."""

@@ -1,0 +1,115 @@
+"""The registry of model kinds. All that differs between kinds is said here, or by their trainers.
+
+A run is planned from these entries before any large library has loaded, so an entry imports its
+trainer only when it is asked for one.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from treeport.schema import parameters
+
+if TYPE_CHECKING:
+    from treeport.models.trainer import Task, Trainer
+
+Params = dict[str, Any]  # a model's parameters by name, as the config or an estimator gives them
+Grid = dict[str, list[Any]]
+LARGE = 10_000  # training rows
+
+
+class Shape(NamedTuple):
+    """What defaults and the plan of a run may depend on."""
+
+    n_rows: int  # to train on
+    n_columns: int
+    n_classes: int
+
+
+def _no_search(shape: Shape) -> tuple[Params, Grid]:
+    return {}, {}
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    title: str  # as it starts a sentence
+    parameters: Mapping[str, Any]  # each with its rule, as in the config's schema
+    trainer: Callable[["Task"], "Trainer"]  # with the kind's default parameters
+    links: tuple[str, ...] = ("mean",)  # the ways in which its trees may add up
+    # The parameters and the grid that it gets as one of a run's default models.
+    default_search: Callable[[Shape], tuple[Params, Grid]] = _no_search
+    is_searched_by_default: bool = False
+    # A single tree is also drawn, and written as rules and as SQL. Its rule is a row's reason.
+    is_single_tree: bool = False
+    has_independent_trees: bool = False  # threads and jobs can then share its trees
+
+    @property
+    def files(self) -> list[str]:
+        """What it yields besides the files that every model has."""
+        pictures = ["tree.png", "tree.svg", "tree.dot"]
+        return (
+            [*pictures, "rules.txt", "model.sql", "root_splits.csv"] if self.is_single_tree else []
+        )
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def register(kind: Kind) -> None:
+    KINDS[kind.name] = kind
+
+
+def _readable_tree_search(shape: Shape) -> tuple[Params, Grid]:
+    # Leaves are counted in proportions of the rows, so that they suit a fold or a sample as well.
+    n_rows = shape.n_rows
+    leaf_sizes = [1, 3] if n_rows < 200 else [0.005, 0.02] if n_rows <= LARGE else [0.002]
+    n_leaves = [2, 3, 4, 6, 8, 12, 16, 23, 31]
+    return {"max_depth": 8}, {"max_leaf_nodes": n_leaves, "min_samples_leaf": leaf_sizes}
+
+
+def _single_tree(algorithm: str, title: str) -> Kind:
+    def trainer(task: "Task") -> "Trainer":
+        from treeport.models.exact_trainer import tree_trainer
+
+        return tree_trainer(task, algorithm)
+
+    return Kind(
+        algorithm,
+        title,
+        parameters("tree"),
+        trainer,
+        default_search=_readable_tree_search,
+        is_searched_by_default=True,
+        is_single_tree=True,
+    )
+
+
+def _forest_trainer(task: "Task") -> "Trainer":
+    from treeport.models.exact_trainer import forest_trainer
+
+    return forest_trainer(task)
+
+
+def _forest_search(shape: Shape) -> tuple[Params, Grid]:
+    params: Params = {"n_estimators": 200 if shape.n_rows <= LARGE else 100}
+    if shape.n_rows > LARGE:
+        params["min_samples_leaf"] = min(shape.n_rows // LARGE + 1, 20)
+    if not shape.n_classes and shape.n_columns >= 10:
+        params["max_features"] = 0.33
+    return params, {}
+
+
+register(_single_tree("cart", "A CART tree"))
+register(_single_tree("id3", "An ID3 tree"))
+register(_single_tree("c45", "A C4.5 tree"))
+register(
+    Kind(
+        "forest",
+        "A random forest",
+        parameters("forest"),
+        _forest_trainer,
+        default_search=_forest_search,
+        has_independent_trees=True,
+    )
+)

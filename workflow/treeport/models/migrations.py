@@ -1,0 +1,39 @@
+"""Brings the model files of earlier releases up to the current format, a version at a time."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def _cleaning_from_1(old: Json) -> Json:
+    """Fills and features were lists; a feature was [column, its category or null]."""
+    keys = ("column", "overall", "by", "groups", "values")
+    fills = [dict(zip(keys, fill, strict=True), strategy=None) for fill in old["fills"]]
+    dummies = groupby((one for one in old["features"] if one[1] is not None), lambda one: one[0])
+    return {
+        "columns": old["columns"],
+        "plain": [column for column, level in old["features"] if level is None],
+        "edits": [fill | {"transform": "fill"} for fill in fills],
+        "dummies": [
+            {"column": column, "levels": [one[1] for one in own]} for column, own in dummies
+        ],
+    }
+
+
+def _from_1(about: Json, arrays: Json) -> None:
+    about["cleaning"], about["link"] = _cleaning_from_1(about["cleaning"]), "mean"
+    read = about.pop("read")
+    about["reading"] = {
+        "header": about.pop("header"),
+        "n_columns": about.pop("n_file_columns"),
+        "missing": read["missing"],
+        "not_missing": read["not_missing"],
+        "decimal": about.pop("decimal"),
+    }
+
+
+# Each changes a file's description and arrays, in place, into those of the next version.
+MIGRATIONS: list[Callable[[Json, Json], None]] = [_from_1]
+FORMAT_VERSION = len(MIGRATIONS) + 1

@@ -1,0 +1,72 @@
+"""The models that a config asks for, checked against their kinds."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from treeport.config import Config
+from treeport.errors import InputError
+from treeport.limits import within_limit
+from treeport.models.kinds import KINDS, Grid, Kind, Params, Shape
+from treeport.schema import check
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    kind: Kind
+    params: Params
+    grid: Grid
+    is_default: bool  # its parameters and grid then wait for the table's shape
+
+    @property
+    def is_searched(self) -> bool:
+        return bool(self.grid) or (self.is_default and self.kind.is_searched_by_default)
+
+    @property
+    def n_candidates(self) -> int:
+        return math.prod(map(len, self.grid.values()))
+
+    def values_of(self, parameter: str, default: object = None) -> list[Any]:
+        """Those that the parameter has in any candidate."""
+        return self.grid.get(parameter, [self.params.get(parameter, default)])
+
+    def for_table(self, shape: Shape) -> "ModelSpec":
+        task = "classification" if shape.n_classes else "regression"
+        applies = {
+            key for key, rule in self.kind.parameters.items() if rule.get("task", task) == task
+        }
+        self._refuse(set(self.kind.parameters) - applies, task)
+        if not self.is_default:
+            return self
+        params, grid = self.kind.default_search(shape)
+        return replace(self, params=params, grid=grid)
+
+    def _refuse(self, parameters: set[str], whom: str) -> None:
+        for part, keys in (("params", self.params), ("grid", self.grid)):
+            for key in sorted(parameters.intersection(keys)):
+                where = f"models.{self.name}.{part}.{key}"
+                raise InputError(f"`{where}` does not apply to {whom}. Remove it.")
+
+    def _check(self) -> None:
+        where, own = f"models.{self.name}", self.kind.parameters
+        of_others = {key for kind in KINDS.values() for key in kind.parameters} - set(own)
+        self._refuse(of_others, f"kind {self.kind.name}")
+        rule = {"properties": own, "additionalProperties": False}
+        check(self.params, rule, f"{where}.params")
+        for key, values in self.grid.items():
+            for value in values:
+                check({key: value}, rule, f"{where}.grid")
+            if key in self.params:
+                raise InputError(f"`{where}` has `{key}` in both `params` and `grid`. Remove one.")
+        within_limit("candidates", self.n_candidates, f"`{where}.grid`", "Shorten its lists.")
+
+
+def model_specs(config: Config) -> dict[str, ModelSpec]:
+    specs = {}
+    for name, given in config["models"].items():
+        check(given["kind"], {"enum": list(KINDS)}, f"models.{name}.kind")
+        kind, is_default = KINDS[given["kind"]], given.get("sized", False)
+        specs[name] = ModelSpec(name, kind, given["params"], given["grid"], is_default)
+        specs[name]._check()
+    return specs

@@ -1,0 +1,40 @@
+"""Files for the typed records that steps hand each other. They hold data alone, never a pickle."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+Record = TypeVar("Record")
+
+
+def write_arrays(path: Path, about: bytes, **arrays: Any) -> None:
+    """An .npz with a description. numpy gives its entries a fixed date, so the bytes repeat."""
+    with path.open("wb") as file:
+        np.savez(file, allow_pickle=False, about=np.frombuffer(about, np.uint8), **arrays)
+
+
+def read_arrays(path: str | Path) -> tuple[bytes, dict[str, Any]]:
+    with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    return arrays.pop("about").tobytes(), arrays
+
+
+def write_record(path: Path, record: object) -> None:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        name = f"array_{len(arrays)}"
+        arrays[name] = value
+        return name
+
+    about = msgspec.msgpack.encode(record, enc_hook=set_aside)
+    write_arrays(path, about, **arrays)
+
+
+def read_record(path: str | Path, kind: type[Record]) -> Record:
+    about, arrays = read_arrays(path)
+    return msgspec.msgpack.decode(about, type=kind, dec_hook=lambda _, name: arrays[name])

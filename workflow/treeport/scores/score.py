@@ -1,0 +1,24 @@
+"""A score with its interval."""
+
+import math
+
+from msgspec import Struct
+
+
+class Score(Struct, frozen=True):
+    """NaN stands for undefined, and is written as null."""
+
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def is_defined(self) -> bool:
+        return not math.isnan(self.value)
+
+    @property
+    def has_interval(self) -> bool:
+        return not (math.isnan(self.low) or math.isnan(self.high))
+
+
+Scores = dict[str, Score]  # by metric
