@@ -134,7 +134,7 @@ def _called_important(model: Any, rng: np.random.Generator) -> Any:
     model.set_params(categorical_features=[3]).fit(X[:600], y[:600])
     groups = [np.array([column]) for column in (2, 3, 0)]
     found = permutation_importance(
-        model.trees_,
+        model._ensemble,
         model._matrix(X[600:]),
         y[600:],
         groups,

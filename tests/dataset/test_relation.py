@@ -70,6 +70,16 @@ def test_a_code_that_fixes_other_columns_is_a_subject_whatever_its_name(
     assert split_of(tmp_path, frame).group == "who"
 
 
+@pytest.mark.parametrize(("voice", "group"), [(1, "name"), (0, None)])
+def test_a_column_that_fixes_only_the_target_needs_others_that_tell_it_apart(
+    tmp_path, voice, group
+):
+    rng, who = np.random.default_rng(0), np.arange(600) % 40
+    traits = voice * rng.normal(size=(40, 4))[who] + rng.normal(size=(600, 4)) / 10
+    frame = pd.DataFrame(traits).add_prefix("x").assign(y=rng.permutation(40)[who] < 20)
+    assert split_of(tmp_path, frame.assign(name=[f"n{one}" for one in who])).group == group
+
+
 @pytest.mark.parametrize("n_rows", [300, 20_000])
 @pytest.mark.parametrize("seed", range(3))
 def test_unrelated_walks_are_tested_on_the_latest_rows(tmp_path, n_rows, seed):

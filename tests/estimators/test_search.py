@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from reference import random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, TreeSearchCV
-from treeport.estimators import sharing
+from treeport.models import shared_trees
 
 CUTS = {"max_depth": [2, None], "min_samples_split": [2, 0.2], "ccp_alpha": [0, 0.01]}
 SEARCHES = [
@@ -60,8 +60,8 @@ def test_equals_fitting_each_candidate(estimator, grid, n_classes, scoring, weig
 
 
 def test_one_tree_is_grown_for_each_fold_and_leaf_size(monkeypatch):
-    grown, real = [], sharing.grow_trees
-    monkeypatch.setattr(sharing, "grow_trees", lambda *given: grown.append(1) or real(*given))
+    grown, real = [], shared_trees.grow_trees
+    monkeypatch.setattr(shared_trees, "grow_trees", lambda *given: grown.append(1) or real(*given))
     TreeSearchCV(TreeClassifier(), CUTS | {"min_samples_leaf": [1, 5]}, cv=3).fit(
         *random_table(0, 90, 2)
     )

@@ -72,7 +72,7 @@ def test_the_mae_interval_is_near_students_on_well_behaved_errors():
 @pytest.mark.parametrize("label", [0, 1])
 def test_a_perfect_ranking_has_auc_one_for_either_class(label):
     y, outputs = np.array([0, 0, 1, 1]), np.array([[0.9, 0.1], [0.8, 0.2], [0.3, 0.7], [0.1, 0.9]])
-    auc = class_curves(y, outputs, label, rows(4), 0)["auc"]
+    auc = class_curves(y, outputs, label, rows(4), 0).auc
     assert auc.low < auc.value == auc.high == 1
 
 
@@ -108,7 +108,7 @@ def test_permutation_importance_agrees_with_scikit_learn_and_clears_noise():
     forest = ForestClassifier(30, random_state=0).fit(X[:600], y[:600])
     groups = [np.array([column]) for column in range(3)]
     value, low, _ = permutation_importance(
-        forest.trees_, X[600:], y[600:], groups, rows(400), 30, 0
+        forest._ensemble, X[600:], y[600:], groups, rows(400), 30, 0
     ).T
     expected = theirs(forest, X[600:], y[600:], scoring="roc_auc", n_repeats=30, random_state=0)
     assert value == pytest.approx(expected.importances_mean, abs=0.015)

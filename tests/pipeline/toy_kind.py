@@ -1,4 +1,4 @@
-"""A model kind that is added through the registry alone: two stumps, the second on the residuals."""
+"""A model kind that is added through the registry alone: stumps, each grown on the residuals."""
 
 from treeport.models.kinds import Kind, register
 

@@ -96,8 +96,8 @@ def test_numbers_mixed_with_a_level_become_categories_but_not_silently(tmp_path)
         ([-1, 1], "classification", ("-1", "1")),
         ([10, 9, 2], "classification", ("2", "9", "10")),
         ([False, True], "classification", ("False", "True")),
-        (list(range(25)), "regression", []),
-        ([0.5, 1.5, 2.5], "regression", []),
+        (list(range(25)), "regression", ()),
+        ([0.5, 1.5, 2.5], "regression", ()),
     ],
 )
 def test_the_task_is_inferred(tmp_path, values, task, classes):

@@ -1,5 +1,5 @@
 rule cross_validate:
-    """Clean, search, fit and score again on a share of the outer folds."""
+    """Clean, search, fit and score again on a part of the outer folds."""
     input:
         dataset=plan.dataset,
     output:

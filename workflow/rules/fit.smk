@@ -1,5 +1,5 @@
 rule search_part:
-    """Score every candidate on a share of the search's folds."""
+    """Score every candidate on a part of the search's folds."""
     input:
         dataset=plan.dataset,
     output:
@@ -42,7 +42,7 @@ rule search:
 
 
 rule grow_part:
-    """Grow a share of a forest's trees."""
+    """Grow a part of a forest's trees."""
     input:
         dataset=plan.dataset,
         search=plan.search,

@@ -18,12 +18,12 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
-def percent(share: float) -> str:
+def percent(proportion: float) -> str:
     """Never 0% or 100% unless it is exactly that."""
-    text = f"{share:.0%}"
-    if text == "0%" and share > 0:
+    text = f"{proportion:.0%}"
+    if text == "0%" and proportion > 0:
         return "<1%"
-    return ">99%" if text == "100%" and share < 1 - 1e-12 else text
+    return ">99%" if text == "100%" and proportion < 1 - 1e-12 else text
 
 
 def plural(count: int, one: str, several: str = "") -> str:

@@ -61,30 +61,30 @@ class Layout(NamedTuple):
             warnings.filterwarnings("ignore", "The least populated class|The number of unique")
             return list(StratifiedKFold(n_folds, **shuffle).split(rows, self.classes))
 
-    def holdout(self, share: float, seed: int) -> Division:
-        """Set a share of the rows aside. Unless time orders them, both sides come shuffled."""
-        rows, n_held = np.arange(self.n_rows), math.ceil(share * self.n_rows)
+    def holdout(self, proportion: float, seed: int) -> Division:
+        """Set a proportion of the rows aside. Unless time orders them, both sides come shuffled."""
+        rows, n_held = np.arange(self.n_rows), math.ceil(proportion * self.n_rows)
         self._need(n_held < self.n_rows, "rows")
         if self.times is not None:
             order = np.argsort(self.times, kind="stable")
             return self._at_moment(order, self.n_rows - n_held, self.n_rows)
         if self.groups is not None:
             groups, entry = self._of_groups()
-            self._need(math.ceil(share * groups.n_rows) < groups.n_rows, "groups")
+            self._need(math.ceil(proportion * groups.n_rows) < groups.n_rows, "groups")
             shuffle = np.random.RandomState(seed).permutation
-            kept, held = _rows_of(groups.holdout(share, seed), entry)
+            kept, held = _rows_of(groups.holdout(proportion, seed), entry)
             return shuffle(kept), shuffle(held)
         if self.classes is None:
-            return tuple(train_test_split(rows, test_size=share, random_state=seed))
+            return tuple(train_test_split(rows, test_size=proportion, random_state=seed))
         # A class's only row is needed for fitting, and cannot be stratified.
         counts = np.bincount(self.classes)
         lone = counts[self.classes] == 1
         rest = rows[~lone]
-        n_held = math.ceil(share * len(rest))
+        n_held = math.ceil(proportion * len(rest))
         if not 0 < np.count_nonzero(counts > 1) <= min(n_held, len(rest) - n_held):
-            return self._replace(classes=None).holdout(share, seed)
+            return self._replace(classes=None).holdout(proportion, seed)
         kept, held = train_test_split(
-            rest, test_size=share, random_state=seed, stratify=self.classes[rest]
+            rest, test_size=proportion, random_state=seed, stratify=self.classes[rest]
         )
         return np.concatenate([kept, rows[lone]]), held
 

@@ -37,28 +37,34 @@ EMPTY, CONSTANT = Verdict("empty"), Verdict("constant")
 
 
 def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Verdict | None:
-    share, complete = n_distinct / len(known), len(known) == len(seen.target)
+    proportion, complete = n_distinct / len(known), len(known) == len(seen.target)
     is_whole = column.kind == NUMBER and column.whole
     if (is_whole or column.has_levels) and named_as_id(column.name) and n_distinct > 10:
-        if share < 1:
+        if proportion < 1:
             return Verdict("an identifier that repeats")
         return Verdict("an identifier", is_id=complete)
     if len(known) < _ENOUGH_ROWS:
         return None
-    if is_whole and complete and share >= 0.2 and not names_a_time(column.name):
+    if is_whole and complete and proportion >= 0.2 and not names_a_time(column.name):
         is_index = column.name in seen.unnamed or column.name.casefold() == "index"
-        in_sequence = share == 1 and (is_index or np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2)
+        in_sequence = proportion == 1 and (
+            is_index or np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2
+        )
         if in_sequence or counts_rows(known, seen.places):
-            return Verdict("a row number", share == 1, not hints_at_id(column.name))
+            return Verdict("a row number", proportion == 1, not hints_at_id(column.name))
     if (
         is_whole
-        and share == 1
+        and proportion == 1
         and len(known) >= 50
         and hints_at_id(column.name)
         and known.min() > 0
     ):
         return Verdict("an identifier", is_id=complete) if known.max() < 20 * known.min() else None
-    if column.has_levels and share == 1 and not any(" " in level for level in column.levels[:100]):
+    if (
+        column.has_levels
+        and proportion == 1
+        and not any(" " in level for level in column.levels[:100])
+    ):
         return Verdict("an identifier", is_id=complete)
     return None
 

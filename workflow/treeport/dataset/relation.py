@@ -84,8 +84,9 @@ def _whole_groups(groups: Array, n_rows: int) -> Array:
 class _Trial:
     """A quick forest on some rows, with the columns that a random split would give it."""
 
-    def __init__(self, rows: UsableRows, places: Array, threads: int) -> None:
+    def __init__(self, rows: UsableRows, places: Array, without: str | None, threads: int) -> None:
         sample, self._threads = rows.take(places), threads
+        sample.relate(without or sample.roles.group, None)
         self._X, self._n_levels = plain_matrix(sample)
         self._target, self._n_classes = sample.target.values, len(sample.target.column.levels)
         self.layout = Layout(len(places), self._target.astype(np.intp) if self._n_classes else None)
@@ -129,7 +130,7 @@ class _Judge:
     def __init__(self, rows: UsableRows, usable: Array, threads: int) -> None:
         self._rows, self._usable, self._threads = rows, usable, threads
         self._most_rows = int(np.clip(_MOST_CELLS // len(rows.cells.columns), 1000, _MOST_ROWS))
-        self._trials: dict[bytes, _Trial] = {}
+        self._trials: dict[tuple[bytes, str | None], _Trial] = {}
 
     def _sample(self, candidate: Candidate) -> Array:
         places = self._usable
@@ -145,9 +146,10 @@ class _Judge:
         places = self._sample(candidate)
         if len(places) < _FEWEST_ROWS:
             return None
-        if places.tobytes() not in self._trials:
-            self._trials[places.tobytes()] = _Trial(self._rows, places, self._threads)
-        trial, values = self._trials[places.tobytes()], candidate.values[places]
+        without = candidate.name if candidate.may_be_a_category else None
+        if (key := (places.tobytes(), without)) not in self._trials:
+            self._trials[key] = _Trial(self._rows, places, without, self._threads)
+        trial, values = self._trials[key], candidate.values[places]
         try:
             if only_at_random:
                 return trial.measure([])

@@ -29,6 +29,9 @@ class Candidate(NamedTuple):
     why: str
     is_time: bool = False
     is_identifier: bool = False
+    # It fixes the target alone, as a category that gives the outcome away does. It is a subject
+    # only if the other columns tell its values apart.
+    may_be_a_category: bool = False
 
 
 def _clock(name: str, rows: UsableRows, sample: pa.Array) -> Candidate | None:
@@ -143,6 +146,7 @@ def _subject_traits(place: int, sample: _Sample) -> list[str]:
 def _subject(place: int, rows: UsableRows, sample: _Sample) -> Candidate | None:
     name = sample.names[place]
     is_identifier = name == rows.roles.id or names.named_as_id(name)
+    traits: list[str] = []
     if sample.n_values[place] < FEWEST_SUBJECTS:
         return None
     if is_identifier or names.names_a_subject(name):
@@ -156,7 +160,9 @@ def _subject(place: int, rows: UsableRows, sample: _Sample) -> Candidate | None:
     cells = rows.cells.columns[name]
     if pc.count_distinct(cells).as_py() == len(cells) - cells.null_count:
         return None
-    return Candidate(name, identities(cells), why, is_identifier=is_identifier)
+    return Candidate(
+        name, identities(cells), why, False, is_identifier, traits == [rows.roles.target]
+    )
 
 
 def find_candidates(rows: UsableRows, usable: Array) -> Iterator[Candidate]:

@@ -33,10 +33,10 @@ class Split(NamedTuple):
             )
         if unused := n_rows - len(self.train) - len(self.test):
             yield f"{unused:,} earlier rows of groups that are tested on were set aside."
-        share = len(self.test) / n_rows
-        if n_rows >= 40 and not wanted / 2 < share < (1 + 2 * wanted) / 3:
+        proportion = len(self.test) / n_rows
+        if n_rows >= 40 and not wanted / 2 < proportion < (1 + 2 * wanted) / 3:
             yield (
-                f"{share:.0%} of the rows are test rows in place of {wanted:.0%}, since whole "
+                f"{proportion:.0%} of the rows are test rows in place of {wanted:.0%}, since whole "
                 "groups or moments stay together."
             )
 

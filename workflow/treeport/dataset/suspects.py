@@ -19,7 +19,7 @@ _ERRORS_LEFT = 0.25  # of those that always predicting the commonest class makes
 _FEW_CODES = 20
 _FEW_COLUMNS = 10
 _EXACT = 0.005  # of the target's spread, which allows for rounding
-_SLIPS = 0.05  # the share of rows that may break a formula
+_SLIPS = 0.05  # the proportion of rows that may break a formula
 
 
 def _alone(dataset: Dataset, rows: Array, place: int, halves: list[Division]) -> str | None:

@@ -96,7 +96,7 @@ class BaseTrees(BaseEstimator):
         return is_floats and names is None and X.shape[1:] == (self.n_features_in_,)
 
     def _matrix(self, X: Any, reset: bool = False) -> Array:
-        """X as floats: categories as codes, gaps as NaN."""
+        """X as floats: categories as codes, missing values as NaN."""
         if reset or not self._is_as_fitted(X):
             frame = as_frame(X, self.categorical_features is not None)
             if frame is None:
@@ -179,7 +179,7 @@ class BaseTrees(BaseEstimator):
 
     @property
     def feature_importances_(self) -> Array:
-        """Each column's share of the fall in impurity. It favours columns with many values."""
+        """Each column's proportion of the fall in impurity. It favours columns with many values."""
         check_is_fitted(self)
         return impurity_importance(self.trees_, self.n_features_in_, self._trainer.uses_entropy)
 
@@ -197,7 +197,7 @@ class BaseTrees(BaseEstimator):
 
 class Classifier(ClassifierMixin, BaseTrees):
     def predict_proba(self, X: Any) -> Array:
-        """Each class's share, in the order of `classes_`."""
+        """Each class's probability, in the order of `classes_`."""
         return self._outputs(X)[:, : self.n_classes_]
 
     def predict_log_proba(self, X: Any) -> Array:

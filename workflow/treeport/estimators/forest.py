@@ -61,7 +61,7 @@ class BaseForest(BaseTrees):
 
 
 class ForestClassifier(Classifier, BaseForest):
-    """A random forest for classes. X may hold text, categories and gaps as they are.
+    """A random forest for classes. X may hold text, categories and missing values as they are.
 
     The result depends on `random_state` but never on `n_jobs`. docs/config.md describes every
     parameter.

@@ -29,7 +29,7 @@ class BaseTree(BaseTrees):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
     ) -> Self:
-        """Grow and prune. `pre` and `post` prune on X_val and y_val, or else on a share of X."""
+        """Grow and prune. `pre` and `post` prune on X_val and y_val, or else on a part of X."""
         training = self._start_fit(X, y, sample_weight)
         settings, validation = self._trainer.settings, None
         if X_val is not None or y_val is not None:
@@ -89,7 +89,7 @@ class BaseTree(BaseTrees):
 
 
 class TreeClassifier(Classifier, BaseTree):
-    """A decision tree for classes. X may hold text, categories and gaps as they are.
+    """A decision tree for classes. X may hold text, categories and missing values as they are.
 
     `algorithm` is "cart" (two-way splits), "id3" (a branch for each category, by information
     gain) or "c45" (the same, by gain ratio). `pruning` is None, "pre", "post" or

@@ -61,7 +61,7 @@ def _band(scores: Array, positive: Array, units: Units, seed: int) -> tuple[Arra
 
 
 def _calibration(scores: Array, positive: Array) -> list[Array]:
-    """Mean predicted and observed shares, in bins of about equal size that never part a tie."""
+    """Mean probabilities and observed proportions, in even bins that never part a tie."""
     n_bins = int(np.clip(len(scores) // 25, 3, 10))
     bins = ((stats.rankdata(scores) - 0.5) * n_bins / len(scores)).astype(int)
     counts = np.bincount(bins)

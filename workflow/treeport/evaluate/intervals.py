@@ -17,12 +17,15 @@ _FEW_UNITS = 20  # of one class; so few cannot show how much that class varies
 _Z = float(special.ndtri(TAILS[1]))
 
 
-def wilson(share: float, n_rows: float) -> Score:
+def wilson(proportion: float, n_rows: float) -> Score:
     """scipy's takes only whole counts, and grouped rows count for a fraction."""
     pull = _Z**2 / n_rows
-    centre, half = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    centre, half = (
+        proportion + pull / 2,
+        math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4),
+    )
     low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
-    return Score(share, min(max(low, 0), share), max(min(high, 1), share))
+    return Score(proportion, min(max(low, 0), proportion), max(min(high, 1), proportion))
 
 
 def _variance(influence: Array, units: Units) -> float:
@@ -33,7 +36,7 @@ def _variance(influence: Array, units: Units) -> float:
     return float(np.square(units.totals(influence)).sum() * widening)
 
 
-def _as_share(value: float, influence: Array, units: Units, classes: list[Array]) -> Score:
+def _as_proportion(value: float, influence: Array, units: Units, classes: list[Array]) -> Score:
     """Wilson's interval for as many independent rows as would give the same variance.
 
     The value is a mean over the `classes`, each a mask of its rows.
@@ -54,15 +57,15 @@ def _combined(counts: Sequence[float]) -> float:
     return len(counts) ** 2 / sum(1 / count for count in counts)
 
 
-def share_of(right: Array, among: Array, units: Units) -> Score:
-    """The share of the rows `among` that are `right`."""
+def proportion_of(right: Array, among: Array, units: Units) -> Score:
+    """The proportion of the rows `among` that are `right`."""
     n_rows = int(among.sum())
     if not n_rows:
         return Score(math.nan)
-    share = float(right[among].mean())
+    proportion = float(right[among].mean())
     if units.are_rows:
-        return wilson(share, n_rows)
-    return _as_share(share, (right - share) * among / n_rows, units, [among])
+        return wilson(proportion, n_rows)
+    return _as_proportion(proportion, (right - proportion) * among / n_rows, units, [among])
 
 
 def _balanced_accuracy(target: Array, right: Array, units: Units) -> Score:
@@ -70,7 +73,7 @@ def _balanced_accuracy(target: Array, right: Array, units: Units) -> Score:
     counts = np.bincount(labels)
     recalls = np.bincount(labels, right) / counts
     influence = (right - recalls[labels]) / counts[labels] / len(counts)
-    return _as_share(
+    return _as_proportion(
         recalls.mean(), influence, units, [labels == label for label in range(len(counts))]
     )
 
@@ -94,7 +97,7 @@ def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units
     variance = _variance(influence, units)
     rarer = [min(target == label, target != label, key=np.count_nonzero) for label in labels]
     if not 0 < value < 1 or (variance < 1e-24 and np.ptp(outputs, axis=0).any()):
-        return _as_share(value, influence, units, rarer)
+        return _as_proportion(value, influence, units, rarer)
     half = _Z * math.sqrt(variance) / (value * (1 - value))
     low, high = special.expit(special.logit(value) + np.array([-half, half]))
     counts = [units.count(own) for own in rarer]
@@ -157,7 +160,7 @@ def scores_with_intervals(
     right = (answers == target).astype(float)
     labels = [1] if n_classes == 2 else np.unique(target).astype(int).tolist()
     scores = {
-        "accuracy": share_of(right, np.ones(len(target), bool), units),
+        "accuracy": proportion_of(right, np.ones(len(target), bool), units),
         "balanced_accuracy": _balanced_accuracy(target, right, units),
         "auc": auc_of(score_once("auc", target, outputs), target, outputs, labels, units),
     }
@@ -167,13 +170,13 @@ def scores_with_intervals(
             "specificity": target != positive,
             "precision": answers == positive,
         }
-        scores |= {name: share_of(right, rows, units) for name, rows in among.items()}
+        scores |= {name: proportion_of(right, rows, units) for name, rows in among.items()}
     return scores
 
 
 def baseline_outputs(train_target: Array, n_classes: int, n_rows: int) -> Array:
-    """Always the training rows' class shares, and so their majority, or their mean."""
+    """Always the training rows' class proportions, and so their majority, or their mean."""
     if not n_classes:
         return np.full((n_rows, 1), train_target.mean())
-    shares = np.bincount(train_target.astype(np.intp), minlength=n_classes) / len(train_target)
-    return np.tile(shares, (n_rows, 1))
+    proportions = np.bincount(train_target.astype(np.intp), minlength=n_classes) / len(train_target)
+    return np.tile(proportions, (n_rows, 1))

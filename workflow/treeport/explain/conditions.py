@@ -22,7 +22,7 @@ class Range:
     """Numbers or dates above `low` and up to `high`."""
 
     column: Column
-    gap: bool = True
+    missing: bool = True
     low: float = -math.inf
     high: float = math.inf
     digits: int = 6
@@ -53,13 +53,15 @@ class Members:
     """Some of the categories."""
 
     column: Column
-    gap: bool
+    missing: bool
     new: bool  # whether a category that training never saw comes this way
     levels: Array  # a mask
 
     @property
     def has_values(self) -> bool:
-        return bool(self.levels.any()) or (self.new and not (self.gap and self.column.gaps))
+        return bool(self.levels.any()) or (
+            self.new and not (self.missing and self.column.has_missing)
+        )
 
     def names(self, inside: bool) -> list[str]:
         return [self.column.levels[level] for level in np.flatnonzero(self.levels == inside)]
@@ -95,7 +97,7 @@ class Paths:
         return int(self.model.cleaning.sources[self.tree.nodes["column"][node]])
 
     def category_branches(self, node: int) -> Array:
-        """The child that takes each category, then a new one, then a gap."""
+        """The child that takes each category, then a new one, then a missing value."""
         place, level = self.model.cleaning.features[self.tree.nodes["column"][node]]
         codes = np.append(
             np.arange(len(self.model.cleaning.columns[place].levels)), [UNSEEN, np.nan]
@@ -110,16 +112,16 @@ class Paths:
         if column.has_levels:
             taken = self.category_branches(node)
             if isinstance(was, Members):
-                taken[~np.append(was.levels, [was.new, was.gap])] = -1
+                taken[~np.append(was.levels, [was.new, was.missing])] = -1
             masks = (taken == child for child in range(self.summary.n_children[node]))
             parts = [Members(column, bool(mask[-1]), bool(mask[-2]), mask[:-2]) for mask in masks]
         else:
             was = was if isinstance(was, Range) else Range(column, digits=self.model.digits[place])
             test = self.tree.nodes[node]
-            threshold, gaps_left = float(test["threshold"]), bool(test["kind"] == GAPS_LEFT)
+            threshold, missing_left = float(test["threshold"]), bool(test["kind"] == GAPS_LEFT)
             parts = [
-                replace(was, high=min(was.high, threshold), gap=was.gap and gaps_left),
-                replace(was, low=max(was.low, threshold), gap=was.gap and not gaps_left),
+                replace(was, high=min(was.high, threshold), missing=was.missing and missing_left),
+                replace(was, low=max(was.low, threshold), missing=was.missing and not missing_left),
             ]
         return [conditions | {place: part} for part in parts]
 
@@ -137,8 +139,8 @@ class Paths:
     def leaves(self) -> Iterator[tuple[int, Conditions]]:
         return (pair for pair in self.walk() if not self.summary.n_children[pair[0]])
 
-    def speaks_of_gaps(self, place: int) -> bool:
-        return self.model.cleaning.columns[place].gaps and place not in self.filled
+    def speaks_of_missing(self, place: int) -> bool:
+        return self.model.cleaning.columns[place].has_missing and place not in self.filled
 
     def text(self, place: int, condition: Condition, most: int | None = None) -> str:
         """`most` shortens a long list of categories."""
@@ -148,7 +150,9 @@ class Paths:
         text = condition.values_text(most)
         if text is None:
             return f"{name} is not missing"
-        return f"{text} (or missing)" if condition.gap and self.speaks_of_gaps(place) else text
+        return (
+            f"{text} (or missing)" if condition.missing and self.speaks_of_missing(place) else text
+        )
 
     def rule(self, conditions: Conditions, most: int | None = None) -> str:
         texts = [self.text(place, condition, most) for place, condition in conditions.items()]

@@ -40,7 +40,7 @@ class Reasons:
         return dict(self._paths.leaves())
 
     def _rules(self, values: Values) -> pa.Array:
-        """The leaf's rule, and a remark where the row met it with a gap or a new category."""
+        """The leaf's rule, with a remark where the row has a missing value or a new category."""
         cleaning, paths = self.model.cleaning, self._paths
         filled = cleaning.edited(values)
         leaves, of_row = np.unique(
@@ -50,7 +50,7 @@ class Reasons:
         texts = pa.array([paths.rule(one, _MOST_CATEGORIES) for one in conditions]).take(of_row)
         for place in sorted({place for one in conditions for place in one}):
             column, own = cleaning.columns[place], values[:, place]
-            odd = np.isnan(own) & (not paths.speaks_of_gaps(place))
+            odd = np.isnan(own) & (not paths.speaks_of_missing(place))
             odd |= column.has_levels & (own >= len(column.levels))
             odd &= np.array([place in one for one in conditions])[of_row]
             if odd.any():
@@ -68,7 +68,7 @@ class Reasons:
         return f"; {column.name} is missing and was filled with {column.text(value)}"
 
     def _contributions(self, values: Values, outputs: Array) -> pa.Array:
-        """The columns that moved the predicted class's share, or the number, the most."""
+        """The columns that moved the predicted class's probability, or the number, the most."""
         model, columns = self.model, self.model.cleaning.columns
         towards = model.decide(outputs) if model.is_classifier else 0
         shap = model.contributions(values, self.threads)[np.arange(len(values)), :, towards]

@@ -21,13 +21,16 @@ from treeport.trees.summary import gains, summarise
 
 def _measures(stump: Trees) -> dict[str, float]:
     summary = summarise(stump)
-    weight, shares = summary.weight[0], summary.weight[1:] / summary.weight[0]
+    weight, proportions = summary.weight[0], summary.weight[1:] / summary.weight[0]
     numeric = stump.nodes["kind"][0] <= GAPS_RIGHT
-    row = {"threshold": stump.nodes["threshold"][0] if numeric else np.nan, "branches": len(shares)}
+    row = {
+        "threshold": stump.nodes["threshold"][0] if numeric else np.nan,
+        "branches": len(proportions),
+    }
     if stump.n_outputs == 1:
         return row | {"error_decrease": gains(summary, False)[0]}
-    gain, intrinsic = gains(summary, True)[0] / weight, -(shares * np.log2(shares)).sum()
-    gini = (shares * (1 - np.square(summary.value[1:]).sum(axis=1))).sum()
+    gain, intrinsic = gains(summary, True)[0] / weight, -(proportions * np.log2(proportions)).sum()
+    gini = (proportions * (1 - np.square(summary.value[1:]).sum(axis=1))).sum()
     return row | {
         "gain": gain,
         "intrinsic_value": intrinsic,

@@ -47,9 +47,9 @@ def _probability_names(model: Model) -> list[str]:
 
 def holds_predictions(path: Path, model: Model) -> bool:
     """Whether the file starts with a header that this model's predictions can have."""
-    answer, shares = [model.target.name], _probability_names(model)
+    answer, proportions = [model.target.name], _probability_names(model)
     ids = [[], [model.id]] if model.id else [[]]
-    for first, last in product(ids, [[], shares, [*shares, "because"]]):
+    for first, last in product(ids, [[], proportions, [*proportions, "because"]]):
         header = io.BytesIO()
         write_header(header, first + answer + last)
         with path.open("rb") as file:

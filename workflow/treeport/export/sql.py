@@ -41,7 +41,7 @@ def _number(text: str, signs: str, decimal: str | None) -> tuple[str, str]:
 
 
 def _read(column: Column, spelling: Spelling, missing: list[str], decimal: str | None) -> str:
-    """A raw column as a number, an ISO date or a category's usual spelling; NULL for a gap."""
+    """A raw column as a number, an ISO date or a category's usual spelling; NULL if missing."""
     # Qualified, since SQLite takes a quoted name that it cannot find for text.
     name = f"data.{sql_name(spelling.name)}"
     text = f"TRIM(CAST({name} AS VARCHAR(4000)))"
@@ -85,10 +85,12 @@ def _values_test(condition: Condition) -> str | None:
 
 
 def _test(condition: Condition, is_filled: bool) -> str:
-    for_gaps = (
-        f"{sql_name(condition.column.name)} IS NULL" if condition.gap and not is_filled else None
+    if_missing = (
+        f"{sql_name(condition.column.name)} IS NULL"
+        if condition.missing and not is_filled
+        else None
     )
-    tests = [test for test in (_values_test(condition), for_gaps) if test]
+    tests = [test for test in (_values_test(condition), if_missing) if test]
     return f"({' OR '.join(tests)})" if len(tests) > 1 else (tests or ["1 = 0"])[0]
 
 

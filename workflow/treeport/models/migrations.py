@@ -7,13 +7,17 @@ from typing import Any
 Json = dict[str, Any]
 
 
+def _column_from_1(old: Json) -> Json:
+    return {"has_missing" if key == "gaps" else key: value for key, value in old.items()}
+
+
 def _cleaning_from_1(old: Json) -> Json:
     """Fills and features were lists; a feature was [column, its category or null]."""
     keys = ("column", "overall", "by", "groups", "values")
     fills = [dict(zip(keys, fill, strict=True), strategy=None) for fill in old["fills"]]
     dummies = groupby((one for one in old["features"] if one[1] is not None), lambda one: one[0])
     return {
-        "columns": old["columns"],
+        "columns": list(map(_column_from_1, old["columns"])),
         "plain": [column for column, level in old["features"] if level is None],
         "edits": [fill | {"transform": "fill"} for fill in fills],
         "dummies": [
@@ -24,6 +28,7 @@ def _cleaning_from_1(old: Json) -> Json:
 
 def _from_1(about: Json, arrays: Json) -> None:
     about["cleaning"], about["link"] = _cleaning_from_1(about["cleaning"]), "mean"
+    about["target"] = _column_from_1(about["target"])
     read = about.pop("read")
     about["reading"] = {
         "header": about.pop("header"),

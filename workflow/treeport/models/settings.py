@@ -30,7 +30,7 @@ class Settings(NamedTuple):
     min_impurity_decrease: float = 0.0
     min_error_decrease: float = 0.0
     max_leaf_nodes: int | None = None
-    max_features: tuple[str, Any] = ("share", 1.0)  # tagged, since 1 and 1.0 must not be equal
+    max_features: tuple[str, Any] = ("proportion", 1.0)  # tagged, since 1 and 1.0 must not be equal
     ccp_alpha: float = 0.0
     class_weight: str | tuple[float, ...] | None = None
     category_guard: int | None = 20
@@ -136,7 +136,7 @@ def _read(name: str, value: Any, classes: Array | None) -> Any:
         task = "regression" if classes is None else "classification"
         raise InputError(f"`criterion` cannot be {value!r} in {task}. Remove it for the default.")
     if name == "max_features" and not isinstance(value, int | float):
-        return (value, 0) if value else ("share", 1.0)
+        return (value, 0) if value else ("proportion", 1.0)
     if name in ("max_features", "max_samples") and value is not None:
-        return ("count" if isinstance(value, int) else "share", value)
+        return ("count" if isinstance(value, int) else "proportion", value)
     return value

@@ -1,1 +1,1 @@
-"""What the Snakefile needs to plan a run, launch its steps and vouch for the results."""
+"""What the Snakefile needs to plan a run, launch its steps and check the results."""

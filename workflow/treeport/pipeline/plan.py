@@ -77,7 +77,7 @@ class Plan:
         return Shape(*read_json(self.shape))
 
     def _parts(self, stem: str, model: str, alone: bool) -> list[str]:
-        """The files of a step's shares. With `alone`, a single share is not worth a job."""
+        """The files of a step's parts. With `alone`, a single part is not worth a job."""
         count, from_rows = self.config["cluster"]["jobs"], self.config["cluster"]["from_rows"]
         if count > 1 and self._known().n_rows < from_rows:
             count = 1

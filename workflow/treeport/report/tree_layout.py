@@ -100,7 +100,7 @@ def _wrapped(text: str) -> list[str]:
 
 
 def _shade(paths: Paths, node: int, low: float, high: float) -> str:
-    """The class's colour, stronger with its share; or one colour, stronger with the mean."""
+    """The class's colour, stronger with its proportion; or one colour, stronger with the mean."""
     value = paths.summary.value[node]
     if paths.model.is_classifier:
         base, strength = (
@@ -132,8 +132,8 @@ def boxes_of(
     for node, conditions in visits:
         answer = paths.prediction(node, short_names)
         if names:
-            share = percent(summary.value[node].max())
-            answer += f" ({share})" if answer[-1].isdigit() else f" {share}"
+            proportion = percent(summary.value[node].max())
+            answer += f" ({proportion})" if answer[-1].isdigit() else f" {proportion}"
         lines = _wrapped(paths.step(node, conditions, _CATEGORIES_NAMED))
         lines.append(f"{answer} · {percent(summary.n_rows[node] / summary.n_rows[0])} of rows")
         hides = bool(stop[node] and summary.n_children[node] and not (fold and alike[node]))

@@ -15,7 +15,7 @@ from treeport.table.names import name_key
 
 
 class Cells(NamedTuple):
-    """Rows of a table. Text is trimmed, a gap is null, and typed columns keep their type."""
+    """Rows of a table. Text is trimmed, missing values are null, and typed columns stay typed."""
 
     columns: dict[str, pa.Array]
     rows: NDArray[np.int64]  # as a spreadsheet would number them

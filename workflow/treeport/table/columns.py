@@ -34,7 +34,7 @@ class Column:
     levels: tuple[str, ...] = ()  # categories in their commonest spelling, sorted
     whole: bool = False  # whole numbers, or whole days
     day_first: bool | None = None
-    gaps: bool = False  # whether the training rows had any
+    has_missing: bool = False  # whether the training rows had any
 
     @property
     def has_levels(self) -> bool:
@@ -62,7 +62,7 @@ class Column:
 
 
 class Distinct:
-    """A column's distinct cells as text, and which of them each row holds (-1 for a gap)."""
+    """A column's distinct cells as text, and which of them each row holds (-1 if missing)."""
 
     def __init__(self, column: pa.Array) -> None:
         encoded = column.dictionary_encode()
@@ -85,7 +85,7 @@ class Distinct:
 
 
 def identities(column: pa.Array) -> NDArray[np.intp]:
-    """A number for each row, equal where the cells mean the same. Gaps get -1."""
+    """A number for each row, equal where the cells mean the same. Missing values get -1."""
     distinct = Distinct(column)
     keys = np.array([value_key(text) for text in distinct.texts], object)
     return np.append(pd.factorize(keys)[0], -1)[distinct.of_row]

@@ -24,7 +24,7 @@ _SHAPES = (
 
 
 class Dates(NamedTuple):
-    values: NDArray[np.float64]  # NaN for a gap, and for a cell that is no date
+    values: NDArray[np.float64]  # NaN for a missing value, and for a cell that is no date
     day_first: bool | None = None  # the order that the cells showed
     question: str | None = None  # what must be answered before the values can be used
 

@@ -36,10 +36,10 @@ class Typed(NamedTuple):
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
     n_read = int(np.count_nonzero(~np.isnan(values)))
-    share = len(strays) / max(len(strays) + n_read, 1)
-    if share <= 0.02 or (len(strays) == 1 and n_read >= 4):
+    proportion = len(strays) / max(len(strays) + n_read, 1)
+    if proportion <= 0.02 or (len(strays) == 1 and n_read >= 4):
         return True
-    if share > 0.1 and (share > 0.9 or len(strays.unique()) > _FEW_VALUES):
+    if proportion > 0.1 and (proportion > 0.9 or len(strays.unique()) > _FEW_VALUES):
         return False
     # In 0, 1, 2, 3+ the odd one is a level like the others. Among many numbers it is a slip.
     return len(np.unique(values[~np.isnan(values)])) > _FEW_VALUES
@@ -60,7 +60,7 @@ def _categories(name: str, cells: pa.Array, train: NDArray[np.intp]) -> Typed:
     later = tuple(level for level in everywhere if column.key(level) not in column.codes)
     values = distinct.values(replace(column, levels=column.levels + later))
     return Typed(
-        replace(column, gaps=bool(np.isnan(values[train]).any())), values, later_levels=later
+        replace(column, has_missing=bool(np.isnan(values[train]).any())), values, later_levels=later
     )
 
 
@@ -85,11 +85,11 @@ def infer_column(
         return typed._replace(
             warning=warning + " Listing it under clean.numeric would change that." * (not is_date)
         )
-    gaps = np.isnan(own)
-    units = own[~gaps] / (DAY if is_date else 1)
+    missing = np.isnan(own)
+    units = own[~missing] / (DAY if is_date else 1)
     whole = bool(np.all(units == np.floor(units)))
     kind: ColumnKind = DATE if is_date else NUMBER
-    column = Column(name, kind, (), whole, parser.day_first(name), bool(gaps.any()))
+    column = Column(name, kind, (), whole, parser.day_first(name), bool(missing.any()))
     strays = cells.filter(is_stray)
     warning = (
         f"{name} holds {noun}s, but {len(strays):,} of its cells do not ({_examples(strays)})."

@@ -24,7 +24,7 @@ _WITH_COMMA = _SHAPE.replace("T", r"\.").replace("D", ",")
 
 
 class Numbers(NamedTuple):
-    values: NDArray[np.float64]  # NaN for a gap, and for a cell that is no finite number
+    values: NDArray[np.float64]  # NaN for a missing value, and for a cell that is no finite number
     unclear: str | None = None  # a cell such as 1,234 that nothing settles
 
 

@@ -69,7 +69,7 @@ def _add_errors(
 def node_errors(
     summary: Summary, guess: Array, leaves: Array, target: Array, weights: Array
 ) -> Array:
-    """What each node, as a leaf with this `guess`, would get wrong on those of these rows that reach it."""
+    """What each node, as a leaf with its `guess`, would get wrong on the rows that reach it."""
     squared = summary.value.shape[1] == 1
     errors = np.zeros(len(guess))
     guess, target, weights = (frozen(values, np.float64) for values in (guess, target, weights))
