@@ -252,7 +252,7 @@ properties:
   split:
     description: >-
       How the test rows are set aside. Without `group`, `time` or `order_by`, the run looks for a
-      column that [relates the rows](own-table.md#related-rows), and splits by it.
+      column that [relates the rows](leaks.md#related-rows), and splits by it.
     type: object
     additionalProperties: false
     default: {}
