@@ -6,6 +6,7 @@ import pandas as pd
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
+from treeport.export.predictions import write_predictions
 from treeport.models.builder import ModelBuilder
 
 
@@ -76,6 +77,18 @@ def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
     config = config_for(folder, table, target, models=models, **settings)
     dataset = Preparation(config).dataset()
     return LoadedModel(**vars(ModelBuilder(config, dataset, "m").search_and_fit())), dataset
+
+
+def repeated(x, y):
+    return pd.DataFrame({"x": list(x) * 12, "y": list(y) * 12})
+
+
+def predictions(tmp_path, model, rows, **options):
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    _, notes = write_predictions(
+        model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, **options
+    )
+    return pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False), notes
 
 
 def column_of(dataset, name):

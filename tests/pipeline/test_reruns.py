@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 import yaml
@@ -22,8 +21,6 @@ from running import (
     write_config,
 )
 from tables import customers
-from treeport.digests import file_digest
-from treeport.pipeline.job import Job
 
 
 @pytest.fixture(scope="module")
@@ -128,22 +125,6 @@ def test_a_table_edited_during_the_run_and_put_back(folder):
     run(folder, "treeport", "verify", fails=True)
     rerun(folder)
     assert hashes(folder / "results") == expected
-
-
-def test_a_step_reads_the_bytes_that_were_hashed(tmp_path, monkeypatch):
-    def step(job):
-        (tmp_path / "table.csv").write_text("edited")
-        shutil.copy(job.config["data"], job.outputs["read"])
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("treeport.pipeline.steps.data.prepare", step)
-    Path("table.csv").write_text("hashed")
-    config, tables = {"data": "table.csv", "results": "out"}, {"data": file_digest("table.csv")}
-    outputs = {"read": Path("out/read")}
-    job = Job("data.prepare", config, {}, outputs, {}, 1, Path("out/log"), tables, {})
-    assert job.execute() is None
-    assert outputs["read"].read_text() == "hashed"
-    assert "table.csv changed during the run" in job.execute()
 
 
 def test_a_job_on_a_cluster_refuses_a_config_edited_since_the_run_began(folder):

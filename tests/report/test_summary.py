@@ -4,12 +4,9 @@ import html
 
 import numpy as np
 import pandas as pd
-import pytest
-import yaml
 
 from running import QUICK, metrics_in, run, set_up
-from tables import readings, repeat_customers
-from treeport.cli.main import main
+from tables import repeat_customers
 
 
 def run_and_read(folder):
@@ -46,16 +43,3 @@ def test_a_model_that_flags_no_one_is_called_that(tmp_path):
     for text in (summary, page):
         assert "timid flags no one" in text
         assert "bold flags no one" not in text
-
-
-@pytest.mark.parametrize(
-    ("frame", "split", "refit"),
-    [(repeat_customers(), {"group": "customer_id"}, None), (readings(), {"time": "when"}, True)],
-    ids=["group", "time"],
-)
-def test_init_writes_the_split(tmp_path, monkeypatch, frame, split, refit):
-    monkeypatch.chdir(tmp_path)
-    frame.to_csv("table.csv", index=False)
-    main(["init", "table.csv", "--target", "y"])
-    config = yaml.safe_load((tmp_path / "config.yaml").read_bytes())
-    assert (config["split"], config.get("refit")) == (split, refit)

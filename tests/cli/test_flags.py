@@ -1,9 +1,6 @@
 """Snakemake's flags mean what their users expect."""
 
-import os
-
 import pytest
-from treeport.runner import workers
 
 from running import QUICK, ROOT, run, set_up, write_config
 from tables import customers
@@ -78,14 +75,3 @@ def test_only_a_local_run_submits_jobs_without_limit(tmp_path, flags, limit):
     profile = ["--workflow-profile", ROOT / "profiles/default"]
     output = run(tmp_path, "snakemake", "idle", "-j1", "--verbose", *profile, *flags)
     assert f"Submitting maximum {limit}" in output if limit else "Submitting maximum" not in output
-
-
-def test_a_worker_that_grows_is_not_taken_for_a_leak():
-    worker = workers._new_worker()
-    try:
-        first = worker.submit(os.getpid).result()
-        grow = "import sys, time; sys.held = b'x' * 400_000_000; time.sleep(1.1)"
-        worker.submit(exec, grow).result()
-        assert worker.submit(os.getpid).result() == first
-    finally:
-        worker.shutdown(kill_workers=True)

@@ -1,0 +1,18 @@
+import pytest
+import yaml
+
+from tables import readings, repeat_customers
+from treeport.cli.main import main
+
+
+@pytest.mark.parametrize(
+    ("frame", "split", "refit"),
+    [(repeat_customers(), {"group": "customer_id"}, None), (readings(), {"time": "when"}, True)],
+    ids=["group", "time"],
+)
+def test_init_writes_the_split(tmp_path, monkeypatch, frame, split, refit):
+    monkeypatch.chdir(tmp_path)
+    frame.to_csv("table.csv", index=False)
+    main(["init", "table.csv", "--target", "y"])
+    config = yaml.safe_load((tmp_path / "config.yaml").read_bytes())
+    assert (config["split"], config.get("refit")) == (split, refit)

@@ -1,0 +1,23 @@
+import numpy as np
+import pytest
+
+from treeport import ForestClassifier
+from treeport.dataset.layout import Layout
+from treeport.evaluate.resampling import Units
+from treeport.explain.importance import permutation_importance
+
+
+def test_permutation_importance_agrees_with_scikit_learn_and_clears_noise():
+    from sklearn.inspection import permutation_importance as theirs
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 3))
+    y = (X[:, 0] + X[:, 1] / 2 + rng.normal(size=1000) / 2 > 0).astype(int)
+    forest = ForestClassifier(30, random_state=0).fit(X[:600], y[:600])
+    groups = [np.array([column]) for column in range(3)]
+    value, low, _ = permutation_importance(
+        forest._ensemble, X[600:], y[600:], groups, Units.of(Layout(400)), 30, 0
+    ).T
+    expected = theirs(forest, X[600:], y[600:], scoring="roc_auc", n_repeats=30, random_state=0)
+    assert value == pytest.approx(expected.importances_mean, abs=0.015)
+    assert (low > 0).tolist() == [True, True, False]
