@@ -2,7 +2,7 @@
 data: data/titanic.csv
 target: Survived
 id: PassengerId  # never a feature; copied into predictions
-labels: {0: Unsurvived, 1: Survived}  # names in pictures only
+labels: {0: Unsurvived, 1: Survived}  # names for figures and the report
 positive: 1
 predict: data/titanic_unlabelled.csv
 results: results
@@ -17,7 +17,7 @@ clean:
     Embarked: {strategy: mode}
   dummies: [Sex, Embarked, Pclass]
 
-# The published analysis's split: men before women, then an unstratified quarter.
+# The published analysis's split: sort men before women, then test on a random quarter.
 split: {test_size: 0.25, stratify: false, order_by: Sex}
 search: {folds: 10, metric: accuracy}
 
@@ -35,7 +35,7 @@ models:
     kind: forest
     params: {n_estimators: 200}
 
-# What `treeport verify` demands.
+# What `treeport verify` checks.
 checks:
   at_least: {test.auc: 0.85}
   no_suspects: true

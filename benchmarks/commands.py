@@ -75,14 +75,14 @@ def titanic(options: Any) -> None:
             label,
             duration(seconds),
             duration(theirs),
-            speed_up({"treeport": seconds, "script": theirs}, 1.5),
+            speed_up({"treeport": seconds, "script": theirs}),
         )
     ratio = (first - ours) / theirs
     row(
-        "Compiling, once an install",
+        "Compiling, once per install",
         duration(first - ours),
         "",
-        f"{ratio:.1f} times the script" + " (**over** 4)" * (ratio > 4),
+        f"{ratio:.1f} times the script",
     )
     row(
         "A second run, with nothing to do",

@@ -35,10 +35,10 @@ def _noise(rng: np.random.Generator, n_rows: int, design: str) -> Any:
 
 
 def _classes(
-    gap: float, share: float, rng: np.random.Generator, n_rows: int, design: str
+    separation: float, proportion: float, rng: np.random.Generator, n_rows: int, design: str
 ) -> tuple[Any, Any]:
-    y = (_noise(rng, n_rows, design) < special.ndtri(share)).astype(float)
-    p = special.expit(gap * (y - 0.5) + _noise(rng, n_rows, design))
+    y = (_noise(rng, n_rows, design) < special.ndtri(proportion)).astype(float)
+    p = special.expit(separation * (y - 0.5) + _noise(rng, n_rows, design))
     return y, np.column_stack([1 - p, p])
 
 
@@ -100,8 +100,8 @@ def _intervals(rng: np.random.Generator) -> None:
         ("accuracy 0.95", 3.29, 0.5),
     ]
     for design in designs:
-        for label, gap, share in levels:
-            _coverage_row(label, partial(_classes, gap, share), *design, rng)
+        for label, separation, proportion in levels:
+            _coverage_row(label, partial(_classes, separation, proportion), *design, rng)
     heading("The same for regression", "Test rows", "Units", "Truth", "RMSE", "MAE", "R²")
     for design in designs:
         for label, r2, heavy in (
@@ -119,8 +119,8 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
     for _ in range(3):
         for kept, held in Layout(600, y).folds(5, int(rng.integers(2**31))):
             for name, own in (("a", X[:, :3]), ("b", X[:, 3:])):
-                shares = model.fit(own[kept], y[kept]).predict_proba(own[held])
-                scores[name].append(score_once("auc", y[held], shares))
+                probabilities = model.fit(own[kept], y[kept]).predict_proba(own[held])
+                scores[name].append(score_once("auc", y[held], probabilities))
     return bool(
         compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0][
             "better"
@@ -152,7 +152,7 @@ def coverage(options: Any) -> None:
     titles = (
         "Equal models called different",
         "Continuous noise called important",
-        "100-level noise called important",
+        "100-category noise called important",
         "A real column called important",
     )
     heading(f"Verdicts, in {_FITTED_RUNS} runs each", "Model", *titles)
@@ -164,4 +164,4 @@ def coverage(options: Any) -> None:
     for label, model in models.items():
         different = np.mean([_called_different(model, rng) for _ in range(_FITTED_RUNS)])
         important = np.mean([_called_important(model, rng) for _ in range(_FITTED_RUNS)], axis=0)
-        row(label, *(f"{share:.1%}" for share in (different, *important)))
+        row(label, *(f"{proportion:.1%}" for proportion in (different, *important)))

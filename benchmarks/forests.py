@@ -25,7 +25,7 @@ _SHAPES = [
     (100_000, 20, 2, "continuous"),
     (100_000, 20, 2, "coarse"),
     (100_000, 20, 2, "categorical"),
-    (100_000, 20, 2, "gappy"),
+    (100_000, 20, 2, "incomplete"),
     (100_000, 20, 8, "continuous"),
 ]
 _LARGEST = (1_000_000, 20, 2, "continuous")
@@ -62,7 +62,7 @@ def forests(options: Any) -> None:
         row(
             label,
             *(duration(times[name]) if name in times else "" for name in FORESTS),
-            speed_up(times, 2),
+            speed_up(times),
             ", ".join(scores),
         )
         cells = []
@@ -71,7 +71,7 @@ def forests(options: Any) -> None:
             X = test.part(np.random.default_rng(0).choice(len(test.y), size, size > len(test.y))).X
             times = best_times({name: partial(models[name].predict, X) for name in names})
             rival = min(names[1:], key=times.__getitem__)
-            cells.append(f"{duration(times['treeport'])}, {speed_up(times, 2)} {rival}")
+            cells.append(f"{duration(times['treeport'])}, {speed_up(times)} {rival}")
         predictions.append((label, *cells))
         models.clear()
     heading(
@@ -112,7 +112,7 @@ def memory(options: Any) -> None:
             for name in list(FORESTS)[:2]
         )
     heading(
-        "Peak memory of a 1,000,000 x 20 forest", "Measure", "treeport", "scikit-learn", "Share"
+        "Peak memory of a 1,000,000 x 20 forest", "Measure", "treeport", "scikit-learn", "Ratio"
     )
     for label, own, other in zip(
         ("The whole process", "Added by `fit`"), ours, theirs, strict=True
@@ -121,5 +121,5 @@ def memory(options: Any) -> None:
             label,
             f"{own:,.0f} MB",
             f"{other:,.0f} MB",
-            f"{own / other:.2f}" + " (**short** of 0.5)" * (own > other / 2),
+            f"{own / other:.2f}",
         )

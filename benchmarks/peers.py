@@ -55,7 +55,7 @@ class ScikitLearn:
 
 
 class Intelex(ScikitLearn):
-    """It bins each column into 256 values by default, and hands gaps back to scikit-learn."""
+    """It bins each column into 256 values by default, and leaves missing values to scikit-learn."""
 
     def __init__(self, table: Table) -> None:
         from sklearnex import ensemble as accelerated

@@ -15,7 +15,7 @@ from benchmarks.timing import heading, row
 
 
 def quality(options: Any) -> None:
-    """scikit-learn gets dummies for categories, and takes gaps as they are."""
+    """scikit-learn gets dummies for categories, and takes missing values as they are."""
     titles = ("Our forest", "Its forest", "Our pruned tree", "Its tree")
     heading("Accuracy, or R² for regression, over 5 folds x 5 repeats", "Rows x columns", *titles)
     for table in map(tables.real, [f"{tables.ROOT}/data/titanic.csv:Survived", *options.table]):

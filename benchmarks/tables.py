@@ -32,7 +32,7 @@ def synthetic(n_rows: int, n_columns: int, n_classes: int, style: str, seed: int
     signal += 0.3 * signal.std() * rng.normal(size=signal.shape)
     if style == "coarse":
         X = np.round(2 * X)
-    elif style == "gappy":
+    elif style == "incomplete":
         X[rng.random(X.shape) < 0.1] = np.nan
     elif style == "categorical":
         X = pd.DataFrame(X).add_prefix("x")

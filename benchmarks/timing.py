@@ -42,12 +42,9 @@ def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def speed_up(times: Mapping[str, float], goal: float) -> str:
+def speed_up(times: Mapping[str, float]) -> str:
     """Ours against the fastest of the others."""
     ratio = (
         min(seconds for name, seconds in times.items() if name != "treeport") / times["treeport"]
     )
-    return (
-        f"{ratio:.{2 if ratio < 3 else 1 if ratio < 30 else 0}f}x"
-        + f" (**short** of {goal:g}x)" * (ratio < goal)
-    )
+    return f"{ratio:.{2 if ratio < 3 else 1 if ratio < 30 else 0}f}x"

@@ -19,35 +19,35 @@ GRID = {
     "min_samples_split": [2, 4, 6, 8],
     "min_samples_leaf": [2, 4, 8, 10, 12],
 }
-_TREES: list[tuple[int, int, int, str, dict[str, Any], float]] = [
-    (100, 10, 2, "continuous", {}, 1),
-    (1_000, 10, 2, "continuous", {}, 1),
-    (100_000, 20, 2, "continuous", {}, 8),
-    (100_000, 20, 2, "coarse", {}, 8),
-    (100_000, 20, 2, "gappy", {}, 8),
-    (100_000, 20, 2, "categorical", {}, 8),
-    (100_000, 20, 8, "continuous", {}, 8),
-    (100_000, 20, 0, "continuous", {}, 8),
-    (100_000, 20, 2, "categorical", {"algorithm": "id3"}, 1),
-    (100_000, 20, 2, "categorical", {"algorithm": "c45"}, 1),
-    (100_000, 20, 2, "continuous", {"pruning": "pre"}, 1),
-    (100_000, 20, 2, "continuous", {"pruning": "post"}, 1),
-    (100_000, 20, 2, "continuous", {"ccp_alpha": 1e-4}, 1),
-    (100_000, 20, 2, "continuous", {"pruning": "cost_complexity"}, 0),
+_TREES: list[tuple[int, int, int, str, dict[str, Any]]] = [
+    (100, 10, 2, "continuous", {}),
+    (1_000, 10, 2, "continuous", {}),
+    (100_000, 20, 2, "continuous", {}),
+    (100_000, 20, 2, "coarse", {}),
+    (100_000, 20, 2, "incomplete", {}),
+    (100_000, 20, 2, "categorical", {}),
+    (100_000, 20, 8, "continuous", {}),
+    (100_000, 20, 0, "continuous", {}),
+    (100_000, 20, 2, "categorical", {"algorithm": "id3"}),
+    (100_000, 20, 2, "categorical", {"algorithm": "c45"}),
+    (100_000, 20, 2, "continuous", {"pruning": "pre"}),
+    (100_000, 20, 2, "continuous", {"pruning": "post"}),
+    (100_000, 20, 2, "continuous", {"ccp_alpha": 1e-4}),
+    (100_000, 20, 2, "continuous", {"pruning": "cost_complexity"}),
 ]
 
 
-def _race(label: str, ours: Any, theirs: Any, goal: float) -> None:
+def _race(label: str, ours: Any, theirs: Any) -> None:
     times = best_times({"treeport": ours, "peer": theirs})
-    row(label, *map(duration, times.values()), speed_up(times, goal))
+    row(label, *map(duration, times.values()), speed_up(times))
 
 
 def trees(options: Any) -> None:
-    """scikit-learn has no ID3, C4.5 or validation pruning, so its plain tree is the yardstick."""
+    """scikit-learn has no ID3, C4.5 or validation pruning, so its plain tree is the reference."""
     heading(
         "One full tree, on one thread", "Rows x columns", "treeport", "scikit-learn", "Speed-up"
     )
-    for size, *rest, settings, goal in _TREES:
+    for size, *rest, settings in _TREES:
         table = tables.synthetic(tables.moved(size, options.seed), *rest, options.seed)
         ours = (TreeClassifier if table.has_classes else TreeRegressor)(random_state=0, **settings)
         theirs = (
@@ -67,7 +67,6 @@ def trees(options: Any) -> None:
             label,
             partial(ours.fit, table.X, table.y),
             partial(theirs.fit, as_codes(table.X), table.y),
-            goal,
         )
 
 
@@ -82,7 +81,7 @@ def search(options: Any) -> None:
     large = tables.synthetic(tables.moved(100_000, options.seed), 10, 2, "continuous", options.seed)
     small = tables.titanic().part(slice(668))
     framed = small._replace(name="12 Titanic, as a frame", X=pd.DataFrame(small.X).add_prefix("x"))
-    for table, goal in [(small, 200), (framed, 200), *[(large, 20)] * options.million]:
+    for table in [small, framed, large] if options.million else [small, framed]:
         ours, theirs = (
             TreeSearchCV(TreeClassifier(), GRID, cv=10),
             GridSearchCV(tree.DecisionTreeClassifier(), GRID, cv=10),
@@ -92,7 +91,6 @@ def search(options: Any) -> None:
             f"{len(table.y):,} x {table.name}",
             partial(ours.fit, table.X, table.y),
             partial(theirs.fit, table.X, table.y),
-            goal,
         )
 
 

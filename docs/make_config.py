@@ -42,7 +42,8 @@ def reference() -> str:
         "<!-- Written by make_config.py from workflow/schemas/config.schema.yaml. -->",
         "",
         "`data` and `target` are the only required keys, and an unknown key stops the run. Paths",
-        "count from the folder in which it runs. A `--configfile` replaces `config.yaml` whole.",
+        "are relative to the folder in which it runs. A `--configfile` is used instead of",
+        "`config.yaml`, not merged with it.",
         "",
         *_HEAD,
         *(_row(key, rule) for key, rule in keys.items() if key not in sections),
@@ -52,12 +53,12 @@ def reference() -> str:
         lines += ["", f"## {key}", "", rule["description"], "", *_HEAD, *rows]
     lines += ["", "## Parameters", "", "For `params`, `grid` and the Python estimators.", ""]
     lines += [*_HEAD, *(_row(key, rule) for key, rule in parameters().items())]
-    lines += ["", "## Limits", "", "Past these, a run stops at once and says why.", ""]
+    lines += ["", "## Limits", "", "A run that exceeds one stops at once and says why.", ""]
     lines += ["| What | At most |", "|---|---|"]
     lines += [f"| {what.capitalize()} | {most:,} |" for what, most in LIMITS.items()]
     lines += [
         "",
-        "Cells are rows times columns. Categories count in one column, and candidates in one grid.",
+        "Cells are rows times columns. Categories are counted per column, and candidates per grid.",
     ]
     return "\n".join(lines) + "\n"
 

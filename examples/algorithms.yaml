@@ -1,4 +1,4 @@
-# CART, ID3 and C4.5 on the Titanic, with categories and gaps as they are.
+# CART, ID3 and C4.5 on the Titanic, with no encoding of categories or filling of missing values.
 data: data/titanic.csv
 target: Survived
 id: PassengerId

@@ -1,4 +1,4 @@
-# The 17 melons of the textbook. See root_splits.csv for why each tree starts as it does.
+# The 17 melons of the textbook. root_splits.csv shows how each tree chose its first split.
 # A run sets test rows aside, so its figures differ from those on all 17; docs/python.md has those.
 data: examples/melons.csv
 target: quality

@@ -4,7 +4,7 @@ target: Fare
 id: PassengerId
 results: results/regression
 clean: {drop: [Survived], categorical: [Pclass]}
-split: {group: Ticket}  # people who share a ticket share its fare
+split: {group: Ticket}  # people on the same ticket have the same fare
 search: {metric: mae}
 models:
   cart: {kind: cart, params: {pruning: cost_complexity, min_samples_leaf: 4}}

@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: The config of a treeport run. Paths count from the folder in which it runs.
+description: The config of a treeport run. Paths are relative to the folder in which it runs.
 
 $defs:
   column: &column
@@ -23,53 +23,60 @@ $defs:
         `squared_error` for regression.
       enum: [gini, entropy, log_loss, squared_error, null]
     max_depth:
-      description: "The most questions on the way to a leaf. Default: no limit."
+      description: "The maximum depth of a tree. Default: no limit."
       type: [integer, "null"]
       minimum: 1
     min_samples_split:
-      description: "The fewest rows, or share of the rows, that a node needs to split. Default: 2."
+      description: >-
+        The minimum number (or proportion) of rows that a node needs to split. Default: 2.
       anyOf:
         - {type: integer, minimum: 2}
-        - {title: a share above 0.0 and up to 1.0, type: number, not: {type: integer}, exclusiveMinimum: 0, maximum: 1}
+        - {title: a proportion above 0.0 and up to 1.0, type: number, not: {type: integer}, exclusiveMinimum: 0, maximum: 1}
     min_samples_leaf:
-      description: "The fewest rows, or share of the rows, in each leaf. Default: 1."
+      description: "The minimum number (or proportion) of rows in each leaf. Default: 1."
       anyOf:
         - {type: integer, minimum: 1}
         - {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
     min_weight_fraction_leaf:
-      description: "The least share of the total weight in each leaf. Default: 0."
+      description: "The minimum proportion of the total weight in each leaf. Default: 0."
       type: number
       minimum: 0
       maximum: 0.5
     min_impurity_decrease:
       description: >-
-        The least fall in impurity, times the node's share of the weight, that a split must bring.
-        Default: 0.
+        A split must reduce impurity by at least this much, weighted by the node's proportion of the
+        total weight. Default: 0.
       type: number
       minimum: 0
     min_error_decrease:
-      description: "The least fall in summed squared error that a split must bring. Default: 0."
+      description: >-
+        A split must reduce the sum of squared errors by at least this much. Default: 0.
       task: regression
       type: number
       minimum: 0
     max_leaf_nodes:
-      description: "The most leaves; splits of higher gain come first. Default: no limit."
+      description: >-
+        The maximum number of leaves. The splits with the highest gain are made first. Default: no
+        limit.
       type: [integer, "null"]
       minimum: 2
     max_features:
       description: >-
-        How many columns each node draws and tries: a number, a share or a rule. Default: all, but
-        `sqrt` in a forest of classes.
+        How many randomly chosen columns each node tries: a number, a proportion, `sqrt` or `log2`.
+        Default: all, but `sqrt` in a classification forest.
       anyOf:
         - {type: integer, minimum: 1}
         - {type: number, exclusiveMinimum: 0, maximum: 1}
         - {enum: [sqrt, log2, null]}
     ccp_alpha:
-      description: "The price of a leaf in cost-complexity pruning. Default: 0, which prunes nothing."
+      description: >-
+        The penalty for each leaf in cost-complexity pruning. Default: 0, which prunes nothing.
       type: number
       minimum: 0
     class_weight:
-      description: "Weights by class, or `balanced` for the inverse of their frequency. Default: none."
+      description: >-
+        A weight for each class. `balanced` weights classes by the inverse of their frequency, and
+        `balanced_subsample` does so within each bootstrap sample. Default: equal weights.
       task: classification
       anyOf:
         - {enum: [balanced, balanced_subsample, null]}
@@ -78,22 +85,25 @@ $defs:
           additionalProperties: {type: number, minimum: 0}
     category_guard:
       description: >-
-        A column with more categories than this must beat the gain that so many would reach by
-        chance. Default: 20; empty turns the guard off.
+        A column with more categories than this can split only if its gain is higher than chance
+        would give. Default: 20; `null` turns the guard off.
       type: [integer, "null"]
       minimum: 1
     pruning:
-      description: "How the grown tree is pruned. Default: not at all."
+      description: "How the tree is [pruned](trees.md#pruning). Default: no pruning."
       for: [tree]
       enum: [pre, post, cost_complexity, null]
     validation_fraction:
-      description: "The share of the training rows that `pre` and `post` hold back. Default: 0.25."
+      description: >-
+        The proportion of the training rows that `pre` and `post` pruning set aside for validation.
+        Default: 0.25.
       for: [tree]
       type: number
       exclusiveMinimum: 0
       exclusiveMaximum: 1
     pruning_folds:
-      description: "The folds with which `cost_complexity` chooses its alpha. Default: 10."
+      description: >-
+        The number of folds that `cost_complexity` pruning uses to choose alpha. Default: 10.
       for: [tree]
       type: integer
       minimum: 2
@@ -114,7 +124,9 @@ $defs:
       for: [forest]
       type: boolean
     max_samples:
-      description: "How many rows, or what share of them, each tree draws. Default: all."
+      description: >-
+        The number (or proportion) of rows drawn for each tree. Default: as many as there are
+        training rows.
       for: [forest]
       type: [number, "null"]
       exclusiveMinimum: 0
@@ -133,8 +145,8 @@ properties:
     description: The column to predict.
   task:
     description: >-
-      Whether the target holds classes or numbers. Default: classes for text, and for two values or
-      up to 10 whole numbers that repeat.
+      Whether to predict classes or numbers. Default: classification if the target is text, has two
+      values, or has up to 10 whole numbers that repeat; otherwise regression.
     enum: [classification, regression]
   header:
     description: Whether the table has a header. Without one, its columns are column_1, column_2, ...
@@ -142,29 +154,34 @@ properties:
     default: true
   id:
     <<: *column
-    description: A column that names the rows. It is never a feature, and is copied into predictions.
+    description: >-
+      A column that identifies the rows. It is copied into the predictions, and never used as a
+      feature.
   labels:
-    description: Names for the classes, used in pictures and on the page only.
+    description: Display names for the classes, used only in figures and the report.
     title: "names by class, such as {0: Died, 1: Survived}"
     type: object
     additionalProperties: {title: a name, type: [string, number]}
     default: {}
   positive:
     <<: *label
-    description: "Of two classes, the one that curves and explanations speak of. Default: the rarer."
+    description: >-
+      With two classes, the one that curves and explanations refer to. Default: the rarer class.
   predict:
     description: A table of new rows. Each model writes predictions.csv for it.
     title: a file's path
     type: string
     minLength: 1
   refit:
-    description: Predict with a second model, fitted on all rows. The scores stay as they are.
+    description: >-
+      Make predictions with a second model, fitted on all rows. The reported scores are still those
+      of the first.
     type: boolean
     default: false
   because:
     description: >-
-      Give a forest's predictions a reason. It takes SHAP values for every row, so turn it off for
-      large files. A single tree always gives its rule.
+      Add a reason to each of a forest's predictions. This computes SHAP values for every row, so
+      turn it off for large files. A single tree always gives its rule as the reason.
     type: boolean
     default: true
   results:
@@ -174,7 +191,7 @@ properties:
     minLength: 1
     default: results
   seed:
-    description: The seed of the split, the folds, the forests and every resampling.
+    description: The random seed for the split, the folds, the forests and all resampling.
     type: integer
     minimum: 0
     maximum: 4294967295
@@ -210,7 +227,9 @@ properties:
         type: [string, integer]
 
   clean:
-    description: Cleaning. All of it is learned from training rows, and again inside each fold.
+    description: >-
+      How columns are prepared. Cleaning is learned from the training rows only, and again inside
+      each fold.
     type: object
     additionalProperties: false
     default: {}
@@ -220,7 +239,8 @@ properties:
         description: Columns to leave out.
       keep:
         <<: *columns
-        description: Columns that must not be left out automatically.
+        description: >-
+          Columns to keep even if the run would [leave them out](leaks.md#what-is-left-out).
       categorical:
         <<: *columns
         description: Columns to treat as categories although they look like numbers or dates.
@@ -228,7 +248,9 @@ properties:
         <<: *columns
         description: Columns to treat as numbers. Any cell that is not one becomes missing.
       impute:
-        description: Gaps to fill, by column. Trees need no filling, so this is a choice.
+        description: >-
+          How to fill missing values, by column. This is optional, since the trees accept missing
+          values.
         type: object
         default: {}
         additionalProperties:
@@ -238,16 +260,20 @@ properties:
           required: [strategy]
           properties:
             strategy:
-              description: What to fill with. Of equally common values, the mode is the first.
+              description: >-
+                The value to fill with. If several values are equally common, `mode` takes the
+                first.
               enum: [mean, median, mode]
             by:
               <<: *column
               description: >-
-                Fill within the groups of this column. A group with no value takes the whole
-                column's.
+                Compute the value separately for each group of this column. A group with no values
+                uses that of the whole column.
       dummies:
         <<: *columns
-        description: Columns to turn into one 0/1 column for each category. This too is a choice.
+        description: >-
+          Columns to one-hot encode, as one 0/1 column for each category. This is optional, since
+          the trees accept categories.
 
   split:
     description: >-
@@ -258,28 +284,34 @@ properties:
     default: {}
     properties:
       test_size:
-        description: The share of the rows to test on.
+        description: The proportion of the rows to set aside for testing.
         type: number
         exclusiveMinimum: 0
         exclusiveMaximum: 1
         default: 0.25
       stratify:
-        description: Keep the shares of the classes the same on both sides.
+        description: Keep the class proportions the same in the training and test rows.
         type: boolean
         default: true
       order_by:
         <<: *column
         description: >-
-          Before splitting, group the rows by this column in order of first appearance. It serves to
-          reproduce a published split.
+          Before splitting, sort the rows by this column's values, in order of first appearance. Use
+          it to reproduce a published split.
       group:
         <<: *column
-        description: Keep rows that share this column's value on one side, in the folds too.
+        description: >-
+          Keep rows with the same value in this column together, in the test split and in every
+          fold.
       time:
         <<: *column
-        description: Test on the latest rows by this date or number. Folds then only run forward.
+        description: >-
+          Test on the latest rows, by this date or number. Every fold then also trains on earlier
+          rows and tests on later ones.
       independent:
-        description: The rows are unrelated, so look for no groups and no order in time.
+        description: >-
+          Declare that the rows are unrelated, so that the run does not look for groups or a time
+          order.
         type: boolean
         default: false
 
@@ -290,11 +322,15 @@ properties:
     default: {}
     properties:
       folds:
-        description: "The folds. Default: 10, or 5 above 10,000 training rows; fewer if a class is rare."
+        description: >-
+          The number of folds. Default: 10, or 5 above 10,000 training rows; fewer if a class is
+          rare.
         type: integer
         minimum: 2
       metric:
-        description: "The score that picks the winner and compares models. Default: `auc`, or `rmse`."
+        description: >-
+          The score used to choose the best candidate and to compare models. Default: `auc` for
+          classification, `rmse` for regression.
         enum: [auc, accuracy, balanced_accuracy, rmse, mae, r2]
       one_standard_error:
         description: Take the candidate with the fewest leaves within one standard error of the best.
@@ -308,12 +344,13 @@ properties:
     default: {}
     properties:
       folds:
-        description: The outer folds.
+        description: The number of outer folds.
         type: integer
         minimum: 2
         default: 5
       repeats:
-        description: "How often they are drawn. Default: 3, or 1 above 10,000 training rows."
+        description: >-
+          How many times to repeat it with new folds. Default: 3, or 1 above 10,000 training rows.
         type: integer
         minimum: 1
         maximum: 100
@@ -341,55 +378,58 @@ properties:
           type: object
           default: {}
         grid:
-          description: Lists of parameters. Every combination is a candidate in the search.
+          description: >-
+            A list of values to try for each parameter. Every combination is a candidate in the
+            search.
           type: object
           default: {}
           additionalProperties: {type: array, minItems: 1}
 
   checks:
-    description: What `treeport verify` demands of the results.
+    description: Conditions that `treeport verify` checks.
     type: object
     additionalProperties: false
     default: {}
     properties:
       at_least:
         description: >-
-          Floors, such as `test.auc: 0.85` for every model or `forest.cv.accuracy: 0.8` for one.
-          End a key with `.low` or `.high` for an end of the interval.
+          Minimum scores, such as `test.auc: 0.85` for every model or `forest.cv.accuracy: 0.8` for
+          one. Add `.low` or `.high` to a key to check that end of the 95% interval.
         type: object
         additionalProperties: {type: number}
         default: {}
       at_most:
-        description: "Ceilings, written in the same way: `test.rmse: 30000`."
+        description: "Maximum scores, written in the same way: `test.rmse: 30000`."
         type: object
         additionalProperties: {type: number}
         default: {}
       no_suspects:
-        description: Fail if any column is named under `suspects`.
+        description: Fail if any column is a [suspected leak](leaks.md#suspects).
         type: boolean
         default: false
       tolerance:
         description: >-
-          How far a score may move from the baseline of `--against`. For RMSE and MAE it is a share
-          of the baseline.
+          How far a score may differ from the baseline given to `verify --against`. For RMSE and
+          MAE, it is a proportion of the baseline's score.
         type: number
         minimum: 0
         default: 0.005
 
   cluster:
-    description: Spreading work over jobs. It never changes a result.
+    description: How work is divided among cluster jobs. It never changes a result.
     type: object
     additionalProperties: false
     default: {}
     properties:
       jobs:
-        description: The jobs that share each model's folds, and each forest's trees.
+        description: >-
+          The number of jobs among which each model's folds, and each forest's trees, are divided.
         type: integer
         minimum: 1
         maximum: 1000
         default: 1
       from_rows:
-        description: A table with fewer training rows than this keeps its few jobs.
+        description: Work is divided only if the table has at least this many training rows.
         type: integer
         minimum: 0
         default: 20000

@@ -57,7 +57,7 @@ def importance(subject: Subject, found: Explanation) -> Figure:
     panels.label(
         axes,
         f"What matters to {subject.model}{top}",
-        f"Fall in test {'AUC' if subject.classes else 'R²'} when the column is shuffled",
+        f"Drop in test {'AUC' if subject.classes else 'R²'} when the column is shuffled",
     )
     handles = [
         Line2D([], [], color=shade, linewidth=9, solid_capstyle="butt") for shade in (BLUE, faint)

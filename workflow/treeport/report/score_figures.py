@@ -38,7 +38,7 @@ def _diagonal(axes: Axes, curves: ClassCurves | None = None) -> None:
 
 
 def _undefined(axes: Axes) -> None:
-    axes.text(0.5, 0.6, "Undefined: the test rows\nlack one of the two sides", ha="center")
+    axes.text(0.5, 0.6, "Undefined: the test rows\nneed positives and negatives", ha="center")
 
 
 def roc(subject: Subject, found: Evaluation) -> Figure | None:
@@ -128,7 +128,7 @@ def predicted(subject: Subject, found: Evaluation) -> Figure | None:
     )
     right.axhline(0, color=GREY, linewidth=1, linestyle="--")
     right.plot(guess, actual - guess, **look)
-    panels.label(right, "Residuals", f"Predicted {target}", "Actual less predicted")
+    panels.label(right, "Residuals", f"Predicted {target}", "Actual minus predicted")
     for axes in panels.axes:
         plain_numbers(axes.xaxis, 4)
         plain_numbers(axes.yaxis)
@@ -231,7 +231,7 @@ def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
     panels.label(
         axes,
         shortened(f"Pruning of {subject.model}", 400),
-        "Leaves, along the weakest-link path",
+        "Leaves, along the cost-complexity path",
         "Error rate" if subject.classes else "Mean squared error",
     )
     held = "Validation rows" if curve.chosen_alpha is None else "Cross-validation"
