@@ -213,5 +213,5 @@ def find_relation(rows: UsableRows, usable: Array, threads: int) -> Relation:
         return _as_configured(rows, judge)
     if rows.roles.order_by or rows.config["split"]["independent"]:
         key = "order_by" if rows.roles.order_by else "independent"
-        return Relation(None, None, f"the config sets split.{key}")
+        return Relation(None, None, f"split.{key} turns off the check for related rows")
     return _by_search(rows, usable, judge)

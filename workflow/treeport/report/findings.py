@@ -39,8 +39,8 @@ def _cross_validated(metrics: Metrics) -> str:
     if not cv.is_defined:
         return ""
     sentence = (
-        f"Cross-validation on the training rows puts its {metric_title(metric)} at "
-        f"{metric_text(metric, cv)}"
+        f"Cross-validation on the training rows puts the {metric_title(metric)} of "
+        f"{metrics.leader} at {metric_text(metric, cv)}"
     )
     if not (test.value < cv.low or test.value > cv.high):
         return f"{sentence}."
