@@ -3,14 +3,18 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import yaml
 
+from forking import CAN_FORK, run_forked
+
 ROOT = Path(__file__).parents[1]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+_PATIENCE = 400  # seconds
 
 
 def start(folder, *command, env=None, **options):
@@ -21,16 +25,38 @@ def start(folder, *command, env=None, **options):
     )
 
 
-def run(folder, *command, fails=False, **options):
-    """Returns all that the command printed."""
+def _run_afresh(folder, command, options):
     process = start(folder, *command, **options)
     try:
-        output = process.communicate(timeout=400)[0]
+        output = process.communicate(timeout=_PATIENCE)[0]
     finally:
         process.kill()
-    assert (process.returncode != 0) == fails, output
+    return process.returncode, output
+
+
+def run(folder, *command, fails=False, **options):
+    """Returns all that the command printed.
+
+    A plain `treeport` command is forked, on one core. One that names its cores, or that has
+    options such as `env`, starts a new interpreter.
+    """
+    program, *arguments = map(str, command)
+    names_cores = any(word.startswith(("-j", "-c", "--jobs", "--cores")) for word in arguments)
+    if CAN_FORK and program == "treeport" and not names_cores and not options:
+        status, output = run_forked(folder, arguments, os.environ | {"PATH": PATH}, _PATIENCE)
+    else:
+        status, output = _run_afresh(folder, command, options)
+    assert (status != 0) == fails, output
     assert "Traceback" not in output, output
     return output
+
+
+def hooked(name, folder):
+    """The environment in which every process of a run first loads a file of tests/hooks."""
+    folder.mkdir(exist_ok=True)
+    shutil.copy(ROOT / f"tests/hooks/{name}.py", folder / "sitecustomize.py")
+    path = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return {"PYTHONPATH": os.pathsep.join(path)}
 
 
 def set_up(folder, frame, target="churn", **settings):

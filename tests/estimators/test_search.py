@@ -98,11 +98,11 @@ def test_folds_with_an_undefined_score_count_for_no_candidate():
         search.fit(X, np.repeat([0, 1, 0], 10))
 
 
-def test_groups_threads_pipelines_and_callable_scorers():
+def test_groups_pipelines_and_callable_scorers():
     X, y = random_table(0, 120, 2)
     tree, depths, groups = TreeClassifier(), [1, 2, 4], np.arange(120) % 9
     searches = [
-        TreeSearchCV(tree, {"max_depth": depths}, n_jobs=2),
+        TreeSearchCV(tree, {"max_depth": depths}),
         TreeSearchCV(make_pipeline(tree), {"treeclassifier__max_depth": depths}),
         TreeSearchCV(
             tree, {"max_depth": depths}, scoring=lambda m, X, y: accuracy_score(y, m.predict(X))
@@ -113,6 +113,17 @@ def test_groups_threads_pipelines_and_callable_scorers():
         assert other.cv_results_["mean_test_score"] == pytest.approx(
             first.cv_results_["mean_test_score"]
         )
+
+
+def test_threads_change_no_score(threaded):
+    X, y = random_table(0, 2000, 2)
+    search = TreeSearchCV(ForestClassifier(40, random_state=0), {"max_depth": [2, 4]}, cv=3)
+    alone = search.fit(X, y).cv_results_
+    assert threaded == set()
+    together = search.set_params(n_jobs=2).fit(X, y).cv_results_
+    assert threaded == {"models.search"}
+    for name in ("split0_test_score", "split1_test_score", "split2_test_score", "mean_n_leaves"):
+        assert alone[name].tobytes() == together[name].tobytes()
 
 
 def test_a_misspelt_grid_suggests_the_name():

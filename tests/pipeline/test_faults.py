@@ -1,62 +1,67 @@
 """Kills, Ctrl-C, full disks and mistakes end cleanly, and the next run makes it all right."""
 
-import contextlib
+import math
 import os
 import resource
 import shutil
 import signal
-import subprocess
-import time
+from typing import NamedTuple
 
 import numpy as np
-import psutil
 import pytest
 
-from running import QUICK, change_config, hashes, run, set_up, start
+from running import QUICK, change_config, hashes, hooked, run, set_up, start
 from tables import customers
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses process groups")
-STOPS = {
-    "kill all": lambda pid: os.killpg(pid, signal.SIGKILL),
-    "Ctrl-C": lambda pid: os.killpg(pid, signal.SIGINT),
-    "kill the parent": lambda pid: os.kill(pid, signal.SIGKILL),
-}
+STOPS = ["kill all", "Ctrl-C", "kill the parent"]
+
+
+class Clean(NamedTuple):
+    """A run that was left alone."""
+
+    final: dict  # its hashes
+    ever: dict  # with those of the files that it removes again
+    n_changes: int  # to files, before its last step
+
+
+def stopping(scratch, how="", at=0, watching=""):
+    """The environment of a run that stops at its nth change to a path with `watching` in it."""
+    (scratch / "counter").write_text("")
+    settings = {"COUNTER": scratch / "counter", "HOW": how, "AT": at, "WATCHING": watching}
+    environment = {f"STOP_{name}": str(value) for name, value in settings.items()}
+    return environment | hooked("stop_the_run", scratch / "hook")
 
 
 @pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    """A run that was left alone: its hashes, its time, and the hashes of all it ever wrote."""
-    folder = set_up(tmp_path_factory.mktemp("clean"), customers(), **QUICK)
-    run(folder, "treeport", "run")  # compiles, if that is still to do
-    shutil.rmtree(folder / "results")
-    started = time.monotonic()
-    run(folder, "treeport", "run")
-    duration, final = time.monotonic() - started, hashes(folder / "results")
-    passing = [f"results/.work/models/{name}/folds-0-of-1.npz" for name in QUICK["models"]]
-    run(folder, "treeport", "run", *passing, "--notemp")
-    return final, duration, final | hashes(folder / "results")
+def clean(shared, quick_run):
+    def make(scratch):
+        folder = set_up(scratch / "run", customers(), **QUICK)
+        run(folder, "treeport", "run", env=stopping(scratch))
+        passing = [f"results/.work/models/{name}/folds-0-of-1.npz" for name in QUICK["models"]]
+        run(folder, "treeport", "run", *passing, "--notemp")
+
+    scratch, final = shared("left alone", make), hashes(quick_run / "results")
+    n_changes = (scratch / "counter").read_text().index("$")
+    return Clean(final, hashes(scratch / "run/results") | final, n_changes)
 
 
-def interrupt(folder, how, after, env=None):
+def interrupt(folder, how, at, watching="", env=None):
     def hear_ctrl_c():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
+    env = stopping(folder.parent, how, at, watching) | (env or {})
     process = start(
         folder, "treeport", "run", env=env, start_new_session=True, preexec_fn=hear_ctrl_c
     )
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(after)
-    children = []
-    with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
-        children = psutil.Process(process.pid).children(recursive=True)
-        STOPS[how](process.pid)
     try:
-        process.communicate(timeout=60)  # ends only when no worker holds the pipe any more
-    finally:
-        for child in children:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                child.kill()
-        process.kill()
+        output = process.communicate(timeout=200)[0]  # ends once no worker holds the pipe
+    except BaseException:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
+    assert "!" in (folder.parent / "counter").read_text(), f"no stop was sent: {output}"
+    assert process.returncode != 0 if how == "Ctrl-C" else process.returncode == -signal.SIGKILL
+    assert "Report:" not in output
 
 
 def assert_only_whole_files(folder, expected):
@@ -66,23 +71,23 @@ def assert_only_whole_files(folder, expected):
 
 @pytest.mark.parametrize("seed", range(17))
 def test_a_stop_at_any_moment(tmp_path, clean, seed):
-    (expected, duration, whole), folder = clean, set_up(tmp_path, customers(), **QUICK)
-    # Most files are written late, so most moments are late too.
-    share = ((seed + np.random.default_rng(seed).random()) / 17) ** 0.5
-    interrupt(folder, list(STOPS)[seed % 3], share * duration)
-    assert_only_whole_files(folder, whole)
-    run(folder, "treeport", "run")
-    assert hashes(folder / "results") == expected
+    folder = set_up(tmp_path / "run", customers(), **QUICK)
+    progress = (seed + np.random.default_rng(seed).random()) / 17
+    interrupt(folder, STOPS[seed % 3], math.ceil(progress * clean.n_changes))
+    assert_only_whole_files(folder, clean.ever)
+    assert "Nothing to be done" not in run(folder, "treeport", "run")
+    assert hashes(folder / "results") == clean.final
 
 
 def test_three_stops_during_the_first_compilation(tmp_path, clean):
-    (expected, duration, whole), folder = clean, set_up(tmp_path / "run", customers(), **QUICK)
+    folder = set_up(tmp_path / "run", customers(), **QUICK)
     env = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
-    for how, share in zip(STOPS, np.random.default_rng(0).uniform(0.8, 1.5, 3), strict=True):
-        interrupt(folder, how, share * duration, env)
-        assert_only_whole_files(folder, whole)
+    # A kernel is saved in four changes: its index is opened and renamed, and then its code.
+    for at, how in enumerate(STOPS, start=1):
+        interrupt(folder, how, at, ".nb", env)
+        assert_only_whole_files(folder, clean.ever)
     assert run(folder, "treeport", "run", env=env).count("Compiling the tree kernels") == 1
-    assert hashes(folder / "results") == expected
+    assert hashes(folder / "results") == clean.final
 
 
 def test_no_room_to_write(tmp_path, clean):
@@ -92,9 +97,9 @@ def test_no_room_to_write(tmp_path, clean):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
     )  # fmt: skip
     assert "The disk is full" in output
-    assert_only_whole_files(folder, clean[2])
+    assert_only_whole_files(folder, clean.ever)
     run(folder, "treeport", "run")
-    assert hashes(folder / "results") == clean[0]
+    assert hashes(folder / "results") == clean.final
 
 
 def test_a_second_run_in_the_same_folder_stops(tmp_path, clean):
@@ -108,7 +113,7 @@ def test_a_second_run_in_the_same_folder_stops(tmp_path, clean):
     finally:
         first.send_signal(signal.SIGCONT)
     first.communicate()
-    assert hashes(folder / "results") == clean[0]
+    assert hashes(folder / "results") == clean.final
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,8 @@
-import os
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from running import QUICK, metrics_in, run, set_up
+from running import QUICK, hooked, metrics_in, run, set_up
 
 
 def test_a_kind_from_the_registry_alone_runs_through_to_the_page(tmp_path):
@@ -15,10 +11,7 @@ def test_a_kind_from_the_registry_alone_runs_through_to_the_page(tmp_path):
     models = {"toy": {"kind": "stumps", "grid": {"n_stumps": [1, 8]}}, "tree": {"kind": "cart"}}
     settings = QUICK | {"models": models, "task": "regression", "predict": "table.csv"}
     folder = set_up(tmp_path / "run", frame, "y", **settings)
-    # Python imports sitecustomize as it starts, so the workers know the kind too.
-    shutil.copy(Path(__file__).with_name("toy_kind.py"), tmp_path / "sitecustomize.py")
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
-    run(folder, "treeport", "run", env={"PYTHONPATH": path})
+    run(folder, "treeport", "run", env=hooked("toy_kind", tmp_path / "hook"))
 
     toy = metrics_in(folder / "results")["models"]["toy"]
     assert (toy["params"], toy["important"]) == ({"n_stumps": 8}, ["a", "b"])

@@ -24,10 +24,11 @@ from tables import customers
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = set_up(tmp_path_factory.mktemp("finished"), customers(), predict="table.csv", **QUICK)
-    run(folder, "treeport", "run")
-    return folder
+def finished(shared):
+    def make(folder):
+        run(set_up(folder, customers(), predict="table.csv", **QUICK), "treeport", "run", "-j2")
+
+    return shared("with predictions", make)
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@ import json
 
 import pytest
 
-from running import QUICK, change_config, hashes, run, set_up
+from running import QUICK, change_config, hashes, hooked, run, set_up
 from tables import customers
+from treeport.cores import usable_cores
 
 
 def test_another_folder_core_count_zone_locale_hash_seed_and_matplotlibrc(titanic, tmp_path):
@@ -46,28 +47,33 @@ def test_no_path_of_the_machine_is_in_a_result(tmp_path):
     assert manifest["artifacts"] == shown
 
 
+@pytest.mark.skipif(usable_cores() < 2, reason="a run uses no more threads than there are cores")
 def test_threads_on_a_table_large_enough_to_use_them(tmp_path):
-    folders = [set_up(tmp_path / str(cores), customers(40_000), **QUICK) for cores in (1, 2)]
-    for folder in folders:
-        run(folder, "treeport", "run", f"-j{folder.name}")
-    assert hashes(folders[0] / "results") == hashes(folders[1] / "results")
+    one, two = (set_up(tmp_path / name, customers(56_000), **QUICK) for name in ("one", "two"))
+    log = tmp_path / "threads"
+    env = hooked("watch_threads", tmp_path / "hook") | {"THREADS_LOG": str(log)}
+    run(one, "treeport", "run", "-j1", env=env)
+    assert log.read_text() == ""
+    run(two, "treeport", "run", "-j2", env=env)
+    threaded = {"trees.grow", "trees.predict", "trees.replace", "trees.shap"}
+    threaded |= {"models.search", "evaluate.cross_validation"}
+    assert threaded <= set(log.read_text().split())
+    assert hashes(one / "results") == hashes(two / "results")
 
 
 @pytest.mark.skipif(
     not importlib.util.find_spec("snakemake_executor_plugin_cluster_generic"),
     reason="needs the dev extra",
 )
-def test_work_spread_over_cluster_jobs(tmp_path):
-    local, spread = (set_up(tmp_path / name, customers(), **QUICK) for name in ("local", "spread"))
-    change_config(spread, cluster={"jobs": 2, "from_rows": 0})
-    run(local, "treeport", "run")
+def test_work_spread_over_cluster_jobs(tmp_path, quick_run):
+    spread = set_up(tmp_path, customers(), cluster={"jobs": 2, "from_rows": 0}, **QUICK)
     (spread / "submit").write_text(
         '#!/bin/sh\nsh "$2" >>jobs.log 2>&1 &\necho "$1" >>submitted\necho $!\n'
     )
     (spread / "submit").chmod(0o755)
     cluster = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "./submit {rule}"]
     run(spread, "treeport", "run", *cluster, "-j8", "--seconds-between-status-checks", "1")
-    assert hashes(spread / "results") == hashes(local / "results")
+    assert hashes(spread / "results") == hashes(quick_run / "results")
     submitted = (spread / "submitted").read_text().split()
     assert [submitted.count(rule) for rule in ("search_part", "grow_part", "cross_validate")] == [
         2,

@@ -15,10 +15,10 @@ SMALL = QUICK | {"models": {"tree": {"kind": "cart", "params": {"max_depth": 2}}
 
 
 @pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = set_up(tmp_path_factory.mktemp("finished"), customers(), **SMALL)
-    run(folder, "treeport", "run")
-    return folder
+def finished(shared):
+    return shared(
+        "small", lambda folder: run(set_up(folder, customers(), **SMALL), "treeport", "run")
+    )
 
 
 @pytest.fixture

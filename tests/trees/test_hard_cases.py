@@ -94,7 +94,7 @@ def test_gaps_go_the_way_that_scored_best_even_if_it_is_the_smaller():
     assert alone.predict([[np.nan], [BIGGEST]]).tolist() == [1, 0]
 
 
-def test_threads_change_no_byte():
+def test_threads_change_no_byte(threaded):
     X = np.arange(200.0)[:, None]
     one, two = (
         ForestRegressor(50, n_jobs=n, random_state=0).fit(X, np.sin(X[:, 0])) for n in (1, 2)
@@ -105,6 +105,7 @@ def test_threads_change_no_byte():
     many = np.linspace(0, 200, 5000)[:, None]
     assert one.predict(many).tobytes() == two.predict(many).tobytes()
     assert one.shap_values(many[:700]).tobytes() == two.shap_values(many[:700]).tobytes()
+    assert threaded == {"trees.grow", "trees.predict", "trees.shap"}
 
 
 @pytest.mark.parametrize("labels", [(-1, 1), (False, True), ("small", "large")])

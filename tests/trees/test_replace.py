@@ -7,13 +7,14 @@ from treeport.trees.predict import predict
 from treeport.trees.replace import predict_replaced
 
 
-def test_equals_predicting_each_changed_table():
+def test_equals_predicting_each_changed_table(threaded):
     frame, y = random_table(0, 300, 3, gaps=True, categories=True)
-    model = ForestClassifier(10, random_state=0).fit(frame, y)
+    model = ForestClassifier(20, random_state=0).fit(frame, y)
     X, rng = model._matrix(frame), np.random.default_rng(0)
     versions = np.array([rng.permutation(X) for _ in range(3)])
     groups = [np.array([0]), np.array([2, 5]), np.array([4])]
     found = predict_replaced(model.trees_, X, versions, groups, threads=2)
+    assert threaded == {"trees.replace"}
     for group, columns in enumerate(groups):
         for number, version in enumerate(versions):
             changed = X.copy()

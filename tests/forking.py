@@ -1,0 +1,55 @@
+"""Runs the `treeport` command in a fork of a process that has imported the libraries.
+
+Imports are two thirds of a small run's cost. A fork is still a process of its own, with its own
+folder, output and exit status, and it runs the real command on the real workflow.
+"""
+
+import multiprocessing
+import os
+import sys
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+CAN_FORK = sys.platform == "linux"  # on macOS the system's libraries do not survive a fork
+
+
+def _command(folder, arguments, environment, output):
+    from loky.backend.context import set_start_method
+
+    from treeport.cli.main import main
+
+    os.chdir(folder)
+    os.environ.clear()
+    # One worker, since a second would be forked after threads have started, which is unsafe.
+    os.environ.update(environment, LOKY_MAX_CPU_COUNT="1")
+    set_start_method("fork", force=True)
+    descriptor = os.open(output, os.O_WRONLY | os.O_APPEND)
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
+    sys.argv = ["treeport", *arguments]
+    main(arguments)
+
+
+def _modules():
+    import treeport.pipeline.steps
+
+    steps = Path(treeport.pipeline.steps.__file__).parent.glob("[!_]*.py")
+    libraries = ["pytest", "snakemake.cli", "snakemake.api", "snakemake.workflow", "pulp"]
+    return [*libraries, *sorted(f"treeport.pipeline.steps.{step.stem}" for step in steps)]
+
+
+def run_forked(folder, arguments, environment, timeout):
+    """Returns the exit status, and all that the command printed."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_modules())
+    with NamedTemporaryFile() as output:
+        given = (Path(folder).resolve(), arguments, environment, output.name)
+        process = context.Process(target=_command, args=given)
+        process.start()
+        try:
+            process.join(timeout)
+            if process.is_alive():
+                raise TimeoutError(output.read().decode())
+        finally:
+            process.kill()
+        return process.exitcode, output.read().decode()
