@@ -9,14 +9,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    _check_sample_weight,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from treeport.errors import InputError, listed
+from treeport.estimators.sklearn_private import checked_weights
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import KINDS
 from treeport.models.trainer import HeldOut, Task, Trainer, Training
@@ -146,7 +142,7 @@ class BaseTrees(BaseEstimator):
     def _rows(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> HeldOut:
         X, target = self._matrix(X, reset), self._target(y, reset)
         check_consistent_length(X, target)
-        return HeldOut(X, target, _check_sample_weight(sample_weight, X, ensure_non_negative=True))
+        return HeldOut(X, target, checked_weights(sample_weight, X))
 
     def _training(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> Training:
         if reset:  # if this fit fails, the old trees must not meet the new columns

@@ -1,6 +1,7 @@
-"""Turns the name of a scikit-learn scorer into a scorer of a fold's shared predictions."""
+"""Turns a scikit-learn scorer, or its name, into a scorer of a fold's shared predictions."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -41,7 +42,7 @@ class _ReplayedNumbers(RegressorMixin, BaseEstimator):
         return outputs[:, 0]
 
 
-def fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
+def fold_scorer(scoring: Any, classes: Array | None, is_weighted: bool) -> FoldScorer:
     name = scoring or ("r2" if classes is None else "accuracy")
     if _OUR_METRICS.get(name) in metrics_for(0 if classes is None else len(classes)):
         return metric_scorer(_OUR_METRICS[name])
@@ -50,7 +51,7 @@ def fold_scorer(scoring: str | None, classes: Array | None) -> FoldScorer:
 
     def by_scikit_learn(held: HeldOut, outputs: Array) -> Array:
         y = held.target if classes is None else classes[held.target.astype(int)]
-        weights = {} if (held.weights == 1).all() else {"sample_weight": held.weights}
+        weights = {"sample_weight": held.weights} if is_weighted else {}
         try:
             return np.array([scorer(replay, one, y, **weights) for one in outputs])
         except ValueError as error:  # as log loss raises on a fold that lacks a class

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
@@ -14,6 +15,13 @@ from sklearn.utils import Tags, get_tags
 from treeport.errors import InputError, suggestion
 from treeport.estimators.base import BaseTrees
 from treeport.estimators.named_scorers import fold_scorer
+from treeport.estimators.sklearn_private import (
+    Metadata,
+    check_search_parameters,
+    checked_weights,
+    is_metric_scorer,
+    routed,
+)
 from treeport.models.search import Ranking, rank_candidates, score_candidates
 from treeport.models.trainer import HeldOut, Training
 from treeport.trees.compiled import Array
@@ -56,13 +64,20 @@ class TreeSearchCV(GridSearchCV):
         return tags
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """Search, and refit the winner. `params` may hold `sample_weight` and `groups`."""
-        self._validate_params()
+        """Search, and refit the winner.
+
+        `params` may hold `sample_weight` and `groups`. With scikit-learn's metadata routing
+        enabled, they go to whichever of the estimator, scorer and splitter requests them.
+        """
+        check_search_parameters(self)
         grid = list(ParameterGrid(self.param_grid))
         names = sorted({name for candidate in grid for name in candidate})
         self.__dict__.pop("feature_names_in_", None)
-        can_share = self._can_share(names, params)
-        folds = self._score_folds(X, y, grid, names, params) if can_share else None
+        if not self._can_share(names):
+            return self._fit_each(X, y, params)
+        metadata = routed(self, params)
+        only_weights = {*metadata.fit, *metadata.score} <= {"sample_weight"}
+        folds = self._score_folds(X, y, grid, names, metadata) if only_weights else None
         if folds is None:
             return self._fit_each(X, y, params)
 
@@ -80,19 +95,22 @@ class TreeSearchCV(GridSearchCV):
                 time.perf_counter(),
                 clone(self.estimator).set_params(**self.best_params_),
             )
-            self.best_estimator_ = best.fit(X, y, sample_weight=params.get("sample_weight"))
+            self.best_estimator_ = best.fit(X, y, **metadata.fit)
             self.refit_time_ = time.perf_counter() - started
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         return self
 
-    def _can_share(self, names: list[str], params: dict[str, Any]) -> bool:
+    def _can_share(self, names: list[str]) -> bool:
+        # Under routing, a score can request weights only as an object, not by its name.
+        is_routed_metric = get_config()["enable_metadata_routing"] and is_metric_scorer(
+            self.scoring
+        )
         return (
             isinstance(self.estimator, BaseTrees)
-            and isinstance(self.scoring, str | None)
+            and (isinstance(self.scoring, str | None) or is_routed_metric)
             and not self.return_train_score
             and not _UNSHARED.intersection(names)
-            and set(params) <= {"sample_weight", "groups"}
         )
 
     def _fit_each(self, X: Any, y: Any, params: dict[str, Any]) -> Self:
@@ -107,7 +125,7 @@ class TreeSearchCV(GridSearchCV):
         return self
 
     def _score_folds(
-        self, X: Any, y: Any, grid: list[dict[str, Any]], names: list[str], params: dict[str, Any]
+        self, X: Any, y: Any, grid: list[dict[str, Any]], names: list[str], metadata: Metadata
     ) -> Array | None:
         """None if a candidate cannot be fitted, which is for `error_score` to deal with."""
         probe = clone(self.estimator)
@@ -115,7 +133,7 @@ class TreeSearchCV(GridSearchCV):
         for name in names:
             if name not in known:
                 raise InputError(f"The grid's {name!r} is no parameter. {suggestion(name, known)}")
-        training = probe._training(X, y, params.get("sample_weight"))
+        training = probe._training(X, y, metadata.fit.get("sample_weight"))
         classes, target = probe._classes, training.data.target
         trainer = probe._new_trainer()
         try:
@@ -124,17 +142,21 @@ class TreeSearchCV(GridSearchCV):
             if self.one_standard_error:
                 raise
             return None
-        scorer = fold_scorer(self.scoring, classes)
+        given_weights = metadata.score.get("sample_weight")
+        score_weights = checked_weights(given_weights, training.data.X)
+        scorer = fold_scorer(self.scoring, classes, is_weighted=given_weights is not None)
         labels = target if classes is None else classes[target.astype(int)]
         splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))
-        divisions = list(splitter.split(training.data.X, labels, params.get("groups")))
+        divisions = list(splitter.split(training.data.X, labels, **metadata.split))
         n_trees = max(one.get("n_estimators", known.get("n_estimators")) or 1 for one in grid)
         steps = training.data.X.size * n_trees
         threads = useful_threads(max(effective_n_jobs(self.n_jobs), probe._threads), steps)
 
         def rows_of(division: tuple[Array, Array]) -> tuple[Training, HeldOut]:
             kept, held = (np.arange(len(target))[rows] for rows in division)
-            return training.take(kept), training.held_out(held)
+            return training.take(kept), training.held_out(held)._replace(
+                weights=score_weights[held]
+            )
 
         return score_candidates(candidates, divisions, rows_of, scorer, threads)
 
