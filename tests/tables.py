@@ -6,6 +6,9 @@ import pandas as pd
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
+from treeport.evaluate.cross_validation import cross_validate
+from treeport.evaluate.evaluation import evaluate
+from treeport.evaluate.summary import ModelResults, gather_metrics
 from treeport.export.predictions import write_predictions
 from treeport.models.builder import ModelBuilder
 
@@ -79,6 +82,26 @@ def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
     return LoadedModel(**vars(ModelBuilder(config, dataset, "m").search_and_fit())), dataset
 
 
+def builder_of(folder, table, target="churn", grid=None, **settings):
+    """The builder of one CART tree."""
+    models = {"m": {"kind": "cart", "grid": grid or {"max_depth": [3]}}}
+    config = config_for(folder, table, target, models=models, **settings)
+    return ModelBuilder(config, Preparation(config).dataset(), "m")
+
+
+def metrics_of(folder, table, target="churn", **settings):
+    """What a run would put in metrics.json, without importances, and the table's profile."""
+    config = config_for(folder, table, target, **settings)
+    dataset, results = Preparation(config).dataset(), {}
+    for name in config["models"]:
+        builder = ModelBuilder(config, dataset, name)
+        found = evaluate(
+            config, dataset, name, builder.search_and_fit(), cross_validate(builder), 1
+        )
+        results[name] = ModelResults(found, None, None, [])
+    return gather_metrics(config, dataset, results, []), dataset.profile
+
+
 def repeated(x, y):
     return pd.DataFrame({"x": list(x) * 12, "y": list(y) * 12})
 
@@ -103,6 +126,11 @@ def with_surprises(frame, seed=1):
     odd.loc[rng.random(len(odd)) < 0.2, "plan"] = "brand new"
     return pd.concat([frame, odd], ignore_index=True)
 
+
+QUICK_TREES = {
+    "stump": {"kind": "cart", "params": {"max_depth": 1}},
+    "deep": {"kind": "cart", "params": {"max_depth": 4}},
+}
 
 # Single trees that between them have every kind of test and of cleaning.
 TREES = {

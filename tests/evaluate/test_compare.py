@@ -26,3 +26,18 @@ def test_several_pairs_raise_the_bar_and_undefined_folds_are_left_out():
     assert pairs[0].p < 0.05
     assert pairs[0].p_adjusted == pytest.approx(3 * pairs[0].p)
     assert [pair.better for pair in pairs] == [None] * 3
+
+
+def test_holms_method_steps_down_and_never_reorders():
+    rng = np.random.default_rng(0)
+    by_model = {name: rng.normal(mean, 1, 8) for name, mean in zip("abc", (0, 2, 5), strict=True)}
+    pairs = sorted(compare(by_model, Design(8, 1 / 7), 1), key=lambda pair: pair.p)
+    expected = np.maximum.accumulate([3 * pairs[0].p, 2 * pairs[1].p, pairs[2].p])
+    assert [pair.p_adjusted for pair in pairs] == pytest.approx(expected)
+
+
+def test_repeats_add_no_degrees_of_freedom():
+    scores = np.random.default_rng(0).normal(0.7, 0.02, 15)
+    error = np.sqrt((1 / 15 + 1 / 4) * scores.var(ddof=1))
+    found = cv_score("auc", scores, Design(5, 1 / 4))
+    assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 4, scores.mean(), error))

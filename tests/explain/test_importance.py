@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from treeport import ForestClassifier
+from treeport import ForestClassifier, TreeRegressor
 from treeport.dataset.layout import Layout
 from treeport.evaluate.resampling import Units
 from treeport.explain.importance import permutation_importance
@@ -21,3 +21,19 @@ def test_permutation_importance_agrees_with_scikit_learn_and_clears_noise():
     expected = theirs(forest, X[600:], y[600:], scoring="roc_auc", n_repeats=30, random_state=0)
     assert value == pytest.approx(expected.importances_mean, abs=0.015)
     assert (low > 0).tolist() == [True, True, False]
+
+
+def test_an_interval_from_few_groups_is_widened_as_students_is(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    ensemble = TreeRegressor(max_depth=3).fit(X, X[:, 0])._ensemble
+    units = Units.of(Layout(200, groups=np.arange(200) % 5))
+
+    def width():
+        ((_, low, high),) = permutation_importance(
+            ensemble, X, X[:, 0], [np.array([0])], units, 5, 0
+        )
+        return high - low
+
+    widened = width()
+    monkeypatch.setattr("treeport.explain.importance.t_quantile", lambda degrees: 1.0)
+    assert widened / width() == pytest.approx(2.7764 / 1.96, rel=1e-4)

@@ -48,3 +48,9 @@ def test_coverage_and_accuracy_add_up_to_the_models(tmp_path):
     )
     assert found[:, 0].sum() == len(dataset.test)
     assert (found[:, 0] * found[:, 1] / 100).round().sum() == right.sum()
+
+
+def test_the_widest_rule_comes_first(tmp_path):
+    text = rules_text(*fitted(tmp_path, customers(), params={"max_depth": 3}))
+    counts = list(map(int, re.findall(r"training: (\d+) row", text)))
+    assert counts == sorted(counts, reverse=True) != sorted(counts)

@@ -43,3 +43,9 @@ def test_new_rows_in_other_spellings(tmp_path):
         predicted(tmp_path, model, "id;x\n1;1,234\n")
     flags = fitted(tmp_path, repeated([0, 1], "ab"), "y")[0]
     assert predicted(tmp_path, flags, "x\nTRUE\nfalse\n") == "ba"
+
+
+def test_each_probability_stands_under_its_class(tmp_path):
+    model = fitted(tmp_path, repeated([1, 2, 3], "abc"), "y")[0]
+    found, _ = predictions(tmp_path, model, pd.DataFrame({"x": [1, 3]}))
+    assert found[["p_a", "p_b", "p_c"]].to_numpy(float).tolist() == [[1, 0, 0], [0, 0, 1]]

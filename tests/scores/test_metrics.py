@@ -33,3 +33,19 @@ def test_equal_scikit_learns(name, n_classes, theirs, view):
 def test_undefined_scores_are_nan():
     assert np.isnan(score_once("auc", np.zeros(3), np.full((3, 2), 0.5)))
     assert np.isnan(score_once("r2", np.ones(3), np.zeros((3, 1))))
+
+
+def test_r2_is_the_same_far_from_zero():
+    target, outputs = np.arange(8.0), np.array([[0.5, 1, 2, 4, 4, 5, 5, 7]]).T
+    near, far = (score_once("r2", target + shift, outputs + shift) for shift in (0, 1e12))
+    assert near == pytest.approx(1 - 2.25 / 42)
+    assert far == pytest.approx(near)
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_the_sign_ranks_right_answers_above_wrong_ones(name):
+    target = np.array([0.0, 1, 0, 1])
+    right = np.column_stack([1 - target, target])
+    right = right[:, 1:] if name in ("rmse", "mae", "r2") else right
+    gain = score_once(name, target, right) - score_once(name, target, 1 - right)
+    assert METRICS[name].sign * gain > 0

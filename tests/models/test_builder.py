@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+
+from tables import builder_of, customers, fitted
+
+
+def test_class_weights_go_by_the_users_labels(tmp_path):
+    params = {"class_weight": {"stayed": 3}, "min_samples_split": 1000}
+    model, dataset = fitted(tmp_path, customers(), params=params)
+    left, stayed = np.bincount(dataset.target[dataset.train].astype(int))
+    assert model.outputs(dataset.values)[0, 1] == pytest.approx(3 * stayed / (3 * stayed + left))
+
+
+def test_a_search_reports_errors_as_positive_and_takes_the_least(tmp_path):
+    frame = customers().assign(size=lambda rows: rows["visits"] * 1.5 + np.sin(range(200)))
+    search = {"metric": "rmse"}
+    builder = builder_of(tmp_path, frame, "size", {"max_depth": [1, 3]}, search=search)
+    found = builder.search(builder.dataset.train)
+    assert found.mean[0] > found.mean[1] > 0
+    assert found.chosen == {"max_depth": 3}
+
+
+def test_a_fold_is_cleaned_by_its_own_training_rows(tmp_path):
+    builder = builder_of(tmp_path, customers(), clean={"impute": {"spend": {"strategy": "mean"}}})
+    spend, kept, held = builder.dataset.values[:, 0], np.arange(50), np.arange(50, 150)
+    filled = builder.fold_rows((kept, held))[1].X[np.isnan(spend[held]), 0]
+    assert np.unique(filled) == pytest.approx([np.nanmean(spend[kept])])
