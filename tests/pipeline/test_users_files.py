@@ -50,7 +50,7 @@ def test_a_run_among_the_users_own_logs_and_working_files(tmp_path):
 def test_files_where_results_must_go_stop_the_run_and_stay(folder):
     change_config(folder, models=SMALL["models"] | {"big": {"kind": "cart"}})
     names = [
-        "models/big/rules.txt", ".work/models/big/fit.json", ".work/models/big/folds-0-of-1.npz",
+        "models/big/rules.txt", ".work/models/big/fit.npz", ".work/models/big/folds-0-of-1.npz",
         "logs/treeport/big/fit.log", "models/tree/model_refit.npz",
     ]  # fmt: skip
     mine = [put(folder / "results" / name) for name in names]
@@ -67,7 +67,7 @@ def test_files_where_results_must_go_stop_the_run_and_stay(folder):
 def test_changed_files_are_kept_when_all_is_forced_and_the_records_are_lost(folder):
     results = folder / "results"
     before = hashes(results)
-    names = [".work/facts.json", "logs/treeport/prepare.log", "manifest.json", "metrics.json"]
+    names = [".work/shape.json", "logs/treeport/prepare.log", "manifest.json", "metrics.json"]
     for name in names:
         put(results / name, name)
     shutil.rmtree(folder / ".snakemake")
