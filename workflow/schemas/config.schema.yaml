@@ -211,7 +211,7 @@ properties:
       not_missing:
         description: Words from that list to keep as values, such as NA for North America.
         type: array
-        items: {type: string}
+        items: {type: [string, number]}
         default: []
       decimal:
         description: "The decimal mark. Default: the one that the file's numbers show."
@@ -247,6 +247,12 @@ properties:
       numeric:
         <<: *columns
         description: Columns to treat as numbers. Any cell that is not one becomes missing.
+      expand:
+        description: >-
+          Find [the columns inside](derived-columns.md) dates, codes and short text, and read
+          durations and numbers with units as numbers.
+        type: boolean
+        default: true
       impute:
         description: >-
           How to fill missing values, by column. This is optional, since the trees accept missing

@@ -1,11 +1,10 @@
-"""Numbers, lists and classes as a reader wants them."""
+"""Numbers, lists and scores as a reader wants them."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from treeport.scores.score import Score
-from treeport.table.names import as_number, find_label, truth_key
 
 _METRIC_TITLES = {"auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
@@ -62,17 +61,3 @@ def metric_text(metric: str, score: Score) -> str:
 
 def settings_text(params: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} {'none' if value is None else value}" for key, value in params.items())
-
-
-def class_names(classes: Sequence[str], labels: Mapping[Any, Any]) -> list[str]:
-    """The classes as pictures and the page name them."""
-    names = list(classes)
-    for label, name in labels.items():
-        names[find_label(label, classes, "labels")] = str(name)
-    return names
-
-
-def spoken(name: str, target: str) -> str:
-    """A class as the subject of a title. Alone, 1 or Yes would say nothing."""
-    is_bare = as_number(name) is not None or truth_key(name) in ("true", "false")
-    return f"{target} = {name}" if is_bare else name

@@ -1,6 +1,6 @@
 """All the transforms of one model: the way from typed columns to what its trees see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -8,12 +8,17 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from treeport.cleaning.code_parts import CodePart, Unit
+from treeport.cleaning.date_parts import DatePart
+from treeport.cleaning.derivation import Source
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
 from treeport.cleaning.transform import Place, Transform
+from treeport.cleaning.words import Word
 from treeport.table.columns import Column, Values
 
 Edit = Fill  # the transforms that change a column's values in place; a union, once there are more
+Derived = DatePart | CodePart | Unit | Word
 Step = TypeVar("Step", bound=Transform)
 
 
@@ -24,12 +29,21 @@ class Feature(NamedTuple):
     level: int | None = None
 
 
+def needed_for(derived: Sequence[Derived], names: Iterable[str]) -> list[Derived]:
+    """The derivations behind these columns, in their order."""
+    needed = set(names)
+    for one in reversed(derived):
+        needed.update(one.reads if one.name in needed else ())
+    return [one for one in derived if one.name in needed]
+
+
 @dataclass(frozen=True)
 class Cleaning:
     columns: tuple[Column, ...]
     plain: tuple[Place, ...]  # the columns that the trees see as one feature each
     edits: tuple[Edit, ...] = ()  # each reads the columns as they were before any edit
     dummies: tuple[Dummies, ...] = ()
+    derived: tuple[Derived, ...] = ()  # how those of the columns that no file has are made
 
     @property
     def transforms(self) -> tuple[Transform, ...]:
@@ -63,6 +77,26 @@ class Cleaning:
             one.name if level is None else f"{one.name}_{one.levels[level]}" for one, level in pairs
         ]
 
+    def inputs_of(self, names: Iterable[str]) -> list[str]:
+        """The file's columns that these are, or are made from."""
+        reads: dict[str, list[str]] = {}
+        for one in self.derived:
+            reads[one.name] = list(
+                {own: 0 for name in one.reads for own in reads.get(name, [name])}
+            )
+        return list(dict.fromkeys(own for name in names for own in reads.get(name, [name])))
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The columns that a file must have."""
+        return self.inputs_of(column.name for column in self.columns)
+
+    def parse(self, source: Source) -> Values:
+        """The columns of raw rows as numbers, not yet edited. `source` has the `inputs`."""
+        for derivation in self.derived:
+            source.cells[derivation.name] = derivation.apply(source)
+        return np.column_stack(list(map(source.values, self.columns)))
+
     def learn(self, values: Values) -> "Cleaning":
         def learned(steps: Sequence[Step]) -> tuple[Step, ...]:
             return tuple(filter(None, (step.learn(values, self.columns) for step in steps)))
@@ -70,7 +104,7 @@ class Cleaning:
         columns, edits = list(self.columns), learned(self.edits)
         for edit in edits:
             columns[edit.column] = edit.changed(columns[edit.column])
-        return Cleaning(tuple(columns), self.plain, edits, learned(self.dummies))
+        return replace(self, columns=tuple(columns), edits=edits, dummies=learned(self.dummies))
 
     def edited(self, values: Values) -> Values:
         edited = values.copy() if self.edits else values
@@ -104,6 +138,10 @@ class Cleaning:
             return "its cleaning does not match its columns"
         if any(column.has_levels != bool(column.levels) for column in self.columns):
             return "a column's categories do not match its kind"
+        made = [one.name for one in self.derived]
+        for place, one in enumerate(self.derived):
+            if one.name in made[:place] or not set(one.reads).isdisjoint(made[place:]):
+                return "a derived column is made twice, or from a later one"
         if not all(transform.fits(self.columns) for transform in self.transforms):
             return "a step of its cleaning does not match its column"
         return None

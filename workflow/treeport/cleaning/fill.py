@@ -10,6 +10,7 @@ from treeport.cleaning.sql_text import sql_name, sql_value
 from treeport.cleaning.transform import Columns, Place, Transform
 from treeport.table.columns import DATE, Column, Values
 from treeport.table.dates import DAY
+from treeport.table.numbers import LARGEST
 from treeport.wording import joined
 
 Strategy = Literal["mean", "median", "mode"]
@@ -34,7 +35,7 @@ class Fill(Transform, frozen=True):
         return typical // DAY * DAY if column.kind == DATE and column.whole else typical
 
     def learn(self, values: Values, columns: Columns) -> Self | None:
-        known = np.flatnonzero(~np.isnan(values[:, self.column]))
+        known = np.flatnonzero(np.abs(values[:, self.column]) < LARGEST)  # not missing or infinite
         if not len(known):
             return None
         own, column = values[known, self.column], columns[self.column]
@@ -82,7 +83,7 @@ class Fill(Transform, frozen=True):
         return f"A missing {column.name} is filled with {by_group}{column.text(self.overall)}."
 
     def changed(self, column: Column) -> Column:
-        if column.whole and any(value % 1 for value in (self.overall, *self.values)):
+        if column.whole and any(value % column.step for value in (self.overall, *self.values)):
             return replace(column, whole=False)
         return column
 

@@ -66,7 +66,8 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
     preparation = Preparation(
         complete({"data": table, "target": target, "header": header, "read": read}), threads
     )
-    profile = preparation.dataset().profile
+    dataset = preparation.dataset()
+    profile = dataset.profile
     rows = plural(profile.rows.train + profile.rows.test, "row")
     settings = [
         _setting("data", table, rows),
@@ -75,14 +76,15 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any], th
         *[_setting("header", False)] * (not header),
         *[_setting("read", read)] * bool(read),
     ]
-    if preparation.features.identifiers:
-        name = preparation.features.identifiers[0]
+    # An `id` is kept from the models whole, so a code whose parts are used cannot be one.
+    if ids := [
+        one for one in preparation.features.identifiers if one not in dataset.cleaning.inputs
+    ]:
+        name = ids[0]
         settings.append(_setting("id", name, "never a feature; copied into predictions"))
         del profile.automatic[name]
     if profile.positive_label is not None:
-        settings.append(
-            "# " + _setting("positive", profile.positive_label, "the default: the rarer class")
-        )
+        settings.append("# " + _setting("positive", profile.positive_label, "the default"))
     split, found = profile.split, _found(profile)
     if split.found:
         key = "time" if split.time else "group"

@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.dataset.column_names import counts_rows, hints_at_id
 from treeport.dataset.layout import groups_of
 from treeport.dataset.usable_rows import UsableRows
 from treeport.table.cells import Cells, cell_codes, is_text
-from treeport.table.columns import Parser
+from treeport.table.column_names import counts_rows, hints_at_id
 from treeport.table.dates import looks_like_dates
+from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
 
 _MOST_COLUMNS_SHUFFLED = 30
@@ -98,7 +98,7 @@ def _copied_rows(columns: list[pa.Array], records: Array) -> Array:
 def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
     """Whether the column looks like a counter or a code, which a copy of a row gets anew."""
     head = cells.columns[name][:2000]
-    numbers = parser.numbers(head)[0]
+    numbers = parser.numbers(head)
     if len(head.unique()) < len(head):
         return counts_rows(numbers, cells.rows[:2000])
     if hints_at_id(name):

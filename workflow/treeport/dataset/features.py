@@ -2,107 +2,138 @@
 
 import numpy as np
 
-from treeport.cleaning.cleaning import Cleaning
+from treeport.cleaning.cleaning import Cleaning, Derived, needed_for
+from treeport.cleaning.derivation import Source
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
+from treeport.dataset.expansion import Expansion
 from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError
 from treeport.limits import within_limit
+from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, NUMBER
-from treeport.table.infer import Typed, infer_column
+from treeport.table.infer import Inference, Typed
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, useful_threads
 
-
-def _typed(rows: UsableRows, train: Array, threads: int) -> dict[str, Typed]:
-    roles, columns = rows.roles, rows.cells.columns
-    forced = dict.fromkeys([*roles.categorical, *roles.dummies], CATEGORY)
-    forced |= dict.fromkeys(roles.numeric, NUMBER)
-    names = [name for name in columns if name != roles.target]
-
-    def infer(name: str) -> Typed:
-        return infer_column(name, columns[name], train, rows.parser, forced.get(name))
-
-    threads = useful_threads(threads, len(rows.cells.rows))
-    return dict(zip(names, in_order(infer, names, threads), strict=True))
-
-
-def _screened(
-    rows: UsableRows, train: Array, typed: dict[str, Typed]
-) -> tuple[dict[str, Verdict], dict[str, str]]:
-    """The columns to leave out, and the leaks that stay in with their reasons."""
-    unnamed = [name for name, written in rows.as_written.items() if not written.strip()]
-    target, excluded = rows.target, rows.roles.excluded()
-    seen = Seen(
-        rows.cells.rows[train], target.values[train], target.column, unnamed * rows.config["header"]
-    )
-    verdicts = {
-        name: judge(one.column, one.values[train], seen)
-        for name, one in typed.items()
-        if name not in excluded
-    }
-    varying = [verdict for verdict in verdicts.values() if verdict not in (EMPTY, CONSTANT)]
-    nothing_else = all(verdict and verdict.circumstantial for verdict in varying)
-    left_out, leaks = {}, {}
-    for name, verdict in verdicts.items():
-        if verdict is None:
-            continue
-        is_kept = name in rows.roles.keep and verdict != EMPTY
-        if not (is_kept or verdict.is_doubtful or (verdict.circumstantial and nothing_else)):
-            left_out[name] = verdict
-        elif verdict.is_leak and len(varying) > 1:
-            leaks[name] = verdict.reason
-    return left_out, leaks
-
-
-def plain_matrix(rows: UsableRows) -> tuple[Array, Array]:
-    """The columns that pass the checks on these rows, uncleaned, and their counts of categories."""
-    every_row = np.arange(len(rows.cells.rows))
-    typed = _typed(rows, every_row, 1)
-    left_out = rows.roles.excluded() | _screened(rows, every_row, typed)[0]
-    used = [one for name, one in typed.items() if name not in left_out]
-    X = np.array([one.values for one in used]).reshape(len(used), len(every_row)).T
-    return X, np.array([len(one.column.levels) for one in used])
+_MOST_FOUND = 100  # columns that `clean.expand` may add to a table
 
 
 class Features:
-    def __init__(self, rows: UsableRows, train: Array, threads: int) -> None:
-        self.typed = _typed(rows, train, threads)
-        self.automatic, self.leaks = _screened(rows, train, self.typed)
+    """Every column but the target, of the file or derived: its type, and whether it is used."""
+
+    def __init__(self, rows: UsableRows, train: Array, threads: int = 1) -> None:
+        self._rows, self._train = rows, train
+        roles, target, expand = rows.roles, rows.target, rows.config["clean"]["expand"]
+        self._outcomes = Outcomes(target.values, target.column.has_levels)
+        self._inference = Inference(rows.parser, train, self._outcomes, expand)
+        self.source = Source(rows.cells.columns, rows.parser)
+        self.derived: dict[str, Derived] = {}
+
+        names = [name for name in rows.cells.columns if name != roles.target]
+        threads = useful_threads(threads, len(rows.cells.rows))
+        self.typed = dict(zip(names, in_order(self._infer, names, threads), strict=True))
+        self.source.parsed.update({name: one.values for name, one in self.typed.items()})
+
+        excluded = roles.excluded()
+        verdicts = {name: self._judge(name) for name in self.typed if name not in excluded}
+        if expand:
+            verdicts |= self._expanded(verdicts)
+        self.automatic, self.leaks = self._screened(verdicts)
         self.identifiers = [name for name, verdict in self.automatic.items() if verdict.is_id]
-        reasons = rows.roles.excluded() | {name: one.reason for name, one in self.automatic.items()}
+        reasons = excluded | {name: one.reason for name, one in self.automatic.items()}
         self.left_out = {name: reasons[name] for name in self.typed if name in reasons}
-        if len(self.left_out) == len(self.typed):
-            why = "; ".join(f"{name}: {reason}" for name, reason in list(reasons.items())[:8])
+        self.used = [name for name in self.typed if name not in self.left_out]
+
+    def _infer(self, name: str) -> Typed:
+        roles, forced = self._rows.roles, None
+        if name in roles.numeric:
+            forced = NUMBER
+        elif name in roles.categorical or name in roles.dummies:
+            forced = CATEGORY
+        return self._inference.column(name, self.source.cells[name], forced)
+
+    def _add(self, derivation: Derived) -> None:
+        name, source = derivation.name, self.source
+        self.derived[name], source.cells[name] = derivation, derivation.apply(source)
+        column = derivation.column
+        self.typed[name] = Typed(column, source.values(column)) if column else self._infer(name)
+        source.parsed[name] = self.typed[name].values
+
+    def _judge(self, name: str) -> Verdict | None:
+        rows, train, typed = self._rows, self._train, self.typed[name]
+        is_unnamed = rows.config["header"] and not rows.as_written.get(name, name).strip()
+        seen = Seen(rows.cells.rows[train], rows.target.values[train], rows.target.column)
+        return judge(typed.column, typed.values[train], seen, is_unnamed)
+
+    def _expanded(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
+        """Add the columns that are found. One that fails a check stays in sight only as a leak."""
+        expansion, roles = Expansion(self.source, self._train, self._outcomes), self._rows.roles
+        found: dict[str, Verdict | None] = {}
+        for name, verdict in verdicts.items():
+            for derivation in expansion.of(self.typed[name], verdict):
+                new = derivation.name
+                if new in self.source.cells or new in roles.drop or len(found) == _MOST_FOUND:
+                    continue
+                self._add(derivation)
+                found[new] = own = self._judge(new)
+                if own and not own.is_leak:
+                    del found[new], self.typed[new], self.derived[new]
+        return found
+
+    def _screened(
+        self, verdicts: dict[str, Verdict | None]
+    ) -> tuple[dict[str, Verdict], dict[str, str]]:
+        """The columns to leave out, and the leaks that stay in with their reasons."""
+        varying = [verdict for verdict in verdicts.values() if verdict not in (EMPTY, CONSTANT)]
+        nothing_else = all(verdict and verdict.circumstantial for verdict in varying)
+        left_out, leaks = {}, {}
+        for name, verdict in verdicts.items():
+            if verdict is None:
+                continue
+            is_kept = name in self._rows.roles.keep and verdict != EMPTY
+            if not (is_kept or verdict.is_doubtful or (verdict.circumstantial and nothing_else)):
+                left_out[name] = verdict
+            elif verdict.is_leak and len(varying) > 1:
+                leaks[name] = verdict.reason
+        return left_out, leaks
+
+    def plain_matrix(self) -> tuple[Array, Array]:
+        """The columns that are used, not cleaned, and their counts of categories."""
+        used = [self.typed[name] for name in self.used]
+        X = np.array([one.values for one in used]).reshape(len(used), len(self._outcomes.values))
+        return X.T, np.array([len(one.column.levels) + len(one.later_levels) for one in used])
+
+    def cleaning(self) -> Cleaning:
+        rows, roles = self._rows, self._rows.roles
+        if not self.used:
+            why = "; ".join(f"{name}: {reason}" for name, reason in list(self.left_out.items())[:8])
             raise InputError(
                 f"{rows.config['data']} has no column left to learn from "
                 f"({why or 'only the target'}). "
                 "`clean.keep` keeps a column that is left out automatically."
             )
-        self.cleaning = self._cleaning(rows)
-        self.needed = [self.typed[column.name] for column in self.cleaning.columns]
-
-    def _cleaning(self, rows: UsableRows) -> Cleaning:
-        roles = rows.roles
-        features = [name for name in self.typed if name not in self.left_out]
-        impute = {name: rule for name, rule in roles.impute.items() if name in features}
+        impute = {name: rule for name, rule in roles.impute.items() if name in self.used}
         grouping = {by for _, by in impute.values() if by and self.automatic.get(by) != EMPTY}
         names = [name for name in self.typed if name not in self.left_out or name in grouping]
         place = {name: index for index, name in enumerate(names)}
         columns = tuple(self.typed[name].column for name in names)
-        for name, column in zip(names, columns, strict=True):
+        derived = needed_for(list(self.derived.values()), names)
+        for name in (*names, *(one.name for own in derived for one in own.typed_inputs)):
             rows.parser.ask(name, self.typed[name].question)
+        for name, column in zip(names, columns, strict=True):
             within_limit("categories", len(column.levels), f"Column {name!r}", "Drop it.")
             if column.has_levels and impute.get(name, ["mode"])[0] != "mode":
                 raise InputError(
                     f"{name!r} holds categories, so `clean.impute` can only use its `mode`."
                 )
-        plain = [place[name] for name in features if name not in roles.dummies]
-        dummies = [place[name] for name in roles.dummies if name in features]
+        plain = [place[name] for name in self.used if name not in roles.dummies]
+        dummies = [place[name] for name in roles.dummies if name in self.used]
         n_dummies = sum(len(columns[index].levels) for index in dummies)
         advice = "Trees take categories as they are, so list fewer columns there."
         within_limit("dummy columns", n_dummies, "`clean.dummies`", advice)
         within_limit("cells", n_dummies * len(rows.cells.rows), "`clean.dummies`", advice)
         fills = [Fill(place[name], how, place.get(by or "")) for name, (how, by) in impute.items()]
-        return Cleaning(columns, tuple(plain), tuple(fills), tuple(map(Dummies, dummies)))
+        steps = (tuple(fills), tuple(map(Dummies, dummies)), tuple(derived))
+        return Cleaning(columns, tuple(plain), *steps)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from treeport.dataset.column_names import counts_rows, hints_at_id, named_as_id, names_a_time
+from treeport.table.column_names import counts_rows, hints_at_id, named_as_id, names_a_time
 from treeport.table.columns import BOOLEAN, NUMBER, Column
 from treeport.trees.compiled import Array
 
 _BY_CHANCE = 1e-6
 _FLAG_ODDS = 50  # times the odds of the class among all rows
-_NOTHING = {"0", "no", "none", "false"}
+_NOTHING = {"0", "no", "none", "false", "absent"}
 _ENOUGH_ROWS = 8  # below this, any column may look like an identifier or a copy
 
 
@@ -21,7 +21,6 @@ class Seen(NamedTuple):
     places: Array  # in the file
     target: Array
     outcome: Column
-    unnamed: list[str]  # the columns that a header leaves blank, as pandas does its index
 
 
 class Verdict(NamedTuple):
@@ -31,22 +30,26 @@ class Verdict(NamedTuple):
     circumstantial: bool = False
     is_leak: bool = False  # if it stays in, it is a suspect
     is_doubtful: bool = False  # it always stays in
+    is_too_varied: bool = False  # its parts may still repeat
 
 
 EMPTY, CONSTANT = Verdict("empty"), Verdict("constant")
 
 
-def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Verdict | None:
+def _identifier(
+    column: Column, known: Array, n_distinct: int, seen: Seen, is_unnamed: bool
+) -> Verdict | None:
     proportion, complete = n_distinct / len(known), len(known) == len(seen.target)
-    is_whole = column.kind == NUMBER and column.whole
+    is_whole = column.kind == NUMBER and column.whole and not (column.style or column.units)
+    is_whole = is_whole and np.abs(known).max() < 1e300
     if (is_whole or column.has_levels) and named_as_id(column.name) and n_distinct > 10:
         if proportion < 1:
-            return Verdict("an identifier that repeats")
-        return Verdict("an identifier", is_id=complete)
+            return Verdict("an identifier that repeats", is_too_varied=True)
+        return Verdict("an identifier", is_id=complete, is_too_varied=True)
     if len(known) < _ENOUGH_ROWS:
         return None
     if is_whole and complete and proportion >= 0.2 and not names_a_time(column.name):
-        is_index = column.name in seen.unnamed or column.name.casefold() == "index"
+        is_index = is_unnamed or column.name.casefold() == "index"
         in_sequence = proportion == 1 and (
             is_index or np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2
         )
@@ -65,7 +68,7 @@ def _identifier(column: Column, known: Array, n_distinct: int, seen: Seen) -> Ve
         and proportion == 1
         and not any(" " in level for level in column.levels[:100])
     ):
-        return Verdict("an identifier", is_id=complete)
+        return Verdict("an identifier", is_id=complete, is_too_varied=True)
     return None
 
 
@@ -74,11 +77,12 @@ def _free_text(column: Column, known: Array, n_distinct: int) -> Verdict | None:
         return None
     if n_distinct > max(len(known) / 2, 20) or n_distinct == len(known):
         return Verdict(
-            f"free text or codes: {n_distinct:,} different values in {len(known):,} rows"
+            f"free text or codes: {n_distinct:,} different values in {len(known):,} rows",
+            is_too_varied=True,
         )
     sentences = [level.count(" ") >= 2 and level[-1] in ".!?" for level in column.levels]
     if np.mean(sentences) > 0.5 and np.any(np.bincount(known.astype(np.intp)) == 1):
-        return Verdict("free text: it holds sentences")
+        return Verdict("free text: it holds sentences", is_too_varied=True)
     return None
 
 
@@ -141,7 +145,9 @@ def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None
     Honest yes/no columns can be lopsided too, so this asks for more. And one that only rules out a
     rare class is as often a real protection as a leak.
     """
-    unset = [code for key, code in column.codes.items() if key in _NOTHING]
+    unset = [
+        code for code, level in enumerate(column.levels[:100]) if column.key(level) in _NOTHING
+    ]
     if column.kind not in (NUMBER, BOOLEAN) and not unset:
         return None
     found = _lopsided(~np.isnan(values) & ~np.isin(values, unset or [0]), seen)
@@ -156,8 +162,8 @@ def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None
     return Verdict(reason, circumstantial=True, is_leak=True)
 
 
-def judge(column: Column, values: Array, seen: Seen) -> Verdict | None:
-    """Why the column should be left out, if it should."""
+def judge(column: Column, values: Array, seen: Seen, is_unnamed: bool) -> Verdict | None:
+    """Why the column should be left out, if it should. pandas leaves its index unnamed."""
     known = values[~np.isnan(values)]
     if not len(known):
         return EMPTY
@@ -165,7 +171,7 @@ def judge(column: Column, values: Array, seen: Seen) -> Verdict | None:
     if n_distinct == 1 and len(known) == len(values):
         return CONSTANT
     return (
-        _identifier(column, known, n_distinct, seen)
+        _identifier(column, known, n_distinct, seen, is_unnamed)
         or _copy(column, values, n_distinct, seen)
         or _filled_by_outcome(values, seen)
         or _set_by_outcome(column, values, seen)

@@ -17,17 +17,18 @@ class Preparation:
         self.features = Features(self.rows, self.split.train, threads)
 
     def dataset(self) -> Dataset:
-        split, target, needed = self.split, self.rows.target, self.features.needed
+        split, target, cleaning = self.split, self.rows.target, self.features.cleaning()
+        needed = [self.features.typed[column.name] for column in cleaning.columns]
         order = np.concatenate([split.train, split.test])
         values = np.empty((len(order), len(needed)))
         for place, typed in enumerate(needed):
             values[:, place] = typed.values[order]
         return Dataset(
-            cleaning=self.features.cleaning,
+            cleaning=cleaning,
             values=values,
             target=target.values[order],
             n_train=len(split.train),
             layout=split.layout.take(order),
             later_levels=[list(typed.later_levels) for typed in needed],
-            profile=make_profile(self.rows, split, self.features),
+            profile=make_profile(self.rows, split, self.features, cleaning),
         )

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
+from treeport.cleaning.cleaning import Cleaning
 from treeport.dataset.features import Features
 from treeport.dataset.relation import Relation
 from treeport.dataset.split import Split
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError, listed
-from treeport.table.columns import Column
+from treeport.table.columns import BOOLEAN, Column
 from treeport.table.names import find_label
 from treeport.table.numbers import decimal_mark, signs_in
+from treeport.table.units import without_units
 from treeport.trees.compiled import Array
+from treeport.wording import joined
 
 _MOST_CLASSES_SHOWN = 9
 _RARE = 5
@@ -35,6 +38,7 @@ class ColumnProfile(Struct):
     distinct: int
     taken_as_missing: str
     use: str
+    note: str  # what was merged or converted, or what it is made from
 
 
 class Spelling(Struct):
@@ -48,6 +52,7 @@ class Profile(Struct):
     shown_classes: list[int]  # the positive class of two, or the largest of more
     rows: RowCounts
     columns: list[ColumnProfile]
+    n_file_columns: int
     id: str | None
     split: Relation
     is_grouped: bool  # by a column, or by copies of rows
@@ -78,6 +83,8 @@ def _shown_classes(rows: UsableRows, counts: Array) -> list[int]:
             has = f"has {len(counts)}" if len(counts) else "is taken as numbers; see `task`"
             raise InputError(f"`positive` is for two classes, and {outcome.name!r} {has}.")
         return [find_label(rows.config["positive"], outcome.levels, "positive")]
+    if len(counts) == 2 and outcome.kind == BOOLEAN:
+        return [list(map(outcome.key, outcome.levels)).index("true")]
     if len(counts) == 2:
         return [int(counts[1] <= counts[0])]
     return sorted(np.argsort(-counts, kind="stable")[:_MOST_CLASSES_SHOWN].tolist())
@@ -93,10 +100,13 @@ def _class_warnings(labels: tuple[str, ...], trained: Array, tested: Array) -> I
 
 
 def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnProfile]:
-    """One for each column of the file, over all its usable rows."""
-    for name in rows.cells.columns:
+    """One for each column of the file and each derived one, over all the usable rows."""
+    for name in (*rows.cells.columns, *features.derived):
         is_target, left_out = name == rows.roles.target, features.left_out.get(name)
-        column, values = (rows.target if is_target else features.typed[name])[:2]
+        typed = rows.target if is_target else features.typed[name]
+        column, values, notes = typed.column, typed.values, [typed.note]
+        if name in features.derived:
+            notes.insert(0, f"made from {joined(features.derived[name].reads)}")
         missing, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
         yield ColumnProfile(
             column=name,
@@ -105,17 +115,20 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
             distinct=len(np.unique(values[~missing])),
             taken_as_missing=", ".join(f"{word} ({count})" for word, count in words),
             use="target" if is_target else f"left out: {left_out}" if left_out else "feature",
+            note="; ".join(filter(None, notes)),
         )
 
 
-def make_profile(rows: UsableRows, split: Split, features: Features) -> Profile:
+def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: Cleaning) -> Profile:
     labels, classes = rows.target.column.levels, split.layout.classes
     trained, tested = (
         np.zeros(0) if classes is None else np.bincount(classes[side], minlength=len(labels))
         for side in (split.train, split.test)
     )
-    names = [column.name for column in features.cleaning.columns]
-    samples = {name: rows.cells.columns[name].take(split.train[:1000]) for name in names}
+    names = [column.name for column in cleaning.columns]
+    cells, first = features.source.cells, split.train[:1000]
+    samples = {name: cells[name].take(first) for name in dict.fromkeys([*cleaning.inputs, *names])}
+    units = {column.name: column.units for column in cleaning.columns}
     n_copies = split.duplicates.n_rows
     return Profile(
         outcome=rows.target.column,
@@ -123,13 +136,16 @@ def make_profile(rows: UsableRows, split: Split, features: Features) -> Profile:
         shown_classes=_shown_classes(rows, trained),
         rows=RowCounts(len(split.train), len(split.test), rows.n_without_target, n_copies),
         columns=list(_column_profiles(rows, features)),
+        n_file_columns=len(rows.cells.columns),
         id=rows.roles.id,
         split=split.relation,
         is_grouped=split.layout.groups is not None,
         decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
         spellings={
-            name: Spelling(rows.as_written[name] or name, signs_in(cells))
-            for name, cells in samples.items()
+            name: Spelling(
+                rows.as_written.get(name) or name, signs_in(without_units(own, units.get(name, ())))
+            )
+            for name, own in samples.items()
         },
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
@@ -137,7 +153,7 @@ def make_profile(rows: UsableRows, split: Split, features: Features) -> Profile:
         warnings=[
             *rows.warnings,
             *split.warnings(rows.config["split"]["test_size"]),
-            *(typed.warning for typed in features.needed if typed.warning),
+            *filter(None, (features.typed[name].warning for name in names)),
             *_class_warnings(labels, trained, tested),
         ],
     )

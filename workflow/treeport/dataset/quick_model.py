@@ -39,9 +39,9 @@ def _held_out_outputs(
     return outputs
 
 
-def tree_outputs(data: Encoded, divisions: Sequence[Division]) -> Array:
+def tree_outputs(data: Encoded, divisions: Sequence[Division], depth: int = 8) -> Array:
     """Each held-out row's prediction by a small tree on one column. NaN for the other rows."""
-    return _held_out_outputs(data, divisions, _SMALL_TREE, 1, 1)
+    return _held_out_outputs(data, divisions, _SMALL_TREE._replace(max_depth=depth), 1, 1)
 
 
 def forest_outputs(data: Encoded, divisions: Sequence[Division], threads: int) -> Array:

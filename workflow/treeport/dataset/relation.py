@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from treeport.dataset.features import plain_matrix
+from treeport.dataset.features import Features
 from treeport.dataset.layout import Division, Layout, groups_of
 from treeport.dataset.quick_model import forest_outputs
 from treeport.dataset.relation_candidates import FEWEST_SUBJECTS, Candidate, find_candidates
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import TooFewRows
 from treeport.scores.metrics import METRICS
-from treeport.table.columns import identities
+from treeport.table.spellings import identities
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.wording import metric_title, metric_value
@@ -87,7 +87,7 @@ class _Trial:
     def __init__(self, rows: UsableRows, places: Array, without: str | None, threads: int) -> None:
         sample, self._threads = rows.take(places), threads
         sample.relate(without or sample.roles.group, None)
-        self._X, self._n_levels = plain_matrix(sample)
+        self._X, self._n_levels = Features(sample, np.arange(len(places))).plain_matrix()
         self._target, self._n_classes = sample.target.values, len(sample.target.column.levels)
         self.layout = Layout(len(places), self._target.astype(np.intp) if self._n_classes else None)
         draws = np.random.default_rng(0).poisson(1.0, (len(places), _DRAWS))

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.dataset import column_names as names
+from treeport.dataset.timestamps import read_timestamps
 from treeport.dataset.usable_rows import UsableRows
+from treeport.table import column_names as names
 from treeport.table.cells import cell_codes
-from treeport.table.columns import DATE, identities
+from treeport.table.columns import DATE
 from treeport.table.dates import looks_like_dates
-from treeport.table.infer import infer_column
+from treeport.table.spellings import identities
 from treeport.trees.compiled import Array
 from treeport.wording import joined
 
@@ -20,7 +21,6 @@ FEWEST_SUBJECTS = 20
 _FEWEST_MOMENTS = 8
 _FILLED = 0.9  # a clock has a value in at least this proportion of the rows
 _SAMPLE_CELLS = 1_000_000
-_UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
 
 
 class Candidate(NamedTuple):
@@ -39,22 +39,19 @@ def _clock(name: str, rows: UsableRows, sample: pa.Array) -> Candidate | None:
     may_be_one = looks_like_dates(sample) or names.names_a_moment(name)
     if not may_be_one or names.names_an_attribute_date(name):
         return None
-    cells = rows.cells.columns[name]
-    typed = infer_column(name, cells, np.arange(len(cells)), rows.parser)
+    typed = read_timestamps(name, rows.cells, rows.parser)
     known = typed.values[~np.isnan(typed.values)]
     moments = np.unique(known)
     if typed.column.has_levels or typed.question:
         return None
-    if len(moments) < _FEWEST_MOMENTS or len(known) < _FILLED * len(cells):
+    if len(moments) < _FEWEST_MOMENTS or len(known) < _FILLED * len(typed.values):
         return None
     if typed.column.kind == DATE:
         seconds = moments.astype("int64").astype("datetime64[s]")
         is_clock = bool(np.any(seconds != seconds.astype("datetime64[Y]")))
     else:
-        low, high = _UNIX_SECONDS
-        is_unix = any(low * unit < moments[0] and moments[-1] < high * unit for unit in (1, 1000))
         is_year = typed.column.whole and moments[0] >= 1000 and moments[-1] < 3000
-        is_clock = is_unix or (names.names_a_date(name) and not is_year)
+        is_clock = names.names_a_date(name) and not is_year
     why = f"{name} says when each row happened"
     return Candidate(name, typed.values, why, is_time=True) if is_clock else None
 
@@ -82,7 +79,7 @@ class _Sample:
         self._variety = np.array([1 - np.square(one / max(one.sum(), 1)).sum() for one in counts])
 
     def numbers(self, place: int) -> Array:
-        return self.rows.parser.numbers(self.cells[self.names[place]])[0]
+        return self.rows.parser.numbers(self.cells[self.names[place]])
 
     def holds_numbers(self, place: int) -> bool:
         return bool(np.isnan(self.numbers(place)[self.codes[:, place] >= 0]).mean() < 0.1)

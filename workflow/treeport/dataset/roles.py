@@ -61,8 +61,14 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
     def optional(key: str, name: object) -> str | None:
         return None if name is None else one(key, name)
 
+    def is_found(name: object) -> bool:
+        """Whether it names a column that `clean.expand` may make, such as `hour of when`."""
+        endings = tuple(f" {word} {own}" for own in names for word in ("of", "in"))
+        return clean["expand"] and name not in names and str(name).endswith(endings)
+
     def several(key: str) -> list[str]:
-        return list(dict.fromkeys(one(f"clean.{key}", name) for name in clean[key]))
+        found = (name if is_found(name) else one(f"clean.{key}", name) for name in clean[key])
+        return list(dict.fromkeys(found))
 
     try:
         target = one("target", config["target"])

@@ -13,7 +13,7 @@ from treeport.dataset.layout import Layout, groups_of
 from treeport.dataset.relation import Relation, find_relation
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError
-from treeport.table.columns import identities
+from treeport.table.spellings import identities
 from treeport.trees.compiled import Array
 
 

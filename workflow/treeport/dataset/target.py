@@ -1,5 +1,6 @@
 """Reads the target column and decides the task."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,8 +8,10 @@ import pyarrow as pa
 
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
-from treeport.table.columns import CATEGORY, NUMBER, Column, Parser
-from treeport.table.infer import infer_column
+from treeport.table.columns import NUMBER, Column
+from treeport.table.infer import Inference, Typed
+from treeport.table.numbers import LARGEST
+from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
 
 _MOST_NUMBERED_CLASSES = 10
@@ -19,6 +22,7 @@ class Target(NamedTuple):
     values: Array  # NaN where a row has none
     why: str  # the reason for the task
     warning: str
+    note: str  # for the profile
 
 
 def _holds_classes(numbers: Array) -> bool:
@@ -27,15 +31,44 @@ def _holds_classes(numbers: Array) -> bool:
     return len(distinct) <= 2 or (repeating and bool(np.all(distinct % 1 == 0)))
 
 
+def _refuse_odd_numbers(typed: Typed, subject: str) -> None:
+    if codes := ", ".join(typed.found_codes):
+        raise InputError(
+            f"{subject} holds {codes}, far from all its other values. If that stands for a missing "
+            f"value, set `read.missing: [{codes}]`. If it is real, set `read.not_missing: [{codes}]`."
+        )
+    if np.any(np.abs(typed.values) == LARGEST):
+        raise InputError(
+            f"{subject} holds infinity, which cannot be predicted. Replace it, or set "
+            "`read.missing: [inf, -inf]` to leave those rows out."
+        )
+
+
+def _as_classes(inference: Inference, name: str, cells: pa.Array) -> Typed:
+    typed = inference.categories(name, cells, "label")
+    if len(typed.column.levels) < 2:  # as AA, Aa and aa, the spellings are all there is to predict
+        return inference.categories(name, cells, "label", apart=True)
+    return typed
+
+
 def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) -> Target:
-    rows, subject = np.arange(len(cells)), f"The target {name!r}"
-    typed = infer_column(name, cells, rows, parser, CATEGORY if task == "classification" else None)
+    inference, subject = Inference(parser, np.arange(len(cells))), f"The target {name!r}"
+    if task == "classification":
+        typed = _as_classes(inference, name, cells)
+    else:
+        typed = inference.column(name, cells)
+    if task == "regression" and (typed.column.style or typed.column.kind == NUMBER):
+        typed = inference.column(name, cells, NUMBER)
     column, known = typed.column, typed.values[~np.isnan(typed.values)]
     if not len(known):
         raise InputError(f"{subject} is empty in {parser.source}. Name a column that has values.")
     if task == "regression" and column.kind != NUMBER:
         examples = listed(column.levels, 3) or "dates"
         raise InputError(f"`task` is regression, but {name!r} holds {examples}, not just numbers.")
+    if len(column.units) > 1:
+        raise InputError(f"{subject} mixes the units {listed(column.units)}. Convert it to one.")
+    if column.kind == NUMBER:
+        _refuse_odd_numbers(typed, subject)
     if column.kind == NUMBER and (task or not _holds_classes(known)):
         parser.ask(name, typed.question)
         if known.min() == known.max():
@@ -43,10 +76,13 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
                 f"{subject} has the same value in every row, so nothing can be learned."
             )
         why = f"{name} holds {len(np.unique(known)):,} different numbers"
-        return Target(Column(name, NUMBER), typed.values, why, typed.warning)
+        why += ", in seconds" if column.is_duration else ""
+        plain = Column(
+            name, NUMBER, style=column.style, units=column.units, missing_codes=column.missing_codes
+        )
+        return Target(plain, typed.values, why, typed.warning, typed.note)
 
-    if not column.has_levels:
-        typed = infer_column(name, cells, rows, parser, CATEGORY)
+    typed = _as_classes(inference, name, cells)
     levels = typed.column.levels
     if len(levels) < 2:
         raise InputError(f"{subject} has only the class {levels[0]!r}, so nothing can be learned.")
@@ -57,4 +93,6 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
             "Name another target, or set `task: classification`."
         )
     why = f"{name} holds {len(levels)} different values"
-    return Target(Column(name, typed.column.kind, levels), typed.values, why, "")
+    warning = f"Some labels of {name} were taken for others: {typed.note}." if typed.note else ""
+    column = replace(typed.column, has_missing=False)
+    return Target(column, typed.values, why, warning, typed.note)

@@ -7,9 +7,9 @@ import numpy as np
 from treeport.config import Config
 from treeport.dataset.roles import find_roles
 from treeport.dataset.target import Target, read_target
+from treeport.dataset.timestamps import read_timestamps
 from treeport.errors import InputError, listed
-from treeport.table.columns import Parser
-from treeport.table.infer import infer_column
+from treeport.table.parser import Parser
 from treeport.table.read import TableFile
 from treeport.table.totals import ends_in_its_sum, labelled_totals
 from treeport.trees.compiled import Array
@@ -80,8 +80,7 @@ class UsableRows:
             self._keep(np.flatnonzero(~lacking))
 
     def _read_times(self, name: str) -> Array:
-        every_row = np.arange(len(self.cells.rows))
-        typed = infer_column(name, self.cells.columns[name], every_row, self.parser)
+        typed = read_timestamps(name, self.cells, self.parser)
         self.parser.ask(name, typed.question)
         if typed.column.has_levels:
             examples = listed(typed.column.levels, 3)

@@ -17,7 +17,8 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import KINDS
 from treeport.models.trainer import HeldOut, Task, Trainer, Training
 from treeport.scores.decision import decide
-from treeport.table.frames import as_frame, find_categories, to_matrix
+from treeport.table.frames import as_frame, category_codes, find_categories, to_matrix
+from treeport.table.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.trees.nodes import Trees
@@ -78,10 +79,7 @@ class BaseTrees(BaseEstimator):
         self.categories_: list[Any] = [None] * self.n_features_in_
         if frame is not None:
             self.categories_ = find_categories(frame, self.categorical_features)
-        self._codes = [
-            None if known is None else {value: code for code, value in enumerate(known)}
-            for known in self.categories_
-        ]
+        self._codes = [None if one is None else category_codes(one) for one in self.categories_]
 
     def _is_as_fitted(self, X: Any) -> bool:
         """A quick yes for the usual cases. scikit-learn's checks cost more than a row's walk."""
@@ -104,10 +102,7 @@ class BaseTrees(BaseEstimator):
                 self._learn_columns(frame)
         if isinstance(X, pd.DataFrame) or self._codes.count(None) < len(self._codes):
             X = to_matrix(X if isinstance(X, pd.DataFrame) else pd.DataFrame(X), self._codes)
-        if np.isinf(X).any():
-            name = self._names()[np.isinf(X).any(axis=0).argmax()]
-            raise InputError(f"Column {name!r} holds infinity. Replace it by a number or by NaN.")
-        return X
+        return finite(X)
 
     def _names(self) -> list[str]:
         unnamed = (f"x{column}" for column in range(self.n_features_in_))

@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from treeport.cores import usable_cores
@@ -43,8 +44,16 @@ class LoadedModel(Model):
         return self.outputs(self._values_of(frame), usable_cores())
 
     def shap_values(self, frame: pd.DataFrame) -> Array:
-        """Rows x `feature_names_in_`, and x classes for a classifier."""
-        values = self.contributions(self._values_of(frame), usable_cores())
+        """Rows x `feature_names_in_`, and x classes for a classifier.
+
+        A derived column's value is divided equally among the columns that it is made from.
+        """
+        by_column = self.contributions(self._values_of(frame), usable_cores())
+        place = {name: index for index, name in enumerate(self.feature_names_in_)}
+        values = np.zeros((len(by_column), len(place), by_column.shape[2]))
+        for index, column in enumerate(self.cleaning.columns):
+            for name in (inputs := self.cleaning.inputs_of([column.name])):
+                values[:, place[name]] += by_column[:, index] / len(inputs)
         return values if self.is_classifier else values[..., 0]
 
     @property

@@ -20,7 +20,8 @@ from treeport.models.search import SearchResult
 from treeport.scores.decision import decide
 from treeport.scores.metrics import METRICS, metrics_for
 from treeport.scores.score import Scores
-from treeport.wording import joined, plural, spoken
+from treeport.table.labels import spoken
+from treeport.wording import joined, plural
 
 
 class SearchSummary(Struct):

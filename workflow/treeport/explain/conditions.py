@@ -8,13 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from treeport.models.model import Model
-from treeport.table.columns import DATE, Column
-from treeport.table.dates import DAY
+from treeport.table.columns import Column
+from treeport.table.numbers import LARGEST
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import GAPS_LEFT, UNSEEN
 from treeport.trees.predict import branches
 from treeport.trees.summary import summarise
 from treeport.wording import joined, number
+
+_BEYOND = LARGEST * 0.4999
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,14 @@ class Range:
 
     def values_text(self, most: int | None) -> str | None:
         name, low, high, above = self.column.name, self.low, self.high, ">"
+        # A threshold this far out lies between the numbers and infinity.
+        if low > _BEYOND or high < -_BEYOND:
+            return f"{name} is {'inf' if low > 0 else '-inf'}"
+        if low < -_BEYOND and high > _BEYOND and not (math.isinf(low) and math.isinf(high)):
+            sides = [word for word, end in (("-inf", low), ("inf", high)) if math.isfinite(end)]
+            return f"{name} is not {joined(sides, 'or')}"
         if self.column.whole:
-            step = DAY if self.column.kind == DATE else 1
+            step = self.column.step
             low, high, above = (np.floor(low / step) + 1) * step, np.floor(high / step) * step, "≥"
         if math.isinf(low) and math.isinf(high):
             return None
@@ -45,6 +53,8 @@ class Range:
         return f"{name} is {self._text(low)}" + f" to {self._text(high)}" * bool(low != high)
 
     def _text(self, value: float) -> str:
+        if abs(value) > _BEYOND:
+            return "the largest number" if value > 0 else "the smallest number"
         return self.column.text(value, 17 if self.column.whole else self.digits)
 
 

@@ -3,66 +3,19 @@
 import math
 from collections.abc import Mapping
 
+from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.sql_text import sql_list, sql_name, sql_text, sql_value
 from treeport.dataset.profile import Spelling
 from treeport.explain.conditions import Condition, Members, Paths, Range
+from treeport.export.sql_cells import bare_text, typed_value
 from treeport.models.model import Model
 from treeport.table.cells import missing_words
-from treeport.table.columns import BOOLEAN, DATE, Column
-from treeport.table.names import as_number, truth_spellings
+from treeport.table.columns import Column
 
 _PREFACE = """\
 -- Predicts from a table named data that has the original columns, typed or as text.
 -- Dates must be of a date type or written as 2024-01-31, and times must be in UTC.
 """
-_NEW = "''"  # stands for a category that training never saw; a blank can be no real one
-
-
-def _spellings(column: Column, level: str) -> list[str]:
-    """What LOWER can make of a category. Some databases lower only A to Z."""
-    key = column.key(level)
-    keys = truth_spellings(key) if column.kind == BOOLEAN else [key]
-    cases = [level, level.upper(), level.title()]
-    only_ascii = [case.encode().lower().decode() for case in cases]
-    with_point = [
-        f"{one}.0" for one in keys if as_number(one) is not None and one.lstrip("-").isdigit()
-    ]
-    return list(dict.fromkeys([level.lower(), *keys, *with_point, *only_ascii]))
-
-
-def _number(text: str, signs: str, decimal: str | None) -> tuple[str, str]:
-    """The cell without the signs that training saw in its column, and a test for a number."""
-    changes = {"(": "-", "−": "-", decimal or ".": "."}
-    for sign in sorted(signs, key=lambda sign: sign == decimal):
-        if sign != changes.get(sign):
-            text = f"REPLACE({text}, {sql_text(sign)}, {sql_text(changes.get(sign, ''))})"
-    first, last = f"SUBSTR({text}, 1, 1)", f"SUBSTR({text}, LENGTH({text}), 1)"
-    return text, f"{first} IN {sql_list('+-.0123456789')} AND {last} BETWEEN '0' AND '9'"
-
-
-def _read(column: Column, spelling: Spelling, missing: list[str], decimal: str | None) -> str:
-    """A raw column as a number, an ISO date or a category's usual spelling; NULL if missing."""
-    # Qualified, since SQLite takes a quoted name that it cannot find for text.
-    name = f"data.{sql_name(spelling.name)}"
-    text = f"TRIM(CAST({name} AS VARCHAR(4000)))"
-    lines = [f"CASE WHEN {name} IS NULL OR LOWER({text}) IN {sql_list(['', *missing])} THEN NULL"]
-    if column.has_levels:
-        lines += [
-            f"WHEN LOWER({text}) IN {sql_list(_spellings(column, level))} THEN {sql_text(level)}"
-            for level in column.levels
-        ]
-        otherwise = _NEW
-    elif column.kind == DATE:
-        otherwise = f"REPLACE(SUBSTR({text}, 1, {10 if column.whole else 19}), 'T', ' ')"
-    else:
-        bare, is_number = _number(text, spelling.signs, decimal)
-        # A plain number is not passed through text, which might drop its last digits.
-        number = name if bare == text else bare
-        lines, otherwise = (
-            [f"CASE WHEN {is_number}", f"THEN CAST({number} AS DOUBLE PRECISION)"],
-            "NULL",
-        )
-    return "\n         ".join([*lines, f"ELSE {otherwise} END"])
 
 
 def _values_test(condition: Condition) -> str | None:
@@ -94,13 +47,51 @@ def _test(condition: Condition, is_filled: bool) -> str:
     return f"({' OR '.join(tests)})" if len(tests) > 1 else (tests or ["1 = 0"])[0]
 
 
-def _select(expressions: Mapping[str, str], source: str) -> str:
-    lines = (f"    {value} AS {sql_name(name)}" for name, value in expressions.items())
-    return "(\n  SELECT\n" + ",\n".join(lines) + f"\n  FROM {source}\n)"
+class _Steps:
+    """The query's steps from raw cells to the columns that the tree tests."""
+
+    def __init__(self, model: Model, spellings: Mapping[str, Spelling]) -> None:
+        self._model, self._spellings = model, spellings
+        self._missing = missing_words(model.reading.options)
+        self._steps: list[str] = []
+
+    def _add(self, title: str, expressions: Mapping[str, str], source: str) -> None:
+        lines = ",\n".join(
+            f"    {value} AS {sql_name(name)}" for name, value in expressions.items()
+        )
+        self._steps.append(f"{title} AS (\n  SELECT\n{lines}\n  FROM {source}\n)")
+
+    def _typed(self, column: Column, cell: str) -> str:
+        signs, mark = self._spellings[column.name].signs, self._model.reading.decimal
+        return typed_value(column, cell, self._missing, signs, mark)
+
+    def up_to(self, tested: set[int]) -> str:
+        """The last step is `cleaned`."""
+        cleaning, columns, source = self._model.cleaning, self._model.cleaning.columns, "data"
+        edits = [edit for edit in cleaning.edits if edit.column in tested]
+        needed = [columns[place] for place in sorted(tested.union(*(one.reads for one in edits)))]
+        names = [column.name for column in needed]
+        # Qualified, since SQLite takes a quoted name that it cannot find for text.
+        cells = {
+            one: f"data.{sql_name(self._spellings[one].name)}" for one in cleaning.inputs_of(names)
+        }
+        for number, one in enumerate(needed_for(cleaning.derived, names), 1):
+            typed = {own.name: self._typed(own, cells[own.name]) for own in one.typed_inputs}
+            text = {name: bare_text(cells[name], self._missing) for name in one.reads}
+            self._add(f"derived_{number}", cells | {one.name: one.to_sql(typed, text)}, source)
+            source, cells = (
+                f"derived_{number}",
+                {name: sql_name(name) for name in (*cells, one.name)},
+            )
+        self._add("typed", {one.name: self._typed(one, cells[one.name]) for one in needed}, source)
+        cleaned = {columns[place].name: sql_name(columns[place].name) for place in sorted(tested)}
+        cleaned |= {columns[edit.column].name: edit.to_sql(columns) for edit in edits}
+        self._add("cleaned", cleaned, "typed")
+        return "WITH " + ",\n".join(self._steps)
 
 
 def model_sql(model: Model, spellings: Mapping[str, Spelling]) -> str:
-    paths, columns = Paths(model), model.cleaning.columns
+    paths = Paths(model)
     labels = model.classes_.tolist() if model.is_classifier else []
     is_numbered = all(type(label) in (int, float) for label in labels)
     answers = (
@@ -119,13 +110,5 @@ def model_sql(model: Model, spellings: Mapping[str, Spelling]) -> str:
     if not tested:
         return f"{_PREFACE}SELECT {answer} AS prediction FROM data;\n"
 
-    transforms = [edit for edit in model.cleaning.edits if edit.column in tested]
-    needed = [columns[place] for place in sorted(tested.union(*(one.reads for one in transforms)))]
-    missing, decimal = missing_words(model.reading.options), model.reading.decimal
-    read = {one.name: _read(one, spellings[one.name], missing, decimal) for one in needed}
-    source = _select(read, "data") + " AS typed"
-    if transforms:
-        cleaned = {columns[place].name: sql_name(columns[place].name) for place in sorted(tested)}
-        cleaned |= {columns[one.column].name: one.to_sql(columns) for one in transforms}
-        source = _select(cleaned, source.replace("\n  ", "\n    ")) + " AS filled"
-    return f"{_PREFACE}SELECT CASE\n{''.join(cases)}END AS prediction\nFROM {source};\n"
+    steps = _Steps(model, spellings).up_to(tested)
+    return f"{_PREFACE}{steps}\nSELECT CASE\n{''.join(cases)}END AS prediction\nFROM cleaned;\n"

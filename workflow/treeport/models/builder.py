@@ -147,7 +147,7 @@ class ModelBuilder:
         read = self.config["read"]
         reading = Reading(
             header=self.config["header"],
-            n_columns=len(profile.columns),
+            n_columns=profile.n_file_columns,
             missing=read["missing"],
             not_missing=read["not_missing"],
             decimal=profile.decimal,

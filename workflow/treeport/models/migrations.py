@@ -8,7 +8,9 @@ Json = dict[str, Any]
 
 
 def _column_from_1(old: Json) -> Json:
-    return {"has_missing" if key == "gaps" else key: value for key, value in old.items()}
+    """Infinity was read as missing."""
+    column = {"has_missing" if key == "gaps" else key: value for key, value in old.items()}
+    return column | {"missing_codes": ["inf", "-inf"] if column["kind"] == "number" else []}
 
 
 def _cleaning_from_1(old: Json) -> Json:

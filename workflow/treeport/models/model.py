@@ -9,12 +9,14 @@ import pyarrow as pa
 from msgspec import Meta, Struct
 
 from treeport.cleaning.cleaning import Cleaning
+from treeport.cleaning.derivation import Source
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import Kind, Params
 from treeport.scores.decision import decide
 from treeport.table.cells import Cells
-from treeport.table.columns import BOOLEAN, Column, Parser, Values
+from treeport.table.columns import BOOLEAN, Column, Values
 from treeport.table.names import as_number, find_column, value_key
+from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, Trees
 
@@ -27,7 +29,7 @@ class Reading(Struct):
     header: bool
     n_columns: Annotated[int, Meta(ge=2, le=100_000)]  # the target included
     missing: list[str | int | float]
-    not_missing: list[str]
+    not_missing: list[str | int | float]
     decimal: Annotated[str, Meta(pattern="^[.,]$")] | None
 
     @property
@@ -57,7 +59,7 @@ class Model:
 
     @property
     def feature_names_in_(self) -> list[str]:
-        return [column.name for column in self.cleaning.columns]
+        return self.cleaning.inputs
 
     @property
     def classes_(self) -> Array:
@@ -86,8 +88,8 @@ class Model:
     def parse(self, cells: Cells, parser: Parser) -> Values:
         """The model's columns, by name, as numbers that are not yet cleaned."""
         parser.look_at(cells)
-        found = [self.column(cells, name, parser.source) for name in self.feature_names_in_]
-        return parser.matrix(self.cleaning.columns, found)
+        found = {name: self.column(cells, name, parser.source) for name in self.cleaning.inputs}
+        return self.cleaning.parse(Source(found, parser))
 
     def outputs(self, values: Values, threads: int = 1) -> Array:
         return self.ensemble.outputs(self.cleaning.apply(values), threads)

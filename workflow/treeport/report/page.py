@@ -22,7 +22,7 @@ from treeport.report.style import SHARPNESS
 from treeport.report.templating import render
 from treeport.report.tree_layout import boxes_of, lay_out, tree_title
 from treeport.report.tree_picture import as_svg
-from treeport.wording import class_names
+from treeport.table.labels import class_names
 
 
 class Embedded(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treeport import wording
+from treeport.table.labels import spoken
 
 
 @cache
@@ -18,7 +19,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals["words"] = wording
+    environment.globals.update(words=wording, spoken=spoken)
     return environment
 
 

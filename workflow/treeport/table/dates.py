@@ -1,7 +1,7 @@
 """Reads dates into seconds since 1970, and writes them back."""
 
 import warnings
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,18 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treeport.table.cells import is_text
+from treeport.table.column_names import names_a_date, names_a_moment
 
 DAY = 86_400
+# 20240131; a spreadsheet's count of days; seconds or milliseconds since 1970.
+NumberDateStyle = Literal["yyyymmdd", "serial", "unix", "unix_ms"]
+_NUMBER_DATE_RANGES: dict[str, tuple[float, float]] = {
+    "yyyymmdd": (1800_01_01, 2200_12_31),
+    "serial": (10_000, 73_000),  # 1927 to 2099
+    "unix": (3e8, 4e9),  # 1979 to 2096
+    "unix_ms": (3e11, 4e12),
+}
+SERIAL_OF_1970 = 25_569
 _SAMPLE = 200
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(,?[ T]+\d{1,2}:\d\d.{0,22})?$"
@@ -99,6 +109,28 @@ def read_dates(column: pa.Array, day_first: bool | None) -> Dates:
             "(--day-first or --no-day-first). If it is no date, list it under `clean.categorical`."
         )
     return Dates(values, shown, question)
+
+
+def dates_from_numbers(numbers: NDArray[np.float64], style: str) -> NDArray[np.float64]:
+    low, high = _NUMBER_DATE_RANGES[style]
+    numbers = np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
+    if style == "yyyymmdd":
+        parts = {"year": numbers // 10_000, "month": numbers // 100 % 100, "day": numbers % 100}
+        return _seconds(pd.to_datetime(pd.DataFrame(parts), errors="coerce", utc=True))
+    if style == "serial":
+        return np.round((numbers - SERIAL_OF_1970) * DAY)
+    return numbers / 1000 if style == "unix_ms" else numbers
+
+
+def number_date_style(name: str, numbers: NDArray[np.float64]) -> NumberDateStyle | None:
+    """How these numbers are dates, if their column's name and every one of them agree."""
+    if not len(numbers) or not names_a_moment(name):
+        return None
+    for style in get_args(NumberDateStyle):
+        is_named = style != "serial" or names_a_date(name)  # a `time` of 45,322 is a duration
+        if is_named and not np.isnan(dates_from_numbers(numbers, style)).any():
+            return style
+    return None
 
 
 def date_text(seconds: float, with_time: bool) -> str:

@@ -1,5 +1,6 @@
 """Turns a DataFrame into the engine's matrix by its dtypes alone. Nothing here guesses."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from treeport.errors import InputError, suggestion
+from treeport.table.names import as_number, value_key
 from treeport.trees.nodes import UNSEEN
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -53,6 +55,27 @@ def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
     return places
 
 
+def _merge_as_floats(column: pd.Series) -> bool:
+    """Whether it has whole numbers too long for a float to tell apart, as account numbers are."""
+    if infer_dtype(column) != "integer" or not (column.dropna().abs() >= 2**53).any():
+        return False
+    distinct = column.dropna().drop_duplicates()
+    return distinct.astype(float).nunique() < len(distinct)
+
+
+def category_codes(categories: pd.Index) -> dict[Any, int]:
+    """Each category's code, also under its other types: 2, 2.0 and "2" are one category."""
+    codes = {value: code for code, value in enumerate(categories)}
+    for value, code in list(codes.items()):
+        if isinstance(value, str):
+            if (number := as_number(value_key(value))) is not None:
+                codes.setdefault(number, code)
+        elif isinstance(value, Real | np.bool_):
+            for text in (str(value), value_key(value), str(float(value))):
+                codes.setdefault(text, code)
+    return codes
+
+
 def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
     """Each column's sorted categories, or None for a column of numbers, booleans or dates."""
     marked = _marked(frame, wanted)
@@ -62,6 +85,8 @@ def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
         ordered |= isinstance(dtype, pd.PeriodDtype)
         if dtype == object:  # noqa: E721 (a dtype is not a class)
             ordered = infer_dtype(frame.iloc[:, place].dropna()) in _NUMBERS | _MOMENTS
+        if dtype.kind in "iuO" and ordered and _merge_as_floats(frame.iloc[:, place]):
+            ordered = False
         if ordered and place not in marked:
             found.append(None)
             continue

@@ -5,25 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from treeport.errors import listed
-from treeport.table.columns import (
-    BOOLEAN,
-    CATEGORY,
-    DATE,
-    NUMBER,
-    Column,
-    ColumnKind,
-    Distinct,
-    Parser,
-    Values,
-)
-from treeport.table.dates import DAY, looks_like_dates
+from treeport.table.association import Outcomes
+from treeport.table.cells import is_text
+from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Style, Values
+from treeport.table.dates import dates_from_numbers, looks_like_dates, number_date_style
+from treeport.table.durations import duration_style
 from treeport.table.files import cell_text
-from treeport.table.names import TRUTH_PAIRS, truth_key, value_key
+from treeport.table.missing_codes import find_missing_codes, numbers_among
+from treeport.table.names import TRUTH_PAIRS, truth_key
+from treeport.table.parser import Parser
+from treeport.table.spellings import Distinct, Rows, levels_of, merges
+from treeport.table.units import find_units
+from treeport.wording import joined
 
 _FEW_VALUES = 10
+_FEW_CODES = 100
+_SAMPLE = 2000
 
 
 class Typed(NamedTuple):
@@ -32,6 +32,8 @@ class Typed(NamedTuple):
     warning: str = ""
     question: str | None = None  # what must be answered before the column can be used
     later_levels: tuple[str, ...] = ()  # those that only test rows have; their codes come last
+    note: str = ""  # what was merged or converted, for the profile
+    found_codes: tuple[str, ...] = ()  # the missing codes that the config does not name
 
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
@@ -49,50 +51,147 @@ def _examples(cells: pa.Array) -> str:
     return listed(sorted(map(cell_text, cells.unique()[:50].to_pylist())), 3)
 
 
-def _categories(name: str, cells: pa.Array, train: NDArray[np.intp]) -> Typed:
-    distinct = Distinct(cells)
-    column = Column(name, CATEGORY, distinct.levels(train))
-    if len(column.levels) <= 6:
-        keys = set(map(value_key, column.levels))
-        if any(pair <= keys for pair in TRUTH_PAIRS) and len(set(map(truth_key, keys))) == 2:
-            column = Column(name, BOOLEAN, distinct.levels(train, truth_key))
-    everywhere = distinct.levels(np.arange(len(cells)), column.key)
-    later = tuple(level for level in everywhere if column.key(level) not in column.codes)
-    values = distinct.values(replace(column, levels=column.levels + later))
-    return Typed(
-        replace(column, has_missing=bool(np.isnan(values[train]).any())), values, later_levels=later
-    )
+def _conversion(column: Column) -> str:
+    if column.units:
+        return f"read as numbers of {joined(column.units, 'or')}"
+    if column.is_duration:
+        return "read as a duration or a time of day"
+    return f"numbers read as dates ({column.style})" if column.style else ""
 
 
-def infer_column(
-    name: str, cells: pa.Array, train: NDArray[np.intp], parser: Parser, forced: str | None = None
-) -> Typed:
-    if forced == CATEGORY:
-        return _categories(name, cells, train)
-    is_date = forced is None and looks_like_dates(cells.take(train[:2000]))
-    values, question = parser.dates(name, cells) if is_date else parser.numbers(cells)
-    noun = "date" if is_date else "number"
-    is_stray = np.isnan(values) & np.asarray(cells.is_valid())
-    own, own_strays = values[train], cells.take(train[is_stray[train]])
-    if forced is None and not _only_a_few_stray(own, own_strays):
-        typed = _categories(name, cells, train)
-        if np.count_nonzero(~np.isnan(own)) < len(own_strays):
+class Inference:
+    """Types columns by these training rows. With `outcomes`, spellings that matter stay apart."""
+
+    def __init__(
+        self, parser: Parser, train: Rows, outcomes: Outcomes | None = None, expand: bool = True
+    ) -> None:
+        self._parser, self._train, self._outcomes, self._expand = parser, train, outcomes, expand
+        self._declared = tuple(map(cell_text, numbers_among(parser.missing)))
+
+    def categories(
+        self, name: str, cells: pa.Array, style: Style = "", apart: bool = False
+    ) -> Typed:
+        distinct = Distinct(cells)
+        distinct.leave_out(set(self._declared))
+        column = Column(name, CATEGORY, style=style, missing_codes=self._declared)
+        spellings = distinct.spellings(self._train, column.key)
+        if self._outcomes and distinct.spelling_matters(spellings, self._train, self._outcomes):
+            apart = True
+        elif len(spellings) <= 6 and any(pair <= spellings.keys() for pair in TRUTH_PAIRS):
+            if len(set(map(truth_key, spellings))) == 2:
+                column = replace(column, kind=BOOLEAN)
+                spellings = distinct.spellings(self._train, column.key)
+        column = replace(column, levels=levels_of(spellings, apart))
+        everywhere = distinct.spellings(slice(None), column.key)
+        later = levels_of({key: one for key, one in everywhere.items() if key not in spellings})
+        whole_column = replace(column, levels=column.levels + later)
+        values, merged = distinct.values(whole_column), merges(everywhere, whole_column)
+        notes = [f"read {joined(merged, most=8)}"] if merged else []
+        if len(column.levels) > len(spellings):
+            notes.append("spellings are kept apart, since their outcomes differ")
+        column = replace(column, has_missing=bool(np.isnan(values[self._train]).any()))
+        return Typed(column, values, later_levels=later, note="; ".join(notes))
+
+    def _first_guess(self, name: str, sample: pa.Array, forced: str | None) -> Column:
+        if forced is None and looks_like_dates(sample):
+            return Column(name, DATE)
+        if self._expand and (style := duration_style(sample)):
+            return Column(name, NUMBER, style=style)
+        return Column(name, NUMBER, units=find_units(sample) if self._expand else ())
+
+    def _as_codes(self, name: str, cells: pa.Array, sample: pa.Array, own: Values) -> Typed | None:
+        """The column as categories, if reading it as numbers would lose what its cells say."""
+        known = own[~np.isnan(own)]
+        if len(known) and np.abs(known).max() >= 2**53:
+            if pc.count_distinct(cells.take(self._train)).as_py() > len(np.unique(known)):
+                is_digits = not is_text(sample) or pc.all(pc.ascii_is_decimal(sample)).as_py()
+                return self.categories(name, cells) if is_digits else None
+        if not is_text(sample) or not len(sample):
+            return None
+        n_spelt = len(sample.unique())
+        is_padded = pc.any(pc.match_substring_regex(sample, r"^0\d+$")).as_py()
+        if is_padded and pc.mean(pc.ascii_is_decimal(sample)).as_py() > 0.98:
+            # Codes repeat. What does not is a padded amount, or an identifier either way.
+            if pc.count_distinct(cells.take(self._train)).as_py() <= max(
+                len(known) / 2, _FEW_CODES
+            ):
+                return self.categories(name, cells, "digits")
+        if self._outcomes and len(np.unique(known[:_SAMPLE])) < n_spelt <= _FEW_CODES:
+            distinct = Distinct(cells)
+            if distinct.spelling_matters(
+                distinct.spellings(self._train), self._train, self._outcomes
+            ):
+                return self.categories(name, cells)
+        return None
+
+    def _mixed(self, column: Column, cells: pa.Array, own: Values, strays: pa.Array) -> Typed:
+        typed = self.categories(column.name, cells)
+        if np.count_nonzero(~np.isnan(own)) < len(strays) or column.units:
             return typed
         warning = (
-            f"{name} mixes {noun}s with text ({_examples(own_strays)}), so it is taken "
+            f"{column.name} mixes {column.kind}s with text ({_examples(strays)}), so it is taken "
             "as categories."
         )
-        return typed._replace(
-            warning=warning + " Listing it under clean.numeric would change that." * (not is_date)
+        if column.kind == NUMBER:
+            warning += " Listing it under clean.numeric would change that."
+        return typed._replace(warning=warning)
+
+    def _with_codes(self, column: Column, values: Values) -> tuple[Column, tuple[str, ...]]:
+        """The column with its missing codes, and those of them that were not declared."""
+        if column.kind != NUMBER or column.is_duration:
+            return column, ()
+        column = replace(column, missing_codes=self._declared)
+        real = numbers_among(self._parser.options["not_missing"])
+        codes = find_missing_codes(column.settled(values[self._train]))
+        found = tuple(cell_text(code) for code in codes if code not in real)
+        return replace(column, missing_codes=self._declared + found), found
+
+    def column(self, name: str, cells: pa.Array, forced: str | None = None) -> Typed:
+        train, parser = self._train, self._parser
+        if forced == CATEGORY:
+            return self.categories(name, cells)
+        sample = cells.take(train[:_SAMPLE]).drop_null()
+        column = self._first_guess(name, sample, forced)
+        raw, question = parser.read(column, cells)
+        is_stray = np.isnan(raw) & np.asarray(cells.is_valid())
+        own, own_strays = raw[train], cells.take(train[is_stray[train]])
+        is_plain = column == Column(name, NUMBER)
+        if forced is None and not _only_a_few_stray(own, own_strays):
+            return self._mixed(column, cells, own, own_strays)
+        if forced is None and is_plain and (as_codes := self._as_codes(name, cells, sample, own)):
+            return as_codes
+
+        column, found = self._with_codes(column, raw)
+        values = column.settled(raw)
+        known = values[train][~np.isnan(values[train])]
+        if (
+            forced is None
+            and is_plain
+            and self._expand
+            and (style := number_date_style(name, known))
+        ):
+            column, values = Column(name, DATE, style=style), dates_from_numbers(values, style)
+            known = dates_from_numbers(known, style)
+        column = replace(
+            column,
+            whole=bool(np.all(known / column.step == np.floor(known / column.step))),
+            day_first=parser.day_first(name),
+            has_missing=len(known) < len(train),
         )
-    missing = np.isnan(own)
-    units = own[~missing] / (DAY if is_date else 1)
-    whole = bool(np.all(units == np.floor(units)))
-    kind: ColumnKind = DATE if is_date else NUMBER
-    column = Column(name, kind, (), whole, parser.day_first(name), bool(missing.any()))
-    strays = cells.filter(is_stray)
-    warning = (
-        f"{name} holds {noun}s, but {len(strays):,} of its cells do not ({_examples(strays)})."
-    )
-    warning = f"{warning} Those count as missing." * bool(len(strays))
-    return Typed(column, values, warning, question)
+        notes = [_conversion(column)]
+        for code in column.missing_codes:
+            if count := np.count_nonzero(raw == float(code)):
+                notes.append(f"{code} ({count}) is taken as missing")
+        warnings = []
+        if len(strays := cells.filter(is_stray)):
+            warnings.append(
+                f"{name} holds {column.kind}s, but {len(strays):,} of its cells do not "
+                f"({_examples(strays)}). Those count as missing."
+            )
+        if found:
+            warnings.append(
+                f"In {name}, {joined(found)} lies far from all other values, and is taken as "
+                "missing. If it is a real value, list it under read.not_missing."
+            )
+        note = "; ".join(filter(None, notes))
+        return Typed(column, values, " ".join(warnings), question, note=note, found_codes=found)

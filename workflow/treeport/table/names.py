@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from treeport.errors import InputError, suggestion
 
@@ -16,11 +16,16 @@ TRUTH_PAIRS = ({"true", "false"}, {"yes", "no"}, {"y", "n"})
 
 def tidy(text: object) -> str:
     """Text without stray spaces or control codes, its accents composed."""
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", str(text))).split())
+    text = str(text)
+    if not (text.isascii() and text.isprintable()):
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+    return " ".join(text.split())
 
 
 def name_key(name: object) -> str:
-    return unicodedata.normalize("NFKC", tidy(name)).casefold().translate(_PLAIN_MARKS)
+    if (text := tidy(name)).isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN_MARKS)
 
 
 def header_key(name: object) -> str:
@@ -40,6 +45,11 @@ def truth_key(value: object) -> str:
     """As `value_key`, but yes, true and 1 are all the same."""
     key = value_key(value)
     return str(_TRUTHS.get(key, key)).lower()
+
+
+def label_key(key: Callable[[object], str]) -> Callable[[object], str]:
+    """The key for a class. Some files end each line, and so each label, with a full stop."""
+    return lambda value: key(tidy(value).removesuffix(".") or ".")
 
 
 def truth_spellings(key: str) -> list[str]:
@@ -71,7 +81,7 @@ def find_column(name: object, names: Sequence[str], asked_by: str, source: str) 
 
 def find_label(label: object, labels: Sequence[str], asked_by: str) -> int:
     """Which class `label` means. YAML reads a bare yes or no as true or false, so those match."""
-    for key in (value_key, truth_key):
+    for key in (tidy, value_key, truth_key, label_key(value_key)):
         keys = [key(own) for own in labels]
         if key(label) in keys:
             return keys.index(key(label))

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from treeport.table.cells import is_text
 
+LARGEST = float(np.finfo(np.float64).max)  # stands for infinity, since the trees need finite values
 _SAMPLE = 1000
 _DECORATIONS = [
     (r"^'|^([+-]?)\s*[$€£¥₹]\s*|\s*[$€£¥₹%]$", r"\1"),
     (r"^−", "-"),
+    (r"(?i)^([+-]?)(inf|infinity|∞)$", r"\11e999"),
     (r"^\([$€£¥₹]?([\d.,]+)%?\)$|^([\d.,]+)-$", r"-\1\2"),
     (r"(\d)[ '’](\d{3})", r"\1\2"),
     (r"(\d)[ '’](\d{3})", r"\1\2"),  # again, since neighbouring matches overlap
@@ -24,14 +26,18 @@ _WITH_COMMA = _SHAPE.replace("T", r"\.").replace("D", ",")
 
 
 class Numbers(NamedTuple):
-    values: NDArray[np.float64]  # NaN for a missing value, and for a cell that is no finite number
+    values: NDArray[np.float64]  # NaN for a missing value, and for a cell that is no number
     unclear: str | None = None  # a cell such as 1,234 that nothing settles
 
 
 def _cast(text: pa.Array) -> NDArray[np.float64]:
-    values = np.array(text.cast(pa.float64(), safe=False), np.float64)
-    values[np.isinf(values)] = np.nan
-    return values
+    return np.array(text.cast(pa.float64(), safe=False), np.float64)
+
+
+def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (
+        np.clip(values, -LARGEST, LARGEST, dtype=np.float64) if np.isinf(values).any() else values
+    )
 
 
 def _both_ways(text: pa.Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -87,7 +93,7 @@ def read_numbers(
     unclear = None
     if mark is None:
         has_comma = np.asarray(pc.match_substring(encoded.dictionary, ","))
-        doubtful = np.flatnonzero((has_comma | doubt_points) & (np.abs(point - comma) > 0))
+        doubtful = np.flatnonzero((has_comma | doubt_points) & ((point < comma) | (point > comma)))
         unclear = encoded.dictionary[doubtful[0]].as_py() if len(doubtful) else None
     first, second = (comma, point) if mark == "," else (point, comma)
     values = np.append(np.where(np.isnan(first), second, first), np.nan)
@@ -98,5 +104,5 @@ def signs_in(column: pa.Array) -> str:
     """The characters in a column's numbers besides digits, such as $ and the decimal mark."""
     if not is_text(column):
         return ""
-    cells = column.filter(~np.isnan(read_numbers(column, None).values)).to_pylist()
+    cells = column.filter(np.isfinite(read_numbers(column, None).values)).to_pylist()
     return "".join(sorted(set("".join(cells)) - set("0123456789+-eE")))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from treeport.table.columns import DATE, Column, Values
+from treeport.table.numbers import LARGEST
 from treeport.trees.threads import in_order
 
 _ROWS_AT_ONCE = 50_000
@@ -75,11 +76,14 @@ def as_cells(column: Column, values: Values) -> pa.Array:
         known = values < len(column.levels)
         codes = pa.array(np.where(known, values, 0).astype(np.int32), mask=~known)
         return pa.DictionaryArray.from_arrays(codes, pa.array(column.levels, pa.large_string()))
+    if column.is_duration:
+        return pa.array([None if np.isnan(value) else column.text(value) for value in values])
+    values = np.where(np.abs(values) == LARGEST, np.copysign(np.inf, values), values)
     numbers = pa.array(values, from_pandas=True)
     if column.kind == DATE:
         moments = pc.floor(numbers).cast(pa.int64()).cast(pa.timestamp("s"))
         return moments.cast(pa.date32()) if column.whole else moments
     small = column.whole and np.all(
-        np.isnan(values) | ((np.abs(values) < 2**53) & (values % 1 == 0))
+        np.isnan(values) | ((np.abs(values) < 2**53) & (values == np.floor(values)))
     )
     return numbers.cast(pa.int64()) if small else numbers

@@ -13,8 +13,8 @@ from treeport.pipeline.job import Job
 from treeport.pipeline.steps.kernels import compile_kernels
 from treeport.records import write_record
 from treeport.table.columns import NUMBER, Column
+from treeport.table.labels import class_names
 from treeport.table.write import as_cells, write_csv, write_records
-from treeport.wording import class_names
 
 
 def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None:

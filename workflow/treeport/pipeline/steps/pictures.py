@@ -21,7 +21,7 @@ from treeport.report import column_figures, score_figures
 from treeport.report.style import Subject, save
 from treeport.report.tree_layout import boxes_of, dot_nodes, lay_out, tree_title
 from treeport.report.tree_picture import as_figure, as_svg
-from treeport.wording import class_names, spoken
+from treeport.table.labels import class_names, spoken
 
 # Each draws a model's figure from one record, and returns None if the figure does not apply.
 _OF_ONE_MODEL: dict[str, Callable[[Subject, Path], Figure | None]] = {

@@ -1,0 +1,84 @@
+"""The hour, weekday, month and day of the month of a date, and the hour of a clock time."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, Self
+
+import numpy as np
+import pyarrow as pa
+
+from treeport.cleaning.derivation import Derivation, Source
+from treeport.cleaning.sql_text import sql_text
+from treeport.table.columns import CATEGORY, DATE, NUMBER, Column, Values
+from treeport.table.dates import DAY
+
+Part = Literal["hour", "weekday", "month", "day of month"]
+_NAMES = {
+    "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+    "month": (
+        *("January", "February", "March", "April", "May", "June"),
+        *("July", "August", "September", "October", "November", "December"),
+    ),
+}
+# Until a cycle has come round again, its part says nothing that the date itself does not.
+_DAYS_NEEDED: dict[Part, int] = {"hour": 1, "weekday": 7, "month": 365, "day of month": 60}
+_FORMATS = {"hour": "%H", "weekday": "%w", "month": "%m", "day of month": "%d"}
+
+
+def _numbered(part: Part, seconds: Values) -> Values:
+    """Weekdays and months count from 0."""
+    if part == "hour":
+        return np.floor(seconds / 3600) % 24
+    days = np.floor(seconds / DAY)
+    if part == "weekday":
+        return (days + 3) % 7  # 1970 began on a Thursday
+    dates = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    numbers = months.astype(np.int64) % 12 if part == "month" else (dates - months).astype(int) + 1
+    return np.where(np.isnan(days), np.nan, numbers)
+
+
+class DatePart(Derivation, frozen=True):
+    of: Column
+    part: Part
+
+    @classmethod
+    def learn(cls, of: Column, trained: Values) -> Iterator[Self]:
+        known = trained[~np.isnan(trained)]
+        for part, n_days in _DAYS_NEEDED.items():
+            repeats = np.ptp(known) > n_days * DAY if of.kind == DATE else part == "hour"
+            if repeats and np.ptp(_numbered(part, known[:: 1 + len(known) // 20_011])):
+                yield cls(f"{part} of {of.name}", of, part)
+
+    @property
+    def reads(self) -> list[str]:
+        return [self.of.name]
+
+    @property
+    def typed_inputs(self) -> list[Column]:
+        return [self.of]
+
+    @property
+    def column(self) -> Column:
+        if self.part in _NAMES:
+            return Column(self.name, CATEGORY, _NAMES[self.part], has_missing=self.of.has_missing)
+        return Column(self.name, NUMBER, whole=True, has_missing=self.of.has_missing)
+
+    def apply(self, source: Source) -> pa.Array:
+        numbers = pa.array(_numbered(self.part, source.values(self.of)), from_pandas=True)
+        if self.part not in _NAMES:
+            return numbers
+        return pa.array(_NAMES[self.part], pa.large_string()).take(numbers.cast(pa.int8()))
+
+    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
+        value = typed[self.of.name]
+        if self.of.kind != DATE:
+            return f"CAST({value} / 3600 AS INTEGER) % 24"
+        number = f"CAST(STRFTIME('{_FORMATS[self.part]}', {value}) AS INTEGER)"
+        if self.part not in _NAMES:
+            return number
+        names = _NAMES[self.part]  # SQLite counts weekdays from Sunday as 0, and months from 1
+        codes = [(code + 1) % 7 for code in range(7)] if self.part == "weekday" else range(1, 13)
+        cases = (
+            f"WHEN {code} THEN {sql_text(name)}" for code, name in zip(codes, names, strict=True)
+        )
+        return f"CASE {number} {' '.join(cases)} END"

@@ -1,0 +1,59 @@
+"""What every derived column offers, and the table that it is computed from."""
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+from msgspec import Struct
+
+from treeport.table.columns import Column, Values
+from treeport.table.parser import Parser
+
+
+class Source:
+    """A table's cells by column, to which derived columns are added in turn."""
+
+    def __init__(self, cells: Mapping[str, pa.Array], parser: Parser) -> None:
+        self.cells, self.parser = dict(cells), parser
+        self.parsed: dict[str, Values] = {}
+
+    def values(self, column: Column) -> Values:
+        """Numbers, seconds since 1970 or categories' codes. Each column is parsed once."""
+        if column.name not in self.parsed:
+            self.parsed[column.name] = self.parser.values(column, self.cells[column.name])
+        return self.parsed[column.name]
+
+    def text(self, name: str) -> pa.Array:
+        return self.cells[name].cast(pa.large_string())
+
+
+class Derivation(Struct, frozen=True, tag_field="derivation", tag=str.lower):
+    """A new column, computed row by row from others. Its fields are saved with the model.
+
+    Its cells are then typed, checked for leaks and cleaned like those of the file's own columns.
+    Each kind has a `learn` that makes its instances from training rows or from the config.
+    """
+
+    name: str
+
+    @property
+    def reads(self) -> list[str]:
+        """Columns of the file, or derived ones that come earlier."""
+        raise NotImplementedError
+
+    @property
+    def typed_inputs(self) -> list[Column]:
+        """Those of them that it takes as numbers, dates or categories, not as bare text."""
+        return []
+
+    @property
+    def column(self) -> Column | None:
+        """Its type, if that is known beforehand. Otherwise it is inferred from its cells."""
+        return None
+
+    def apply(self, source: Source) -> pa.Array:
+        """Its cells: text as large strings, and null where a value is missing."""
+        raise NotImplementedError
+
+    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
+        """Its cells in SQLite, given each input's expression as a typed value and as bare text."""
+        raise NotImplementedError

@@ -1,0 +1,22 @@
+"""Whether the outcome differs between groups of rows by more than chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+
+class Outcomes(NamedTuple):
+    values: NDArray[np.float64]  # for every row: its class's index, or its number
+    has_classes: bool
+
+    def p_value(self, rows: NDArray[np.intp], groups: NDArray[np.integer]) -> float:
+        """By chi-square for classes and Kruskal-Wallis for numbers. Each row has one group."""
+        own = self.values[rows]
+        if not len(rows) or np.ptp(own) == 0 or groups.min() == groups.max():
+            return 1.0
+        if self.has_classes:
+            table = stats.contingency.crosstab(groups, own).count
+            return float(stats.chi2_contingency(table).pvalue)
+        return float(stats.kruskal(*(own[groups == one] for one in np.unique(groups))).pvalue)
