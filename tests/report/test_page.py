@@ -89,7 +89,10 @@ def test_the_form_agrees_with_the_model(tmp_path, visit, name):
     models = {kind: {"kind": kind} for kind in ("cart", "id3")}
     run(set_up(tmp_path, customers(400), models=models, **settings), "treeport", "run")
     rows, page = with_surprises(customers(200, seed=5)), visit(tmp_path)
-    typed = rows.astype({"visits": "Int64"}).astype(str).fillna("").to_dict("records")
+    dates = rows["joined"].dt  # the form asks for derived columns as such
+    parts = {"weekday": dates.day_name(), "month": dates.month_name(), "day of month": dates.day}
+    asked = rows.assign(**{f"{part} of joined": values for part, values in parts.items()})
+    typed = asked.astype({"visits": "Int64"}).astype(str).fillna("").to_dict("records")
     for kind in models:
         model = treeport.load(tmp_path / f"results/models/{kind}/model.npz")
         shown = page.locator(f".tree[data-model={kind}] form").evaluate(TYPE_ROWS, typed)

@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from treeport.cleaning.derivation import Derivation, Source
 from treeport.cleaning.sql_text import sql_text
+from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, DATE, NUMBER, Column, Values
 from treeport.table.dates import DAY
+from treeport.table.spellings import Rows
 
 Part = Literal["hour", "weekday", "month", "day of month"]
 _NAMES = {
@@ -21,6 +23,7 @@ _NAMES = {
 }
 # Until a cycle has come round again, its part says nothing that the date itself does not.
 _DAYS_NEEDED: dict[Part, int] = {"hour": 1, "weekday": 7, "month": 365, "day of month": 60}
+_SAMPLE, _BY_CHANCE = 20_000, 0.05
 _FORMATS = {"hour": "%H", "weekday": "%w", "month": "%m", "day of month": "%d"}
 
 
@@ -42,11 +45,18 @@ class DatePart(Derivation, frozen=True):
     part: Part
 
     @classmethod
-    def learn(cls, of: Column, trained: Values) -> Iterator[Self]:
-        known = trained[~np.isnan(trained)]
+    def learn(cls, of: Column, values: Values, rows: Rows, outcomes: Outcomes) -> Iterator[Self]:
+        """The parts that vary in these rows, and go with the outcome. Others would be noise."""
+        rows = rows[~np.isnan(values[rows])]
+        rows, span = rows[:: 1 + len(rows) // _SAMPLE], np.ptp(values[rows])
+        kept: list[Part] = []
         for part, n_days in _DAYS_NEEDED.items():
-            repeats = np.ptp(known) > n_days * DAY if of.kind == DATE else part == "hour"
-            if repeats and np.ptp(_numbered(part, known[:: 1 + len(known) // 20_011])):
+            numbers = _numbered(part, values[rows]).astype(int)
+            if not np.ptp(numbers) or (span <= n_days * DAY if of.kind == DATE else part != "hour"):
+                continue
+            # A weekend may just move the busy hours, which the day's mean would not show.
+            if outcomes.p_value(rows, numbers) < _BY_CHANCE or (part == "weekday" and kept):
+                kept.append(part)
                 yield cls(f"{part} of {of.name}", of, part)
 
     @property

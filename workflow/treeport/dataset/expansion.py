@@ -88,7 +88,7 @@ class Expansion:
         if (column.kind == DATE and not names.names_an_attribute_date(column.name)) or is_clock(
             typed
         ):
-            yield from DatePart.learn(column, typed.values[self._train])
+            yield from DatePart.learn(column, typed.values, self._train, self._outcomes)
         yield from Unit.learn(column)
         if column.has_levels and is_text(self._source.cells[column.name]):
             has_digits = np.mean([any(map(str.isdigit, one)) for one in column.levels[:100]]) > 0.8

@@ -35,7 +35,8 @@ def _refuse_odd_numbers(typed: Typed, subject: str) -> None:
     if codes := ", ".join(typed.found_codes):
         raise InputError(
             f"{subject} holds {codes}, far from all its other values. If that stands for a missing "
-            f"value, set `read.missing: [{codes}]`. If it is real, set `read.not_missing: [{codes}]`."
+            f"value, set `read.missing: [{codes}]`. "
+            f"If it is real, set `read.not_missing: [{codes}]`."
         )
     if np.any(np.abs(typed.values) == LARGEST):
         raise InputError(

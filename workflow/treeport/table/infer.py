@@ -17,7 +17,7 @@ from treeport.table.files import cell_text
 from treeport.table.missing_codes import find_missing_codes, numbers_among
 from treeport.table.names import TRUTH_PAIRS, truth_key
 from treeport.table.parser import Parser
-from treeport.table.spellings import Distinct, Rows, levels_of, merges
+from treeport.table.spellings import Distinct, Rows, Spellings, levels_of, merges
 from treeport.table.units import find_units
 from treeport.wording import joined
 
@@ -51,6 +51,14 @@ def _examples(cells: pa.Array) -> str:
     return listed(sorted(map(cell_text, cells.unique()[:50].to_pylist())), 3)
 
 
+def _are_yes_and_no(keys: set[str]) -> bool:
+    return any(pair <= keys for pair in TRUTH_PAIRS) and len(set(map(truth_key, keys))) == 2
+
+
+def _has_leading_zeros(cells: pa.Array) -> bool:
+    return pc.any(pc.match_substring_regex(cells, r"^0\d+$")).as_py()
+
+
 def _conversion(column: Column) -> str:
     if column.units:
         return f"read as numbers of {joined(column.units, 'or')}"
@@ -75,12 +83,10 @@ class Inference:
         distinct.leave_out(set(self._declared))
         column = Column(name, CATEGORY, style=style, missing_codes=self._declared)
         spellings = distinct.spellings(self._train, column.key)
-        if self._outcomes and distinct.spelling_matters(spellings, self._train, self._outcomes):
-            apart = True
-        elif len(spellings) <= 6 and any(pair <= spellings.keys() for pair in TRUTH_PAIRS):
-            if len(set(map(truth_key, spellings))) == 2:
-                column = replace(column, kind=BOOLEAN)
-                spellings = distinct.spellings(self._train, column.key)
+        apart = apart or self._spelling_matters(distinct, spellings)
+        if not apart and _are_yes_and_no(set(spellings)):
+            column = replace(column, kind=BOOLEAN)
+            spellings = distinct.spellings(self._train, column.key)
         column = replace(column, levels=levels_of(spellings, apart))
         everywhere = distinct.spellings(slice(None), column.key)
         later = levels_of({key: one for key, one in everywhere.items() if key not in spellings})
@@ -99,28 +105,28 @@ class Inference:
             return Column(name, NUMBER, style=style)
         return Column(name, NUMBER, units=find_units(sample) if self._expand else ())
 
+    def _spelling_matters(self, distinct: Distinct, spellings: Spellings) -> bool:
+        outcomes = self._outcomes
+        return bool(outcomes and distinct.spelling_matters(spellings, self._train, outcomes))
+
     def _as_codes(self, name: str, cells: pa.Array, sample: pa.Array, own: Values) -> Typed | None:
         """The column as categories, if reading it as numbers would lose what its cells say."""
         known = own[~np.isnan(own)]
-        if len(known) and np.abs(known).max() >= 2**53:
-            if pc.count_distinct(cells.take(self._train)).as_py() > len(np.unique(known)):
-                is_digits = not is_text(sample) or pc.all(pc.ascii_is_decimal(sample)).as_py()
-                return self.categories(name, cells) if is_digits else None
-        if not is_text(sample) or not len(sample):
+        if not len(sample) or not len(known):
             return None
-        n_spelt = len(sample.unique())
-        is_padded = pc.any(pc.match_substring_regex(sample, r"^0\d+$")).as_py()
-        if is_padded and pc.mean(pc.ascii_is_decimal(sample)).as_py() > 0.98:
-            # Codes repeat. What does not is a padded amount, or an identifier either way.
-            if pc.count_distinct(cells.take(self._train)).as_py() <= max(
-                len(known) / 2, _FEW_CODES
-            ):
-                return self.categories(name, cells, "digits")
-        if self._outcomes and len(np.unique(known[:_SAMPLE])) < n_spelt <= _FEW_CODES:
+        is_digits = pc.mean(pc.ascii_is_decimal(sample.cast(pa.large_string()))).as_py() > 0.98
+        is_long = is_digits and np.abs(known).max() >= 2**53
+        is_padded = is_digits and is_text(sample) and _has_leading_zeros(sample)
+        n_values = pc.count_distinct(cells.take(self._train)).as_py() if is_long or is_padded else 0
+        if is_long and n_values > len(np.unique(known)):
+            return self.categories(name, cells)
+        # Codes repeat. What does not is a padded amount, or an identifier either way.
+        if is_padded and n_values <= max(len(known) / 2, _FEW_CODES):
+            return self.categories(name, cells, "digits")
+        sampled = own[:_SAMPLE][~np.isnan(own[:_SAMPLE])]
+        if len(np.unique(sampled)) < len(sample.unique()) <= _FEW_CODES:  # as with 1.1 and 1.10
             distinct = Distinct(cells)
-            if distinct.spelling_matters(
-                distinct.spellings(self._train), self._train, self._outcomes
-            ):
+            if self._spelling_matters(distinct, distinct.spellings(self._train)):
                 return self.categories(name, cells)
         return None
 
