@@ -1,25 +1,31 @@
 from treeport.config import restore_types
-from treeport.pipeline.run import Run
+from treeport.pipeline.outputs import OUTPUTS
+from treeport.pipeline.run import run_for
+from treeport.pipeline.snakemake_internals import Snakemake
 
-# A --configfile would be merged over this one, and so inherit the Titanic's settings.
-if not workflow.overwrite_configfiles:
+host = Snakemake(workflow)
 
-    configfile: "config.yaml"
+# As a module, this workflow is given its config. See docs/snakemake.md.
+if not host.is_module:
+    # A --configfile would be merged over this one, and so inherit the Titanic's settings.
+    if not host.has_configfile:
 
+        configfile: "config.yaml"
 
-report: "workflow/rules/captions/workflow.rst"
+    report: "workflow/rules/captions/workflow.rst"
 
+    restore_types(config, host.config_arguments)
 
-restore_types(config, workflow.config_settings.config_args)
 
 # Which files a run makes depends on the task, which is known once the table has been read.
-treeport = Run(config, workflow, lambda: checkpoints.prepare.get())
+treeport = run_for(config, host, lambda: checkpoints.prepare.get())
 plan, launch = treeport.plan, treeport.launch
 
 
 rule all:
     input:
         treeport.everything,
+    localrule: True
 
 
 include: "workflow/rules/common.smk"
@@ -27,5 +33,5 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/explain.smk"
-include: "workflow/rules/draw.smk"
+include: "workflow/rules/outputs.smk"
 include: "workflow/rules/report.smk"

@@ -1,5 +1,3 @@
-# Jobs hand their steps to treeport's workers, and need no interpreter of their own.
-force-use-threads: true
 # The default scheduler solves an ILP for each job.
 scheduler: greedy
 # treeport holds a lock that a killed run does not leave behind, and picks up where it stopped.

@@ -8,11 +8,6 @@ wildcard_constraints:
     parts=r"\d+",
 
 
-localrules:
-    all,
-    manifest,
-
-
 onstart:
     treeport.start()
 

@@ -2,6 +2,7 @@ checkpoint prepare:
     """Read, split, type and screen the table."""
     input:
         ledger=treeport.first_input,
+        data=treeport.table("data"),
     output:
         dataset=plan.dataset,
         profile=plan.profile,
@@ -19,4 +20,4 @@ checkpoint prepare:
     params:
         key=plan.keys.dataset,
     run:
-        launch("data.prepare", input, output, wildcards, threads, log, tables=["data"])
+        launch("data.prepare", input, output, wildcards, threads, log)

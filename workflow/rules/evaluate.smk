@@ -38,9 +38,9 @@ rule metrics:
     """Set all models beside each other and a baseline."""
     input:
         dataset=plan.dataset,
-        scores=plan.of_all_models("scores.npz"),
-        fits=plan.of_all_models("fit.npz"),
-        explanations=plan.of_all_models("explanation.npz"),
+        scores=plan.of_all_models("scores"),
+        fits=plan.of_all_models("fit"),
+        explanations=plan.of_all_models("explanation"),
         searches=plan.searches(),
         notes=plan.prediction_notes(),
     output:

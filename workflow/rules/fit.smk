@@ -101,6 +101,7 @@ rule predict:
     """Apply a model to the new rows."""
     input:
         model=plan.predictor,
+        predict=treeport.table("predict"),
     output:
         table=plan.shown("predictions.csv"),
         notes=plan.hidden("predictions.json"),
@@ -112,4 +113,4 @@ rule predict:
     params:
         key=plan.keys.predictions,
     run:
-        launch("texts.predict", input, output, wildcards, threads, log, tables=["predict"])
+        launch("texts.predict", input, output, wildcards, threads, log)

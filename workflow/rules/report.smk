@@ -3,8 +3,8 @@ rule report_page:
     input:
         profile=plan.profile,
         metrics=plan.metrics,
-        models=plan.of_all_models("model.npz"),
-        explanations=plan.of_all_models("explanation.npz"),
+        models=plan.of_all_models("model"),
+        explanations=plan.of_all_models("explanation"),
         figures=plan.figures,
     output:
         page=report(plan.results / "report.html", caption="captions/page.rst", category="Summary"),
@@ -27,6 +27,7 @@ rule manifest:
         manifest=plan.results / "manifest.json",
     log:
         plan.log("manifest"),
+    localrule: True
     resources:
         **RESOURCES,
     params:
@@ -39,5 +40,5 @@ rule manifest:
             wildcards,
             threads,
             log,
-            digests=plan.keys.inputs,
+            digests=plan.tables.as_read(),
         )

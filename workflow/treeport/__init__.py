@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from treeport.paths import SNAKEFILE
+
 if TYPE_CHECKING:
     from treeport.estimators.forest import ForestClassifier, ForestRegressor
     from treeport.estimators.inspection import permutation_importance
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "SNAKEFILE",
     "ForestClassifier",
     "ForestRegressor",
     "TreeClassifier",

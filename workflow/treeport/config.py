@@ -16,6 +16,8 @@ DEFAULT_MODELS = {
     "cart": {"kind": "cart", "sized": True},
     "forest": {"kind": "forest", "sized": True},
 }
+TABLES = ("data", "predict")  # the keys that name a table to read
+RESERVED = set("{}<>")  # by Snakemake, in the names of files
 _EXPONENT = re.compile(r"\d+(\.\d*)?[eE][+-]?\d+")
 
 
@@ -72,7 +74,7 @@ def complete(given: object) -> Config:
     }
     if len({name.casefold() for name in models}) < len(models):
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
-    if set("{}<>") & set(config["results"]):
+    if RESERVED & set(config["results"]):
         raise InputError(
             "`results` cannot hold { } < or >, which Snakemake reserves. Rename the folder."
         )

@@ -4,4 +4,5 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = str(PROJECT / "Snakefile")
 SCHEMAS = PROJECT / "workflow" / "schemas"

@@ -1,20 +1,41 @@
 """`treeport init`: a short config that says what was found in a table, and what was decided."""
 
+import argparse
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
-from treeport.config import complete, require_file
+from treeport.cli.read_flags import add_read_flags, read_options
+from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT
-from treeport.wording import joined, plural
 
 if TYPE_CHECKING:
     from treeport.dataset.profile import Profile
 
+HELP = "write ./config.yaml for a table, or the Titanic example"
 CONFIG = Path("config.yaml")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("table", nargs="?", help="CSV, TSV, text, Excel or Parquet")
+    parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    parser.add_argument(
+        "--no-header", action="store_true", help="name the columns column_1, column_2, ..."
+    )
+    add_read_flags(parser)
+
+
+def execute(given: argparse.Namespace) -> None:
+    if (given.table is None) != (given.target is None):
+        raise InputError(
+            "Give both a table and --target COLUMN, or neither for the Titanic example."
+        )
+    if given.table is None:
+        print(copy_example())
+    else:
+        print(write_config(given.table, given.target, not given.no_header, read_options(given)))
+    print("Next: treeport run")
 
 
 def _refuse_to_overwrite(path: Path) -> None:
@@ -40,6 +61,8 @@ def copy_example() -> str:
 
 
 def _setting(key: str, value: Any, comment: str = "") -> str:
+    import yaml
+
     flow = None if isinstance(value, dict) else False
     line = yaml.safe_dump(
         {key: value}, allow_unicode=True, width=10**6, default_flow_style=flow
@@ -48,6 +71,8 @@ def _setting(key: str, value: Any, comment: str = "") -> str:
 
 
 def _found(profile: "Profile") -> list[str]:
+    from treeport.wording import joined
+
     kinds: dict[str, list[str]] = {}
     for column in profile.columns:
         if column.use == "feature":
@@ -57,14 +82,16 @@ def _found(profile: "Profile") -> list[str]:
     return lines + profile.warnings
 
 
-def write_config(table: str, target: str, header: bool, read: dict[str, Any], threads: int) -> str:
+def write_config(table: str, target: str, header: bool, read: dict[str, Any]) -> str:
     """Returns what to tell the user."""
+    from treeport.config import complete, require_file
+    from treeport.dataset.prepare import Preparation
+    from treeport.wording import plural
+
     _refuse_to_overwrite(CONFIG)
     require_file(table, "The table is given as")
-    from treeport.dataset.prepare import Preparation
-
     preparation = Preparation(
-        complete({"data": table, "target": target, "header": header, "read": read}), threads
+        complete({"data": table, "target": target, "header": header, "read": read}), usable_cores()
     )
     dataset = preparation.dataset()
     profile = dataset.profile

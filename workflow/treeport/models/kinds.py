@@ -40,17 +40,11 @@ class Kind:
     # The parameters and the grid that it gets as one of a run's default models.
     default_search: Callable[[Shape], tuple[Params, Grid]] = _no_search
     is_searched_by_default: bool = False
-    # A single tree is also drawn, and written as rules and as SQL. Its rule is a row's reason.
+    # The page draws a single tree, and its rule is a row's reason.
     is_single_tree: bool = False
     has_independent_trees: bool = False  # threads and jobs can then share its trees
-
-    @property
-    def files(self) -> list[str]:
-        """What it yields besides the files that every model has."""
-        pictures = ["tree.png", "tree.svg", "tree.dot"]
-        return (
-            [*pictures, "rules.txt", "model.sql", "root_splits.csv"] if self.is_single_tree else []
-        )
+    # The outputs that only some kinds have, each by its first file in pipeline/outputs.py.
+    files: tuple[str, ...] = ()
 
 
 KINDS: dict[str, Kind] = {}
@@ -82,6 +76,7 @@ def _single_tree(algorithm: str, title: str) -> Kind:
         default_search=_readable_tree_search,
         is_searched_by_default=True,
         is_single_tree=True,
+        files=("tree.png", "rules.txt"),
     )
 
 

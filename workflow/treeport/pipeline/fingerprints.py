@@ -1,20 +1,26 @@
 """What each step's result depends on, as hashes. Snakemake reruns a step when its hash changes."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-from treeport.config import Config, require_file
+from treeport.config import TABLES, Config
 from treeport.digests import digest, file_digest
 from treeport.paths import PACKAGE, SCHEMAS
+from treeport.pipeline.outputs import Output
+from treeport.pipeline.tables import Tables
 
 _LIBRARIES = [
     "chardet", "clevercsv", "fonttools", "jinja2", "matplotlib", "numba", "numpy", "pandas",
     "pillow", "pyarrow", "python-calamine", "scikit-learn", "scipy", "snakemake",
 ]  # fmt: skip
+_COMPUTING = [
+    "trees", "scores", "table", "cleaning", "dataset", "models", "evaluate", "explain",
+    "pipeline/steps",
+]  # fmt: skip
 # Only later steps read these. Any other key counts as shaping the dataset, and so everything.
-_AFTER_THE_DATASET = ("labels", "refit", "because", "search", "cv", "models")
+_AFTER_THE_DATASET = ("labels", "refit", "because", "search", "cv", "models", "predict")
 # These say where and how a run works, and change none of its bytes.
 _NO_EFFECT = ("results", "cluster", "checks")
 
@@ -29,59 +35,48 @@ def _code(*patterns: str) -> str:
     return digest([(path.relative_to(PACKAGE).as_posix(), file_digest(path)) for path in files])
 
 
-def input_digests(config: Config) -> dict[str, dict[str, str]]:
-    inputs: dict[str, dict[str, str]] = {}
-    for key in ("data", "predict"):
-        if key in config:
-            require_file(config[key], f"`{key}` names")
-            inputs[key] = {"name": Path(config[key]).name, "sha256": file_digest(config[key])}
-    return inputs
-
-
 def portable(config: Config) -> dict[str, Any]:
     """The settings that shape the results, without any path of this machine."""
-    return {
-        key: value for key, value in config.items() if key not in (*_NO_EFFECT, "data", "predict")
-    }
+    return {key: value for key, value in config.items() if key not in (*_NO_EFFECT, *TABLES)}
 
 
 class Fingerprints:
-    def __init__(self, config: Config) -> None:
-        self.config, self.inputs = config, input_digests(config)
+    """Snakemake calls the methods when it needs a rule's `params`, by when the tables exist."""
+
+    def __init__(self, config: Config, tables: Tables) -> None:
+        self._config, self._tables = config, tables
         schemas = [file_digest(path) for path in sorted(SCHEMAS.glob("*.yaml"))]
-        layers = (
-            "trees",
-            "scores",
-            "table",
-            "cleaning",
-            "dataset",
-            "models",
-            "evaluate",
-            "explain",
-            "pipeline/steps",
+        code = _code("*.py", *(f"{layer}/*.py" for layer in _COMPUTING))
+        early = {key: one for key, one in portable(config).items() if key not in _AFTER_THE_DATASET}
+        self._computing = digest(code, schemas, library_versions(), early)
+        self._wording = _code("export/*.py", "report/*.py", "report/templates/*")
+        # All but the tables.
+        self.settings = digest(
+            self._computing, self._wording, _code("pipeline/*.py"), portable(config)
         )
-        computing = _code("*.py", *(f"{layer}/*.py" for layer in layers))
-        settings = {
-            key: value for key, value in portable(config).items() if key not in _AFTER_THE_DATASET
-        }
-        data = self.inputs["data"]["sha256"]
-        self.dataset = digest(computing, schemas, library_versions(), data, settings)
-        self.wording = digest(
-            self.dataset, _code("export/*.py", "report/*.py", "report/templates/*")
-        )
-        self.pictures = digest(self.wording, config["labels"])
-        self.curves = digest(self.pictures, list(config["models"]))
-        self.everything = digest(
-            self.wording, _code("pipeline/*.py"), self.inputs, portable(config)
-        )
+
+    def _with_dataset(self, *more: object) -> str:
+        early = [key for key in self._tables.paths if key not in _AFTER_THE_DATASET]
+        return digest(self._computing, list(map(self._tables.digest, early)), *more)
+
+    def dataset(self, wildcards: Any) -> str:
+        return self._with_dataset()
 
     def model(self, wildcards: Any) -> str:
-        return digest(self.dataset, self.config["models"][wildcards.model], self.config["search"])
+        return self._with_dataset(self._config["models"][wildcards.model], self._config["search"])
 
     def scores(self, wildcards: Any) -> str:
-        return digest(self.model(wildcards), self.config["cv"])
+        return digest(self.model(wildcards), self._config["cv"])
 
     def predictions(self, wildcards: Any) -> str:
-        return digest(
-            self.wording, self.inputs.get("predict"), self.config["refit"], self.config["because"]
-        )
+        settings = self._config["refit"], self._config["because"]
+        return self._with_dataset(self._wording, self._tables.digest("predict"), settings)
+
+    def output(self, entry: Output) -> Callable[[Any], str]:
+        labels = self._config["labels"] if entry.is_figure else None
+        order = None if entry.is_per_model else list(self._config["models"])
+        return lambda wildcards: self._with_dataset(self._wording, labels, order)
+
+    def everything(self, wildcards: Any) -> str:
+        paths = self._tables.paths
+        return digest(self.settings, [(paths[key].name, self._tables.digest(key)) for key in paths])

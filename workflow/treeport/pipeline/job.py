@@ -8,12 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from treeport.config import Config
 from treeport.digests import file_digest
 from treeport.errors import InputError, system_failure
 from treeport.pipeline.ledger import Ledger, private_folder
 from treeport.pipeline.steps import step_module
+
+if TYPE_CHECKING:
+    from treeport.records import Record
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,7 @@ class Job:
     wildcards: dict[str, str]
     threads: int
     log: Path
-    tables: dict[
-        str, str
-    ]  # the config's keys that name a table to read, and the hash each must have
+    tables: dict[str, str]  # the hash that each table must have, by its key in the config
     extra: dict[str, object]
 
     @property
@@ -44,6 +46,15 @@ class Job:
 
     def input(self, name: str) -> Path:
         return self.inputs[name][0]
+
+    def record(self, name: str, kind: type["Record"]) -> "Record":
+        return next(iter(self.records(name, kind).values()))
+
+    def records(self, name: str, kind: type["Record"]) -> dict[str, "Record"]:
+        """An input that has one file for each model, by the model's name."""
+        from treeport.records import read_record  # Snakemake's own process needs no numpy
+
+        return {path.parent.name: read_record(path, kind) for path in self.inputs[name]}
 
     @property
     def part(self) -> tuple[int, int]:

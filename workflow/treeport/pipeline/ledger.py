@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from treeport.digests import digest, file_digest, read_json, write_json
+from treeport.errors import InputError, listed
 
 STATE = Path(".snakemake") / "treeport"
 _UNKNOWN = ""  # the hash of a file that a run wrote, and of which no record is left
@@ -82,18 +83,18 @@ class Ledger:
     def _in_manifest(self, places: Iterable[Path] = ()) -> dict[str, str]:
         """What the manifest tells. It has no hash of itself or of the working files."""
         root = self.results.resolve()
-        listed = {
+        recorded = {
             name: sha256
             for name, sha256 in _listed(self.manifest, "artifacts").items()
             if root in (root / name).resolve().parents
             and ".." not in Path(name).parts
             and not Path(name).is_absolute()
         }
-        if "metrics.json" not in listed:
+        if "metrics.json" not in recorded:
             return {}
         working = [name for name in map(self.name_of, places) if name.startswith(".work/")]
         unlisted = [self.manifest.name, *([] if self._owned.folder.exists() else working)]
-        return dict.fromkeys(unlisted, _UNKNOWN) | listed
+        return dict.fromkeys(unlisted, _UNKNOWN) | recorded
 
     def in_the_way(self, places: list[Path]) -> list[Path]:
         """What someone else has put at these places, or where their folders must be."""
@@ -109,18 +110,32 @@ class Ledger:
             ),
         ]
 
+    def refuse_foreign_files(self, places: list[Path], inputs: list[Path]) -> None:
+        for path in places:
+            if Path(os.path.realpath(path)) in inputs:
+                raise InputError(
+                    f"{path} is an input, and would be overwritten. "
+                    "Set `results` to another folder."
+                )
+        if foreign := self.in_the_way(places):
+            more = f" So would {listed(map(str, foreign[1:]))}." if foreign[1:] else ""
+            raise InputError(
+                f"{foreign[0]} is not from treeport, and would be overwritten.{more} "
+                "Move what is in the way, or set `results` to another folder."
+            )
+
     def take_over(self, places: list[Path], inputs: list[Path]) -> None:
         """Leave only unchanged files of ours, since Snakemake deletes a job's files unasked."""
-        listed = self._in_manifest(path for path in places if path.exists())
+        recorded = self._in_manifest(path for path in places if path.exists())
         owned, current = self._owned.read(), self._current.read()
-        for name, expected in (listed | owned | current).items():
+        for name, expected in (recorded | owned | current).items():
             path = self.results / name
             if not _is_plain_file(path) or _is_blank_log(path):
                 continue
             found = file_digest(path)
             if path.resolve() in inputs:
                 self._forget(name)
-            elif found not in (listed.get(name), owned.get(name), current.get(name)):
+            elif found not in (recorded.get(name), owned.get(name), current.get(name)):
                 self._set_aside(path, quietly=expected == _UNKNOWN)
             elif current and found != current.get(name):
                 path.unlink()  # from another run, such as a backup that was put back

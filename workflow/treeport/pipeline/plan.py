@@ -12,8 +12,11 @@ from treeport.errors import InputError
 from treeport.models.kinds import Shape
 from treeport.models.specs import ModelSpec, model_specs
 from treeport.pipeline.fingerprints import Fingerprints
+from treeport.pipeline.outputs import OUTPUTS, Output
+from treeport.pipeline.tables import Tables
 
-_COLUMN_FIGURES = ["importance", "shap", "dependence"]
+_ALWAYS = ["report.html", "metrics.json", "data/profile.csv", "data/train.csv", "data/test.csv"]
+_OF_THE_RUN = ("dataset", "profile", "metrics")
 _MOST_THREADS = 32
 
 
@@ -21,18 +24,14 @@ class Plan:
     def __init__(self, config: Config, wait_for_table: Callable[[], object]) -> None:
         """`wait_for_table` makes Snakemake postpone the caller until the table has been read."""
         self.config, self.models = config, model_specs(config)
-        self.keys = Fingerprints(config)
+        self.tables = Tables(config)
+        self.keys = Fingerprints(config, self.tables)
         self.results = Path(config["results"])
         self.work = self.results / ".work"
         self.logs = self.results / "logs" / "treeport"
-        self.dataset, self.profile = self.work / "dataset.npz", self.work / "profile.npz"
-        self.metrics, self.summary = self.work / "metrics.npz", self.work / "summary.txt"
-        self.shape = self.work / "shape.json"
+        self.dataset, self.profile, self.metrics = map(self.source, _OF_THE_RUN)
+        self.shape, self.summary = self.work / "shape.json", self.work / "summary.txt"
         self._wait_for_table = wait_for_table
-        # Compressed formats hold several times their size.
-        data = Path(config["data"])
-        packed = data.suffix.lower() in (".gz", ".parquet", ".xlsx")
-        self._megabytes = data.stat().st_size * (5 if packed else 1) / 1e6
 
     def shown(self, name: str, model: str = "{model}") -> str:
         return str(self.results / "models" / model / name)
@@ -53,24 +52,19 @@ class Plan:
     def tuned(self) -> str:
         return self.pattern(lambda model: model.is_searched)
 
-    @property
-    def single_trees(self) -> str:
-        return self.pattern(lambda model: model.kind.is_single_tree)
-
-    @property
-    def threads(self) -> int:
+    def threads(self, wildcards: Any) -> int:
         """On a small table the jobs run side by side. Snakemake caps this at the cores it has."""
-        return min(1 + int(self._megabytes), _MOST_THREADS)
+        return min(1 + int(self.tables.megabytes), _MOST_THREADS)
 
     def memory(self, wildcards: Any, attempt: int) -> int:
-        return math.ceil((1000 + 20 * self._megabytes) * attempt)
+        return math.ceil((1000 + 20 * self.tables.megabytes) * attempt)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         most_trees = max(
             max(model.values_of("n_estimators", 100)) * model.n_candidates**0.5
             for model in self.models.values()
         )
-        return math.ceil((10 + self._megabytes * most_trees / 400) * attempt)
+        return math.ceil((10 + self.tables.megabytes * most_trees / 400) * attempt)
 
     def _known(self) -> Shape:
         self._wait_for_table()
@@ -95,9 +89,8 @@ class Plan:
         return self._parts("folds", wildcards.model, alone=False)
 
     def search(self, wildcards: Any) -> list[str]:
-        return [self.hidden("search.npz", wildcards.model)] * self.models[
-            wildcards.model
-        ].is_searched
+        is_searched = self.models[wildcards.model].is_searched
+        return [self.source("search", wildcards.model)] if is_searched else []
 
     def predictor(self, wildcards: Any) -> str:
         if "predict" not in self.config:
@@ -106,75 +99,91 @@ class Plan:
             "model_refit.npz" if self.config["refit"] else "model.npz", wildcards.model
         )
 
-    def figure_source(self, wildcards: Any) -> str:
-        names = {"search": "search.npz", "pruning": "fit.npz"}
-        names |= dict.fromkeys(_COLUMN_FIGURES, "explanation.npz")
-        return self.hidden(names.get(wildcards.figure, "scores.npz"), wildcards.model)
+    def source(self, name: str, model: str = "{model}") -> str:
+        """The run's dataset, profile or metrics; a model; or its search, fit, scores and so on."""
+        if name in _OF_THE_RUN:
+            return str(self.work / f"{name}.npz")
+        return (self.shown if name == "model" else self.hidden)(f"{name}.npz", model)
 
     def of_all_models(self, name: str) -> list[str]:
-        """One hidden file, or model.npz, for each model in the config's order."""
-        return [
-            (self.shown if name == "model.npz" else self.hidden)(name, one) for one in self.models
-        ]
+        """In the config's order. A source of the whole run comes once."""
+        return list(dict.fromkeys(self.source(name, model) for model in self.models))
 
     def prediction_notes(self) -> list[str]:
-        return self.of_all_models("predictions.json") if "predict" in self.config else []
+        models = self.models if "predict" in self.config else {}
+        return [self.hidden("predictions.json", model) for model in models]
 
     def searches(self) -> list[str]:
-        return [
-            self.hidden("search.npz", name)
+        return [self.source("search", name) for name, one in self.models.items() if one.is_searched]
+
+    def sources_of(self, entry: Output) -> dict[str, object]:
+        paths = self.source if entry.is_per_model else self.of_all_models
+        return {name: paths(name) for name in entry.sources} | {"shape": self.shape}
+
+    def files_of(self, entry: Output, model: str = "{model}") -> dict[str, str]:
+        folder = Path(self.shown("", model)) if entry.is_per_model else self.results
+        return {name: str(folder / name) for name in entry.files}
+
+    def suits_the_target(self, step: str) -> bool:
+        """A file that is asked for by name may not, such as roc.png in a regression."""
+        entries = (entry for entry in OUTPUTS if entry.step == step)
+        return all(entry.for_classes(Shape(*read_json(self.shape)).n_classes) for entry in entries)
+
+    def _paths(self, entries: list[Output]) -> list[str]:
+        paths = [
+            path
+            for entry in entries
             for name, model in self.models.items()
-            if model.is_searched
+            if entry.applies_to(model)
+            for path in self.files_of(entry, name).values()
         ]
+        return list(dict.fromkeys(paths))
+
+    def _for_the_target(self) -> list[Output]:
+        n_classes = self._known().n_classes
+        return [entry for entry in OUTPUTS if entry.for_classes(n_classes)]
 
     def figures(self, wildcards: Any = None) -> list[str]:
-        return self._figures(bool(self._known().n_classes))
-
-    def _figures(self, has_classes: bool) -> list[str]:
-        overall = ["comparison", *["roc", "precision_recall", "calibration"] * has_classes]
-        paths = [str(self.results / f"{name}.png") for name in overall]
-        for name, model in self.models.items():
-            own = ["roc" if has_classes else "predicted", *_COLUMN_FIGURES]
-            # With `pruning` in a grid the winner may be unpruned, and then has no curve to draw.
-            own += ["search"] * model.is_searched + ["pruning"] * all(model.values_of("pruning"))
-            paths += [self.shown(f"{figure}.png", name) for figure in own]
-        return paths
+        return self._paths(
+            [one for one in self._for_the_target() if one.is_figure and one.is_in_page]
+        )
 
     def artifacts(self, wildcards: Any = None) -> list[str]:
         """Everything that a whole run shows to the user, but for the manifest."""
-        return self._tables_and_texts() + self.figures()
+        return self._of_the_main_steps() + self._paths(self._for_the_target())
 
     def possible_artifacts(self) -> list[str]:
-        """Those of either task, for use before the table has been read."""
-        figures = self._figures(True) + self._figures(False)
-        return [*self._tables_and_texts(), *figures, str(self.results / "manifest.json")]
+        """Those of any task, for use before the table has been read."""
+        manifest = str(self.results / "manifest.json")
+        return [*self._of_the_main_steps(), *self._paths(OUTPUTS), manifest]
 
-    def _tables_and_texts(self) -> list[str]:
-        overall = [
-            "report.html",
-            "metrics.json",
-            "data/profile.csv",
-            "data/train.csv",
-            "data/test.csv",
-        ]
-        paths = [str(self.results / name) for name in overall]
+    def _of_the_main_steps(self) -> list[str]:
+        paths = [str(self.results / name) for name in _ALWAYS]
         for name, model in self.models.items():
-            own = ["model.npz", "importance.csv", *["search.csv"] * model.is_searched]
-            own += model.kind.files
-            own += ["model_refit.npz"] * self.config["refit"]
-            own += ["predictions.csv"] * ("predict" in self.config)
-            paths += [self.shown(file, name) for file in own]
+            is_made = {
+                "model.npz": True,
+                "importance.csv": True,
+                "search.csv": model.is_searched,
+                "model_refit.npz": self.config["refit"],
+                "predictions.csv": "predict" in self.config,
+            }
+            paths += [self.shown(file, name) for file in is_made if is_made[file]]
         return paths
 
     def working_files(self) -> list[str]:
         """The hidden files that a whole run leaves, so that a later one can pick up from them."""
-        paths = [
-            *map(str, (self.dataset, self.profile, self.shape, self.metrics, self.summary)),
+        records = [*_OF_THE_RUN, "fit", "scores", "explanation"]
+        paths = [path for name in records for path in self.of_all_models(name)]
+        return [
+            *paths,
+            str(self.shape),
+            str(self.summary),
             *self.prediction_notes(),
             *self.searches(),
         ]
-        return paths + [
-            path
-            for name in ("fit", "scores", "explanation")
-            for path in self.of_all_models(f"{name}.npz")
-        ]
+
+    def places(self) -> list[Path]:
+        """Where a run may write. A refitted model can be asked for by name, whatever the config."""
+        refitted = [self.shown("model_refit.npz", name) for name in self.models]
+        planned = [*self.possible_artifacts(), *self.working_files(), *refitted]
+        return [*map(Path, planned), Path(self.log("prepare"))]

@@ -1,152 +1,142 @@
 """A run's life inside Snakemake: claim the folder, launch the steps, and say how it ended."""
 
-import logging
-import os
 import shutil
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
+from logging import INFO
 from pathlib import Path
 from typing import Any, NoReturn
 
+from filelock import FileLock, Timeout
 from snakemake.exceptions import WorkflowError
-from snakemake.logging import logger
-from snakemake.settings.enums import Quietness
+from snakemake.io import ancient
 
-from treeport.config import complete
+from treeport.config import RESERVED, complete, require_file
 from treeport.cores import usable_cores
-from treeport.errors import InputError, listed, system_failure
+from treeport.digests import digest
+from treeport.errors import InputError, system_failure
 from treeport.pipeline.job import Job, drafts_folder
 from treeport.pipeline.ledger import Ledger, private_folder
 from treeport.pipeline.plan import Plan
+from treeport.pipeline.snakemake_internals import Snakemake
 from treeport.pipeline.workers import Workers, spare_the_collector
 
 
-def stop(message: object) -> NoReturn:
+def stop(error: InputError | OSError) -> NoReturn:
     """Snakemake would wrap an exception in a traceback of the Snakefile."""
-    sys.exit(f"\nError: {message}")
+    sys.exit(f"\nError: {system_failure(error) if isinstance(error, OSError) else error}")
+
+
+_runs: dict[tuple[int, Path], "Run"] = {}
+_alone = threading.Lock()
+
+
+def run_for(config: dict[str, Any], snakemake: Snakemake, wait: Callable[[], object]) -> "Run":
+    """One for each results folder, although each `use rule` parses the Snakefile again."""
+    spare_the_collector()
+    try:
+        plan = Plan(complete(config), wait)
+        run = _runs.setdefault((snakemake.id, plan.results.resolve()), Run(plan, snakemake))
+        if run.plan.config != plan.config:
+            raise InputError(f"Two modules write to {plan.results}. Give each its own `results`.")
+    except (InputError, OSError) as error:
+        stop(error)
+    return run
 
 
 class Run:
-    def __init__(
-        self, config: dict[str, Any], workflow: Any, wait_for_table: Callable[[], object]
-    ) -> None:
-        spare_the_collector()
-        try:
-            self.plan = Plan(complete(config), wait_for_table)
-        except InputError as error:
-            stop(error)
-        except OSError as error:
-            stop(system_failure(error))
-        self._workflow, self._ledger = workflow, Ledger(self.plan.results)
-        self._workers: Workers | None = None
-        self._lock: Any = None
-        self._claimed = False
-        self._began_with = private_folder(self.plan.results) / "fingerprint"
+    def __init__(self, plan: Plan, snakemake: Snakemake) -> None:
+        self.plan, self._snakemake, self._ledger = plan, snakemake, Ledger(plan.results)
+        self._lock = FileLock(private_folder(plan.results) / "lock", thread_local=False)
+        self._began_with = private_folder(plan.results) / "fingerprint"
+        self._is_claimed = self._is_whole_run = self._has_finished = self._names_steps = False
         self._failure: str | None = None
-        self._finished = False
-        self._alone = threading.Lock()
 
     def everything(self, wildcards: Any) -> list[str]:
-        """The default target. Snakemake asks for it before it looks at any file."""
+        """The default target."""
         plan, ledger = self.plan, self._ledger
-        if not self._claimed:
-            self._claim()
+        self._claim()
+        if self._lock.is_locked and not self._is_whole_run:
+            self._is_whole_run = True
             # The manifest's step clears away what a run with another config has left.
-            if self._lock and ledger.leftovers([*plan.possible_artifacts(), *plan.working_files()]):
+            if ledger.leftovers([*plan.possible_artifacts(), *plan.working_files()]):
                 ledger.remove([ledger.manifest])
-        return [str(plan.results / "manifest.json"), *plan.artifacts(), *plan.working_files()]
+                self._snakemake.forget_files()
+        return [str(ledger.manifest), *plan.artifacts(), *plan.working_files()]
 
     def first_input(self, wildcards: Any) -> str:
         """Every target leads back to this file. Results that we have no record of are older."""
         self._claim()
         return str(self._ledger.birth_mark())
 
+    def table(self, key: str) -> Callable[[Any], list[str]]:
+        """The input of a rule whose step reads the table that this key of the config names."""
+
+        def declared(wildcards: Any) -> list[str]:
+            path = self.plan.tables.paths.get(key)
+            if path is None or RESERVED & set(str(path)):  # its hash is in `params` all the same
+                return []
+            # The hash decides, not the date. But Snakemake would overlook a new ancient() file.
+            return [str(path) if self._snakemake.can_make(path) else ancient(str(path))]
+
+        return declared
+
+    def _given_tables(self) -> list[str]:
+        """Those that no rule makes."""
+        paths = self.plan.tables.paths
+        return [key for key, path in paths.items() if not self._snakemake.can_make(path)]
+
+    def _fingerprint(self) -> str:
+        return digest(
+            self.plan.keys.settings, [*map(self.plan.tables.digest, self._given_tables())]
+        )
+
     def _claim(self) -> None:
-        workflow, plan = self._workflow, self.plan
-        if self._claimed or not workflow.is_main_process:
+        """Snakemake calls this through the input functions, once it knows all rules."""
+        if self._is_claimed:
             return
-        self._claimed = True
+        self._is_claimed = True
+        plan, snakemake = self.plan, self._snakemake
+        rules = snakemake.rules_logging_to(plan.logs)
+        snakemake.keep_in_process(rules)
+        snakemake.allow_future_dates(rules)
         try:
-            places = self._places()
-            inputs = [Path(plan.config[key]).resolve() for key in plan.keys.inputs]
-            self._refuse_foreign_files(places, inputs)
-            if workflow.executor_plugin and not workflow.dryrun:
-                self._take_lock()
-                shutil.rmtree(drafts_folder(plan.results), ignore_errors=True)
-                self._ledger.take_over(places, inputs)
-                self._began_with.write_text(plan.keys.everything)
-                self._lift_submission_limit()
-        except OSError as error:
-            stop(system_failure(error))
-
-    def _places(self) -> list[Path]:
-        """Where this run may write: the results of the config, and whatever else a rule matches."""
-        plan, asked = self.plan, self._workflow.dag_settings
-        rules = [
-            rule
-            for rule in self._workflow.rules
-            if any(Path(log).is_relative_to(plan.logs) for log in rule.log)
-        ]
-        by_name = [os.path.relpath(one) for one in (*asked.targets, *asked.forcerun)]
-        others = [
-            *asked.targets,
-            *asked.forcerun,
-            *by_name,
-            *plan.work.rglob("*"),
-            *plan.logs.rglob("*"),
-        ]
-        matched = [one for one in others if any(rule.is_producer(str(one)) for rule in rules)]
-        planned = [*plan.possible_artifacts(), *plan.working_files(), plan.log("prepare")]
-        return sorted(set(map(Path, planned + matched)))
-
-    def _refuse_foreign_files(self, places: list[Path], inputs: list[Path]) -> None:
-        for path in places:
-            if Path(os.path.realpath(path)) in inputs:
-                stop(
-                    f"{path} is an input, and would be overwritten. Set `results` to "
-                    "another folder."
+            if not rules:
+                raise InputError(
+                    "treeport's module takes no `prefix`. Set `results` in its config."
                 )
-        if foreign := self._ledger.in_the_way(places):
-            more = f" So would {listed(map(str, foreign[1:]))}." if foreign[1:] else ""
-            stop(
-                f"{foreign[0]} is not from treeport, and would be overwritten.{more} "
-                "Move what is in the way, or set `results` to another folder."
-            )
+            for key in self._given_tables():
+                require_file(plan.config[key], f"`{key}` names")
+                plan.tables.pin(key)
+            if snakemake.is_main_process:
+                found = [*plan.work.rglob("*"), *plan.logs.rglob("*")]
+                matched = [path for path in found if snakemake.can_make(path, rules)]
+                self._take_folder(sorted({*plan.places(), *matched}))
+        except (InputError, OSError) as error:
+            stop(error)
 
-    def _take_lock(self) -> None:
-        """The system frees this lock when a run is killed, which Snakemake's own is not."""
-        from filelock import FileLock, Timeout
-
+    def _take_folder(self, places: list[Path]) -> None:
         results = self.plan.results
+        inputs = [path.resolve() for path in self.plan.tables.paths.values()]
+        self._ledger.refuse_foreign_files(places, inputs)
+        if not self._snakemake.runs_jobs:
+            return
         private_folder(results).mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(private_folder(results) / "lock", thread_local=False)
-        try:
+        # The system frees this lock when a run is killed, which Snakemake's own is not.
+        with suppress(Timeout):
             self._lock.acquire(timeout=0)
-        except Timeout:
-            stop(f"Another run is writing to {results}. Wait for it, or set another `results`.")
-
-    def _lift_submission_limit(self) -> None:
-        """Snakemake's default protects a cluster, but only makes a local run wait at its end."""
-        settings = self._workflow.scheduling_settings
-        limit = settings.max_jobs_per_timespan
-        if self._workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
-            settings.max_jobs_per_timespan = None
-
-    def start(self) -> None:
-        self._claim()
-        logger.addFilter(self._is_worth_saying)
-        if self._workflow.local_exec and self._workflow.execution_settings.use_threads:
-            self._workers = Workers(self._workflow.cores)
-
-    @property
-    def _is_brief(self) -> bool:
-        output = self._workflow.output_settings
-        return Quietness.RULES in (output.quiet or ()) and not output.verbose
-
-    def _is_worth_saying(self, record: logging.LogRecord) -> bool:
-        """Snakemake has three lines for each job, and several for a failure that we explain."""
-        return not self._is_brief or (record.levelno > logging.INFO and not self._failure)
+        if not self._lock.is_locked:
+            raise InputError(
+                f"Another run is writing to {results}. Wait for it, or set another `results`."
+            )
+        shutil.rmtree(drafts_folder(results), ignore_errors=True)
+        self._ledger.take_over(places, inputs)
+        self._snakemake.forget_files()
+        self._began_with.write_text(self._fingerprint())
+        if not self._snakemake.is_module:
+            self._snakemake.lift_submission_limit()
 
     def launch(
         self,
@@ -156,54 +146,60 @@ class Run:
         wildcards: Any,
         threads: int,
         log: Any,
-        tables: Sequence[str] = (),
         **extra: object,
     ) -> None:
-        """`tables` are the config's keys that name the tables that the step reads."""
-        keys = self.plan.keys
         # A job in a process of its own, as on a cluster, has read the config and the tables anew.
-        if not self._workflow.is_main_process and self._began_with.read_text() != keys.everything:
-            raise WorkflowError(
-                "The config or a table changed during the run. Run the same command."
-            )
+        is_apart = not self._snakemake.is_main_process
+        if is_apart and self._began_with.read_text() != self._fingerprint():
+            self._raise("The config or a table changed during the run. Run the same command.")
+        if not self.plan.suits_the_target(step):
+            name = Path(outputs[0]).name
+            self._raise(f"{name} does not apply here. Run without a file name to get all that do.")
+        tables = self.plan.tables
+        files = {name: [one] if isinstance(one, str) else one for name, one in inputs.items()}
         job = Job(
             step,
             self.plan.config,
-            {
-                name: list(map(Path, [one] if isinstance(one, str) else one))
-                for name, one in inputs.items()
-            },
+            {name: list(map(Path, paths)) for name, paths in files.items()},
             {name: Path(path) for name, path in outputs.items()},
             dict(wildcards.items()),
             min(threads, usable_cores()),
             Path(log[0]),
-            {key: keys.inputs[key]["sha256"] for key in tables},
+            {key: tables.note_reading(key) for key in tables.paths if key in files},
             extra,
         )
-        is_silent = {Quietness.PROGRESS, Quietness.ALL} & set(
-            self._workflow.output_settings.quiet or ()
-        )
-        if self._is_brief and not is_silent and not step.startswith("pictures"):
+        if self._names_steps and not step.startswith("pictures"):
             sys.stderr.write(f"  {job.title}\n")
-        if self._workers:
-            failure = self._workers.run(job)
-        else:
-            with self._alone:  # matplotlib cannot draw on two threads
-                failure = job.execute()
-        self._finished |= step == "summaries.manifest"
-        if failure:
-            self._failure = self._failure or failure
-            raise WorkflowError(failure)
+        if failure := self._execute(job):
+            self._raise(failure)
+        self._has_finished |= step == "summaries.manifest"
+
+    def _execute(self, job: Job) -> str | None:
+        with _alone:  # matplotlib cannot draw on two threads, and the workers start once
+            if not self._snakemake.local_cores:
+                return job.execute()
+            workers = Workers.shared(self._snakemake.local_cores)
+        return workers.run(job)
+
+    def _raise(self, failure: str) -> NoReturn:
+        self._failure = self._failure or failure
+        raise WorkflowError(failure)
+
+    # Snakemake calls no handler of a module, so these three leave a user's workflow alone.
+
+    def start(self) -> None:
+        if self._snakemake.is_brief:
+            self._names_steps = not self._snakemake.is_silent
+            # Snakemake has three lines for each job, and several for a failure that we explain.
+            self._snakemake.filter_log(lambda line: line.levelno > INFO and not self._failure)
 
     def succeed(self) -> None:
-        if self._workers:
-            self._workers.stop()
-        if self._finished:
+        Workers.stop()
+        if self._has_finished:
             summary = self.plan.summary.read_text(encoding="utf-8")
             print(f"\n{summary}\n\nReport: {self.plan.results / 'report.html'}")
 
     def fail(self) -> None:
-        if self._workers:
-            self._workers.stop()
+        Workers.stop()
         advice = f"The run did not finish. The logs of its steps are in {self.plan.logs}."
         print(f"\nError: {self._failure or advice}", file=sys.stderr)

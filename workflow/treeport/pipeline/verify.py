@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from treeport.config import Config
+from treeport.config import TABLES, Config, require_file
 from treeport.digests import file_digest, plain, read_json
 from treeport.errors import InputError, suggestion
-from treeport.pipeline.fingerprints import input_digests, portable
+from treeport.pipeline.fingerprints import portable
 
 Data = dict[str, Any]
 _SIDES = ("train", "test", "cv", "without_suspects")
@@ -52,15 +52,15 @@ def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
 
 
 def _sources(manifest: Data, config: Config) -> Iterator[str]:
-    old, new = manifest["inputs"], input_digests(config)
-    for key in old | new:
-        if old.get(key, {}).get("sha256") != new.get(key, {}).get("sha256"):
-            now = (
-                f"{config[key]} is not the file that the run read"
-                if key in new
-                else "it is no longer set"
-            )
-            yield f"The results were made from other data (`{key}`): {now}."
+    for key in TABLES:
+        before = manifest["inputs"].get(key, {}).get("sha256")
+        if key in config:
+            require_file(config[key], f"`{key}` names")
+            if file_digest(config[key]) != before:
+                now = f"{config[key]} is not the file that the run read"
+                yield f"The results were made from other data (`{key}`): {now}."
+        elif before:
+            yield f"The results were made from other data (`{key}`): it is no longer set."
     for difference in _differences(manifest["config"], plain(portable(config)), ""):
         yield f"The results were made from another config: {difference}."
 

@@ -76,6 +76,14 @@ def first_worker() -> loky.ProcessPoolExecutor:
 
 
 class Workers:
+    _running: "Workers | None" = None
+
+    @classmethod
+    def shared(cls, cores: int) -> "Workers":
+        """Two modules in one Snakefile use the same workers."""
+        cls._running = cls._running or cls(cores)
+        return cls._running
+
     def __init__(self, cores: int) -> None:
         count = min(cores, usable_cores(), _MOST_WORKERS)
         self._all = [first_worker(), *(_new_worker() for _ in range(count - 1))]
@@ -106,7 +114,9 @@ class Workers:
         finally:
             self._free.put(worker)
 
-    def stop(self) -> None:
-        for worker in self._all:
+    @classmethod
+    def stop(cls) -> None:
+        """Quicker than to leave them to loky, which ends them as the interpreter exits."""
+        for worker in cls._running._all if cls._running else []:
             worker.shutdown(wait=False, kill_workers=True)
         gc.freeze()  # the interpreter would otherwise look at every object once more as it exits

@@ -19,7 +19,7 @@ def cross_validate(job: Job) -> None:
 
 
 def evaluate(job: Job) -> None:
-    dataset, model = read_record(job.input("dataset"), Dataset), open_model(job.input("model"))
+    dataset, model = job.record("dataset", Dataset), open_model(job.input("model"))
     parts = [read_record(path, FoldScores) for path in job.inputs["parts"]]
     folds = structs.replace(parts[0], scores=np.concatenate([part.scores for part in parts]))
     found = evaluation.evaluate(job.config, dataset, job.model, model, folds, job.threads)
@@ -27,8 +27,8 @@ def evaluate(job: Job) -> None:
 
 
 def explain(job: Job) -> None:
-    dataset, model = read_record(job.input("dataset"), Dataset), open_model(job.input("model"))
-    entropy = read_record(job.input("about"), FitDetails).uses_entropy
+    dataset, model = job.record("dataset", Dataset), open_model(job.input("model"))
+    entropy = job.record("about", FitDetails).uses_entropy
     found = explanation.explain(model, dataset, entropy, job.config["seed"], job.threads)
     write_record(job.outputs["found"], found)
     write_records(job.outputs["table"], found.importance)

@@ -17,23 +17,19 @@ from treeport.pipeline.fingerprints import library_versions, portable
 from treeport.pipeline.job import Job
 from treeport.pipeline.ledger import Ledger
 from treeport.pipeline.steps.training import FitDetails
-from treeport.records import Record, read_record, write_record
+from treeport.records import write_record
 from treeport.report.page import ModelSection, embedded, page
 from treeport.report.terminal import terminal_summary
 
 
-def _by_model(job: Job, name: str, kind: type[Record]) -> dict[str, Record]:
-    return {path.parent.name: read_record(path, kind) for path in job.inputs[name]}
-
-
 def metrics(job: Job) -> None:
-    searches, fits = _by_model(job, "searches", SearchResult), _by_model(job, "fits", FitDetails)
-    explanations, results = _by_model(job, "explanations", Explanation), {}
-    for name, evaluation in _by_model(job, "scores", Evaluation).items():
+    searches, fits = job.records("searches", SearchResult), job.records("fits", FitDetails)
+    explanations, results = job.records("explanations", Explanation), {}
+    for name, evaluation in job.records("scores", Evaluation).items():
         important = [row.column for row in explanations[name].importance if row.is_important]
         results[name] = ModelResults(evaluation, searches.get(name), fits[name].oob, important)
     notes = [note for path in job.inputs["notes"] for note in read_json(path)]
-    dataset = read_record(job.input("dataset"), Dataset)
+    dataset = job.record("dataset", Dataset)
     gathered = gather_metrics(job.config, dataset, results, notes)
     write_record(job.outputs["record"], gathered)
     write_json(job.outputs["metrics"], msgspec.to_builtins(gathered, enc_hook=float), indent=2)
@@ -41,7 +37,7 @@ def metrics(job: Job) -> None:
 
 
 def report(job: Job) -> None:
-    figures, explanations = job.inputs["figures"], _by_model(job, "explanations", Explanation)
+    figures, explanations = job.inputs["figures"], job.records("explanations", Explanation)
     sections = {
         path.parent.name: ModelSection(
             open_model(path),
@@ -51,8 +47,8 @@ def report(job: Job) -> None:
         for path in job.inputs["models"]
     }
     overall = embedded(figure for figure in figures if figure.parent == Path(job.config["results"]))
-    gathered, profile = read_record(job.input("metrics"), Metrics), job.input("profile")
-    text = page(job.config, gathered, read_record(profile, Profile), sections, overall)
+    gathered, profile = job.record("metrics", Metrics), job.record("profile", Profile)
+    text = page(job.config, gathered, profile, sections, overall)
     job.outputs["page"].write_bytes(text.encode())
 
 

@@ -10,15 +10,14 @@ from treeport.export.sql import model_sql
 from treeport.models.storage import open_model
 from treeport.pipeline.job import Job
 from treeport.pipeline.steps.training import FitDetails
-from treeport.records import read_record
 from treeport.table.write import write_csv
 
 
 def describe(job: Job) -> None:
-    dataset, model = read_record(job.input("dataset"), Dataset), open_model(job.input("model"))
-    job.outputs["rules"].write_bytes(rules_text(model, dataset).encode())
-    job.outputs["sql"].write_bytes(model_sql(model, dataset.profile.spellings).encode())
-    write_csv(job.outputs["splits"], read_record(job.input("about"), FitDetails).root_splits or {})
+    dataset, model = job.record("dataset", Dataset), open_model(job.input("model"))
+    job.outputs["rules.txt"].write_bytes(rules_text(model, dataset).encode())
+    job.outputs["model.sql"].write_bytes(model_sql(model, dataset.profile.spellings).encode())
+    write_csv(job.outputs["root_splits.csv"], job.record("fit", FitDetails).root_splits or {})
 
 
 def predict(job: Job) -> None:

@@ -30,14 +30,14 @@ class FitDetails(Struct):
 
 
 def builder_for(job: Job) -> ModelBuilder:
-    dataset = read_record(job.input("dataset"), Dataset)
+    dataset = job.record("dataset", Dataset)
     return ModelBuilder(job.config, dataset, job.model, job.threads)
 
 
 def _winner(job: Job) -> int:
     if not job.inputs["search"]:
         return 0
-    return read_record(job.input("search"), SearchResult).ranking.winner
+    return job.record("search", SearchResult).ranking.winner
 
 
 def search_part(job: Job) -> None:
@@ -98,6 +98,6 @@ def fit(job: Job) -> None:
 
 
 def refit(job: Job) -> None:
-    dataset, candidate = read_record(job.input("dataset"), Dataset).on_all_rows(), _winner(job)
+    dataset, candidate = job.record("dataset", Dataset).on_all_rows(), _winner(job)
     builder = ModelBuilder(job.config, dataset, job.model, job.threads)
     save(builder.as_model(candidate, builder.fit(candidate).ensemble), job.outputs["model"])

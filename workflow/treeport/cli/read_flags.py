@@ -1,0 +1,22 @@
+"""The flags of the commands that read a table."""
+
+import argparse
+from typing import Any
+
+_READ_FLAGS = ("decimal", "day_first", "encoding", "sheet")
+
+
+def add_read_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("for a file that can be read in more than one way")
+    group.add_argument(
+        "--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,"
+    )
+    group.add_argument(
+        "--day-first", action=argparse.BooleanOptionalAction, help="is 01/02/2024 in February?"
+    )
+    group.add_argument("--encoding", help="such as cp1251")
+    group.add_argument("--sheet", help="the sheet of a workbook")
+
+
+def read_options(given: argparse.Namespace) -> dict[str, Any]:
+    return {key: getattr(given, key) for key in _READ_FLAGS if getattr(given, key) is not None}

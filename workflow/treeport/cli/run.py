@@ -1,0 +1,86 @@
+"""`treeport run`: Snakemake, with treeport's Snakefile and profile."""
+
+import argparse
+from pathlib import Path
+
+from treeport.cores import usable_cores
+from treeport.errors import InputError
+from treeport.paths import PROJECT, SNAKEFILE
+
+HELP = "run ./config.yaml"
+_LIST_FLAGS = ("--config", "-C", "--configfile", "--configfiles")
+_CORE_FLAGS = ("-j", "-c", "--jobs", "--cores")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "treeport run [SNAKEMAKE FLAGS] [FILES]"
+    parser.description = (
+        "Runs ./config.yaml on all cores. Everything after `run` goes to Snakemake, "
+        "such as -n, -j2, --configfile FILE or the name of one result."
+    )
+    parser.allow_abbrev = False
+
+
+def _is_value_of(flag: str, word: str) -> bool:
+    """Whether a further word after --config or --configfile belongs to it, or names a result."""
+    if flag in ("--config", "-C"):
+        return "=" in word.split("/")[0]
+    is_result = Path(word).name in ("metrics.json", "manifest.json") or ".work" in Path(word).parts
+    return word.lower().endswith((".yaml", ".yml", ".json")) and not is_result
+
+
+def _end_lists(flags: list[str], separator: list[str]) -> list[str]:
+    """These flags take any number of words. Put another flag between them and the results."""
+    ended: list[str] = []
+    open_flag = None
+    for word in flags:
+        if word.startswith("-"):
+            open_flag = word if word in _LIST_FLAGS else None
+        elif open_flag and ended[-1] != open_flag and not _is_value_of(open_flag, word):
+            ended += separator
+            open_flag = None
+        ended.append(word)
+    return ended
+
+
+def execute(given: argparse.Namespace) -> None:
+    flags: list[str] = given.words
+
+    def has(*prefixes: str) -> bool:
+        return any(flag.startswith(prefixes) for flag in flags)
+
+    where = argparse.ArgumentParser("treeport run", add_help=False, allow_abbrev=False)
+    where.add_argument("-d", "--directory", type=Path)
+    folder = where.parse_known_args(flags)[0].directory
+    if not has("--configfile") and not Path(folder or ".", "config.yaml").exists():
+        raise InputError(
+            f"There is no config.yaml {f'in {folder}' if folder else 'here'}. "
+            "Make one with `treeport init TABLE --target COLUMN`."
+        )
+    # Ours come last, each starting with a dash, so that none can swallow the user's file names.
+    ours = ["--snakefile", SNAKEFILE]
+    flags = _end_lists(flags, ours)
+    ours += (
+        []
+        if has("--workflow-profile")
+        else ["--workflow-profile", str(PROJECT / "profiles" / "default")]
+    )
+    ours += [] if has(*_CORE_FLAGS, "--profile") else ["--cores", str(usable_cores())]
+    # A profile that ships with treeport can be given by its name.
+    shipped = {folder.name: str(folder) for folder in (PROJECT / "profiles").iterdir()}
+    flags = [
+        shipped.get(flag, flag) if before == "--profile" and not Path(flag).exists() else flag
+        for before, flag in zip(["", *flags], flags, strict=False)
+    ]
+    end = flags.index("--") if "--" in flags else len(flags)
+    from treeport.pipeline.workers import first_worker, spare_the_collector
+
+    spare_the_collector()
+    worker = None if has("-n", "--dry", "--profile", "--executor") else first_worker()
+    try:
+        from snakemake.cli import main as snakemake
+
+        snakemake([*flags[:end], *ours, *flags[end:]])
+    finally:
+        if worker:  # there may have been nothing for it to do
+            worker.shutdown(wait=False, kill_workers=True)

@@ -1,0 +1,86 @@
+"""Every use of Snakemake beyond its documented API. pyproject.toml bounds its version for these."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger
+from snakemake.settings.enums import Quietness
+
+
+class Snakemake:
+    def __init__(self, workflow: Any) -> None:
+        """Call this while the Snakefile is parsed."""
+        self._workflow, self.id = workflow, id(workflow)
+        self.is_module: bool = not workflow.modifier.is_main_snakefile()
+        self.has_configfile = bool(workflow.overwrite_configfiles)
+        self.config_arguments: list[str] = workflow.config_settings.config_args
+        # A job on a cluster parses the Snakefile again, in a process of its own.
+        self.is_main_process: bool = workflow.is_main_process
+
+    @property
+    def runs_jobs(self) -> bool:
+        """Not so in a dry run, or with a flag such as --report."""
+        return bool(self._workflow.executor_plugin) and not self._workflow.dryrun
+
+    @property
+    def local_cores(self) -> int:
+        """0 if the jobs go to a cluster, or if this is such a job."""
+        return self._workflow.cores if self.is_main_process and self._workflow.local_exec else 0
+
+    @property
+    def is_brief(self) -> bool:
+        output = self._workflow.output_settings
+        return Quietness.RULES in (output.quiet or ()) and not output.verbose
+
+    @property
+    def is_silent(self) -> bool:
+        quiet = self._workflow.output_settings.quiet or ()
+        return Quietness.PROGRESS in quiet or Quietness.ALL in quiet
+
+    def filter_log(self, keep: Callable[[logging.LogRecord], bool]) -> None:
+        logger.addFilter(keep)
+
+    def rules_logging_to(self, folder: Path) -> list[Any]:
+        """That tells a run's rules from the user's, whatever `use rule` has named them."""
+        rules = self._workflow.rules
+        return [rule for rule in rules if any(Path(log).is_relative_to(folder) for log in rule.log)]
+
+    def can_make(self, path: Path, rules: list[Any] | None = None) -> bool:
+        rules = self._workflow.rules if rules is None else rules
+        return any(rule.is_producer(str(path)) for rule in rules)
+
+    def keep_in_process(self, rules: list[Any]) -> None:
+        """Snakemake starts itself anew for each `run:` job, but gives a `shell:` job a thread.
+
+        --force-use-threads would change the user's rules too.
+        """
+        for rule in rules:
+            rule.shellcmd = ""
+
+    def allow_future_dates(self, rules: list[Any]) -> None:
+        """Snakemake fails a job whose input is dated later than its output, even an ancient() one.
+
+        A table from another time zone or a file server often is.
+        """
+        dag, check = self._workflow.dag, self._workflow.dag.check_output_mtime
+
+        async def check_others(job: Any, outputs: Any) -> None:
+            if job.rule not in rules or not any(file.is_ancient for file in job.input):
+                await check(job, outputs)
+
+        dag.check_output_mtime = check_others
+
+    def forget_files(self) -> None:
+        """Snakemake remembers which files exist, and we have just moved some."""
+        cache = self._workflow.iocache
+        cache.clear()
+        cache.exists_local.has_inventory.clear()  # or a folder that it has listed would seem empty
+
+    def lift_submission_limit(self) -> None:
+        """Snakemake's default protects a cluster, but only makes a local run wait at its end."""
+        settings = self._workflow.scheduling_settings
+        limit = settings.max_jobs_per_timespan
+        if self._workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            settings.max_jobs_per_timespan = None
