@@ -166,9 +166,9 @@ def test_the_date_of_a_given_table_plays_no_part(tmp_path, name):
     folder = set_up(tmp_path, customers(80), data=name, **SMALL)
     table, tomorrow = (folder / "table.csv").rename(folder / name), time.time() + 86_400
     os.utime(table, (tomorrow, tomorrow))
-    run(folder, "treeport", "run", "-j1", PROFILE)
+    run(folder, "treeport", "run", PROFILE)
     before = times(folder / "results")
     os.utime(table, (tomorrow + 9, tomorrow + 9))
     # As for a table of over 1 MB, of which Snakemake keeps no hash.
-    run(folder, "treeport", "run", "-j1", PROFILE, "--max-checksum-file-size", "1")
+    run(folder, "treeport", "run", PROFILE, "--max-checksum-file-size", "1")
     assert times(folder / "results") == before

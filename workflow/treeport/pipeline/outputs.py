@@ -48,7 +48,7 @@ OUTPUTS = [
         "pictures.draw_roc_of_all",
         ("roc.png",),
         ("profile", "scores"),
-        "Each model's ROC curve on the test rows. The diagonal is guessing.",
+        "Each model's ROC curve on the test rows. The diagonal is random guessing.",
         for_classes=bool,
         is_per_model=False,
     ),
@@ -56,7 +56,7 @@ OUTPUTS = [
         "pictures.draw_precision_recall",
         ("precision_recall.png",),
         ("profile", "scores"),
-        "Precision against recall on the test rows. The horizontal line is guessing.",
+        "Precision against recall on the test rows. The horizontal line is random guessing.",
         for_classes=bool,
         is_per_model=False,
     ),
@@ -72,7 +72,8 @@ OUTPUTS = [
         "pictures.draw_roc",
         ("roc.png",),
         ("profile", "scores"),
-        "ROC on the test rows: sensitivity against 1 - specificity. The diagonal is guessing.",
+        "ROC on the test rows: sensitivity against 1 - specificity. "
+        "The diagonal is random guessing.",
         for_classes=bool,
     ),
     Output(
@@ -86,7 +87,7 @@ OUTPUTS = [
         "pictures.draw_importance",
         ("importance.png",),
         ("profile", "explanation"),
-        "The fall in the test score when a column is shuffled, with 95% intervals.",
+        "The drop in the test score when a column is shuffled, with 95% intervals.",
     ),
     Output(
         "pictures.draw_shap",
@@ -120,7 +121,7 @@ OUTPUTS = [
         ("tree.png", "tree.svg", "tree.dot"),
         ("model",),
         "The tree, from left to right. Each box gives its condition, its prediction and its "
-        "proportion of the training rows.",
+        "percentage of the training rows.",
         is_for_all_kinds=False,
         is_in_page=False,  # the page draws its own
     ),

@@ -76,7 +76,7 @@ class Snakemake:
         """Snakemake remembers which files exist, and we have just moved some."""
         cache = self._workflow.iocache
         cache.clear()
-        cache.exists_local.has_inventory.clear()  # or a folder that it has listed would seem empty
+        cache.exists_local.has_inventory.clear()  # or the folders that it listed would seem empty
 
     def lift_submission_limit(self) -> None:
         """Snakemake's default protects a cluster, but only makes a local run wait at its end."""

@@ -33,9 +33,8 @@ class Tables:
 
     def note_reading(self, key: str) -> str:
         """The hash that the table must have for a step that is about to read it."""
-        if key not in self._pinned:
-            self.pin(key)
-            (self._notes / f"{key}.sha256").write_text(self._pinned[key])
+        self.pin(key)
+        (self._notes / f"{key}.sha256").write_text(self._pinned[key])
         return self._pinned[key]
 
     def _last_read(self, key: str) -> str:
