@@ -1,4 +1,4 @@
-"""Runs the `treeport` command in a fork of a process that has imported the libraries.
+"""Runs `treeport` or `snakemake` in a fork of a process that has imported the libraries.
 
 Imports are two thirds of a small run's cost. A fork is still a process of its own, with its own
 folder, output and exit status, and it runs the real command on the real workflow.
@@ -7,16 +7,16 @@ folder, output and exit status, and it runs the real command on the real workflo
 import multiprocessing
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 CAN_FORK = sys.platform == "linux"  # on macOS the system's libraries do not survive a fork
+_PROGRAMS = {"treeport": "treeport.cli.main", "snakemake": "snakemake.cli"}
 
 
-def _command(folder, arguments, environment, output):
+def _command(folder, command, environment, output):
     from loky.backend.context import set_start_method
-
-    from treeport.cli.main import main
 
     os.chdir(folder)
     os.environ.clear()
@@ -26,8 +26,8 @@ def _command(folder, arguments, environment, output):
     descriptor = os.open(output, os.O_WRONLY | os.O_APPEND)
     os.dup2(descriptor, 1)
     os.dup2(descriptor, 2)
-    sys.argv = ["treeport", *arguments]
-    main(arguments)
+    sys.argv = command
+    import_module(_PROGRAMS[command[0]]).main(command[1:])
 
 
 def _modules():
@@ -38,12 +38,12 @@ def _modules():
     return [*libraries, *sorted(f"treeport.pipeline.steps.{step.stem}" for step in steps)]
 
 
-def run_forked(folder, arguments, environment, timeout):
+def run_forked(folder, command, environment, timeout):
     """Returns the exit status, and all that the command printed."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_modules())
     with NamedTemporaryFile() as output:
-        given = (Path(folder).resolve(), arguments, environment, output.name)
+        given = (Path(folder).resolve(), command, environment, output.name)
         process = context.Process(target=_command, args=given)
         process.start()
         try:

@@ -43,7 +43,9 @@ def run(folder, *command, fails=False, **options):
     program, *arguments = map(str, command)
     names_cores = any(word.startswith(("-j", "-c", "--jobs", "--cores")) for word in arguments)
     if CAN_FORK and program == "treeport" and not names_cores and not options:
-        status, output = run_forked(folder, arguments, os.environ | {"PATH": PATH}, _PATIENCE)
+        status, output = run_forked(
+            folder, [program, *arguments], os.environ | {"PATH": PATH}, _PATIENCE
+        )
     else:
         status, output = _run_afresh(folder, command, options)
     assert (status != 0) == fails, output

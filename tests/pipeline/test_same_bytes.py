@@ -2,9 +2,15 @@
 
 import importlib.util
 import json
+import os
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import pytest
 
+from forking import CAN_FORK, run_forked
 from running import QUICK, change_config, hashes, hooked, run, set_up
 from tables import customers
 from treeport.cores import usable_cores
@@ -61,20 +67,35 @@ def test_threads_on_a_table_large_enough_to_use_them(tmp_path):
     assert hashes(one / "results") == hashes(two / "results")
 
 
+def act_as_a_node(folder, script):
+    """Run a cluster job's script, with its Snakemake forked: some thirty would each import anew."""
+    command, ending = script.read_text().split(" -m snakemake ")[1].split(" && ", 1)
+    status, output = run_forked(folder, ["snakemake", *shlex.split(command)], dict(os.environ), 300)
+    print(output)
+    subprocess.run(["sh", "-c", f"[ {status} = 0 ] && {ending}"], cwd=folder, check=False)
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="forks its jobs")
 @pytest.mark.skipif(
     not importlib.util.find_spec("snakemake_executor_plugin_cluster_generic"),
     reason="needs the dev extra",
 )
 def test_work_spread_over_cluster_jobs(tmp_path, quick_run):
     spread = set_up(tmp_path, customers(), cluster={"jobs": 2, "from_rows": 0}, **QUICK)
-    (spread / "submit").write_text(
-        '#!/bin/sh\nsh "$2" >>jobs.log 2>&1 &\necho "$1" >>submitted\necho $!\n'
-    )
-    (spread / "submit").chmod(0o755)
-    cluster = ["--executor", "cluster-generic", "--cluster-generic-submit-cmd", "./submit {rule}"]
-    run(spread, "treeport", "run", *cluster, "-j8", "--seconds-between-status-checks", "1")
+    (spread / "submit").write_text('echo "$1 $2" >>submitted\necho $$\n')
+    submit = ["--cluster-generic-submit-cmd", "sh submit {rule}"]
+    flags = ["--executor", "cluster-generic", "-j8", "--seconds-between-status-checks", "1"]
+    with ThreadPoolExecutor(3) as pool:
+        whole = pool.submit(run, spread, "treeport", "run", *submit, *flags)
+        (spread / "submitted").touch()
+        submitted = []
+        while wait([whole], 0.05).not_done:
+            for line in (spread / "submitted").read_text().split("\n")[len(submitted) : -1]:
+                rule, script = line.split(" ", 1)
+                submitted.append(rule)
+                pool.submit(act_as_a_node, spread, Path(script))
+        whole.result()
     assert hashes(spread / "results") == hashes(quick_run / "results")
-    submitted = (spread / "submitted").read_text().split()
     assert [submitted.count(rule) for rule in ("search_part", "grow_part", "cross_validate")] == [
         2,
         2,
