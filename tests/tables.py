@@ -1,5 +1,8 @@
 """Small tables of our own, and short ways from a table to a dataset or a model."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +13,7 @@ from treeport.evaluate.cross_validation import cross_validate
 from treeport.evaluate.evaluation import evaluate
 from treeport.evaluate.summary import ModelResults, gather_metrics
 from treeport.export.predictions import write_predictions
+from treeport.export.sql import model_sql
 from treeport.models.builder import ModelBuilder
 
 
@@ -54,6 +58,28 @@ def readings(n_rows=600, seed=0):
     walks = np.random.default_rng(seed).normal(size=(n_rows, 3)).cumsum(axis=0).round(3)
     when = pd.date_range("1990-01-01", periods=n_rows, unit="us")
     return pd.DataFrame(walks, columns=["a", "b", "y"]).assign(when=when)
+
+
+def following(values, hits, name="x"):
+    """Each value 40 times. The outcome follows `hits`, with a tenth flipped."""
+    cells = list(values) * 40
+    is_hit = np.array([cell in list(hits) for cell in cells]) ^ (
+        np.arange(len(cells)) // len(values) % 10 == 0
+    )
+    return pd.DataFrame({name: cells, "y": np.where(is_hit, "hit", "miss")})
+
+
+def agreed_predictions(folder, model, dataset, cells, name="x", **others):
+    """A tree's predictions for these cells, on which Python, a file and SQLite must agree."""
+    rows = pd.DataFrame({name: cells, "row": range(len(cells)), **others})
+    rows.to_csv(folder / "new.csv", index=False)
+    write_predictions(model, folder / "new.csv", folder / "out.csv", read={}, labels_only=True)
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("data", database, index=False)
+        by_sql = [row[0] for row in database.execute(model_sql(model, dataset.profile.spellings))]
+    found = model.predict(rows).tolist()
+    assert by_sql == found == (folder / "out.csv").read_text().split()[1:]
+    return found
 
 
 def config_for(folder, table, target="churn", **settings):

@@ -46,4 +46,4 @@ def find_missing_codes(values: NDArray[np.float64]) -> list[float]:
                 codes += distinct[at_end].tolist()
                 distinct, counts = distinct[~at_end], counts[~at_end]
                 break
-    return codes
+    return sorted(codes)
