@@ -129,6 +129,12 @@ def test_a_word_that_the_outcome_sets_is_a_leak_and_noise_makes_no_column(tmp_pa
     assert "set almost only where y is hit" in left_out['word "refunded" in x']
 
 
+def test_a_part_that_the_table_has_already_is_not_made_again(tmp_path):
+    frame = table(*CASES["hour and weekday"][:2]).assign(dow=WHEN.dt.weekday)
+    names = [one.name for one in dataset_of(tmp_path, frame, "y").cleaning.derived]
+    assert "hour of x" in names and "weekday of x" not in names
+
+
 def test_test_rows_make_no_column(tmp_path):
     frame = table(SURNAME + " called us", NUMBER > 200).assign(day=range(N))
     frame.loc[(frame.index >= 0.75 * N) & (NUMBER > 200), "x"] += " angry"

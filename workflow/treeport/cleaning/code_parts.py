@@ -30,7 +30,7 @@ _PIECES = {
 def _separator(sample: pa.Array) -> tuple[str, int]:
     """The mark that divides nearly all cells into the same number of parts, and that number."""
     for mark in _SEPARATORS:
-        counts = np.bincount(np.asarray(pc.count_substring(sample, mark)))
+        counts = np.bincount(np.asarray(pc.count_substring(pc.utf8_trim(sample, mark), mark)))
         if 0 < counts.argmax() < _MOST_PARTS and counts.max() >= _USUAL * len(sample):
             return mark, int(counts.argmax()) + 1
     return "", 1

@@ -40,6 +40,18 @@ def _numbered(part: Part, seconds: Values) -> Values:
     return np.where(np.isnan(days), np.nan, numbers)
 
 
+def _p_value(part: Part, seconds: Values, outcomes: Outcomes) -> float:
+    """Rows of one day are alike, so for a part of the calendar each day counts once."""
+    if part != "hour" and not (outcomes.has_classes and outcomes.values.max() > 1):
+        days, of_row, counts = np.unique(seconds // DAY, return_inverse=True, return_counts=True)
+        if len(days) < len(seconds) / 2:
+            seconds, outcomes = (
+                days * DAY,
+                Outcomes(np.bincount(of_row, outcomes.values) / counts, False),
+            )
+    return outcomes.p_value(np.arange(len(seconds)), _numbered(part, seconds).astype(int))
+
+
 class DatePart(Derivation, frozen=True):
     of: Column
     part: Part
@@ -55,7 +67,9 @@ class DatePart(Derivation, frozen=True):
             if not np.ptp(numbers) or (span <= n_days * DAY if of.kind == DATE else part != "hour"):
                 continue
             # A weekend may just move the busy hours, which the day's mean would not show.
-            if outcomes.p_value(rows, numbers) < _BY_CHANCE or (part == "weekday" and kept):
+            if _p_value(part, values[rows], outcomes.take(rows)) < _BY_CHANCE or (
+                part == "weekday" and kept
+            ):
                 kept.append(part)
                 yield cls(f"{part} of {of.name}", of, part)
 

@@ -52,7 +52,8 @@ class Expansion:
     def _is_usable(self, part: CodePart, rows: Array, codes: pa.Array) -> bool:
         """A part must repeat, and must not be the code's identifier over again."""
         cells = part.cut(codes)
-        rows, cells = rows[np.asarray(cells.is_valid())], cells.drop_null()
+        has_it = cells.is_valid()
+        rows, cells, codes = rows[np.asarray(has_it)], cells.drop_null(), codes.filter(has_it)
         n_values, n_codes = len(cells.unique()), len(codes.unique())
         is_identifier = names.named_as_id(part.of) or names.names_a_subject(part.of)
         if len(rows) < _FEWEST_ROWS or not 1 < n_values <= n_codes * (

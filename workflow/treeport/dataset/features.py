@@ -1,6 +1,7 @@
 """Which columns the models get, and as what, decided from the training rows."""
 
 import numpy as np
+import pandas as pd
 
 from treeport.cleaning.cleaning import Cleaning, Derived, needed_for
 from treeport.cleaning.derivation import Source
@@ -67,10 +68,21 @@ class Features:
         seen = Seen(rows.cells.rows[train], rows.target.values[train], rows.target.column)
         return judge(typed.column, typed.values[train], seen, is_unnamed)
 
+    def _repeats(self, name: str, others: list[str]) -> bool:
+        """Whether the table has this column already, under other labels."""
+        rows = self._train[:: 1 + len(self._train) // 2000]
+
+        def pattern(one: str) -> Array:
+            return pd.factorize(self.typed[one].values[rows])[0]
+
+        own, sources = pattern(name), self.derived[name].reads
+        return any(np.array_equal(own, pattern(other)) for other in others if other not in sources)
+
     def _expanded(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
         """Add the columns that are found. One that fails a check stays in sight only as a leak."""
         expansion, roles = Expansion(self.source, self._train, self._outcomes), self._rows.roles
         found: dict[str, Verdict | None] = {}
+        sound = [name for name, verdict in verdicts.items() if not verdict]
         for name, verdict in verdicts.items():
             for derivation in expansion.of(self.typed[name], verdict):
                 new = derivation.name
@@ -78,7 +90,7 @@ class Features:
                     continue
                 self._add(derivation)
                 found[new] = own = self._judge(new)
-                if own and not own.is_leak:
+                if (own and not own.is_leak) or self._repeats(new, sound):
                     del found[new], self.typed[new], self.derived[new]
         return found
 

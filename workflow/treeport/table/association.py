@@ -11,6 +11,9 @@ class Outcomes(NamedTuple):
     values: NDArray[np.float64]  # for every row: its class's index, or its number
     has_classes: bool
 
+    def take(self, rows: NDArray[np.intp]) -> "Outcomes":
+        return self._replace(values=self.values[rows])
+
     def p_value(self, rows: NDArray[np.intp], groups: NDArray[np.integer]) -> float:
         """By chi-square for classes and Kruskal-Wallis for numbers. Each row has one group."""
         own = self.values[rows]
