@@ -22,7 +22,7 @@ STAMPS = WHEN.dt.strftime("%Y-%m-%d %H:%M")
 CASES = {
     "hour and weekday": (
         STAMPS,
-        (WHEN.dt.hour > 11) & (WHEN.dt.weekday < 5),
+        (WHEN.dt.hour > 11) & (WHEN.dt.day_of_week < 5),
         ["hour of x", "weekday of x"],
     ),
     "month": (STAMPS, WHEN.dt.month.isin([1, 7, 8, 12]), ["month of x"]),
@@ -130,7 +130,7 @@ def test_a_word_that_the_outcome_sets_is_a_leak_and_noise_makes_no_column(tmp_pa
 
 
 def test_a_part_that_the_table_has_already_is_not_made_again(tmp_path):
-    frame = table(*CASES["hour and weekday"][:2]).assign(dow=WHEN.dt.weekday)
+    frame = table(*CASES["hour and weekday"][:2]).assign(dow=WHEN.dt.day_of_week)
     names = [one.name for one in dataset_of(tmp_path, frame, "y").cleaning.derived]
     assert "hour of x" in names and "weekday of x" not in names
 

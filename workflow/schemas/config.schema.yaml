@@ -166,7 +166,8 @@ properties:
   positive:
     <<: *label
     description: >-
-      With two classes, the one that curves and explanations refer to. Default: the rarer class.
+      With two classes, the one that curves and explanations refer to. Default: true or yes, and
+      otherwise the rarer class.
   predict:
     description: A table of new rows. Each model writes predictions.csv for it.
     title: a file's path
@@ -209,7 +210,9 @@ properties:
         items: {type: [string, number]}
         default: [NA, N/A, "#N/A", NaN, "null", "?"]
       not_missing:
-        description: Words from that list to keep as values, such as NA for North America.
+        description: >-
+          Words from that list to keep as values, such as NA for North America; and numbers that
+          only look like a code for a missing value.
         type: array
         items: {type: [string, number]}
         default: []

@@ -136,8 +136,9 @@ class Cleaning:
         """What is wrong with a cleaning that came from a file, if anything."""
         if not self.used or self.used[-1] >= len(self.columns):
             return "its cleaning does not match its columns"
-        if any(column.has_levels != bool(column.levels) for column in self.columns):
-            return "a column's categories do not match its kind"
+        inputs = (column for one in self.derived for column in one.typed_inputs)
+        if not all(column.is_sound for column in (*self.columns, *inputs)):
+            return "a column's description does not match its kind"
         made = [one.name for one in self.derived]
         for place, one in enumerate(self.derived):
             if one.name in made[:place] or not set(one.reads).isdisjoint(made[place:]):

@@ -14,13 +14,13 @@ class Source:
 
     def __init__(self, cells: Mapping[str, pa.Array], parser: Parser) -> None:
         self.cells, self.parser = dict(cells), parser
-        self.parsed: dict[str, Values] = {}
+        self.parsed: dict[Column, Values] = {}
 
     def values(self, column: Column) -> Values:
         """Numbers, seconds since 1970 or categories' codes. Each column is parsed once."""
-        if column.name not in self.parsed:
-            self.parsed[column.name] = self.parser.values(column, self.cells[column.name])
-        return self.parsed[column.name]
+        if column not in self.parsed:
+            self.parsed[column] = self.parser.values(column, self.cells[column.name])
+        return self.parsed[column]
 
     def text(self, name: str) -> pa.Array:
         return self.cells[name].cast(pa.large_string())

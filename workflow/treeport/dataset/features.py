@@ -35,7 +35,7 @@ class Features:
         names = [name for name in rows.cells.columns if name != roles.target]
         threads = useful_threads(threads, len(rows.cells.rows))
         self.typed = dict(zip(names, in_order(self._infer, names, threads), strict=True))
-        self.source.parsed.update({name: one.values for name, one in self.typed.items()})
+        self.source.parsed.update({one.column: one.values for one in self.typed.values()})
 
         excluded = roles.excluded()
         verdicts = {name: self._judge(name) for name in self.typed if name not in excluded}
@@ -60,7 +60,7 @@ class Features:
         self.derived[name], source.cells[name] = derivation, derivation.apply(source)
         column = derivation.column
         self.typed[name] = Typed(column, source.values(column)) if column else self._infer(name)
-        source.parsed[name] = self.typed[name].values
+        source.parsed[self.typed[name].column] = self.typed[name].values
 
     def _judge(self, name: str) -> Verdict | None:
         rows, train, typed = self._rows, self._train, self.typed[name]

@@ -82,4 +82,5 @@ def names_an_attribute_date(name: str) -> bool:
 def counts_rows(values: Array, places: Array) -> bool:
     """Whether whole numbers step with the rows' places in the file, even if they start again."""
     order = np.argsort(places)
-    return len(values) >= 3 and np.mean(np.diff(values[order]) == np.diff(places[order])) >= 0.9
+    steps = np.diff(np.clip(values[order], -1e300, 1e300))
+    return len(values) >= 3 and np.mean(steps == np.diff(places[order])) >= 0.9

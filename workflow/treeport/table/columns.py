@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from treeport.table.dates import DAY, NumberDateStyle, date_text
 from treeport.table.durations import DurationStyle, duration_text
 from treeport.table.files import cell_text
-from treeport.table.names import label_key, truth_key, value_key
+from treeport.table.names import as_number, label_key, truth_key, value_key
 from treeport.table.numbers import LARGEST, finite
 from treeport.trees.nodes import UNSEEN
 
@@ -46,6 +46,19 @@ class Column:
     def is_duration(self) -> bool:
         """Or a clock time. Either is a number of seconds."""
         return self.style in get_args(DurationStyle)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether the fields of a column that came from a file go together."""
+        styles: dict[str, tuple[str, ...]] = {
+            NUMBER: get_args(DurationStyle),
+            DATE: get_args(NumberDateStyle),
+        }
+        codes = (
+            code.lstrip("-") == "inf" or as_number(code) is not None for code in self.missing_codes
+        )
+        has_style = self.style in ("", *styles.get(self.kind, ("digits", "label")))
+        return self.has_levels == bool(self.levels) and has_style and all(codes)
 
     @property
     def step(self) -> int:

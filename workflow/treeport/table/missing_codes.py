@@ -36,7 +36,7 @@ def _are_codes(codes: NDArray[np.float64], rest: NDArray[np.float64]) -> bool:
 
 def find_missing_codes(values: NDArray[np.float64]) -> list[float]:
     """The values that repeat, and lie too far from all others to be readings."""
-    distinct, counts = np.unique(values[np.abs(values) < 1e300], return_counts=True)
+    distinct, counts = np.unique(values[np.abs(values) < 1e15], return_counts=True)
     codes: list[float] = []
     for is_low in (True, False, True):  # each end's codes can hide those of the other
         for n_codes in range(min(_MOST_CODES, len(distinct) - 3), 0, -1):
