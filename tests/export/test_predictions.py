@@ -37,7 +37,7 @@ def predicted(tmp_path, model, text):
 
 def test_new_rows_in_other_spellings(tmp_path):
     model = fitted(tmp_path, repeated([0.5, 2.5, 900.5], "abb"), "y")[0]
-    assert predicted(tmp_path, model, "x,note,note\n0.5,,\n,,\nNA,NA,NA\n1.234,,\n") == "aba"
+    assert predicted(tmp_path, model, "x,note,note\n0.5,,\n,,\nNA,NA,NA\n1.234,,\n") == "abba"
     assert predicted(tmp_path, model, "x\n0,5\n4,5\n") == "ab"
     with pytest.raises(ValueError, match="two ways"):
         predicted(tmp_path, model, "id;x\n1;1,234\n")

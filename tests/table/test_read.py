@@ -139,7 +139,7 @@ def test_words_that_look_missing(tmp_path):
     [
         ("", "is empty"),
         (HEADER, "no rows"),
-        (TEXT + "1,2,a,Yes,2020-01-01,left,9\n", "row 202"),
+        (TEXT + "1,2,a,Yes,2020-01-01,left,9\n", "line 202"),
         (TEXT + "1,2,a,Yes,2020-01-01,left,9,9,9\n", "line 202"),
         (HEADER + "1,5,2,a,Yes,2020-01-01,left\n" + "".join(LINES), "row 2 "),
         (TEXT + '1,2,"open,Yes,2020-01-01,left\n', "unclosed quote"),

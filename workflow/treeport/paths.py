@@ -6,3 +6,15 @@ PACKAGE = Path(__file__).resolve().parent
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = str(PROJECT / "Snakefile")
 SCHEMAS = PROJECT / "workflow" / "schemas"
+
+
+def table_files(table: Path) -> list[Path]:
+    """A table's file, or the parts in its folder without the markers that Spark leaves there."""
+    if not table.is_dir():
+        return [table]
+    return sorted(
+        path
+        for path in table.rglob("*")
+        if path.is_file()
+        and not any(part.startswith((".", "_")) for part in path.relative_to(table).parts)
+    )

@@ -61,6 +61,7 @@ class Profile(Struct):
     left_out: dict[str, str]  # each column with the reason
     automatic: dict[str, str]  # those of them that the config does not name
     suspects: dict[str, str]
+    reading: list[str]  # what was chosen, filled or skipped in the file
     warnings: list[str]
 
     @property
@@ -150,6 +151,7 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
         suspects=features.leaks,
+        reading=rows.notes,
         warnings=[
             *rows.warnings,
             *split.warnings(rows.config["split"]["test_size"]),

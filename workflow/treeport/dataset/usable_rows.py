@@ -10,17 +10,18 @@ from treeport.dataset.target import Target, read_target
 from treeport.dataset.timestamps import read_timestamps
 from treeport.errors import InputError, listed
 from treeport.table.parser import Parser
-from treeport.table.read import TableFile
-from treeport.table.totals import ends_in_its_sum, labelled_totals
+from treeport.table.read import TOTALS, TableFile, about_rows
+from treeport.table.totals import ends_in_its_sum
 from treeport.trees.compiled import Array
 
 
 class UsableRows:
     def __init__(self, config: Config) -> None:
-        self.config, self.warnings = config, list[str]()
+        self.config = config
         table = TableFile(config["data"], config["read"], [config["target"]], config["header"])
         find_roles(config, table.names)  # a misspelt column should not wait for a large file
         self.cells = table.read()
+        self.notes, self.warnings = table.notes, table.warnings
         self.as_written = dict(zip(table.names, table.header.as_written, strict=True))
         self.roles = roles = find_roles(config, list(self.cells.columns))
         self.parser = Parser(config["data"], config["read"])
@@ -55,19 +56,13 @@ class UsableRows:
             name, task = self.roles.target, self.config.get("task")
             return read_target(name, self.cells.columns[name], self.parser, task)
 
-        self._drop_totals(labelled_totals(self.cells))
         target = read()
         known = np.flatnonzero(~np.isnan(target.values))
         if target.column.has_levels or not ends_in_its_sum(target.values[known]):
             return target
-        self._drop_totals(np.arange(len(target.values)) == known[-1])
+        self.warnings.append(about_rows(TOTALS, [int(self.cells.rows[known[-1]])]))
+        self.cells = self.cells.take(np.delete(np.arange(len(target.values)), known[-1]))
         return read()
-
-    def _drop_totals(self, totals: Array) -> None:
-        if totals.any():
-            rows = listed(self.cells.rows[totals].tolist())
-            self.warnings.append(f"Rows that sum up the others were set aside: row {rows}.")
-            self.cells = self.cells.take(np.flatnonzero(~totals))
 
     def _set_aside(self, lacking: Array, name: str) -> None:
         if lacking.any():

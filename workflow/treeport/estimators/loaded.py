@@ -2,23 +2,44 @@
 
 import warnings
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from treeport.cores import usable_cores
+from treeport.errors import InputError
+from treeport.export.predictions import open_table, trained_on
 from treeport.models.model import Model
 from treeport.models.storage import open_model
 from treeport.table.cells import tidy_cells
 from treeport.table.columns import Values
 from treeport.table.names import find_column, tidy
+from treeport.table.totals import FOOT, labelled_totals
 from treeport.trees.compiled import Array
+
+Table: TypeAlias = pd.DataFrame | str | Path
 
 
 class LoadedModel(Model):
-    """It takes raw rows. Columns match by name, and extra ones are ignored."""
+    """It takes raw rows, in a frame or a file. Columns match by name; extra ones are ignored."""
 
-    def _values_of(self, frame: pd.DataFrame) -> Values:
+    def _values_of(self, frame: Table) -> Values:
+        is_file = isinstance(frame, str | Path)
+        values, notes = self._read_file(Path(frame)) if is_file else self._read_frame(frame)
+        for note in notes:
+            warnings.warn(note[0].upper() + note[1:], stacklevel=3)
+        return values
+
+    def _read_file(self, path: Path) -> tuple[Values, list[str]]:
+        parser = self.parser(f"the file {path.name}")
+        rows = open_table(self, path, parser.options)
+        parts = [self.parse(cells, parser) for cells in rows.chunks() if len(cells.rows)]
+        if not parts:
+            raise InputError(f"{path} has a header but no rows.")
+        return np.concatenate(parts), rows.warnings + rows.notes + parser.warnings()
+
+    def _read_frame(self, frame: pd.DataFrame) -> tuple[Values, list[str]]:
         frame, parser = pd.DataFrame(frame), self.parser("the frame")
         names = [tidy(name) for name in frame.columns]
         if not self.reading.header and frame.columns.equals(pd.RangeIndex(len(names))):
@@ -29,21 +50,29 @@ class LoadedModel(Model):
         ]
         needed = frame.iloc[:, [names.index(name) for name in own]]
         values = self.parse(tidy_cells(needed, own, parser.missing), parser)
-        for note in parser.warnings():
-            warnings.warn(note[0].upper() + note[1:], stacklevel=3)
-        return values
+        return values, self._about_totals(frame) + parser.warnings()
 
-    def predict(self, frame: pd.DataFrame) -> Array:
+    def _about_totals(self, frame: pd.DataFrame) -> list[str]:
+        """Such a row is not skipped as in a file, since the answers must line up with the frame."""
+        foot = frame.iloc[-FOOT - 1 :, :1]
+        categories = set[str]().union(*trained_on(self).values())
+        totals = labelled_totals(tidy_cells(foot, ["label"], []), categories)
+        return [
+            f"Row {label!r} of the frame seems to sum up the others. Drop it, or ignore its answer."
+            for label in foot.index[totals].tolist()
+        ]
+
+    def predict(self, frame: Table) -> Array:
         answers = self.decide(self.outputs(self._values_of(frame), usable_cores()))
         return self.classes_[answers] if self.is_classifier else answers
 
-    def predict_proba(self, frame: pd.DataFrame) -> Array:
+    def predict_proba(self, frame: Table) -> Array:
         """Each class's probability, in the order of `classes_`."""
         if not self.is_classifier:
             raise AttributeError("A regression model has no probabilities. Call `predict`.")
         return self.outputs(self._values_of(frame), usable_cores())
 
-    def shap_values(self, frame: pd.DataFrame) -> Array:
+    def shap_values(self, frame: Table) -> Array:
         """Rows x `feature_names_in_`, and x classes for a classifier.
 
         A derived column's value is divided equally among the columns that it is made from.

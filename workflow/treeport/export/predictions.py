@@ -13,17 +13,24 @@ from treeport.errors import InputError
 from treeport.explain.reasons import Reasons
 from treeport.models.model import Model
 from treeport.table.cells import Cells
-from treeport.table.names import header_key
+from treeport.table.names import header_key, name_key
 from treeport.table.read import TableFile
 from treeport.table.write import as_cells, write_header, write_rows
 
 _NEWS_EVERY = 5  # seconds
 
 
-def _open(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
-    file = TableFile(
-        table, options, model.feature_names_in_, model.reading.header, only_wanted=True
-    )
+def trained_on(model: Model) -> dict[str, set[str]]:
+    """Each column of the model, with its categories."""
+    return {
+        header_key(column.name): set(map(name_key, column.levels))
+        for column in model.cleaning.columns
+    }
+
+
+def open_table(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
+    wanted = model.feature_names_in_
+    file = TableFile(table, options, wanted, model.reading.header, trained_on(model))
     if not model.reading.header and not any(file.header.as_written):
         width, last = len(file.names), file.names[-1]
         if width == model.reading.n_columns and file.ends_in_blanks and last != model.target.name:
@@ -72,8 +79,9 @@ def write_predictions(
     """Returns the number of rows, and what the user should be warned of."""
     parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
     n_rows, notes, last_news = 0, [], time.monotonic()
+    rows = open_table(model, table, parser.options)
     with destination.open("wb") as file:
-        for cells in _open(model, table, parser.options).chunks(as_typed=model.id):
+        for cells in rows.chunks(as_typed=model.id):
             if not len(cells.rows):
                 continue
             values = model.parse(cells, parser)
@@ -99,4 +107,4 @@ def write_predictions(
                 last_news = time.monotonic()
     if not n_rows:
         raise InputError(f"{table} has a header but no rows.")
-    return n_rows, notes + parser.warnings()
+    return n_rows, rows.warnings + rows.notes + notes + parser.warnings()

@@ -28,6 +28,17 @@ class Cells(NamedTuple):
         return self._replace(columns=columns, rows=self.rows[places], blank=self.blank[places])
 
 
+def joined_cells(parts: Sequence[Cells]) -> Cells:
+    """The parts' columns are moved, so that a large table is never held twice."""
+    columns, missing_as = {}, {}
+    for name in list(parts[0].columns):
+        columns[name] = pa.concat_arrays([part.columns.pop(name) for part in parts])
+        missing_as[name] = sum((part.missing_as.get(name, Counter()) for part in parts), Counter())
+    rows = np.concatenate([part.rows for part in parts])
+    blank = np.concatenate([part.blank for part in parts])
+    return Cells(columns, rows, missing_as, blank, parts[0].separator)
+
+
 def missing_words(options: dict[str, Any]) -> list[str]:
     kept = set(map(name_key, options["not_missing"]))
     return [word for word in map(name_key, options["missing"]) if word not in kept]
@@ -62,9 +73,7 @@ def cell_codes(column: pa.Array) -> NDArray[np.int32]:
     return np.asarray(column.dictionary_encode().indices.fill_null(-1))
 
 
-def tidy_cells(
-    frame: pd.DataFrame, names: Sequence[str], missing: list[str], first_row: int = 1
-) -> Cells:
+def tidy_cells(frame: pd.DataFrame, names: Sequence[str], missing: list[str]) -> Cells:
     columns, missing_as, blank = {}, {}, np.ones(len(frame), bool)
     words = pa.array(["", *missing], pa.large_string())
     for name, (_, series) in zip(names, frame.items(), strict=True):
@@ -81,4 +90,4 @@ def tidy_cells(
             )
             column = pc.if_else(is_missing, None, column) if found else column
         columns[name] = column
-    return Cells(columns, np.arange(first_row, first_row + len(frame)), missing_as, blank)
+    return Cells(columns, np.arange(1, len(frame) + 1), missing_as, blank)

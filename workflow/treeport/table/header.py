@@ -1,54 +1,112 @@
 """Finds the header among a file's first rows."""
 
 import csv
-from typing import NamedTuple
+import re
 
 import numpy as np
 
-from treeport.table.files import SEPARATORS, Rows
-from treeport.table.names import header_key, tidy
+from treeport.table.files import SEPARATORS, Header, Request, Rows
+from treeport.table.names import header_key, name_key, tidy
+
+_MOST_SUBHEADERS = 2
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(r"[\W\d]*\d[\W\de]*|[+-]?inf(inity)?")
 
 
-class Header(NamedTuple):
-    skip: int  # the rows before the data
-    width: int  # of the longest of the first rows
-    as_written: list[str]  # blank where a column has no name
-
-    @property
-    def names(self) -> list[str]:
-        return [tidy(name) or f"column_{place + 1}" for place, name in enumerate(self.as_written)]
+def column_names(header: Header) -> list[str]:
+    return [tidy(name) or f"column_{place + 1}" for place, name in enumerate(header.as_written)]
 
 
 def n_filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def separators_in(line: str, wanted: set[str], may_stand_alone: bool) -> str:
+def separators_in(line: str, request: Request) -> str:
     """The separators between which a line has a wanted name. A title that uses one has none."""
+    wanted = request.wanted if request.has_header else set()
 
     def shows_a_name(separator: str) -> bool:
         cells = next(csv.reader([line.strip("\r\n")[:100_000]], delimiter=separator), [])
         return len(cells) > 1 and any(header_key(cell).strip("\"'") in wanted for cell in cells)
 
-    if may_stand_alone and {header_key(line).strip('"')} == wanted:
+    if request.trained_on is not None and {header_key(line).strip('"')} == wanted:
         return "\t"  # with one column, a comma below is a decimal one
     return "".join(filter(shows_a_name, SEPARATORS.strip(" ")))
 
 
-def find_header(head: Rows, wanted: set[str], has_header: bool) -> Header:
+def mostly_numbers(cells: list[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 0.8 * len(cells)
+
+
+def mostly_repeats(cells: list[str]) -> bool:
+    return len(set(cells)) < 0.6 * len(cells)
+
+
+def column_cells(rows: Rows, place: int) -> list[str]:
+    return [name_key(row[place]) for row in rows if place < len(row) and row[place].strip()]
+
+
+def find_header(head: Rows, request: Request) -> Header:
     """The first row with the most wanted names; failing that, the first that is not a title."""
     usual = float(np.median([n_filled(row) for row in head if n_filled(row)]))
 
     def fit(row: list[str]) -> tuple[int, bool]:
-        could_be = has_header and (n_filled(row) > 1 or usual < 2)
-        return len(wanted.intersection(map(header_key, row))) * could_be, n_filled(row) > usual / 2
+        could_be = request.has_header and (len(row) > 1 or usual < 2)
+        n_wanted = len(request.wanted.intersection(map(header_key, row))) if could_be else 0
+        spans_the_table = n_wanted > 0 and len(row) >= usual and bool(row[-1].strip())
+        return n_wanted, n_filled(row) > usual / 2 or spans_the_table
 
     fits = list(map(fit, head))
     place = fits.index(max(fits))
+    if not request.has_header and request.trained_on is not None:
+        # A first row to predict may be nearly empty. Only a line without separators is a title.
+        place = next((above for above in range(place) if len(head[above]) > 1), place)
     width = max(map(len, head[place:]))
-    if not has_header:
-        return Header(place, width, [""] * width)
+    n_titles = sum(1 for row in head[:place] if n_filled(row))
+    if not request.has_header:
+        return Header(place, width, [""] * width, n_titles)
     names, rows = head[place], [row for row in head[place + 1 : -1] if row]
     # R writes row names without a name for them.
-    is_short = len(rows) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in rows)
-    return Header(place + 1, width, [""] * is_short + names)
+    if len(rows) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in rows):
+        names = ["", *names]
+    return Header(place + 1, width, names, n_titles)
+
+
+def _describes_columns(
+    row: list[str], below: Rows, names: list[str], request: Request, missing: list[str]
+) -> bool:
+    """Whether no cell could be a value of its column, as with units or a survey's `Response`."""
+    over_figures, over_categories, over_free_text = 0, list[str](), 0
+    for place, (cell, name) in enumerate(zip(map(name_key, row), names, strict=False)):
+        if cell in ("", name_key(name), *missing):
+            continue
+        others = [other for other in column_cells(below, place) if other not in missing]
+        categories = (request.trained_on or {}).get(header_key(name), set())
+        if cell in others or cell in categories or _NUMBER.fullmatch(cell):
+            return False
+        if sum(bool(_DIGIT.search(other)) for other in others) <= 0.8 * len(others):
+            if categories or mostly_repeats(others):
+                over_categories.append(cell)
+            elif others:
+                over_free_text += 1
+        elif mostly_repeats(others) and not mostly_numbers(others) and not _DIGIT.search(cell):
+            over_categories.append(cell)  # such as age bands
+        elif not _DIGIT.search(cell) or (mostly_numbers(others) and not cell[0].isdigit()):
+            over_figures += 1
+        else:
+            return False
+    if over_figures:
+        return len(names) > 1 and over_figures > over_free_text
+    return len(over_categories) - len(set(over_categories)) >= 2
+
+
+def with_subheaders(header: Header, head: Rows, request: Request, missing: list[str]) -> Header:
+    """The header, extended over the rows below it that are no data."""
+    rows = head[header.skip :]
+    for count in range(min(_MOST_SUBHEADERS, len(rows) - 1), 0, -1):
+        if all(
+            _describes_columns(row, rows[count:], header.as_written, request, missing)
+            for row in rows[:count]
+        ):
+            return header._replace(skip=header.skip + count, n_subheaders=count)
+    return header

@@ -1,21 +1,35 @@
 """Reads a file's rows, a chunk at a time or all at once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from treeport.errors import InputError
+from treeport.errors import InputError, listed
 from treeport.limits import within_limit
-from treeport.table.cells import Cells, is_text, missing_words, tidy_cells
-from treeport.table.files import open_grid
-from treeport.table.header import find_header, n_filled, separators_in
+from treeport.table.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
+from treeport.table.files import Request
+from treeport.table.formats.detect import open_grid, reading
+from treeport.table.header import column_names, find_header, n_filled, with_subheaders
 from treeport.table.names import header_key, tidy
+from treeport.table.totals import FOOT, footnotes, labelled_totals
+from treeport.wording import plural
+
+TOTALS = "Rows that sum up the others were set aside"
+_SUBHEADERS = "Rows below the header that describe the columns were skipped"
+_REPEATS = "Repeats of the header were skipped"
+_FOOTNOTES = "Notes below the table were skipped"
+_EMPTY = "Empty rows were skipped"
+
+
+def about_rows(what: str, rows: list[int]) -> str:
+    return f"{what}: row {listed(rows)}."
 
 
 class TableFile:
@@ -27,22 +41,29 @@ class TableFile:
         options: dict[str, Any],
         wanted: Sequence[object],
         header: bool = True,
-        only_wanted: bool = False,
+        trained_on: Mapping[str, set[str]] | None = None,
     ) -> None:
-        """`only_wanted` says that no other column will be used, as when predicting."""
+        """`trained_on` is given when predicting; see `Request`. Then empty rows are rows too."""
         self.path, self._missing = Path(path), missing_words(options)
+        self._is_to_predict = trained_on is not None
+        self._categories = set[str]().union(*(trained_on or {}).values())
+        self._skipped: dict[str, list[int]] = {}
         keys = set(map(header_key, wanted))
-        self._grid = grid = open_grid(
-            self.path, options, lambda line: separators_in(line, keys, only_wanted) * header
-        )
+        request = Request(options, keys, header, trained_on)
+        with reading(self.path):
+            self._grid = grid = open_grid(self.path, request)
         if not any(map(n_filled, grid.head)):
             raise InputError(f"{path} is empty.")
         self._has_header = header or grid.named
-        self.header = find_header(grid.head, keys, self._has_header)
-        self.names = self.header.names
+        self.header = find_header(grid.head, request._replace(has_header=self._has_header))
         within_limit("columns", self.header.width, str(path), "Leave some out of the file.")
+        if header:
+            below = self.header.skip + 1
+            self.header = with_subheaders(self.header, grid.head, request, self._missing)
+            self._skipped[_SUBHEADERS] = list(range(below, self.header.skip + 1))
+        self.names = column_names(self.header)
         twice = [name for name, count in Counter(self.names).items() if count > 1]
-        twice = [name for name in twice if not only_wanted or header_key(name) in keys]
+        twice = [name for name in twice if not self._is_to_predict or header_key(name) in keys]
         if twice and keys.intersection(map(header_key, self.names)):
             raise InputError(f"{path} has more than one column named {twice[0]!r}. Rename one.")
 
@@ -50,25 +71,65 @@ class TableFile:
     def ends_in_blanks(self) -> bool:
         return not any(row[-1].strip() for row in self._grid.head[self.header.skip :] if row)
 
+    @property
+    def notes(self) -> list[str]:
+        """What was chosen, filled or skipped so far, other than `warnings`."""
+        notes = [*self._grid.notes(self.header)]
+        if self.header.n_titles:
+            notes.append(f"Skipped above the table: {plural(self.header.n_titles, 'title row')}.")
+        return notes + self._about(_REPEATS, _EMPTY, _FOOTNOTES)
+
+    @property
+    def warnings(self) -> list[str]:
+        """The skipped rows that could have been data."""
+        return self._about(_SUBHEADERS, TOTALS)
+
+    def _about(self, *kinds: str) -> list[str]:
+        return [about_rows(kind, rows) for kind in kinds if (rows := self._skipped.get(kind))]
+
     def chunks(self, as_typed: str | None = None) -> Iterator[Cells]:
-        """The rows, a bounded number at a time, without empty ones or repeats of the header.
+        """The rows of data, a bounded number at a time.
 
         In the column `as_typed`, a word such as NA is not taken as missing.
         """
-        first_row = 1 if self._grid.named else self.header.skip + 1
-        for frame in self._grid.body(self.header.skip, self.header.width):
-            beyond = [f"\0{place}" for place in range(len(self.names), frame.shape[1])]
-            cells = tidy_cells(frame, self.names + beyond, self._missing, first_row)
-            first_row += len(frame)
-            for place, name in enumerate(self.names if as_typed else []):
-                if header_key(name) == header_key(as_typed):
-                    cells.columns.update(tidy_cells(frame[[place]], [name], []).columns)
-            for name in beyond:
-                self._refuse_overflow(cells.columns.pop(name), cells)
-            cells = cells._replace(separator=self._grid.separator)
-            # Parquet has no empty lines: there, a row of nulls is a row.
-            real = (~cells.blank | self._grid.named) & ~self._repeats_header(cells)
-            yield cells if real.all() else cells.take(np.flatnonzero(real))
+        held: list[Cells] = []  # until it is clear that they are not the foot of the table
+        with reading(self.path):
+            for frame in self._grid.body(self.header):
+                cells = self._tidy(frame, as_typed)
+                held.append(self._without(cells, self._repeats_header(cells), _REPEATS))
+                while sum(np.count_nonzero(~later.blank) for later in held[1:]) > FOOT:
+                    yield self._without_empty(held.pop(0))
+        if held:
+            yield self._without_empty(self._without_foot(joined_cells(held)))
+
+    def _tidy(self, frame: pd.DataFrame, as_typed: str | None) -> Cells:
+        beyond = [f"\0{place}" for place in range(len(self.names), frame.shape[1])]
+        cells = tidy_cells(frame, self.names + beyond, self._missing)
+        cells = cells._replace(rows=frame.index.to_numpy(), separator=self._grid.separator)
+        for place, name in enumerate(self.names if as_typed else []):
+            if header_key(name) == header_key(as_typed):
+                cells.columns.update(tidy_cells(frame[[place]], [name], []).columns)
+        for name in beyond:
+            self._refuse_overflow(cells.columns.pop(name), cells)
+        # A format such as Parquet has no empty lines: there, a row of nulls is a row.
+        return cells._replace(blank=cells.blank & (not self._grid.named))
+
+    def _without(self, cells: Cells, unwanted: NDArray[np.bool_], kind: str) -> Cells:
+        if not unwanted.any():
+            return cells
+        self._skipped.setdefault(kind, []).extend(cells.rows[unwanted].tolist())
+        return cells.take(np.flatnonzero(~unwanted))
+
+    def _without_empty(self, cells: Cells) -> Cells:
+        """In a table to predict they stay, so that the predictions line up with its rows."""
+        return cells if self._is_to_predict else self._without(cells, cells.blank, _EMPTY)
+
+    def _without_foot(self, cells: Cells) -> Cells:
+        cells = self._without(cells, labelled_totals(cells, self._categories), TOTALS)
+        if not self._grid.named:
+            cells = self._without(cells, footnotes(cells, self._categories), _FOOTNOTES)
+        end = np.flatnonzero(~cells.blank).max(initial=-1) + 1
+        return cells if end == len(cells.rows) else cells.take(np.arange(end))
 
     def _refuse_overflow(self, extra: pa.Array, cells: Cells) -> None:
         if extra.null_count < len(extra):
@@ -80,10 +141,14 @@ class TableFile:
 
     def _repeats_header(self, cells: Cells) -> NDArray[np.bool_]:
         repeats = np.full(len(cells.rows), self._has_header)
-        for name in filter(None, map(tidy, self.header.as_written)):
+        for name, written in zip(self.names, map(tidy, self.header.as_written), strict=True):
             column = cells.columns[name]
-            if repeats.any():
-                repeats &= is_text(column) and np.asarray(pc.equal(column, name).fill_null(False))
+            if repeats.any() and not written:
+                repeats &= np.asarray(column.is_null())
+            elif repeats.any():
+                repeats &= is_text(column) and np.asarray(
+                    pc.equal(column, written).fill_null(False)
+                )
         return repeats
 
     def read(self) -> Cells:
@@ -97,14 +162,9 @@ class TableFile:
             within_limit("cells", n_rows * len(self.names), f"{self.path}, so far,", advice)
         if not n_rows:
             raise InputError(f"{self.path} has a header but no rows.")
-        missing_as, columns = {}, {}
+        cells = joined_cells(parts)
         for name, written in zip(self.names, self.header.as_written, strict=True):
-            column = pa.concat_arrays([part.columns.pop(name) for part in parts])
-            if self._has_header and not written.strip() and column.null_count == n_rows:
-                continue  # left by a separator at the end of each line
-            columns[name] = column
-            missing_as[name] = sum(
-                (part.missing_as.get(name, Counter()) for part in parts), Counter()
-            )
-        rows = np.concatenate([part.rows for part in parts])
-        return Cells(columns, rows, missing_as, np.zeros(n_rows, bool), self._grid.separator)
+            is_unnamed = self._has_header and not written.strip()
+            if is_unnamed and cells.columns[name].null_count == n_rows:
+                del cells.columns[name]  # left by a separator at the end of each line
+        return cells

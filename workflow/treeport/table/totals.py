@@ -1,6 +1,7 @@
-"""Finds the rows at the foot of a table that sum up the others."""
+"""Finds the rows at the foot of a table that are no data: totals and notes."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,26 +10,59 @@ from numpy.typing import NDArray
 from treeport.table.cells import Cells, is_text
 from treeport.table.names import name_key
 
+FOOT = 8  # how many of the last rows are looked at
 _LABEL = re.compile(
     r"((grand |sub-?)?totals?|sum|average|mean|median|summe|gesamt|合计|总计|平均):?"
 )
-_FOOT = 8
+_PROSE = r"[A-Za-z].*[ :]|[ :].*[A-Za-z]|："
 
 
-def _is_labelled(cells: Cells, place: int) -> bool:
+def names_a_total(cell: str) -> bool:
+    return bool(_LABEL.fullmatch(name_key(cell)))
+
+
+def is_prose(cell: str) -> bool:
+    return bool(re.search(_PROSE, cell.strip()))
+
+
+def _is_labelled(cells: Cells, place: int, categories: Collection[str]) -> bool:
     for column in cells.columns.values():
         if (label := column[place].as_py()) is not None:
-            is_label = is_text(column) and _LABEL.fullmatch(name_key(label))
-            return bool(is_label) and pc.sum(pc.equal(column, label)).as_py() == 1
+            is_label = is_text(column) and names_a_total(label)
+            is_label = is_label and name_key(label) not in categories
+            return is_label and pc.sum(pc.equal(column, label)).as_py() == 1
     return False
 
 
-def labelled_totals(cells: Cells) -> NDArray[np.bool_]:
-    """The rows whose first cell says so."""
+def labelled_totals(cells: Cells, categories: Collection[str] = ()) -> NDArray[np.bool_]:
+    """The rows whose first cell says so, unless it is one of a model's `categories`."""
     found = np.zeros(len(cells.rows), bool)
-    for place in range(max(len(found) - _FOOT, 0), len(found)):
-        found[place] = _is_labelled(cells, place)
+    for place in np.flatnonzero(~cells.blank)[1:][-FOOT:].tolist():
+        found[place] = _is_labelled(cells, place, categories)
     return found
+
+
+def footnotes(cells: Cells, categories: Collection[str] = ()) -> NDArray[np.bool_]:
+    """The last rows, if they hold only words in a first column that otherwise has none, or
+    only words below an empty line."""
+    found = np.zeros(len(cells.rows), bool)
+    used = (column for column in cells.columns.values() if column.null_count < len(column))
+    first, *others = list(used) or [None]
+    if not others or not is_text(first):
+        return found
+    places = np.flatnonzero(~cells.blank)
+    for place in places[1:][-FOOT:][::-1].tolist():
+        text = first[place].as_py() or ""
+        is_alone = not any(column[place].is_valid for column in others)
+        if not (is_alone and is_prose(text)) or name_key(text) in categories:
+            break
+        found[place] = True
+    if not found.any():
+        return found
+    top, last_row = int(found.argmax()), places[~found[places]][-1]
+    is_set_apart = cells.rows[top] > cells.rows[last_row] + 1
+    is_unusual = not pc.any(pc.match_substring_regex(first[:top], _PROSE)).as_py()
+    return found & (is_set_apart or is_unusual)
 
 
 def ends_in_its_sum(values: NDArray[np.float64]) -> bool:

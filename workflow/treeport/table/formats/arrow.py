@@ -1,0 +1,110 @@
+"""Parquet, a folder of Parquet parts, and Feather."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treeport.errors import InputError
+from treeport.paths import table_files
+from treeport.table.files import Content, Grid, Header, Request, decoding, numbered, rows_in_a_chunk
+
+_FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
+
+
+def _check_batch(path: Path, batch: pa.RecordBatch) -> None:
+    """The reader itself lets invalid UTF-8 and impossible dates through."""
+    batch.validate(full=True)
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+            days = column.cast(pa.date32(), safe=False).cast(pa.int32())
+            first, last = pc.min_max(days).as_py().values()
+            # A day's grace, since a time zone can carry 9999-12-31 into the next year.
+            if first is not None and (first < _FIRST_DAY - 1 or last > _LAST_DAY + 1):
+                raise InputError(
+                    f"Column {name!r} of {path} has a date outside the years 1 to 9999. "
+                    "Correct it or, if the file is damaged, save it again."
+                )
+
+
+def _grid(
+    path: Path,
+    kind: str,
+    names: list[str],
+    n_rows: int,
+    batches: Callable[[int], Iterable[pa.RecordBatch]],
+) -> Grid:
+    def body(header: Header) -> Iterator[pd.DataFrame]:
+        first_row = 1
+        with decoding(path, kind):
+            for batch in batches(rows_in_a_chunk(header.width)):
+                _check_batch(path, batch)
+                frame = batch.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
+                yield numbered(frame, first_row)
+                first_row += len(frame)
+
+    return Grid([names], body, named=True, size=lambda: n_rows)
+
+
+def read_parquet(content: Content, request: Request) -> Grid:
+    from pyarrow import parquet
+
+    with decoding(content.path, "Parquet"):
+        source = content.seekable() if content.is_packed else content.path
+        file = parquet.ParquetFile(source, page_checksum_verification=True)
+        names, n_rows = file.schema_arrow.names, file.metadata.num_rows
+    return _grid(content.path, "Parquet", names, n_rows, file.iter_batches)
+
+
+def read_feather(content: Content, request: Request) -> Grid:
+    with decoding(content.path, "Feather"), content.seekable() as file:
+        table = pa.ipc.open_file(file).read_all()
+        return _grid(content.path, "Feather", table.column_names, len(table), table.to_batches)
+
+
+def read_parquet_folder(folder: Path) -> Grid:
+    """The parts follow each other by name. A subfolder such as `year=2024` gives a column."""
+    from pyarrow import dataset
+
+    paths = table_files(folder)
+    for path in paths:
+        with path.open("rb") as file:
+            if file.read(4) != b"PAR1":
+                raise InputError(
+                    f"{folder} is a folder, and {path.relative_to(folder)} in it is not Parquet. "
+                    "Name the table's file, or a folder that holds only Parquet parts."
+                )
+    if not paths:
+        raise InputError(f"{folder} is an empty folder. Name the table's file.")
+
+    def open_parts(schema: pa.Schema | None) -> dataset.Dataset:
+        return dataset.dataset(
+            list(map(str, paths)),
+            schema,
+            dataset.ParquetFileFormat(page_checksum_verification=True),
+            partitioning="hive",
+            partition_base_dir=str(folder),
+        )
+
+    kind = "a folder of Parquet parts of one table"
+    with decoding(folder, kind):
+        parts = open_parts(None)
+        schemas = [part.physical_schema for part in parts.get_fragments()]
+        for path, schema in zip(paths, schemas, strict=True):
+            if differing := sorted(set(schema.names) ^ set(schemas[0].names)):
+                raise InputError(
+                    f"The parts of {folder} are not one table: only one of {paths[0].name} and "
+                    f"{path.name} has the column {differing[0]!r}. Give each table its own folder."
+                )
+        # A column that is empty or whole in the first part may be of a wider type in another.
+        parts = open_parts(pa.unify_schemas([parts.schema, *schemas], promote_options="permissive"))
+        return _grid(
+            folder,
+            kind,
+            parts.schema.names,
+            parts.count_rows(),
+            lambda size: parts.to_batches(batch_size=size, use_threads=False),
+        )

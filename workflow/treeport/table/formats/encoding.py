@@ -1,0 +1,51 @@
+"""Opens a file as text."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import chardet
+
+from treeport.errors import InputError
+from treeport.table.files import Content, Request
+from treeport.table.formats.unsupported import refusal
+
+
+def encoding_of(content: Content, request: Request) -> str:
+    if named := request.options.get("encoding"):
+        return named
+    with content.open() as file:
+        # Plain ASCII tells the detector nothing, so it is shown the first part that is not.
+        blocks = iter(lambda: file.read(100_000) + file.readline(100_000), b"")
+        first = next(blocks, b"")
+        sample = (
+            next((part for part in blocks if not part.isascii()), first)
+            if first.isascii()
+            else first
+        )
+    found = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    )
+    if not found["encoding"]:
+        raise refusal(content.path, "a binary file of an unknown kind")
+    return found["encoding"]
+
+
+@contextmanager
+def as_text(content: Content, encoding: str) -> Iterator[IO[str]]:
+    """Every kind of line end is read as a newline."""
+    with content.open() as file:
+        try:
+            text = io.TextIOWrapper(file, encoding)
+        except LookupError:
+            raise InputError(
+                f"`read.encoding` cannot be {encoding!r}. Try utf-8 or cp1252."
+            ) from None
+        try:
+            yield text
+        except UnicodeError as error:
+            raise InputError(
+                f"{content.path} is not text in one encoding ({error}). "
+                "Save it as UTF-8, or name its encoding under `read.encoding`."
+            ) from None

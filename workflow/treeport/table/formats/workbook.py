@@ -1,0 +1,154 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from treeport.errors import InputError, listed, suggestion
+from treeport.table.files import (
+    HEAD_LINES,
+    Content,
+    Grid,
+    Header,
+    Request,
+    Rows,
+    cell_text,
+    decoding,
+    first_rows,
+    numbered,
+)
+from treeport.table.header import (
+    column_cells,
+    find_header,
+    mostly_numbers,
+    mostly_repeats,
+    n_filled,
+)
+from treeport.table.names import header_key
+from treeport.wording import plural
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet, CalamineWorkbook
+
+_FEW_ROWS = 10
+
+
+class _Merge(NamedTuple):
+    """A merged cell. It is filled down, never across, which would spread a note over a row."""
+
+    column: int
+    top: int
+    bottom: int
+
+
+class _Fit(NamedTuple):
+    n_wanted: int
+    holds_values: bool
+    is_long: bool
+
+
+def _check_archive(file: IO[bytes]) -> None:
+    """calamine stops reading a part before its checksum, and so would take damage for data."""
+    if file.read(2) == b"PK":
+        with zipfile.ZipFile(file) as archive:
+            if part := archive.testzip():
+                raise zipfile.BadZipFile(f"{part} fails its checksum")
+    file.seek(0)
+
+
+def _candidates(path: Path, book: "CalamineWorkbook", named: str | int | None) -> list[str]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    if named is None:
+        return [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        ]
+    if str(named) not in book.sheet_names:
+        raise InputError(f"{path} has no sheet {named!r}. {suggestion(named, book.sheet_names)}")
+    return [str(named)]
+
+
+def _load(book: "CalamineWorkbook", name: str) -> tuple["CalamineSheet", list[_Merge]]:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    ranges = sheet.merged_cell_ranges
+    return sheet, [_Merge(left, top, bottom) for (top, left), (bottom, _) in ranges if bottom > top]
+
+
+def _fit(head: Rows, request: Request) -> _Fit:
+    """A sheet of notes may mention a column, but has no numbers or classes below the name."""
+    if not any(map(n_filled, head)):
+        return _Fit(-1, False, False)
+    header = find_header(head, request)
+    keys, rows = list(map(header_key, header.as_written)), head[header.skip :]
+    places = [place for place, key in enumerate(keys) if key in request.wanted]
+    if len(places) > 1:
+        return _Fit(len(places), any(map(n_filled, rows)), True)
+    columns = (column_cells(rows, place) for place in places or range(header.width))
+    holds_values = any(mostly_numbers(cells) or mostly_repeats(cells) for cells in columns)
+    is_long = sum(n_filled(row) > 1 for row in rows) >= _FEW_ROWS
+    return _Fit(len(places), holds_values, is_long)
+
+
+def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
+    if not heads:
+        raise InputError(f"{path} has no visible sheet: it is damaged, or is not a workbook.")
+    fits = {name: _fit(head, request) for name, head in heads.items()}
+    best = max(fits.values())
+    names = [name for name, fit in fits.items() if fit == best]
+    if (usual := str(request.options.get("training_sheet"))) in names:
+        return usual
+    # Where no sheet has a wanted name, the message about that name is of more use.
+    if len(names) > 1 and best.n_wanted >= request.has_header:
+        raise InputError(
+            f"{path} has several sheets that fit: {listed(names)}. "
+            "Name one under `read.sheet` (or with --sheet), or save it as a file of its own."
+        )
+    return names[0]
+
+
+def read_workbook(content: Content, request: Request) -> Grid:
+    from python_calamine import CalamineWorkbook
+
+    path, named = content.path, request.options.get("sheet")
+    with decoding(path, "a workbook"), content.seekable() as file:
+        _check_archive(file)
+        book = CalamineWorkbook.from_filelike(file)  # not by path: the extension may be wrong
+        sheets = {name: _load(book, name) for name in _candidates(path, book, named)}
+        heads = {
+            name: first_rows(
+                list(map(cell_text, row)) for row in sheet.to_python(False, HEAD_LINES)
+            )
+            for name, (sheet, _) in sheets.items()
+        }
+    chosen = _choose(path, heads, request)
+    sheet, merges = sheets[chosen]
+
+    def body(header: Header) -> Iterator[pd.DataFrame]:
+        with decoding(path, "a workbook"):
+            rows = sheet.to_python(False)
+        for column, top, bottom in merges:
+            if header.skip <= top < len(rows) and column < len(rows[top]):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[column] = rows[top][column]
+        cells = pd.DataFrame(rows[header.skip :], columns=range(header.width), dtype=object)
+        yield numbered(cells.mask(cells == ""), header.skip + 1)
+
+    def notes(header: Header) -> list[str]:
+        found = []
+        if named is None and len(book.sheet_names) > 1:
+            found.append(f"The sheet {chosen!r} was read, out of {listed(book.sheet_names)}.")
+        if n_merged := sum(merge.top >= header.skip for merge in merges):
+            found.append(f"{plural(n_merged, 'merged cell')} gave a value to each row covered.")
+        return found
+
+    return Grid(heads[chosen], body, notes=notes)
