@@ -122,7 +122,7 @@ def _as_shap_model(forest: Any) -> dict[str, Any]:
                 "children_default": left,
                 "features": np.where(left < 0, -2, one.nodes["column"].astype(int)),
                 "thresholds": one.nodes["threshold"].copy(),
-                "values": summary.value / forest.trees_.n_trees,
+                "values": summary.values_at(np.arange(len(left))) / forest.trees_.n_trees,
                 "node_sample_weight": summary.weight,
             }
         )

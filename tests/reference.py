@@ -120,7 +120,7 @@ def as_text(model, node=0):
     """A tree on categories, written as `column(value: subtree, ...)`."""
     tree, summary = model.trees_, summarise(model.trees_)
     if not summary.n_children[node]:
-        return str(model.classes_[summary.value[node].argmax()])
+        return str(model.classes_[summary.values_at(node).argmax()])
     column, first = tree.nodes["column"][node], int(tree.nodes["child"][node])
     entry = tree.routes[int(tree.nodes["threshold"][node]) :]
     seen = entry[3 : 3 + entry[2]] - 1
@@ -137,7 +137,7 @@ def shapley_values(tree, row):
 
     def expected(known, node=0):
         if not summary.n_children[node]:
-            return summary.value[node]
+            return summary.values_at(node)
         column, first = int(tree.nodes["column"][node]), int(tree.nodes["child"][node])
         if column in known:
             return expected(known, first + branches(tree, node, row[[column]])[0])

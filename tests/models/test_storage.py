@@ -11,6 +11,7 @@ from tables import TREES, customers, fitted, with_surprises
 from treeport import records
 from treeport.errors import InputError
 from treeport.models.storage import save
+from treeport.trees.summary import summarise
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 SAVED = Path(__file__).parent / "saved"
@@ -107,11 +108,19 @@ DAMAGE = {
     "a loop": lambda about, a: a["nodes"]["child"].put(0, 0),
     "an unknown column": lambda about, a: a["nodes"]["column"].put(0, 99),
     "an unknown kind": lambda about, a: a["nodes"]["kind"].put(0, 9),
-    "a leaf beyond the outputs": lambda about, a: a["nodes"]["child"].put(-1, 10**6),
+    "a leaf beyond the values": lambda about, a: a["nodes"]["child"].put(-1, 10**6),
     "a leaf without weight": lambda about, a: a["nodes"]["threshold"].put(-1, 0),
     "a route to no child": lambda about, a: a["routes"].put(1, 50),
     "a route that is too long": lambda about, a: a["routes"].put(2, 2**31 - 1),
-    "shares that are no shares": lambda about, a: a["outputs"].put(0, 5),
+    "proportions that do not sum to 1": lambda about, a: a["values"].put(0, 5),
+    "a value that is no number": lambda about, a: a["values"].put(0, np.nan),
+    "an unknown class": lambda about, a: a["classes"]["label"].put(0, 99),
+    "a list of classes without an end": lambda about, a: a["classes"]["is_last"].put(-1, 0),
+    "fewer classes than values": lambda about, a: a.update(classes=a["classes"][:-1]),
+    "scores for probabilities": lambda about, a: a.update(
+        classes=a["classes"][:0], tree_outputs=np.array([0])
+    ),
+    "more outputs than classes": lambda about, a: a.update(n_outputs=a["n_outputs"] + 1),
     "wrong starts": lambda about, a: a["starts"].put(3, 10**6),
     "another type": lambda about, a: a.update(routes=a["routes"].astype(float)),
     "a lost array": lambda about, a: a.pop("routes"),
@@ -140,3 +149,55 @@ def test_a_mask_beyond_its_routes_is_refused(tmp_path, last_bit):
     write_arrays(tmp_path / "model.npz", about, **arrays)
     with pytest.raises(InputError, match="list of categories is broken"):
         treeport.load(tmp_path / "model.npz")
+
+
+def assert_refused(folder, about, arrays, message):
+    write_arrays(folder / "bad.npz", about, **arrays)
+    with pytest.raises(InputError, match=message):
+        treeport.load(folder / "bad.npz")
+
+
+@pytest.mark.parametrize("fault", ["a class twice", "a start in mid-list"])
+def test_a_broken_list_of_classes_is_refused(tmp_path, fault):
+    save(fitted(tmp_path, customers(), params={"max_depth": 1})[0], tmp_path / "model.npz")
+    about, arrays = read_arrays(tmp_path / "model.npz")
+    first = np.flatnonzero(arrays["classes"]["is_last"] == 0)[0]
+    if fault == "a class twice":
+        arrays["classes"]["label"][first + 1] = arrays["classes"]["label"][first]
+    else:
+        arrays["nodes"]["child"][-1] = first + 1
+    assert_refused(tmp_path, about, arrays, "list of classes is broken")
+
+
+@pytest.mark.parametrize("tree_outputs", [[1], [-1], [0, 0]])
+def test_scores_for_an_unknown_output_are_refused(tmp_path, tree_outputs):
+    frame = pd.DataFrame({"x": np.arange(60) % 7, "y": np.sqrt(np.arange(60))})
+    save(fitted(tmp_path, frame, "y")[0], tmp_path / "model.npz")
+    about, arrays = read_arrays(tmp_path / "model.npz")
+    arrays["tree_outputs"] = np.array(tree_outputs)
+    assert_refused(tmp_path, about, arrays, "outputs do not match")
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("v1_*.npz")), ids=lambda path: path.stem)
+def test_every_leaf_of_version_1_keeps_its_values(path):
+    old = read_arrays(path)[1]
+    for tree, start in zip(treeport.load(path).trees.each(), old["starts"], strict=False):
+        leaves = np.flatnonzero(tree.nodes["kind"] == 0)
+        expected = old["outputs"][start[1] + old["nodes"]["child"][start[0] + leaves]]
+        assert (summarise(tree).values_at(leaves) == expected).all()
+
+
+DAMAGE_TO_VERSION_1 = {
+    "a leaf beyond the outputs": lambda a: a["nodes"]["child"].put(-1, 10**6),
+    "a leaf without a class": lambda a: a["outputs"][0].fill(0),
+    "a negative proportion": lambda a: a["outputs"].put([0, 1], [2, -1]),
+    "wrong starts": lambda a: a["starts"].put(4, 10**6),
+    "flat outputs": lambda a: a.update(outputs=a["outputs"].ravel()),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGE_TO_VERSION_1)
+def test_an_inconsistent_file_of_version_1_is_refused(tmp_path, name):
+    about, arrays = read_arrays(SAVED / "v1_id3.npz")
+    DAMAGE_TO_VERSION_1[name](arrays)
+    assert_refused(tmp_path, about, arrays, "is inconsistent")

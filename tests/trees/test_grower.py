@@ -22,7 +22,7 @@ def assert_equals_brute_force(frame, y, weights, criterion, **settings):
         assert summary.n_rows[node] == len(rows)
         assert summary.weight[node] == pytest.approx(own_weights.sum())
         outcomes = own_y[:, None] if kind is TreeRegressor else np.eye(tree.n_outputs)[own_y]
-        assert summary.value[node] == pytest.approx(np.average(outcomes, 0, own_weights))
+        assert summary.values_at(node) == pytest.approx(np.average(outcomes, 0, own_weights))
         if len(set(own_y)) == 1 or summary.depth[node] == model.max_depth:
             assert branch is None
             continue

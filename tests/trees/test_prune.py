@@ -64,7 +64,7 @@ def prune_by_recursion(full, X_val, y_val, method):
     reaching = {node: rows for node, rows, _ in nodes_with_rows(tree, full._matrix(X_val))}
 
     def as_leaf(node):
-        y, value = y_val[reaching[node]], summary.value[node]
+        y, value = y_val[reaching[node]], summary.values_at(node)
         return ((y - value[0]) ** 2).sum() if len(value) == 1 else (y != value.argmax()).sum()
 
     def visit(node):

@@ -7,9 +7,10 @@ from treeport.trees.predict import predict
 from treeport.trees.replace import predict_replaced
 
 
-def test_equals_predicting_each_changed_table(threaded):
-    frame, y = random_table(0, 300, 3, gaps=True, categories=True)
-    model = ForestClassifier(20, random_state=0).fit(frame, y)
+@pytest.mark.parametrize(("n_classes", "leaf_size"), [(3, 1), (2, 4), (12, 4)])
+def test_equals_predicting_each_changed_table(n_classes, leaf_size, threaded):
+    frame, y = random_table(0, 300, n_classes, gaps=True, categories=True)
+    model = ForestClassifier(20, min_samples_leaf=leaf_size, random_state=0).fit(frame, y)
     X, rng = model._matrix(frame), np.random.default_rng(0)
     versions = np.array([rng.permutation(X) for _ in range(3)])
     groups = [np.array([0]), np.array([2, 5]), np.array([4])]

@@ -47,3 +47,11 @@ def test_a_regression_subtree_whose_mean_is_zero_still_counts():
 
 def test_a_tree_without_splits_credits_nothing():
     assert not TreeRegressor().fit([[1], [2]], [5, 5]).shap_values([[1]]).any()
+
+
+def test_values_do_not_depend_on_how_many_trees_are_held_at_once(monkeypatch):
+    frame, y = random_table(0, 100, 3)
+    model = ForestClassifier(5, random_state=0).fit(frame, y)
+    all_at_once = model.shap_values(frame)
+    monkeypatch.setattr("treeport.trees.shap._VALUES_AT_ONCE", 1)
+    assert (model.shap_values(frame) == all_at_once).all()

@@ -73,7 +73,7 @@ class BaseTree(BaseTrees):
         training = probe._start_fit(X, y, sample_weight)
         settings = probe._trainer.settings
         path = Path(settings, training)
-        alphas, root = path.alphas(), path.summary.value[0]
+        alphas, root = path.alphas(), path.summary.values_at(0)
         if not training.data.n_classes:
             weights = sampler_for(settings, training).weights
             impurity = np.average(np.square(training.data.target - root), weights=weights)

@@ -177,19 +177,15 @@ class Paths:
 
     @cached_property
     def answers(self) -> Array:
-        return self.model.decide(self.summary.value)
+        return self.summary.answers(self.model.decide)
 
     def prediction(self, node: int, names: list[str]) -> str:
         """The node's class among `names`, or its mean."""
-        return (
-            names[self.answers[node]]
-            if names
-            else number(self.summary.value[node, 0], self._digits)
-        )
+        return names[self.answers[node]] if names else number(self.answers[node], self._digits)
 
     @cached_property
     def _digits(self) -> int:
         """Enough that means far from zero still differ."""
-        means = self.summary.value[:, 0]
+        means = self.answers
         spread = np.ptp(means)
         return 4 if not spread else int(np.clip(np.log10(np.abs(means).max() / spread) + 4, 4, 15))

@@ -20,7 +20,7 @@ class _Fit:
         if self.is_classes:
             per_row = paths.answers[leaves] == target
         else:
-            per_row = np.abs(paths.summary.value[leaves, 0] - target)
+            per_row = np.abs(paths.answers[leaves] - target)
         self.counts, self.totals = (np.bincount(leaves, one, n_nodes) for one in (None, per_row))
 
     def text(self, leaf: int) -> str:

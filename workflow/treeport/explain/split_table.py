@@ -30,7 +30,8 @@ def _measures(stump: Trees) -> dict[str, float]:
     if stump.n_outputs == 1:
         return row | {"error_decrease": gains(summary, False)[0]}
     gain, intrinsic = gains(summary, True)[0] / weight, -(proportions * np.log2(proportions)).sum()
-    gini = (proportions * (1 - np.square(summary.value[1:]).sum(axis=1))).sum()
+    branches = summary.values_at(np.arange(1, len(stump.nodes)))
+    gini = (proportions * (1 - np.square(branches).sum(axis=1))).sum()
     return row | {
         "gain": gain,
         "intrinsic_value": intrinsic,

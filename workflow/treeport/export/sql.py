@@ -101,9 +101,7 @@ def model_sql(model: Model, spellings: Mapping[str, Spelling]) -> str:
     )
     tested, cases = set[int](), []
     for leaf, conditions in paths.leaves():
-        answer = (
-            answers[paths.answers[leaf]] if answers else repr(float(paths.summary.value[leaf, 0]))
-        )
+        answer = answers[paths.answers[leaf]] if answers else repr(float(paths.answers[leaf]))
         tests = [_test(condition, place in paths.filled) for place, condition in conditions.items()]
         cases.append(f"  WHEN {' AND '.join(tests)}\n    THEN {answer}\n")
         tested |= set(conditions)

@@ -11,7 +11,7 @@ from treeport.models.tree_limits import Limits
 from treeport.trees.compiled import Array
 from treeport.trees.grow import Sampler, balanced
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import find_leaves
+from treeport.trees.predict import add_predictions
 from treeport.trees.prune import cut
 from treeport.trees.summary import summarise
 
@@ -74,8 +74,7 @@ def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: in
     sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros(len(X))
     for index, tree in enumerate(trees.each()):
         unseen = sampler.out_of_bag(index)
-        leaves = find_leaves(tree, X.take(unseen, axis=0), threads)[0]
-        sums[unseen] += tree.outputs.take(tree.leaves["output"].take(leaves), axis=0)
+        add_predictions(tree, X, unseen, sums, threads)
         votes[unseen] += 1
     sums /= np.where(votes > 0, votes, np.nan)[:, None]
     scored = (votes > 0) & (training.weights > 0)

@@ -4,6 +4,10 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
+from treeport.trees.nodes import LEAF, NO_CLASSES, classes_of
+
 Json = dict[str, Any]
 
 
@@ -28,7 +32,29 @@ def _cleaning_from_1(old: Json) -> Json:
     }
 
 
+def _leaves_from_1(arrays: Json) -> None:
+    """A leaf's `child` field named a row of `outputs`, which had a column for every class."""
+    outputs, nodes, starts = arrays.pop("outputs"), arrays["nodes"], arrays["starts"]
+    arrays["n_outputs"] = np.array(outputs.shape[1], np.int64)
+    if outputs.shape[1] == 1:
+        tree_outputs = np.zeros(len(starts) - 1, np.int64)
+        arrays.update(values=outputs[:, 0], classes=NO_CLASSES, tree_outputs=tree_outputs)
+        return
+    rows, labels = np.nonzero(outputs)
+    counts = np.bincount(rows, minlength=len(outputs))
+    if not counts.all():
+        raise ValueError("a leaf has no class")
+    arrays["values"], arrays["classes"] = outputs[rows, labels], classes_of(labels, counts)
+    arrays["tree_outputs"] = np.empty(0, np.int64)
+    place_of_row, leaves = np.append(0, np.cumsum(counts)), np.flatnonzero(nodes["kind"] == LEAF)
+    trees_first_row = starts[np.searchsorted(starts[:, 0], leaves, "right") - 1, 1]
+    places = place_of_row[trees_first_row + nodes["child"][leaves]]
+    nodes["child"][leaves] = places - place_of_row[trees_first_row]
+    starts[:, 1] = place_of_row[starts[:, 1]]
+
+
 def _from_1(about: Json, arrays: Json) -> None:
+    _leaves_from_1(arrays)
     about["cleaning"], about["link"] = _cleaning_from_1(about["cleaning"]), "mean"
     about["target"] = _column_from_1(about["target"])
     read = about.pop("read")

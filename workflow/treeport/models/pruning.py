@@ -39,7 +39,7 @@ class Path:
         """Each node's part of the error rate, or mean squared error, if it were a leaf."""
         weights = weighted(rows.weights, rows.target, self.by_class)
         leaves = find_leaves(self.tree, rows.X)[0]
-        guesses, target = decide(self.summary.value), rows.target / self.unit
+        guesses, target = self.summary.answers(decide), rows.target / self.unit
         return prune.node_errors(
             self.summary, guesses, leaves, target, weights / (weights.sum() or 1)
         )

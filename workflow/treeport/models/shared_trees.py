@@ -41,7 +41,7 @@ class Family(NamedTuple):
             summary = summarise(tree)
             stops = self.limits.stops(tree, summary)[part][using]
             ends = ends_of(summary, stops)
-            sums[using] += summary.value.take(ends.take(find_leaves(tree, X)[0], axis=1), axis=0)
+            sums[using] += summary.values_at(ends.take(find_leaves(tree, X)[0], axis=1))
             n_leaves[using] += (stops & (ends == np.arange(len(tree.nodes)))).sum(axis=1)
         return Trial(self.places[part], sums / n_trees[:, None, None], n_leaves)
 

@@ -18,9 +18,8 @@ from treeport.models.model import Model, Reading
 from treeport.records import read_arrays, write_arrays
 from treeport.table.columns import Column
 from treeport.trees.integrity import find_fault
-from treeport.trees.nodes import Trees
+from treeport.trees.nodes import STORED, Trees
 
-_ARRAYS = ("nodes", "outputs", "routes", "starts")
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, OSError, RuntimeError)
 
@@ -40,7 +39,7 @@ class Description(Struct, forbid_unknown_fields=True):
 
 
 def tree_arrays(trees: Trees) -> dict[str, Any]:
-    return {name: getattr(trees, name) for name in _ARRAYS}
+    return {name: getattr(trees, name) for name in STORED}
 
 
 def save(model: Model, path: Path) -> None:
@@ -63,8 +62,6 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
     cleaning, target = about.cleaning, about.target
     if about.kind not in KINDS or about.link not in KINDS[about.kind].links:
         return f"it is of an unknown kind, {about.kind!r}"
-    if set(arrays) != set(_ARRAYS):
-        return "it does not hold a model's arrays"
     if target.has_levels != (len(target.levels) >= 2):
         return "its classes do not match its task"
     if len(about.digits) != len(cleaning.columns):
@@ -72,8 +69,10 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
     n_outputs = len(target.levels) if target.has_levels else 1
     if fault := cleaning.find_fault():
         return fault
-    if fault := find_fault(**arrays, n_levels=cleaning.n_levels, n_outputs=n_outputs):
+    if fault := find_fault(arrays, cleaning.n_levels, n_outputs):
         return fault
+    if target.has_levels and about.link == "mean" and not len(arrays["classes"]):
+        return "its leaves hold no class proportions"
     if KINDS[about.kind].is_single_tree and len(arrays["starts"]) != 2:
         return "a single tree's file holds several"
     return None

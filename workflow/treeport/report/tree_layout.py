@@ -101,7 +101,7 @@ def _wrapped(text: str) -> list[str]:
 
 def _shade(paths: Paths, node: int, low: float, high: float) -> str:
     """The class's colour, stronger with its proportion; or one colour, stronger with the mean."""
-    value = paths.summary.value[node]
+    value = paths.summary.values_at(node)
     if paths.model.is_classifier:
         base, strength = (
             colour(paths.answers[node]),
@@ -127,12 +127,12 @@ def boxes_of(
     if summary.n_children[0] > most_leaves:  # a root with very many branches shows its largest
         largest = sorted(visits, key=lambda visit: -summary.n_rows[visit[0]])[: most_leaves + 1]
         visits = sorted(largest, key=lambda visit: visit[0])
-    means = summary.value[[node for node, _ in visits], 0]
+    means = summary.values_at([node for node, _ in visits])[:, 0]
     short_names, boxes = [shortened(name, 130, SIZES[1]) for name in names], []
     for node, conditions in visits:
         answer = paths.prediction(node, short_names)
         if names:
-            proportion = percent(summary.value[node].max())
+            proportion = percent(summary.values_at(node).max())
             answer += f" ({proportion})" if answer[-1].isdigit() else f" {proportion}"
         lines = _wrapped(paths.step(node, conditions, _CATEGORIES_NAMED))
         lines.append(f"{answer} · {percent(summary.n_rows[node] / summary.n_rows[0])} of rows")

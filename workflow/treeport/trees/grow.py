@@ -9,7 +9,7 @@ import numpy as np
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.encode import Encoded
 from treeport.trees.grower import OUT_OF_ROUTES, Room, grow_tree
-from treeport.trees.nodes import LEAF_NODE, NODE, Collector, Trees
+from treeport.trees.nodes import CLASS, LEAF_NODE, NODE, Collector, Trees
 from treeport.trees.sampling import draw_sample
 from treeport.trees.threads import in_order, slices, useful_threads
 from treeport.trees.workspace import Rules, allocate
@@ -91,9 +91,13 @@ class Grower(threading.local):
         self._data, self._work = data, allocate(data)
         n_rows, k = len(data.target), data.n_classes
         nodes = np.empty(2 * n_rows, NODE)
-        outputs = np.empty((k + n_rows // 2, k) if k else (n_rows, 1))
-        outputs[:k, :k] = np.eye(k)
-        self._room = Room(nodes, nodes.view(LEAF_NODE), outputs, np.empty(8 * n_rows, np.int32))
+        # A leaf has no more classes than rows. The grower writes one value ahead.
+        values = np.empty(k + n_rows + 1)
+        classes = np.empty(len(values) if k else 0, CLASS)
+        values[:k] = classes["is_last"][:k] = 1
+        classes["label"][:k] = np.arange(k)
+        routes = np.empty(8 * n_rows, np.int32)
+        self._room = Room(nodes, nodes.view(LEAF_NODE), values, classes, routes)
 
     def _add_tree(self, collector: Collector, sampler: Sampler, rules: Rules, index: int) -> None:
         weights, room = sampler.for_tree(index, self._data), self._room
@@ -101,9 +105,12 @@ class Grower(threading.local):
         if sizes[2] == OUT_OF_ROUTES:
             self._room = room._replace(routes=np.empty(4 * len(room.routes), np.int32))
             return self._add_tree(collector, sampler, rules, index)
-        outputs = room.outputs[: sizes[1]]
-        outputs = np.ldexp(outputs, -self._exponent) if self._exponent else outputs
-        return collector.add(room.nodes[: sizes[0]], outputs, room.routes[: sizes[2]], [sizes])
+        n_nodes, n_values, n_routes = sizes
+        values, classes = room.values[:n_values], room.classes[:n_values]
+        if not self._data.n_classes:
+            values = np.ldexp(values, -self._exponent)
+            collector.tree_outputs.append(0)
+        return collector.add(room.nodes[:n_nodes], values, classes, room.routes[:n_routes], [sizes])
 
     def grow(
         self, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1
@@ -117,7 +124,7 @@ class Grower(threading.local):
             collector = Collector()
             for index in some:
                 self._add_tree(collector, sampler, rules, index)
-            return collector.trees()
+            return collector.trees(self._data.n_classes or 1)
 
         if len(indexes) == 1:
             return grow_some(indexes)

@@ -17,11 +17,12 @@ OUT_OF_ROUTES = -1
 
 
 class Room(NamedTuple):
-    """Where a tree is written. The outputs begin with one row for each class's pure leaves."""
+    """Where a tree is written. The values begin with a 1 for each class's pure leaves."""
 
     nodes: Array
     leaves: Array
-    outputs: Array
+    values: Array
+    classes: Array
     routes: Array
 
 
@@ -53,22 +54,30 @@ def _gather_members(data: Encoded, weights: Array, rules: Rules, work: Workspace
 
 
 @inline
-def _write_shares(data: Encoded, rows: Rows, members: Array, weight: float, shares: Array) -> None:
-    shares[:] = 0.0
+def _write_proportions(
+    data: Encoded, rows: Rows, members: Array, weight: float, room: Room, at: int
+) -> int:
+    """Write those of the classes that the leaf has, from `at` on. Returns where they end."""
+    for label in range(data.n_classes):
+        rows.total[label] = 0.0
     for i in range(len(members)):
-        shares[int(data.target[members[i]])] += weight_of(rows, i)
-    for label in range(len(shares)):
-        shares[label] /= weight
+        rows.total[int(data.target[members[i]])] += weight_of(rows, i)
+    for label in range(data.n_classes):
+        room.values[at] = rows.total[label] / weight
+        room.classes[at]["label"], room.classes[at]["is_last"] = label, 0
+        at += rows.total[label] > 0
+    room.classes[at - 1]["is_last"] = 1
+    return at
 
 
 @kernel
 def grow_tree(
     data: Encoded, weights: Array, rules: Rules, seed: int, tree: int, work: Workspace, room: Room
 ) -> tuple[int, int, int]:
-    """Returns how many nodes, outputs and routes were written, or OUT_OF_ROUTES for the last."""
+    """Returns how many nodes, values and routes were written, or OUT_OF_ROUTES for the last."""
     n_members = _gather_members(data, weights, rules, work)
     _enter(work, 0, 0, 0, n_members, 0, derive(seed, tree), 0)
-    n_pending, n_nodes, n_outputs, n_routes = 1, 1, data.n_classes, 0
+    n_pending, n_nodes, n_values, n_routes = 1, 1, data.n_classes, 0
     while n_pending:
         n_pending -= 1
         entry = work.pending[n_pending]
@@ -84,15 +93,14 @@ def grow_tree(
         if split.n_children < 2 or max(split.gain, 0.0) < rules.min_gain:
             leaf, first_target = room.leaves[index], data.target[members[0]]
             leaf["kind"], leaf["weight"], leaf["rows"] = LEAF, weight, len(members)
-            leaf["output"] = n_outputs
+            leaf["value"] = n_values
             if not data.n_classes:
-                room.outputs[n_outputs, 0] = first_target + offset
-                n_outputs += 1
+                room.values[n_values] = first_target + offset
+                n_values += 1
             elif pure:
-                leaf["output"] = first_target
+                leaf["value"] = first_target
             else:
-                _write_shares(data, work.rows, members, weight, room.outputs[n_outputs])
-                n_outputs += 1
+                n_values = _write_proportions(data, work.rows, members, weight, room, n_values)
             continue
 
         inner, n_levels = room.nodes[index], data.n_levels[split.column]
@@ -116,4 +124,4 @@ def grow_tree(
             n_pending += 1
         n_nodes += split.n_children
     set_thresholds(data, room.nodes[:n_nodes], work.neighbours)
-    return n_nodes, n_outputs, n_routes
+    return n_nodes, n_values, n_routes

@@ -1,14 +1,22 @@
 """Checks a node table that came from outside. Kernels trust every index in it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import LEAF, LISTED, NODE, ROUTE_HEADER, SUBSET, Trees
+from treeport.trees.nodes import CLASS, LEAF, LISTED, NODE, ROUTE_HEADER, SUBSET, Trees, stretches
 
-
-def _stretches(starts: Array, lengths: Array) -> Array:
-    """All the indexes of the given stretches, one after another."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+# Each array's type, its number of axes, and its shape after the first axis.
+_FORMS = {
+    "nodes": (NODE, 1, ()),
+    "values": ("<f8", 1, ()),
+    "classes": (CLASS, 1, ()),
+    "routes": ("<i4", 1, ()),
+    "tree_outputs": ("<i8", 1, ()),
+    "n_outputs": ("<i8", 0, ()),
+    "starts": ("<i8", 2, (3,)),
+}
 
 
 def _masks_fit(offsets: Array, routes: Array) -> bool:
@@ -31,12 +39,24 @@ def _listed_children(offsets: Array, routes: Array) -> Array | None:
         return None
     if n_listed.sum() > len(routes):
         return None
-    children = routes[_stretches(start + ROUTE_HEADER + n_listed, n_listed)]
+    children = routes[stretches(start + ROUTE_HEADER + n_listed, n_listed)]
     return (
         n_children
         if np.all((children >= 0) & (children < np.repeat(n_children, n_listed)))
         else None
     )
+
+
+def _fault_in_proportions(tree: Trees, leaf_starts: Array) -> str | None:
+    labels, is_last = tree.classes["label"], tree.classes["is_last"] != 0
+    is_first = np.append(True, is_last[:-1])
+    ascending = np.all(is_last[:-1] | (labels[:-1] < labels[1:])) and labels.max() < tree.n_outputs
+    if not (ascending and is_last[-1] and is_first[leaf_starts].all()):
+        return "a leaf's list of classes is broken"
+    totals = np.add.reduceat(tree.values, np.flatnonzero(is_first))
+    if np.any(tree.values < 0) or not np.allclose(totals, 1):
+        return "a leaf's class proportions do not sum to 1"
+    return None
 
 
 def _fault_in_tree(tree: Trees, n_levels: Array) -> str | None:
@@ -61,30 +81,33 @@ def _fault_in_tree(tree: Trees, n_levels: Array) -> str | None:
     if not tiled or np.any(nodes["child"] <= inner):
         return "its nodes do not form a tree"
     weights = leaves["weight"]
-    if np.any(leaves["output"] >= len(tree.outputs)) or not np.all(
+    if np.any(leaves["value"] >= len(tree.values)) or not np.all(
         (weights > 0) & (weights < np.inf)
     ):
         return "a leaf has no value or no weight"
-    return None
+    return _fault_in_proportions(tree, leaves["value"]) if tree.has_proportions else None
 
 
-def find_fault(
-    nodes: Array, outputs: Array, routes: Array, starts: Array, n_levels: Array, n_outputs: int
-) -> str | None:
-    """What is wrong with these arrays, if anything."""
-    found = [
-        (array.dtype, array.shape[1:], array.ndim) for array in (nodes, outputs, routes, starts)
-    ]
-    if found != [(NODE, (), 1), ("<f8", (n_outputs,), 2), ("<i4", (), 1), ("<i8", (3,), 2)]:
-        return "an array has the wrong type or shape"
-    ends = [len(nodes), len(outputs), len(routes)]
+def _outputs_fit(trees: Trees) -> bool:
+    if trees.has_proportions:
+        is_complete = len(trees.classes) == len(trees.values)
+        return is_complete and trees.n_outputs > 1 and not len(trees.tree_outputs)
+    known = (trees.tree_outputs >= 0) & (trees.tree_outputs < trees.n_outputs)
+    return len(known) == trees.n_trees and bool(known.all())
+
+
+def find_fault(arrays: Mapping[str, Array], n_levels: Array, n_outputs: int) -> str | None:
+    """What is wrong with the arrays from which `Trees.of` is to make trees, if anything."""
+    if {name: (one.dtype, one.ndim, one.shape[1:]) for name, one in arrays.items()} != _FORMS:
+        return "an array is absent, or has the wrong type or shape"
+    trees = Trees.of(**arrays)  # type: ignore[arg-type]
+    starts, ends = trees.starts, [len(trees.nodes), len(trees.values), len(trees.routes)]
     if len(starts) < 2 or starts[0].any() or starts[-1].tolist() != ends or np.any(starts < 0):
         return "its trees do not fill its arrays"
     if np.any(np.diff(starts, axis=0) < [1, 1, 0]):
         return "a tree is empty"
-    if not np.isfinite(outputs).all():
+    if trees.n_outputs != n_outputs or not _outputs_fit(trees):
+        return "its trees' outputs do not match its target"
+    if not np.isfinite(trees.values).all():
         return "a leaf's value is not a number"
-    if n_outputs > 1 and (np.any(outputs < 0) or not np.allclose(outputs.sum(axis=1), 1)):
-        return "a leaf's class shares do not sum to 1"
-    trees = Trees.of(nodes, outputs, routes, starts)
     return next(filter(None, (_fault_in_tree(tree, n_levels) for tree in trees.each())), None)

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from treeport.trees.compiled import Array, frozen
+from treeport.trees.compiled import Array, frozen, inline
 
 # What a node tests, and what its `threshold` field then holds.
 LEAF = 0
@@ -24,63 +25,99 @@ UNSEEN = float(2**31 - 2)
 
 # A node's children are contiguous, start at `child` and come after it in the table.
 NODE = np.dtype([("threshold", "<f8"), ("child", "<u4"), ("column", "<u4"), ("kind", "u1")])
-# A leaf has no test, so the same 17 bytes say what it holds. `output` is a row of `outputs`.
+# A leaf has no test, so the same 17 bytes say what it holds. `value` is its place in `values`.
 # Inner nodes store no statistics: `summary` adds them up from the leaves when they are wanted.
-LEAF_NODE = np.dtype([("weight", "<f8"), ("output", "<u4"), ("rows", "<u4"), ("kind", "u1")])
+LEAF_NODE = np.dtype([("weight", "<f8"), ("value", "<u4"), ("rows", "<u4"), ("kind", "u1")])
+# The class that a proportion belongs to, and whether it is the last of its leaf.
+CLASS = np.dtype([("label", "<u4"), ("is_last", "u1")])
+NO_CLASSES = np.empty(0, CLASS)
 
 
 class Trees(NamedTuple):
-    """One or more trees, end to end. Every index counts from the start of its own tree."""
+    """One or more trees, end to end. Every index counts from the start of its own tree.
+
+    Their leaves all hold one of two things:
+
+    - Proportions, which sum to 1: one for each class that the leaf has, in the classes' order.
+      The pure leaves of one class can point to the same value.
+    - A score, such as a mean: any one number. All of a tree's scores add to the same output.
+    """
 
     nodes: Array
     leaves: Array  # `nodes`, viewed as LEAF_NODE
-    outputs: Array  # class shares, or a mean; the pure leaves of one class share a row
+    values: Array
+    classes: Array  # a CLASS for each value; empty for scores
     routes: Array
-    starts: Array  # where each tree begins in nodes, outputs and routes, and a row for the end
+    starts: Array  # where each tree begins in nodes, values and routes, and a row for the end
+    tree_outputs: Array  # the output that each tree's scores add to; empty for proportions
+    n_outputs: int
 
     @classmethod
     def of(
         cls,
         nodes: Array,
-        outputs: Array,
+        values: Array,
+        classes: Array,
         routes: Array,
+        tree_outputs: ArrayLike,
+        n_outputs: int,
         starts: Array | None = None,
     ) -> "Trees":
+        """Without `starts`, the arrays hold one tree."""
         if starts is None:
-            starts = np.array([(0, 0, 0), (len(nodes), len(outputs), len(routes))])
+            starts = np.array([(0, 0, 0), (len(nodes), len(values), len(routes))])
         nodes = frozen(nodes, NODE)
         return cls(
             nodes,
             nodes.view(LEAF_NODE),
-            frozen(outputs, np.float64),
+            frozen(values, np.float64),
+            frozen(classes, CLASS),
             frozen(routes, np.int32),
             frozen(starts, np.int64),
+            frozen(tree_outputs, np.int64),
+            int(n_outputs),
         )
+
+    @classmethod
+    def of_scores(
+        cls, nodes: Array, scores: Array, routes: Array, output: int = 0, n_outputs: int = 1
+    ) -> "Trees":
+        """One tree that adds to one of a model's outputs, and costs the others nothing."""
+        return cls.of(nodes, scores, NO_CLASSES, routes, [output], n_outputs)
 
     @classmethod
     def join(cls, parts: Iterable["Trees"]) -> "Trees":
         collector = Collector()
         for part in parts:
-            collector.add(part.nodes, part.outputs, part.routes, part.starts[1:].tolist())
-        return collector.trees()
+            collector.add(part.nodes, part.values, part.classes, part.routes, part.starts[1:])
+            collector.tree_outputs += part.tree_outputs.tolist()
+        return collector.trees(part.n_outputs)
 
     @property
     def n_trees(self) -> int:
         return len(self.starts) - 1
 
     @property
-    def n_outputs(self) -> int:
-        return self.outputs.shape[1]
-
-    @property
     def n_leaves(self) -> int:
         return int(np.count_nonzero(self.nodes["kind"] == LEAF))
 
+    @property
+    def has_proportions(self) -> bool:
+        return len(self.classes) > 0
+
     def part(self, first: int, stop: int) -> "Trees":
         """The trees from `first` up to `stop`, without a copy."""
-        nodes, outputs, routes = map(slice, self.starts[first], self.starts[stop])
-        starts = self.starts[first : stop + 1] - self.starts[first]
-        return Trees.of(self.nodes[nodes], self.outputs[outputs], self.routes[routes], starts)
+        nodes, values, routes = map(slice, self.starts[first], self.starts[stop])
+        return Trees(
+            self.nodes[nodes],
+            self.leaves[nodes],
+            self.values[values],
+            self.classes[values],
+            self.routes[routes],
+            frozen(self.starts[first : stop + 1] - self.starts[first], np.int64),
+            self.tree_outputs[first:stop],
+            self.n_outputs,
+        )
 
     def each(self) -> list["Trees"]:
         if self.n_trees == 1:
@@ -88,26 +125,66 @@ class Trees(NamedTuple):
         return [self.part(index, index + 1) for index in range(self.n_trees)]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Trees.of, (self.nodes, self.outputs, self.routes, self.starts)
+        return Trees.of, tuple(getattr(self, name) for name in STORED)
+
+
+# The fields from which `Trees.of` makes the same trees again.
+STORED = ("nodes", "values", "classes", "routes", "tree_outputs", "n_outputs", "starts")
+
+
+@inline
+def value_at(tree: Trees, place: int | np.int64) -> tuple[int, float, bool]:
+    """The output that a leaf's value adds to, the value, and whether the leaf has no more."""
+    at = np.uint32(place)  # unsigned, to spare the check for a negative index
+    if len(tree.classes):
+        return tree.classes[at]["label"], tree.values[at], tree.classes[at]["is_last"] != 0
+    return np.uint32(tree.tree_outputs[0]), tree.values[at], True  # type: ignore[return-value]
+
+
+def classes_of(labels: Array, counts: Array) -> Array:
+    """The `classes` of leaves that have `counts` of these labels each."""
+    classes = np.zeros(len(labels), CLASS)
+    classes["label"] = labels
+    classes["is_last"][np.cumsum(counts) - 1] = True
+    return classes
+
+
+def stretches(starts: Array, lengths: Array) -> Array:
+    """All the indexes of the given stretches, one after another."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
 class Collector:
     """Gathers trees end to end. A bytearray grows in place, so a forest is never held twice."""
 
     def __init__(self) -> None:
-        self._nodes, self._outputs, self._routes = bytearray(), bytearray(), bytearray()
+        self._nodes, self._values = bytearray(), bytearray()
+        self._classes, self._routes = bytearray(), bytearray()
         self._starts = [(0, 0, 0)]
+        self.tree_outputs: list[int] = []
 
     def add(
-        self, nodes: Array, outputs: Array, routes: Array, ends: Iterable[Sequence[int]]
+        self,
+        nodes: Array,
+        values: Array,
+        classes: Array,
+        routes: Array,
+        ends: Iterable[Sequence[int]],
     ) -> None:
         self._nodes += nodes.view(np.uint8).data
-        self._outputs += outputs.data
+        self._values += values.data
+        self._classes += classes.view(np.uint8).data
         self._routes += routes.data
-        node, output, route = self._starts[-1]
-        self._starts += [(node + end[0], output + end[1], route + end[2]) for end in ends]
+        node, value, route = self._starts[-1]
+        self._starts += [(node + end[0], value + end[1], route + end[2]) for end in ends]
 
-    def trees(self) -> Trees:
-        outputs = np.frombuffer(self._outputs).reshape(self._starts[-1][1], -1)
-        nodes, routes = np.frombuffer(self._nodes, NODE), np.frombuffer(self._routes, np.int32)
-        return Trees.of(nodes, outputs, routes, np.array(self._starts))
+    def trees(self, n_outputs: int) -> Trees:
+        return Trees.of(
+            np.frombuffer(self._nodes, NODE),
+            np.frombuffer(self._values),
+            np.frombuffer(self._classes, CLASS),
+            np.frombuffer(self._routes, np.int32),
+            self.tree_outputs,
+            n_outputs,
+            np.array(self._starts),
+        )

@@ -6,7 +6,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
 from treeport.trees.encode import category_rank
-from treeport.trees.nodes import GAPS_RIGHT, LEAF, ROUTE_HEADER, SUBSET, Trees
+from treeport.trees.nodes import GAPS_RIGHT, LEAF, ROUTE_HEADER, SUBSET, Trees, value_at
 from treeport.trees.sampling import first_above
 from treeport.trees.threads import over_slices, useful_threads
 
@@ -59,9 +59,12 @@ def tree_at(trees: Trees, index: int) -> Trees:
     return Trees(
         trees.nodes[start[0] : stop[0]],
         trees.leaves[start[0] : stop[0]],
-        trees.outputs[start[1] : stop[1]],
+        trees.values[start[1] : stop[1]],
+        trees.classes[start[1] : stop[1]],
         trees.routes[start[2] : stop[2]],
         trees.starts,
+        trees.tree_outputs[index:],
+        trees.n_outputs,
     )
 
 
@@ -123,6 +126,23 @@ def has_gaps(values: Array) -> bool:
     return gaps
 
 
+@inline
+def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -> None:
+    """Add every row's first value, then the second of those that have one, and so on."""
+    for row in range(n_rows):
+        place = np.int64(tree.leaves[walk.reached[row]]["value"])
+        walk.walkers[row] = place << 32 | start + row
+    while n_rows:
+        n_unfinished = 0
+        for i in range(n_rows):
+            walker = walk.walkers[i]
+            output, value, is_last = value_at(tree, walker >> 32)
+            sums[output, walker & ROW] += value
+            walk.walkers[np.uint32(n_unfinished)] = walker + (1 << 32)
+            n_unfinished += not is_last
+        n_rows = n_unfinished
+
+
 @kernel
 def _walk_all(trees: Trees, X: Array, walk: Walk, leaves: Array, sums: Array) -> int:
     """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
@@ -140,12 +160,8 @@ def _walk_all(trees: Trees, X: Array, walk: Walk, leaves: Array, sums: Array) ->
             if len(leaves):
                 for row in range(len(block)):
                     leaves[index, start + row] = reached[row]
-            for row in range(len(block)):
-                reached[row] = tree.leaves[reached[row]]["output"]
-            for output in range(len(sums)):
-                own = sums[output][start:]
-                for row in range(len(block)):
-                    own[row] += tree.outputs[reached[row], output]
+            if len(sums):
+                _add_values(tree, walk, len(block), sums, start)
     return touched  # only so that those reads are not optimised away
 
 
@@ -179,6 +195,21 @@ def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array
     sums = _walk(trees, X, threads, 0, trees.n_outputs)[1]
     sums /= divisor or trees.n_trees
     return sums
+
+
+def add_predictions(tree: Trees, X: Array, rows: Array, sums: Array, threads: int = 1) -> None:
+    """Add one tree's outputs for some distinct rows of X to the same rows of `sums`."""
+    places = tree.leaves["value"].take(find_leaves(tree, X.take(rows, axis=0), threads)[0])
+    if not tree.has_proportions:
+        sums[rows, tree.tree_outputs[0]] += tree.values.take(places)
+        return
+    while len(rows):
+        classes = tree.classes.take(places)
+        np.add.at(
+            sums.reshape(-1), rows * tree.n_outputs + classes["label"], tree.values.take(places)
+        )
+        unfinished = np.flatnonzero(classes["is_last"] == 0)
+        rows, places = rows.take(unfinished), places.take(unfinished) + 1
 
 
 def branches(tree: Trees, node: int, values: Array) -> Array:

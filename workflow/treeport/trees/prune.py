@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
-from treeport.trees.nodes import LEAF, LEAF_NODE, Trees
+from treeport.trees.nodes import LEAF, LEAF_NODE, NO_CLASSES, Trees, classes_of, stretches
 from treeport.trees.summary import Summary, sum_of_children
 
 ROUNDING = 1e-10  # errors and alphas this close, relatively, are equal
@@ -42,8 +42,12 @@ def cut(tree: Trees, summary: Summary, stop: Array) -> Trees:
     leaves["kind"][is_leaf] = LEAF
     leaves["weight"][is_leaf] = summary.weight[sources]
     leaves["rows"][is_leaf] = summary.n_rows[sources]
-    leaves["output"][is_leaf] = np.arange(len(sources))
-    return Trees.of(nodes, summary.value[sources], tree.routes)
+    counts = summary.stop[sources] - summary.first[sources]
+    leaves["value"][is_leaf] = np.cumsum(counts) - counts
+    places = stretches(summary.first[sources], counts)
+    classes = classes_of(summary.outputs[places], counts) if tree.has_proportions else NO_CLASSES
+    values = summary.values[places]
+    return Trees.of(nodes, values, classes, tree.routes, tree.tree_outputs, tree.n_outputs)
 
 
 @kernel
@@ -70,7 +74,7 @@ def node_errors(
     summary: Summary, guess: Array, leaves: Array, target: Array, weights: Array
 ) -> Array:
     """What each node, as a leaf with its `guess`, would get wrong on the rows that reach it."""
-    squared = summary.value.shape[1] == 1
+    squared = summary.n_outputs == 1
     errors = np.zeros(len(guess))
     guess, target, weights = (frozen(values, np.float64) for values in (guess, target, weights))
     _add_errors(summary.parent, guess, leaves, target, weights, squared, errors)

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
-from treeport.trees.nodes import LEAF, Trees
+from treeport.trees.nodes import LEAF, Trees, value_at
 from treeport.trees.predict import ROW, Walk, branch_of, has_gaps, predict, tree_at, walk_down
 from treeport.trees.threads import over_slices, useful_threads
 
 _BLOCK_CELLS = 1 << 15
+_MERGE = np.dtype([("row", "u4"), ("new", "i8"), ("old", "i8")], align=True)
+_DONE = -1
 
 
 class _Groups(NamedTuple):
@@ -30,8 +32,9 @@ class _Scratch(NamedTuple):
     starts: Array  # groups x rows: a walker for each row whose path tests the group
     n_starts: Array
     last_row: Array  # by group, the last row that was given a walker
-    home: Array  # each row's own leaf
+    home: Array  # where the values of each row's own leaf begin
     walk: Walk
+    merges: Array
 
 
 @inline
@@ -47,7 +50,7 @@ def _note_first_tests(tree: Trees, groups: _Groups, scratch: _Scratch) -> None:
             scratch.n_starts[group] += scratch.last_row[group] != row
             scratch.last_row[group] = row
             index = node["child"] + branch_of(node, tree.routes, scratch.X[row, node["column"]])
-        scratch.home[row] = index
+        scratch.home[row] = tree.leaves[index]["value"]
 
 
 @inline
@@ -55,6 +58,43 @@ def _copy_cells(source: Array, columns: Array, walkers: Array, X: Array) -> None
     for column in columns:
         for walker in walkers:
             X[walker & ROW, column] = source[column, walker & ROW]
+
+
+@inline
+def _next_value(tree: Trees, place: int) -> tuple[int, float, int]:
+    """The output and the value at a place, and the next place. _DONE's output is the highest."""
+    output, value, is_last = value_at(tree, max(place, 0))
+    # _DONE has every bit set, so these two choices need no branch.
+    return output | (place >> 63 & ROW), value, (place + 1) | _DONE * is_last
+
+
+@inline
+def _add_differences(tree: Trees, scratch: _Scratch, starts: Array, change: Array) -> None:
+    """Add the values of the leaves that these rows have reached, less those of their own.
+
+    The two lists are merged, an output at a time. As in a walk, all rows take each step together.
+    """
+    merges, n_merges = scratch.merges, 0
+    for walker in starts:
+        row, merge = walker & ROW, merges[np.uint32(n_merges)]
+        new, old = tree.leaves[scratch.walk.reached[row]]["value"], scratch.home[row]
+        merge["row"], merge["new"], merge["old"] = row, new, old
+        n_merges += new != old
+    while n_merges:
+        n_unfinished = 0
+        for i in range(n_merges):
+            row, new, old = merges[i]["row"], merges[i]["new"], merges[i]["old"]
+            new_output, new_value, after_new = _next_value(tree, new)
+            old_output, old_value, after_old = _next_value(tree, old)
+            in_new, in_old = new_output <= old_output, old_output <= new_output
+            change[np.uint32(min(new_output, old_output)), row] += (
+                new_value * in_new - old_value * in_old
+            )
+            new, old = new + in_new * (after_new - new), old + in_old * (after_old - old)
+            merge = merges[np.uint32(n_unfinished)]
+            merge["row"], merge["new"], merge["old"] = row, new, old
+            n_unfinished += (new & old) != _DONE
+        n_merges = n_unfinished
 
 
 @kernel
@@ -74,13 +114,7 @@ def _add_changes(
                 for i in range(len(starts)):
                     walk.walkers[i] = starts[i]
                 walk_down(tree, scratch.X, walk, len(starts), gaps)
-                for output in range(changes.shape[2]):
-                    change = changes[group, version, output]
-                    for walker in starts:
-                        row = walker & ROW
-                        new = tree.outputs[tree.leaves[walk.reached[row]]["output"], output]
-                        old = tree.outputs[tree.leaves[scratch.home[row]]["output"], output]
-                        change[row] += new - old
+                _add_differences(tree, scratch, starts, changes[group, version])
             _copy_cells(versions[len(versions) - 1], columns, starts, scratch.X)
 
 
@@ -109,6 +143,7 @@ def predict_replaced(
             np.empty(len(groups) + 1, np.int64),
             np.empty(n_rows, np.uint32),
             Walk.of(n_rows),
+            np.empty(n_rows, _MERGE),
         )
         by_column = np.concatenate([versions[:, part], X[None, part]]).transpose(0, 2, 1)
         changes = np.zeros((len(groups), len(versions), trees.n_outputs, n_rows))

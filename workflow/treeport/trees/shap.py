@@ -10,7 +10,8 @@ a few Gauss-Legendre points give the integral exactly. At those points the produ
 down the tree and the leaves' sums back up, for a block of rows side by side.
 """
 
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from treeport.trees.summary import Summary, summarise
 from treeport.trees.threads import over_slices, useful_threads
 
 _BLOCK_ROWS = 256
+_VALUES_AT_ONCE = 1 << 18
 _STEP = np.dtype([("node", "i8"), ("next_child", "i8"), ("earlier", "i8"), ("cover", "f8")])
 
 
@@ -33,7 +35,8 @@ class _Path(NamedTuple):
     on: Array  # depth x rows
     branch: Array  # depth x rows
     products: Array  # depth x points x rows
-    sums: Array  # depth x outputs x points x rows
+    sums: Array  # points x rows, for each value of each node on the path
+    first_sum: Array  # by depth
     points: Array
     point_weights: Array
 
@@ -50,19 +53,9 @@ def _arrive(tree: Trees, summary: Summary, columns: Array, path: _Path, depth: i
     else:
         for row in range(len(branch)):
             branch[row] = branch_of(node, tree.routes, values[row])
-    for output in range(path.sums.shape[1]):
-        if _matters(summary, index, output):
-            for point in range(len(path.points)):
-                path.sums[depth, output, point][:] = 0.0
-
-
-@inline
-def _matters(summary: Summary, node: int, output: int) -> bool:
-    """A class with no share in a node has none in any leaf below it."""
-    shares = summary.value.shape[1] > 1
-    return summary.value[node, int(shares) + output] != 0 or (
-        not shares and summary.n_children[node] > 0
-    )
+    for place in range(summary.stop[index] - summary.first[index]):
+        for point in range(len(path.points)):
+            path.sums[path.first_sum[depth] + place, point][:] = 0.0
 
 
 @inline
@@ -90,19 +83,22 @@ def _ascend(summary: Summary, path: _Path, depth: int, credit: Array) -> None:
     step = path.steps[depth]
     node, cover, was_cover = step["node"], step["cover"], path.steps[step["earlier"]]["cover"]
     was_on, on, is_leaf = path.on[step["earlier"]], path.on[depth], summary.n_children[node] == 0
-    for output in range(len(credit)):
-        if not _matters(summary, node, output):
-            continue
-        value = summary.value[node, int(summary.value.shape[1] > 1) + output] if is_leaf else 1.0
-        total = credit[output]
+    parent = summary.parent[node]
+    in_parent = summary.first[parent]
+    for place in range(summary.first[node], summary.stop[node]):
+        while summary.outputs[in_parent] != summary.outputs[place]:
+            in_parent += 1
+        own_sum = path.first_sum[depth] + place - summary.first[node]
+        parents_sum = path.first_sum[depth - 1] + in_parent - summary.first[parent]
+        value, total = summary.values[place] if is_leaf else 1.0, credit[summary.outputs[place]]
         for point in range(len(path.points)):
             # An earlier test on the column was credited with these leaves too; take that back.
             t, weight = path.points[point], path.point_weights[point]
             off = -1 / (1 - t)
             if_was_on = weight * (off - (1 - was_cover) / (was_cover * (1 - t) + t))
             if_on = weight * ((1 - cover) / (cover * (1 - t) + t) - off)
-            below = path.products[depth, point] if is_leaf else path.sums[depth, output, point]
-            above = path.sums[depth - 1, output, point]
+            below = path.products[depth, point] if is_leaf else path.sums[own_sum, point]
+            above = path.sums[parents_sum, point]
             for row in range(len(on)):
                 part = below[row] * value
                 total[row] += part * (was_on[row] * if_was_on + on[row] * if_on)
@@ -122,8 +118,7 @@ def _add_tree(tree: Trees, summary: Summary, columns: Array, path: _Path, credit
             number, column = step["next_child"], tree.nodes[node]["column"]
             child = tree.nodes[node]["child"] + number
             step["next_child"] += 1
-            for output in range(credit.shape[1]):
-                arrived |= _matters(summary, child, output)
+            arrived = summary.first[child] < summary.stop[child]
             if arrived:
                 depth += 1
                 below = path.steps[depth]
@@ -159,44 +154,73 @@ def _gauss_legendre(n_points: int) -> tuple[Array, Array]:
     return (points + 1) / 2, weights / 2
 
 
-def _start_path(depth: int, n_points: int, shape: tuple[int, ...]) -> _Path:
-    n_columns, n_outputs, n_rows = shape
-    path = _Path(
-        np.zeros(depth + 1, _STEP),
-        np.zeros(n_columns, np.int64),
-        np.empty((depth + 1, n_rows)),
-        np.empty((depth + 1, n_rows), np.int64),
-        np.empty((depth + 1, n_points, n_rows)),
-        np.empty((depth + 1, n_outputs, n_points, n_rows)),
-        *_gauss_legendre(n_points),
-    )
-    path.steps["cover"][0] = path.on[0] = path.products[0] = 1.0
-    return path
+class _Prepared(NamedTuple):
+    tree: Trees
+    summary: Summary
+    first_sum: Array  # by depth, and one for the end
+    n_points: int
+
+    @classmethod
+    def of(cls, tree: Trees) -> "_Prepared":
+        summary = summarise(tree)
+        if tree.has_proportions:  # leave out the first class, and count the others from 0
+            first = summary.first + (summary.outputs[summary.first] == 0)
+            summary = summary._replace(first=first, outputs=summary.outputs - 1)
+        most_values = np.zeros(summary.depth.max() + 2, np.int64)
+        np.maximum.at(most_values, summary.depth + 1, summary.stop - summary.first)
+        n_columns = _most_columns_on_a_path(tree, summary, np.zeros(len(tree.nodes), np.int64))
+        return cls(tree, summary, most_values.cumsum(), max(1, (n_columns + 1) // 2))
+
+    def start_path(self, n_columns: int, n_rows: int) -> _Path:
+        n_depths = len(self.first_sum) - 1
+        path = _Path(
+            np.zeros(n_depths, _STEP),
+            np.zeros(n_columns, np.int64),
+            np.empty((n_depths, n_rows)),
+            np.empty((n_depths, n_rows), np.int64),
+            np.empty((n_depths, self.n_points, n_rows)),
+            np.empty((self.first_sum[-1], self.n_points, n_rows)),
+            self.first_sum,
+            *_gauss_legendre(self.n_points),
+        )
+        path.steps["cover"][0] = path.on[0] = path.products[0] = 1.0
+        return path
+
+
+def _batches(trees: Trees) -> Iterator[list[_Prepared]]:
+    """A few trees at a time, since a summary is several times as large as its tree."""
+    batch: list[_Prepared] = []
+    n_values = 0
+    for tree in trees.each():
+        if n_values > _VALUES_AT_ONCE:
+            yield batch
+            batch, n_values = [], 0
+        batch.append(_Prepared.of(tree))
+        n_values += len(batch[-1].summary.values)
+    yield batch
+
+
+def _add_batch(batch: list[_Prepared], X: Array, values: Array, part: slice) -> None:
+    columns = frozen(X[part].T, np.float64)
+    credit = np.ascontiguousarray(values[part].transpose(1, 2, 0))
+    for one in batch:
+        _add_tree(one.tree, one.summary, columns, one.start_path(*columns.shape), credit)
+    values[part] = credit.transpose(2, 0, 1)
 
 
 def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
     """Rows x columns x outputs."""
-    # Shares sum to 1, so the first class's values are minus the sum of the others'.
-    n_computed = max(trees.n_outputs - 1, 1)
-    prepared = []
-    for tree in trees.each():
-        summary = summarise(tree)
-        n_columns = _most_columns_on_a_path(tree, summary, np.zeros(len(tree.nodes), np.int64))
-        prepared.append((tree, summary, int(summary.depth.max()), max(1, (n_columns + 1) // 2)))
-    values = np.empty((*X.shape, trees.n_outputs))
-
-    def explain(part: slice) -> None:
-        columns = frozen(X[part].T, np.float64)
-        credit = np.zeros((X.shape[1], n_computed, columns.shape[1]))
-        for tree, summary, depth, n_points in prepared:
-            _add_tree(tree, summary, columns, _start_path(depth, n_points, credit.shape), credit)
-        values[part, :, -n_computed:] = credit.transpose(2, 0, 1) / (divisor or trees.n_trees)
-
-    over_slices(explain, len(X), useful_threads(threads, len(X) * len(trees.nodes)), _BLOCK_ROWS)
-    if trees.n_outputs > 1:
-        values[..., 0] = -values[..., 1:].sum(axis=2)
+    values = np.zeros((*X.shape, trees.n_outputs))
+    # Proportions sum to 1, so the first class's values are minus the sum of the others'.
+    computed = values[..., 1:] if trees.has_proportions else values
+    threads = useful_threads(threads, len(X) * len(trees.nodes))
+    for batch in _batches(trees):
+        over_slices(partial(_add_batch, batch, X, computed), len(X), threads, _BLOCK_ROWS)
+    values /= divisor or trees.n_trees
+    if trees.has_proportions:
+        values[..., 0] = -computed.sum(axis=2)
     return values
 
 
 def expected_value(trees: Trees) -> Array:
-    return np.mean([summarise(tree).value[0] for tree in trees.each()], axis=0)
+    return np.mean([summarise(tree).values_at(0) for tree in trees.each()], axis=0)

@@ -18,7 +18,7 @@ from treeport.trees.nodes import NODE, Trees
 from treeport.trees.predict import branches, find_leaves
 from treeport.trees.replace import predict_replaced
 from treeport.trees.shap import shap_values
-from treeport.trees.summary import summarise
+from treeport.trees.summary import gains, summarise
 from treeport.trees.workspace import Rules
 
 _X, _ONES = np.arange(4.0).reshape(2, 2), np.ones(2)
@@ -50,11 +50,11 @@ def _grower() -> None:
 def _the_rest() -> None:
     Sampler.of(_ONES, 0, 1).sample(0)
     stump = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
-    tree = Trees.of(stump, np.eye(2), np.empty(0))
+    tree = Trees.of_scores(stump, _ONES, np.empty(0))
     summary, values, stop = summarise(tree), np.ones(3), np.zeros(3, bool)
     prune.node_errors(summary, values, find_leaves(tree, _X)[0], _ONES, _ONES)
     prune.ends_of(summary, prune.post_stops(summary, values)[None])
-    prune.collapse_alphas(summary, values, stop)
+    prune.collapse_alphas(summary, gains(summary, False), stop)
     branches(tree, 0, _ONES)
     shap_values(tree, _X)
     predict_replaced(tree, _X, _X[None], [np.array([0])])
