@@ -34,6 +34,24 @@ def test_init_then_run_with_no_edits(tmp_path):
     assert metrics["models"]["cart"]["leaves"] <= 31
 
 
+def test_a_folder_of_parts_is_a_table_and_a_changed_part_is_noticed(tmp_path):
+    frame, parts = customers(80), tmp_path / "parts"
+    parts.mkdir()
+    frame[:50].to_parquet(parts / "0.parquet", index=False)
+    frame[50:].to_parquet(parts / "1.parquet", index=False)
+    models = {"stump": {"kind": "cart", "params": {"max_depth": 1}}}
+    config = {"data": "parts", "predict": "parts", "target": "churn", "models": models}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    predictions = "results/models/stump/predictions.csv"
+    run(tmp_path, "treeport", "run", predictions)
+    assert len(pd.read_csv(tmp_path / predictions)) == 80
+    frame[50:70].to_parquet(parts / "1.parquet", index=False)
+    run(tmp_path, "treeport", "run")
+    assert len(pd.read_csv(tmp_path / predictions)) == 70
+    assert metrics_in(tmp_path / "results")["rows"]["train"] < 60
+    run(tmp_path, "treeport", "verify")
+
+
 def test_a_rare_class_is_named_and_keeps_its_probability(tmp_path):
     frame = pd.DataFrame({"x": np.arange(21) % 11 / 2, "y": ["a"] + ["b"] * 10 + ["c"] * 10})
     run(set_up(tmp_path, frame, "y", search={"folds": 5}, predict="table.csv"), "treeport", "run")

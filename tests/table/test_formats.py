@@ -105,6 +105,35 @@ def test_value_labels_and_missing_codes(tmp_path):
     assert model.predict(tmp_path / "new.sav").tolist() == ["stays", "goes"]
 
 
+def test_merged_cells_in_open_document(tmp_path):
+    def row(first, text):
+        return f"<table:table-row>{first}{cell(text)}</table:table-row>"
+
+    def cell(text, span=1):
+        return (
+            f'<table:table-cell office:value-type="string" table:number-rows-spanned="{span}">'
+            f"<text:p>{text}</text:p></table:table-cell>"
+        )
+
+    rows = row(cell("region"), "y") + 10 * "".join(
+        row(cell(region, 2), label) + row("<table:covered-table-cell/>", label)
+        for region, label in (("north", "a"), ("south", "b"))
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="rows">{rows}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>",
+    }
+    dataset = dataset_of(tmp_path, zipped(parts), "y")
+    np.testing.assert_array_equal(column_of(dataset, "region")[1], dataset.target)
+
+
 def test_runs_of_spaces_and_then_a_tab(tmp_path):
     text = "".join(f'{i % 9}.5   {i % 4}   {3500 + i % 5}.\t"car {i % 2}"\n' for i in range(40))
     dataset = dataset_of(tmp_path, text, "column_1", header=False)
@@ -159,7 +188,13 @@ def test_another_kind_of_file_is_told_what_it_is(tmp_path, kind, content):
 
 
 @pytest.mark.parametrize(
-    ("content", "line"), [(ARFF + "1,,2,a,b,c,left\n", 70), (JSON_LINES + '{"spend": 1', 61)]
+    ("content", "line"),
+    [
+        ("// ours\n" + JSON_LINES, 1),
+        (ARFF + "1,,2,a,b,c,left\n", 70),
+        (JSON_LINES + '{"spend": 1', 61),
+    ],
+    ids=range(3),
 )
 def test_a_faulty_line_is_named(tmp_path, content, line):
     with pytest.raises(InputError, match=rf"line {line}\b"):

@@ -71,12 +71,18 @@ def test_units_are_no_row(tmp_path, model, second):
     assert "row 2." in notes
 
 
+def test_units_below_a_blank_line_are_no_row(tmp_path):
+    assert len(read(tmp_path, f"age,weight,y\n\nyears,kg,\n{ROWS}")["y"]) == 90
+
+
 def test_a_surveys_second_header_is_no_row(tmp_path):
     rows = "".join(f"{i},{'ab'[i % 2]},{'cde'[i % 3]},{'fg'[i % 2]}\n" for i in range(20))
     assert len(read(tmp_path, f"id,p,q,y\n,Response,Response,Response\n{rows}")["y"]) == 20
 
 
-@pytest.mark.parametrize("first", ["unknown,61,no", "unknown,unknown,no", "<18,>90,maybe"])
+@pytest.mark.parametrize(
+    "first", ["refused,61,no", "unknown,,", "unknown,unknown,no", "<18,>90,maybe"]
+)
 def test_an_odd_first_row_is_a_row(tmp_path, first):
     assert len(read(tmp_path, f"age,weight,y\n{first}\n{ROWS}")["y"]) == 91
 
@@ -148,6 +154,12 @@ def test_any_cells_come_back_wherever_the_chunks_end(tmp_path, monkeypatch):
         monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", size)
         frame = pd.DataFrame({name: rng.choices(pieces, k=60) for name in "wxyz"})
         assert read(tmp_path, frame.to_csv(index=False)) == frame.to_dict("list")
+
+
+def test_inch_marks_do_not_shift_cells_or_line_numbers(tmp_path):
+    assert read(tmp_path, 'a  y\n1  5"\n2  6\n3  7"\n')["y"] == ['5"', "6", '7"']
+    table = TableFile(saved(tmp_path, 'a,y\n5",1\n\n"l\nl",2\n6",3\n'), OPTIONS, ["y"])
+    assert table.read().rows.tolist() == [2, 4, 5]
 
 
 DATA = [line.split(",") for line in TEXT.split()]

@@ -136,7 +136,9 @@ additionalProperties: false
 required: [data, target]
 properties:
   data:
-    description: The table, as CSV, TSV or text (gzipped too), Excel or Parquet.
+    description: >-
+      The table: CSV, Excel, Parquet or [another format](reading.md#formats), or a folder of Parquet
+      parts.
     title: a file's path
     type: string
     minLength: 1
@@ -169,7 +171,7 @@ properties:
       With two classes, the one that curves and explanations refer to. Default: true or yes, and
       otherwise the rarer class.
   predict:
-    description: A table of new rows. Each model writes predictions.csv for it.
+    description: A table of new rows, in any format. Each model writes predictions.csv for it.
     title: a file's path
     type: string
     minLength: 1
@@ -226,7 +228,8 @@ properties:
         description: "The encoding of a text file, such as cp1251. Default: detected."
         type: string
       sheet:
-        description: "The sheet of a workbook. Default: the first that has the target."
+        description: >-
+          The sheet of a workbook. Default: the [visible sheet that holds the table](reading.md#workbooks).
         type: [string, integer]
 
   clean:

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from treeport.errors import InputError, suggestion
+from treeport.paths import table_files
 from treeport.schema import check, load_schema
 
 Config = dict[str, Any]
@@ -47,11 +48,25 @@ def _as_meant(value: Any, key: object = None) -> Any:
     return float(value) if is_number and _EXPONENT.fullmatch(value) else value
 
 
-def require_file(path: str | Path, asked_by: str) -> None:
+def parquet_parts(folder: Path) -> list[Path]:
+    paths = table_files(folder)
+    for path in paths:
+        with path.open("rb") as file:
+            if file.read(4) != b"PAR1":
+                raise InputError(
+                    f"{folder} is a folder, and {path.relative_to(folder)} in it is not Parquet. "
+                    "Name the table's file, or a folder that holds only Parquet parts."
+                )
+    if not paths:
+        raise InputError(f"{folder} is an empty folder. Name the table's file.")
+    return paths
+
+
+def require_table(path: str | Path, asked_by: str) -> None:
     path = Path(path)
     if path.is_dir():
-        raise InputError(f"{asked_by} {path}, which is a folder. Name the table's file.")
-    if not path.is_file():
+        parquet_parts(path)
+    elif not path.is_file():
         beside = sorted(map(str, path.parent.iterdir())) if path.parent.is_dir() else []
         hint = suggestion(path, beside)
         hint = hint if hint.startswith("Did") else f"Paths count from {Path.cwd()}."

@@ -6,10 +6,20 @@ import math
 from pathlib import Path
 from typing import Any
 
+from treeport.paths import table_files
+
 
 def file_digest(path: str | Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def table_digest(table: str | Path) -> str:
+    """Of a folder, the names of the parts count too: they give the order, and may give a column."""
+    if not Path(table).is_dir():
+        return file_digest(table)
+    parts = table_files(Path(table))
+    return digest([(part.relative_to(table).as_posix(), file_digest(part)) for part in parts])
 
 
 def plain(value: Any) -> Any:

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treeport.cli.read_flags import add_read_flags, read_options
+from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT
@@ -18,7 +18,7 @@ CONFIG = Path("config.yaml")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("table", nargs="?", help="CSV, TSV, text, Excel or Parquet")
+    parser.add_argument("table", nargs="?", help=TABLE_HELP)
     parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
     parser.add_argument(
         "--no-header", action="store_true", help="name the columns column_1, column_2, ..."
@@ -79,17 +79,17 @@ def _found(profile: "Profile") -> list[str]:
             kinds.setdefault(column.type, []).append(column.column)
     lines = [f"Used as {kind}: {joined(names, most=12)}." for kind, names in kinds.items()]
     lines += [f"Left out {name}: {reason}." for name, reason in profile.automatic.items()]
-    return lines + profile.warnings
+    return lines + profile.reading + profile.warnings
 
 
 def write_config(table: str, target: str, header: bool, read: dict[str, Any]) -> str:
     """Returns what to tell the user."""
-    from treeport.config import complete, require_file
+    from treeport.config import complete, require_table
     from treeport.dataset.prepare import Preparation
     from treeport.wording import plural
 
     _refuse_to_overwrite(CONFIG)
-    require_file(table, "The table is given as")
+    require_table(table, "The table is given as")
     preparation = Preparation(
         complete({"data": table, "target": target, "header": header, "read": read}), usable_cores()
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from treeport.cli.read_flags import add_read_flags, read_options
+from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
 from treeport.errors import InputError
 
@@ -15,7 +15,7 @@ HELP = "apply a saved model to new rows"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="a model.npz")
-    parser.add_argument("table", type=Path)
+    parser.add_argument("table", type=Path, help=TABLE_HELP)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
     parser.add_argument(
         "--labels-only", action="store_true", help="write just the id and the prediction"
@@ -44,15 +44,17 @@ def _written_whole(output: Path) -> Iterator[Path]:
 
 
 def execute(given: argparse.Namespace) -> None:
-    from treeport.config import require_file
+    from treeport.config import require_table
     from treeport.export.predictions import holds_predictions, write_predictions
     from treeport.models.storage import open_model
 
     output: Path = given.output
-    require_file(given.table, "The table is given as")
+    require_table(given.table, "The table is given as")
     model = open_model(given.model)
     if output.exists() and (output.samefile(given.table) or output.samefile(given.model)):
         raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
+    if given.table.resolve() in output.resolve().parents:
+        raise InputError(f"{output} would become a part of {given.table}. Give -o another folder.")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"-o needs a file's name in a folder that exists, not {output}.")
     has_content = output.is_file() and output.stat().st_size

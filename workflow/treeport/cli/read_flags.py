@@ -3,6 +3,10 @@
 import argparse
 from typing import Any
 
+TABLE_HELP = (
+    "CSV or other text, Excel, Parquet (a file or a folder), Feather, JSON lines, ARFF, SPSS, "
+    "Stata or SAS; zipped or gzipped too"
+)
 _READ_FLAGS = ("decimal", "day_first", "encoding", "sheet")
 
 
@@ -15,7 +19,7 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
         "--day-first", action=argparse.BooleanOptionalAction, help="is 01/02/2024 in February?"
     )
     group.add_argument("--encoding", help="such as cp1251")
-    group.add_argument("--sheet", help="the sheet of a workbook")
+    group.add_argument("--sheet", help="the sheet of a workbook, if several fit")
 
 
 def read_options(given: argparse.Namespace) -> dict[str, Any]:

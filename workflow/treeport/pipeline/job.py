@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from treeport.config import Config
-from treeport.digests import file_digest
+from treeport.digests import table_digest
 from treeport.errors import InputError, system_failure
+from treeport.paths import table_files
 from treeport.pipeline.ledger import Ledger, private_folder
 from treeport.pipeline.steps import step_module
 
@@ -98,9 +99,12 @@ def _reading_copies(job: Job, folder: Path) -> Iterator[Config]:
     """The config, naming copies of the tables: nobody edits those between the hash and the read."""
     copies = {key: str(folder / key / Path(job.config[key]).name) for key in job.tables}
     for key, copy in copies.items():
-        (folder / key).mkdir()
-        shutil.copyfile(job.config[key], copy)
-        if file_digest(copy) != job.tables[key]:
+        table = Path(job.config[key])
+        for file in table_files(table):
+            place = copy / file.relative_to(table)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, place)
+        if table_digest(copy) != job.tables[key]:
             raise InputError(f"{job.config[key]} changed during the run. Run the same command.")
     try:
         yield job.config | copies

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 
-from treeport.config import RESERVED, complete, require_file
+from treeport.config import RESERVED, complete, require_table
 from treeport.cores import usable_cores
 from treeport.digests import digest
 from treeport.errors import InputError, system_failure
@@ -108,7 +108,7 @@ class Run:
                     "treeport's module takes no `prefix`. Set `results` in its config."
                 )
             for key in self._given_tables():
-                require_file(plan.config[key], f"`{key}` names")
+                require_table(plan.config[key], f"`{key}` names")
                 plan.tables.pin(key)
             if snakemake.is_main_process:
                 found = [*plan.work.rglob("*"), *plan.logs.rglob("*")]

@@ -4,13 +4,16 @@ from functools import cache
 from pathlib import Path
 
 from treeport.config import TABLES, Config
-from treeport.digests import file_digest
+from treeport.digests import table_digest
+from treeport.paths import table_files
 from treeport.pipeline.ledger import private_folder
+
+_PACKED = (".gz", ".zip", ".parquet", ".feather", ".arrow", ".xlsx", ".ods", ".zsav")
 
 
 @cache
-def _digest_of_version(path: Path, *version: int) -> str:
-    return file_digest(path)
+def _digest_of_version(path: Path, *version: object) -> str:
+    return table_digest(path)
 
 
 class Tables:
@@ -22,10 +25,11 @@ class Tables:
     def digest(self, key: str) -> str:
         """A table that is gone, such as a temp() file, counts as the one that was last read."""
         path = self.paths[key]
-        if key in self._pinned or not path.is_file():
+        if key in self._pinned or not path.exists():
             return self._last_read(key)
-        status = path.stat()
-        return _digest_of_version(path, status.st_ctime_ns, status.st_size)
+        statuses = {file: file.stat() for file in table_files(path)}
+        version = [(file, status.st_ctime_ns, status.st_size) for file, status in statuses.items()]
+        return _digest_of_version(path, *version)
 
     def pin(self, key: str) -> None:
         """From now on the run knows this version of the table, and steps refuse any other."""
@@ -52,5 +56,6 @@ class Tables:
     def megabytes(self) -> float:
         """The size of the training table. Compressed formats hold several times theirs."""
         data = self.paths["data"]
-        is_packed = data.suffix.lower() in (".gz", ".parquet", ".xlsx")
-        return data.stat().st_size * (5 if is_packed else 1) / 1e6 if data.is_file() else 0
+        is_packed = data.is_dir() or data.suffix.lower() in _PACKED
+        size = sum(file.stat().st_size for file in table_files(data) if file.is_file())
+        return size * (5 if is_packed else 1) / 1e6

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from treeport.config import TABLES, Config, require_file
-from treeport.digests import file_digest, plain, read_json
+from treeport.config import TABLES, Config, require_table
+from treeport.digests import file_digest, plain, read_json, table_digest
 from treeport.errors import InputError, suggestion
 from treeport.pipeline.fingerprints import portable
 
@@ -55,8 +55,8 @@ def _sources(manifest: Data, config: Config) -> Iterator[str]:
     for key in TABLES:
         before = manifest["inputs"].get(key, {}).get("sha256")
         if key in config:
-            require_file(config[key], f"`{key}` names")
-            if file_digest(config[key]) != before:
+            require_table(config[key], f"`{key}` names")
+            if table_digest(config[key]) != before:
                 now = f"{config[key]} is not the file that the run read"
                 yield f"The results were made from other data (`{key}`): {now}."
         elif before:

@@ -51,7 +51,7 @@ class Header(NamedTuple):
     width: int  # of the longest of the first rows
     as_written: list[str]  # blank where a column has no name
     n_titles: int = 0  # the rows above it that hold something
-    n_subheaders: int = 0  # the rows below it that still describe the columns
+    subheaders: tuple[int, ...] = ()  # the numbers of the rows below it that describe the columns
 
 
 class Grid(NamedTuple):

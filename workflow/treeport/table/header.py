@@ -9,6 +9,7 @@ from treeport.table.files import SEPARATORS, Header, Request, Rows
 from treeport.table.names import header_key, name_key, tidy
 
 _MOST_SUBHEADERS = 2
+_ANSWERS = {"unknown", "missing", "none", "yes", "no", "true", "false"}  # never units
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[\W\d]*\d[\W\de]*|[+-]?inf(inity)?")
 
@@ -82,7 +83,7 @@ def _describes_columns(
             continue
         others = [other for other in column_cells(below, place) if other not in missing]
         categories = (request.trained_on or {}).get(header_key(name), set())
-        if cell in others or cell in categories or _NUMBER.fullmatch(cell):
+        if cell in others or cell in categories | _ANSWERS or _NUMBER.fullmatch(cell):
             return False
         if sum(bool(_DIGIT.search(other)) for other in others) <= 0.8 * len(others):
             if categories or mostly_repeats(others):
@@ -102,11 +103,13 @@ def _describes_columns(
 
 def with_subheaders(header: Header, head: Rows, request: Request, missing: list[str]) -> Header:
     """The header, extended over the rows below it that are no data."""
-    rows = head[header.skip :]
+    places = [place for place in range(header.skip, len(head)) if n_filled(head[place])]
+    rows = [head[place] for place in places]
     for count in range(min(_MOST_SUBHEADERS, len(rows) - 1), 0, -1):
         if all(
             _describes_columns(row, rows[count:], header.as_written, request, missing)
             for row in rows[:count]
         ):
-            return header._replace(skip=header.skip + count, n_subheaders=count)
+            subheaders = tuple(place + 1 for place in places[:count])
+            return header._replace(skip=subheaders[-1], subheaders=subheaders)
     return header

@@ -58,9 +58,8 @@ class TableFile:
         self.header = find_header(grid.head, request._replace(has_header=self._has_header))
         within_limit("columns", self.header.width, str(path), "Leave some out of the file.")
         if header:
-            below = self.header.skip + 1
             self.header = with_subheaders(self.header, grid.head, request, self._missing)
-            self._skipped[_SUBHEADERS] = list(range(below, self.header.skip + 1))
+            self._skipped[_SUBHEADERS] = list(self.header.subheaders)
         self.names = column_names(self.header)
         twice = [name for name, count in Counter(self.names).items() if count > 1]
         twice = [name for name in twice if not self._is_to_predict or header_key(name) in keys]

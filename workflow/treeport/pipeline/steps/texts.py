@@ -21,11 +21,14 @@ def describe(job: Job) -> None:
 
 
 def predict(job: Job) -> None:
+    read = dict(job.config["read"])
+    if "sheet" in read:  # another workbook need not have that sheet
+        read["training_sheet"] = read.pop("sheet")
     _, notes = write_predictions(
         open_model(job.input("model")),
         Path(job.config["predict"]),
         job.outputs["table"],
-        read={key: value for key, value in job.config["read"].items() if key != "sheet"},
+        read=read,
         because=job.config["because"],
         threads=job.threads,
     )

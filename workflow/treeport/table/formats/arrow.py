@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treeport.config import parquet_parts
 from treeport.errors import InputError
-from treeport.paths import table_files
 from treeport.table.files import Content, Grid, Header, Request, decoding, numbered, rows_in_a_chunk
 
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
@@ -69,16 +69,7 @@ def read_parquet_folder(folder: Path) -> Grid:
     """The parts follow each other by name. A subfolder such as `year=2024` gives a column."""
     from pyarrow import dataset
 
-    paths = table_files(folder)
-    for path in paths:
-        with path.open("rb") as file:
-            if file.read(4) != b"PAR1":
-                raise InputError(
-                    f"{folder} is a folder, and {path.relative_to(folder)} in it is not Parquet. "
-                    "Name the table's file, or a folder that holds only Parquet parts."
-                )
-    if not paths:
-        raise InputError(f"{folder} is an empty folder. Name the table's file.")
+    paths = parquet_parts(folder)
 
     def open_parts(schema: pa.Schema | None) -> dataset.Dataset:
         return dataset.dataset(

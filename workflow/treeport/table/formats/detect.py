@@ -25,7 +25,7 @@ _READERS = {
     rb"\0{12}\xc2\xea\x81\x60": statistical.read_sas,
     rb"HEADER RECORD\*{7}LIB": statistical.read_sas_transport,
     rb"(?i)(\s|%[^\r\n]*+)*+@relation\s": arff.read_arff,
-    rb'\s*\{[ \t]*"[^\r\n]*(\}[ \t]*[\r\n]|\Z)': json_lines.read_json_lines,
+    rb'(\s|(//|#|```)[^\r\n]*+)*+\{[ \t]*"[^\r\n]*(\}[ \t]*[\r\n]|\Z)': json_lines.read_json_lines,
 }
 _DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a presentation"}
 _BESIDE_A_TABLE = re.compile(r"(^|/)(\.|__macosx/|readme|licen[cs]e)|(/|\.(md|pdf|names))$")

@@ -1,12 +1,12 @@
 """Tells a damaged line from one whose empty cells at the end were left off."""
 
-from treeport.table.files import Rows
 from treeport.table.totals import is_prose, names_a_total
 
+SplitLines = list[tuple[str, ...]]  # the garbage collector is slow with many lists
 _A_HABIT = 3  # so many short rows show that the file's writer leaves empty cells off
 
 
-def _without_remarks(rows: Rows, places: list[int], n_cells: int) -> list[int]:
+def _without_remarks(rows: SplitLines, places: list[int], n_cells: int) -> list[int]:
     """Totals, and notes at the foot, need not have every cell."""
     end = len(places)
     while end and len(row := rows[places[end - 1]]) < n_cells:
@@ -17,13 +17,17 @@ def _without_remarks(rows: Rows, places: list[int], n_cells: int) -> list[int]:
     return [at for at in places[:end] if len(rows[at]) < n_cells and not names_a_total(rows[at][0])]
 
 
-def find_damaged(rows: Rows, places: list[int], n_cells: int, ends_abruptly: bool) -> int | None:
+def find_damaged(
+    rows: SplitLines, places: list[int], n_cells: int, ends_abruptly: bool
+) -> int | None:
     """The first of `places` whose row is too short. `ends_abruptly`: the last has no line end."""
     short = _without_remarks(rows, places, n_cells)
     if not short:
         return None
     are_rare = len(short) < _A_HABIT and len(short) < len(places)
-    if are_rare and any(rows[at][n_cells - 1 : n_cells] == [""] and any(rows[at]) for at in places):
+    if are_rare and any(
+        rows[at][n_cells - 1 : n_cells] == ("",) and any(rows[at]) for at in places
+    ):
         return short[0]  # other rows do write their last empty cell
     for place in short:
         length = len(rows[place])

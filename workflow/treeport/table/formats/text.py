@@ -2,14 +2,18 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import clevercsv
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from treeport.errors import InputError
@@ -19,19 +23,19 @@ from treeport.table.files import (
     Grid,
     Header,
     Request,
-    Rows,
     first_rows,
     numbered,
     rows_in_a_chunk,
 )
 from treeport.table.formats.encoding import as_text, encoding_of
-from treeport.table.formats.short_rows import find_damaged
+from treeport.table.formats.short_rows import SplitLines, find_damaged
 from treeport.table.header import separators_in
 from treeport.table.names import tidy
 
 _CHARACTERS_IN_A_CELL = 5  # a guess, to turn a chunk's cells into a length of text
 _LONGEST_CELL = 2**31 - 1
 _SAMPLE_LINES = 30
+_NEWLINE, _SPACE, _TAB = b"\n \t"
 
 
 class _Dialect(NamedTuple):
@@ -78,6 +82,26 @@ def _lines(file: IO[str]) -> Iterator[str]:
     return (line.replace("\0", "") for line in file)
 
 
+def _is_quoted(data: NDArray[np.uint8], quote: str) -> NDArray[np.bool_]:
+    return np.logical_xor.accumulate(data == ord(quote))
+
+
+def _has_stray_quotes(data: NDArray[np.uint8], dialect: _Dialect) -> bool:
+    """Such as an inch mark, after which counting quotes no longer tells what is quoted."""
+    opening = np.flatnonzero(data == ord(dialect.quote))[::2]
+    may_precede = f"\n{dialect.quote}{dialect.separator}".encode()
+    return not np.isin(data[opening - 1], list(may_precede)).all()
+
+
+def _single_spaced(data: NDArray[np.uint8], quote: str) -> NDArray[np.uint8]:
+    """Lines with one space between their cells, and none at their ends."""
+    data = np.where(data == _TAB, np.uint8(_SPACE), data)
+    is_gap = (data == _SPACE) & ~_is_quoted(data, quote)
+    kept = ~(is_gap & np.roll(is_gap | (data == _NEWLINE), 1))
+    data, is_gap = data[kept], is_gap[kept]
+    return data[~(is_gap & np.roll(data == _NEWLINE, -1))]
+
+
 class _Body:
     """The rows below the header, a block of text at a time."""
 
@@ -91,39 +115,66 @@ class _Body:
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         size = rows_in_a_chunk(self.width) * self.width * _CHARACTERS_IN_A_CELL
-        while block := self.file.read(size) + self.file.readline():
-            block = block.replace("\0", "")
+        while block := self._block(size):
             frame = self._regular(block)
             yield self._irregular(block) if frame is None else frame
 
+    def _block(self, size: int) -> str:
+        """Whole lines and, where a few more lines close a quote, whole rows."""
+        parts = [self.file.read(size), self.file.readline()]
+        n_quotes = sum(part.count(self.dialect.quote) for part in parts)
+        while n_quotes % 2 and len(parts) < _SAMPLE_LINES:
+            parts.append(self.file.readline())
+            n_quotes += parts[-1].count(self.dialect.quote)
+        return "".join(parts).replace("\0", "")
+
     def _regular(self, block: str) -> pd.DataFrame | None:
-        """Arrow is several times faster, but only for lines that each are one whole row."""
+        """Arrow is several times faster, but only where every row has all its cells."""
         separator, quote, escape = self.dialect
-        if separator == " " or self.width == 1:
-            return None
-        if f" {quote}" in block and any(
-            f"{before} {quote}" in f"\n{block}" for before in (separator, " ", "\n")
-        ):
-            return None
+        data = np.frombuffer((block if block.endswith("\n") else block + "\n").encode(), np.uint8)
+        if separator == " ":
+            data = _single_spaced(data, quote)
+            if _has_stray_quotes(data, self.dialect):
+                return None
+        elif f" {quote}" in block and re.search(rf"(?m)(^|[{separator}]) +{quote}", block):
+            return None  # Arrow would keep quotes that follow a space
         names = list(map(str, range(self.width)))
-        data = (block if block.endswith("\n") else block + "\n").encode()
         try:
             table = arrow_csv.read_csv(
-                pa.BufferReader(data),
+                pa.BufferReader(pa.py_buffer(data)),
                 arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data)),
                 arrow_csv.ParseOptions(
-                    delimiter=separator, quote_char=quote, escape_char=escape or False
+                    delimiter=separator,
+                    quote_char=quote,
+                    escape_char=escape or False,
+                    newlines_in_values=True,
+                    ignore_empty_lines=self.width > 1,
                 ),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
             )
         except pa.ArrowInvalid:
             return None
-        if len(table) != data.count(b"\n") or "\n" in table[-1][-1].as_py():
+        if not len(table) or "\n" in table[-1][-1].as_py():  # its quote may be open
             return None
-        frame = numbered(table.to_pandas(types_mapper=pd.ArrowDtype), self.n_rows + 1)
-        self.n_rows += len(frame)
-        self.n_lines += len(frame)
+        # Arrow does not say which rows it skipped as blank.
+        ends = line_ends = np.flatnonzero(data == _NEWLINE)
+        places = np.arange(len(ends))
+        if len(table) != len(ends):
+            if _has_stray_quotes(data, self.dialect):
+                return None
+            ends = ends[~_is_quoted(data, quote)[ends]]
+            places = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
+            if len(table) != len(places) or self._may_hold_rows(table):
+                return None
+        frame = numbered(table.to_pandas(types_mapper=pd.ArrowDtype), 0)
+        frame.index = places + self.n_rows + 1
+        self.n_rows += len(ends)
+        self.n_lines += len(line_ends)
         return frame
+
+    def _may_hold_rows(self, table: pa.Table) -> bool:
+        broken = (column.filter(pc.match_substring(column, "\n")) for column in table.columns)
+        return any(self._holds_rows(cell) for cells in broken for cell in cells.to_pylist())
 
     def _irregular(self, block: str) -> pd.DataFrame:
         rows, lines = self._split(block)
@@ -142,8 +193,9 @@ class _Body:
                         f"{self.path} has more cells in line {lines[place]} than in its header. "
                         "Check it for a stray separator or an unclosed quote."
                     )
-                rows[place] = (row + [""] * self.width)[: self.width]
-        kept = pa.array([rows[place] for place in places], pa.list_(pa.large_string())).flatten()
+                rows[place] = (row + ("",) * self.width)[: self.width]
+        cells = list(chain.from_iterable(rows[place] for place in places))
+        kept = pa.array(cells, pa.large_string())
         columns = {
             place: pd.arrays.ArrowExtensionArray(kept[place :: self.width])
             for place in range(self.width)
@@ -152,9 +204,9 @@ class _Body:
         self.n_rows += len(rows)
         return frame
 
-    def _split(self, block: str) -> tuple[Rows, list[int]]:
+    def _split(self, block: str) -> tuple[SplitLines, list[int]]:
         """The rows, and the line in which each starts. The last may run on past the block."""
-        rows: Rows = []
+        rows: SplitLines = []
         starts = [self.n_lines + 1]
 
         def unclosed() -> InputError:
@@ -173,7 +225,7 @@ class _Body:
             following = self.n_lines + reader.line_num + 1
             if following > starts[-1] + 1 and any(map(self._holds_rows, row)):
                 raise unclosed()
-            rows.append(row)
+            rows.append(tuple(row))
             starts.append(following)
             if reader.line_num >= len(lines):
                 break
@@ -186,7 +238,7 @@ class _Body:
         return separator != " " and cell.count(separator) == cell.count("\n") * in_a_row > 1
 
     def _refuse_short(
-        self, rows: Rows, places: list[int], lines: list[int], ends_abruptly: bool
+        self, rows: SplitLines, places: list[int], lines: list[int], ends_abruptly: bool
     ) -> None:
         if (place := find_damaged(rows, places, self.n_cells, ends_abruptly)) is not None:
             raise InputError(

@@ -4,6 +4,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, NamedTuple
+from xml.etree import ElementTree
 
 import pandas as pd
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 _FEW_ROWS = 10
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class _Merge(NamedTuple):
@@ -73,13 +75,37 @@ def _candidates(path: Path, book: "CalamineWorkbook", named: str | int | None) -
     return [str(named)]
 
 
-def _load(book: "CalamineWorkbook", name: str) -> tuple["CalamineSheet", list[_Merge]]:
+def _open_document_merges(file: IO[bytes], name: str) -> Iterator[_Merge]:
+    """calamine does not report them for this format."""
+
+    def count(element: ElementTree.Element, what: str) -> int:
+        return int(element.get(f"{_ODS}number-{what}", 1))
+
+    with zipfile.ZipFile(file) as archive:
+        xml = archive.read("content.xml")
+    if b"number-rows-spanned" not in xml:
+        return
+    for sheet in ElementTree.fromstring(xml).iter(f"{_ODS}table"):
+        top = 0
+        for row in sheet.iter(f"{_ODS}table-row") if sheet.get(f"{_ODS}name") == name else ():
+            column = 0
+            for cell in row:
+                if (height := count(cell, "rows-spanned")) > 1:
+                    yield _Merge(column, top, top + height - 1)
+                column += count(cell, "columns-repeated")
+            top += count(row, "rows-repeated")
+
+
+def _load(
+    book: "CalamineWorkbook", file: IO[bytes], name: str
+) -> tuple["CalamineSheet", list[_Merge]]:
     from python_calamine import MergedCellsNotSupported
 
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # OpenDocument
-        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    except MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        return sheet, list(_open_document_merges(file, name))
     ranges = sheet.merged_cell_ranges
     return sheet, [_Merge(left, top, bottom) for (top, left), (bottom, _) in ranges if bottom > top]
 
@@ -123,7 +149,7 @@ def read_workbook(content: Content, request: Request) -> Grid:
     with decoding(path, "a workbook"), content.seekable() as file:
         _check_archive(file)
         book = CalamineWorkbook.from_filelike(file)  # not by path: the extension may be wrong
-        sheets = {name: _load(book, name) for name in _candidates(path, book, named)}
+        sheets = {name: _load(book, file, name) for name in _candidates(path, book, named)}
         heads = {
             name: first_rows(
                 list(map(cell_text, row)) for row in sheet.to_python(False, HEAD_LINES)
