@@ -253,6 +253,16 @@ properties:
       numeric:
         <<: *columns
         description: Columns to treat as numbers. Any cell that is not one becomes missing.
+      derive:
+        description: >-
+          New columns, each with its [formula](formulas.md) in SQL, such as
+          `FamilySize: SibSp + Parch + 1`.
+        type: object
+        default: {}
+        additionalProperties:
+          title: a formula, such as `a + b`. If it has a colon or begins with a quote, put it on
+            the next line after `>-`
+          type: [string, number, boolean]
       expand:
         description: >-
           Find [the columns inside](derived-columns.md) dates, codes and short text, and read

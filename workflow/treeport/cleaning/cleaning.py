@@ -13,12 +13,14 @@ from treeport.cleaning.date_parts import DatePart
 from treeport.cleaning.derivation import Source
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
+from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.transform import Place, Transform
 from treeport.cleaning.words import Word
+from treeport.errors import InputError
 from treeport.table.columns import Column, Values
 
 Edit = Fill  # the transforms that change a column's values in place; a union, once there are more
-Derived = DatePart | CodePart | Unit | Word
+Derived = DatePart | CodePart | Unit | Word | Formula
 Step = TypeVar("Step", bound=Transform)
 
 
@@ -136,6 +138,10 @@ class Cleaning:
         """What is wrong with a cleaning that came from a file, if anything."""
         if not self.used or self.used[-1] >= len(self.columns):
             return "its cleaning does not match its columns"
+        try:
+            check_formulas(self.derived)
+        except InputError as error:
+            return f"a formula cannot be used ({error})"
         inputs = (column for one in self.derived for column in one.typed_inputs)
         if not all(column.is_sound for column in (*self.columns, *inputs)):
             return "a column's description does not match its kind"

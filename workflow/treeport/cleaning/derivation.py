@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from treeport.table.columns import Column, Values
 from treeport.table.parser import Parser
+from treeport.wording import joined
 
 
 class Source:
@@ -49,6 +50,11 @@ class Derivation(Struct, frozen=True, tag_field="derivation", tag=str.lower):
     def column(self) -> Column | None:
         """Its type, if that is known beforehand. Otherwise it is inferred from its cells."""
         return None
+
+    @property
+    def origin(self) -> str:
+        """For the profile."""
+        return f"made from {joined(self.reads)}"
 
     def apply(self, source: Source) -> pa.Array:
         """Its cells: text as large strings, and null where a value is missing."""

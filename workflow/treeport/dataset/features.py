@@ -2,19 +2,23 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from treeport.cleaning.cleaning import Cleaning, Derived, needed_for
 from treeport.cleaning.derivation import Source
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
+from treeport.cleaning.formulas.formula import Formula, check_formulas
+from treeport.cleaning.formulas.inputs import Input
 from treeport.dataset.expansion import Expansion
 from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError
 from treeport.limits import within_limit
 from treeport.table.association import Outcomes
-from treeport.table.columns import CATEGORY, NUMBER
+from treeport.table.columns import CATEGORY, NUMBER, Column
 from treeport.table.infer import Inference, Typed
+from treeport.table.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, useful_threads
 
@@ -36,9 +40,12 @@ class Features:
         threads = useful_threads(threads, len(rows.cells.rows))
         self.typed = dict(zip(names, in_order(self._infer, names, threads), strict=True))
         self.source.parsed.update({one.column: one.values for one in self.typed.values()})
+        for name in roles.formulas:
+            self._add_formula(name)
 
         excluded = roles.excluded()
         verdicts = {name: self._judge(name) for name in self.typed if name not in excluded}
+        self._pass_on_leaks(verdicts)
         if expand:
             verdicts |= self._expanded(verdicts)
         self.automatic, self.leaks = self._screened(verdicts)
@@ -53,7 +60,39 @@ class Features:
             forced = NUMBER
         elif name in roles.categorical or name in roles.dummies:
             forced = CATEGORY
-        return self._inference.column(name, self.source.cells[name], forced)
+        cells = self.source.cells[name]
+        if name in roles.formulas and forced != CATEGORY and pa.types.is_floating(cells.type):
+            return self._as_computed(name, finite(np.asarray(cells)))
+        return self._inference.column(name, cells, forced)
+
+    def _as_computed(self, name: str, values: Array) -> Typed:
+        """A formula's numbers mean what they say: none is a missing code or a date in disguise."""
+        own = values[self._train]
+        known = own[~np.isnan(own)]
+        whole = bool(np.all(known == np.floor(known)))
+        return Typed(Column(name, NUMBER, whole=whole, has_missing=len(known) < len(own)), values)
+
+    def _add_formula(self, name: str) -> None:
+        roles = self._rows.roles
+        text, reads = roles.formulas[name]
+        typed = (self.typed[own] for own in reads)
+        inputs = (Input.learn(one.column, one.values[self._train], self.source) for one in typed)
+        formula = Formula(name, text, tuple(inputs), name in roles.numeric)
+        check_formulas([*self.derived.values(), formula])
+        self._add(formula)
+
+    def _pass_on_leaks(self, verdicts: dict[str, Verdict | None]) -> None:
+        """A formula may hide a leak from the checks. It was asked for, so it stays as a suspect."""
+        leaks: dict[str, str] = {}
+        for name, (_, reads) in self._rows.roles.formulas.items():
+            for own in reads:
+                verdict = verdicts.get(own)
+                if own in leaks:
+                    leaks[name] = leaks[own]
+                elif verdict and verdict.is_leak:
+                    leaks[name] = f"it is made from {own} ({verdict.reason})"
+            if name in leaks and name in verdicts and not verdicts[name]:
+                verdicts[name] = Verdict(leaks[name], is_leak=True, is_doubtful=True)
 
     def _add(self, derivation: Derived) -> None:
         name, source = derivation.name, self.source

@@ -16,7 +16,6 @@ from treeport.table.names import find_label
 from treeport.table.numbers import decimal_mark, signs_in
 from treeport.table.units import without_units
 from treeport.trees.compiled import Array
-from treeport.wording import joined
 
 _MOST_CLASSES_SHOWN = 9
 _RARE = 5
@@ -107,7 +106,7 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
         typed = rows.target if is_target else features.typed[name]
         column, values, notes = typed.column, typed.values, [typed.note]
         if name in features.derived:
-            notes.insert(0, f"made from {joined(features.derived[name].reads)}")
+            notes.insert(0, features.derived[name].origin)
         missing, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
         yield ColumnProfile(
             column=name,
@@ -128,8 +127,12 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
     )
     names = [column.name for column in cleaning.columns]
     cells, first = features.source.cells, split.train[:1000]
-    samples = {name: cells[name].take(first) for name in dict.fromkeys([*cleaning.inputs, *names])}
-    units = {column.name: column.units for column in cleaning.columns}
+    read = dict.fromkeys([*cleaning.inputs, *names, *(one.name for one in cleaning.derived)])
+    samples = {
+        name: without_units(cells[name].take(first), features.typed[name].column.units)
+        for name in read
+    }
+    typed_inputs = [column.name for one in cleaning.derived for column in one.typed_inputs]
     n_copies = split.duplicates.n_rows
     return Profile(
         outcome=rows.target.column,
@@ -143,9 +146,7 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
         is_grouped=split.layout.groups is not None,
         decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
         spellings={
-            name: Spelling(
-                rows.as_written.get(name) or name, signs_in(without_units(own, units.get(name, ())))
-            )
+            name: Spelling(rows.as_written.get(name) or name, signs_in(own))
             for name, own in samples.items()
         },
         left_out=features.left_out,
@@ -155,7 +156,10 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
         warnings=[
             *rows.warnings,
             *split.warnings(rows.config["split"]["test_size"]),
-            *filter(None, (features.typed[name].warning for name in names)),
+            *filter(
+                None,
+                (features.typed[name].warning for name in dict.fromkeys([*names, *typed_inputs])),
+            ),
             *_class_warnings(labels, trained, tested),
         ],
     )

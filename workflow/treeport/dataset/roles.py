@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from treeport.cleaning.fill import Strategy
 from treeport.config import Config
+from treeport.dataset.formula_plan import Planned, plan_formulas
 from treeport.errors import InputError
 from treeport.table.names import as_number, find_column
 
@@ -21,6 +22,7 @@ class Roles(NamedTuple):
     numeric: list[str]
     dummies: list[str]
     impute: dict[str, tuple[Strategy, str | None]]  # strategy, and the column that groups it
+    formulas: dict[str, Planned]
 
     def excluded(self) -> dict[str, str]:
         """The columns that the config itself keeps from the models, and why."""
@@ -42,6 +44,18 @@ def _refuse_clashes(roles: Roles) -> None:
     for key, names in uses.items():
         if roles.target in names:
             raise InputError(f"`{key}` names the target, {roles.target!r}. Remove it there.")
+    of_rows = {
+        "id": roles.id,
+        "split.group": roles.group,
+        "split.time": roles.time,
+        "split.order_by": roles.order_by,
+    }
+    for key, name in of_rows.items():
+        if name in roles.formulas:
+            raise InputError(
+                f"`{key}` names the formula {name!r}, but formulas are computed after the rows "
+                "are split. Name a column of the table."
+            )
     for first, names, second, others in (
         ("clean.drop", roles.drop, "clean.keep", roles.keep),
         ("id", [roles.id], "clean.keep", roles.keep),
@@ -76,6 +90,8 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
         may_lack_header = config["header"] and any(as_number(name) is not None for name in names)
         hint = " If it has no header, use --no-header or `header: false`." * may_lack_header
         raise InputError(f"{error}{hint}") from None
+    formulas = plan_formulas(config, names, target)
+    names = [*names, *formulas]
     roles = Roles(
         target=target,
         id=optional("id", config.get("id")),
@@ -94,6 +110,7 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
             )
             for name, rule in clean["impute"].items()
         },
+        formulas=formulas,
     )
     _refuse_clashes(roles)
     return roles

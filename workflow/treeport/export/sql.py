@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 
 from treeport.cleaning.cleaning import needed_for
+from treeport.cleaning.formulas.formula import Formula
+from treeport.cleaning.formulas.sqlite import Query
 from treeport.cleaning.sql_text import sql_list, sql_name, sql_text, sql_value
 from treeport.dataset.profile import Spelling
 from treeport.explain.conditions import Condition, Members, Paths, Range
@@ -16,6 +18,7 @@ _PREFACE = """\
 -- Predicts from a table named data that has the original columns, typed or as text.
 -- Dates must be of a date type or written as 2024-01-31, and times must be in UTC.
 """
+_NEEDS = "-- SQLite lacks these functions. Define them first, with DuckDB's meanings:\n"
 
 
 def _values_test(condition: Condition) -> str | None:
@@ -54,16 +57,30 @@ class _Steps:
         self._model, self._spellings = model, spellings
         self._missing = missing_words(model.reading.options)
         self._steps: list[str] = []
+        self.needs: list[str] = []  # functions that SQLite lacks
 
-    def _add(self, title: str, expressions: Mapping[str, str], source: str) -> None:
+    def _add(self, title: str, expressions: Mapping[str, str], source: str, how: str = "") -> None:
         lines = ",\n".join(
             f"    {value} AS {sql_name(name)}" for name, value in expressions.items()
         )
-        self._steps.append(f"{title} AS (\n  SELECT\n{lines}\n  FROM {source}\n)")
+        self._steps.append(f"{title} AS {how}(\n  SELECT\n{lines}\n  FROM {source}\n)")
+
+    def _add_formula(self, title: str, query: Query, cells: Mapping[str, str], source: str) -> None:
+        """Unless its steps are materialized, SQLite copies each into every place that uses it."""
+        self._steps += [table for table in dict.fromkeys(query.tables) if table not in self._steps]
+        self.needs += query.needs
+        for number, added in enumerate(query.steps, 1):
+            own = title if number == len(query.steps) else f"{title}_{number}"
+            self._add(own, {**cells, **added}, source, "MATERIALIZED ")
+            source, cells = own, {name: sql_name(name) for name in (*cells, *added)}
+
+    def _missing_in(self, name: str) -> list[str]:
+        """Only a file's own cells have words that stand for a missing value."""
+        return self._missing if name in self._model.cleaning.inputs else []
 
     def _typed(self, column: Column, cell: str) -> str:
         signs, mark = self._spellings[column.name].signs, self._model.reading.decimal
-        return typed_value(column, cell, self._missing, signs, mark)
+        return typed_value(column, cell, self._missing_in(column.name), signs, mark)
 
     def up_to(self, tested: set[int]) -> str:
         """The last step is `cleaned`."""
@@ -77,8 +94,13 @@ class _Steps:
         }
         for number, one in enumerate(needed_for(cleaning.derived, names), 1):
             typed = {own.name: self._typed(own, cells[own.name]) for own in one.typed_inputs}
-            text = {name: bare_text(cells[name], self._missing) for name in one.reads}
-            self._add(f"derived_{number}", cells | {one.name: one.to_sql(typed, text)}, source)
+            text = {name: bare_text(cells[name], self._missing_in(name)) for name in one.reads}
+            if isinstance(one, Formula):
+                self._add_formula(
+                    f"derived_{number}", one.to_query(typed, text, cells), cells, source
+                )
+            else:
+                self._add(f"derived_{number}", cells | {one.name: one.to_sql(typed, text)}, source)
             source, cells = (
                 f"derived_{number}",
                 {name: sql_name(name) for name in (*cells, one.name)},
@@ -108,5 +130,8 @@ def model_sql(model: Model, spellings: Mapping[str, Spelling]) -> str:
     if not tested:
         return f"{_PREFACE}SELECT {answer} AS prediction FROM data;\n"
 
-    steps = _Steps(model, spellings).up_to(tested)
-    return f"{_PREFACE}{steps}\nSELECT CASE\n{''.join(cases)}END AS prediction\nFROM cleaned;\n"
+    steps = _Steps(model, spellings)
+    cleaning = steps.up_to(tested)
+    needs = "".join(f"--   {function}\n" for function in sorted(set(steps.needs)))
+    preface = f"{_NEEDS}{needs}{_PREFACE}" if needs else _PREFACE
+    return f"{preface}{cleaning}\nSELECT CASE\n{''.join(cases)}END AS prediction\nFROM cleaned;\n"

@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from treeport.cleaning.sql_text import sql_list, sql_text
-from treeport.table.columns import BOOLEAN, DATE, Column
+from treeport.cleaning.sql_text import lower_spellings, sql_list, sql_text
+from treeport.table.columns import DATE, Column
 from treeport.table.dates import SERIAL_OF_1970
-from treeport.table.names import as_number, truth_spellings
 from treeport.table.numbers import LARGEST
 
 _NEW = "''"  # stands for a category that training never saw; a blank can be no real one
@@ -26,19 +25,6 @@ def bare_text(cell: str, missing: list[str]) -> str:
     return f"CASE WHEN LOWER({text}) NOT IN {sql_list(['', *missing])} THEN {text} END"
 
 
-def _spellings(column: Column, level: str) -> list[str]:
-    """What LOWER can make of a category. Some databases lower only A to Z."""
-    key = column.key(level)
-    keys = truth_spellings(key) if column.kind == BOOLEAN else [key]
-    if column.style == "digits" and column.levels[column.code_of(key.lstrip("0") or "0")] == level:
-        keys.append(key.lstrip("0") or "0")
-    only_ascii = [case.encode().lower().decode() for case in (level, level.upper(), level.title())]
-    with_point = [
-        f"{one}.0" for one in keys if as_number(one) is not None and one.lstrip("-").isdigit()
-    ]
-    return list(dict.fromkeys([level.lower(), *keys, *with_point, *only_ascii]))
-
-
 def _category(column: Column, text: str) -> list[str]:
     n_spellings = Counter(map(column.key, column.levels))
     apart = [level for level in column.levels if n_spellings[column.key(level)] > 1]
@@ -47,7 +33,8 @@ def _category(column: Column, text: str) -> list[str]:
         *([f"WHEN {text} IN {sql_list(codes)} THEN NULL"] if codes else []),
         *([f"WHEN {text} IN {sql_list(apart)} THEN {text}"] if apart else []),
         *(
-            f"WHEN LOWER({text}) IN {sql_list(_spellings(column, level))} THEN {sql_text(level)}"
+            f"WHEN LOWER({text}) IN {sql_list(lower_spellings(column, level))} "
+            f"THEN {sql_text(level)}"
             for level in column.levels
         ),
         f"ELSE {_NEW}",

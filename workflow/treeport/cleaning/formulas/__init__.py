@@ -1,0 +1,1 @@
+"""`clean.derive`: columns made by row-wise SQL expressions."""

@@ -1,0 +1,110 @@
+"""How a formula reads a column of the table: as the model does, or as the text of its cells."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec import Struct
+
+from treeport.cleaning.derivation import Source
+from treeport.cleaning.formulas import dates
+from treeport.cleaning.formulas.terms import (
+    ARROW,
+    BOOLEAN,
+    DATE,
+    NULL,
+    NUMBER,
+    TEXT,
+    Operation,
+    Type,
+    by_distinct,
+    numbers,
+)
+from treeport.cleaning.formulas.text import number_text
+from treeport.cleaning.sql_text import lower_spellings, sql_list
+from treeport.table import columns
+from treeport.table.columns import Column, Values
+from treeport.table.names import truth_key
+
+
+class Input(Struct, frozen=True):
+    # Its levels are only the spellings that are kept apart, so a list of names is never saved.
+    column: Column
+    type: Type  # "null" if the training rows had nothing in it
+    has_numbers: bool = False  # whether its categories are all numbers
+
+    @classmethod
+    def learn(cls, column: Column, trained: Values, source: Source) -> Self:
+        if np.isnan(trained).all():
+            return cls(replace(column, levels=()), NULL)
+        if not column.has_levels:
+            return cls(column, DATE if column.kind == columns.DATE else NUMBER)
+        levels = pa.array(column.levels, ARROW[TEXT])
+        has_numbers = not any(
+            np.isnan(source.parser.numbers(one)).any() for one in (levels[:9], levels)
+        )
+        are_truths = not has_numbers and all(
+            truth_key(one) in ("true", "false") for one in column.levels
+        )
+        n_spellings = Counter(keys := list(map(column.key, column.levels)))
+        apart = (one for one, key in zip(column.levels, keys, strict=True) if n_spellings[key] > 1)
+        kind = columns.BOOLEAN if are_truths else column.kind
+        column = replace(column, kind=kind, levels=tuple(apart))
+        return cls(column, BOOLEAN if are_truths else TEXT, has_numbers)
+
+    @property
+    def typed(self) -> Column:
+        """The column whose values are its numbers or dates."""
+        own = self.column
+        return Column(own.name, NUMBER, missing_codes=own.missing_codes) if own.has_levels else own
+
+    def read(self, source: Source, wanted: Type) -> pa.Array:
+        column, cells = self.column, source.cells[self.column.name]
+        if wanted == DATE:
+            step = column.step if column.whole else 1
+            return numbers(dates.in_range(source.values(column) // step * step))
+        if wanted == NUMBER and column.has_levels:
+            return numbers(self.typed.settled(source.parser.numbers(cells)))
+        if wanted == NUMBER:
+            return numbers(source.values(column))
+        text = number_text(cells) if pa.types.is_floating(cells.type) else source.text(column.name)
+        if self._is_numeric:  # one file has 3 where another has 3.0
+            text = pc.replace_substring_regex(text, r"\.0$", "")
+        return pc.if_else(pc.is_in(text, pa.array(column.missing_codes, ARROW[TEXT])), None, text)
+
+    @property
+    def _is_numeric(self) -> bool:
+        return self.type == NUMBER or self.has_numbers
+
+    def to_sql(self, wanted: Type, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
+        name = self.column.name
+        if wanted != TEXT:
+            return dates.seconds_sql(typed[name]) if wanted == DATE else typed[name]
+        cell = text[name]
+        if self._is_numeric:
+            cell = f"SUBSTR({cell}, 1, LENGTH({cell}) - 2 * ({cell} GLOB '*.0'))"
+        if self.column.missing_codes:
+            cell = f"CASE WHEN {cell} NOT IN {sql_list(self.column.missing_codes)} THEN {cell} END"
+        return cell
+
+    def matching(self, categories: Sequence[str]) -> Operation:
+        """Whether its text means one of these, as a cell means a category."""
+        exact = [one for one in categories if one in self.column.levels]
+        loose = replace(self.column, levels=tuple(one for one in categories if one not in exact))
+
+        def compute(text: pa.Array) -> pa.Array:
+            def answer(cell: str) -> str:
+                return str(cell in exact or loose.code_of(cell) < len(loose.levels))
+
+            return pc.equal(by_distinct(text, answer), "True")
+
+        def sql(text: str) -> str:
+            spellings = [one for level in loose.levels for one in lower_spellings(loose, level)]
+            lists = ((text, exact), (f"LOWER({text})", spellings))
+            return f"({' OR '.join(f'{own} IN {sql_list(some)}' for own, some in lists if some)})"
+
+        return Operation((TEXT,), BOOLEAN, compute, sql)

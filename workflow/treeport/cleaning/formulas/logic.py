@@ -1,0 +1,81 @@
+"""Comparisons, three-valued logic, and the operations that choose among values of one type."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, NUMBER, Operation, Type
+
+_COMPARISONS = {
+    "=": pc.equal,
+    "<>": pc.not_equal,
+    "<": pc.less,
+    "<=": pc.less_equal,
+    ">": pc.greater,
+    ">=": pc.greater_equal,
+}
+AND = Operation((BOOLEAN, BOOLEAN), BOOLEAN, pc.and_kleene, "({0} AND {1})")
+OR = Operation((BOOLEAN, BOOLEAN), BOOLEAN, pc.or_kleene, "({0} OR {1})")
+NOT = Operation((BOOLEAN,), BOOLEAN, pc.invert, "(NOT {0})")
+AS_NUMBER = Operation((BOOLEAN,), NUMBER, lambda truths: truths.cast(ARROW[NUMBER]), "{0}")
+FROM_NUMBER = Operation((NUMBER,), BOOLEAN, lambda values: pc.not_equal(values, 0), "({0} <> 0)")
+
+
+def comparison(sign: str, of: Type) -> Operation:
+    return Operation((of, of), BOOLEAN, _COMPARISONS[sign], f"({{0}} {sign} {{1}})")
+
+
+def is_null(of: Type) -> Operation:
+    return Operation((of,), BOOLEAN, pc.is_null, "({0} IS NULL)")
+
+
+def among(of: Type, count: int) -> Operation:
+    def compute(value: pa.Array, *options: pa.Array) -> pa.Array:
+        found = pc.equal(value, options[0])
+        for option in options[1:]:
+            found = pc.or_kleene(found, pc.equal(value, option))
+        return found
+
+    def sql(value: str, *options: str) -> str:
+        return f"({value} IN ({', '.join(options)}))"
+
+    return Operation((of,) * (1 + count), BOOLEAN, compute, sql)
+
+
+def case(of: Type, n_cases: int) -> Operation:
+    """Its arguments are the conditions, their values, and the value if none holds."""
+
+    def compute(*arguments: pa.Array) -> pa.Array:
+        conditions = pc.make_struct(*arguments[:n_cases])
+        return pc.case_when(conditions, *arguments[n_cases:])
+
+    def sql(*arguments: str) -> str:
+        pairs = zip(arguments[:n_cases], arguments[n_cases:-1], strict=True)
+        cases = " ".join(f"WHEN {condition} THEN {value}" for condition, value in pairs)
+        return f"CASE {cases} ELSE {arguments[-1]} END"
+
+    condition: tuple[Type] = (BOOLEAN,)
+    return Operation(condition * n_cases + (of,) * (n_cases + 1), of, compute, sql)
+
+
+def coalesce(of: Type) -> Operation:
+    return Operation((of, of), of, pc.coalesce, "COALESCE({0}, {1})")
+
+
+def _extreme(function: Callable[..., pa.Array], name: str) -> Callable[[Type], Operation]:
+    """NULL is passed over, which SQLite's MIN and MAX do not do."""
+    sql = f"COALESCE({name}({{0}}, {{1}}), {{0}}, {{1}})"
+
+    def compute(left: pa.Array, right: pa.Array) -> pa.Array:
+        return pc.coalesce(pc.if_else(function(left, right), left, right), left, right)
+
+    return lambda of: Operation((of, of), of, compute, sql)
+
+
+# Each takes any number of values, two at a time.
+CHOICES: dict[str, Callable[[Type], Operation]] = {
+    "coalesce": coalesce,
+    "least": _extreme(pc.less, "MIN"),
+    "greatest": _extreme(pc.greater, "MAX"),
+}

@@ -1,0 +1,95 @@
+"""Parses a formula with sqlglot, as DuckDB's SQL. Functions stay bare names, to be looked up."""
+
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.errors import ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from treeport.cleaning.formulas.terms import Mistake
+
+_MOST_BRACKETS = 20
+_MOST_LEVELS = 150  # a sum of so many columns has that depth
+_STEPS_PER_CHARACTER = 20
+_WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+_DEPTHS = {TokenType.L_PAREN: 1, TokenType.CASE: 1, TokenType.R_PAREN: -1, TokenType.END: -1}
+_TOO_DEEP = "it is nested too deeply. Make a part of it a formula of its own."
+ROW_WISE = "A formula sees one row at a time, so it has no subquery, aggregate or window."
+
+
+class _Dialect(DuckDB):
+    class Tokenizer(DuckDB.Tokenizer):
+        IDENTIFIERS: ClassVar = ['"', "`"]
+        COMMANDS: ClassVar = set()
+
+
+class _Parser(DuckDB.Parser):  # type: ignore[misc,valid-type]
+    FUNCTIONS: ClassVar[dict[str, Any]] = {}
+    EXTRACT_FUNCTIONS: ClassVar[dict[str, Any]] = {}
+    FUNCTION_PARSERS: ClassVar = {
+        name: DuckDB.Parser.FUNCTION_PARSERS[name] for name in _WITH_KEYWORDS
+    }
+    NO_PAREN_IF_COMMANDS = False
+    steps_left = 0
+
+    def _advance(self, *arguments: Any, **options: Any) -> None:
+        """sqlglot backtracks, which for some nestings would take for ever."""
+        self.steps_left -= 1
+        if self.steps_left < 0:
+            raise Mistake(_TOO_DEEP)
+        super()._advance(*arguments, **options)
+
+
+def _tokens(text: str) -> list[Token]:
+    try:
+        tokens = _Dialect().tokenize(text)
+    except TokenError:
+        raise Mistake("a quote or a comment is not closed.") from None
+    if not tokens:
+        raise Mistake("it is empty.")
+    depth = 0
+    for token in tokens:
+        depth += _DEPTHS.get(token.token_type, 0)
+        if depth > _MOST_BRACKETS:
+            raise Mistake(_TOO_DEEP, token.start)
+        if token.token_type in (TokenType.SELECT, TokenType.SEMICOLON):
+            raise Mistake(f"{token.text!r} has no place here. {ROW_WISE}", token.start)
+    return tokens
+
+
+def _unreadable(error: ParseError, text: str) -> Mistake:
+    found = error.errors[0] if error.errors else {}
+    cause = found.get("description", "")
+    advice = 'Put text in single quotes, and a name with spaces, or that SQL uses, in "double".'
+    if cause.startswith(("Expecting ", "Expected END")):
+        advice = f"{cause.replace('Expecting', 'Expected')}."
+    elif cause.startswith("Required keyword"):
+        advice = "A value is missing."
+    place = len(found.get("start_context", "")) if found else None
+    return Mistake(f"this cannot be read as SQL. {advice}", place)
+
+
+@lru_cache(maxsize=256)
+def parse(text: str) -> exp.Expr:
+    """The tree is shared, so copy it before changing it."""
+    parser = _Parser(dialect=_Dialect(), error_message_context=len(text))
+    parser.steps_left = _STEPS_PER_CHARACTER * (len(text) + 10)
+    try:
+        tree = parser.parse_into(exp.Condition, _tokens(text), text)[0]
+    except ParseError as error:
+        raise _unreadable(error, text) from None
+    except RecursionError:
+        raise Mistake(_TOO_DEEP) from None
+    level = [tree]
+    for _ in range(_MOST_LEVELS):
+        level = [child for node in level for child in node.iter_expressions()]
+    if level:
+        raise Mistake(_TOO_DEEP)
+    return tree
+
+
+def place_of(node: exp.Expr) -> int | None:
+    """Its first character. sqlglot records that for names, functions and constants alone."""
+    return min((one.meta["start"] for one in node.walk() if "start" in one.meta), default=None)
