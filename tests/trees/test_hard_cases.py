@@ -100,7 +100,7 @@ def test_threads_change_no_byte(threaded):
         ForestRegressor(50, n_jobs=n, random_state=0).fit(X, np.sin(X[:, 0])) for n in (1, 2)
     )
     assert all(
-        a.tobytes() == b.tobytes() for a, b in zip(one.trees_[:5], two.trees_[:5], strict=True)
+        a.tobytes() == b.tobytes() for a, b in zip(one.trees_[:-1], two.trees_[:-1], strict=True)
     )
     many = np.linspace(0, 200, 5000)[:, None]
     assert one.predict(many).tobytes() == two.predict(many).tobytes()

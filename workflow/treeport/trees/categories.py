@@ -189,7 +189,7 @@ def best_grouping(
     best, share = Grouping(floor, int(len(present) == 1), 0, 0.0), 1.0
     if guarded and len(present) > 1:
         share = _real_share(node, rows, levels, present)
-        floor = max(floor, 0.0) / share
+        floor = max(floor, 0.0) / share if share > 0 else np.inf
     if len(present) > 1 and share > 0:
         best = (
             _one_each(node, rows, levels, present, floor)

@@ -1,4 +1,8 @@
-"""How kernels are compiled and where the machine code is kept."""
+"""How kernels are compiled and where the machine code is kept.
+
+With NUMBA_DISABLE_JIT=1 they run as plain Python, with the same results. There, arithmetic on a
+32-bit integer stays in 32 bits, so kernels convert it with `np.int64` before a shift.
+"""
 
 import hashlib
 from collections.abc import Callable
@@ -10,20 +14,18 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from treeport.trees.cache import CheckedCache
+from treeport.trees.numba_internals import LEAN_OPTIONS, cache_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
-# Callers hand kernels all the memory they need. Without numba's runtime no array is
-# reference-counted, which is what makes small functions over tuples of arrays free.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", **LEAN_OPTIONS}
 
 
 def _cache_folder() -> Path:
     # numba checks only a kernel's own file for edits, not the files that it inlines from.
     here = Path(__file__).parent
-    source = b"".join(path.read_bytes() for path in sorted(here.glob("*.py")))
+    source = b"".join(path.read_bytes() for path in sorted(here.rglob("*.py")))
     parent = Path(numba.config.CACHE_DIR or here / "__pycache__")
     return parent / f"kernels-{hashlib.sha256(source).hexdigest()[:16]}"
 
@@ -33,14 +35,12 @@ CACHE_FOLDER = _cache_folder()
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the result on disk."""
-    # A read-only install makes numba fall back to the user's cache folder.
-    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-    try:
-        dispatcher = numba.njit(**_OPTIONS)(function)
-        dispatcher._cache = CheckedCache(function)
-        return cast(Function, dispatcher)
-    finally:
-        numba.config.CACHE_DIR = others
+    if numba.config.DISABLE_JIT:
+        # Machine code is silent when an integer wraps round or a number is divided by zero.
+        return np.errstate(all="ignore")(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    cache_in(CACHE_FOLDER, compiled)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:
@@ -52,6 +52,11 @@ def inline(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call, and that is too large to be worth inlining."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def compiled_as(machine_code: Any) -> Callable[[Function], Function]:
+    """Kernels use `machine_code` in place of the function, unless they run as plain Python."""
+    return lambda function: function if numba.config.DISABLE_JIT else machine_code
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike) -> Array:

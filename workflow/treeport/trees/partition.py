@@ -32,7 +32,8 @@ def _note_neighbours(keys: Array, n_keys: int, beyond: np.uint64, neighbours: Ar
         distance = np.uint64(keys[i]) - beyond
         above, below = min(above, distance), max(below, distance)
     # If only gaps go right, one row stands for both neighbours, and the threshold stays infinite.
-    neighbours[0], neighbours[1] = below, below if np.int64(above) < 0 else above
+    neighbours[0] = np.uint32(below)
+    neighbours[1] = np.uint32(below if np.int64(above) < 0 else above)
 
 
 @inline
@@ -42,11 +43,12 @@ def _in_two(work: Workspace, members: Array, beyond: np.uint64, gaps_left: int) 
     for i in range(len(members)):
         # Written to both sides and kept by one, because a branch here would be a coin toss.
         key = work.bins.keys[i]
-        members[np.uint32(n_left)] = work.bins.spare[np.uint32(i - n_left)] = key
+        members[np.uint32(n_left)] = np.uint32(key)
+        work.bins.spare[np.uint32(i - n_left)] = key
         n_left += np.uint64(key) - shift < beyond - shift
     right = members[n_left:]
     for j in range(len(right)):
-        right[j] = work.bins.spare[j]
+        right[j] = np.uint32(work.bins.spare[j])
     work.edges[0], work.edges[1], work.edges[2] = 0, n_left, len(members)
 
 
@@ -59,7 +61,7 @@ def _in_many(keys: Array, members: Array, edges: Array) -> None:
         edges[child] += edges[child - 1]
     for i in range(len(members) - 1, -1, -1):
         edges[keys[i] >> 32] -= 1
-        members[edges[keys[i] >> 32]] = keys[i]
+        members[edges[keys[i] >> 32]] = np.uint32(keys[i])
 
 
 @inline
@@ -72,7 +74,7 @@ def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: 
         beyond, gaps_left = np.uint64(1 << 32), 1
     else:
         for i in range(len(members)):
-            keys[i] = (ranks[members[i]] + 0) << 32 | members[i]
+            keys[i] = np.int64(ranks[members[i]]) << 32 | members[i]
         beyond, gaps_left = np.uint64(split.rank + 1 << 32), int(split.usual == 0)
         _note_neighbours(keys, len(members), beyond, work.neighbours[index])
     if split.n_children == 2:
@@ -91,7 +93,7 @@ def write_category_test(
         n_words = (mask_bits + 31) >> 5
         entry[0], entry[1 : 1 + n_words] = mask_bits - 1, -split.usual
         for rank in levels.chosen[:n_chosen]:
-            entry[1 + (rank >> 5)] ^= (levels.branch[rank] ^ split.usual) << (rank & 31)
+            entry[1 + (rank >> 5)] ^= np.int32((levels.branch[rank] ^ split.usual) << (rank & 31))
         return SUBSET, 1 + n_words
     entry[0], entry[1], entry[2] = split.n_children, split.usual, n_chosen
     for j in range(n_chosen):

@@ -91,7 +91,7 @@ def _pass_numbers(tree: Trees, X: Array, walkers: Array, gaps: bool) -> None:
         row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
         value, threshold = X[row, node["column"]], node["threshold"]
         branch = number_branch(node["kind"], threshold, value) if gaps else value > threshold
-        walkers[i] = (node["child"] + branch) << 32 | row
+        walkers[i] = (np.int64(node["child"]) + branch) << 32 | row
 
 
 @subroutine
@@ -114,7 +114,7 @@ def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, gaps: bool) -> 
                 tree.nodes[np.uint32(walk.at_categories[i] >> 32)],
             )
             branch = _category_branch(node, tree.routes, X[row, node["column"]])
-            behind[i] = (node["child"] + branch) << 32 | row
+            behind[i] = (np.int64(node["child"]) + branch) << 32 | row
         n_walkers = n_numbers + n_categories
 
 

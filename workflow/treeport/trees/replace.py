@@ -29,6 +29,7 @@ class _Groups(NamedTuple):
 
 class _Scratch(NamedTuple):
     X: Array
+    frozen_X: Array  # a view of X, of the type that the walk is already compiled for
     starts: Array  # groups x rows: a walker for each row whose path tests the group
     n_starts: Array
     last_row: Array  # by group, the last row that was given a walker
@@ -46,7 +47,7 @@ def _note_first_tests(tree: Trees, groups: _Groups, scratch: _Scratch) -> None:
         while tree.nodes[index]["kind"] != LEAF:
             node = tree.nodes[index]
             group = groups.of_column[node["column"]]
-            scratch.starts[group, scratch.n_starts[group]] = index << 32 | row
+            scratch.starts[group, scratch.n_starts[group]] = np.int64(index) << 32 | row
             scratch.n_starts[group] += scratch.last_row[group] != row
             scratch.last_row[group] = row
             index = node["child"] + branch_of(node, tree.routes, scratch.X[row, node["column"]])
@@ -113,7 +114,7 @@ def _add_changes(
                 _copy_cells(versions[version], columns, starts, scratch.X)
                 for i in range(len(starts)):
                     walk.walkers[i] = starts[i]
-                walk_down(tree, scratch.X, walk, len(starts), gaps)
+                walk_down(tree, scratch.frozen_X, walk, len(starts), gaps)
                 _add_differences(tree, scratch, starts, changes[group, version])
             _copy_cells(versions[len(versions) - 1], columns, starts, scratch.X)
 
@@ -136,8 +137,10 @@ def predict_replaced(
 
     def run(part: slice) -> None:
         n_rows = part.stop - part.start
+        own_X = np.array(X[part], np.float64, order="C")
         scratch = _Scratch(
-            np.array(X[part], np.float64, order="C"),
+            own_X,
+            frozen(own_X, np.float64),
             np.empty((len(groups) + 1, n_rows + 1), np.int64),
             np.empty(len(groups) + 1, np.int64),
             np.empty(len(groups) + 1, np.int64),

@@ -14,7 +14,7 @@ _SEED_BITS = 53
 @inline
 def derive(seed: int, index: int) -> int:
     """Output number `index` of the SplitMix64 generator, cut to 53 bits."""
-    bits = np.uint64(seed) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(seed) + np.uint64(np.int64(index) + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(64 - _SEED_BITS))  # type: ignore[return-value]

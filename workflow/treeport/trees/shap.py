@@ -11,7 +11,7 @@ down the tree and the leaves' sums back up, for a block of rows side by side.
 """
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from treeport.trees.summary import Summary, summarise
 from treeport.trees.threads import over_slices, useful_threads
 
 _BLOCK_ROWS = 256
+_MANY_SUMS = 1000  # beyond this, only a smaller block of rows stays in the cache
 _VALUES_AT_ONCE = 1 << 18
 _STEP = np.dtype([("node", "i8"), ("next_child", "i8"), ("earlier", "i8"), ("cover", "f8")])
 
@@ -200,12 +201,16 @@ def _batches(trees: Trees) -> Iterator[list[_Prepared]]:
     yield batch
 
 
-def _add_batch(batch: list[_Prepared], X: Array, values: Array, part: slice) -> None:
-    columns = frozen(X[part].T, np.float64)
-    credit = np.ascontiguousarray(values[part].transpose(1, 2, 0))
-    for one in batch:
-        _add_tree(one.tree, one.summary, columns, one.start_path(*columns.shape), credit)
-    values[part] = credit.transpose(2, 0, 1)
+def _add_batch(batch: list[_Prepared], X: Array, values: Array, threads: int) -> None:
+    def explain(part: slice) -> None:
+        columns = frozen(X[part].T, np.float64)
+        credit = np.ascontiguousarray(values[part].transpose(1, 2, 0))
+        for one in batch:
+            _add_tree(one.tree, one.summary, columns, one.start_path(*columns.shape), credit)
+        values[part] = credit.transpose(2, 0, 1)
+
+    is_wide = max(one.first_sum[-1] for one in batch) > _MANY_SUMS
+    over_slices(explain, len(X), threads, _BLOCK_ROWS // 4 if is_wide else _BLOCK_ROWS)
 
 
 def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
@@ -213,9 +218,8 @@ def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> A
     values = np.zeros((*X.shape, trees.n_outputs))
     # Proportions sum to 1, so the first class's values are minus the sum of the others'.
     computed = values[..., 1:] if trees.has_proportions else values
-    threads = useful_threads(threads, len(X) * len(trees.nodes))
     for batch in _batches(trees):
-        over_slices(partial(_add_batch, batch, X, computed), len(X), threads, _BLOCK_ROWS)
+        _add_batch(batch, X, computed, useful_threads(threads, len(X) * len(trees.nodes)))
     values /= divisor or trees.n_trees
     if trees.has_proportions:
         values[..., 0] = -computed.sum(axis=2)

@@ -221,7 +221,7 @@ def _queue_around_gaps(node: Node, rows: Rows, bins: Bins, high: int) -> None:
 def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array) -> int:
     """Returns the number of segments, which is 0 if the column is constant."""
     for i in range(len(members)):
-        bins.keys[i] = (ranks[members[i]] + 0) << 32 | i  # adding 0 widens it to 64 bits
+        bins.keys[i] = np.int64(ranks[members[i]]) << 32 | i
     low, high = _rank_range(bins.keys, len(members))
     if low == GAP != high:
         _queue_around_gaps(node, rows, bins, high)

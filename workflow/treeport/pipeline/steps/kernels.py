@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 from filelock import FileLock, Timeout
-from numba.core import event
 
 from treeport.pipeline.ledger import STATE
 from treeport.trees import prune
@@ -15,6 +14,7 @@ from treeport.trees.auc import areas_under_roc
 from treeport.trees.encode import encode
 from treeport.trees.grow import Grower, Sampler
 from treeport.trees.nodes import NODE, Trees
+from treeport.trees.numba_internals import when_compiling
 from treeport.trees.predict import branches, find_leaves
 from treeport.trees.replace import predict_replaced
 from treeport.trees.shap import shap_values
@@ -24,24 +24,14 @@ from treeport.trees.workspace import Rules
 _X, _ONES = np.arange(4.0).reshape(2, 2), np.ones(2)
 
 
-class _Announcement(event.Listener):
-    said = False
-
-    def on_start(self, _: object) -> None:
-        if not self.said:
-            print(
-                "Compiling the tree kernels. This happens once, and takes some 15 s.",
-                file=sys.stderr,
-            )
-        self.said = True
-
-    def on_end(self, _: object) -> None:
-        pass
+@cache
+def _announce_once() -> None:
+    print("Compiling the tree kernels. This happens once, and takes some 15 s.", file=sys.stderr)
 
 
 def _grower() -> None:
     data = encode(_X, np.zeros(2), _ONES, 2)
-    with event.install_listener("numba:compile", _Announcement()):
+    with when_compiling(_announce_once):
         Grower(data).grow(
             Sampler.of(_ONES), Rules(False, False, False, 1, 2, 1, 0.0, 0.0, 1, False, 1)
         )

@@ -1,0 +1,85 @@
+"""With NUMBA_DISABLE_JIT=1 every kernel runs as Python, and gives the same bytes."""
+
+import ast
+import os
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from reference import random_table
+from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, trees
+from treeport.trees.auc import areas_under_roc
+from treeport.trees.predict import branches
+from treeport.trees.replace import predict_replaced
+
+ENGINE = Path(trees.__file__).parent
+# A model, its classes and its rows. Only large nodes are searched in bins.
+CASES = [
+    (TreeRegressor(max_depth=2), 0, 700),
+    (TreeClassifier(max_depth=2), 4, 700),
+    (TreeClassifier(criterion="entropy", max_depth=2), 3, 700),
+    (TreeClassifier(algorithm="c45", pruning="post"), 3, 120),
+    (TreeClassifier(algorithm="id3", category_guard=4, min_samples_leaf=2), 2, 120),
+    (TreeRegressor(pruning="cost_complexity", pruning_folds=2, category_guard=4), 0, 80),
+    (ForestClassifier(2, class_weight="balanced", max_leaf_nodes=20), 20, 100),
+    (ForestClassifier(2), 2, 100),
+    (ForestRegressor(2, max_features=2), 0, 80),
+]
+
+
+def results_of(model, frame, y, weights=None):
+    model.set_params(random_state=0).fit(frame, y, weights)
+    X, grown = model._matrix(frame[:12]), model.trees_
+    yield from (grown.nodes, grown.values, grown.classes, grown.routes)
+    yield from (model.apply(frame), model.predict(frame), model.feature_importances_)
+    yield model.shap_values(frame[:3])
+    yield predict_replaced(grown, X, X[None, ::-1], [np.array([0]), np.arange(1, X.shape[1])])
+    yield branches(grown, 0, X[:, grown.nodes["column"][0]])
+
+
+def all_results():
+    rng = np.random.default_rng(0)
+    for seed, (model, n_classes, n_rows) in enumerate(CASES):
+        frame, y = random_table(seed, n_rows, n_classes, gaps=seed != 1, categories=True)
+        yield from results_of(model, frame, y, rng.lognormal(size=n_rows) if seed % 2 else None)
+    for n_levels in (70, 520):  # several words of bits, and a list
+        frame = pd.DataFrame({"town": [f"t{code}" for code in range(n_levels)]})
+        model = TreeRegressor(max_depth=2, category_guard=None)
+        yield from results_of(model, frame, rng.normal(size=n_levels))
+    useless = pd.DataFrame({"town": list("abcdef") * 2})  # the guard lets none of its gain count
+    yield TreeRegressor(category_guard=4).fit(useless, np.arange(12) // 6).trees_.nodes
+    yield areas_under_roc(rng.random((2, 30)).round(1), rng.random(30) < 0.5, rng.random((30, 3)))
+
+
+def compiled_functions():
+    decorators = ("kernel", "inline", "subroutine", "compiled_as")
+    return {
+        (str(path), node.name)
+        for path in ENGINE.rglob("*.py")
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.FunctionDef)
+        and any(ast.unparse(one).startswith(decorators) for one in node.decorator_list)
+    }
+
+
+def test_every_kernel_gives_the_same_results_as_plain_python(tmp_path):
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-W", "error::RuntimeWarning", __file__, tmp_path / "found"]
+    subprocess.run(command, env=env, check=True)
+    found, called = pickle.loads((tmp_path / "found").read_bytes())
+    assert found == [result.tobytes() for result in all_results()]
+    expected = compiled_functions()
+    assert len(expected) > 50
+    assert expected - called == set()
+
+
+if __name__ == "__main__":
+    called = set()
+    sys.settrace(lambda frame, *_: called.add((frame.f_code.co_filename, frame.f_code.co_name)))
+    found = [result.tobytes() for result in all_results()]
+    sys.settrace(None)
+    Path(sys.argv[1]).write_bytes(pickle.dumps((found, called)))

@@ -1,0 +1,127 @@
+"""Every use of numba and llvmlite below their stable interfaces.
+
+pyproject.toml bounds both versions for the sake of this file. Check it before raising the bounds.
+"""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import event
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import intrinsic
+
+# Callers hand kernels all the memory they need. Without numba's runtime no array is
+# reference-counted, which is what makes small functions over tuples of arrays free.
+LEAN_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """Nothing is unpickled unchecked: garbled machine code would load, and then crash or lie."""
+
+    def _write(self, path: str, content: object) -> None:
+        pickled = self._dump(content)
+        with self._open_for_write(path) as file:
+            file.write(self._digest(pickled) + pickled)
+
+    def _read(self, path: str) -> Any:
+        """None if the file is absent, damaged or out of date."""
+        try:
+            stored = Path(path).read_bytes()
+        except OSError:
+            return None
+        digest, pickled = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        return pickle.loads(pickled) if digest == self._digest(pickled) else None
+
+    def _digest(self, pickled: bytes) -> bytes:
+        return hashlib.sha256(repr((self._version, self._source_stamp)).encode() + pickled).digest()
+
+    def _save_index(self, overloads: object) -> None:
+        self._write(self._index_path, overloads)
+
+    def _load_index(self) -> Any:
+        return self._read(self._index_path) or {}
+
+    def _save_data(self, name: str, data: object) -> None:
+        self._write(self._data_path(name), data)
+
+    def _load_data(self, name: str) -> Any:
+        return self._read(self._data_path(name))
+
+
+class _CheckedCache(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+
+def cache_in(folder: Path, compiled: Any) -> None:
+    """Keep a function's machine code with checksums, so that a damaged file is compiled again."""
+    # A read-only install makes numba fall back to the user's cache folder.
+    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        compiled._cache = _CheckedCache(compiled.py_func)
+    finally:
+        numba.config.CACHE_DIR = others
+
+
+def when_compiling(notify: Callable[[], None]) -> AbstractContextManager[None]:
+    """Within this context, `notify` is called whenever numba starts to compile a function."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            notify()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
+
+
+def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, length: int) -> Any:
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+    return builder.bitcast(
+        first, ir.VectorType(context.get_data_type(kind.dtype), length).as_pointer()
+    )
+
+
+def vector_add(length: int) -> Any:
+    """Machine code for `simd.add_four`, on `length` numbers."""
+
+    @intrinsic
+    def add(_: Any, sums: Any, at: Any, terms: Any, start: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+            target = _vector_at(context, builder, sums, given[0], given[1], length)
+            source = _vector_at(context, builder, terms, given[2], given[3], length)
+            total = builder.fadd(builder.load(target, align=8), builder.load(source, align=8))
+            builder.store(total, target, align=8)
+
+        return types.void(sums, types.intp, terms, types.intp), generate
+
+    return add
+
+
+def vector_count_below(length: int) -> Any:
+    """Machine code for `simd.count_below`, on `length` keys."""
+
+    @intrinsic
+    def count(_: Any, keys: Any, start: Any, key: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            address = _vector_at(context, builder, keys, given[0], given[1], length)
+            block = builder.load(address, align=4)
+            alone = builder.insert_element(block.type(None), given[2], ir.IntType(32)(0))
+            everywhere = builder.shuffle_vector(alone, alone, block.type(None))
+            bits = builder.bitcast(builder.icmp_signed("<", block, everywhere), ir.IntType(length))
+            return builder.zext(builder.ctpop(bits), context.get_value_type(types.intp))
+
+        return types.intp(keys, types.intp, types.int32), generate
+
+    return count
