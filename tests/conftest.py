@@ -60,7 +60,7 @@ def quick_run(shared):
 
 @pytest.fixture
 def threaded(monkeypatch):
-    """The modules, such as "trees.grow", whose work has run on two threads at once."""
+    """The modules, such as "trees.exact.grower", whose work has run on two threads at once."""
     modules = set()
     monkeypatch.setattr("treeport.trees.threads.ThreadPoolExecutor", watched_pool(modules.add))
     return modules

@@ -11,7 +11,7 @@ from treeport.trees.predict import branches
 from treeport.trees.summary import summarise
 
 
-def random_table(seed, n_rows, n_classes, gaps=False, categories=False):
+def random_table(seed, n_rows, n_classes, missing=False, categories=False):
     """Continuous, coarse and skewed columns with some signal; 0 classes means regression."""
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(
@@ -28,7 +28,7 @@ def random_table(seed, n_rows, n_classes, gaps=False, categories=False):
             codes = rng.integers(0, n_levels, n_rows)
             frame[name] = np.array(list("abcdef"))[codes]
             signal += rng.normal(size=n_levels)[codes]
-    if gaps:
+    if missing:
         frame = frame.mask(rng.random(frame.shape) < 0.15)
         signal += frame["skewed"].isna()
     if n_classes:
@@ -41,9 +41,11 @@ def impurity(y, weights, criterion):
     total = weights.sum()
     if criterion == "squared_error":
         return (weights * (y - np.average(y, weights=weights)) ** 2).sum()
-    shares = np.bincount(y, weights) / total
-    shares = shares[shares > 0]
-    return total * (1 - (shares**2).sum() if criterion == "gini" else -(shares @ np.log2(shares)))
+    proportions = np.bincount(y, weights) / total
+    proportions = proportions[proportions > 0]
+    return total * (
+        1 - (proportions**2).sum() if criterion == "gini" else -(proportions @ np.log2(proportions))
+    )
 
 
 def gain(y, weights, branch, criterion):
@@ -55,18 +57,18 @@ def gain(y, weights, branch, criterion):
 
 def all_splits(values, categorical, many_way):
     """Every way to split a column, as each row's branch, lowest threshold first."""
-    gaps = np.isnan(values)
-    distinct = np.unique(values[~gaps])
+    missing = np.isnan(values)
+    distinct = np.unique(values[~missing])
     if not categorical:
         for value in distinct:
-            yield ((values > value) | gaps).astype(int)
-            if gaps.any():
+            yield ((values > value) | missing).astype(int)
+            if missing.any():
                 yield (values > value).astype(int)
     elif many_way and len(distinct) > 1:
-        for host in distinct if gaps.any() else distinct[:1]:
-            yield np.searchsorted(distinct, np.where(gaps, host, values))
+        for host in distinct if missing.any() else distinct[:1]:
+            yield np.searchsorted(distinct, np.where(missing, host, values))
     else:
-        codes = np.where(gaps, -1, values)
+        codes = np.where(missing, -1, values)
         levels = np.unique(codes)
         for size in range(1, len(levels)):
             for chosen in combinations(levels[1:], size):
@@ -149,6 +151,6 @@ def shapley_values(tree, row):
     values = np.zeros((n, tree.n_outputs))
     for known, before in worth.items():
         for column in set(range(n)) - set(known):
-            share = factorial(len(known)) * factorial(n - len(known) - 1) / factorial(n)
-            values[column] += share * (worth[tuple(sorted((*known, column)))] - before)
+            weight = factorial(len(known)) * factorial(n - len(known) - 1) / factorial(n)
+            values[column] += weight * (worth[tuple(sorted((*known, column)))] - before)
     return values

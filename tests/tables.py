@@ -18,7 +18,7 @@ from treeport.models.builder import ModelBuilder
 
 
 def customers(n_rows=200, seed=0):
-    """A number, a whole number, a category, a boolean and a date, with gaps and some signal."""
+    """A number, a whole number, a category, a boolean and a date, with some values missing."""
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(
         {
@@ -146,7 +146,7 @@ def column_of(dataset, name):
 
 
 def with_surprises(frame, seed=1):
-    """The rows again, with gaps everywhere and categories that training never saw."""
+    """The rows again, with missing values everywhere and categories that training never saw."""
     rng = np.random.default_rng(seed)
     odd = frame.mask(rng.random(frame.shape) < 0.2)
     odd.loc[rng.random(len(odd)) < 0.2, "plan"] = "brand new"

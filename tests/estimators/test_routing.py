@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from reference import random_table
 from treeport import ForestRegressor, TreeClassifier, TreeSearchCV
 
-X, Y = random_table(2, 150, 2, gaps=True, categories=True)
+X, Y = random_table(2, 150, 2, missing=True, categories=True)
 FIRST, SECOND = np.random.default_rng(0).integers(1, 9, (2, 150))
 GROUPS, GRID = np.arange(150) % 11, {"max_depth": [1, 3, None]}
 
@@ -65,7 +65,7 @@ def test_a_scorer_makes_its_own_request(name, request_):
 
 def test_a_named_score_is_unweighted_beside_an_aliased_fit():
     forest = ForestRegressor(4, random_state=0).set_fit_request(sample_weight="cost")
-    y = random_table(2, 150, 0, gaps=True, categories=True)[1]
+    y = random_table(2, 150, 0, missing=True, categories=True)[1]
     assert_same_search(forest, {"cost": FIRST}, y, scoring="neg_mean_absolute_error")
 
 
@@ -133,7 +133,7 @@ def test_a_search_inside_cross_validation():
 
 
 def test_without_routing_a_score_that_takes_no_weights_warns_and_goes_without():
-    y = random_table(2, 150, 0, gaps=True, categories=True)[1]
+    y = random_table(2, 150, 0, missing=True, categories=True)[1]
     with config_context(enable_metadata_routing=False), pytest.warns(match="does not support"):
         forest = ForestRegressor(4, random_state=0)
         assert_same_search(forest, {"sample_weight": FIRST}, y, scoring="neg_max_error")

@@ -45,7 +45,7 @@ def test_check_estimator(estimator, check):
 
 
 def test_pipeline_clone_and_pickle():
-    X, y = random_table(0, 100, 3, gaps=True)
+    X, y = random_table(0, 100, 3, missing=True)
     pipeline = make_pipeline(StandardScaler(), ForestClassifier(5, random_state=0)).fit(X, y)
     for twin in (clone(pipeline).fit(X, y), pickle.loads(pickle.dumps(pipeline))):
         assert (twin.predict_proba(X) == pipeline.predict_proba(X)).all()

@@ -45,7 +45,7 @@ SEARCHES = [
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(("estimator", "grid", "n_classes", "scoring"), SEARCHES)
 def test_equals_fitting_each_candidate(estimator, grid, n_classes, scoring, weighted):
-    X, y = random_table(2, 150, n_classes, gaps=True, categories=True)
+    X, y = random_table(2, 150, n_classes, missing=True, categories=True)
     weights = {"sample_weight": np.random.default_rng(0).integers(1, 4, 150)} if weighted else {}
     estimator.set_params(random_state=0)
     ours, each = (

@@ -5,7 +5,7 @@ import pytest
 
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, TreeSearchCV
 from treeport.errors import InputError
-from treeport.trees.grow import Sampler
+from treeport.trees.sampling import Sampler
 
 pytestmark = pytest.mark.filterwarnings("ignore:Every tree drew", "ignore:Folds on which")
 

@@ -14,8 +14,8 @@ def rows(n_rows, groups=None):
 def ranked(n_rows, seed=0):
     rng = np.random.default_rng(seed)
     y = rng.integers(0, 2, n_rows)
-    share = special.expit(rng.normal(size=n_rows) + 1.5 * y - 0.75).round(1)
-    return y, np.column_stack([1 - share, share])
+    proportion = special.expit(rng.normal(size=n_rows) + 1.5 * y - 0.75).round(1)
+    return y, np.column_stack([1 - proportion, proportion])
 
 
 @pytest.mark.parametrize(("right", "n_rows"), [(189, 223), (0, 10), (10, 10), (3, 7)])

@@ -20,7 +20,7 @@ def test_a_trees_reason_is_one_of_its_rules(tmp_path, name):
         assert np.array(answers, float) == pytest.approx(found["spend"].astype(float), rel=1e-3)
 
 
-def test_the_reason_owns_up_to_gaps_and_new_values(tmp_path):
+def test_the_reason_owns_up_to_missing_values_and_new_values(tmp_path):
     model = fitted(tmp_path, repeated(["blue", "red", "red"], "abb"), "y")[0]
     found, notes = predictions(
         tmp_path, model, pd.DataFrame({"x": ["purple", None, "RED"], "z": 1})

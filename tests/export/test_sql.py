@@ -17,7 +17,7 @@ def run_sql(model, dataset, rows):
 
 @pytest.mark.parametrize("as_text", [False, True])
 @pytest.mark.parametrize("name", TREES)
-def test_sqlite_agrees_with_the_model_on_gaps_and_new_categories(tmp_path, name, as_text):
+def test_sqlite_agrees_with_the_model_on_missing_values_and_new_categories(tmp_path, name, as_text):
     model, dataset = fitted(tmp_path, customers(400), **TREES[name])
     rows = with_surprises(customers(400, seed=5))
     if as_text:  # as a CSV import leaves it

@@ -58,8 +58,10 @@ def test_a_rare_class_is_named_and_keeps_its_probability(tmp_path):
     warnings = " ".join(metrics_in(tmp_path / "results")["warnings"])
     assert "hardly be learned: 'a'" in warnings
     assert "3 usable folds in place of 5" in warnings
-    shares = pd.read_csv(tmp_path / "results/models/forest/predictions.csv")[["p_a", "p_b", "p_c"]]
-    assert shares.sum(axis=1).tolist() == pytest.approx([1] * 21)
+    proportions = pd.read_csv(tmp_path / "results/models/forest/predictions.csv")[
+        ["p_a", "p_b", "p_c"]
+    ]
+    assert proportions.sum(axis=1).tolist() == pytest.approx([1] * 21)
 
 
 def test_an_undefined_auc_is_null(tmp_path):

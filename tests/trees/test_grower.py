@@ -50,7 +50,7 @@ def some_weights(seed, n_rows):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize(("criterion", "n_classes"), TARGETS)
 def test_full_trees_on_numbers(criterion, n_classes, seed):
-    frame, y = random_table(seed, 60, n_classes, gaps=seed > 2)
+    frame, y = random_table(seed, 60, n_classes, missing=seed > 2)
     leaf = 1 + 3 * (seed % 2)
     assert_equals_brute_force(frame, y, some_weights(seed, 60), criterion, min_samples_leaf=leaf)
 
@@ -58,7 +58,7 @@ def test_full_trees_on_numbers(criterion, n_classes, seed):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("criterion", "n_classes"), TARGETS)
 def test_nodes_large_enough_to_be_binned(criterion, n_classes, seed):
-    frame, y = random_table(seed, 700, n_classes, gaps=seed > 0)
+    frame, y = random_table(seed, 700, n_classes, missing=seed > 0)
     if seed == 1:  # without signal, the bounds have the least room
         y = np.random.default_rng(0).permutation(y)
     weights = some_weights(seed, 700)
@@ -70,7 +70,7 @@ def test_nodes_large_enough_to_be_binned(criterion, n_classes, seed):
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize(("criterion", "n_classes"), [t for t in TARGETS if t[1] <= 2])
 def test_two_sets_of_categories(criterion, n_classes, seed):
-    frame, y = random_table(seed, 60, n_classes, gaps=seed > 2, categories=True)
+    frame, y = random_table(seed, 60, n_classes, missing=seed > 2, categories=True)
     assert_equals_brute_force(frame, y, some_weights(seed, 60), criterion)
 
 
@@ -78,7 +78,7 @@ def test_two_sets_of_categories(criterion, n_classes, seed):
 @pytest.mark.parametrize("algorithm", ["id3", "c45"])
 @pytest.mark.parametrize(("criterion", "n_classes"), TARGETS)
 def test_many_way_trees(criterion, n_classes, algorithm, seed):
-    frame, y = random_table(seed, 60, n_classes, gaps=seed > 1, categories=True)
+    frame, y = random_table(seed, 60, n_classes, missing=seed > 1, categories=True)
     settings = {"algorithm": algorithm, "min_samples_leaf": 1 + 2 * (seed % 2)}
     assert_equals_brute_force(frame, y, some_weights(seed, 60), criterion, **settings)
 
@@ -102,12 +102,16 @@ def test_large_tables_reach_scikit_learns_impurity(criterion, n_classes, seed):
         assert ours == pytest.approx(theirs, rel=1e-7)
 
 
-def test_with_more_classes_the_split_is_the_best_cut_by_some_class_share():
+def test_with_more_classes_the_split_is_the_best_cut_by_some_class_proportion():
     for seed in range(10):
         frame, y = random_table(seed, 200, 4, categories=True)
         column, weights = frame["more"], np.ones(200)
-        shares = pd.crosstab(column, y, normalize="index")
-        cuts = [column.map(shares[c]) > share for c in shares for share in shares[c]]
+        proportions = pd.crosstab(column, y, normalize="index")
+        cuts = [
+            column.map(proportions[c]) > proportion
+            for c in proportions
+            for proportion in proportions[c]
+        ]
         best = max(gain(y, weights, cut.to_numpy(), "gini") for cut in cuts)
         leaves = TreeClassifier(max_depth=1).fit(frame[["more"]], y).apply(frame[["more"]])
         assert gain(y, weights, leaves, "gini") >= best - 1e-9

@@ -75,7 +75,7 @@ def test_a_very_deep_tree_fits_prunes_pickles_and_explains():
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "id3", "c45"])
-def test_a_new_category_or_gap_follows_the_largest_child(algorithm):
+def test_a_new_category_or_missing_value_follows_the_largest_child(algorithm):
     frame = pd.DataFrame({"colour": ["blue"] * 2 + ["green"] * 4 + ["red"] * 4})
     new = pd.DataFrame({"colour": ["purple", None]})
     for y in ([1] * 2 + [0] * 8, [0] * 2 + [1] * 8):
@@ -83,11 +83,11 @@ def test_a_new_category_or_gap_follows_the_largest_child(algorithm):
 
 
 @pytest.mark.parametrize("y", [[0, 1, 1, 1], [1, 1, 1, 0]])
-def test_a_new_gap_in_a_number_follows_the_largest_child(y):
+def test_a_new_missing_value_in_a_number_follows_the_largest_child(y):
     assert TreeClassifier().fit([[1], [2], [3], [4]], y).predict([[np.nan]]) == 1
 
 
-def test_gaps_go_the_way_that_scored_best_even_if_it_is_the_smaller():
+def test_missing_values_go_the_way_that_scored_best_even_if_it_is_the_smaller():
     X = np.array([1, 2, 3, 4, 5, np.nan])[:, None]
     assert TreeClassifier(max_depth=1).fit(X, [1, 0, 0, 0, 0, 1]).predict([[np.nan]]) == 1
     alone = TreeClassifier().fit(X, [0, 0, 0, 0, 0, 1])
@@ -105,7 +105,7 @@ def test_threads_change_no_byte(threaded):
     many = np.linspace(0, 200, 5000)[:, None]
     assert one.predict(many).tobytes() == two.predict(many).tobytes()
     assert one.shap_values(many[:700]).tobytes() == two.shap_values(many[:700]).tobytes()
-    assert threaded == {"trees.grow", "trees.predict", "trees.shap"}
+    assert threaded == {"trees.exact.grower", "trees.predict", "trees.shap"}
 
 
 @pytest.mark.parametrize("labels", [(-1, 1), (False, True), ("small", "large")])
@@ -152,7 +152,7 @@ def test_the_guard_passes_a_perfect_column_among_many_classes(
 @pytest.mark.parametrize("weight", [1e-200, 1e70, 1e300])
 @pytest.mark.parametrize(("kind", "n_classes"), [(TreeClassifier, 2), (TreeRegressor, 0)])
 def test_the_scale_of_the_weights_changes_nothing(kind, n_classes, weight):
-    frame, y = random_table(0, 200, n_classes, gaps=True, categories=True)
+    frame, y = random_table(0, 200, n_classes, missing=True, categories=True)
     plain, scaled = (kind(algorithm="id3").fit(frame, y, np.full(200, w)) for w in (1, weight))
     assert scaled.predict(frame) == pytest.approx(plain.predict(frame))
     assert scaled.get_n_leaves() == plain.get_n_leaves()

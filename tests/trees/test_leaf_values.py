@@ -9,7 +9,7 @@ import pytest
 from reference import shapley_values
 from treeport import ForestClassifier
 from treeport.models.ensemble import Ensemble
-from treeport.trees.nodes import GAPS_LEFT, LEAF, NODE, Trees
+from treeport.trees.nodes import LEAF, MISSING_LEFT, NODE, Trees
 from treeport.trees.predict import add_predictions
 from treeport.trees.summary import summarise
 
@@ -65,7 +65,7 @@ ROWS = np.random.default_rng(1).normal(0.5, 1, (30, 3))
 
 
 def score_tree(output, columns, scores, n_outputs=4):
-    tests = [(0.0, 1, columns[0], GAPS_LEFT), (1.0, 3, columns[1], GAPS_LEFT)]
+    tests = [(0.0, 1, columns[0], MISSING_LEFT), (1.0, 3, columns[1], MISSING_LEFT)]
     leaves = [(weight, place, weight, LEAF) for place, weight in enumerate([5, 2, 3])]
     nodes = np.array([tests[0], leaves[0], tests[1], *leaves[1:]], NODE)
     return Trees.of_scores(nodes, np.array(scores), np.empty(0), output, n_outputs)

@@ -85,7 +85,7 @@ def prune_by_recursion(full, X_val, y_val, method):
 @pytest.mark.parametrize("method", ["pre", "post"])
 @pytest.mark.parametrize(("kind", "n_classes"), [(TreeClassifier, 3), (TreeRegressor, 0)])
 def test_validation_pruning_follows_its_definition(kind, n_classes, method, algorithm, seed):
-    frame, y = random_table(seed, 400, n_classes, gaps=True, categories=True)
+    frame, y = random_table(seed, 400, n_classes, missing=True, categories=True)
     X, X_val, y, y_val = frame[:250], frame[250:], y[:250], y[250:]
     model = kind(algorithm=algorithm, pruning=method).fit(X, y, X_val=X_val, y_val=y_val)
     miss = model.predict(X_val) - y_val
@@ -126,7 +126,7 @@ def test_one_standard_error_gives_a_smaller_tree():
     assert simple.get_n_leaves() < best.get_n_leaves()
 
 
-def test_without_validation_rows_a_seeded_share_is_held_back():
+def test_without_validation_rows_a_seeded_proportion_is_held_back():
     X, y = random_table(0, 200, 2)
     first, again = (TreeClassifier(pruning="post", random_state=1).fit(X, y) for _ in range(2))
     assert summarise(first.trees_).n_rows[0] == 150

@@ -17,7 +17,7 @@ from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegr
     ],
 )
 def test_values_equal_the_definition(model, n_classes):
-    frame, y = random_table(1, 160, n_classes, gaps=True, categories=True)
+    frame, y = random_table(1, 160, n_classes, missing=True, categories=True)
     model.fit(frame[:150], y[:150], np.random.default_rng(0).uniform(0.5, 2, 150))
     rows = frame[154:].assign(few=["a", "new", None, "b", "c", "new"])
     expected = np.array(

@@ -14,7 +14,7 @@ from reference import random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, trees
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.predict import branches
-from treeport.trees.replace import predict_replaced
+from treeport.trees.replaced_columns import predict_replaced
 
 ENGINE = Path(trees.__file__).parent
 # A model, its classes and its rows. Only large nodes are searched in bins.
@@ -44,7 +44,7 @@ def results_of(model, frame, y, weights=None):
 def all_results():
     rng = np.random.default_rng(0)
     for seed, (model, n_classes, n_rows) in enumerate(CASES):
-        frame, y = random_table(seed, n_rows, n_classes, gaps=seed != 1, categories=True)
+        frame, y = random_table(seed, n_rows, n_classes, missing=seed != 1, categories=True)
         yield from results_of(model, frame, y, rng.lognormal(size=n_rows) if seed % 2 else None)
     for n_levels in (70, 520):  # several words of bits, and a list
         frame = pd.DataFrame({"town": [f"t{code}" for code in range(n_levels)]})

@@ -8,9 +8,10 @@ import numpy as np
 from treeport.dataset.layout import Division
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
-from treeport.trees.grow import Grower, Sampler
+from treeport.trees.exact.grower import Grower
+from treeport.trees.exact.workspace import Rules
 from treeport.trees.predict import predict
-from treeport.trees.workspace import Rules
+from treeport.trees.sampling import Sampler
 
 _SMALL_TREE = Rules(
     entropy=False,

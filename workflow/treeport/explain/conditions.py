@@ -11,7 +11,7 @@ from treeport.models.model import Model
 from treeport.table.columns import Column
 from treeport.table.numbers import LARGEST
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import GAPS_LEFT, UNSEEN
+from treeport.trees.nodes import MISSING_LEFT, UNSEEN
 from treeport.trees.predict import branches
 from treeport.trees.summary import summarise
 from treeport.wording import joined, number
@@ -128,7 +128,7 @@ class Paths:
         else:
             was = was if isinstance(was, Range) else Range(column, digits=self.model.digits[place])
             test = self.tree.nodes[node]
-            threshold, missing_left = float(test["threshold"]), bool(test["kind"] == GAPS_LEFT)
+            threshold, missing_left = float(test["threshold"]), bool(test["kind"] == MISSING_LEFT)
             parts = [
                 replace(was, high=min(was.high, threshold), missing=was.missing and missing_left),
                 replace(was, low=max(was.low, threshold), missing=was.missing and not missing_left),

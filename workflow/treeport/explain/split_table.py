@@ -12,17 +12,18 @@ from treeport.models.growing import sampler_for
 from treeport.models.trainer import Fitted, Trainer, Training
 from treeport.table.columns import DATE
 from treeport.trees.compiled import Array, frozen
-from treeport.trees.grow import Grower, Sampler
-from treeport.trees.nodes import GAPS_RIGHT, LEAF, Trees
+from treeport.trees.exact.grower import Grower
+from treeport.trees.nodes import LEAF, MISSING_RIGHT, Trees
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ends_of
+from treeport.trees.sampling import Sampler
 from treeport.trees.summary import gains, summarise
 
 
 def _measures(stump: Trees) -> dict[str, float]:
     summary = summarise(stump)
     weight, proportions = summary.weight[0], summary.weight[1:] / summary.weight[0]
-    numeric = stump.nodes["kind"][0] <= GAPS_RIGHT
+    numeric = stump.nodes["kind"][0] <= MISSING_RIGHT
     row = {
         "threshold": stump.nodes["threshold"][0] if numeric else np.nan,
         "branches": len(proportions),

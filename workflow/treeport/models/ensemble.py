@@ -6,7 +6,7 @@ from typing import NamedTuple
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import predict
-from treeport.trees.replace import predict_replaced
+from treeport.trees.replaced_columns import predict_replaced
 from treeport.trees.shap import expected_value, shap_values
 
 

@@ -9,10 +9,10 @@ from treeport.models.settings import Settings
 from treeport.models.trainer import OutOfBag, Training
 from treeport.models.tree_limits import Limits
 from treeport.trees.compiled import Array
-from treeport.trees.grow import Sampler, balanced
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import add_predictions
 from treeport.trees.prune import cut
+from treeport.trees.sampling import Sampler, balanced
 from treeport.trees.summary import summarise
 
 

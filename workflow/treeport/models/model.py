@@ -18,7 +18,7 @@ from treeport.table.columns import BOOLEAN, Column, Values
 from treeport.table.names import as_number, find_column, value_key
 from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, Trees
+from treeport.trees.nodes import MISSING_LEFT, MISSING_RIGHT, Trees
 
 USUAL_DIGITS = 6
 
@@ -109,7 +109,7 @@ class Model:
 
 def threshold_digits(tree: Trees, X: Array) -> dict[int, int]:
     """For each feature that is tested: the digits that its thresholds need to part X truly."""
-    tests = tree.nodes[np.isin(tree.nodes["kind"], (GAPS_LEFT, GAPS_RIGHT))]
+    tests = tree.nodes[np.isin(tree.nodes["kind"], (MISSING_LEFT, MISSING_RIGHT))]
     needed = {}
     for feature in np.unique(tests["column"]).tolist():
         values, thresholds = np.sort(X[:, feature]), tests["threshold"][tests["column"] == feature]

@@ -10,8 +10,8 @@ import numpy as np
 from treeport.errors import InputError, suggestion
 from treeport.schema import check, check_parameter, parameters
 from treeport.trees.compiled import Array
+from treeport.trees.exact.workspace import Rules
 from treeport.trees.prune import ROUNDING
-from treeport.trees.workspace import Rules
 
 _NO_LIMIT = 2**62
 _ALGORITHMS = {"enum": ["cart", "id3", "c45"]}

@@ -14,7 +14,7 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import Params
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
-from treeport.trees.grow import Grower
+from treeport.trees.exact.grower import Grower
 
 
 class Task(NamedTuple):

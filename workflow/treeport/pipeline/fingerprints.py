@@ -46,7 +46,7 @@ class Fingerprints:
     def __init__(self, config: Config, tables: Tables) -> None:
         self._config, self._tables = config, tables
         schemas = [file_digest(path) for path in sorted(SCHEMAS.glob("*.yaml"))]
-        code = _code("*.py", *(f"{layer}/*.py" for layer in _COMPUTING))
+        code = _code("*.py", *(f"{layer}/**/*.py" for layer in _COMPUTING))
         early = {key: one for key, one in portable(config).items() if key not in _AFTER_THE_DATASET}
         self._computing = digest(code, schemas, library_versions(), early)
         self._wording = _code("export/*.py", "report/*.py", "report/templates/*")

@@ -10,8 +10,8 @@ from treeport.trees.compiled import Array, frozen, inline
 
 # What a node tests, and what its `threshold` field then holds.
 LEAF = 0
-GAPS_LEFT = 1  # a number: `<= threshold` goes to the first child, and so does a gap
-GAPS_RIGHT = 2  # the same, but a gap goes to the second child
+MISSING_LEFT = 1  # a number: `<= threshold` goes to the first child, as does a missing value
+MISSING_RIGHT = 2  # the same, but a missing value goes to the second child
 SUBSET = 3  # a category: where its entry starts in `routes`
 LISTED = 4  # the same, for more than two children or very many categories
 
@@ -20,7 +20,7 @@ LISTED = 4  # the same, for more than two children or very many categories
 MOST_SUBSET_LEVELS = 500
 # A LISTED entry: children, default child, number of ranks, the sorted ranks, their children.
 ROUTE_HEADER = 3
-# The code of a category that training never saw. Known ones count from 0, and a gap is NaN.
+# The code of a category that training never saw. Known ones count from 0, and NaN is missing.
 UNSEEN = float(2**31 - 2)
 
 # A node's children are contiguous, start at `child` and come after it in the table.

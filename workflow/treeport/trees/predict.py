@@ -6,8 +6,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
 from treeport.trees.encode import category_rank
-from treeport.trees.nodes import GAPS_RIGHT, LEAF, ROUTE_HEADER, SUBSET, Trees, value_at
-from treeport.trees.sampling import first_above
+from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, value_at
 from treeport.trees.threads import over_slices, useful_threads
 
 ROW = 0xFFFFFFFF  # a walker is node << 32 | row
@@ -30,7 +29,18 @@ class Walk(NamedTuple):
 
 @inline
 def number_branch(kind: int, threshold: float, value: float) -> int:
-    return int((value > threshold) | ((value != value) & (kind == GAPS_RIGHT)))
+    return int((value > threshold) | ((value != value) & (kind == MISSING_RIGHT)))
+
+
+@inline
+def _first_above(ordered: Array, value: float) -> int:
+    """Where the first larger value stands. The search does not branch on the data."""
+    start, length = 0, len(ordered)
+    while length > 1:
+        half = length >> 1
+        start += half * (ordered[start + half - 1] <= value)
+        length -= half
+    return start + (ordered[start] <= value)
 
 
 @inline
@@ -41,14 +51,14 @@ def _category_branch(node: Any, routes: Array, value: float) -> int:
         return routes[start + 1 + (bit >> 5)] >> (bit & 31) & 1
     entry = routes[start:]
     n_listed = entry[2]
-    place = ROUTE_HEADER + max(first_above(entry[ROUTE_HEADER:][:n_listed], rank) - 1, 0)
+    place = ROUTE_HEADER + max(_first_above(entry[ROUTE_HEADER:][:n_listed], rank) - 1, 0)
     return int(entry[place + n_listed if entry[place] == rank else 1])
 
 
 @inline
 def branch_of(node: Any, routes: Array, value: float) -> int:
     """Which child of an inner node takes this value."""
-    if node["kind"] <= GAPS_RIGHT:
+    if node["kind"] <= MISSING_RIGHT:
         return number_branch(node["kind"], node["threshold"], value)
     return _category_branch(node, routes, value)
 
@@ -78,32 +88,32 @@ def _sort_out(tree: Trees, walk: Walk, n_walkers: int) -> tuple[int, int]:
         kind = tree.nodes[node]["kind"]
         if len(tree.routes):
             walk.at_categories[np.uint32(n_categories)] = walker
-            n_categories += kind > GAPS_RIGHT
-            n_numbers += (kind != LEAF) & (kind <= GAPS_RIGHT)
+            n_categories += kind > MISSING_RIGHT
+            n_numbers += (kind != LEAF) & (kind <= MISSING_RIGHT)
         else:
             n_numbers += kind != LEAF
     return n_numbers, n_categories
 
 
 @inline
-def _pass_numbers(tree: Trees, X: Array, walkers: Array, gaps: bool) -> None:
+def _pass_numbers(tree: Trees, X: Array, walkers: Array, any_missing: bool) -> None:
     for i in range(len(walkers)):
         row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
         value, threshold = X[row, node["column"]], node["threshold"]
-        branch = number_branch(node["kind"], threshold, value) if gaps else value > threshold
+        branch = number_branch(node["kind"], threshold, value) if any_missing else value > threshold
         walkers[i] = (np.int64(node["child"]) + branch) << 32 | row
 
 
 @subroutine
-def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, gaps: bool) -> None:
-    """Take the walkers to their leaves. Without `gaps`, X must have none.
+def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, any_missing: bool) -> None:
+    """Take the walkers to their leaves. `any_missing` must be true if X has a missing value.
 
     All take one step before any takes the next. Their memory reads then overlap, and no branch
     depends on where a row goes: a walker that has arrived is just overwritten by the next.
     """
     while n_walkers:
         n_numbers, n_categories = _sort_out(tree, walk, n_walkers)
-        if gaps:  # a constant in each call, so that the loop without gaps compiles to far less
+        if any_missing:  # a constant in each call, so that the second loop compiles to far less
             _pass_numbers(tree, X, walk.walkers[:n_numbers], True)
         else:
             _pass_numbers(tree, X, walk.walkers[:n_numbers], False)
@@ -119,11 +129,11 @@ def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, gaps: bool) -> 
 
 
 @inline
-def has_gaps(values: Array) -> bool:
-    gaps = False
+def has_missing(values: Array) -> bool:
+    any_missing = False
     for value in values.flat:
-        gaps |= value != value
-    return gaps
+        any_missing |= value != value
+    return any_missing
 
 
 @inline
@@ -146,7 +156,7 @@ def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -
 @kernel
 def _walk_all(trees: Trees, X: Array, walk: Walk, leaves: Array, sums: Array) -> int:
     """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
-    gaps, touched = has_gaps(X), 0
+    any_missing, touched = has_missing(X), 0
     for index in range(len(trees.starts) - 1):
         tree = tree_at(trees, index)
         if 64 * len(X) > len(tree.nodes):  # read in order, a tree reaches the cache far sooner
@@ -156,7 +166,7 @@ def _walk_all(trees: Trees, X: Array, walk: Walk, leaves: Array, sums: Array) ->
             block, reached = X[start : start + _BLOCK_ROWS], walk.reached
             for row in range(len(block)):
                 walk.walkers[row] = row
-            walk_down(tree, block, walk, len(block), gaps)
+            walk_down(tree, block, walk, len(block), any_missing)
             if len(leaves):
                 for row in range(len(block)):
                     leaves[index, start + row] = reached[row]

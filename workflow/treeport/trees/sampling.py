@@ -4,11 +4,15 @@ A seed is derived from its parent's and an index: forest, tree, node, draw. Noth
 the order of work, so threads, jobs and limits on depth never change a random choice.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from treeport.trees.compiled import Array, inline, kernel
+from treeport.trees.compiled import Array, frozen, inline, kernel
+from treeport.trees.encode import Encoded
 
 _SEED_BITS = 53
+_EQUAL = frozen((), np.float64)
 
 
 @inline
@@ -43,12 +47,61 @@ def draw_sample(seed: int, tree: int, n_draws: int, relative: Array, sample: Arr
             sample[row] += max(relative[row], 1.0)
 
 
-@inline
-def first_above(ordered: Array, value: float) -> int:
-    """Where the first larger value stands. The search does not branch on the data."""
-    start, length = 0, len(ordered)
-    while length > 1:
-        half = length >> 1
-        start += half * (ordered[start + half - 1] <= value)
-        length -= half
-    return start + (ordered[start] <= value)
+def balanced(data: Encoded, weights: Array) -> Array:
+    """For each class, the factor that gives all classes the same total weight."""
+    totals = np.bincount(data.target.astype(np.intp), weights, data.n_classes)
+    return totals.sum() / (np.count_nonzero(totals) or 1) / np.where(totals > 0, totals, np.inf)
+
+
+class Sampler(NamedTuple):
+    """The row weights of each tree: the given ones, or a bootstrap sample that follows them."""
+
+    weights: Array
+    seed: int
+    n_draws: int  # from the rows that have weight; 0 for no bootstrap
+    relative: Array  # the weights over their mean, or empty if they are equal
+    rebalance: bool  # whether each sample's classes are weighted to be equal
+
+    @classmethod
+    def of(
+        cls, weights: Array, seed: int = 0, n_draws: int = 0, rebalance: bool = False
+    ) -> "Sampler":
+        uneven = n_draws and weights.min() != weights.max()
+        relative = frozen(weights / weights[weights > 0].mean(), np.float64) if uneven else _EQUAL
+        return cls(frozen(weights, np.float64), seed, n_draws, relative, rebalance)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.n_draws or self.weights.sum())
+
+    def _draw(self, tree: int, relative: Array) -> Array:
+        sample, n_draws = np.empty(len(self.weights)), self.n_draws
+        if len(self.relative):  # make up for the draws that fall on rows without weight
+            n_draws = n_draws * len(sample) // int(np.count_nonzero(self.weights))
+        draw_sample(self.seed, tree, n_draws, relative, sample)
+        return sample
+
+    def sample(self, tree: int) -> Array:
+        sample = self._draw(tree, self.relative)
+        if not len(self.relative):
+            return sample
+        # Where a few rows hold all the weight, every draw can miss them. A tree needs some row.
+        if not sample.any():
+            sample = self._draw(tree, _EQUAL) * self.relative
+        if not sample.any():
+            sample = self.relative
+        return sample / sample.sum() * self.n_draws
+
+    def out_of_bag(self, tree: int) -> Array:
+        """The rows that a tree never drew. A row's weight has no bearing on being among them."""
+        undrawn = self._draw(tree, _EQUAL) == 0
+        return np.flatnonzero(undrawn & (self.sample(tree) == 0) if len(self.relative) else undrawn)
+
+    def for_tree(self, tree: int, data: Encoded) -> Array:
+        if not self.n_draws:
+            return self.weights
+        weights = self.sample(tree)
+        if self.rebalance:
+            weights *= balanced(data, weights)[data.target.astype(np.intp)]
+        weights.flags.writeable = False
+        return weights

@@ -4,8 +4,8 @@ A leaf of value v, whose path tests the columns j, gives column i
 
     v * (on_i - cover_i) * integral over t in 0..1 of  prod_{j != i} (cover_j (1 - t) + on_j t)
 
-where `cover` is the share of the training weight that passes a column's tests, and `on` is 1 if
-the row passes them. (The Shapley weights are Beta integrals.) The integrand is a polynomial, so
+where `cover` is the proportion of the training weight that passes a column's tests, and `on` is 1
+if the row passes them. (The Shapley weights are Beta integrals.) The integrand is a polynomial, so
 a few Gauss-Legendre points give the integral exactly. At those points the products are carried
 down the tree and the leaves' sums back up, for a block of rows side by side.
 """
@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
-from treeport.trees.nodes import GAPS_RIGHT, Trees
+from treeport.trees.nodes import MISSING_RIGHT, Trees
 from treeport.trees.predict import branch_of, number_branch
 from treeport.trees.summary import Summary, summarise
 from treeport.trees.threads import over_slices, useful_threads
@@ -47,7 +47,7 @@ def _arrive(tree: Trees, summary: Summary, columns: Array, path: _Path, depth: i
     index = path.steps[depth]["node"]
     node, branch = tree.nodes[index], path.branch[depth]
     values = columns[node["column"]]
-    if node["kind"] <= GAPS_RIGHT:
+    if node["kind"] <= MISSING_RIGHT:
         threshold, kind = node["threshold"], node["kind"]
         for row in range(len(branch)):
             branch[row] = number_branch(kind, threshold, values[row])
@@ -60,22 +60,22 @@ def _arrive(tree: Trees, summary: Summary, columns: Array, path: _Path, depth: i
 
 
 @inline
-def _descend(path: _Path, depth: int, child: int, share: float) -> None:
+def _descend(path: _Path, depth: int, child: int, proportion: float) -> None:
     """Extend the products from `depth - 1` along the edge to its child number `child`."""
     step = path.steps[depth]
     was_on, on, branch = path.on[step["earlier"]], path.on[depth], path.branch[depth - 1]
     for row in range(len(on)):
         on[row] = was_on[row] * (branch[row] == child)
     was_cover = path.steps[step["earlier"]]["cover"]
-    step["cover"] = cover = was_cover * share
+    step["cover"] = cover = was_cover * proportion
     for point in range(len(path.points)):
         t = path.points[point]
-        # The factor is `share` for a row that was off already, and these add to it otherwise.
+        # The factor is `proportion` for a row that was off already, and these add to it otherwise.
         undo = 1 / (was_cover * (1 - t) + t)
-        if_was_on, if_on = cover * (1 - t) * undo - share, t * undo
+        if_was_on, if_on = cover * (1 - t) * undo - proportion, t * undo
         above, products = path.products[depth - 1, point], path.products[depth, point]
         for row in range(len(on)):
-            products[row] = above[row] * (share + was_on[row] * if_was_on + on[row] * if_on)
+            products[row] = above[row] * (proportion + was_on[row] * if_was_on + on[row] * if_on)
 
 
 @inline

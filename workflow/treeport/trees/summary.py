@@ -152,11 +152,11 @@ def in_safe_unit(summary: Summary) -> tuple[Summary, float]:
 
 
 def impurity_importance(trees: Trees, n_columns: int, entropy: bool) -> Array:
-    """Each column's share of the gain, averaged over the trees as scikit-learn does."""
-    shares = np.zeros(n_columns)
+    """Each column's proportion of the gain, averaged over the trees as scikit-learn does."""
+    proportions = np.zeros(n_columns)
     for tree in trees.each():
         summary = in_safe_unit(summarise(tree))[0]
         inner = summary.n_children > 0
         totals = np.bincount(tree.nodes["column"][inner], gains(summary, entropy)[inner], n_columns)
-        shares += totals / (totals.sum() or 1)
-    return shares / (shares.sum() or 1)
+        proportions += totals / (totals.sum() or 1)
+    return proportions / (proportions.sum() or 1)

@@ -12,14 +12,15 @@ from treeport.pipeline.ledger import STATE
 from treeport.trees import prune
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.encode import encode
-from treeport.trees.grow import Grower, Sampler
+from treeport.trees.exact.grower import Grower
+from treeport.trees.exact.workspace import Rules
 from treeport.trees.nodes import NODE, Trees
 from treeport.trees.numba_internals import when_compiling
 from treeport.trees.predict import branches, find_leaves
-from treeport.trees.replace import predict_replaced
+from treeport.trees.replaced_columns import predict_replaced
+from treeport.trees.sampling import Sampler
 from treeport.trees.shap import shap_values
 from treeport.trees.summary import gains, summarise
-from treeport.trees.workspace import Rules
 
 _X, _ONES = np.arange(4.0).reshape(2, 2), np.ones(2)
 

@@ -5,12 +5,12 @@ Rows keep their order, and so stay cheap to read.
 
 import numpy as np
 
-from treeport.trees.categories import chosen_ranks
-from treeport.trees.choose import Split
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.encode import Encoded
-from treeport.trees.nodes import GAPS_LEFT, GAPS_RIGHT, LISTED, ROUTE_HEADER, SUBSET
-from treeport.trees.workspace import Levels, Workspace
+from treeport.trees.exact.best_split import Split
+from treeport.trees.exact.categories import chosen_ranks
+from treeport.trees.exact.workspace import Levels, Workspace
+from treeport.trees.nodes import LISTED, MISSING_LEFT, MISSING_RIGHT, ROUTE_HEADER, SUBSET
 
 
 @inline
@@ -18,7 +18,7 @@ def set_thresholds(data: Encoded, nodes: Array, neighbours: Array) -> None:
     """Left to the end, when the reads from all over X can overlap."""
     for index in range(len(nodes)):
         node, rows = nodes[index], neighbours[index]
-        if GAPS_LEFT <= node["kind"] <= GAPS_RIGHT and rows[0] != rows[1]:
+        if MISSING_LEFT <= node["kind"] <= MISSING_RIGHT and rows[0] != rows[1]:
             low, high = data.X[rows[0], node["column"]], data.X[rows[1], node["column"]]
             middle = low / 2 + high / 2  # halved first, so that it cannot overflow
             node["threshold"] = middle if (low <= middle) & (middle < high) else low
@@ -31,15 +31,15 @@ def _note_neighbours(keys: Array, n_keys: int, beyond: np.uint64, neighbours: Ar
     for i in range(n_keys):
         distance = np.uint64(keys[i]) - beyond
         above, below = min(above, distance), max(below, distance)
-    # If only gaps go right, one row stands for both neighbours, and the threshold stays infinite.
+    # If only missing values go right, one row is both neighbours, and the threshold stays infinite.
     neighbours[0] = np.uint32(below)
     neighbours[1] = np.uint32(below if np.int64(above) < 0 else above)
 
 
 @inline
-def _in_two(work: Workspace, members: Array, beyond: np.uint64, gaps_left: int) -> None:
-    # Less one rank, a gap's key wraps round to the largest, and so goes right.
-    shift, n_left = np.uint64(0 if gaps_left else 1 << 32), np.int64(0)
+def _in_two(work: Workspace, members: Array, beyond: np.uint64, missing_left: int) -> None:
+    # Less one rank, a missing value's key wraps round to the largest, and so goes right.
+    shift, n_left = np.uint64(0 if missing_left else 1 << 32), np.int64(0)
     for i in range(len(members)):
         # Written to both sides and kept by one, because a branch here would be a coin toss.
         key = work.bins.keys[i]
@@ -71,14 +71,14 @@ def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: 
     if data.n_levels[split.column]:
         for i in range(len(members)):
             keys[i] = work.levels.branch[ranks[members[i]]] << 32 | members[i]
-        beyond, gaps_left = np.uint64(1 << 32), 1
+        beyond, missing_left = np.uint64(1 << 32), 1
     else:
         for i in range(len(members)):
             keys[i] = np.int64(ranks[members[i]]) << 32 | members[i]
-        beyond, gaps_left = np.uint64(split.rank + 1 << 32), int(split.usual == 0)
+        beyond, missing_left = np.uint64(split.rank + 1 << 32), int(split.usual == 0)
         _note_neighbours(keys, len(members), beyond, work.neighbours[index])
     if split.n_children == 2:
-        _in_two(work, members, beyond, gaps_left)
+        _in_two(work, members, beyond, missing_left)
     else:
         _in_many(keys, members, work.edges[: split.n_children + 1])
 

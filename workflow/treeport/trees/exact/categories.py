@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, subroutine
-from treeport.trees.criteria import (
+from treeport.trees.encode import MISSING
+from treeport.trees.exact.criteria import (
     ENTROPY,
     Node,
     Side,
@@ -19,9 +20,8 @@ from treeport.trees.criteria import (
     with_tally,
     x_log_x,
 )
-from treeport.trees.encode import GAP
-from treeport.trees.rows import weight_of
-from treeport.trees.workspace import ABOVE, BELOW, ROWS, SUMS, WEIGHT, Levels, Rows
+from treeport.trees.exact.node_tallies import weight_of
+from treeport.trees.exact.workspace import ABOVE, BELOW, ROWS, SUMS, WEIGHT, Levels, Rows
 
 
 class Grouping(NamedTuple):
@@ -74,7 +74,7 @@ def _tally_present(
 
 
 @inline
-def _real_share(node: Node, rows: Rows, levels: Levels, present: Array) -> float:
+def _real_proportion(node: Node, rows: Rows, levels: Levels, present: Array) -> float:
     """How much of the gain of a branch for each category is more than noise would reach."""
     gain, squares = 0.0, 0.0
     for rank in present:
@@ -91,7 +91,7 @@ def _real_share(node: Node, rows: Rows, levels: Levels, present: Array) -> float
 
 @inline
 def _two_sets(node: Node, rows: Rows, levels: Levels, present: Array, floor: float) -> Grouping:
-    """Order the categories by mean, or by each class's share in turn, and try every cut."""
+    """Order the categories by mean, or by each class's proportion in turn, and try every cut."""
     best, two_slots = Grouping(floor, 0, 0, 0.0), node.width == SUMS + 2
     for slot in range(ABOVE if two_slots else SUMS, node.width):
         for rank in present:
@@ -116,36 +116,38 @@ def _two_sets(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
 
 
 @inline
-def _branch(node: Node, rows: Rows, levels: Levels, rank: int, with_gaps: bool) -> Side:
+def _branch(node: Node, rows: Rows, levels: Levels, rank: int, with_missing: bool) -> Side:
     side = start_side(node, levels.left, rows.total, levels.tallies, rank * node.width)
     return (
-        with_tally(node, side, levels.left, rows.total, levels.tallies, GAP) if with_gaps else side
+        with_tally(node, side, levels.left, rows.total, levels.tallies, MISSING)
+        if with_missing
+        else side
     )
 
 
 @subroutine
 def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: float) -> Grouping:
-    """A branch for each category. Gaps join the branch where they score best."""
+    """A branch for each category. Missing values join the branch where they score best."""
     _sort_by_rank(levels, present)
-    # Beside a single category the gaps can only be a branch of their own.
-    gaps_join = int(present[0] == GAP and len(present) > 2)
-    branches = present[gaps_join:]
+    # Beside a single category missing values can only be a branch of their own.
+    missing_join = int(present[0] == MISSING and len(present) > 2)
+    branches = present[missing_join:]
 
     host, host_change = branches[0], -np.inf
-    for rank in branches[: len(branches) * gaps_join]:
+    for rank in branches[: len(branches) * missing_join]:
         alone = _branch(node, rows, levels, rank, False)
         change = branch_gain(node, _branch(node, rows, levels, rank, True)) - branch_gain(
             node, alone
         )
         if not is_large_enough(node, alone.n_rows, alone.weight):
-            change = np.inf  # only the gaps can bring this branch up to size
+            change = np.inf  # only the missing values can bring this branch up to size
         if change > host_change + node.tolerance:
             host, host_change = rank, change
 
     gain, spread, largest, most_weight = 0.0, 0.0, 0, 0.0
     for child in range(len(branches)):
         side = _branch(
-            node, rows, levels, branches[child], (branches[child] == host) & (gaps_join > 0)
+            node, rows, levels, branches[child], (branches[child] == host) & (missing_join > 0)
         )
         if not is_large_enough(node, side.n_rows, side.weight):
             return Grouping(floor, 0, 0, 0.0)
@@ -156,8 +158,8 @@ def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
         return Grouping(floor, 0, 0, 0.0)
     for child in range(len(branches)):
         levels.branch[branches[child]] = child
-    if gaps_join:
-        levels.branch[GAP] = levels.branch[host]
+    if missing_join:
+        levels.branch[MISSING] = levels.branch[host]
     return Grouping(gain, len(branches), largest, spread)
 
 
@@ -186,11 +188,11 @@ def best_grouping(
     The split is left in `levels.branch` and `levels.chosen`.
     """
     present = levels.present[: _tally_present(node, rows, levels, ranks, n_levels, members)]
-    best, share = Grouping(floor, int(len(present) == 1), 0, 0.0), 1.0
+    best, proportion = Grouping(floor, int(len(present) == 1), 0, 0.0), 1.0
     if guarded and len(present) > 1:
-        share = _real_share(node, rows, levels, present)
-        floor = max(floor, 0.0) / share if share > 0 else np.inf
-    if len(present) > 1 and share > 0:
+        proportion = _real_proportion(node, rows, levels, present)
+        floor = max(floor, 0.0) / proportion if proportion > 0 else np.inf
+    if len(present) > 1 and proportion > 0:
         best = (
             _one_each(node, rows, levels, present, floor)
             if many_way
@@ -201,4 +203,4 @@ def best_grouping(
             levels.tallies[present[j] * node.width + slot] = 0.0
         if best.n_children > 1:
             levels.chosen[j], levels.chosen[-1] = present[j], len(present)
-    return best, best.gain * share
+    return best, best.gain * proportion

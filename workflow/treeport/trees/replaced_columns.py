@@ -11,7 +11,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.nodes import LEAF, Trees, value_at
-from treeport.trees.predict import ROW, Walk, branch_of, has_gaps, predict, tree_at, walk_down
+from treeport.trees.predict import ROW, Walk, branch_of, has_missing, predict, tree_at, walk_down
 from treeport.trees.threads import over_slices, useful_threads
 
 _BLOCK_CELLS = 1 << 15
@@ -103,7 +103,7 @@ def _add_changes(
     trees: Trees, groups: _Groups, versions: Array, scratch: _Scratch, changes: Array
 ) -> None:
     """`versions` is version x column x row, and its last version is the original."""
-    gaps, walk = has_gaps(versions), scratch.walk
+    any_missing, walk = has_missing(versions), scratch.walk
     for index in range(len(trees.starts) - 1):
         tree = tree_at(trees, index)
         _note_first_tests(tree, groups, scratch)
@@ -114,7 +114,7 @@ def _add_changes(
                 _copy_cells(versions[version], columns, starts, scratch.X)
                 for i in range(len(starts)):
                     walk.walkers[i] = starts[i]
-                walk_down(tree, scratch.frozen_X, walk, len(starts), gaps)
+                walk_down(tree, scratch.frozen_X, walk, len(starts), any_missing)
                 _add_differences(tree, scratch, starts, changes[group, version])
             _copy_cells(versions[len(versions) - 1], columns, starts, scratch.X)
 

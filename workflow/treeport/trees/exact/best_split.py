@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.trees.categories import best_grouping
 from treeport.trees.compiled import Array, inline
-from treeport.trees.criteria import Node, x_log_x
 from treeport.trees.encode import Encoded
+from treeport.trees.exact.categories import best_grouping
+from treeport.trees.exact.criteria import Node, x_log_x
+from treeport.trees.exact.thresholds import CONSTANT, best_cut
+from treeport.trees.exact.workspace import Rules, Workspace
 from treeport.trees.sampling import uniform
-from treeport.trees.thresholds import CONSTANT, best_cut
-from treeport.trees.workspace import Rules, Workspace
 
 _MARKED_COLUMNS = 63
 
@@ -21,7 +21,7 @@ class Split(NamedTuple):
     gain: float
     merit: float  # the gain, less the part that many categories reach by chance
     rank: int  # for a number, the highest that goes left
-    usual: int  # the child that takes a number's gaps, or categories that the node never saw
+    usual: int  # the child for a number's missing values, or for categories new to the node
     spread: float  # for the gain ratio: the sum of weight * log(weight) over the children
 
 
@@ -48,7 +48,7 @@ def _offer(
     if rules.gain_ratio:
         spread = x_log_x(cut.left_weight) + x_log_x(node.weight - cut.left_weight)
     n_children = 2 if cut.rank >= 0 else int(cut.rank == CONSTANT)
-    return Split(column, n_children, cut.gain, cut.gain, cut.rank, 1 - cut.gaps_left, spread)
+    return Split(column, n_children, cut.gain, cut.gain, cut.rank, 1 - cut.missing_left, spread)
 
 
 @inline

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline
-from treeport.trees.lanes import add_four
-from treeport.trees.workspace import ABOVE, BELOW, ROW_WIDTH, ROWS, SUMS, WEIGHT, Rows
+from treeport.trees.exact.workspace import ABOVE, BELOW, ROW_WIDTH, ROWS, SUMS, WEIGHT, Rows
+from treeport.trees.simd import add_four
 
 SQUARED, GINI, ENTROPY = range(3)
 _X_LOG_X = np.array([0.0] + [count * math.log(count) for count in range(1, 1024)])
@@ -148,24 +148,26 @@ def may_reach(
     near, inside = side.weight, tallies[at + WEIGHT]
     far = node.weight - near - inside
     if node.criterion == ENTROPY:
-        # Entropy is concave, so a row adds at least -log of its class's final share.
+        # Entropy is concave, so a row adds at least -log of its class's final proportion.
         remaining = x_log_x(near) + x_log_x(far) - side.here
         for slot in range(SUMS, node.width):
             part, before = tallies[at + slot], left[slot]
             after = max(total[slot] - before - part, 0.0)
             remaining -= x_log_x(after)
             if part > 0:
-                share = max((before + part) / (near + part), (after + part) / (far + part))
-                remaining -= part * math.log(share)
+                proportion = max((before + part) / (near + part), (after + part) / (far + part))
+                remaining -= part * math.log(proportion)
         return node.impurity - remaining >= bar
-    # The gain grows with the square of how far the left side's sums are from their fair shares.
+    # The gain grows with the square of how far the left side's sums are from proportional.
     squares = max(side.here + tallies[at + ABOVE], tallies[at + BELOW] - side.here) ** 2
     if node.criterion == GINI:
         squares, per_weight = 0.0, 1 / node.weight
         for slot in range(SUMS, node.width):
-            share, part = total[slot] * per_weight, tallies[at + slot]
-            excess = left[slot] - share * near
-            squares += max(excess + part * (1 - share), share * (inside - part) - excess) ** 2
+            proportion, part = total[slot] * per_weight, tallies[at + slot]
+            excess = left[slot] - proportion * near
+            squares += (
+                max(excess + part * (1 - proportion), proportion * (inside - part) - excess) ** 2
+            )
     if node.scale * squares < bar * min(near * (far + inside), (near + inside) * far):
         return False
     # A bin at either end passes that test, but a side's excess is at most weight times reach.

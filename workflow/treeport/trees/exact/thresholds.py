@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline
-from treeport.trees.criteria import (
+from treeport.trees.encode import MISSING
+from treeport.trees.exact.criteria import (
     SQUARED,
     Node,
     Side,
@@ -22,9 +23,7 @@ from treeport.trees.criteria import (
     with_row,
     with_tally,
 )
-from treeport.trees.encode import GAP
-from treeport.trees.lanes import LANES, count_below
-from treeport.trees.workspace import (
+from treeport.trees.exact.workspace import (
     ABOVE,
     BELOW,
     MAX_BINS,
@@ -36,6 +35,7 @@ from treeport.trees.workspace import (
     Bins,
     Rows,
 )
+from treeport.trees.simd import LANES, count_below
 
 NO_CUT, CONSTANT = -1, -2
 POSITION = 0xFFFFFFFF  # the low half of a key
@@ -46,7 +46,7 @@ _LAST_INT32 = 2**31 - 1
 class Cut(NamedTuple):
     gain: float  # without a cut: the gain to beat
     rank: int  # the highest that goes left, NO_CUT or CONSTANT
-    gaps_left: int
+    missing_left: int
     left_weight: float
 
 
@@ -59,14 +59,16 @@ def _bar(node: Node, best: Cut) -> float:
 @inline
 def _better(node: Node, best: Cut, offer: Cut) -> Cut:
     """The winner, given that `offer` has reached the bar."""
-    lower = 2 * offer.rank + offer.gaps_left < 2 * best.rank + best.gaps_left
+    lower = 2 * offer.rank + offer.missing_left < 2 * best.rank + best.missing_left
     return offer if offer.gain > best.gain + node.tolerance or best.rank < 0 or lower else best
 
 
 @inline
-def _push(bins: Bins, at: int, start: int, stop: int, low: int, high: int, gaps_left: int) -> None:
+def _push(
+    bins: Bins, at: int, start: int, stop: int, low: int, high: int, missing_left: int
+) -> None:
     segment = bins.segments[at]
-    segment["start"], segment["stop"], segment["gaps_left"] = start, stop, gaps_left
+    segment["start"], segment["stop"], segment["missing_left"] = start, stop, missing_left
     segment["low"], segment["high"] = low, high
 
 
@@ -88,14 +90,14 @@ def _sort_small(keys: Array, low: int, short: Array, ordered: Array) -> None:
 
 @inline
 def _scan_sorted(
-    node: Node, rows: Rows, bins: Bins, n_keys: int, side: Side, gaps_left: int, best: Cut
+    node: Node, rows: Rows, bins: Bins, n_keys: int, side: Side, missing_left: int, best: Cut
 ) -> Cut:
     ordered, bar = bins.spare, _bar(node, best)
     for j in range(n_keys - (side.n_rows + n_keys == node.n_rows)):
         side = with_row(node, side, bins.left, rows, ordered[j] & POSITION)
         gain, rank = gain_of(node, side), ordered[j] >> 32
         if gain >= bar and rank != ordered[j + 1] >> 32 and is_allowed(node, side):
-            best = _better(node, best, Cut(gain, rank, gaps_left, side.weight))
+            best = _better(node, best, Cut(gain, rank, missing_left, side.weight))
             bar = _bar(node, best)
     return best
 
@@ -126,14 +128,14 @@ def _scan_bins(
     node: Node, rows: Rows, bins: Bins, side: Side, at: int, shift: int, best: Cut
 ) -> Cut:
     segment = bins.segments[at]
-    low, gaps_left = segment["low"], segment["gaps_left"]
+    low, missing_left = segment["low"], segment["missing_left"]
     n_bins, bar = ((segment["high"] - low) >> shift) + 1, _bar(node, best)
     for index in range(n_bins):
         side = with_tally(node, side, bins.left, rows.total, bins.tallies, index * node.width)
         gain = gain_of(node, side)
         if gain >= bar and bins.tallies[index * node.width + ROWS] and is_allowed(node, side):
             rank = low + ((index + 1) << shift) - 1
-            best = _better(node, best, Cut(gain, rank, gaps_left, side.weight))
+            best = _better(node, best, Cut(gain, rank, missing_left, side.weight))
             bar = _bar(node, best)
     return best
 
@@ -158,11 +160,11 @@ def _queue_promising(
 ) -> int:
     """Replace the segment `at` by those of its bins that may reach `bar`. Returns the new top."""
     segment = bins.segments[at]
-    start, low, high, gaps_left = (
+    start, low, high, missing_left = (
         segment["start"],
         segment["low"],
         segment["high"],
-        segment["gaps_left"],
+        segment["missing_left"],
     )
     side, kept = start_side(node, bins.left, rows.total, bins.before, at * node.width), 0
     for index in range(((high - low) >> shift) + 1):
@@ -173,7 +175,9 @@ def _queue_promising(
             and bins.tallies[own + ROWS] > 1
         ):
             first, stop = low + (index << shift), kept + int(bins.tallies[own + ROWS])
-            _push(bins, at, start + kept, start + stop, first, first + (1 << shift) - 1, gaps_left)
+            _push(
+                bins, at, start + kept, start + stop, first, first + (1 << shift) - 1, missing_left
+            )
             _note_side(node, side, bins, at)
             bins.cursors[index], at, kept = kept, at + 1, stop
         side = with_tally(node, side, bins.left, rows.total, bins.tallies, own)
@@ -200,15 +204,15 @@ def _rank_range(keys: Array, n_keys: int) -> tuple[int, int]:
 
 
 @inline
-def _queue_around_gaps(node: Node, rows: Rows, bins: Bins, high: int) -> None:
-    """Queue the rows that have a value twice: with the gaps to their right, and to their left."""
+def _queue_around_missing(node: Node, rows: Rows, bins: Bins, high: int) -> None:
+    """Queue the rows that have a value twice: with missing values on the right, and on the left."""
     bins.before[node.width : 2 * node.width] = 0.0
-    n_values, n_gaps = 0, 0
+    n_values, n_missing = 0, 0
     for j in range(node.n_rows):
         key = bins.keys[j]
-        bins.keys[np.uint32(n_values)] = bins.spare[np.uint32(n_gaps)] = key
-        n_values, n_gaps = n_values + (key >> 32 != GAP), n_gaps + (key >> 32 == GAP)
-    for j in range(n_gaps):
+        bins.keys[np.uint32(n_values)] = bins.spare[np.uint32(n_missing)] = key
+        n_values, n_missing = n_values + (key >> 32 != MISSING), n_missing + (key >> 32 == MISSING)
+    for j in range(n_missing):
         add_row(node, bins.before, node.width, rows, bins.spare[j] & POSITION)
     low, again = _rank_range(bins.keys, n_values)[0], bins.keys[n_values:]
     for j in range(n_values):
@@ -223,8 +227,8 @@ def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Arr
     for i in range(len(members)):
         bins.keys[i] = np.int64(ranks[members[i]]) << 32 | i
     low, high = _rank_range(bins.keys, len(members))
-    if low == GAP != high:
-        _queue_around_gaps(node, rows, bins, high)
+    if low == MISSING != high:
+        _queue_around_missing(node, rows, bins, high)
         return 2
     _push(bins, 0, 0, len(members), low, high, 0)
     return int(low != high)
@@ -254,7 +258,7 @@ def best_cut(
         waiting = _tally_column(node, rows, bins, ranks, members, few_ranks)
     else:
         waiting = _queue_column(node, rows, bins, ranks, members)
-    best, has_gaps = Cut(floor, NO_CUT if waiting else CONSTANT, 0, 0.0), waiting == 2
+    best, has_missing = Cut(floor, NO_CUT if waiting else CONSTANT, 0, 0.0), waiting == 2
     while waiting:
         waiting -= 1
         segment, shift = bins.segments[waiting], 0
@@ -263,7 +267,9 @@ def best_cut(
         if not is_tallied:
             if len(keys) <= min(SMALL, span * bin_cost) and span < _LAST_INT32 >> SMALL_BITS:
                 _sort_small(keys, segment["low"], bins.short, bins.spare)
-                best = _scan_sorted(node, rows, bins, len(keys), side, segment["gaps_left"], best)
+                best = _scan_sorted(
+                    node, rows, bins, len(keys), side, segment["missing_left"], best
+                )
                 continue
             shift = _bin_shift(len(keys), span)
             _tally_keys(node, rows, bins.tallies, keys, segment["low"], span, shift)
@@ -271,6 +277,6 @@ def best_cut(
         if shift:
             bar = _bar(node, best) - node.tolerance  # the bound has its own rounding
             waiting = _queue_promising(node, rows, bins, keys, waiting, shift, bar)
-    # A gap that the node never saw follows the larger child.
-    gaps_left = best.gaps_left if has_gaps else int(2 * best.left_weight >= node.weight)
-    return Cut(best.gain, best.rank, gaps_left, best.left_weight)
+    # If the node had no missing value, a later one follows the larger child.
+    missing_left = best.missing_left if has_missing else int(2 * best.left_weight >= node.weight)
+    return Cut(best.gain, best.rank, missing_left, best.left_weight)

@@ -6,7 +6,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
-from treeport.trees.lanes import LANES
+from treeport.trees.simd import LANES
 
 # A tally describes some rows: how many, their weight, then the sums that criteria.py explains.
 ROWS, WEIGHT, SUMS = 0, 1, 2
@@ -20,7 +20,7 @@ PENDING = np.dtype(
     [(name, "i8") for name in ("node", "start", "stop", "depth", "seed", "constant")]
 )
 # Rows of one column that wait to be searched: their place among the keys, and their ranks.
-SEGMENT = np.dtype([(name, "i8") for name in ("start", "stop", "low", "high", "gaps_left")])
+SEGMENT = np.dtype([(name, "i8") for name in ("start", "stop", "low", "high", "missing_left")])
 # Each round of binning uses up bits of a 32-bit rank, which bounds the segments that can wait.
 _MAX_SEGMENTS = 5 * MAX_BINS
 

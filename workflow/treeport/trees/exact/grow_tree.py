@@ -1,17 +1,17 @@
-"""The one grower, for every algorithm and for classes and numbers alike."""
+"""Grows one tree. The same loop serves every algorithm, and classes and numbers alike."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from treeport.trees.choose import Split, choose_split
 from treeport.trees.compiled import Array, inline, kernel
 from treeport.trees.encode import Encoded
-from treeport.trees.nodes import GAPS_LEFT, LEAF, MOST_SUBSET_LEVELS, ROUTE_HEADER
-from treeport.trees.partition import divide, set_thresholds, write_category_test
-from treeport.trees.rows import describe, load_rows, weight_of
+from treeport.trees.exact.best_split import Split, choose_split
+from treeport.trees.exact.node_tallies import describe, load_rows, weight_of
+from treeport.trees.exact.partition import divide, set_thresholds, write_category_test
+from treeport.trees.exact.workspace import Rows, Rules, Workspace
+from treeport.trees.nodes import LEAF, MISSING_LEFT, MOST_SUBSET_LEVELS, ROUTE_HEADER
 from treeport.trees.sampling import derive
-from treeport.trees.workspace import Rows, Rules, Workspace
 
 OUT_OF_ROUTES = -1
 
@@ -106,11 +106,11 @@ def grow_tree(
         inner, n_levels = room.nodes[index], data.n_levels[split.column]
         inner["column"], inner["child"] = split.column, n_nodes
         if not n_levels:
-            inner["kind"], inner["threshold"] = GAPS_LEFT + split.usual, np.inf
+            inner["kind"], inner["threshold"] = MISSING_LEFT + split.usual, np.inf
         elif n_routes + ROUTE_HEADER + 2 * (n_levels + 1) > len(room.routes):
             return 0, 0, OUT_OF_ROUTES
         else:
-            # A bit for gaps, one for each category, and one for those that are new.
+            # A bit for missing values, one for each category, and one for new categories.
             mask_bits = (n_levels + 2) * (not rules.many_way and n_levels <= MOST_SUBSET_LEVELS)
             kind, length = write_category_test(
                 work.levels, split, mask_bits, room.routes[n_routes:]

@@ -2,82 +2,20 @@
 
 import math
 import threading
-from typing import NamedTuple
 
 import numpy as np
 
-from treeport.trees.compiled import Array, frozen
+from treeport.trees.compiled import frozen
 from treeport.trees.encode import Encoded
-from treeport.trees.grower import OUT_OF_ROUTES, Room, grow_tree
+from treeport.trees.exact.grow_tree import OUT_OF_ROUTES, Room, grow_tree
+from treeport.trees.exact.workspace import Rules, allocate
 from treeport.trees.nodes import CLASS, LEAF_NODE, NODE, Collector, Trees
-from treeport.trees.sampling import draw_sample
+from treeport.trees.sampling import Sampler
 from treeport.trees.threads import in_order, slices, useful_threads
-from treeport.trees.workspace import Rules, allocate
 
 # Targets are brought near 2 ** 200, exactly, so that squares neither overflow nor vanish.
 _TARGET_EXPONENT = 200
 _ROWS_PER_TASK = 50_000
-_EQUAL = frozen((), np.float64)
-
-
-def balanced(data: Encoded, weights: Array) -> Array:
-    """For each class, the factor that gives all classes the same total weight."""
-    totals = np.bincount(data.target.astype(np.intp), weights, data.n_classes)
-    return totals.sum() / (np.count_nonzero(totals) or 1) / np.where(totals > 0, totals, np.inf)
-
-
-class Sampler(NamedTuple):
-    """The row weights of each tree: the given ones, or a bootstrap sample that follows them."""
-
-    weights: Array
-    seed: int
-    n_draws: int  # from the rows that have weight; 0 for no bootstrap
-    relative: Array  # the weights over their mean, or empty if they are equal
-    rebalance: bool  # whether each sample's classes are weighted to be equal
-
-    @classmethod
-    def of(
-        cls, weights: Array, seed: int = 0, n_draws: int = 0, rebalance: bool = False
-    ) -> "Sampler":
-        uneven = n_draws and weights.min() != weights.max()
-        relative = frozen(weights / weights[weights > 0].mean(), np.float64) if uneven else _EQUAL
-        return cls(frozen(weights, np.float64), seed, n_draws, relative, rebalance)
-
-    @property
-    def total_weight(self) -> float:
-        return float(self.n_draws or self.weights.sum())
-
-    def _draw(self, tree: int, relative: Array) -> Array:
-        sample, n_draws = np.empty(len(self.weights)), self.n_draws
-        if len(self.relative):  # make up for the draws that fall on rows without weight
-            n_draws = n_draws * len(sample) // int(np.count_nonzero(self.weights))
-        draw_sample(self.seed, tree, n_draws, relative, sample)
-        return sample
-
-    def sample(self, tree: int) -> Array:
-        sample = self._draw(tree, self.relative)
-        if not len(self.relative):
-            return sample
-        # Where a few rows hold all the weight, every draw can miss them. A tree needs some row.
-        if not sample.any():
-            sample = self._draw(tree, _EQUAL) * self.relative
-        if not sample.any():
-            sample = self.relative
-        return sample / sample.sum() * self.n_draws
-
-    def out_of_bag(self, tree: int) -> Array:
-        """The rows that a tree never drew. A row's weight has no bearing on being among them."""
-        undrawn = self._draw(tree, _EQUAL) == 0
-        return np.flatnonzero(undrawn & (self.sample(tree) == 0) if len(self.relative) else undrawn)
-
-    def for_tree(self, tree: int, data: Encoded) -> Array:
-        if not self.n_draws:
-            return self.weights
-        weights = self.sample(tree)
-        if self.rebalance:
-            weights *= balanced(data, weights)[data.target.astype(np.intp)]
-        weights.flags.writeable = False
-        return weights
 
 
 class Grower(threading.local):

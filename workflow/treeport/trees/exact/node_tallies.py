@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from treeport.trees.compiled import Array, inline
-from treeport.trees.criteria import ENTROPY, GINI, SQUARED, Node
 from treeport.trees.encode import Encoded
-from treeport.trees.workspace import ABOVE, BELOW, ROW_WIDTH, SUMS, WEIGHT, Rows, Rules
+from treeport.trees.exact.criteria import ENTROPY, GINI, SQUARED, Node
+from treeport.trees.exact.workspace import ABOVE, BELOW, ROW_WIDTH, SUMS, WEIGHT, Rows, Rules
 
 _ROUNDING = 1e-12  # relative to the terms that a gain is made of
 
