@@ -16,9 +16,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.trees.compiled import Array, frozen, inline, kernel
+from treeport.trees.compiled import Array, inline, kernel
 from treeport.trees.nodes import MISSING_RIGHT, Trees
 from treeport.trees.predict import branch_of, number_branch
+from treeport.trees.simd import CACHE_LINE, empty_aligned
 from treeport.trees.summary import Summary, summarise
 from treeport.trees.threads import over_slices, useful_threads
 
@@ -177,10 +178,10 @@ class _Prepared(NamedTuple):
         path = _Path(
             np.zeros(n_depths, _STEP),
             np.zeros(n_columns, np.int64),
-            np.empty((n_depths, n_rows)),
-            np.empty((n_depths, n_rows), np.int64),
-            np.empty((n_depths, self.n_points, n_rows)),
-            np.empty((self.first_sum[-1], self.n_points, n_rows)),
+            empty_aligned((n_depths, n_rows)),
+            empty_aligned((n_depths, n_rows)).view(np.int64),
+            empty_aligned((n_depths, self.n_points, n_rows)),
+            empty_aligned((self.first_sum[-1], self.n_points, n_rows)),
             self.first_sum,
             *_gauss_legendre(self.n_points),
         )
@@ -203,11 +204,16 @@ def _batches(trees: Trees) -> Iterator[list[_Prepared]]:
 
 def _add_batch(batch: list[_Prepared], X: Array, values: Array, threads: int) -> None:
     def explain(part: slice) -> None:
-        columns = frozen(X[part].T, np.float64)
-        credit = np.ascontiguousarray(values[part].transpose(1, 2, 0))
+        # Spare rows fill up the last cache line, so that every array of rows begins on one.
+        n_rows = part.stop - part.start
+        width = n_rows + -n_rows % CACHE_LINE if n_rows > CACHE_LINE else n_rows
+        columns, credit = np.zeros((X.shape[1], width)), empty_aligned((*values.shape[1:], width))
+        columns[:, :n_rows] = X[part].T
+        credit[..., :n_rows] = values[part].transpose(1, 2, 0)
+        credit[..., n_rows:] = 0.0
         for one in batch:
             _add_tree(one.tree, one.summary, columns, one.start_path(*columns.shape), credit)
-        values[part] = credit.transpose(2, 0, 1)
+        values[part] = credit[..., :n_rows].transpose(2, 0, 1)
 
     is_wide = max(one.first_sum[-1] for one in batch) > _MANY_SUMS
     over_slices(explain, len(X), threads, _BLOCK_ROWS // 4 if is_wide else _BLOCK_ROWS)

@@ -1,7 +1,9 @@
-"""Two operations on several numbers at once, which numba does not find by itself.
+"""Work on several numbers at once, where numba does not find the way by itself.
 
-They use LLVM's portable vectors, and so suit whatever processor compiles them.
+The two operations use LLVM's portable vectors, and so suit whatever processor compiles them.
 """
+
+import math
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from treeport.trees.compiled import Array, compiled_as
 from treeport.trees.numba_internals import vector_add, vector_count_below
 
 LANES = 32
+CACHE_LINE = 8  # in float64
 
 
 @compiled_as(vector_add(4))
@@ -21,3 +24,11 @@ def add_four(sums: Array, at: int, terms: Array, start: int) -> None:
 def count_below(keys: Array, start: int, key: int) -> int:
     """The keys must be contiguous int32."""
     return int(np.count_nonzero(keys[start : start + LANES] < key))
+
+
+def empty_aligned(shape: tuple[int, ...]) -> Array:
+    """Room for float64 that begins on a cache line, so that no vector lies across two."""
+    size = math.prod(shape)
+    room = np.empty(size + CACHE_LINE)
+    start = -(room.ctypes.data // room.itemsize) % CACHE_LINE
+    return room[start : start + size].reshape(shape)
