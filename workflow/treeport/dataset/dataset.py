@@ -16,6 +16,7 @@ class Dataset:
     cleaning: Cleaning  # not yet learned
     values: Array  # rows x the cleaning's columns, not yet cleaned; the training rows come first
     target: Array
+    weights: Array  # of each row: above 0, and 1 on average over the training rows
     n_train: int
     layout: Layout
     later_levels: list[list[str]]  # for each column, the categories that only test rows have

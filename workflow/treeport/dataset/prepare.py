@@ -27,6 +27,7 @@ class Preparation:
             cleaning=cleaning,
             values=values,
             target=target.values[order],
+            weights=np.ones(len(order)),
             n_train=len(split.train),
             layout=split.layout.take(order),
             later_levels=[list(typed.later_levels) for typed in needed],

@@ -81,7 +81,7 @@ def class_curves(
     false_rates, true_rates = _thinned(*metrics.roc_curve(positive, scores)[:2])
     area = score_once("auc", positive, np.column_stack([1 - scores, scores]))
     return ClassCurves(
-        auc=auc_of(area, target, outputs, [label], units),
+        auc=auc_of(area, target, outputs, [label], units, np.ones(len(target))),
         roc=(false_rates, true_rates),
         band=_band(scores, positive, units, seed),
         precision_recall=_thinned(recall, precision),

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
-from treeport.evaluate.resampling import TAILS, Units, t_quantile
+from treeport.evaluate.resampling import TAILS, Units, efficiency, t_quantile
 from treeport.scores.decision import decide
 from treeport.scores.metrics import metrics_for, score_once, unit_of
 from treeport.scores.score import Score, Scores
@@ -36,7 +36,9 @@ def _variance(influence: Array, units: Units) -> float:
     return float(np.square(units.totals(influence)).sum() * widening)
 
 
-def _as_proportion(value: float, influence: Array, units: Units, classes: list[Array]) -> Score:
+def _as_proportion(
+    value: float, influence: Array, units: Units, classes: list[Array], weights: Array
+) -> Score:
     """Wilson's interval for as many independent rows as would give the same variance.
 
     The value is a mean over the `classes`, each a mask of its rows.
@@ -44,12 +46,16 @@ def _as_proportion(value: float, influence: Array, units: Units, classes: list[A
     variance = _variance(influence, units)
     if math.isnan(variance) or math.isnan(value):
         return Score(value)
-    n_rows = _combined([int(own.sum()) for own in classes])
-    counts = [units.count(own) for own in classes]
+    n_rows = _combined([own.sum() * efficiency(weights[own]) for own in classes])
+    counts = _effective_units(classes, units, weights)
     if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
         return wilson(value, min(n_rows * units.n_units / len(influence), _combined(counts)))
     most = _combined(counts) if min(counts) < min(_FEW_UNITS, units.n_units / 2) else n_rows
     return wilson(value, min(value * (1 - value) / variance, most))
+
+
+def _effective_units(classes: list[Array], units: Units, weights: Array) -> list[float]:
+    return [units.count(own) * efficiency(weights[own]) for own in classes]
 
 
 def _combined(counts: Sequence[float]) -> float:
@@ -57,51 +63,56 @@ def _combined(counts: Sequence[float]) -> float:
     return len(counts) ** 2 / sum(1 / count for count in counts)
 
 
-def proportion_of(right: Array, among: Array, units: Units) -> Score:
+def proportion_of(right: Array, among: Array, units: Units, weights: Array | None = None) -> Score:
     """The proportion of the rows `among` that are `right`."""
-    n_rows = int(among.sum())
-    if not n_rows:
+    weights = np.ones(len(right)) if weights is None else weights
+    among = among & (weights > 0)
+    if not among.any():
         return Score(math.nan)
-    proportion = float(right[among].mean())
-    if units.are_rows:
-        return wilson(proportion, n_rows)
-    return _as_proportion(proportion, (right - proportion) * among / n_rows, units, [among])
+    proportion = float(np.average(right[among], weights=weights[among]))
+    if units.are_rows and np.ptp(weights[among]) == 0:
+        return wilson(proportion, int(among.sum()))
+    influence = (right - proportion) * among * weights / weights[among].sum()
+    return _as_proportion(proportion, influence, units, [among], weights)
 
 
-def _balanced_accuracy(target: Array, right: Array, units: Units) -> Score:
+def _balanced_accuracy(target: Array, right: Array, units: Units, weights: Array) -> Score:
     labels = np.unique(target, return_inverse=True)[1]
-    counts = np.bincount(labels)
-    recalls = np.bincount(labels, right) / counts
-    influence = (right - recalls[labels]) / counts[labels] / len(counts)
-    return _as_proportion(
-        recalls.mean(), influence, units, [labels == label for label in range(len(counts))]
-    )
+    totals = np.bincount(labels, weights)
+    recalls = np.bincount(labels, right * weights) / totals
+    influence = (right - recalls[labels]) * weights / totals[labels] / len(totals)
+    classes = [labels == label for label in range(len(totals))]
+    return _as_proportion(recalls.mean(), influence, units, classes, weights)
 
 
-def _placements(scores: Array, positive: Array) -> Array:
+def _placements(scores: Array, positive: Array, weights: Array) -> Array:
     """Each row's influence on the AUC, as in DeLong's method."""
-    overall, influence = stats.rankdata(scores), np.empty(len(scores))
+    ranks, influence = np.unique(scores, return_inverse=True)[1], np.empty(len(scores))
     for own, sign in ((positive, 1), (~positive, -1)):
-        beaten = (overall[own] - stats.rankdata(scores[own])) / np.count_nonzero(~own)
-        influence[own] = sign * (beaten - beaten.mean()) / len(beaten)
+        others = np.bincount(ranks, weights * ~own)
+        beaten = ((np.cumsum(others) - others / 2) / others.sum())[ranks[own]]
+        parts = weights[own] / weights[own].sum()
+        influence[own] = sign * (beaten - np.average(beaten, weights=weights[own])) * parts
     return influence
 
 
-def auc_of(value: float, target: Array, outputs: Array, labels: list[int], units: Units) -> Score:
+def auc_of(
+    value: float, target: Array, outputs: Array, labels: list[int], units: Units, weights: Array
+) -> Score:
     """DeLong's interval for the mean AUC of these classes, taken on the logit scale."""
     if math.isnan(value):
         return Score(value)
     influence = np.mean(
-        [_placements(outputs[:, label], target == label) for label in labels], axis=0
+        [_placements(outputs[:, label], target == label, weights) for label in labels], axis=0
     )
     variance = _variance(influence, units)
     rarer = [min(target == label, target != label, key=np.count_nonzero) for label in labels]
     if not 0 < value < 1 or (variance < 1e-24 and np.ptp(outputs, axis=0).any()):
-        return _as_proportion(value, influence, units, rarer)
+        return _as_proportion(value, influence, units, rarer, weights)
     half = _Z * math.sqrt(variance) / (value * (1 - value))
     low, high = special.expit(special.logit(value) + np.array([-half, half]))
-    counts = [units.count(own) for own in rarer]
-    if half > 0 and min(counts) < min(_FEW_UNITS, units.n_units / 2):
+    counts = _effective_units(rarer, units, weights)
+    if variance >= 1e-24 and min(counts) < min(_FEW_UNITS, units.n_units / 2):
         # A row's place among the other class varies about half as much as a yes or no does.
         at_least = wilson(value, 2 * _combined(counts))
         low, high = min(low, at_least.low), max(high, at_least.high)
@@ -124,23 +135,25 @@ def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Arra
 
 
 def _number_scores(
-    values: dict[str, float], target: Array, outputs: Array, units: Units, seed: int
+    target: Array, outputs: Array, units: Units, seed: int, weights: Array
 ) -> Scores:
     units, unit = units.pooled(), unit_of(target)
-    draws, ones = units.draws(_DRAWS, np.random.default_rng(seed)), np.ones(len(target))
-    errors, spread = (
-        np.abs(outputs[:, 0] - target) / unit,
-        np.square((target - target.mean()) / unit),
-    )
+    draws = units.draws(_DRAWS, np.random.default_rng(seed))
+    errors = np.abs(outputs[:, 0] - target) / unit
+    spread = np.square(target / unit - np.average(target / unit, weights=weights))
     bounds = {
-        "rmse": np.sqrt(_ratio_bounds(errors**2, ones, units, draws)) * unit,
-        "mae": _ratio_bounds(errors, ones, units, draws) * unit,
-        "r2": 1 - _ratio_bounds(errors**2, spread, units, draws)[::-1],
+        "rmse": np.sqrt(_ratio_bounds(errors**2 * weights, weights, units, draws)) * unit,
+        "mae": _ratio_bounds(errors * weights, weights, units, draws) * unit,
+        "r2": 1 - _ratio_bounds(errors**2 * weights, spread * weights, units, draws)[::-1],
     }
     return {
-        name: Score(value, np.minimum(bounds[name][0], value), np.maximum(bounds[name][1], value))
-        for name, value in values.items()
+        name: _around(score_once(name, target, outputs, weights), *bounds[name])
+        for name in metrics_for(0)
     }
+
+
+def _around(value: float, low: float, high: float) -> Score:
+    return Score(value, float(np.minimum(low, value)), float(np.maximum(high, value)))
 
 
 def scores_with_intervals(
@@ -150,19 +163,29 @@ def scores_with_intervals(
     seed: int,
     positive: int | None = None,
     answers: Array | None = None,
+    weights: Array | None = None,
 ) -> Scores:
-    """`answers` are the model's decisions. By default they are the most probable classes."""
+    """`answers` are the model's decisions. By default they are the most probable classes.
+
+    Only the ratios of the rows' `weights` matter: a heavy row is still one observation.
+    """
     n_classes = outputs.shape[1]
-    if n_classes == 1:
-        values = {name: score_once(name, target, outputs) for name in metrics_for(0)}
-        return _number_scores(values, target, outputs, units, seed)
     answers = decide(outputs) if answers is None else answers
+    weights = np.ones(len(target)) if weights is None else weights / weights.max()
+    if not (kept := weights > 0).all():
+        target, outputs, answers, weights = (
+            one[kept] for one in (target, outputs, answers, weights)
+        )
+        units = units.take(kept)
+    if n_classes == 1:
+        return _number_scores(target, outputs, units, seed, weights)
     right = (answers == target).astype(float)
     labels = [1] if n_classes == 2 else np.unique(target).astype(int).tolist()
+    area = score_once("auc", target, outputs, weights)
     scores = {
-        "accuracy": proportion_of(right, np.ones(len(target), bool), units),
-        "balanced_accuracy": _balanced_accuracy(target, right, units),
-        "auc": auc_of(score_once("auc", target, outputs), target, outputs, labels, units),
+        "accuracy": proportion_of(right, np.ones(len(target), bool), units, weights),
+        "balanced_accuracy": _balanced_accuracy(target, right, units, weights),
+        "auc": auc_of(area, target, outputs, labels, units, weights),
     }
     if positive is not None:
         among = {
@@ -170,13 +193,15 @@ def scores_with_intervals(
             "specificity": target != positive,
             "precision": answers == positive,
         }
-        scores |= {name: proportion_of(right, rows, units) for name, rows in among.items()}
+        scores |= {name: proportion_of(right, rows, units, weights) for name, rows in among.items()}
     return scores
 
 
-def baseline_outputs(train_target: Array, n_classes: int, n_rows: int) -> Array:
+def baseline_outputs(
+    train_target: Array, n_classes: int, n_rows: int, weights: Array | None = None
+) -> Array:
     """Always the training rows' class proportions, and so their majority, or their mean."""
     if not n_classes:
-        return np.full((n_rows, 1), train_target.mean())
-    proportions = np.bincount(train_target.astype(np.intp), minlength=n_classes) / len(train_target)
-    return np.tile(proportions, (n_rows, 1))
+        return np.full((n_rows, 1), np.average(train_target, weights=weights))
+    totals = np.bincount(train_target.astype(np.intp), weights, n_classes)
+    return np.tile(totals / totals.sum(), (n_rows, 1))

@@ -21,6 +21,12 @@ def t_quantile(degrees: float) -> float:
     return float(special.stdtrit(degrees, TAILS[1]))
 
 
+def efficiency(weights: Array) -> float:
+    """What a row is worth under these weights, from 0 to 1: Kish's effective size for each row."""
+    relative = weights / weights.max()
+    return float(relative.mean() ** 2 / np.square(relative).mean())
+
+
 class Units(NamedTuple):
     """Rows, whole groups, or blocks of time."""
 
@@ -49,6 +55,10 @@ class Units(NamedTuple):
     def are_enough(self) -> bool:
         """A few groups cannot show how groups differ."""
         return self.n_units >= (2 if self.are_rows else _FEWEST_GROUPS)
+
+    def take(self, rows: Array) -> "Units":
+        of_row, distinct = pd.factorize(self.of_row[rows])
+        return self._replace(of_row=of_row, n_units=len(distinct))
 
     def pooled(self) -> "Units":
         """Bundles of independent units are independent too, and far quicker to draw."""

@@ -93,5 +93,8 @@ def metrics_for(n_classes: int) -> list[str]:
     return list(CLASS_METRICS if n_classes else NUMBER_METRICS)
 
 
-def score_once(metric: str, target: Array, predictions: Array) -> float:
-    return float(METRICS[metric].score(target, predictions[None], np.ones((len(target), 1)))[0, 0])
+def score_once(
+    metric: str, target: Array, predictions: Array, weights: Array | None = None
+) -> float:
+    weights = np.ones(len(target)) if weights is None else weights
+    return float(METRICS[metric].score(target, predictions[None], weights[:, None])[0, 0])
