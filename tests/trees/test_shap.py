@@ -53,5 +53,5 @@ def test_values_do_not_depend_on_how_many_trees_are_held_at_once(monkeypatch):
     frame, y = random_table(0, 100, 3)
     model = ForestClassifier(5, random_state=0).fit(frame, y)
     all_at_once = model.shap_values(frame)
-    monkeypatch.setattr("treeport.trees.shap._VALUES_AT_ONCE", 1)
+    monkeypatch.setattr("treeport.trees.nodes._BATCH_SIZE", 1)
     assert (model.shap_values(frame) == all_at_once).all()

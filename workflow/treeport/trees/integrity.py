@@ -19,22 +19,23 @@ _FORMS = {
 }
 
 
-def _masks_fit(offsets: Array, routes: Array) -> bool:
-    if not np.all((offsets >= 0) & (offsets < len(routes))):
+def _masks_fit(offsets: Array, ends: Array, routes: Array) -> bool:
+    """`ends` says where the routes of each node's own tree end."""
+    if not np.all(offsets < ends):
         return False
     start = offsets.astype(np.int64)
-    return bool(np.all((routes[start] >= 0) & (start + 1 + (routes[start] >> 5) < len(routes))))
+    return bool(np.all((routes[start] >= 0) & (start + 1 + (routes[start] >> 5) < ends)))
 
 
-def _listed_children(offsets: Array, routes: Array) -> Array | None:
+def _listed_children(offsets: Array, ends: Array, routes: Array) -> Array | None:
     """The number of children of each LISTED node, or None if an entry is unsound."""
-    if not np.all((offsets >= 0) & (offsets <= len(routes) - ROUTE_HEADER)):
+    if not np.all(offsets <= ends - ROUTE_HEADER):
         return None
     start = offsets.astype(np.int64)
     n_children, default, n_listed = (
         routes[start + i].astype(np.int64) for i in range(ROUTE_HEADER)
     )
-    fits = (n_listed >= 1) & (start + ROUTE_HEADER + 2 * n_listed <= len(routes))
+    fits = (n_listed >= 1) & (start + ROUTE_HEADER + 2 * n_listed <= ends)
     if not np.all(fits & (n_children >= 2) & (default >= 0) & (default < n_children)):
         return None
     if n_listed.sum() > len(routes):
@@ -47,45 +48,68 @@ def _listed_children(offsets: Array, routes: Array) -> Array | None:
     )
 
 
-def _fault_in_proportions(tree: Trees, leaf_starts: Array) -> str | None:
-    labels, is_last = tree.classes["label"], tree.classes["is_last"] != 0
+def _fault_in_proportions(trees: Trees, leaf_starts: Array) -> str | None:
+    labels, is_last = trees.classes["label"], trees.classes["is_last"] != 0
     is_first = np.append(True, is_last[:-1])
-    ascending = np.all(is_last[:-1] | (labels[:-1] < labels[1:])) and labels.max() < tree.n_outputs
-    if not (ascending and is_last[-1] and is_first[leaf_starts].all()):
+    ascending = np.all(is_last[:-1] | (labels[:-1] < labels[1:])) and labels.max() < trees.n_outputs
+    if not (ascending and is_last[trees.starts[1:, 1] - 1].all() and is_first[leaf_starts].all()):
         return "a leaf's list of classes is broken"
-    totals = np.add.reduceat(tree.values, np.flatnonzero(is_first))
-    if np.any(tree.values < 0) or not np.allclose(totals, 1):
+    totals = np.add.reduceat(trees.values, np.flatnonzero(is_first))
+    if np.any(trees.values < 0) or not np.allclose(totals, 1):
         return "a leaf's class proportions do not sum to 1"
     return None
 
 
-def _fault_in_tree(tree: Trees, n_levels: Array) -> str | None:
-    inner = np.flatnonzero(tree.nodes["kind"] != LEAF)
-    nodes, leaves = tree.nodes[inner], tree.leaves[tree.nodes["kind"] == LEAF]
-    kind, threshold = nodes["kind"], nodes["threshold"]
-    if np.any(kind > LISTED) or np.any(nodes["column"] >= len(n_levels)):
+def _count_children(trees: Trees, nodes: Array, tree_of: Array) -> Array | None:
+    """For inner nodes. None if a list of categories is unsound."""
+    is_subset, is_listed = nodes["kind"] == SUBSET, nodes["kind"] == LISTED
+    if np.any(nodes["threshold"][is_subset | is_listed] < 0):
+        return None
+    offsets = np.floor(nodes["threshold"]) + trees.starts[tree_of, 2]
+    ends = trees.starts[tree_of + 1, 2]
+    listed = _listed_children(offsets[is_listed], ends[is_listed], trees.routes)
+    if listed is None or not _masks_fit(offsets[is_subset], ends[is_subset], trees.routes):
+        return None
+    n_children = np.full(len(nodes), 2)
+    n_children[is_listed] = listed
+    return n_children
+
+
+def _form_trees(trees: Trees, inner: Array, tree_of: Array, n_children: Array) -> bool:
+    """The children's stretches and the roots must tile the table, each behind its parent."""
+    roots = trees.starts[:-1, 0]
+    children = trees.nodes["child"][inner] + roots[tree_of]
+    if np.any(children <= inner) or np.any(children + n_children > trees.starts[tree_of + 1, 0]):
+        return False
+    firsts, lengths = np.append(roots, children), np.append(np.ones_like(roots), n_children)
+    order = np.argsort(firsts)
+    edges = np.cumsum(np.append(0, lengths[order]))
+    return np.array_equal(edges, np.append(firsts[order], len(trees.nodes)))
+
+
+def _fault_in_tests(trees: Trees, n_levels: Array) -> str | None:
+    inner = np.flatnonzero(trees.nodes["kind"] != LEAF)
+    nodes, tree_of = trees.nodes.take(inner), trees.tree_of_nodes()[inner]
+    if np.any(nodes["kind"] > LISTED) or np.any(nodes["column"] >= len(n_levels)):
         return "a node tests a column that the model lacks"
-    if np.isnan(threshold).any() or np.any((kind >= SUBSET) != (n_levels[nodes["column"]] > 0)):
+    fits = (nodes["kind"] >= SUBSET) == (n_levels[nodes["column"]] > 0)
+    if np.isnan(nodes["threshold"]).any() or not fits.all():
         return "a node's test does not fit its column"
-    n_children, listed = (
-        np.full(len(nodes), 2),
-        _listed_children(threshold[kind == LISTED], tree.routes),
-    )
-    if listed is None or not _masks_fit(threshold[kind == SUBSET], tree.routes):
+    n_children = _count_children(trees, nodes, tree_of)
+    if n_children is None:
         return "a node's list of categories is broken"
-    n_children[kind == LISTED] = listed
-    # The children's stretches must tile the table after the root, each behind its parent.
-    order = np.argsort(nodes["child"])
-    edges = np.cumsum(np.append(1, n_children[order]))
-    tiled = np.array_equal(edges, np.append(nodes["child"][order], len(tree.nodes)))
-    if not tiled or np.any(nodes["child"] <= inner):
-        return "its nodes do not form a tree"
-    weights = leaves["weight"]
-    if np.any(leaves["value"] >= len(tree.values)) or not np.all(
-        (weights > 0) & (weights < np.inf)
-    ):
+    return (
+        None if _form_trees(trees, inner, tree_of, n_children) else "its nodes do not form a tree"
+    )
+
+
+def _fault_in_leaves(trees: Trees) -> str | None:
+    at = np.flatnonzero(trees.nodes["kind"] == LEAF)
+    weights, tree_of = trees.leaves["weight"][at], trees.tree_of_nodes()[at]
+    places = trees.leaves["value"][at] + trees.starts[tree_of, 1]
+    if not np.all((places < trees.starts[tree_of + 1, 1]) & (weights > 0) & (weights < np.inf)):
         return "a leaf has no value or no weight"
-    return _fault_in_proportions(tree, leaves["value"]) if tree.has_proportions else None
+    return _fault_in_proportions(trees, places) if trees.has_proportions else None
 
 
 def _outputs_fit(trees: Trees) -> bool:
@@ -110,4 +134,5 @@ def find_fault(arrays: Mapping[str, Array], n_levels: Array, n_outputs: int) -> 
         return "its trees' outputs do not match its target"
     if not np.isfinite(trees.values).all():
         return "a leaf's value is not a number"
-    return next(filter(None, (_fault_in_tree(tree, n_levels) for tree in trees.each())), None)
+    faults = (_fault_in_tests(one, n_levels) or _fault_in_leaves(one) for one in trees.batches())
+    return next(filter(None, faults), None)

@@ -1,6 +1,7 @@
 """The flat node table that holds every kind of tree and forest."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ LEAF_NODE = np.dtype([("weight", "<f8"), ("value", "<u4"), ("rows", "<u4"), ("ki
 # The class that a proportion belongs to, and whether it is the last of its leaf.
 CLASS = np.dtype([("label", "<u4"), ("is_last", "u1")])
 NO_CLASSES = np.empty(0, CLASS)
+_BATCH_SIZE = 1 << 15  # in nodes and values
 
 
 class Trees(NamedTuple):
@@ -124,12 +126,36 @@ class Trees(NamedTuple):
             return [self]
         return [self.part(index, index + 1) for index in range(self.n_trees)]
 
+    def batches(self) -> list["Trees"]:
+        """Many small trees or one large one at a time, for work that needs memory by the node."""
+        numbers = self.starts[:-1, :2].sum(axis=1) // _BATCH_SIZE
+        firsts = np.unique(numbers, return_index=True)[1]
+        return [self.part(first, stop) for first, stop in pairwise([*firsts, self.n_trees])]
+
+    def tree_of_nodes(self) -> Array:
+        return np.repeat(np.arange(self.n_trees), np.diff(self.starts[:, 0]))
+
     def __reduce__(self) -> tuple[object, ...]:
         return Trees.of, tuple(getattr(self, name) for name in STORED)
 
 
 # The fields from which `Trees.of` makes the same trees again.
 STORED = ("nodes", "values", "classes", "routes", "tree_outputs", "n_outputs", "starts")
+
+
+@inline
+def tree_at(trees: Trees, index: int) -> Trees:
+    start, stop = trees.starts[index], trees.starts[index + 1]
+    return Trees(
+        trees.nodes[start[0] : stop[0]],
+        trees.leaves[start[0] : stop[0]],
+        trees.values[start[1] : stop[1]],
+        trees.classes[start[1] : stop[1]],
+        trees.routes[start[2] : stop[2]],
+        trees.starts,
+        trees.tree_outputs[index:],
+        trees.n_outputs,
+    )
 
 
 @inline
@@ -160,7 +186,7 @@ class Collector:
     def __init__(self) -> None:
         self._nodes, self._values = bytearray(), bytearray()
         self._classes, self._routes = bytearray(), bytearray()
-        self._starts = [(0, 0, 0)]
+        self._starts = [np.zeros((1, 3), np.int64)]
         self.tree_outputs: list[int] = []
 
     def add(
@@ -169,14 +195,13 @@ class Collector:
         values: Array,
         classes: Array,
         routes: Array,
-        ends: Iterable[Sequence[int]],
+        ends: ArrayLike,
     ) -> None:
         self._nodes += nodes.view(np.uint8).data
         self._values += values.data
         self._classes += classes.view(np.uint8).data
         self._routes += routes.data
-        node, value, route = self._starts[-1]
-        self._starts += [(node + end[0], value + end[1], route + end[2]) for end in ends]
+        self._starts.append(self._starts[-1][-1] + ends)
 
     def trees(self, n_outputs: int) -> Trees:
         return Trees.of(
@@ -186,5 +211,5 @@ class Collector:
             np.frombuffer(self._routes, np.int32),
             self.tree_outputs,
             n_outputs,
-            np.array(self._starts),
+            np.concatenate(self._starts),
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
 from treeport.trees.encode import category_rank
-from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, value_at
+from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, tree_at, value_at
 from treeport.trees.threads import over_slices, useful_threads
 
 ROW = 0xFFFFFFFF  # a walker is node << 32 | row
@@ -61,21 +61,6 @@ def branch_of(node: Any, routes: Array, value: float) -> int:
     if node["kind"] <= MISSING_RIGHT:
         return number_branch(node["kind"], node["threshold"], value)
     return _category_branch(node, routes, value)
-
-
-@inline
-def tree_at(trees: Trees, index: int) -> Trees:
-    start, stop = trees.starts[index], trees.starts[index + 1]
-    return Trees(
-        trees.nodes[start[0] : stop[0]],
-        trees.leaves[start[0] : stop[0]],
-        trees.values[start[1] : stop[1]],
-        trees.classes[start[1] : stop[1]],
-        trees.routes[start[2] : stop[2]],
-        trees.starts,
-        trees.tree_outputs[index:],
-        trees.n_outputs,
-    )
 
 
 @inline

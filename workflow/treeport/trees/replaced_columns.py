@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
-from treeport.trees.nodes import LEAF, Trees, value_at
-from treeport.trees.predict import ROW, Walk, branch_of, has_missing, predict, tree_at, walk_down
+from treeport.trees.nodes import LEAF, Trees, tree_at, value_at
+from treeport.trees.predict import ROW, Walk, branch_of, has_missing, predict, walk_down
 from treeport.trees.threads import over_slices, useful_threads
 
 _BLOCK_CELLS = 1 << 15

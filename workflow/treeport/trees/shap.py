@@ -10,14 +10,13 @@ a few Gauss-Legendre points give the integral exactly. At those points the produ
 down the tree and the leaves' sums back up, for a block of rows side by side.
 """
 
-from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.nodes import MISSING_RIGHT, Trees
+from treeport.trees.nodes import MISSING_RIGHT, Trees, tree_at
 from treeport.trees.predict import branch_of, number_branch
 from treeport.trees.simd import CACHE_LINE, empty_aligned
 from treeport.trees.summary import Summary, summarise
@@ -25,7 +24,6 @@ from treeport.trees.threads import over_slices, useful_threads
 
 _BLOCK_ROWS = 256
 _MANY_SUMS = 1000  # beyond this, only a smaller block of rows stays in the cache
-_VALUES_AT_ONCE = 1 << 18
 _STEP = np.dtype([("node", "i8"), ("next_child", "i8"), ("earlier", "i8"), ("cover", "f8")])
 
 
@@ -39,29 +37,38 @@ class _Path(NamedTuple):
     products: Array  # depth x points x rows
     sums: Array  # points x rows, for each value of each node on the path
     first_sum: Array  # by depth
-    points: Array
+    points: Array  # row n holds the n points of that rule
     point_weights: Array
 
 
+class _Batch(NamedTuple):
+    trees: Trees
+    summary: Summary
+    first_sum: Array  # by depth, and one for the end
+    n_points: Array  # by tree
+
+
 @inline
-def _arrive(tree: Trees, summary: Summary, columns: Array, path: _Path, depth: int) -> None:
-    index = path.steps[depth]["node"]
-    node, branch = tree.nodes[index], path.branch[depth]
-    values = columns[node["column"]]
+def _arrive(node: Any, routes: Array, values: Array, branch: Array) -> None:
     if node["kind"] <= MISSING_RIGHT:
         threshold, kind = node["threshold"], node["kind"]
         for row in range(len(branch)):
             branch[row] = number_branch(kind, threshold, values[row])
     else:
         for row in range(len(branch)):
-            branch[row] = branch_of(node, tree.routes, values[row])
+            branch[row] = branch_of(node, routes, values[row])
+
+
+@inline
+def _clear_sums(summary: Summary, path: _Path, n_points: int, depth: int) -> None:
+    index = path.steps[depth]["node"]
     for place in range(summary.stop[index] - summary.first[index]):
-        for point in range(len(path.points)):
+        for point in range(n_points):
             path.sums[path.first_sum[depth] + place, point][:] = 0.0
 
 
 @inline
-def _descend(path: _Path, depth: int, child: int, proportion: float) -> None:
+def _descend(path: _Path, n_points: int, depth: int, child: int, proportion: float) -> None:
     """Extend the products from `depth - 1` along the edge to its child number `child`."""
     step = path.steps[depth]
     was_on, on, branch = path.on[step["earlier"]], path.on[depth], path.branch[depth - 1]
@@ -69,8 +76,8 @@ def _descend(path: _Path, depth: int, child: int, proportion: float) -> None:
         on[row] = was_on[row] * (branch[row] == child)
     was_cover = path.steps[step["earlier"]]["cover"]
     step["cover"] = cover = was_cover * proportion
-    for point in range(len(path.points)):
-        t = path.points[point]
+    for point in range(n_points):
+        t = path.points[n_points, point]
         # The factor is `proportion` for a row that was off already, and these add to it otherwise.
         undo = 1 / (was_cover * (1 - t) + t)
         if_was_on, if_on = cover * (1 - t) * undo - proportion, t * undo
@@ -80,7 +87,7 @@ def _descend(path: _Path, depth: int, child: int, proportion: float) -> None:
 
 
 @inline
-def _ascend(summary: Summary, path: _Path, depth: int, credit: Array) -> None:
+def _ascend(summary: Summary, path: _Path, n_points: int, depth: int, credit: Array) -> None:
     """Credit the edge's column with the leaves below it, and pass their sum up."""
     step = path.steps[depth]
     node, cover, was_cover = step["node"], step["cover"], path.steps[step["earlier"]]["cover"]
@@ -93,9 +100,9 @@ def _ascend(summary: Summary, path: _Path, depth: int, credit: Array) -> None:
         own_sum = path.first_sum[depth] + place - summary.first[node]
         parents_sum = path.first_sum[depth - 1] + in_parent - summary.first[parent]
         value, total = summary.values[place] if is_leaf else 1.0, credit[summary.outputs[place]]
-        for point in range(len(path.points)):
+        for point in range(n_points):
             # An earlier test on the column was credited with these leaves too; take that back.
-            t, weight = path.points[point], path.point_weights[point]
+            t, weight = path.points[n_points, point], path.point_weights[n_points, point]
             off = -1 / (1 - t)
             if_was_on = weight * (off - (1 - was_cover) / (was_cover * (1 - t) + t))
             if_on = weight * ((1 - cover) / (cover * (1 - t) + t) - off)
@@ -107,18 +114,22 @@ def _ascend(summary: Summary, path: _Path, depth: int, credit: Array) -> None:
                 above[row] += part
 
 
-@kernel
-def _add_tree(tree: Trees, summary: Summary, columns: Array, path: _Path, credit: Array) -> None:
+@inline
+def _add_tree(batch: _Batch, index: int, columns: Array, path: _Path, credit: Array) -> None:
+    summary, nodes, routes = batch.summary, batch.trees.nodes, tree_at(batch.trees, index).routes
+    root, n_points = batch.trees.starts[index, 0], batch.n_points[index]
+    path.steps[0]["node"], path.steps[0]["next_child"] = root, 0
     depth, arrived = 0, True
     while True:
         step = path.steps[depth]
         node = step["node"]
         if arrived and summary.n_children[node]:
-            _arrive(tree, summary, columns, path, depth)
+            _arrive(nodes[node], routes, columns[nodes[node]["column"]], path.branch[depth])
+            _clear_sums(summary, path, n_points, depth)
         arrived = False
         if step["next_child"] < summary.n_children[node]:
-            number, column = step["next_child"], tree.nodes[node]["column"]
-            child = tree.nodes[node]["child"] + number
+            number, column = step["next_child"], nodes[node]["column"]
+            child = root + nodes[node]["child"] + number
             step["next_child"] += 1
             arrived = summary.first[child] < summary.stop[child]
             if arrived:
@@ -126,10 +137,12 @@ def _add_tree(tree: Trees, summary: Summary, columns: Array, path: _Path, credit
                 below = path.steps[depth]
                 below["node"], below["next_child"] = child, 0
                 below["earlier"], path.latest[column] = path.latest[column], depth
-                _descend(path, depth, number, summary.weight[child] / summary.weight[node])
+                _descend(
+                    path, n_points, depth, number, summary.weight[child] / summary.weight[node]
+                )
         elif depth:
-            column = tree.nodes[summary.parent[node]]["column"]
-            _ascend(summary, path, depth, credit[column])
+            column = nodes[summary.parent[node]]["column"]
+            _ascend(summary, path, n_points, depth, credit[column])
             path.latest[column] = step["earlier"]
             depth -= 1
         else:
@@ -137,17 +150,20 @@ def _add_tree(tree: Trees, summary: Summary, columns: Array, path: _Path, credit
 
 
 @kernel
-def _most_columns_on_a_path(tree: Trees, summary: Summary, counts: Array) -> int:
-    most = 0
+def _add_trees(batch: _Batch, columns: Array, path: _Path, credit: Array) -> None:
+    for index in range(len(batch.n_points)):
+        _add_tree(batch, index, columns, path, credit)
+
+
+@kernel
+def _count_columns_on_paths(trees: Trees, summary: Summary, counts: Array) -> None:
     for node in range(len(counts)):
         if summary.n_children[node]:
             above, is_new = node, True
-            while above and is_new:
+            while summary.depth[above] and is_new:
                 above = summary.parent[above]
-                is_new = tree.nodes[above]["column"] != tree.nodes[node]["column"]
+                is_new = trees.nodes[above]["column"] != trees.nodes[node]["column"]
             counts[node] = counts[summary.parent[node]] + is_new
-            most = max(most, counts[node])
-    return most
 
 
 @cache
@@ -156,53 +172,40 @@ def _gauss_legendre(n_points: int) -> tuple[Array, Array]:
     return (points + 1) / 2, weights / 2
 
 
-class _Prepared(NamedTuple):
-    tree: Trees
-    summary: Summary
-    first_sum: Array  # by depth, and one for the end
-    n_points: int
-
-    @classmethod
-    def of(cls, tree: Trees) -> "_Prepared":
-        summary = summarise(tree)
-        if tree.has_proportions:  # leave out the first class, and count the others from 0
-            first = summary.first + (summary.outputs[summary.first] == 0)
-            summary = summary._replace(first=first, outputs=summary.outputs - 1)
-        most_values = np.zeros(summary.depth.max() + 2, np.int64)
-        np.maximum.at(most_values, summary.depth + 1, summary.stop - summary.first)
-        n_columns = _most_columns_on_a_path(tree, summary, np.zeros(len(tree.nodes), np.int64))
-        return cls(tree, summary, most_values.cumsum(), max(1, (n_columns + 1) // 2))
-
-    def start_path(self, n_columns: int, n_rows: int) -> _Path:
-        n_depths = len(self.first_sum) - 1
-        path = _Path(
-            np.zeros(n_depths, _STEP),
-            np.zeros(n_columns, np.int64),
-            empty_aligned((n_depths, n_rows)),
-            empty_aligned((n_depths, n_rows)).view(np.int64),
-            empty_aligned((n_depths, self.n_points, n_rows)),
-            empty_aligned((self.first_sum[-1], self.n_points, n_rows)),
-            self.first_sum,
-            *_gauss_legendre(self.n_points),
-        )
-        path.steps["cover"][0] = path.on[0] = path.products[0] = 1.0
-        return path
+def _prepare(trees: Trees) -> _Batch:
+    summary = summarise(trees)
+    if trees.has_proportions:  # leave out the first class, and count the others from 0
+        first = summary.first + (summary.outputs[summary.first] == 0)
+        summary = summary._replace(first=first, outputs=summary.outputs - 1)
+    most_values = np.zeros(summary.depth.max() + 2, np.int64)
+    np.maximum.at(most_values, summary.depth + 1, summary.stop - summary.first)
+    counts = np.zeros(len(trees.nodes), np.int64)
+    _count_columns_on_paths(trees, summary, counts)
+    n_columns = np.maximum.reduceat(counts, trees.starts[:-1, 0])
+    return _Batch(trees, summary, most_values.cumsum(), np.maximum(1, (n_columns + 1) // 2))
 
 
-def _batches(trees: Trees) -> Iterator[list[_Prepared]]:
-    """A few trees at a time, since a summary is several times as large as its tree."""
-    batch: list[_Prepared] = []
-    n_values = 0
-    for tree in trees.each():
-        if n_values > _VALUES_AT_ONCE:
-            yield batch
-            batch, n_values = [], 0
-        batch.append(_Prepared.of(tree))
-        n_values += len(batch[-1].summary.values)
-    yield batch
+def _start_path(batch: _Batch, n_columns: int, n_rows: int) -> _Path:
+    n_depths, most_points = len(batch.first_sum) - 1, int(batch.n_points.max())
+    points, weights = np.zeros((2, most_points + 1, most_points))
+    for n_points in np.unique(batch.n_points).tolist():
+        points[n_points, :n_points], weights[n_points, :n_points] = _gauss_legendre(n_points)
+    path = _Path(
+        np.zeros(n_depths, _STEP),
+        np.zeros(n_columns, np.int64),
+        empty_aligned((n_depths, n_rows)),
+        empty_aligned((n_depths, n_rows)).view(np.int64),
+        empty_aligned((n_depths, most_points, n_rows)),
+        empty_aligned((batch.first_sum[-1], most_points, n_rows)),
+        batch.first_sum,
+        points,
+        weights,
+    )
+    path.steps["cover"][0] = path.on[0] = path.products[0] = 1.0
+    return path
 
 
-def _add_batch(batch: list[_Prepared], X: Array, values: Array, threads: int) -> None:
+def _add_batch(batch: _Batch, X: Array, values: Array, threads: int) -> None:
     def explain(part: slice) -> None:
         # Spare rows fill up the last cache line, so that every array of rows begins on one.
         n_rows = part.stop - part.start
@@ -211,11 +214,10 @@ def _add_batch(batch: list[_Prepared], X: Array, values: Array, threads: int) ->
         columns[:, :n_rows] = X[part].T
         credit[..., :n_rows] = values[part].transpose(1, 2, 0)
         credit[..., n_rows:] = 0.0
-        for one in batch:
-            _add_tree(one.tree, one.summary, columns, one.start_path(*columns.shape), credit)
+        _add_trees(batch, columns, _start_path(batch, *columns.shape), credit)
         values[part] = credit[..., :n_rows].transpose(2, 0, 1)
 
-    is_wide = max(one.first_sum[-1] for one in batch) > _MANY_SUMS
+    is_wide = batch.first_sum[-1] > _MANY_SUMS
     over_slices(explain, len(X), threads, _BLOCK_ROWS // 4 if is_wide else _BLOCK_ROWS)
 
 
@@ -224,8 +226,9 @@ def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> A
     values = np.zeros((*X.shape, trees.n_outputs))
     # Proportions sum to 1, so the first class's values are minus the sum of the others'.
     computed = values[..., 1:] if trees.has_proportions else values
-    for batch in _batches(trees):
-        _add_batch(batch, X, computed, useful_threads(threads, len(X) * len(trees.nodes)))
+    threads = useful_threads(threads, len(X) * len(trees.nodes))
+    for batch in trees.batches():
+        _add_batch(_prepare(batch), X, computed, threads)
     values /= divisor or trees.n_trees
     if trees.has_proportions:
         values[..., 0] = -computed.sum(axis=2)
@@ -233,4 +236,5 @@ def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> A
 
 
 def expected_value(trees: Trees) -> Array:
-    return np.mean([summarise(tree).values_at(0) for tree in trees.each()], axis=0)
+    roots = [summarise(batch).values_at(batch.starts[:-1, 0]) for batch in trees.batches()]
+    return np.concatenate(roots).mean(axis=0)

@@ -1,4 +1,4 @@
-"""Statistics for every node of one tree, added up from its leaves."""
+"""Statistics for every node, added up from the leaves."""
 
 import math
 from collections.abc import Callable
@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.nodes import LEAF, LISTED, Trees, stretches, value_at
+from treeport.trees.compiled import Array, frozen, inline, kernel
+from treeport.trees.nodes import LEAF, LISTED, Trees, stretches, tree_at, value_at
 
 _CELLS_AT_ONCE = 1 << 20
 _OUT_OF_ROOM = -1
 
 
 class Summary(NamedTuple):
-    """Like a leaf, a node has a value only for the outputs that occur in it, in their order."""
+    """Like a leaf, a node has a value only for the outputs that occur in it, in their order.
 
-    parent: Array  # the root is its own
+    Nodes are numbered through all the trees.
+    """
+
+    parent: Array  # a root is its own
     n_children: Array
     depth: Array
     n_rows: Array
@@ -47,10 +50,11 @@ class Summary(NamedTuple):
 
 
 @inline
-def _merge_children(tree: Trees, summary: Summary, node: int, unread: Array, at: int) -> int:
+def _merge_children(
+    tree: Trees, summary: Summary, node: int, first: int | np.int64, unread: Array, at: int
+) -> int:
     """Write the weighted mean of the children's values from `at` on. Returns where it ends."""
-    first, weight = np.int64(tree.nodes[node]["child"]), summary.weight[node]
-    output = summary.n_outputs
+    weight, output = summary.weight[node], summary.n_outputs
     for child in range(first, first + summary.n_children[node]):
         output = min(output, summary.outputs[unread[child]])
     while output < summary.n_outputs:
@@ -71,21 +75,26 @@ def _merge_children(tree: Trees, summary: Summary, node: int, unread: Array, at:
     return at
 
 
-@kernel
-def _summarise(tree: Trees, summary: Summary, unread: Array, most: int) -> int:
-    """Returns how many values were written, or _OUT_OF_ROOM. No node has more than `most`."""
-    parent, n_children, depth = summary.parent, summary.n_children, summary.depth
-    for index in range(len(tree.nodes)):
-        node = tree.nodes[index]
+@inline
+def _link(tree: Trees, summary: Summary, root: int) -> None:
+    summary.parent[root] = root
+    for index in range(root, root + len(tree.nodes)):
+        node = tree.nodes[index - root]
         if node["kind"] != LEAF:
-            n_children[index] = tree.routes[int(node["threshold"])] if node["kind"] == LISTED else 2
-            for child in range(node["child"], node["child"] + n_children[index]):
-                parent[child], depth[child] = index, depth[index] + 1
-    at = 0
-    for index in range(len(tree.nodes) - 1, -1, -1):
+            n_children = tree.routes[int(node["threshold"])] if node["kind"] == LISTED else 2
+            summary.n_children[index], first = n_children, root + np.int64(node["child"])
+            for child in range(first, first + n_children):
+                summary.parent[child], summary.depth[child] = index, summary.depth[index] + 1
+
+
+@inline
+def _add_up(tree: Trees, summary: Summary, root: int, unread: Array, at: int) -> int:
+    """Write the tree's values from `at` on. Returns where they end, or _OUT_OF_ROOM."""
+    most = tree.n_outputs if len(tree.classes) else 1
+    for index in range(root + len(tree.nodes) - 1, root - 1, -1):
         if at + most > len(summary.values):
             return _OUT_OF_ROOM
-        leaf, first = tree.leaves[index], tree.nodes[index]["child"]
+        leaf, first = tree.leaves[index - root], root + np.int64(tree.nodes[index - root]["child"])
         summary.first[index] = unread[index] = at
         if leaf["kind"] == LEAF:
             n_rows, weight = np.int64(leaf["rows"]), leaf["weight"]
@@ -95,31 +104,44 @@ def _summarise(tree: Trees, summary: Summary, unread: Array, most: int) -> int:
                 at, place = at + 1, place + 1
         else:
             n_rows, weight = np.int64(0), 0.0
-            for child in range(first, first + n_children[index]):
+            for child in range(first, first + summary.n_children[index]):
                 n_rows += summary.n_rows[child]
                 weight += summary.weight[child]
         summary.n_rows[index], summary.weight[index] = n_rows, weight
         if leaf["kind"] != LEAF:
-            at = _merge_children(tree, summary, index, unread, at)
+            at = _merge_children(tree, summary, index, first, unread, at)
         summary.stop[index] = at
     return at
 
 
-def summarise(tree: Trees) -> Summary:
-    n_nodes, most = len(tree.nodes), tree.n_outputs if tree.has_proportions else 1
+@kernel
+def _summarise(trees: Trees, summary: Summary, unread: Array) -> int:
+    at = 0
+    for index in range(len(trees.starts) - 1):
+        tree, root = tree_at(trees, index), trees.starts[index, 0]
+        _link(tree, summary, root)
+        at = _add_up(tree, summary, root, unread, at)
+        if at == _OUT_OF_ROOM:
+            break
+    return at
+
+
+def summarise(trees: Trees) -> Summary:
+    n_nodes, most = len(trees.nodes), trees.n_outputs if trees.has_proportions else 1
     parent, n_children, depth, n_rows, first, stop, unread = np.zeros((7, n_nodes), np.int64)
     by_node = parent, n_children, depth, n_rows, np.empty(n_nodes), first, stop
     room = n_nodes * min(most, 16)
     while True:
         values, outputs = np.empty(room), np.empty(room, np.int32)
-        used = _summarise(tree, Summary(*by_node, values, outputs, tree.n_outputs), unread, most)
+        used = _summarise(trees, Summary(*by_node, values, outputs, trees.n_outputs), unread)
         if used != _OUT_OF_ROOM:
-            return Summary(*by_node, values[:used], outputs[:used], tree.n_outputs)
+            return Summary(*by_node, values[:used], outputs[:used], trees.n_outputs)
         room *= 4
 
 
 def sum_of_children(summary: Summary, values: Array) -> Array:
-    return np.bincount(summary.parent[1:], values[1:], len(values)).astype(float, copy=False)
+    below_roots = np.where(summary.depth > 0, values, 0.0)
+    return np.bincount(summary.parent, below_roots, len(values))
 
 
 @kernel
@@ -144,19 +166,37 @@ def gains(summary: Summary, entropy: bool) -> Array:
     return np.maximum(sum_of_children(summary, summary.weight * distance), 0.0)
 
 
+def _safe_unit(largest: Array) -> Array:
+    """A unit in which squares neither overflow nor vanish. That is nearly always 1."""
+    exponent = np.frexp(largest)[1]
+    return np.where(np.abs(exponent) > 300, np.ldexp(1.0, exponent - 1), 1.0)
+
+
 def in_safe_unit(summary: Summary) -> tuple[Summary, float]:
-    """The summary in a unit whose squares neither overflow nor vanish. That is nearly always 1."""
-    exponent = int(np.frexp(np.abs(summary.values).max())[1])
-    unit = 2.0 ** (exponent - 1) if abs(exponent) > 300 else 1.0
+    unit = float(_safe_unit(np.abs(summary.values).max()))
     return summary._replace(values=summary.values / unit), unit
 
 
-def impurity_importance(trees: Trees, n_columns: int, entropy: bool) -> Array:
-    """Each column's proportion of the gain, averaged over the trees as scikit-learn does."""
-    proportions = np.zeros(n_columns)
-    for tree in trees.each():
-        summary = in_safe_unit(summarise(tree))[0]
-        inner = summary.n_children > 0
-        totals = np.bincount(tree.nodes["column"][inner], gains(summary, entropy)[inner], n_columns)
-        proportions += totals / (totals.sum() or 1)
-    return proportions / (proportions.sum() or 1)
+def _in_safe_units(trees: Trees, alike: bool) -> Trees:
+    """With `alike`, each tree has its own unit. A lone leaf has no say in a common one."""
+    if trees.has_proportions:
+        return trees
+    sizes = np.diff(trees.starts, axis=0)
+    values = np.where(np.repeat(sizes[:, 0] > 1, sizes[:, 1]), trees.values, 0.0)
+    largest = np.maximum.reduceat(np.abs(values), trees.starts[:-1, 1])
+    units = np.repeat(_safe_unit(largest), sizes[:, 1]) if alike else _safe_unit(largest.max())
+    return trees._replace(values=frozen(values / units, np.float64))
+
+
+def impurity_importance(trees: Trees, n_columns: int, entropy: bool, alike: bool = True) -> Array:
+    """Each column's proportion of the gain. With `alike`, it is averaged over the trees."""
+    sums = np.zeros(n_columns)
+    for batch in _in_safe_units(trees, alike).batches():
+        summary = summarise(batch)
+        gain = gains(summary, entropy)
+        useful = np.flatnonzero(gain)
+        gain, tree_of = gain[useful], batch.tree_of_nodes()[useful]
+        if alike:
+            gain /= np.bincount(tree_of, gain)[tree_of]
+        sums += np.bincount(batch.nodes["column"][useful], gain, n_columns)
+    return sums / (sums.sum() or 1)
