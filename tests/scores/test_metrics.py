@@ -14,6 +14,12 @@ from treeport.scores.metrics import METRICS, score_once
         ("balanced_accuracy", 3, metrics.balanced_accuracy_score, lambda p: p.argmax(axis=1)),
         ("auc", 2, metrics.roc_auc_score, lambda p: p[:, 1]),
         ("auc", 4, partial(metrics.roc_auc_score, multi_class="ovr"), lambda p: p),
+        ("log_loss", 2, metrics.log_loss, lambda p: p),
+        ("log_loss", 4, metrics.log_loss, lambda p: p),
+        ("brier", 2, metrics.brier_score_loss, lambda p: p[:, 1]),
+        ("brier", 4, metrics.brier_score_loss, lambda p: p),
+        ("average_precision", 2, metrics.average_precision_score, lambda p: p[:, 1]),
+        ("average_precision", 4, metrics.average_precision_score, lambda p: p),
         ("rmse", 0, metrics.root_mean_squared_error, np.ravel),
         ("mae", 0, metrics.mean_absolute_error, np.ravel),
         ("r2", 0, metrics.r2_score, np.ravel),
@@ -30,7 +36,15 @@ def test_equal_scikit_learns(name, n_classes, theirs, view):
     assert METRICS[name].score(y, predictions, weights) == pytest.approx(np.array(expected))
 
 
+def test_a_probability_of_zero_costs_what_it_does_in_scikit_learn():
+    target, outputs = np.array([0, 1, 1]), np.array([[1.0, 0], [1, 0], [0, 1]])
+    assert score_once("log_loss", target, outputs) == pytest.approx(
+        metrics.log_loss(target, outputs)
+    )
+
+
 def test_undefined_scores_are_nan():
+    assert np.isnan(score_once("average_precision", np.zeros(3), np.full((3, 2), 0.5)))
     assert np.isnan(score_once("auc", np.zeros(3), np.full((3, 2), 0.5)))
     assert np.isnan(score_once("r2", np.ones(3), np.zeros((3, 1))))
 

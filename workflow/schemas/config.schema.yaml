@@ -159,6 +159,11 @@ properties:
     description: >-
       A column that identifies the rows. It is copied into the predictions, and never used as a
       feature.
+  weight:
+    <<: *column
+    description: >-
+      A column of [row weights](own-table.md#weights), used in training and in every score, and never
+      as a feature. Rows with a weight of 0 are set aside.
   labels:
     description: Display names for the classes, used only in figures and the report.
     title: "names by class, such as {0: Died, 1: Survived}"
@@ -353,7 +358,7 @@ properties:
         description: >-
           The score used to choose the best candidate and to compare models. Default: `auc` for
           classification, `rmse` for regression.
-        enum: [auc, accuracy, balanced_accuracy, rmse, mae, r2]
+        enum: [auc, accuracy, balanced_accuracy, log_loss, brier, average_precision, rmse, mae, r2]
       one_standard_error:
         description: Take the candidate with the fewest leaves within one standard error of the best.
         type: boolean

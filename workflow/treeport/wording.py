@@ -6,7 +6,8 @@ from typing import Any
 
 from treeport.scores.score import Score
 
-_METRIC_TITLES = {"auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+_METRIC_TITLES = {"auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²", "brier": "Brier score"}
+_LOSSES = ("log_loss", "brier")
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -42,7 +43,10 @@ def metric_title(metric: str) -> str:
 def metric_value(metric: str, value: float) -> str:
     if math.isnan(value) or metric in ("rmse", "mae"):
         return number(value)
-    if 0.9995 <= value < 1 - 1e-12:  # only a perfect score may look perfect
+    # Only a perfect score may look perfect.
+    if metric in _LOSSES and 1e-12 < abs(value) < 0.0005:
+        return number(value, 1)
+    if metric not in _LOSSES and 0.9995 <= value < 1 - 1e-12:
         return f"{min(value, 0.9999):.4f}"
     return f"{round(value, 3) + 0.0:.3f}"
 

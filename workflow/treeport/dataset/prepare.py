@@ -8,6 +8,7 @@ from treeport.dataset.features import Features
 from treeport.dataset.profile import make_profile
 from treeport.dataset.split import split_rows
 from treeport.dataset.usable_rows import UsableRows
+from treeport.dataset.weights import around_one
 
 
 class Preparation:
@@ -27,7 +28,7 @@ class Preparation:
             cleaning=cleaning,
             values=values,
             target=target.values[order],
-            weights=np.ones(len(order)),
+            weights=around_one(self.rows.weights[order], len(split.train)),
             n_train=len(split.train),
             layout=split.layout.take(order),
             later_levels=[list(typed.later_levels) for typed in needed],

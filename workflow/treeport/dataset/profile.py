@@ -53,6 +53,7 @@ class Profile(Struct):
     columns: list[ColumnProfile]
     n_file_columns: int
     id: str | None
+    weight: str | None
     split: Relation
     is_grouped: bool  # by a column, or by copies of rows
     decimal: str | None
@@ -142,6 +143,7 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
         columns=list(_column_profiles(rows, features)),
         n_file_columns=len(rows.cells.columns),
         id=rows.roles.id,
+        weight=rows.roles.weight,
         split=split.relation,
         is_grouped=split.layout.groups is not None,
         decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),

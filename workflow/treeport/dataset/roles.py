@@ -13,6 +13,7 @@ from treeport.table.names import as_number, find_column
 class Roles(NamedTuple):
     target: str
     id: str | None
+    weight: str | None
     group: str | None
     time: str | None
     order_by: str | None
@@ -29,6 +30,8 @@ class Roles(NamedTuple):
         reasons = dict.fromkeys(self.drop, "listed under clean.drop")
         if self.group and self.group not in self.keep:
             reasons[self.group] = "it groups the rows"
+        if self.weight:
+            reasons[self.weight] = "the rows' weight"
         return reasons | ({self.id: "the id"} if self.id else {})
 
 
@@ -36,6 +39,7 @@ def _refuse_clashes(roles: Roles) -> None:
     by = [column for _, column in roles.impute.values()]
     uses: dict[str, Sequence[str | None]] = {
         "id": [roles.id],
+        "weight": [roles.weight],
         "split.group": [roles.group],
         "clean.drop": roles.drop,
         "clean.dummies": roles.dummies,
@@ -46,6 +50,7 @@ def _refuse_clashes(roles: Roles) -> None:
             raise InputError(f"`{key}` names the target, {roles.target!r}. Remove it there.")
     of_rows = {
         "id": roles.id,
+        "weight": roles.weight,
         "split.group": roles.group,
         "split.time": roles.time,
         "split.order_by": roles.order_by,
@@ -59,6 +64,7 @@ def _refuse_clashes(roles: Roles) -> None:
     for first, names, second, others in (
         ("clean.drop", roles.drop, "clean.keep", roles.keep),
         ("id", [roles.id], "clean.keep", roles.keep),
+        ("weight", [roles.weight], "clean.keep", roles.keep),
         ("clean.numeric", roles.numeric, "clean.categorical", roles.categorical),
         ("clean.numeric", roles.numeric, "clean.dummies", roles.dummies),
     ):
@@ -95,6 +101,7 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
     roles = Roles(
         target=target,
         id=optional("id", config.get("id")),
+        weight=optional("weight", config.get("weight")),
         group=optional("split.group", split.get("group")),
         time=optional("split.time", split.get("time")),
         order_by=optional("split.order_by", split.get("order_by")),

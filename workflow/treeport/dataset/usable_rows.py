@@ -8,6 +8,7 @@ from treeport.config import Config
 from treeport.dataset.roles import find_roles
 from treeport.dataset.target import Target, read_target
 from treeport.dataset.timestamps import read_timestamps
+from treeport.dataset.weights import read_weights, weightless_warning
 from treeport.errors import InputError, listed
 from treeport.table.parser import Parser
 from treeport.table.read import TOTALS, TableFile, about_rows
@@ -31,7 +32,10 @@ class UsableRows:
         self.warnings += filter(None, [target.warning])
         self.target, self.n_without_target = target, int(np.isnan(target.values).sum())
         self.times: Array | None = None
+        self.weights = np.ones(len(target.values))
         self._set_aside(np.isnan(target.values), roles.target)
+        if roles.weight:
+            self._weigh(roles.weight)
         self.relate(roles.group, roles.time)
 
     def relate(self, group: str | None, time: str | None) -> None:
@@ -49,7 +53,14 @@ class UsableRows:
     def _keep(self, places: Array) -> None:
         self.cells = self.cells.take(places)
         self.target = self.target._replace(values=self.target.values[places])
+        self.weights = self.weights[places]
         self.times = None if self.times is None else self.times[places]
+
+    def _weigh(self, name: str) -> None:
+        self.weights = read_weights(name, self.cells, self.parser)
+        if not self.weights.all():
+            self.warnings.append(weightless_warning(name, self.cells.rows[self.weights == 0]))
+            self._keep(np.flatnonzero(self.weights))
 
     def _target_without_totals(self) -> Target:
         def read() -> Target:

@@ -32,7 +32,7 @@ class BaseForest(BaseTrees):
         return self
 
     def _score_out_of_bag(self, training: Training, unseen: OutOfBag) -> None:
-        by_row, target, outputs = unseen
+        by_row, target, outputs, _ = unseen
         classes = self._classes
         name = "oob_prediction_" if classes is None else "oob_decision_function_"
         setattr(self, name, self._shaped(by_row))

@@ -14,10 +14,9 @@ from msgspec import Struct
 from scipy import special
 
 from treeport.evaluate.resampling import CONFIDENCE, t_quantile
+from treeport.scores.metrics import METRICS
 from treeport.scores.score import Score
 from treeport.trees.compiled import Array
-
-RANGES = {"rmse": (0, math.inf), "mae": (0, math.inf), "r2": (-math.inf, 1)}
 
 
 class Design(NamedTuple):
@@ -49,7 +48,8 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
 def cv_score(metric: str, values: Array, design: Design) -> Score:
     mean, error, degrees = _corrected(values, design)
     half = t_quantile(degrees) * error
-    return Score(mean, *np.clip([mean - half, mean + half], *RANGES.get(metric, (0, 1))))
+    bounds = METRICS[metric].bounds
+    return Score(mean, *np.clip([mean - half, mean + half], *bounds))
 
 
 def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[Comparison]:

@@ -63,7 +63,8 @@ def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> Fold
         except TooFewRows:
             return [np.nan] * len(metrics)
         outputs = ensemble.outputs(held.X, builder.fit_threads)
-        return [score_once(metric, held.target, outputs) for metric in metrics]
+        positive = dataset.profile.positive
+        return [score_once(one, held.target, outputs, held.weights, positive) for one in metrics]
 
     scores = list(in_order(score, part_of(folds, part, parts), builder.fold_threads))
     repeats = _n_repeats(config, dataset)

@@ -14,6 +14,7 @@ from treeport.trees.compiled import Array
 _MOST_POINTS = 400
 _MOST_DOTS = 3000
 _BAND_DRAWS = 400
+_WEIGHT_STEPS = 2**20
 _BAND_GRID = np.linspace(0, 1, 101)
 
 
@@ -38,7 +39,9 @@ def _thinned(*curves: Array) -> list[Array]:
     return [curve[kept] for curve in curves]
 
 
-def _band(scores: Array, positive: Array, units: Units, seed: int) -> tuple[Array, Array, Array]:
+def _band(
+    scores: Array, positive: Array, units: Units, seed: int, weights: Array
+) -> tuple[Array, Array, Array]:
     """At each false positive rate, the range of the middle 95% of bootstrapped ROC curves."""
     units = units.pooled()
     (edges,) = _thinned(np.unique(-scores))
@@ -46,9 +49,8 @@ def _band(scores: Array, positive: Array, units: Units, seed: int) -> tuple[Arra
     draws = units.draws(_BAND_DRAWS, np.random.default_rng(seed))
     rates = []
     for own in (~positive, positive):
-        counts = np.bincount(cells[own], minlength=len(edges) * units.n_units).reshape(
-            len(edges), -1
-        )
+        whole = np.round(weights[own] / weights[own].max() * _WEIGHT_STEPS)
+        counts = np.bincount(cells[own], whole, len(edges) * units.n_units).reshape(len(edges), -1)
         passed = np.cumsum(counts @ draws, axis=0)  # whole numbers, so exact in any order
         rates.append(np.vstack([np.zeros(_BAND_DRAWS), passed]).T)
     curves = [
@@ -60,33 +62,36 @@ def _band(scores: Array, positive: Array, units: Units, seed: int) -> tuple[Arra
     return _BAND_GRID, low, high
 
 
-def _calibration(scores: Array, positive: Array) -> list[Array]:
+def _calibration(scores: Array, positive: Array, weights: Array) -> list[Array]:
     """Mean probabilities and observed proportions, in even bins that never part a tie."""
     n_bins = int(np.clip(len(scores) // 25, 3, 10))
     bins = ((stats.rankdata(scores) - 0.5) * n_bins / len(scores)).astype(int)
-    counts = np.bincount(bins)
+    totals = np.bincount(bins, weights)
     return [
-        np.bincount(bins, values)[counts > 0] / counts[counts > 0] for values in (scores, positive)
+        np.bincount(bins, values * weights)[totals > 0] / totals[totals > 0]
+        for values in (scores, positive)
     ]
 
 
 def class_curves(
-    target: Array, outputs: Array, label: int, units: Units, seed: int
+    target: Array, outputs: Array, label: int, units: Units, seed: int, weights: Array | None = None
 ) -> ClassCurves | None:
     """None unless the test rows have both the class and others."""
     scores, positive = outputs[:, label], target == label
     if positive.all() or not positive.any():
         return None
-    precision, recall, _ = metrics.precision_recall_curve(positive, scores)
-    false_rates, true_rates = _thinned(*metrics.roc_curve(positive, scores)[:2])
-    area = score_once("auc", positive, np.column_stack([1 - scores, scores]))
+    weights = np.ones(len(target)) if weights is None else weights
+    precision, recall, _ = metrics.precision_recall_curve(positive, scores, sample_weight=weights)
+    roc = metrics.roc_curve(positive, scores, sample_weight=weights)
+    false_rates, true_rates = _thinned(*roc[:2])
+    area = score_once("auc", positive, np.column_stack([1 - scores, scores]), weights)
     return ClassCurves(
-        auc=auc_of(area, target, outputs, [label], units, np.ones(len(target))),
+        auc=auc_of(area, target, outputs, [label], units, weights),
         roc=(false_rates, true_rates),
-        band=_band(scores, positive, units, seed),
+        band=_band(scores, positive, units, seed, weights),
         precision_recall=_thinned(recall, precision),
-        base_rate=positive.mean(),
-        calibration=_calibration(scores, positive),
+        base_rate=float(np.average(positive, weights=weights)),
+        calibration=_calibration(scores, positive, weights),
     )
 
 

@@ -15,6 +15,8 @@ from treeport.evaluate.resampling import Units
 from treeport.models.builder import ModelBuilder
 from treeport.models.kinds import Params
 from treeport.models.model import Model
+from treeport.scores.decision import decide
+from treeport.scores.metrics import metrics_for
 from treeport.scores.score import Scores
 from treeport.trees.compiled import Array
 
@@ -34,15 +36,21 @@ class Evaluation(Struct):
 
 def _scores(dataset: Dataset, rows: Array, outputs: Array, answers: Array, seed: int) -> Scores:
     units, positive = Units.of(dataset.layout.take(rows)), dataset.profile.positive
-    return scores_with_intervals(dataset.target[rows], outputs, units, seed, positive, answers)
+    target, weights = dataset.target[rows], dataset.weights[rows]
+    return scores_with_intervals(target, outputs, units, seed, positive, answers, weights)
+
+
+def baseline_guess(dataset: Dataset) -> Array:
+    """The outputs for one row."""
+    train = dataset.train
+    return baseline_outputs(dataset.target[train], dataset.n_classes, 1, dataset.weights[train])
 
 
 def baseline_scores(dataset: Dataset, seed: int) -> Scores:
     """Of always predicting the training rows' commonest class, or their mean."""
-    test = dataset.test
-    outputs = baseline_outputs(dataset.target[dataset.train], dataset.n_classes, len(test))
-    units = Units.of(dataset.layout.take(test))
-    return scores_with_intervals(dataset.target[test], outputs, units, seed)
+    outputs = np.repeat(baseline_guess(dataset), len(dataset.test), axis=0)
+    scores = _scores(dataset, dataset.test, outputs, decide(outputs), seed)
+    return {name: scores[name] for name in metrics_for(dataset.n_classes)}
 
 
 def _without_suspects(config: Config, dataset: Dataset, name: str, threads: int) -> Scores:
@@ -78,7 +86,7 @@ def evaluate(
     labels, units = np.arange(dataset.n_classes), Units.of(dataset.layout.take(test))
     found.confusion = confusion_matrix(target.astype(int), answers[test], labels=labels).tolist()
     found.curves = [
-        class_curves(target, outputs[test], label, units, seed)
+        class_curves(target, outputs[test], label, units, seed, dataset.weights[test])
         for label in dataset.profile.shown_classes
     ]
     return found

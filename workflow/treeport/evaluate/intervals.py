@@ -7,8 +7,18 @@ import numpy as np
 from scipy import special
 
 from treeport.evaluate.resampling import TAILS, Units, efficiency, t_quantile
+from treeport.evaluate.spread import mean_of
 from treeport.scores.decision import decide
-from treeport.scores.metrics import metrics_for, score_once, unit_of
+from treeport.scores.metrics import (
+    LEAST_PROBABILITY,
+    METRICS,
+    brier_losses,
+    log_losses,
+    metrics_for,
+    ranked_classes,
+    score_once,
+    unit_of,
+)
 from treeport.scores.score import Score, Scores
 from treeport.trees.compiled import Array
 
@@ -119,6 +129,59 @@ def auc_of(
     return Score(value, min(low, value), max(high, value))
 
 
+def _precision_influence(scores: Array, positive: Array, weights: Array) -> Array:
+    """Each row's influence on the average precision: its own precision, and that of those below."""
+    ranks = np.unique(-scores, return_inverse=True)[1]
+    found, flagged = np.bincount(ranks, weights * positive), np.cumsum(np.bincount(ranks, weights))
+    precision = np.cumsum(found) / flagged
+    gain, cost = (np.cumsum((one / flagged)[::-1])[::-1] for one in (found, found * precision))
+    own = precision - np.average(precision, weights=found)
+    return (positive * (own + gain)[ranks] - cost[ranks]) * weights / found.sum()
+
+
+def _average_precision(
+    target: Array, outputs: Array, positive: int | None, units: Units, weights: Array
+) -> Score:
+    """Wilson's interval for as many rows as would give the same variance."""
+    value = score_once("average_precision", target, outputs, weights, positive)
+    if math.isnan(value) or not units.are_enough:
+        return Score(value)
+    labels = ranked_classes(target, outputs.shape[1], positive)
+    classes = [target == label for label in labels]
+    influences = [
+        _precision_influence(outputs[:, label], target == label, weights) for label in labels
+    ]
+    influence = np.mean(influences, axis=0)
+    variance = _variance(influence, units)
+    if value > 1 - 1e-12 or variance < 1e-24:
+        return _as_proportion(value, np.zeros(len(target)), units, classes, weights)
+    # It cannot rest on more successes than there are positive rows.
+    most = _combined([own.sum() * efficiency(weights[own]) for own in classes]) / value
+    return wilson(value, min(value * (1 - value) / variance, most))
+
+
+def _log_loss(target: Array, outputs: Array, units: Units, weights: Array) -> Score:
+    losses, most = log_losses(target, outputs), METRICS["log_loss"].bounds[1]
+    score = mean_of(losses, units, weights)
+    high = score.high
+    # A row whose class was ruled out costs dearly, and other test rows may have more than these.
+    if (rules_out := outputs.min(axis=1) <= LEAST_PROBABILITY).any():
+        misses = proportion_of((losses >= most) * 1.0, rules_out, units, weights)
+        unseen = (misses.high - misses.value) * np.average(rules_out, weights=weights) * most
+        high = np.maximum(high, score.value + unseen)
+    return _around(score.value, *np.clip([score.low, high], 0, most))
+
+
+def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score:
+    score, most = (
+        mean_of(brier_losses(target, outputs), units, weights),
+        min(outputs.shape[1] - 1, 2),
+    )
+    # However small the losses that were seen, a sure answer may be wrong in other rows.
+    high = np.maximum(score.high, wilson(0, units.n_units * efficiency(weights)).high)
+    return _around(score.value, *np.clip([score.low, high], 0, most))
+
+
 def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Array:
     """The studentised bootstrap for sum(top) / sum(bottom). It follows a skew in the errors."""
     top, bottom = units.totals(top), units.totals(bottom)
@@ -180,12 +243,15 @@ def scores_with_intervals(
     if n_classes == 1:
         return _number_scores(target, outputs, units, seed, weights)
     right = (answers == target).astype(float)
-    labels = [1] if n_classes == 2 else np.unique(target).astype(int).tolist()
+    labels = ranked_classes(target, n_classes)
     area = score_once("auc", target, outputs, weights)
     scores = {
         "accuracy": proportion_of(right, np.ones(len(target), bool), units, weights),
         "balanced_accuracy": _balanced_accuracy(target, right, units, weights),
         "auc": auc_of(area, target, outputs, labels, units, weights),
+        "log_loss": _log_loss(target, outputs, units, weights),
+        "brier": _brier(target, outputs, units, weights),
+        "average_precision": _average_precision(target, outputs, positive, units, weights),
     }
     if positive is not None:
         among = {

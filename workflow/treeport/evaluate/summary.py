@@ -12,8 +12,7 @@ from treeport.dataset.profile import RowCounts
 from treeport.dataset.relation import Relation
 from treeport.evaluate.compare import Comparison, Design, compare, cv_score
 from treeport.evaluate.cross_validation import CvPlan
-from treeport.evaluate.evaluation import Evaluation, baseline_scores
-from treeport.evaluate.intervals import baseline_outputs
+from treeport.evaluate.evaluation import Evaluation, baseline_guess, baseline_scores
 from treeport.models.builder import main_metric, n_search_folds
 from treeport.models.kinds import Params
 from treeport.models.search import SearchResult
@@ -55,6 +54,7 @@ class Metrics(Struct):
     target: str
     classes: list[str]
     positive: str | None
+    weight: str | None
     rows: RowCounts
     split: Relation
     left_out: dict[str, str]
@@ -78,7 +78,7 @@ class ModelResults(NamedTuple):
 
 
 def _baseline(dataset: Dataset, seed: int) -> Baseline:
-    guess = decide(baseline_outputs(dataset.target[dataset.train], dataset.n_classes, 1))[0]
+    guess = decide(baseline_guess(dataset))[0]
     guess = dataset.outcome.levels[guess] if dataset.n_classes else float(guess)
     return Baseline(guess, baseline_scores(dataset, seed))
 
@@ -153,6 +153,7 @@ def gather_metrics(
         target=profile.outcome.name,
         classes=list(profile.outcome.levels),
         positive=profile.positive_label,
+        weight=profile.weight,
         rows=profile.rows,
         split=profile.split,
         left_out=profile.left_out,

@@ -27,7 +27,7 @@ def _grid(column: Column, values: Array) -> Array:
 
 
 def partial_dependence(
-    model: Model, place: int, seen: Array, values: Array, threads: int
+    model: Model, place: int, seen: Array, values: Array, threads: int, weights: Array | None = None
 ) -> Dependence:
     """The mean prediction of `values` with one column set to each of its typical `seen` values."""
     cleaning = model.cleaning
@@ -38,4 +38,4 @@ def partial_dependence(
     versions, group = spread.reshape(len(grid), len(values), -1), cleaning.sources == place
     X = cleaning.spread(edited)
     outputs = model.ensemble.outputs_replaced(X, versions, [np.flatnonzero(group)], threads)
-    return Dependence(cleaning.columns[place], grid, outputs[0].mean(axis=1))
+    return Dependence(cleaning.columns[place], grid, np.average(outputs[0], 1, weights))

@@ -80,15 +80,24 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     groups = [np.flatnonzero(cleaning.sources == place) for place in used]
     X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.layout.take(rows))
     permutation = permutation_importance(
-        ensemble, X, dataset.target[rows], groups, units, n_shuffles, seed, threads
+        ensemble,
+        X,
+        dataset.target[rows],
+        groups,
+        units,
+        n_shuffles,
+        seed,
+        threads,
+        dataset.weights[rows],
     )
     by_feature = impurity_importance(model.trees, X.shape[1], entropy)
     impurity = np.bincount(cleaning.sources, by_feature, len(cleaning.columns))
 
     cost = max(len(model.trees.nodes), 20 * len(cleaning.features) * ensemble.n_outputs)
-    values = dataset.values[sample[: _rows_within(4e8, cost, 64, 500)]]
+    explained = sample[: _rows_within(4e8, cost, 64, 500)]
+    values, weights = dataset.values[explained], dataset.weights[explained]
     shap = model.contributions(values, threads)
-    strength = np.abs(shap).mean(axis=(0, 2))
+    strength = (np.abs(shap) * weights[:, None, None]).mean(axis=(0, 2)) / weights.mean()
     # For two classes, the values towards the positive; for more, towards each row's prediction.
     many = dataset.n_classes > 2
     towards = model.decide(model.outputs(values)) if many else dataset.profile.positive or 0
@@ -107,5 +116,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         shuffles=n_shuffles,
         shap_rows=len(values),
         swarms=_swarms(model, towards, values, shap),
-        dependence=[partial_dependence(model, at, seen[:, at], values, threads) for at in top],
+        dependence=[
+            partial_dependence(model, at, seen[:, at], values, threads, weights) for at in top
+        ],
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treeport.evaluate.resampling import TAILS, Units, t_quantile
+from treeport.evaluate.resampling import TAILS, Units, efficiency, t_quantile
 from treeport.models.ensemble import Ensemble
 from treeport.scores.metrics import METRICS
 from treeport.trees.compiled import Array
@@ -48,11 +48,14 @@ def permutation_importance(
     n_shuffles: int,
     seed: int,
     threads: int = 1,
+    row_weights: Array | None = None,
 ) -> Array:
     """Groups x (value, low, high). Each bootstrap draw takes its own rows and its own shuffles."""
     rng = np.random.default_rng(seed)
     orders = [rng.permutation(len(X)) for _ in range(n_shuffles)]
     weights = np.column_stack([np.ones(len(X)), units.draws(_DRAWS, rng)[units.of_row]])
+    if row_weights is not None:
+        weights *= row_weights[:, None]
     falls = score_falls(ensemble, X, target, groups, orders, weights, threads)
     picks = Units(np.arange(n_shuffles), n_shuffles).draws(_DRAWS, rng) / n_shuffles
     value, drawn = falls[..., 0].mean(axis=1), np.einsum("gsd,sd->gd", falls[..., 1:], picks)
@@ -60,6 +63,7 @@ def permutation_importance(
     if drawn.shape[1] < _DRAWS / 2 or not units.are_enough:
         return np.column_stack([value, np.full((len(value), 2), np.nan)])
     # With few units a bootstrap is too narrow by about the ratio of Student's t to the normal.
-    widening = t_quantile(units.n_units - 1) / t_quantile(1e9)
+    worth = efficiency(weights[:, 0])
+    widening = t_quantile(max(units.n_units * worth - 1, 1)) / t_quantile(1e9)
     low, high = value + (np.quantile(drawn, TAILS, axis=1) - value) * widening
     return np.column_stack([value, np.minimum(low, value), np.maximum(high, value)]).round(12) + 0.0

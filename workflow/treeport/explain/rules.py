@@ -21,13 +21,15 @@ class _Fit:
             per_row = paths.answers[leaves] == target
         else:
             per_row = np.abs(paths.answers[leaves] - target)
-        self.counts, self.totals = (np.bincount(leaves, one, n_nodes) for one in (None, per_row))
+        self.counts = np.bincount(leaves, minlength=n_nodes)
+        self.weights = np.bincount(leaves, dataset.weights[rows], n_nodes)
+        self.totals = np.bincount(leaves, per_row * dataset.weights[rows], n_nodes)
 
     def text(self, leaf: int) -> str:
         count = int(self.counts[leaf])
         if not count:
             return "no rows"
-        mean = self.totals[leaf] / count
+        mean = self.totals[leaf] / self.weights[leaf]
         quality = (
             f"{percent(mean)} right" if self.is_classes else f"off by {number(mean)} on average"
         )

@@ -76,7 +76,7 @@ class ModelBuilder:
         cleaning = dataset.cleaning.learn(values)
         X, target = cleaning.apply(values), dataset.target[rows]
         data = encode(X, cleaning.n_levels, target, dataset.n_classes, self.threads)
-        return cleaning, Training(data, np.ones(len(rows)), dataset.layout.take(rows))
+        return cleaning, Training(data, dataset.weights[rows], dataset.layout.take(rows))
 
     @cached_property
     def _all_training_rows(self) -> tuple[Cleaning, Training]:
@@ -94,20 +94,24 @@ class ModelBuilder:
     def fold_rows(self, fold: Division) -> tuple[Training, HeldOut]:
         (cleaning, training), held = self.training(fold[0]), fold[1]
         X = cleaning.apply(self.dataset.values.take(held, axis=0))
-        return training, HeldOut(X, self.dataset.target[held], np.ones(len(held)))
+        return training, HeldOut(X, self.dataset.target[held], self.dataset.weights[held])
 
     def search_folds(self, rows: Array) -> list[Division]:
         folds = self.dataset.layout.take(rows).folds(n_search_folds(self.config, self.dataset))
         return [(rows[kept], rows[held]) for kept, held in folds]
 
     def search_metric(self, folds: list[Division]) -> str:
-        """AUC and R2 need a target that varies. If it does in no fold, a plainer score decides."""
+        """Some scores need a target that varies. If it does in no fold, a plainer one decides."""
         if any(np.ptp(self.dataset.target[held]) for _, held in folds):
             return self.metric
-        return {"auc": "accuracy", "r2": "rmse"}.get(self.metric, self.metric)
+        plainer = {"auc": "accuracy", "average_precision": "accuracy", "r2": "rmse"}
+        return plainer.get(self.metric, self.metric)
 
     def fold_scores(self, folds: list[Division], metric: str, threads: int | None = None) -> Array:
-        scorer, threads = metric_scorer(metric), threads or self.fold_threads
+        scorer, threads = (
+            metric_scorer(metric, self.dataset.profile.positive),
+            threads or self.fold_threads,
+        )
         return score_candidates(
             self.candidates, folds, self.fold_rows, scorer, threads, self.fit_threads
         )

@@ -78,4 +78,4 @@ def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: in
         votes[unseen] += 1
     sums /= np.where(votes > 0, votes, np.nan)[:, None]
     scored = (votes > 0) & (training.weights > 0)
-    return OutOfBag(sums, training.data.target[scored], sums[scored])
+    return OutOfBag(sums, training.data.target[scored], sums[scored], training.weights[scored])

@@ -10,7 +10,7 @@ from treeport.dataset.layout import Division
 from treeport.errors import TooFewRows
 from treeport.models.kinds import Params
 from treeport.models.trainer import Candidates, HeldOut, Training
-from treeport.scores.metrics import METRICS, mean_of_defined, unit_of
+from treeport.scores.metrics import METRICS, mean_of_defined, scorer_of, unit_of
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
 
@@ -40,8 +40,8 @@ class SearchResult(Struct):
         return self.ranking.mean * METRICS[self.metric].sign
 
 
-def metric_scorer(name: str) -> FoldScorer:
-    score, sign = METRICS[name]
+def metric_scorer(name: str, positive: int | None = None) -> FoldScorer:
+    score, sign = scorer_of(name, positive), METRICS[name].sign
     return lambda held, outputs: sign * score(held.target, outputs, held.weights[:, None])[:, 0]
 
 

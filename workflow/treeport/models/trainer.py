@@ -73,6 +73,7 @@ class OutOfBag(NamedTuple):
     # The rows to score, which are those with outputs and a sample weight above zero:
     target: Array
     outputs: Array
+    weights: Array
 
 
 class Trainer(ABC):

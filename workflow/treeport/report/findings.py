@@ -20,7 +20,7 @@ def _lead(metrics: Metrics, classes: list[str]) -> str:
     )
     other = "auc" if metrics.metric == "accuracy" else metrics.metric
     if test[other].is_defined:
-        article = "an" if other == "auc" else "a"
+        article = "an" if other in ("auc", "average_precision") else "a"
         sentence += f" and {article} {metric_title(other)} of {metric_text(other, test[other])}"
     majority = classes[metrics.classes.index(str(baseline.guess))]
     guessed = metric_value("accuracy", baseline.test["accuracy"].value)

@@ -7,7 +7,9 @@ Each takes the target (rows), predictions (sets x rows x outputs) and weights (r
 and returns sets x weightings, with NaN where the score is undefined.
 """
 
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,8 @@ from treeport.trees.auc import areas_under_roc
 from treeport.trees.compiled import Array
 
 Scorer = Callable[[Array, Array, Array], Array]
+# A tree can give a probability of exactly 0. As in scikit-learn, it counts as this: a loss of 36.
+LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
@@ -44,9 +48,60 @@ def balanced_accuracy(target: Array, predictions: Array, weights: Array) -> Arra
 
 def auc(target: Array, predictions: Array, weights: Array) -> Array:
     """With more than two classes: the mean, one against the rest, over those that occur."""
-    labels = [1] if predictions.shape[2] == 2 else np.unique(target).astype(int)
+    labels = ranked_classes(target, predictions.shape[2])
     areas = [areas_under_roc(predictions[..., label], target == label, weights) for label in labels]
     return areas[0] if len(areas) == 1 else mean_of_defined(np.array(areas))
+
+
+def _of_actual_class(target: Array, predictions: Array) -> Array:
+    return predictions[..., np.arange(len(target)), target.astype(np.intp)]
+
+
+def log_losses(target: Array, predictions: Array) -> Array:
+    """For each row."""
+    return 0.0 - np.log(np.clip(_of_actual_class(target, predictions), LEAST_PROBABILITY, 1))
+
+
+def brier_losses(target: Array, predictions: Array) -> Array:
+    """For each row: the sum of squared errors over the classes, or one class's if there are two."""
+    n_classes = predictions.shape[-1]
+    squares = np.square(predictions - (target[:, None] == np.arange(n_classes))).sum(axis=-1)
+    return squares / 2 if n_classes == 2 else squares
+
+
+def log_loss(target: Array, predictions: Array, weights: Array) -> Array:
+    return weighted_means(log_losses(target, predictions), weights)
+
+
+def brier(target: Array, predictions: Array, weights: Array) -> Array:
+    return weighted_means(brier_losses(target, predictions), weights)
+
+
+def _mean_precision(scores: Array, positive: Array, weights: Array) -> Array:
+    """For each weighting: the mean, over the positive rows, of the precision down to that row."""
+    order = np.argsort(-scores, kind="stable")
+    last_of_ties = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
+    flagged = np.cumsum(weights[order], axis=0)[last_of_ties]
+    found = np.cumsum(weights[order] * positive[order, None], axis=0)[last_of_ties]
+    areas = np.nansum(np.diff(found, axis=0, prepend=0) * _ratio(found, flagged), axis=0)
+    return np.where(found[-1] < flagged[-1], np.minimum(_ratio(areas, found[-1]), 1), np.nan)
+
+
+def ranked_classes(target: Array, n_classes: int, positive: int | None = None) -> list[int]:
+    """Those that are each ranked against the rest: the positive of two, or all that occur."""
+    if n_classes == 2:
+        return [1 if positive is None else positive]
+    return np.unique(target).astype(int).tolist()
+
+
+def average_precision(
+    target: Array, predictions: Array, weights: Array, positive: int | None = None
+) -> Array:
+    areas = [
+        [_mean_precision(one[:, label], target == label, weights) for one in predictions]
+        for label in ranked_classes(target, predictions.shape[2], positive)
+    ]
+    return mean_of_defined(np.array(areas))
 
 
 def unit_of(target: Array) -> float:
@@ -74,17 +129,21 @@ def r2(target: Array, predictions: Array, weights: Array) -> Array:
 class Metric(NamedTuple):
     score: Scorer
     sign: int  # 1 if higher is better
+    bounds: tuple[float, float] = (0, 1)
 
 
 CLASS_METRICS = {
     "accuracy": Metric(accuracy, 1),
     "balanced_accuracy": Metric(balanced_accuracy, 1),
     "auc": Metric(auc, 1),
+    "log_loss": Metric(log_loss, -1, (0, -math.log(LEAST_PROBABILITY))),
+    "brier": Metric(brier, -1, (0, 2)),
+    "average_precision": Metric(average_precision, 1),
 }
 NUMBER_METRICS = {
-    "rmse": Metric(rmse, -1),
-    "mae": Metric(mae, -1),
-    "r2": Metric(r2, 1),
+    "rmse": Metric(rmse, -1, (0, math.inf)),
+    "mae": Metric(mae, -1, (0, math.inf)),
+    "r2": Metric(r2, 1, (-math.inf, 1)),
 }
 METRICS = CLASS_METRICS | NUMBER_METRICS
 
@@ -93,8 +152,18 @@ def metrics_for(n_classes: int) -> list[str]:
     return list(CLASS_METRICS if n_classes else NUMBER_METRICS)
 
 
+def scorer_of(metric: str, positive: int | None) -> Scorer:
+    """Of these scores, only average precision depends on which of two classes is the positive."""
+    score = METRICS[metric].score
+    return partial(average_precision, positive=positive) if score is average_precision else score
+
+
 def score_once(
-    metric: str, target: Array, predictions: Array, weights: Array | None = None
+    metric: str,
+    target: Array,
+    predictions: Array,
+    weights: Array | None = None,
+    positive: int | None = None,
 ) -> float:
     weights = np.ones(len(target)) if weights is None else weights
-    return float(METRICS[metric].score(target, predictions[None], weights[:, None])[0, 0])
+    return float(scorer_of(metric, positive)(target, predictions[None], weights[:, None])[0, 0])

@@ -93,7 +93,8 @@ def fit(job: Job) -> None:
     unseen = trainer.out_of_bag(training, fitted.ensemble, job.threads) if are_unrelated else None
     if unseen and len(unseen.target):
         metrics = metrics_for(training.data.n_classes)
-        details.oob = {name: score_once(name, unseen.target, unseen.outputs) for name in metrics}
+        scored = (unseen.target, unseen.outputs, unseen.weights, builder.dataset.profile.positive)
+        details.oob = {name: score_once(name, *scored) for name in metrics}
     write_record(job.outputs["about"], details)
 
 
