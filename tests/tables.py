@@ -11,7 +11,10 @@ from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
 from treeport.evaluate.cross_validation import cross_validate
 from treeport.evaluate.evaluation import evaluate
+from treeport.evaluate.finishing import finish
+from treeport.evaluate.goal import goal_of
 from treeport.evaluate.summary import ModelResults, gather_metrics
+from treeport.evaluate.unseen import predict_unseen
 from treeport.export.predictions import write_predictions
 from treeport.export.sql import model_sql
 from treeport.models.builder import ModelBuilder
@@ -115,16 +118,22 @@ def builder_of(folder, table, target="churn", grid=None, **settings):
     return ModelBuilder(config, Preparation(config).dataset(), "m")
 
 
+def finished(builder):
+    """The model as a run would save it, and its evaluation."""
+    config, dataset, folds = builder.config, builder.dataset, cross_validate(builder)
+    candidate = builder.choose(dataset.train)
+    grown = builder.as_model(candidate, builder.fit(candidate).ensemble)
+    model = finish(grown, dataset, folds, goal_of(config, dataset.profile))
+    unseen = predict_unseen(builder, candidate, grown.ensemble)
+    return LoadedModel(**vars(model)), evaluate(config, dataset, model, folds, unseen, 1)
+
+
 def metrics_of(folder, table, target="churn", **settings):
     """What a run would put in metrics.json, without importances, and the table's profile."""
     config = config_for(folder, table, target, **settings)
     dataset, results = Preparation(config).dataset(), {}
     for name in config["models"]:
-        builder = ModelBuilder(config, dataset, name)
-        found = evaluate(
-            config, dataset, name, builder.search_and_fit(), cross_validate(builder), 1
-        )
-        results[name] = ModelResults(found, None, None, [])
+        results[name] = ModelResults(finished(ModelBuilder(config, dataset, name))[1], None, [])
     return gather_metrics(config, dataset, results, []), dataset.profile
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tables import TREES, column_of, config_for, customers, dataset_of
+from tables import TREES, column_of, config_for, customers, dataset_of, finished
 from treeport.dataset.prepare import Preparation
 from treeport.dataset.suspects import find_suspects
-from treeport.evaluate.cross_validation import cross_validate, outer_folds
+from treeport.evaluate.cross_validation import outer_folds
 from treeport.models.builder import ModelBuilder
 from treeport.models.storage import save
 
@@ -22,7 +22,14 @@ def all_divisions(config):
 @pytest.mark.parametrize("clean", [{}, TREES["cleaned"]["clean"]])
 def test_changing_the_test_rows_changes_nothing_that_was_learned(tmp_path, clean):
     def learned(frame):
-        config = config_for(tmp_path, frame, clean=clean, split={"stratify": False})
+        config = config_for(
+            tmp_path,
+            frame,
+            clean=clean,
+            split={"stratify": False},
+            cv={"folds": 2, "repeats": 1},
+            decision={"maximize": "f1"},
+        )
         preparation = Preparation(config)
         dataset = preparation.dataset()
         found = [
@@ -32,8 +39,9 @@ def test_changing_the_test_rows_changes_nothing_that_was_learned(tmp_path, clean
         ]
         for name in config["models"]:
             builder = ModelBuilder(config, dataset, name)
-            save(builder.search_and_fit(), tmp_path / "model.npz")
-            scores = cross_validate(builder, 0, 7).scores
+            model, evaluation = finished(builder)
+            save(model, tmp_path / "model.npz")
+            scores = evaluation.folds.scores["auc"]
             found += [(tmp_path / "model.npz").read_bytes(), scores.tolist()]
         return found, preparation.split.test
 

@@ -73,6 +73,16 @@ def test_one_models_settings_rerun_that_model_and_the_summaries(folder):
     assert_equals_a_clean_run(folder)
 
 
+def test_another_decision_grows_no_trees(folder):
+    change_config(folder, decision={"threshold": 0.2})
+    written = rerun(folder)
+    assert {"models/tree/rules.txt", "models/forest/predictions.csv", "metrics.json"} <= written
+    steps = ("dataset.npz", "search.npz", "grown.npz", "unseen.npz", "folds.npz")
+    assert not [name for name in written if name.endswith(steps)]
+    assert metrics_in(folder / "results")["models"]["forest"]["threshold"] == 0.2
+    assert_equals_a_clean_run(folder)
+
+
 def test_models_in_another_order_are_drawn_in_that_order(folder):
     change_config(folder, models=dict(reversed(QUICK["models"].items())))
     written = rerun(folder)
@@ -88,6 +98,8 @@ EDITS = [
     ("clean.impute", {"spend": {"strategy": "median"}}), ("split.test_size", 0.4),
     ("split.stratify", False), ("search.folds", 3), ("search.metric", "accuracy"),
     ("search.one_standard_error", True), ("cv.folds", 2), ("cv.repeats", 2),
+    ("decision", {"maximize": "f1"}),
+    ("decision", {"values": {"true_positive": 3, "false_positive": -1}}),
     ("cluster", {"jobs": 2, "from_rows": 0}), ("checks.no_suspects", True),
     ("models.forest", None), ("models.forest", {"kind": "c45"}),
     ("models.third", {"kind": "cart", "params": {"pruning": "post"}}),

@@ -96,7 +96,9 @@ def test_work_spread_over_cluster_jobs(tmp_path, quick_run):
                 pool.submit(act_as_a_node, spread, Path(script))
         whole.result()
     assert hashes(spread / "results") == hashes(quick_run / "results")
-    assert [submitted.count(rule) for rule in ("search_part", "grow_part", "cross_validate")] == [
+    assert [
+        submitted.count(rule) for rule in ("search_part", "grow_part", "cross_validate_part")
+    ] == [
         2,
         2,
         4,

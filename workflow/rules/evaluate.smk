@@ -1,5 +1,5 @@
-rule cross_validate:
-    """Clean, search, fit and score again on a part of the outer folds."""
+rule cross_validate_part:
+    """Clean, search, fit and predict again on a part of the outer folds."""
     input:
         dataset=plan.dataset,
     output:
@@ -10,7 +10,25 @@ rule cross_validate:
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.scores,
+        key=plan.keys.folds,
+    run:
+        launch("assessment.cross_validate_part", input, output, wildcards, threads, log)
+
+
+rule cross_validate:
+    """Predict each training row with a model that was cleaned, searched and fitted without it."""
+    input:
+        dataset=plan.dataset,
+        parts=plan.fold_parts,
+    output:
+        folds=plan.hidden("folds.npz"),
+    log:
+        plan.log("{model}/folds"),
+    threads: plan.threads
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.folds,
     run:
         launch("assessment.cross_validate", input, output, wildcards, threads, log)
 
@@ -20,7 +38,8 @@ rule evaluate:
     input:
         dataset=plan.dataset,
         model=plan.shown("model.npz"),
-        parts=plan.fold_parts,
+        folds=plan.hidden("folds.npz"),
+        unseen=plan.hidden("unseen.npz"),
     output:
         scores=plan.hidden("scores.npz"),
     log:
@@ -29,7 +48,7 @@ rule evaluate:
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.scores,
+        key=plan.keys.decision,
     run:
         launch("assessment.evaluate", input, output, wildcards, threads, log)
 
@@ -39,7 +58,6 @@ rule metrics:
     input:
         dataset=plan.dataset,
         scores=plan.of_all_models("scores"),
-        fits=plan.of_all_models("fit"),
         explanations=plan.of_all_models("explanation"),
         searches=plan.searches(),
         notes=plan.prediction_notes(),

@@ -66,8 +66,9 @@ rule fit:
         search=plan.search,
         parts=plan.tree_parts,
     output:
-        model=plan.shown("model.npz"),
+        grown=plan.hidden("grown.npz"),
         about=plan.hidden("fit.npz"),
+        unseen=plan.hidden("unseen.npz"),
     log:
         plan.log("{model}/fit"),
     threads: plan.threads
@@ -79,13 +80,31 @@ rule fit:
         launch("training.fit", input, output, wildcards, threads, log)
 
 
+rule finish:
+    """Give the trees their calibration, cut-off and range, from out-of-fold predictions."""
+    input:
+        dataset=plan.dataset,
+        grown=plan.hidden("grown.npz"),
+        folds=plan.hidden("folds.npz"),
+    output:
+        model=plan.shown("model.npz"),
+    log:
+        plan.log("{model}/finish"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.decision,
+    run:
+        launch("training.finish", input, output, wildcards, threads, log)
+
+
 rule refit:
     """Fit the same settings on all rows."""
     input:
         dataset=plan.dataset,
         search=plan.search,
     output:
-        model=plan.shown("model_refit.npz"),
+        grown=plan.hidden("grown_refit.npz"),
     log:
         plan.log("{model}/refit"),
     threads: plan.threads
@@ -95,6 +114,24 @@ rule refit:
         key=plan.keys.model,
     run:
         launch("training.refit", input, output, wildcards, threads, log)
+
+
+rule finish_refit:
+    """Finish the trees that were fitted on all rows, from the same predictions."""
+    input:
+        dataset=plan.dataset,
+        grown=plan.hidden("grown_refit.npz"),
+        folds=plan.hidden("folds.npz"),
+    output:
+        model=plan.shown("model_refit.npz"),
+    log:
+        plan.log("{model}/finish_refit"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.decision,
+    run:
+        launch("training.finish_refit", input, output, wildcards, threads, log)
 
 
 rule predict:

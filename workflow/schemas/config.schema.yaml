@@ -342,6 +342,39 @@ properties:
         type: boolean
         default: false
 
+  decision:
+    description: >-
+      How probabilities become a [predicted class](decisions.md#cut-offs). Give one of these keys.
+      Default: the most probable class.
+    type: object
+    additionalProperties: false
+    properties:
+      threshold:
+        description: Predict the `positive` class where its probability is at least this.
+        type: number
+        minimum: 0
+        maximum: 1
+      capacity:
+        description: Flag this proportion of the rows, those most likely to be positive.
+        type: number
+        exclusiveMinimum: 0
+        exclusiveMaximum: 1
+      maximize:
+        description: Choose the cut-off at which this score is highest.
+        enum: [f1, balanced_accuracy]
+      values:
+        description: >-
+          What a `true_positive`, `false_positive`, `false_negative` and `true_negative` are each
+          worth, with costs as negative numbers; or a table by actual and then predicted class. Any
+          that is left out is 0.
+        title: "values by outcome, such as {true_positive: 45, false_positive: -5}"
+        type: object
+        minProperties: 1
+        additionalProperties:
+          title: a number, or numbers by predicted class
+          type: [number, object]
+          additionalProperties: {type: number}
+
   search:
     description: How a model's `grid` is searched.
     type: object

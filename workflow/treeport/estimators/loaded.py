@@ -66,15 +66,25 @@ class LoadedModel(Model):
         answers = self.decide(self.outputs(self._values_of(frame), usable_cores()))
         return self.classes_[answers] if self.is_classifier else answers
 
-    def predict_proba(self, frame: Table) -> Array:
+    def predict_range(self, frame: Table) -> Array:
+        """Rows x (low, high): a 90% range around each predicted number."""
+        if not self.ranges:
+            raise AttributeError("This model has no ranges. A regression gets them in a run.")
+        values = self._values_of(frame)
+        predictions = self.outputs(values, usable_cores())[:, 0]
+        return np.column_stack(self.ranges.around(values, predictions))
+
+    def predict_proba(self, frame: Table, calibrated: bool = True) -> Array:
         """Each class's probability, in the order of `classes_`."""
         if not self.is_classifier:
             raise AttributeError("A regression model has no probabilities. Call `predict`.")
-        return self.outputs(self._values_of(frame), usable_cores())
+        outputs = self.uncalibrated(self._values_of(frame), usable_cores())
+        return self.calibrate(outputs) if calibrated else outputs
 
     def shap_values(self, frame: Table) -> Array:
         """Rows x `feature_names_in_`, and x classes for a classifier.
 
+        They explain the trees' outputs, before any calibration.
         A derived column's value is divided equally among the columns that it is made from.
         """
         by_column = self.contributions(self._values_of(frame), usable_cores())

@@ -48,7 +48,7 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
 def cv_score(metric: str, values: Array, design: Design) -> Score:
     mean, error, degrees = _corrected(values, design)
     half = t_quantile(degrees) * error
-    bounds = METRICS[metric].bounds
+    bounds = METRICS[metric].bounds if metric in METRICS else (-math.inf, math.inf)
     return Score(mean, *np.clip([mean - half, mean + half], *bounds))
 
 

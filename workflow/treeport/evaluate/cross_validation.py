@@ -1,33 +1,20 @@
 """Repeated nested cross-validation: cleaning and the search are done again inside each fold."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
-from msgspec import Struct
 
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.layout import Division
 from treeport.errors import TooFewRows
+from treeport.evaluate.out_of_fold import CvPlan, Fold, OutOfFold, needs_leaves, traits_of
 from treeport.models.builder import ModelBuilder
 from treeport.models.kinds import LARGE
-from treeport.scores.metrics import metrics_for, score_once
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, part_of
 
 _MOST_ROWS = 50_000  # a larger table is sampled
-
-
-class CvPlan(Struct):
-    """`cv` in metrics.json."""
-
-    folds: int  # in one repeat
-    repeats: int
-    rows: int
-
-
-class FoldScores(Struct):
-    plan: CvPlan
-    held_ratio: float  # of the rows scored to the rows learned from
-    scores: Array  # folds x metrics
 
 
 def _n_repeats(config: Config, dataset: Dataset) -> int:
@@ -50,24 +37,38 @@ def outer_folds(config: Config, dataset: Dataset) -> list[Division]:
     ]
 
 
-def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> FoldScores:
-    """The scores on the outer folds, or on one job's part of them."""
-    config, dataset = builder.config, builder.dataset
-    folds, metrics = outer_folds(config, dataset), metrics_for(dataset.n_classes)
+def predict_fold(builder: ModelBuilder, division: Division, candidate: int) -> Fold:
+    dataset, kind, threads = builder.dataset, builder.spec.kind, builder.fit_threads
+    training, held = builder.fold_rows(division)
+    ensemble = builder.fit(candidate, training).ensemble
+    own = None
+    if needs_leaves(kind, dataset):
+        own = ensemble.outputs(training.held_out(slice(None)).X, threads)
+    traits = traits_of(kind, builder.params(candidate), dataset, division[0], own)
+    return Fold(*division, ensemble.outputs(held.X, threads), traits)
 
-    def score(fold: Division) -> list[float]:
+
+def predict_folds(
+    builder: ModelBuilder, divisions: Sequence[Division], choose: Callable[[Array], int]
+) -> list[Fold | None]:
+    """`choose` picks a candidate, given the rows to learn from."""
+
+    def attempt(division: Division) -> Fold | None:
         try:
-            candidate = builder.choose(fold[0], threads=1)
-            training, held = builder.fold_rows(fold)
-            ensemble = builder.fit(candidate, training).ensemble
+            return predict_fold(builder, division, choose(division[0]))
         except TooFewRows:
-            return [np.nan] * len(metrics)
-        outputs = ensemble.outputs(held.X, builder.fit_threads)
-        positive = dataset.profile.positive
-        return [score_once(one, held.target, outputs, held.weights, positive) for one in metrics]
+            return None
 
-    scores = list(in_order(score, part_of(folds, part, parts), builder.fold_threads))
-    repeats = _n_repeats(config, dataset)
+    return list(in_order(attempt, divisions, builder.fold_threads))
+
+
+def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutOfFold:
+    """The predictions of the outer folds, or of one job's part of them."""
+    config, dataset = builder.config, builder.dataset
+    folds, repeats = outer_folds(config, dataset), _n_repeats(config, dataset)
+    predicted = predict_folds(
+        builder, part_of(folds, part, parts), lambda rows: builder.choose(rows, threads=1)
+    )
     plan = CvPlan(len(folds) // repeats, repeats, min(dataset.n_train, _MOST_ROWS))
     held_ratio = float(np.mean([len(held) / len(kept) for kept, held in folds]))
-    return FoldScores(plan, held_ratio, np.array(scores).reshape(-1, len(metrics)))
+    return OutOfFold(plan, held_ratio, predicted)

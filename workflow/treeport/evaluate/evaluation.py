@@ -1,22 +1,32 @@
 """One model's scores on the training rows and the test rows."""
 
-from dataclasses import replace
-
 import numpy as np
 from msgspec import Struct
 from sklearn.metrics import confusion_matrix
 
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.cross_validation import FoldScores
 from treeport.evaluate.curves import ClassCurves, Dots, class_curves, residual_dots
+from treeport.evaluate.cutoffs import Sweep
+from treeport.evaluate.finishing import fold_answers
+from treeport.evaluate.fold_scores import FoldScores, plain_scores, score_folds
+from treeport.evaluate.goal import Goal, goal_of
 from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
+from treeport.evaluate.out_of_fold import OutOfFold
 from treeport.evaluate.resampling import Units
-from treeport.models.builder import ModelBuilder
+from treeport.evaluate.unseen import Unseen
+from treeport.evaluate.usefulness import (
+    CutoffRow,
+    RangeScores,
+    caught_in_top,
+    cutoff_table,
+    range_scores,
+    value_score,
+)
+from treeport.models.calibration import Calibration
 from treeport.models.kinds import Params
 from treeport.models.model import Model
 from treeport.scores.decision import decide
-from treeport.scores.metrics import metrics_for
 from treeport.scores.score import Scores
 from treeport.trees.compiled import Array
 
@@ -32,12 +42,23 @@ class Evaluation(Struct):
     confusion: list[list[int]] | None = None  # rows are the actual classes
     curves: list[ClassCurves | None] = []  # for each shown class
     dots: Dots | None = None
+    oob: dict[str, float] | None = None
+    calibration: Calibration | None = None
+    threshold: float | None = None  # this and the next two are for two classes
+    cutoffs: list[CutoffRow] = []
+    top_tenth: float | None = None
+    range: RangeScores | None = None
 
 
-def _scores(dataset: Dataset, rows: Array, outputs: Array, answers: Array, seed: int) -> Scores:
-    units, positive = Units.of(dataset.layout.take(rows)), dataset.profile.positive
+def _scores(
+    dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: Goal, seed: int
+) -> Scores:
+    units = Units.of(dataset.layout.take(rows))
     target, weights = dataset.target[rows], dataset.weights[rows]
-    return scores_with_intervals(target, outputs, units, seed, positive, answers, weights)
+    scores = scores_with_intervals(target, outputs, units, seed, goal.positive, answers, weights)
+    if goal.values is not None:
+        scores["value"] = value_score(goal.values, target, answers, units, weights)
+    return scores
 
 
 def baseline_guess(dataset: Dataset) -> Array:
@@ -46,40 +67,54 @@ def baseline_guess(dataset: Dataset) -> Array:
     return baseline_outputs(dataset.target[train], dataset.n_classes, 1, dataset.weights[train])
 
 
-def baseline_scores(dataset: Dataset, seed: int) -> Scores:
+def baseline_scores(dataset: Dataset, goal: Goal, seed: int) -> Scores:
     """Of always predicting the training rows' commonest class, or their mean."""
     outputs = np.repeat(baseline_guess(dataset), len(dataset.test), axis=0)
-    scores = _scores(dataset, dataset.test, outputs, decide(outputs), seed)
-    return {name: scores[name] for name in metrics_for(dataset.n_classes)}
+    scores = _scores(dataset, dataset.test, outputs, decide(outputs), goal, seed)
+    return {name: scores[name] for name in goal.metrics(dataset.n_classes)}
 
 
-def _without_suspects(config: Config, dataset: Dataset, name: str, threads: int) -> Scores:
-    cleaning, seed = dataset.cleaning.without(list(dataset.profile.suspects)), config["seed"]
-    if not cleaning.used:  # only guessing is left
-        return baseline_scores(dataset, seed)
-    model = ModelBuilder(
-        config, replace(dataset, cleaning=cleaning), name, threads
-    ).search_and_fit()
-    outputs = model.outputs(dataset.values[dataset.n_train :], threads)
-    return _scores(dataset, dataset.test, outputs, model.decide(outputs), seed)
+def _without_suspects(dataset: Dataset, unseen: Unseen, goal: Goal, seed: int) -> Scores:
+    if not (second := unseen.without_suspects):  # only guessing is left
+        return baseline_scores(dataset, goal, seed)
+    outputs, answers, _ = fold_answers(second.test, dataset, second.folds, goal)
+    return _scores(dataset, dataset.test, outputs, answers, goal, seed)
+
+
+def _add_usefulness(found: Evaluation, dataset: Dataset, model: Model, outputs: Array) -> None:
+    """`outputs` are those of the test rows."""
+    test = dataset.test
+    target, weights = dataset.target[test], dataset.weights[test]
+    if cutoff := model.decision.cutoff:
+        sweep = Sweep.of(outputs[:, cutoff.positive], target == cutoff.positive, weights)
+        found.threshold, found.top_tenth = cutoff.threshold, caught_in_top(sweep)
+        found.cutoffs = cutoff_table(sweep, model.decision)
+    if model.ranges:
+        low, high = model.ranges.around(dataset.values[test], outputs[:, 0])
+        found.range = range_scores(target, low, high, Units.of(dataset.layout.take(test)), weights)
 
 
 def evaluate(
-    config: Config, dataset: Dataset, name: str, model: Model, folds: FoldScores, threads: int
+    config: Config, dataset: Dataset, model: Model, folds: OutOfFold, unseen: Unseen, threads: int
 ) -> Evaluation:
     seed, train, test = config["seed"], dataset.train, dataset.test
-    outputs = model.outputs(dataset.values, threads)
+    outputs, goal = model.outputs(dataset.values, threads), goal_of(config, dataset.profile)
     answers, target = model.decide(outputs), dataset.target[test]
     found = Evaluation(
         kind=model.kind.name,
         params=model.params,
         leaves=model.trees.n_leaves,
-        train=_scores(dataset, train, outputs[train], answers[train], seed),
-        test=_scores(dataset, test, outputs[test], answers[test], seed),
-        folds=folds,
+        train=_scores(dataset, train, outputs[train], answers[train], goal, seed),
+        test=_scores(dataset, test, outputs[test], answers[test], goal, seed),
+        folds=score_folds(dataset, folds, goal),
+        calibration=model.calibration,
     )
+    _add_usefulness(found, dataset, model, outputs[test])
+    if bag := unseen.out_of_bag:
+        calibrated = model.calibrate(bag.outputs)
+        found.oob = plain_scores(dataset, bag.rows, calibrated, model.decide(calibrated), goal)
     if dataset.profile.suspects:
-        found.without_suspects = _without_suspects(config, dataset, name, threads)
+        found.without_suspects = _without_suspects(dataset, unseen, goal, seed)
     if not dataset.n_classes:
         found.dots = residual_dots(target, outputs[test], seed)
         return found

@@ -11,16 +11,23 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.profile import RowCounts
 from treeport.dataset.relation import Relation
 from treeport.evaluate.compare import Comparison, Design, compare, cv_score
-from treeport.evaluate.cross_validation import CvPlan
 from treeport.evaluate.evaluation import Evaluation, baseline_guess, baseline_scores
+from treeport.evaluate.goal import Goal, goal_of
+from treeport.evaluate.out_of_fold import CvPlan
+from treeport.evaluate.resampling import Units
+from treeport.evaluate.usefulness import RangeScores, value_score
 from treeport.models.builder import main_metric, n_search_folds
+from treeport.models.calibration import Calibration
 from treeport.models.kinds import Params
+from treeport.models.ranges import COVERAGE
 from treeport.models.search import SearchResult
 from treeport.scores.decision import decide
-from treeport.scores.metrics import METRICS, metrics_for
-from treeport.scores.score import Scores
+from treeport.scores.metrics import METRICS
+from treeport.scores.score import Score, Scores
 from treeport.table.labels import spoken
-from treeport.wording import joined, plural
+from treeport.wording import joined, percent, plural
+
+_LOW_COVERAGE = 0.85
 
 
 class SearchSummary(Struct):
@@ -37,6 +44,10 @@ class ModelMetrics(Struct, kw_only=True, omit_defaults=True):
     train: Scores
     test: Scores
     cv: Scores
+    threshold: float | None = None
+    calibration: Calibration | None = None
+    top_tenth: float | None = None
+    range: RangeScores | None = None
     without_suspects: Scores | None = None
     oob: dict[str, float] | None = None
     confusion: list[list[int]] | None = None
@@ -44,9 +55,10 @@ class ModelMetrics(Struct, kw_only=True, omit_defaults=True):
     important: list[str]
 
 
-class Baseline(Struct):
+class Baseline(Struct, omit_defaults=True):
     guess: str | float
     test: Scores
+    value_of_always: dict[str, Score] | None = None  # of predicting each class for every row
 
 
 class Metrics(Struct):
@@ -73,14 +85,23 @@ class ModelResults(NamedTuple):
 
     evaluation: Evaluation
     search: SearchResult | None
-    oob: dict[str, float] | None
     important: list[str]
 
 
-def _baseline(dataset: Dataset, seed: int) -> Baseline:
+def _baseline(dataset: Dataset, goal: Goal, seed: int) -> Baseline:
+    test, labels = dataset.test, dataset.outcome.levels
     guess = decide(baseline_guess(dataset))[0]
-    guess = dataset.outcome.levels[guess] if dataset.n_classes else float(guess)
-    return Baseline(guess, baseline_scores(dataset, seed))
+    found = Baseline(
+        labels[guess] if labels else float(guess), baseline_scores(dataset, goal, seed)
+    )
+    if goal.values is not None:
+        target, weights = dataset.target[test], dataset.weights[test]
+        units = Units.of(dataset.layout.take(test))
+        found.value_of_always = {
+            label: value_score(goal.values, target, np.full(len(test), code), units, weights)
+            for code, label in enumerate(labels)
+        }
+    return found
 
 
 def _fold_warnings(
@@ -100,7 +121,9 @@ def _fold_warnings(
             )
 
 
-def _flags_no_one(dataset: Dataset, models: Mapping[str, ModelMetrics]) -> Iterator[str]:
+def _flags_no_one(
+    dataset: Dataset, goal: Goal, models: Mapping[str, ModelMetrics]
+) -> Iterator[str]:
     """Such a model has a high accuracy where the class is rare, and is of no use as it stands."""
     if (positive := dataset.profile.positive) is None:
         return
@@ -108,19 +131,54 @@ def _flags_no_one(dataset: Dataset, models: Mapping[str, ModelMetrics]) -> Itera
     if names:
         who = names[0] if len(names) == 1 else f"Each of {joined(names)}"
         label = spoken(dataset.outcome.levels[positive], dataset.outcome.name)
+        advice = "To choose a cut-off, set `decision: {maximize: f1}`, or a `capacity` or `values`."
+        if goal.values is not None:
+            advice = "By `decision.values`, none of them is likely enough to be worth flagging."
+        elif goal.threshold is not None or goal.needs_predictions:
+            advice = "cutoffs.csv shows what a lower `decision.threshold` would flag."
         yield (
             f"{who} flags no one: no test row is predicted as {label}, so the accuracy is that of "
-            "guessing. Rank the rows by their probability, or set `class_weight: balanced`."
+            f"guessing. {advice}"
         )
 
 
-def _model_metrics(results: ModelResults, metrics: list[str], design: Design) -> ModelMetrics:
+def _off_capacity(goal: Goal, results: Mapping[str, ModelResults]) -> Iterator[str]:
+    if (capacity := goal.capacity) is None:
+        return
+    for name, own in results.items():
+        cutoffs = own.evaluation.cutoffs
+        flagged = next(row.proportion_flagged for row in cutoffs if row.chosen)
+        by_chance = 3 * (capacity * (1 - capacity) / cutoffs[-1].flagged) ** 0.5
+        if abs(flagged - capacity) > max(by_chance, capacity / 5):
+            yield (
+                f"{name} flags {percent(flagged)} of the test rows, for a capacity of "
+                f"{percent(capacity)}. Either many rows have the same probability, and are flagged "
+                "together or not at all, or the test rows differ from the training rows."
+            )
+
+
+def _short_ranges(dataset: Dataset, models: Mapping[str, ModelMetrics]) -> Iterator[str]:
+    for name, model in models.items():
+        if (
+            model.range
+            and model.range.coverage.high < COVERAGE
+            and model.range.coverage.value < _LOW_COVERAGE
+        ):
+            which = "unlike" if dataset.layout.times is None else "later than"
+            yield (
+                f"The {percent(COVERAGE)} ranges of {name} hold only "
+                f"{percent(model.range.coverage.value)} of the test rows, so they are too narrow "
+                f"for rows {which} those that it learned from."
+            )
+
+
+def _model_metrics(results: ModelResults, design: Design) -> ModelMetrics:
     found, search = results.evaluation, None
     if results.search:
         ranking = results.search.ranking
         mean = float(results.search.mean[ranking.winner])
         search = SearchSummary(len(ranking.mean), int(ranking.level.sum()), ranking.n_folds, mean)
-    by_fold = zip(metrics, found.folds.scores.T, strict=True)
+    by_fold = found.folds.scores.items()
     return ModelMetrics(
         kind=found.kind,
         params=found.params,
@@ -128,8 +186,12 @@ def _model_metrics(results: ModelResults, metrics: list[str], design: Design) ->
         train=found.train,
         test=found.test,
         cv={metric: cv_score(metric, values, design) for metric, values in by_fold},
+        threshold=found.threshold,
+        calibration=found.calibration,
+        top_tenth=found.top_tenth,
+        range=found.range,
         without_suspects=found.without_suspects,
-        oob=results.oob,
+        oob=found.oob,
         confusion=found.confusion,
         search=search,
         important=results.important,
@@ -139,13 +201,11 @@ def _model_metrics(results: ModelResults, metrics: list[str], design: Design) ->
 def gather_metrics(
     config: Config, dataset: Dataset, results: Mapping[str, ModelResults], notes: list[str]
 ) -> Metrics:
-    profile, metrics = dataset.profile, metrics_for(dataset.n_classes)
+    profile, goal = dataset.profile, goal_of(config, dataset.profile)
     metric, folds = main_metric(config, dataset), next(iter(results.values())).evaluation.folds
     design, sign = Design(folds.plan.folds, folds.held_ratio), METRICS[metric].sign
-    models = {name: _model_metrics(own, metrics, design) for name, own in results.items()}
-    by_fold = {
-        name: own.evaluation.folds.scores[:, metrics.index(metric)] for name, own in results.items()
-    }
+    models = {name: _model_metrics(own, design) for name, own in results.items()}
+    by_fold = {name: own.evaluation.folds.scores[metric] for name, own in results.items()}
     means = np.nan_to_num([sign * one.cv[metric].value for one in models.values()], nan=-np.inf)
     searches = [own.search for own in results.values() if own.search]
     return Metrics(
@@ -159,7 +219,9 @@ def gather_metrics(
         left_out=profile.left_out,
         suspects=profile.suspects,
         warnings=[
-            *_flags_no_one(dataset, models),
+            *_flags_no_one(dataset, goal, models),
+            *_off_capacity(goal, results),
+            *_short_ranges(dataset, models),
             *profile.warnings,
             *_fold_warnings(config, dataset, folds.plan, searches),
             *dict.fromkeys(notes),
@@ -167,7 +229,7 @@ def gather_metrics(
         metric=metric,
         cv=folds.plan,
         leader=list(models)[means.argmax()],
-        baseline=_baseline(dataset, config["seed"]),
+        baseline=_baseline(dataset, goal, config["seed"]),
         models=models,
         comparisons=compare(by_fold, design, sign),
     )

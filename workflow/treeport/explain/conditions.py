@@ -177,7 +177,11 @@ class Paths:
 
     @cached_property
     def answers(self) -> Array:
-        return self.summary.answers(self.model.decide)
+        return self.summary.answers(lambda values: self.model.decide(self.model.calibrate(values)))
+
+    def probability(self, node: int) -> float:
+        """Of the class that the node predicts. Under a cut-off it need not be the largest."""
+        return float(self.model.calibrate(self.summary.values_at(node))[self.answers[node]])
 
     def prediction(self, node: int, names: list[str]) -> str:
         """The node's class among `names`, or its mean."""

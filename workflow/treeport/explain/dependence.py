@@ -38,4 +38,5 @@ def partial_dependence(
     versions, group = spread.reshape(len(grid), len(values), -1), cleaning.sources == place
     X = cleaning.spread(edited)
     outputs = model.ensemble.outputs_replaced(X, versions, [np.flatnonzero(group)], threads)
-    return Dependence(cleaning.columns[place], grid, np.average(outputs[0], 1, weights))
+    means = np.average(model.calibrate(outputs[0]), 1, weights)
+    return Dependence(cleaning.columns[place], grid, means)

@@ -52,13 +52,22 @@ def _probability_names(model: Model) -> list[str]:
     return [f"p_{label}" for label in model.target.levels]
 
 
+def _range_names(model: Model) -> list[str]:
+    if not model.ranges:
+        return []
+    is_taken = {"low", "high"} & {header_key(name) for name in (model.target.name, model.id or "")}
+    return [f"{model.target.name}_{end}" if is_taken else end for end in ("low", "high")]
+
+
 def holds_predictions(path: Path, model: Model) -> bool:
     """Whether the file starts with a header that this model's predictions can have."""
     answer, proportions = [model.target.name], _probability_names(model)
     ids = [[], [model.id]] if model.id else [[]]
-    for first, last in product(ids, [[], proportions, [*proportions, "because"]]):
+    for first, middle, last in product(
+        ids, [[], proportions, _range_names(model)], [[], ["because"]]
+    ):
         header = io.BytesIO()
-        write_header(header, first + answer + last)
+        write_header(header, first + answer + middle + last)
         with path.open("rb") as file:
             if file.read(header.tell()) == header.getvalue():
                 return True
@@ -96,6 +105,9 @@ def write_predictions(
                 columns += [
                     (name, outputs[:, i]) for i, name in enumerate(_probability_names(model))
                 ]
+                if model.ranges:
+                    ends = model.ranges.around(values, outputs[:, 0])
+                    columns += zip(_range_names(model), ends, strict=True)
                 if because or model.kind.is_single_tree:
                     columns.append(("because", reasons.of(values, outputs)))
             if not n_rows:

@@ -10,9 +10,11 @@ from msgspec import Meta, Struct
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.cleaning.derivation import Source
+from treeport.models.calibration import Calibration, calibrated
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import Kind, Params
-from treeport.scores.decision import decide
+from treeport.models.ranges import Ranges
+from treeport.scores.decision import MOST_PROBABLE, Decision, decide
 from treeport.table.cells import Cells
 from treeport.table.columns import BOOLEAN, Column, Values
 from treeport.table.names import as_number, find_column, value_key
@@ -48,6 +50,10 @@ class Model:
     id: str | None
     reading: Reading
     digits: list[int]  # for each column, how many it takes to write its thresholds
+    # These three are chosen from out-of-fold predictions, once the trees are grown.
+    calibration: Calibration | None = None
+    decision: Decision = MOST_PROBABLE
+    ranges: Ranges | None = None
 
     @property
     def trees(self) -> Trees:
@@ -91,12 +97,19 @@ class Model:
         found = {name: self.column(cells, name, parser.source) for name in self.cleaning.inputs}
         return self.cleaning.parse(Source(found, parser))
 
-    def outputs(self, values: Values, threads: int = 1) -> Array:
+    def uncalibrated(self, values: Values, threads: int = 1) -> Array:
         return self.ensemble.outputs(self.cleaning.apply(values), threads)
+
+    def calibrate(self, outputs: Array) -> Array:
+        return calibrated(outputs, self.calibration)
+
+    def outputs(self, values: Values, threads: int = 1) -> Array:
+        """Rows x outputs: each class's probability, or the number."""
+        return self.calibrate(self.uncalibrated(values, threads))
 
     def decide(self, outputs: Array) -> Array:
         """The model's answer: a class's index, or a number."""
-        return decide(outputs)
+        return decide(outputs, self.decision)
 
     def contributions(self, values: Values, threads: int = 1) -> Array:
         """SHAP values as rows x columns x outputs, dummies summed into their column."""

@@ -11,11 +11,14 @@ from msgspec import Meta, Struct
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.errors import InputError
+from treeport.models.calibration import Calibration
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import KINDS, Params
 from treeport.models.migrations import FORMAT_VERSION, MIGRATIONS
 from treeport.models.model import Model, Reading
+from treeport.models.ranges import Ranges
 from treeport.records import read_arrays, write_arrays
+from treeport.scores.decision import MOST_PROBABLE, Decision
 from treeport.table.columns import Column
 from treeport.trees.integrity import find_fault
 from treeport.trees.nodes import STORED, Trees
@@ -36,6 +39,9 @@ class Description(Struct, forbid_unknown_fields=True):
     id: str | None
     reading: Reading
     digits: list[Annotated[int, Meta(ge=1, le=17)]]
+    calibration: Calibration | None = None
+    decision: Decision = MOST_PROBABLE
+    ranges: Ranges | None = None
 
 
 def tree_arrays(trees: Trees) -> dict[str, Any]:
@@ -53,9 +59,25 @@ def save(model: Model, path: Path) -> None:
         id=model.id,
         reading=model.reading,
         digits=model.digits,
+        calibration=model.calibration,
+        decision=model.decision,
+        ranges=model.ranges,
     )
     text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
     write_arrays(path, text.encode(), **tree_arrays(model.trees))
+
+
+def _find_fault_in_choices(about: Description) -> str | None:
+    n_classes, n_columns = len(about.target.levels), len(about.cleaning.columns)
+    if about.calibration and not 0 < n_classes == len(about.calibration.factors):
+        return "its calibration does not match its classes"
+    if not about.decision.fits(n_classes):
+        return "its decision does not match its classes"
+    if about.ranges and (
+        n_classes or not all(one.fits(n_columns) for one in about.ranges.widenings)
+    ):
+        return "its ranges do not match its task or its columns"
+    return None
 
 
 def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
@@ -75,7 +97,7 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
         return "its leaves hold no class proportions"
     if KINDS[about.kind].is_single_tree and len(arrays["starts"]) != 2:
         return "a single tree's file holds several"
-    return None
+    return _find_fault_in_choices(about)
 
 
 def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
@@ -116,4 +138,7 @@ def open_model(path: str | Path) -> Model:
         id=about.id,
         reading=about.reading,
         digits=about.digits,
+        calibration=about.calibration,
+        decision=about.decision,
+        ranges=about.ranges,
     )

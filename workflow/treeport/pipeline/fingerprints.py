@@ -20,7 +20,7 @@ _COMPUTING = [
     "pipeline/steps",
 ]  # fmt: skip
 # Only later steps read these. Any other key counts as shaping the dataset, and so everything.
-_AFTER_THE_DATASET = ("labels", "refit", "because", "search", "cv", "models", "predict")
+_AFTER_THE_DATASET = ("labels", "refit", "because", "search", "cv", "models", "predict", "decision")
 # These say where and how a run works, and change none of its bytes.
 _NO_EFFECT = ("results", "cluster", "checks")
 
@@ -65,8 +65,11 @@ class Fingerprints:
     def model(self, wildcards: Any) -> str:
         return self._with_dataset(self._config["models"][wildcards.model], self._config["search"])
 
-    def scores(self, wildcards: Any) -> str:
+    def folds(self, wildcards: Any) -> str:
         return digest(self.model(wildcards), self._config["cv"])
+
+    def decision(self, wildcards: Any) -> str:
+        return digest(self.folds(wildcards), self._config.get("decision"))
 
     def predictions(self, wildcards: Any) -> str:
         settings = self._config["refit"], self._config["because"]

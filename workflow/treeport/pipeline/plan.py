@@ -70,23 +70,23 @@ class Plan:
         self._wait_for_table()
         return Shape(*read_json(self.shape))
 
-    def _parts(self, stem: str, model: str, alone: bool) -> list[str]:
-        """The files of a step's parts. With `alone`, a single part is not worth a job."""
+    def _parts(self, stem: str, model: str) -> list[str]:
+        """The files of a step's parts. A single part is not worth a job."""
         count, from_rows = self.config["cluster"]["jobs"], self.config["cluster"]["from_rows"]
         if count > 1 and self._known().n_rows < from_rows:
             count = 1
         names = [f"{stem}-{part}-of-{count}.npz" for part in range(count)]
-        return [] if alone and count == 1 else [self.hidden(name, model) for name in names]
+        return [] if count == 1 else [self.hidden(name, model) for name in names]
 
     def search_parts(self, wildcards: Any) -> list[str]:
-        return self._parts("search", wildcards.model, alone=True)
+        return self._parts("search", wildcards.model)
 
     def tree_parts(self, wildcards: Any) -> list[str]:
         can_share = self.models[wildcards.model].kind.has_independent_trees
-        return self._parts("trees", wildcards.model, alone=True) if can_share else []
+        return self._parts("trees", wildcards.model) if can_share else []
 
     def fold_parts(self, wildcards: Any) -> list[str]:
-        return self._parts("folds", wildcards.model, alone=False)
+        return self._parts("folds", wildcards.model)
 
     def search(self, wildcards: Any) -> list[str]:
         is_searched = self.models[wildcards.model].is_searched
@@ -172,7 +172,9 @@ class Plan:
 
     def working_files(self) -> list[str]:
         """The hidden files that a whole run leaves, so that a later one can pick up from them."""
-        records = [*_OF_THE_RUN, "fit", "scores", "explanation"]
+        records = [*_OF_THE_RUN, "grown", "fit", "unseen", "folds", "scores", "explanation"]
+        if self.config["refit"]:
+            records.append("grown_refit")
         paths = [path for name in records for path in self.of_all_models(name)]
         return [
             *paths,
@@ -185,5 +187,6 @@ class Plan:
     def places(self) -> list[Path]:
         """Where a run may write. A refitted model can be asked for by name, whatever the config."""
         refitted = [self.shown("model_refit.npz", name) for name in self.models]
+        refitted += self.of_all_models("grown_refit")
         planned = [*self.possible_artifacts(), *self.working_files(), *refitted]
         return [*map(Path, planned), Path(self.log("prepare"))]

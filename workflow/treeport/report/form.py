@@ -64,7 +64,7 @@ def _if_missing(paths: Paths, node: int) -> Lookup:
 def _node(paths: Paths, node: int, step: str, names: list[str]) -> Node:
     summary = paths.summary
     if not summary.n_children[node]:
-        what = percent(summary.values_at(node).max()) if names else "the mean"
+        what = percent(paths.probability(node)) if names else "the mean"
         detail = f"{what} of {plural(summary.n_rows[node], 'training row')}"
         return Node(step, paths.prediction(node, names), detail)
     place, test = paths.column_of(node), paths.tree.nodes[node]

@@ -103,10 +103,10 @@ def _shade(paths: Paths, node: int, low: float, high: float) -> str:
     """The class's colour, stronger with its proportion; or one colour, stronger with the mean."""
     value = paths.summary.values_at(node)
     if paths.model.is_classifier:
-        base, strength = (
-            colour(paths.answers[node]),
-            (value.max() - 1 / len(value)) / (1 - 1 / len(value)),
-        )
+        answer, least = paths.answers[node], 1 / len(value)
+        if cutoff := paths.model.decision.cutoff:
+            least = cutoff.threshold if answer == cutoff.positive else 1 - cutoff.threshold
+        base, strength = colour(answer), max(paths.probability(node) - least, 0) / (1 - least or 1)
     else:
         base, strength = BLUE, (value[0] - low) / ((high - low) or 1)
     red, green, blue = 1 - (1 - np.array(to_rgb(base))) * (0.08 + 0.47 * strength)
@@ -132,7 +132,7 @@ def boxes_of(
     for node, conditions in visits:
         answer = paths.prediction(node, short_names)
         if names:
-            proportion = percent(summary.values_at(node).max())
+            proportion = percent(paths.probability(node))
             answer += f" ({proportion})" if answer[-1].isdigit() else f" {proportion}"
         lines = _wrapped(paths.step(node, conditions, _CATEGORIES_NAMED))
         lines.append(f"{answer} · {percent(summary.n_rows[node] / summary.n_rows[0])} of rows")

@@ -8,6 +8,7 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.prepare import Preparation
 from treeport.dataset.suspects import find_suspects
 from treeport.digests import write_json
+from treeport.evaluate.goal import goal_of
 from treeport.models.builder import ModelBuilder, shape_of
 from treeport.pipeline.job import Job
 from treeport.pipeline.steps.kernels import compile_kernels
@@ -46,6 +47,7 @@ def prepare(job: Job) -> None:
     dataset = preparation.dataset()
     # Settings that the table rules out should stop the run before anything slow begins.
     class_names(dataset.outcome.levels, job.config["labels"])
+    goal_of(job.config, dataset.profile)
     for name in job.config["models"]:
         ModelBuilder(job.config, dataset, name)
     compile_kernels()

@@ -16,18 +16,17 @@ from treeport.models.storage import open_model
 from treeport.pipeline.fingerprints import library_versions, portable
 from treeport.pipeline.job import Job
 from treeport.pipeline.ledger import Ledger
-from treeport.pipeline.steps.training import FitDetails
 from treeport.records import write_record
 from treeport.report.page import ModelSection, embedded, page
 from treeport.report.terminal import terminal_summary
 
 
 def metrics(job: Job) -> None:
-    searches, fits = job.records("searches", SearchResult), job.records("fits", FitDetails)
+    searches = job.records("searches", SearchResult)
     explanations, results = job.records("explanations", Explanation), {}
     for name, evaluation in job.records("scores", Evaluation).items():
         important = [row.column for row in explanations[name].importance if row.is_important]
-        results[name] = ModelResults(evaluation, searches.get(name), fits[name].oob, important)
+        results[name] = ModelResults(evaluation, searches.get(name), important)
     notes = [note for path in job.inputs["notes"] for note in read_json(path)]
     dataset = job.record("dataset", Dataset)
     gathered = gather_metrics(job.config, dataset, results, notes)

@@ -7,15 +7,18 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.dataset.dataset import Dataset
+from treeport.evaluate import finishing
+from treeport.evaluate.goal import goal_of
+from treeport.evaluate.out_of_fold import OutOfFold
+from treeport.evaluate.unseen import predict_unseen
 from treeport.explain.split_table import root_splits
 from treeport.models.builder import ModelBuilder
 from treeport.models.ensemble import Ensemble
 from treeport.models.search import SearchResult
-from treeport.models.storage import save, tree_arrays
+from treeport.models.storage import open_model, save, tree_arrays
 from treeport.models.trainer import Fitted, PruningCurve
 from treeport.pipeline.job import Job
 from treeport.records import read_arrays, read_record, write_arrays, write_record
-from treeport.scores.metrics import metrics_for, score_once
 from treeport.table.write import write_csv
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
@@ -25,7 +28,6 @@ from treeport.trees.threads import part_of
 class FitDetails(Struct):
     uses_entropy: bool
     curve: PruningCurve | None
-    oob: dict[str, float] | None
     root_splits: dict[str, list[Any]] | None  # the columns of root_splits.csv
 
 
@@ -83,22 +85,30 @@ def _joined_parts(job: Job) -> Ensemble:
 def fit(job: Job) -> None:
     builder, candidate = builder_for(job), _winner(job)
     fitted = Fitted(_joined_parts(job)) if job.inputs["parts"] else builder.fit(candidate)
-    save(builder.as_model(candidate, fitted.ensemble), job.outputs["model"])
+    save(builder.as_model(candidate, fitted.ensemble), job.outputs["grown"])
     trainer, (cleaning, training) = builder.candidates.trainers[candidate], builder.training()
-    details = FitDetails(trainer.uses_entropy, fitted.curve, None, None)
+    details = FitDetails(trainer.uses_entropy, fitted.curve, None)
     if builder.spec.kind.is_single_tree:
         details.root_splits = root_splits(trainer, training, fitted, cleaning)
-    # With groups or time, rows out of the bag have relatives in it, and would flatter the model.
-    are_unrelated = training.layout.groups is None and training.layout.times is None
-    unseen = trainer.out_of_bag(training, fitted.ensemble, job.threads) if are_unrelated else None
-    if unseen and len(unseen.target):
-        metrics = metrics_for(training.data.n_classes)
-        scored = (unseen.target, unseen.outputs, unseen.weights, builder.dataset.profile.positive)
-        details.oob = {name: score_once(name, *scored) for name in metrics}
+    write_record(job.outputs["unseen"], predict_unseen(builder, candidate, fitted.ensemble))
     write_record(job.outputs["about"], details)
 
 
 def refit(job: Job) -> None:
     dataset, candidate = job.record("dataset", Dataset).on_all_rows(), _winner(job)
     builder = ModelBuilder(job.config, dataset, job.model, job.threads)
-    save(builder.as_model(candidate, builder.fit(candidate).ensemble), job.outputs["model"])
+    save(builder.as_model(candidate, builder.fit(candidate).ensemble), job.outputs["grown"])
+
+
+def _finish(job: Job, dataset: Dataset) -> None:
+    grown, found = open_model(job.input("grown")), job.record("folds", OutOfFold)
+    model = finishing.finish(grown, dataset, found, goal_of(job.config, dataset.profile))
+    save(model, job.outputs["model"])
+
+
+def finish(job: Job) -> None:
+    _finish(job, job.record("dataset", Dataset))
+
+
+def finish_refit(job: Job) -> None:
+    _finish(job, job.record("dataset", Dataset).on_all_rows())

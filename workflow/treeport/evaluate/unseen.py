@@ -1,0 +1,66 @@
+"""Predictions that take the trainer to make, kept so that a new `decision` grows no trees."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import Struct
+
+from treeport.errors import TooFewRows
+from treeport.evaluate.cross_validation import predict_fold, predict_folds
+from treeport.evaluate.out_of_fold import Fold
+from treeport.models.builder import ModelBuilder
+from treeport.models.ensemble import Ensemble
+from treeport.trees.compiled import Array
+
+_FOLDS_WITHOUT_SUSPECTS = 3
+
+
+class OutOfBagRows(Struct):
+    rows: Array
+    outputs: Array
+
+
+class WithoutSuspects(Struct):
+    """A second model's predictions for the test rows, and those that it is finished from."""
+
+    test: Fold
+    folds: list[Fold | None]
+
+
+class Unseen(Struct):
+    out_of_bag: OutOfBagRows | None = None
+    without_suspects: WithoutSuspects | None = None  # None too if every column is a suspect
+
+
+def _out_of_bag(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> OutOfBagRows | None:
+    trainer, training = builder.candidates.trainers[candidate], builder.training()[1]
+    # With groups or time, rows out of the bag have relatives in it, and would flatter the model.
+    if training.layout.groups is not None or training.layout.times is not None:
+        return None
+    found = trainer.out_of_bag(training, ensemble, builder.threads)
+    if not (found and len(found.target)):
+        return None
+    rows = np.flatnonzero(~np.isnan(found.by_row[:, 0]))
+    return OutOfBagRows(rows, found.by_row[rows])
+
+
+def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
+    suspects = list(builder.dataset.profile.suspects)
+    dataset = replace(builder.dataset, cleaning=builder.dataset.cleaning.without(suspects))
+    if not (suspects and dataset.cleaning.used):
+        return None
+    builder = ModelBuilder(builder.config, dataset, builder.spec.name, builder.threads)
+    candidate = builder.choose(dataset.train)
+    try:
+        folds = dataset.layout.take(dataset.train).folds(
+            _FOLDS_WITHOUT_SUSPECTS, builder.config["seed"]
+        )
+    except TooFewRows:
+        folds = []
+    predicted = predict_folds(builder, folds if dataset.n_classes else [], lambda _: candidate)
+    test = predict_fold(builder, (dataset.train, dataset.test), candidate)
+    return WithoutSuspects(test, predicted)
+
+
+def predict_unseen(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> Unseen:
+    return Unseen(_out_of_bag(builder, candidate, ensemble), _without_suspects(builder))
