@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, coverage, forests, quality, trees
+from benchmarks import commands, coverage, drift, forests, quality, trees
 from benchmarks.peers import FORESTS, THREADS
 
 SPEED = [
@@ -16,13 +16,15 @@ SPEED = [
     commands.titanic,
     commands.scaling,
 ]
-GROUPS = {group.__name__: group for group in [*SPEED, quality.quality, coverage.coverage]}
+GROUPS = {
+    group.__name__: group for group in [*SPEED, quality.quality, coverage.coverage, drift.drift]
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: all but the last two"
+        "groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: all but the last three"
     )
     parser.add_argument("--seed", type=int, default=0, help="draws other tables, of other sizes")
     parser.add_argument(

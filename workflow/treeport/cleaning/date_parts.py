@@ -14,7 +14,7 @@ from treeport.table.dates import DAY
 from treeport.table.spellings import Rows
 
 Part = Literal["hour", "weekday", "month", "day of month"]
-_NAMES = {
+PART_NAMES = {
     "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
     "month": (
         *("January", "February", "March", "April", "May", "June"),
@@ -83,24 +83,26 @@ class DatePart(Derivation, frozen=True):
 
     @property
     def column(self) -> Column:
-        if self.part in _NAMES:
-            return Column(self.name, CATEGORY, _NAMES[self.part], has_missing=self.of.has_missing)
+        if self.part in PART_NAMES:
+            return Column(
+                self.name, CATEGORY, PART_NAMES[self.part], has_missing=self.of.has_missing
+            )
         return Column(self.name, NUMBER, whole=True, has_missing=self.of.has_missing)
 
     def apply(self, source: Source) -> pa.Array:
         numbers = pa.array(_numbered(self.part, source.values(self.of)), from_pandas=True)
-        if self.part not in _NAMES:
+        if self.part not in PART_NAMES:
             return numbers
-        return pa.array(_NAMES[self.part], pa.large_string()).take(numbers.cast(pa.int8()))
+        return pa.array(PART_NAMES[self.part], pa.large_string()).take(numbers.cast(pa.int8()))
 
     def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
         value = typed[self.of.name]
         if self.of.kind != DATE:
             return f"CAST({value} / 3600 AS INTEGER) % 24"
         number = f"CAST(STRFTIME('{_FORMATS[self.part]}', {value}) AS INTEGER)"
-        if self.part not in _NAMES:
+        if self.part not in PART_NAMES:
             return number
-        names = _NAMES[self.part]  # SQLite counts weekdays from Sunday as 0, and months from 1
+        names = PART_NAMES[self.part]  # SQLite counts weekdays from Sunday as 0, and months from 1
         codes = [(code + 1) % 7 for code in range(7)] if self.part == "weekday" else range(1, 13)
         cases = (
             f"WHEN {code} THEN {sql_text(name)}" for code, name in zip(codes, names, strict=True)

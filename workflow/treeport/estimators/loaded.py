@@ -9,12 +9,13 @@ import pandas as pd
 
 from treeport.cores import usable_cores
 from treeport.errors import InputError
+from treeport.evaluate.drift import DriftCheck
 from treeport.export.predictions import open_table, trained_on
 from treeport.models.model import Model
 from treeport.models.storage import open_model
 from treeport.table.cells import tidy_cells
 from treeport.table.columns import Values
-from treeport.table.names import find_column, tidy
+from treeport.table.names import find_column, optional_column, tidy
 from treeport.table.totals import FOOT, labelled_totals
 from treeport.trees.compiled import Array
 
@@ -34,10 +35,15 @@ class LoadedModel(Model):
     def _read_file(self, path: Path) -> tuple[Values, list[str]]:
         parser = self.parser(f"the file {path.name}")
         rows = open_table(self, path, parser.options)
-        parts = [self.parse(cells, parser) for cells in rows.chunks() if len(cells.rows)]
+        parts, drift = [], DriftCheck(self, parser.source)
+        for cells in rows.chunks():
+            if len(cells.rows):
+                parts.append(self.parse(cells, parser))
+                drift.add(cells, parts[-1])
         if not parts:
             raise InputError(f"{path} has a header but no rows.")
-        return np.concatenate(parts), rows.warnings + rows.notes + parser.warnings()
+        notes = rows.warnings + rows.notes + parser.warnings() + drift.warnings()
+        return np.concatenate(parts), notes
 
     def _read_frame(self, frame: pd.DataFrame) -> tuple[Values, list[str]]:
         frame, parser = pd.DataFrame(frame), self.parser("the frame")
@@ -48,9 +54,13 @@ class LoadedModel(Model):
             find_column(name, names, "The model needs", "the frame")
             for name in self.feature_names_in_
         ]
+        group = optional_column(self.origin.group if self.origin else None, names)
+        own += [group] if group and group not in own else []
         needed = frame.iloc[:, [names.index(name) for name in own]]
-        values = self.parse(tidy_cells(needed, own, parser.missing), parser)
-        return values, self._about_totals(frame) + parser.warnings()
+        cells, drift = tidy_cells(needed, own, parser.missing), DriftCheck(self, parser.source)
+        values = self.parse(cells, parser)
+        drift.add(cells, values)
+        return values, self._about_totals(frame) + parser.warnings() + drift.warnings()
 
     def _about_totals(self, frame: pd.DataFrame) -> list[str]:
         """Such a row is not skipped as in a file, since the answers must line up with the frame."""

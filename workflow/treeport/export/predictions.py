@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from treeport.errors import InputError
+from treeport.evaluate.drift import DriftCheck
 from treeport.explain.reasons import Reasons
 from treeport.models.model import Model
 from treeport.table.cells import Cells
@@ -88,12 +89,13 @@ def write_predictions(
     """Returns the number of rows, and what the user should be warned of."""
     parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
     n_rows, notes, last_news = 0, [], time.monotonic()
-    rows = open_table(model, table, parser.options)
+    rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
     with destination.open("wb") as file:
         for cells in rows.chunks(as_typed=model.id):
             if not len(cells.rows):
                 continue
             values = model.parse(cells, parser)
+            drift.add(cells, values)
             outputs = model.outputs(values, threads)
             answers = as_cells(model.target, model.decide(outputs))
             columns = [*_ids(model, cells, parser.source), (model.target.name, answers)]
@@ -119,4 +121,4 @@ def write_predictions(
                 last_news = time.monotonic()
     if not n_rows:
         raise InputError(f"{table} has a header but no rows.")
-    return n_rows, rows.warnings + rows.notes + notes + parser.warnings()
+    return n_rows, rows.warnings + rows.notes + notes + parser.warnings() + drift.warnings()

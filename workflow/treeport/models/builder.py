@@ -1,5 +1,6 @@
 """One model's way from a dataset to trees: clean, search, fit."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,9 +14,11 @@ from treeport.errors import InputError, TooFewRows, listed
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import LARGE, Params, Shape
 from treeport.models.model import USUAL_DIGITS, Model, Reading, threshold_digits
+from treeport.models.origin import Origin
 from treeport.models.search import SearchResult, metric_scorer, rank_candidates, score_candidates
 from treeport.models.specs import model_specs
 from treeport.models.trainer import Fitted, HeldOut, Task, Training
+from treeport.models.training_summary import summarise
 from treeport.scores.metrics import metrics_for
 from treeport.table.names import find_label
 from treeport.trees.compiled import Array
@@ -40,6 +43,13 @@ def main_metric(config: Config, dataset: Dataset) -> str:
             f"Choose from {listed(possible)}."
         )
     return metric
+
+
+def origin_of(config: Config, dataset: Dataset) -> Origin:
+    layout, split = dataset.layout.take(dataset.train), dataset.profile.split
+    values = dataset.values[: dataset.n_train]
+    summary = summarise(dataset.cleaning, values, layout.groups, layout.times, split.time)
+    return Origin(summary, split.group, split.time, dataset.profile.positive, config["seed"])
 
 
 class ModelBuilder:
@@ -157,4 +167,7 @@ class ModelBuilder:
             decimal=profile.decimal,
         )
         kind, params = self.spec.kind, self.params(candidate)
-        return Model(kind, params, ensemble, cleaning, profile.outcome, profile.id, reading, digits)
+        model = Model(
+            kind, params, ensemble, cleaning, profile.outcome, profile.id, reading, digits
+        )
+        return replace(model, origin=origin_of(self.config, self.dataset))

@@ -13,6 +13,7 @@ from treeport.cleaning.derivation import Source
 from treeport.models.calibration import Calibration, calibrated
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import Kind, Params
+from treeport.models.origin import Origin
 from treeport.models.ranges import Ranges
 from treeport.scores.decision import MOST_PROBABLE, Decision, decide
 from treeport.table.cells import Cells
@@ -54,6 +55,7 @@ class Model:
     calibration: Calibration | None = None
     decision: Decision = MOST_PROBABLE
     ranges: Ranges | None = None
+    origin: Origin | None = None  # None in format version 1
 
     @property
     def trees(self) -> Trees:

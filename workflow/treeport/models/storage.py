@@ -16,6 +16,7 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import KINDS, Params
 from treeport.models.migrations import FORMAT_VERSION, MIGRATIONS
 from treeport.models.model import Model, Reading
+from treeport.models.origin import Origin
 from treeport.models.ranges import Ranges
 from treeport.records import read_arrays, write_arrays
 from treeport.scores.decision import MOST_PROBABLE, Decision
@@ -42,6 +43,7 @@ class Description(Struct, forbid_unknown_fields=True):
     calibration: Calibration | None = None
     decision: Decision = MOST_PROBABLE
     ranges: Ranges | None = None
+    origin: Origin | None = None
 
 
 def tree_arrays(trees: Trees) -> dict[str, Any]:
@@ -62,6 +64,7 @@ def save(model: Model, path: Path) -> None:
         calibration=model.calibration,
         decision=model.decision,
         ranges=model.ranges,
+        origin=model.origin,
     )
     text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
     write_arrays(path, text.encode(), **tree_arrays(model.trees))
@@ -88,6 +91,8 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
         return "its classes do not match its task"
     if len(about.digits) != len(cleaning.columns):
         return "its description does not match its columns"
+    if about.origin and not about.origin.fits(cleaning.columns, target):
+        return "its summary of the training rows does not match its columns"
     n_outputs = len(target.levels) if target.has_levels else 1
     if fault := cleaning.find_fault():
         return fault
@@ -141,4 +146,5 @@ def open_model(path: str | Path) -> Model:
         calibration=about.calibration,
         decision=about.decision,
         ranges=about.ranges,
+        origin=about.origin,
     )

@@ -79,6 +79,13 @@ def find_column(name: object, names: Sequence[str], asked_by: str, source: str) 
     return matches[0]
 
 
+def optional_column(name: str | None, names: Sequence[str]) -> str | None:
+    """The one of `names` that `name` means, if any does."""
+    if name is None or name in names:
+        return name
+    return next((own for own in names if header_key(own) == header_key(name)), None)
+
+
 def find_label(label: object, labels: Sequence[str], asked_by: str) -> int:
     """Which class `label` means. YAML reads a bare yes or no as true or false, so those match."""
     for key in (tidy, value_key, truth_key, label_key(value_key)):
