@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, coverage, drift, forests, quality, trees
+from benchmarks import commands, coverage, decisions, drift, forests, quality, trees
 from benchmarks.peers import FORESTS, THREADS
 
 SPEED = [
@@ -16,15 +16,14 @@ SPEED = [
     commands.titanic,
     commands.scaling,
 ]
-GROUPS = {
-    group.__name__: group for group in [*SPEED, quality.quality, coverage.coverage, drift.drift]
-}
+CHECKS = [quality.quality, coverage.coverage, decisions.ranges, decisions.cutoffs, drift.drift]
+GROUPS = {group.__name__: group for group in [*SPEED, *CHECKS]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: all but the last three"
+        "groups", nargs="*", help=f"of {', '.join(GROUPS)}; default: those that measure speed"
     )
     parser.add_argument("--seed", type=int, default=0, help="draws other tables, of other sizes")
     parser.add_argument(

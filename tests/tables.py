@@ -13,6 +13,7 @@ from treeport.evaluate.cross_validation import cross_validate
 from treeport.evaluate.evaluation import evaluate
 from treeport.evaluate.finishing import finish
 from treeport.evaluate.goal import goal_of
+from treeport.evaluate.out_of_fold import Pool
 from treeport.evaluate.summary import ModelResults, gather_metrics
 from treeport.evaluate.unseen import predict_unseen
 from treeport.export.predictions import write_predictions
@@ -105,10 +106,8 @@ def dataset_of(folder, table, target="churn", **settings):
 
 def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
     """A model and its dataset."""
-    models = {"m": {"kind": kind, "params": params or {}}}
-    config = config_for(folder, table, target, models=models, **settings)
-    dataset = Preparation(config).dataset()
-    return LoadedModel(**vars(ModelBuilder(config, dataset, "m").search_and_fit())), dataset
+    builder = builder_for(folder, table, kind, params, target, **settings)
+    return LoadedModel(**vars(builder.search_and_fit())), builder.dataset
 
 
 def builder_of(folder, table, target="churn", grid=None, **settings):
@@ -116,6 +115,19 @@ def builder_of(folder, table, target="churn", grid=None, **settings):
     models = {"m": {"kind": "cart", "grid": grid or {"max_depth": [3]}}}
     config = config_for(folder, table, target, models=models, **settings)
     return ModelBuilder(config, Preparation(config).dataset(), "m")
+
+
+def builder_for(folder, table, kind="cart", params=None, target="churn", **settings):
+    """The builder of one model with fixed parameters."""
+    models = {"m": {"kind": kind, "params": params or {}}}
+    config = config_for(folder, table, target, models=models, **settings)
+    return ModelBuilder(config, Preparation(config).dataset(), "m")
+
+
+def pool_of(outputs, target, weights=None):
+    """Out-of-fold predictions of unrelated rows."""
+    rows, weights = np.arange(len(target)), np.ones(len(target)) if weights is None else weights
+    return Pool(rows, outputs, target.astype(float), weights, rows)
 
 
 def finished(builder):

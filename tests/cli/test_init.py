@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from tables import readings, repeat_customers
+from tables import customers, readings, repeat_customers
 from treeport.cli.main import main
 
 
@@ -16,3 +16,12 @@ def test_init_writes_the_split(tmp_path, monkeypatch, frame, split, refit):
     main(["init", "table.csv", "--target", "y"])
     config = yaml.safe_load((tmp_path / "config.yaml").read_bytes())
     assert (config["split"], config.get("refit")) == (split, refit)
+
+
+@pytest.mark.parametrize(("every", "decision"), [(5, None), (6, {"maximize": "f1"})])
+def test_init_chooses_a_cutoff_for_a_class_under_a_fifth(tmp_path, monkeypatch, every, decision):
+    monkeypatch.chdir(tmp_path)
+    frame = customers().assign(churn=[row % every == 0 for row in range(200)])
+    frame.to_csv("table.csv", index=False)
+    main(["init", "table.csv", "--target", "churn"])
+    assert yaml.safe_load((tmp_path / "config.yaml").read_bytes()).get("decision") == decision

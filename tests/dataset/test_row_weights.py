@@ -4,10 +4,9 @@ import pytest
 from sklearn import metrics
 from sklearn.tree import DecisionTreeRegressor
 
-from tables import builder_of, customers, dataset_of, metrics_of
+from tables import builder_of, customers, dataset_of, finished, metrics_of
 from treeport.errors import InputError
-from treeport.evaluate.cross_validation import cross_validate, outer_folds
-from treeport.evaluate.evaluation import evaluate
+from treeport.evaluate.cross_validation import outer_folds
 from treeport.explain.explanation import explain
 
 CV = {"folds": 3, "repeats": 1}
@@ -90,9 +89,8 @@ def test_scores_curves_and_the_search_are_weighted_and_follow_the_positive_class
 ):
     search = {"metric": "average_precision", "folds": 3}
     builder = builder_of(tmp_path, weighted(), weight="w", positive=positive, search=search, cv=CV)
-    data, model = builder.dataset, builder.search_and_fit()
+    data, (model, found) = builder.dataset, finished(builder)
     label = data.profile.positive
-    found = evaluate(builder.config, data, "m", model, cross_validate(builder), 1)
     y, w = data.target[data.test] == label, data.weights[data.test]
     p = model.outputs(data.values[data.test])[:, label]
     for name, theirs in {

@@ -128,6 +128,15 @@ DAMAGE = {
     "a lost column": lambda about, a: about["cleaning"]["columns"].pop(),
     "a lost feature": lambda about, a: about["cleaning"]["plain"].pop(0),
     "a lost fill": lambda about, a: about["cleaning"]["edits"][0]["values"].pop(),
+    "a calibration of other classes": lambda about, a: about.update(calibration={"factors": [1]}),
+    "a calibration that reverses": lambda about, a: about.update(
+        calibration={"factors": [1, 1], "slope": -1}
+    ),
+    "a cut-off beyond 1": lambda about, a: about.update(
+        decision={"cutoff": {"positive": 1, "threshold": 2}}
+    ),
+    "ragged gains": lambda about, a: about.update(decision={"gains": [[1, 0], [1]]}),
+    "a range for classes": lambda about, a: about.update(ranges={"below": 1, "above": 1}),
     "a lost key": lambda about, a: about.pop("digits"),
 }
 

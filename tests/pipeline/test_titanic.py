@@ -95,7 +95,7 @@ def test_the_saved_model_gives_the_scores_and_the_predictions(titanic, results):
 
 def test_pictures_have_content_and_trees_use_the_users_words(results):
     pictures = list(results.rglob("*.png"))
-    assert len(pictures) == 19
+    assert len(pictures) == 20
     assert all(len(np.unique(Image.open(path))) > 100 for path in pictures)
     for name in ("tree.svg", "tree.dot"):
         text = (results / "models/cart" / name).read_text(encoding="utf-8")

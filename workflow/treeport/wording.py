@@ -41,7 +41,7 @@ def metric_title(metric: str) -> str:
 
 
 def metric_value(metric: str, value: float) -> str:
-    if math.isnan(value) or metric in ("rmse", "mae"):
+    if math.isnan(value) or metric in ("rmse", "mae", "value"):
         return number(value)
     # Only a perfect score may look perfect.
     if metric in _LOSSES and 1e-12 < abs(value) < 0.0005:

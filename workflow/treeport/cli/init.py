@@ -11,10 +11,12 @@ from treeport.errors import InputError
 from treeport.paths import PROJECT
 
 if TYPE_CHECKING:
+    from treeport.dataset.dataset import Dataset
     from treeport.dataset.profile import Profile
 
 HELP = "write ./config.yaml for a table, or the Titanic example"
 CONFIG = Path("config.yaml")
+_RARE = 0.2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -82,6 +84,12 @@ def _found(profile: "Profile") -> list[str]:
     return lines + profile.reading + profile.warnings
 
 
+def _is_rare(dataset: "Dataset") -> bool:
+    """Whether the positive class would seldom be the more probable one."""
+    positive = dataset.profile.positive
+    return positive is not None and bool((dataset.target == positive).mean() < _RARE)
+
+
 def write_config(table: str, target: str, header: bool, read: dict[str, Any]) -> str:
     """Returns what to tell the user."""
     from treeport.config import complete, require_table
@@ -112,6 +120,13 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         del profile.automatic[name]
     if profile.positive_label is not None:
         settings.append("# " + _setting("positive", profile.positive_label, "the default"))
+    if _is_rare(dataset):
+        settings += [
+            _setting("decision", {"maximize": "f1"}, "the cut-off for a rare class. Or one of:"),
+            "#   {threshold: 0.3}",
+            "#   {capacity: 0.1}  # flag the top tenth",
+            "#   {values: {true_positive: 45, false_positive: -5}}  # what each outcome is worth",
+        ]
     split, found = profile.split, _found(profile)
     if split.found:
         key = "time" if split.time else "group"

@@ -5,9 +5,11 @@ then give the range's ends as in split conformal prediction.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 from scipy import special
 
 from treeport.dataset.dataset import Dataset
@@ -18,10 +20,14 @@ from treeport.trees.compiled import Array
 
 _MOST_STEPS, _MOST_CATEGORIES, _MOST_COLUMNS = 10, 30, 3
 _PRIOR_ROWS = 10  # a step's factor is pulled towards 1 as if by this many rows
-_FALSE_ALARMS = 0.01  # the chance of taking a column that says nothing about the errors
+# The chance of a table for something that says nothing about the errors.
+_FALSE_BY_PREDICTION, _FALSE_BY_COLUMN = 0.1, 0.01
 _LEAST_EXPLAINED = 0.005  # of the errors' variance, by a column that is worth a table
 _PARTS = 5
 _ROWS_TO_LEAN = 300  # fewer cannot show that a range should reach further to one side
+_FAIR = 0.87  # the coverage that each third of the predictions should have
+_POWERS = (1, 0.75, 0.5, 0.25, 0)
+_AS_WIDE = 1.01  # the rows cannot show a smaller difference
 _LOW_TAILS = (0.01, 0.02, 0.035, 0.05, 0.065, 0.08, 0.09)
 
 
@@ -72,15 +78,17 @@ def _factors(steps: _Steps, sizes: Array, counts: Array) -> Array:
     return (steps.totals(sizes * counts) + _PRIOR_ROWS) / (steps.totals(counts) + _PRIOR_ROWS)
 
 
-def _most_telling(candidates: list[_Steps], sizes: Array, counts: Array) -> _Steps | None:
-    """The column whose steps differ most in their errors, if chance does not explain that."""
+def _most_telling(
+    candidates: list[_Steps], sizes: Array, counts: Array, false_alarms: float
+) -> _Steps | None:
+    """The steps that differ most in their errors, if chance does not explain that."""
     variance, best, most = np.average(np.square(sizes - 1), weights=counts), None, 0.0
     deviations = (sizes - 1) * counts
     for steps in candidates if variance > 0 else []:
         in_step = steps.totals(counts)
         degrees = np.count_nonzero(in_step) - 1
         between = (np.square(steps.totals(deviations)) / (in_step + _PRIOR_ROWS)).sum() / variance
-        is_clear = degrees and special.chdtrc(degrees, between) < _FALSE_ALARMS / len(candidates)
+        is_clear = degrees and special.chdtrc(degrees, between) < false_alarms / len(candidates)
         if is_clear and between - degrees > max(most, _LEAST_EXPLAINED * counts.sum()):
             best, most = steps, between - degrees
     return best
@@ -88,43 +96,94 @@ def _most_telling(candidates: list[_Steps], sizes: Array, counts: Array) -> _Ste
 
 def _widenings(pool: Pool, dataset: Dataset, errors: Array) -> tuple[list[Widening], Array]:
     """Also each row's scale by factors that other rows set, so that no error shrinks itself."""
-    counts = pool.weights * (pool.n_effective / pool.weights.sum())
-    candidates, part = _column_steps(pool, dataset), pool.units % _PARTS
-    steps: _Steps | None = _number_steps(None, pool.outputs[:, 0], pool.n_effective)
+    counts, part = pool.weights * (pool.n_effective / pool.weights.sum()), pool.units % _PARTS
     widenings, scale = list[Widening](), np.ones(len(errors))
-    sizes = _relative(np.abs(errors), counts)
-    while steps and len(widenings) <= _MOST_COLUMNS:
-        factors = _factors(steps, sizes, counts)
-        widenings.append(Widening(steps.column, steps.edges, factors.tolist()))
-        by_part = [_factors(steps, sizes, counts * (part != one)) for one in range(_PARTS)]
-        scale *= np.array(by_part)[part, steps.of_row]
+
+    def add_one_of(candidates: list[_Steps], false_alarms: float) -> _Steps | None:
         sizes = _relative(np.abs(errors) / scale, counts)
-        candidates = [other for other in candidates if other is not steps]
-        steps = _most_telling(candidates, sizes, counts)
+        if steps := _most_telling(candidates, sizes, counts, false_alarms):
+            factors = _factors(steps, sizes, counts)
+            widenings.append(Widening(steps.column, steps.edges, factors.tolist()))
+            by_part = [_factors(steps, sizes, counts * (part != one)) for one in range(_PARTS)]
+            scale[:] *= np.array(by_part)[part, steps.of_row]
+        return steps
+
+    add_one_of([_number_steps(None, pool.outputs[:, 0], pool.n_effective)], _FALSE_BY_PREDICTION)
+    columns = _column_steps(pool, dataset)
+    for _ in range(_MOST_COLUMNS):
+        if not (taken := add_one_of(columns, _FALSE_BY_COLUMN)):
+            break
+        columns = [steps for steps in columns if steps is not taken]
     return widenings, scale
 
 
+class _Trial(NamedTuple):
+    """A range, and how it does on the out-of-fold predictions."""
+
+    ranges: Ranges
+    mean_width: float
+    worst_third: float  # its coverage, of the thirds of the predictions
+
+
+class _Conformal:
+    def __init__(self, pool: Pool, dataset: Dataset) -> None:
+        self._pool, self._predictions, self._unit = pool, pool.outputs[:, 0], unit_of(pool.target)
+        self._errors = pool.target / self._unit - self._predictions / self._unit
+        self._widenings, self._scale = _widenings(pool, dataset, self._errors)
+        self._stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
+        self._thirds = np.array_split(np.argsort(self._predictions, kind="stable"), 3)
+        self._level = COVERAGE * (1 + 1 / pool.n_effective)
+
+    def _half(self, scores: Array) -> float:
+        return float(_quantiles(np.abs(scores), self._level, self._pool.weights))
+
+    @cached_property
+    def constant_width(self) -> float:
+        return 2 * self._half(self._errors)
+
+    def _trial(self, ranges: Ranges, scale: Array) -> _Trial:
+        target, weights = self._pool.target, self._pool.weights
+        low, high = ranges.scaled(scale, self._predictions)
+        inside = (low <= target) & (target <= high)
+        return _Trial(
+            ranges,
+            float(np.average(high / self._unit - low / self._unit, weights=weights)),
+            min(np.average(inside[own], weights=weights[own]) for own in self._thirds if len(own)),
+        )
+
+    def narrowest(self, power: float) -> _Trial:
+        """With every factor raised to this power, and leaning to one side if that is narrower."""
+        scale = self._scale**power
+        scores = self._errors / scale
+        ends = np.full((1, 2), self._half(scores))
+        if self._pool.n_effective >= _ROWS_TO_LEAN:
+            levels = np.add.outer(_LOW_TAILS, [0, self._level])
+            ends = np.vstack([ends, _quantiles(scores, levels, self._pool.weights) * [-1, 1]])
+        widenings = [
+            structs.replace(one, factors=[factor**power for factor in one.factors])
+            for one in self._widenings
+            if power
+        ]
+        trials = [
+            self._trial(Ranges(below, above, widenings, self._stops_at_zero), scale)
+            for below, above in np.clip(ends * self._unit, 0, np.finfo(float).max).tolist()
+        ]
+        return min(trials, key=lambda one: (max(_FAIR - one.worst_third, 0), one.mean_width))
+
+
 def choose_ranges(pool: Pool | None, dataset: Dataset) -> Ranges | None:
+    """The most adaptive range that is on average no wider than a constant one.
+
+    A constant range can give up on a few very noisy rows, so full factors may cost width.
+    """
     if pool is None:
         return None
-    predictions, unit, n_rows = pool.outputs[:, 0], unit_of(pool.target), pool.n_effective
-    errors = pool.target / unit - predictions / unit
-    widenings, scale = _widenings(pool, dataset, errors)
-    scores, level = errors / scale, COVERAGE * (n_rows + 1) / n_rows
-    stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
-
-    def reaching(below: float, above: float) -> Ranges:
-        ends = (float(min(max(end, 0.0) * unit, np.finfo(float).max)) for end in (below, above))
-        return Ranges(next(ends), next(ends), widenings, stops_at_zero)
-
-    def mean_width(ranges: Ranges) -> float:
-        low, high = ranges.scaled(scale, predictions)
-        return float(np.average(high / unit - low / unit, weights=pool.weights))
-
-    half = float(_quantiles(np.abs(scores), level, pool.weights))
-    options = [reaching(half, half)]
-    if n_rows >= _ROWS_TO_LEAN:
-        tails = np.array(_LOW_TAILS)
-        lows, highs = _quantiles(scores, np.stack([tails, tails + level]), pool.weights)
-        options += map(reaching, -lows, highs)
-    return min(options, key=mean_width)
+    conformal, trials = _Conformal(pool, dataset), list[_Trial]()
+    for power in _POWERS:
+        trial = conformal.narrowest(power)
+        if trials and trial.worst_third < min(_FAIR, trials[0].worst_third):
+            continue
+        trials.append(trial)
+        if trial.mean_width <= conformal.constant_width * _AS_WIDE:
+            break
+    return min(trials, key=lambda one: one.mean_width).ranges

@@ -36,6 +36,19 @@ class _Fit:
         return f"{plural(count, 'row')} ({percent(count / self.n_rows)}), {quality}"
 
 
+def _about_the_decision(model: Model) -> list[str]:
+    """Nothing if each rule names its most common class."""
+    cutoff = model.decision.cutoff
+    if cutoff and cutoff.threshold != 0.5:
+        return [
+            f"A rule predicts {model.target.levels[cutoff.positive]} if that class's probability "
+            f"is {'at least' if cutoff.inclusive else 'above'} {number(cutoff.threshold)}."
+        ]
+    if model.decision.gains:
+        return ["A rule predicts the class that is worth most, which may not be its most common."]
+    return []
+
+
 def rules_text(model: Model, dataset: Dataset) -> str:
     paths, target = Paths(model), model.target
     train, test = _Fit(paths, dataset, dataset.train), _Fit(paths, dataset, dataset.test)
@@ -45,6 +58,7 @@ def rules_text(model: Model, dataset: Dataset) -> str:
         "exactly one.",
         '"13 to 30" is above 13 and up to 30; for whole numbers and dates it includes both ends.',
         "A missing value or a category that no rule names goes where most training rows went.",
+        *_about_the_decision(model),
         *(edit.describe(model.cleaning.columns) for edit in model.cleaning.edits),
     ]
     for place, (leaf, conditions) in enumerate(leaves, 1):

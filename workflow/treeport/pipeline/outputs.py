@@ -10,6 +10,10 @@ def _always(_: object) -> bool:
     return True
 
 
+def _two(n_classes: int) -> bool:
+    return n_classes == 2
+
+
 @dataclass(frozen=True)
 class Output:
     step: str  # module.function in steps/. The function's name is also the rule's.
@@ -67,6 +71,22 @@ OUTPUTS = [
         "Observed proportions against predicted probabilities on the test rows.",
         for_classes=bool,
         is_per_model=False,
+    ),
+    Output(
+        "pictures.draw_gains",
+        ("gains.png",),
+        ("profile", "scores"),
+        "The proportion of the positive test rows that is caught by flagging the likeliest rows. "
+        "A dot marks each model's cut-off.",
+        for_classes=_two,
+        is_per_model=False,
+    ),
+    Output(
+        "texts.cutoffs",
+        ("cutoffs.csv",),
+        ("scores",),
+        "What each cut-off would flag, catch and miss among the test rows.",
+        for_classes=_two,
     ),
     Output(
         "pictures.draw_roc",

@@ -1,8 +1,22 @@
 """What the results come to, in plain sentences."""
 
+import math
+
 from treeport.evaluate.summary import Metrics
+from treeport.evaluate.usefulness import TOP
+from treeport.models.ranges import COVERAGE
 from treeport.scores.metrics import METRICS
-from treeport.wording import joined, metric_range, metric_text, metric_title, metric_value, plural
+from treeport.table.labels import spoken
+from treeport.wording import (
+    joined,
+    metric_range,
+    metric_text,
+    metric_title,
+    metric_value,
+    number,
+    percent,
+    plural,
+)
 
 
 def _lead(metrics: Metrics, classes: list[str]) -> str:
@@ -79,6 +93,43 @@ def _columns(metrics: Metrics) -> str:
     )
 
 
+def _gains(metrics: Metrics, classes: list[str]) -> str:
+    model = metrics.models[metrics.leader]
+    if metrics.positive is None or model.top_tenth is None or math.isnan(model.top_tenth):
+        return ""
+    label = spoken(classes[metrics.classes.index(metrics.positive)], metrics.target)
+    return (
+        f"The top {percent(TOP)} of the test rows, as {metrics.leader} ranks them, holds "
+        f'{percent(model.top_tenth)} of those that are "{label}". It flags a row at a cut-off of '
+        f"{number(model.threshold or 0, 3)}."
+    )
+
+
+def value_of_acting(metrics: Metrics) -> str:
+    if not (always := metrics.baseline.value_of_always):
+        return ""
+    value = metric_text("value", metrics.models[metrics.leader].test["value"])
+    opening = f"Acting on {metrics.leader} is worth {value} for each test row, against"
+    if metrics.positive is None:
+        best = max(always, key=lambda label: always[label].value)
+        return f'{opening} {metric_text("value", always[best])} for always predicting "{best}".'
+    [negative] = set(always) - {metrics.positive}
+    everyone, no_one = (metric_text("value", always[one]) for one in (metrics.positive, negative))
+    return f"{opening} {everyone} for flagging everyone and {no_one} for flagging no one."
+
+
+def range_held(metrics: Metrics) -> str:
+    if not (found := metrics.models[metrics.leader].range):
+        return ""
+    sentence = (
+        f"The {percent(COVERAGE)} ranges of {metrics.leader} are typically {number(found.width)} "
+        f"wide, and hold {percent(found.coverage.value)} of the test rows."
+    )
+    if metrics.split.time:
+        sentence += " They come from past errors, and cannot allow for changes still to come."
+    return sentence
+
+
 def with_and_without_suspects(metrics: Metrics) -> str:
     names, metric, model = list(metrics.suspects), metrics.metric, metrics.models[metrics.leader]
     if not model.without_suspects:
@@ -95,6 +146,9 @@ def findings(metrics: Metrics, classes: list[str]) -> list[str]:
     sentences = [
         with_and_without_suspects(metrics),
         f"{_lead(metrics, classes)} {_against_chance(metrics)}".strip(),
+        value_of_acting(metrics),
+        _gains(metrics, classes),
+        range_held(metrics),
         metrics.split.description,
         _cross_validated(metrics),
         _comparison(metrics),

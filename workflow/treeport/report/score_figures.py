@@ -11,11 +11,12 @@ from matplotlib.lines import Line2D
 from treeport.evaluate.curves import ClassCurves
 from treeport.evaluate.evaluation import Evaluation
 from treeport.evaluate.summary import Metrics
+from treeport.evaluate.usefulness import TOP
 from treeport.models.search import SearchResult
 from treeport.models.trainer import PruningCurve
 from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.style import BLUE, GREY, INK, ORANGE, Subject, colour, dashes, shortened
-from treeport.wording import metric_text, metric_title, metric_value, plural, settings_text
+from treeport.wording import metric_text, metric_title, metric_value, percent, plural, settings_text
 
 _ROC_AXES = ("1 - specificity", "Sensitivity")
 _MOST_CANDIDATES = 150
@@ -103,6 +104,27 @@ def calibration(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figur
         classes, "Calibration", ("Predicted probability", "Observed proportion"), len(by_model)
     )
     return _all_models(by_model, panels, "calibration", _diagonal, marker="o", markersize=5)
+
+
+def gains(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
+    titles = ("Proportion of rows flagged", "Proportion of positives caught")
+    panels = _class_panels(classes, "Gains", titles, len(by_model))
+    axes, handles, labels = panels.axes[0], [], []
+    _diagonal(axes)
+    for place, (name, found) in enumerate(by_model.items()):
+        points = [(row.proportion_flagged, row.recall) for row in found.cutoffs]
+        chosen = [row.chosen for row in found.cutoffs]
+        look: dict[str, Any] = {"color": colour(place), "linestyle": dashes(place), "marker": "o"}
+        handles += axes.plot(*np.transpose(points), markevery=chosen, **look)
+        top = found.top_tenth
+        is_defined = top is not None and not np.isnan(top)
+        labels.append(
+            f"{name}: the top {percent(TOP)} holds {percent(top or 0)}" if is_defined else name
+        )
+    if not any(found.cutoffs[-1].caught for found in by_model.values()):
+        _undefined(axes)
+    panels.legend(handles, labels)
+    return panels.figure
 
 
 def predicted(subject: Subject, found: Evaluation) -> Figure | None:

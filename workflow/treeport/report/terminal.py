@@ -4,7 +4,7 @@ from tabulate import tabulate
 
 from treeport.dataset.profile import Profile
 from treeport.evaluate.summary import Metrics
-from treeport.report.findings import with_and_without_suspects
+from treeport.report.findings import range_held, value_of_acting, with_and_without_suspects
 from treeport.wording import metric_text, metric_title
 
 
@@ -29,10 +29,11 @@ def terminal_summary(metrics: Metrics, profile: Profile) -> str:
         [f"{metrics.target}: {metrics.task} on {sizes}, with 95% intervals"],
         [with_and_without_suspects(metrics), metrics.split.description],
         [_scores_table(metrics)],
+        [value_of_acting(metrics), range_held(metrics)],
         [
             *(f"Left out {name}: {reason}." for name, reason in profile.automatic.items()),
             *(f"Suspect {name}: {reason}." for name, reason in metrics.suspects.items()),
             *(f"Warning: {warning}" for warning in metrics.warnings),
         ],
     ]
-    return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if lines)
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in paragraphs if any(lines))

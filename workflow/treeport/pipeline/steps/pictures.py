@@ -52,6 +52,10 @@ def draw_calibration(job: Job) -> None:
     _save(job, score_figures.calibration(job.records("scores", Evaluation), _classes(job)))
 
 
+def draw_gains(job: Job) -> None:
+    _save(job, score_figures.gains(job.records("scores", Evaluation), _classes(job)))
+
+
 def draw_roc(job: Job) -> None:
     _save(job, score_figures.roc(_subject(job), job.record("scores", Evaluation)))
 

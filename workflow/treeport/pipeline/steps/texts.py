@@ -1,16 +1,17 @@
-"""Steps that put a model into words: rules, SQL, the root's splits and predictions."""
+"""Steps that put a model into words: rules, SQL, cut-offs, the root's splits and predictions."""
 
 from pathlib import Path
 
 from treeport.dataset.dataset import Dataset
 from treeport.digests import write_json
+from treeport.evaluate.evaluation import Evaluation
 from treeport.explain.rules import rules_text
 from treeport.export.predictions import write_predictions
 from treeport.export.sql import model_sql
 from treeport.models.storage import open_model
 from treeport.pipeline.job import Job
 from treeport.pipeline.steps.training import FitDetails
-from treeport.table.write import write_csv
+from treeport.table.write import write_csv, write_records
 
 
 def describe(job: Job) -> None:
@@ -18,6 +19,10 @@ def describe(job: Job) -> None:
     job.outputs["rules.txt"].write_bytes(rules_text(model, dataset).encode())
     job.outputs["model.sql"].write_bytes(model_sql(model, dataset.profile.spellings).encode())
     write_csv(job.outputs["root_splits.csv"], job.record("fit", FitDetails).root_splits or {})
+
+
+def cutoffs(job: Job) -> None:
+    write_records(job.outputs["cutoffs.csv"], job.record("scores", Evaluation).cutoffs)
 
 
 def predict(job: Job) -> None:
