@@ -90,6 +90,7 @@ rule finish:
         model=plan.shown("model.npz"),
     log:
         plan.log("{model}/finish"),
+    threads: plan.threads
     resources:
         **RESOURCES,
     params:
@@ -122,6 +123,7 @@ rule finish_refit:
         dataset=plan.dataset,
         grown=plan.hidden("grown_refit.npz"),
         folds=plan.hidden("folds.npz"),
+        twin=plan.shown("model.npz"),
     output:
         model=plan.shown("model_refit.npz"),
     log:

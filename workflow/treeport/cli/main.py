@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 
 from treeport import __version__
-from treeport.cli import init, predict, run, verify
+from treeport.cli import init, predict, run, score, verify
 from treeport.errors import InputError, system_failure
 
-COMMANDS = {"init": init, "run": run, "predict": predict, "verify": verify}
+COMMANDS = {"init": init, "run": run, "predict": predict, "score": score, "verify": verify}
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,13 +2,11 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
+from treeport.cli.output_file import check_output, written_whole
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
-from treeport.errors import InputError
 
 HELP = "apply a saved model to new rows"
 
@@ -29,20 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_read_flags(parser)
 
 
-@contextmanager
-def _written_whole(output: Path) -> Iterator[Path]:
-    """Where to write, so that a failure leaves the output as it was."""
-    from tempfile import TemporaryDirectory
-
-    if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
-        yield output
-        return
-    output = output.resolve()  # a link stays a link
-    with TemporaryDirectory(prefix=".treeport-", dir=output.parent) as folder:
-        yield Path(folder, output.name)
-        Path(folder, output.name).replace(output)
-
-
 def execute(given: argparse.Namespace) -> None:
     from treeport.config import require_table
     from treeport.export.predictions import holds_predictions, write_predictions
@@ -51,19 +35,8 @@ def execute(given: argparse.Namespace) -> None:
     output: Path = given.output
     require_table(given.table, "The table is given as")
     model = open_model(given.model)
-    if output.exists() and (output.samefile(given.table) or output.samefile(given.model)):
-        raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
-    if given.table.resolve() in output.resolve().parents:
-        raise InputError(f"{output} would become a part of {given.table}. Give -o another folder.")
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"-o needs a file's name in a folder that exists, not {output}.")
-    has_content = output.is_file() and output.stat().st_size
-    if has_content and not given.force and not holds_predictions(output, model):
-        raise InputError(
-            f"{output} exists, and does not hold this model's predictions. "
-            "Give -o another name, or add --force to replace it."
-        )
-    with _written_whole(output) as draft:
+    check_output(given, lambda path: holds_predictions(path, model), "this model's predictions")
+    with written_whole(output) as draft:
         n_rows, notes = write_predictions(
             model,
             given.table,

@@ -153,10 +153,8 @@ class _ColumnCheck:
         rises = events.sum(axis=1) - np.array(rates.proportions) * events.shape[1]
         risen = [one for one in np.argsort(-rises, kind="stable").tolist() if rises[one] > 0]
         was = min(sum(rates.proportions[one] for one in risen), 1)
-        together, in_any = (
-            Rates([was], rates.n_units, rates.run),
-            events[risen].any(0, keepdims=True),
-        )
+        together = Rates([was], rates.n_units, rates.run)
+        in_any = events[risen].sum(axis=0, keepdims=True)
         if change := self._change(together, in_any, self._known, 2.0 ** len(names), True):
             return change.told(joined([names[one] for one in risen], "or", most=3), self._rows)
         return None

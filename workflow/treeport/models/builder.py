@@ -46,10 +46,13 @@ def main_metric(config: Config, dataset: Dataset) -> str:
 
 
 def origin_of(config: Config, dataset: Dataset) -> Origin:
-    layout, split = dataset.layout.take(dataset.train), dataset.profile.split
+    profile, split = dataset.profile, dataset.profile.split
+    layout = dataset.layout.take(dataset.train)
     values = dataset.values[: dataset.n_train]
     summary = summarise(dataset.cleaning, values, layout.groups, layout.times, split.time)
-    return Origin(summary, split.group, split.time, dataset.profile.positive, config["seed"])
+    return Origin(
+        summary, split.group, split.time, profile.weight, profile.positive, config["seed"]
+    )
 
 
 class ModelBuilder:

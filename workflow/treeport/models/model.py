@@ -15,6 +15,7 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import Kind, Params
 from treeport.models.origin import Origin
 from treeport.models.ranges import Ranges
+from treeport.models.tested import Tested
 from treeport.scores.decision import MOST_PROBABLE, Decision, decide
 from treeport.table.cells import Cells
 from treeport.table.columns import BOOLEAN, Column, Values
@@ -55,7 +56,9 @@ class Model:
     calibration: Calibration | None = None
     decision: Decision = MOST_PROBABLE
     ranges: Ranges | None = None
-    origin: Origin | None = None  # None in format version 1
+    # Files of format version 1 have neither of these.
+    origin: Origin | None = None
+    tested: Tested | None = None
 
     @property
     def trees(self) -> Trees:

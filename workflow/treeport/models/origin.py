@@ -12,6 +12,7 @@ class Origin(Struct):
     summary: TrainingSummary
     group: str | None  # the columns that relate its rows
     time: str | None
+    weight: str | None  # the column that weighs them
     positive: Annotated[int, Meta(ge=0, le=1)] | None
     seed: Annotated[int, Meta(ge=0)]
 

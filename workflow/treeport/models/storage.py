@@ -18,6 +18,7 @@ from treeport.models.migrations import FORMAT_VERSION, MIGRATIONS
 from treeport.models.model import Model, Reading
 from treeport.models.origin import Origin
 from treeport.models.ranges import Ranges
+from treeport.models.tested import Tested
 from treeport.records import read_arrays, write_arrays
 from treeport.scores.decision import MOST_PROBABLE, Decision
 from treeport.table.columns import Column
@@ -44,6 +45,7 @@ class Description(Struct, forbid_unknown_fields=True):
     decision: Decision = MOST_PROBABLE
     ranges: Ranges | None = None
     origin: Origin | None = None
+    tested: Tested | None = None
 
 
 def tree_arrays(trees: Trees) -> dict[str, Any]:
@@ -65,6 +67,7 @@ def save(model: Model, path: Path) -> None:
         decision=model.decision,
         ranges=model.ranges,
         origin=model.origin,
+        tested=model.tested,
     )
     text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
     write_arrays(path, text.encode(), **tree_arrays(model.trees))
@@ -147,4 +150,5 @@ def open_model(path: str | Path) -> Model:
         decision=about.decision,
         ranges=about.ranges,
         origin=about.origin,
+        tested=about.tested,
     )

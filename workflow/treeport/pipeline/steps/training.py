@@ -1,19 +1,22 @@
 """Steps that search and fit one model."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate import finishing
 from treeport.evaluate.goal import goal_of
+from treeport.evaluate.model_scores import on_test_rows
 from treeport.evaluate.out_of_fold import OutOfFold
 from treeport.evaluate.unseen import predict_unseen
 from treeport.explain.split_table import root_splits
 from treeport.models.builder import ModelBuilder
 from treeport.models.ensemble import Ensemble
+from treeport.models.model import Model
 from treeport.models.search import SearchResult
 from treeport.models.storage import open_model, save, tree_arrays
 from treeport.models.trainer import Fitted, PruningCurve
@@ -100,15 +103,19 @@ def refit(job: Job) -> None:
     save(builder.as_model(candidate, builder.fit(candidate).ensemble), job.outputs["grown"])
 
 
-def _finish(job: Job, dataset: Dataset) -> None:
+def _finished(job: Job, dataset: Dataset) -> Model:
     grown, found = open_model(job.input("grown")), job.record("folds", OutOfFold)
-    model = finishing.finish(grown, dataset, found, goal_of(job.config, dataset.profile))
-    save(model, job.outputs["model"])
+    return finishing.finish(grown, dataset, found, goal_of(job.config, dataset.profile))
 
 
 def finish(job: Job) -> None:
-    _finish(job, job.record("dataset", Dataset))
+    dataset = job.record("dataset", Dataset)
+    model = _finished(job, dataset)
+    save(replace(model, tested=on_test_rows(model, dataset, job.threads)), job.outputs["model"])
 
 
 def finish_refit(job: Job) -> None:
-    _finish(job, job.record("dataset", Dataset).on_all_rows())
+    model = _finished(job, job.record("dataset", Dataset).on_all_rows())
+    tested = open_model(job.input("twin")).tested
+    assert tested
+    save(replace(model, tested=structs.replace(tested, is_of_twin=True)), job.outputs["model"])

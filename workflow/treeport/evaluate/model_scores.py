@@ -1,0 +1,59 @@
+"""A finished model's scores on labelled rows: the same for its test rows as for later ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.intervals import scores_with_intervals
+from treeport.evaluate.resampling import Units
+from treeport.evaluate.usefulness import range_scores, value_score
+from treeport.models.model import Model
+from treeport.models.tested import Tested
+from treeport.scores.score import Scores
+from treeport.trees.compiled import Array
+
+RANGE_COVERAGE = "range_coverage"
+
+
+class Predicted(NamedTuple):
+    outputs: Array
+    ends: Array | None  # low and high x rows, if the model has ranges
+
+    @classmethod
+    def by(cls, model: Model, values: Array, threads: int) -> "Predicted":
+        outputs = model.outputs(values, threads)
+        if not model.ranges:
+            return cls(outputs, None)
+        return cls(outputs, np.stack(model.ranges.around(values, outputs[:, 0])))
+
+    @classmethod
+    def join(cls, parts: list["Predicted"]) -> "Predicted":
+        ends = [part.ends for part in parts if part.ends is not None]
+        return cls(np.vstack([part.outputs for part in parts]), np.hstack(ends) if ends else None)
+
+    def take(self, rows: Array) -> "Predicted":
+        return Predicted(self.outputs[rows], None if self.ends is None else self.ends[:, rows])
+
+
+def model_scores(
+    model: Model, predicted: Predicted, target: Array, units: Units, weights: Array
+) -> Scores:
+    seed, positive = (model.origin.seed, model.origin.positive) if model.origin else (0, None)
+    outputs, answers = predicted.outputs, model.decide(predicted.outputs)
+    scores = scores_with_intervals(target, outputs, units, seed, positive, answers, weights)
+    if model.decision.values is not None:
+        scores["value"] = value_score(model.decision.values, target, answers, units, weights)
+    if predicted.ends is not None:
+        low, high = predicted.ends
+        scores[RANGE_COVERAGE] = range_scores(target, low, high, units, weights).coverage
+    return scores
+
+
+def on_test_rows(model: Model, dataset: Dataset, threads: int = 1) -> Tested:
+    test = dataset.test
+    predicted = Predicted.by(model, dataset.values[test], threads)
+    units, weights = Units.of(dataset.layout.take(test)), dataset.weights[test]
+    return Tested.of(
+        len(test), model_scores(model, predicted, dataset.target[test], units, weights)
+    )
