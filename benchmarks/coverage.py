@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -16,100 +16,125 @@ from treeport.evaluate.intervals import scores_with_intervals
 from treeport.evaluate.resampling import Units
 from treeport.explain.importance import permutation_importance
 from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
+from treeport.wording import metric_title
 
-_RUNS, _FITTED_RUNS = 2000, 500
-_TRUTH_ROWS = 2_000_000
-Draw = Callable[[np.random.Generator, int, str], tuple[Any, Any]]
+_RUNS, _FITTED_RUNS = 1000, 500
+_TRUTH_ROWS = 1_000_000
 
 
-def _noise(rng: np.random.Generator, n_rows: int, design: str) -> Any:
+def _noise(rng: np.random.Generator, n_rows: int, setting: str) -> Any:
     """Standard normal. Half its variance is shared within a group, or carried on through time."""
     own = rng.normal(size=n_rows)
-    if design == "groups":
+    if setting == "groups":
         return (own + np.repeat(rng.normal(size=n_rows // 5), 5)) / np.sqrt(2)
-    if design == "time":
+    if setting == "time":
         from scipy.signal import lfilter
 
         return (own + lfilter([0.6], [1, -0.8], rng.normal(size=n_rows + 50))[50:]) / np.sqrt(2)
     return own
 
 
+class Setting(NamedTuple):
+    n_rows: int
+    relation: str = "rows"
+    is_weighted: bool = False
+
+    @property
+    def cells(self) -> tuple[str, str]:
+        return f"{self.n_rows:,}", self.relation + (", weighted" if self.is_weighted else "")
+
+    def units(self) -> Units:
+        places = np.arange(self.n_rows)
+        groups = places // 5 if self.relation == "groups" else None
+        return Units.of(Layout(self.n_rows, None, groups, places if self.relation == "time" else None))
+
+    def noise(self, rng: np.random.Generator) -> Any:
+        return _noise(rng, self.n_rows, self.relation)
+
+    def weights(self, rng: np.random.Generator, cause: Any) -> Any:
+        """Log-normal, and larger where `cause` is, so that ignoring them gives a wrong score."""
+        if not self.is_weighted:
+            return np.ones(self.n_rows)
+        return np.exp(0.7 * self.noise(rng) + 0.5 * (cause > 0.5))
+
+
+class Sample(NamedTuple):
+    target: Any
+    outputs: Any
+    weights: Any
+
+
+Draw = Callable[[np.random.Generator, Setting], Sample]
+SETTINGS = [
+    *(Setting(n_rows, one) for one in ("rows", "groups", "time") for n_rows in (200, 1000)),
+    Setting(200, "rows", True),
+    Setting(1000, "groups", True),
+]
+
+
 def _classes(
-    separation: float, proportion: float, rng: np.random.Generator, n_rows: int, design: str
-) -> tuple[Any, Any]:
-    y = (_noise(rng, n_rows, design) < special.ndtri(proportion)).astype(float)
-    p = special.expit(separation * (y - 0.5) + _noise(rng, n_rows, design))
-    return y, np.column_stack([1 - p, p])
+    separation: float, proportion: float, rng: np.random.Generator, setting: Setting, sure: float = 0
+) -> Sample:
+    """Probabilities within `sure` of 0 or 1 become exactly that, as in a tree's pure leaves."""
+    y = (setting.noise(rng) < special.ndtri(proportion)).astype(float)
+    signal = separation * (y - 0.5) + setting.noise(rng)
+    p = special.expit(separation * signal + special.logit(proportion))
+    p = np.where(np.minimum(p, 1 - p) < sure, p.round(), p)
+    return Sample(y, np.column_stack([1 - p, p]), setting.weights(rng, y))
 
 
-def _numbers(
-    r2: float, heavy: bool, rng: np.random.Generator, n_rows: int, design: str
-) -> tuple[Any, Any]:
-    guess, error = _noise(rng, n_rows, design), _noise(rng, n_rows, design)
+def _three_classes(rng: np.random.Generator, setting: Setting) -> Sample:
+    y = np.digitize(setting.noise(rng), [0, 0.85])
+    signals = np.column_stack([setting.noise(rng) + 1.5 * (y == label) for label in range(3)])
+    return Sample(y * 1.0, special.softmax(1.5 * signals, axis=1), setting.weights(rng, y))
+
+
+def _numbers(r2: float, heavy: bool, rng: np.random.Generator, setting: Setting) -> Sample:
+    guess, error = setting.noise(rng), setting.noise(rng)
     if heavy:  # Student's t with 5 degrees of freedom
-        error *= np.sqrt(3 / rng.chisquare(5, n_rows))
-    return guess + error * np.sqrt(1 / r2 - 1), guess[:, None]
+        error *= np.sqrt(3 / rng.chisquare(5, setting.n_rows))
+    y = guess + error * np.sqrt(1 / r2 - 1)
+    return Sample(y, guess[:, None], setting.weights(rng, error))
 
 
-def _coverage_row(
-    label: str, draw: Draw, n_rows: int, design: str, rng: np.random.Generator
-) -> None:
-    y, outputs = draw(rng, _TRUTH_ROWS, "rows")
-    truth = {
-        name: score_once(name, y, outputs)
-        for name in (CLASS_METRICS if outputs.shape[1] > 1 else NUMBER_METRICS)
-    }
-    places = np.arange(n_rows)
-    layout = Layout(
-        n_rows,
-        None,
-        places // 5 if design == "groups" else None,
-        places if design == "time" else None,
-    )
-    covered: Counter[str] = Counter()
-    for run in range(_RUNS):
-        scores = scores_with_intervals(*draw(rng, n_rows, design), Units.of(layout), run)
-        covered.update(
-            name for name in truth if scores[name].low <= truth[name] <= scores[name].high
-        )
-    row(f"{n_rows:,}", design, label, *(f"{covered[name] / _RUNS:.1%}" for name in truth))
+CLASSES: dict[str, Draw] = {
+    "AUC 0.60": partial(_classes, 0.358, 0.5),
+    "AUC 0.80, 30% positive": partial(_classes, 1.19, 0.3),
+    "AUC 0.95": partial(_classes, 2.326, 0.5),
+    "AUC 0.99": partial(_classes, 3.29, 0.5),
+    "AUC 0.95, some answers sure": partial(_classes, 2.326, 0.5, sure=0.03),
+    "three classes": _three_classes,
+}
+NUMBERS: dict[str, Draw] = {
+    "R² 0.60": partial(_numbers, 0.6, False),
+    "R² 0.80, heavy tails": partial(_numbers, 0.8, True),
+}
+
+
+@cache
+def _truth(draw: Draw, is_weighted: bool) -> dict[str, float]:
+    y, outputs, weights = draw(np.random.default_rng(0), Setting(_TRUTH_ROWS, "rows", is_weighted))
+    names = CLASS_METRICS if outputs.shape[1] > 1 else NUMBER_METRICS
+    return {name: score_once(name, y, outputs, weights) for name in names}
+
+
+def covered(draw: Draw, setting: Setting, rng: np.random.Generator, n_runs: int) -> list[float]:
+    """For each score, the proportion of the runs whose interval holds its true value."""
+    truth, units, hits = _truth(draw, setting.is_weighted), setting.units(), Counter[str]()
+    for run in range(n_runs):
+        y, outputs, weights = draw(rng, setting)
+        scores = scores_with_intervals(y, outputs, units, run, weights=weights)
+        hits.update(name for name in truth if scores[name].low <= truth[name] <= scores[name].high)
+    return [hits[name] / n_runs for name in truth]
 
 
 def _intervals(rng: np.random.Generator) -> None:
-    designs = [
-        (200, "rows"),
-        (1000, "rows"),
-        (200, "groups"),
-        (1000, "groups"),
-        (200, "time"),
-        (1000, "time"),
-    ]
-    heading(
-        f"Coverage of the 95% intervals, in {_RUNS:,} runs each",
-        "Test rows",
-        "Units",
-        "Truth",
-        "Accuracy",
-        "Balanced accuracy",
-        "AUC",
-    )
-    levels = [
-        ("AUC 0.60", 0.358, 0.5),
-        ("AUC 0.80, 30% positive", 1.19, 0.3),
-        ("AUC 0.95", 2.326, 0.5),
-        ("accuracy 0.95", 3.29, 0.5),
-    ]
-    for design in designs:
-        for label, separation, proportion in levels:
-            _coverage_row(label, partial(_classes, separation, proportion), *design, rng)
-    heading("The same for regression", "Test rows", "Units", "Truth", "RMSE", "MAE", "R²")
-    for design in designs:
-        for label, r2, heavy in (
-            ("R² 0.60", 0.6, False),
-            ("R² 0.95", 0.95, False),
-            ("R² 0.80, heavy tails", 0.8, True),
-        ):
-            _coverage_row(label, partial(_numbers, r2, heavy), *design, rng)
+    for truths, metrics in ((CLASSES, CLASS_METRICS), (NUMBERS, NUMBER_METRICS)):
+        title = f"Coverage of the 95% intervals, in {_RUNS:,} runs each"
+        heading(title, "Test rows", "Units", "Truth", *map(metric_title, metrics))
+        for setting in SETTINGS:
+            for label, draw in truths.items():
+                row(*setting.cells, label, *(f"{one:.1%}" for one in covered(draw, setting, rng, _RUNS)))
 
 
 def _called_different(model: Any, rng: np.random.Generator) -> bool:
@@ -122,9 +147,7 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
                 probabilities = model.fit(own[kept], y[kept]).predict_proba(own[held])
                 scores[name].append(score_once("auc", y[held], probabilities))
     return bool(
-        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0][
-            "better"
-        ]
+        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0].better
     )
 
 

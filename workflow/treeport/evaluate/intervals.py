@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from treeport.evaluate.resampling import TAILS, Units, efficiency, t_quantile
-from treeport.evaluate.spread import mean_of
+from treeport.evaluate.spread import mean_of, skewed_margins
 from treeport.scores.decision import decide
 from treeport.scores.metrics import (
     LEAST_PROBABILITY,
@@ -126,6 +126,10 @@ def auc_of(
         # A row's place among the other class varies about half as much as a yes or no does.
         at_least = wilson(value, 2 * _combined(counts))
         low, high = min(low, at_least.low), max(high, at_least.high)
+    if not units.are_rows or np.ptp(weights) > 0:
+        # Near 1, a few groups or heavy rows hold nearly all the pairs that are ranked wrongly.
+        below, above = skewed_margins(influence, units)
+        low, high = min(low, max(value - below, 0)), max(high, min(value + above, 1))
     return Score(value, min(low, value), max(high, value))
 
 
@@ -184,6 +188,7 @@ def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score
 
 def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Array:
     """The studentised bootstrap for sum(top) / sum(bottom). It follows a skew in the errors."""
+    row_top, row_bottom = top, bottom
     top, bottom = units.totals(top), units.totals(bottom)
     terms = np.stack([top, bottom, top * top, top * bottom, bottom * bottom])
     sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.n_units), draws]))
@@ -194,7 +199,10 @@ def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Arra
     pivots = pivots[np.isfinite(pivots)]
     if len(pivots) < _DRAWS / 2 or not units.are_enough:
         return np.full(2, 0.0 if ratio[0] == 0 else math.nan)
-    return np.maximum(ratio[0] - error[0] * np.quantile(pivots, TAILS[::-1]), 0.0)
+    low, high = ratio[0] - error[0] * np.quantile(pivots, TAILS[::-1])
+    # No draw holds an error beyond the largest that was seen, though heavy tails have such.
+    below, above = skewed_margins((row_top - ratio[0] * row_bottom) / bottom.sum(), units)
+    return np.maximum([min(low, ratio[0] - below), max(high, ratio[0] + above)], 0.0)
 
 
 def _number_scores(

@@ -13,7 +13,8 @@ from treeport.trees.compiled import Array
 CONFIDENCE = 0.95
 TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 _MOST_UNITS = 2000
-_FEWEST_BLOCKS = 10
+_FEWEST_BLOCKS = 6
+_SHORTEST_BLOCK = 32  # rows; shorter blocks are too like their neighbours
 _FEWEST_GROUPS = 4
 
 
@@ -39,7 +40,8 @@ class Units(NamedTuple):
         if layout.groups is not None:
             of_row = pd.factorize(layout.groups)[0]
         elif layout.times is not None:
-            n_blocks = max(_FEWEST_BLOCKS, round(math.cbrt(n_rows)) * 2)
+            n_blocks = min(round(math.cbrt(n_rows)) * 2, n_rows // _SHORTEST_BLOCK)
+            n_blocks = max(n_blocks, _FEWEST_BLOCKS)
             of_row = pd.factorize(
                 np.searchsorted(np.sort(layout.times), layout.times) * n_blocks // n_rows
             )[0]
