@@ -1,6 +1,6 @@
 """Simulations with a known truth: do the intervals and tests keep their promises?"""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -11,14 +11,25 @@ from scipy import special
 from benchmarks.timing import heading, row
 from treeport import ForestClassifier, TreeClassifier
 from treeport.dataset.layout import Layout
+from treeport.dataset.subgroups import Subgrouping
 from treeport.evaluate.compare import Design, compare
 from treeport.evaluate.intervals import scores_with_intervals
 from treeport.evaluate.resampling import Units
+from treeport.evaluate.subgroups import (
+    Measure,
+    class_measures,
+    mark_worse,
+    number_measures,
+    score_subgroups,
+)
+from treeport.evaluate.usefulness import row_values, value_score
 from treeport.explain.importance import permutation_importance
+from treeport.scores.decision import decide
 from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
 from treeport.wording import metric_title
 
 _RUNS, _FITTED_RUNS = 1000, 500
+_SUBGROUP_RUNS = 300
 _TRUTH_ROWS = 1_000_000
 
 
@@ -46,7 +57,9 @@ class Setting(NamedTuple):
     def units(self) -> Units:
         places = np.arange(self.n_rows)
         groups = places // 5 if self.relation == "groups" else None
-        return Units.of(Layout(self.n_rows, None, groups, places if self.relation == "time" else None))
+        return Units.of(
+            Layout(self.n_rows, None, groups, places if self.relation == "time" else None)
+        )
 
     def noise(self, rng: np.random.Generator) -> Any:
         return _noise(rng, self.n_rows, self.relation)
@@ -73,7 +86,11 @@ SETTINGS = [
 
 
 def _classes(
-    separation: float, proportion: float, rng: np.random.Generator, setting: Setting, sure: float = 0
+    separation: float,
+    proportion: float,
+    rng: np.random.Generator,
+    setting: Setting,
+    sure: float = 0,
 ) -> Sample:
     """Probabilities within `sure` of 0 or 1 become exactly that, as in a tree's pure leaves."""
     y = (setting.noise(rng) < special.ndtri(proportion)).astype(float)
@@ -134,7 +151,74 @@ def _intervals(rng: np.random.Generator) -> None:
         heading(title, "Test rows", "Units", "Truth", *map(metric_title, metrics))
         for setting in SETTINGS:
             for label, draw in truths.items():
-                row(*setting.cells, label, *(f"{one:.1%}" for one in covered(draw, setting, rng, _RUNS)))
+                row(
+                    *setting.cells,
+                    label,
+                    *(f"{one:.1%}" for one in covered(draw, setting, rng, _RUNS)),
+                )
+
+
+def _subgroupings(rng: np.random.Generator, setting: Setting) -> list[Subgrouping]:
+    """Columns of 2, 5 and 20 values, some of them rare. Related rows tend to share a value."""
+    found = []
+    for n_values in (2, 5, 20):
+        run = 1 if setting.relation == "rows" else 5
+        drawn = (rng.random(setting.n_rows // run) ** 2 * n_values).astype(int)
+        values, of_row = np.unique(np.repeat(drawn, run), return_inverse=True)
+        found.append(Subgrouping(str(n_values), list(map(str, values)), of_row))
+    return found
+
+
+def _measures(sample: Sample) -> dict[str, Measure]:
+    answers = decide(sample.outputs)
+    if sample.outputs.shape[1] == 1:
+        return number_measures(sample.target, answers)
+    return class_measures(sample.target, answers, 1)
+
+
+def subgroup_rates(
+    draw: Draw, setting: Setting, rng: np.random.Generator, n_runs: int
+) -> tuple[float, float]:
+    """Where all subgroups are served alike: how often one is named, and the least coverage."""
+    everyone = draw(rng, Setting(_TRUTH_ROWS // 4, "rows", setting.is_weighted))
+    truth = {
+        name: np.average(one.values, weights=everyone.weights * one.among)
+        for name, one in _measures(everyone).items()
+    }
+    n_alarms, hits, units = 0, defaultdict[str, list[bool]](list), setting.units()
+    for _ in range(n_runs):
+        sample, columns = draw(rng, setting), _subgroupings(rng, setting)
+        subgroups = list(score_subgroups(columns, _measures(sample), units, sample.weights))
+        mark_worse(subgroups)
+        n_alarms += any(one.worse for one in subgroups)
+        for one in subgroups:
+            for name, score in one.scores.items():
+                if score.has_interval:
+                    hits[name].append(score.low <= truth[name] <= score.high)
+    return n_alarms / n_runs, min(float(np.mean(own)) for own in hits.values())
+
+
+def _subgroups(rng: np.random.Generator) -> None:
+    titles = ("Test rows", "Units", "Truth", "A subgroup is named", "Least coverage")
+    heading(f"Subgroups that are served alike, in {_SUBGROUP_RUNS} runs each", *titles)
+    for setting in SETTINGS:
+        for label in ("AUC 0.80, 30% positive", "R² 0.80, heavy tails"):
+            rates = subgroup_rates((CLASSES | NUMBERS)[label], setting, rng, _SUBGROUP_RUNS)
+            row(*setting.cells, label, *(f"{rate:.1%}" for rate in rates))
+
+
+def _values(rng: np.random.Generator) -> None:
+    """A rare class whose rows are worth far more than the others cost."""
+    draw, values = partial(_classes, 2.0, 0.1), np.array([[0, -5], [0, 45]])
+    heading(f"Coverage of a row's value, in {_RUNS:,} runs each", "Test rows", "Units", "Value")
+    for setting in SETTINGS:
+        y, outputs, weights = draw(rng, Setting(_TRUTH_ROWS, "rows", setting.is_weighted))
+        truth, n_hits = np.average(row_values(values, y, decide(outputs)), weights=weights), 0
+        for _ in range(_RUNS):
+            y, outputs, weights = draw(rng, setting)
+            score = value_score(values, y, decide(outputs), setting.units(), weights)
+            n_hits += score.low <= truth <= score.high
+        row(*setting.cells, f"{n_hits / _RUNS:.1%}")
 
 
 def _called_different(model: Any, rng: np.random.Generator) -> bool:
@@ -147,7 +231,9 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
                 probabilities = model.fit(own[kept], y[kept]).predict_proba(own[held])
                 scores[name].append(score_once("auc", y[held], probabilities))
     return bool(
-        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[0].better
+        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[
+            0
+        ].better
     )
 
 
@@ -172,6 +258,8 @@ def _called_important(model: Any, rng: np.random.Generator) -> Any:
 def coverage(options: Any) -> None:
     rng = np.random.default_rng(options.seed)
     _intervals(rng)
+    _values(rng)
+    _subgroups(rng)
     titles = (
         "Equal models called different",
         "Continuous noise called important",

@@ -5,6 +5,7 @@ from scipy import special, stats
 from treeport.dataset.layout import Layout
 from treeport.evaluate.intervals import scores_with_intervals, wilson
 from treeport.evaluate.resampling import Units
+from treeport.scores.metrics import METRICS
 
 
 def rows(n_rows, groups=None):
@@ -79,3 +80,50 @@ def test_the_auc_of_a_few_positive_rows_is_covered(n_positive):
         auc = scores_with_intervals(target, outputs, units, 0)["auc"]
         covered += auc.low <= truth <= auc.high
     assert covered / 300 >= 0.93
+
+
+@pytest.mark.parametrize("n_outputs", [2, 1])
+def test_only_the_ratios_of_weights_matter_and_uneven_ones_widen(n_outputs):
+    y, outputs = ranked(400)
+    y, outputs = y.astype(float), outputs[:, -n_outputs:].clip(0.1, 0.9)
+
+    def scores(weights):
+        return scores_with_intervals(y, outputs, rows(400), 0, weights=weights)
+
+    plain, uneven = scores(None), scores(np.tile([1.0, 1e-6, 1e-6, 1e-6], 100))
+    assert scores(np.full(400, 1e9)) == plain
+    quarter = scores_with_intervals(y[::4], outputs[::4], rows(100), 0)
+    assert scores(np.tile([2.0, 0, 0, 0], 100)) == quarter
+    for name, score in uneven.items():
+        width = quarter[name].high - quarter[name].low
+        assert score.value == pytest.approx(quarter[name].value, abs=1e-4), name
+        assert score.high - score.low == pytest.approx(width, rel=0.15), name
+
+
+def test_the_average_precision_interval_has_the_jackknifes_variance():
+    y, outputs = ranked(400)
+    others = ~np.eye(400, dtype=bool)
+    without = METRICS["average_precision"].score(y, outputs[None], others * 1.0)[0]
+    found = scores_with_intervals(y, outputs, rows(400), 0)["average_precision"]
+    assert (found.high - found.low) / 2 == pytest.approx(1.96 * without.std() * 399**0.5, rel=0.04)
+
+
+def test_a_sure_model_that_made_no_mistake_may_yet_make_some():
+    y = np.arange(100) % 2
+    found = scores_with_intervals(y, np.eye(2)[y], rows(100), 0)
+    error = 1 - found["accuracy"].low
+    assert (found["log_loss"].value, found["brier"].value) == (0, 0)
+    assert found["log_loss"].high == pytest.approx(error * 36.04, rel=0.001)
+    assert found["brier"].high == pytest.approx(error)
+    assert found["average_precision"].low < found["average_precision"].value == 1
+
+
+def test_an_auc_near_one_on_groups_is_covered():
+    rng, groups, covered = np.random.default_rng(0), np.arange(200) // 5, 0
+    for _ in range(600):
+        first, second = (rng.normal(size=(2, 200)) + rng.normal(size=(2, 40))[:, groups]) / 2**0.5
+        scores = special.expit(3.29 * (first < 0) + second)
+        outputs = np.column_stack([1 - scores, scores])
+        auc = scores_with_intervals((first < 0) * 1, outputs, rows(200, groups), 0)["auc"]
+        covered += auc.low <= stats.norm.cdf(3.29 / 2**0.5) <= auc.high
+    assert covered / 600 >= 0.94

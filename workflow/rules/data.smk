@@ -3,6 +3,7 @@ checkpoint prepare:
     input:
         ledger=treeport.first_input,
         data=treeport.table("data"),
+        test=treeport.table("test"),
     output:
         dataset=plan.dataset,
         profile=plan.profile,

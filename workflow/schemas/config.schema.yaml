@@ -159,6 +159,21 @@ properties:
     description: >-
       A column that identifies the rows. It is copied into the predictions, and never used as a
       feature.
+  test:
+    description: >-
+      A labelled [table to test on](own-table.md#a-test-table), in any format. All of `data` is then
+      used for training, and `split.test_size` has no effect.
+    title: a file's path
+    type: string
+    minLength: 1
+  subgroups:
+    description: >-
+      Columns for each of whose values the [test scores are given separately](own-table.md#subgroups).
+      They need not be features.
+    title: a list of up to 20 columns, such as [Sex, Region]
+    type: array
+    items: *column
+    maxItems: 20
   weight:
     <<: *column
     description: >-

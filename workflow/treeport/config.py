@@ -17,7 +17,7 @@ DEFAULT_MODELS = {
     "cart": {"kind": "cart", "sized": True},
     "forest": {"kind": "forest", "sized": True},
 }
-TABLES = ("data", "predict")  # the keys that name a table to read
+TABLES = ("data", "test", "predict")  # the keys that name a table to read
 RESERVED = set("{}<>")  # by Snakemake, in the names of files
 _EXPONENT = re.compile(r"\d+(\.\d*)?[eE][+-]?\d+")
 

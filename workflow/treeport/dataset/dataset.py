@@ -7,6 +7,7 @@ import numpy as np
 from treeport.cleaning.cleaning import Cleaning
 from treeport.dataset.layout import Layout
 from treeport.dataset.profile import Profile
+from treeport.dataset.subgroups import Subgrouping
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
 
@@ -21,6 +22,7 @@ class Dataset:
     layout: Layout
     later_levels: list[list[str]]  # for each column, the categories that only test rows have
     profile: Profile
+    subgroups: list[Subgrouping]
 
     @property
     def outcome(self) -> Column:

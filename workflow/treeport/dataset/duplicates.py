@@ -30,7 +30,7 @@ class Duplicates(NamedTuple):
         return np.sort(np.unique(self.groups, return_index=True)[1])
 
 
-def _record_numbers(columns: list[pa.Array], orders: list[Array]) -> Array:
+def record_numbers(columns: list[pa.Array], orders: list[Array]) -> Array:
     """A number for each row that only its repeats share. Each column is read in its own order."""
     n_rows = len(orders[0])
     rows, record = np.arange(n_rows), np.zeros(n_rows, np.int64)
@@ -55,7 +55,7 @@ def _are_natural(columns: list[pa.Array], records: Array) -> bool:
     shuffle, count = np.random.default_rng(0).permutation, _n_repeats(records)
     apart = [shuffle(len(records)) for _ in range(min(len(columns), _MOST_COLUMNS_SHUFFLED))]
     orders = [apart[place % len(apart)] for place in range(len(columns))]
-    if _n_repeats(_record_numbers(columns, orders)) >= count / 2:
+    if _n_repeats(record_numbers(columns, orders)) >= count / 2:
         return True
     # Related columns coincide more often than that. So also take the distinct rows, and see how
     # many become twins when just one column is shuffled.
@@ -63,7 +63,7 @@ def _are_natural(columns: list[pa.Array], records: Array) -> bool:
     for place in range(len(apart)):
         orders = [distinct] * len(columns)
         orders[place] = shuffle(distinct)
-        if _n_repeats(_record_numbers(columns, orders)) >= min(count / 3, len(distinct) / 10):
+        if _n_repeats(record_numbers(columns, orders)) >= min(count / 3, len(distinct) / 10):
             return True
     return False
 
@@ -78,12 +78,12 @@ def _are_oversampled(columns: list[pa.Array], records: Array) -> Array:
     for column in columns:
         codes = cell_codes(column.take(distinct)) + 1
         expected *= np.bincount(codes)[codes] / len(codes)
-    alike = _record_numbers(columns[:-1], [distinct] * (len(columns) - 1))
+    alike = record_numbers(columns[:-1], [distinct] * (len(columns) - 1))
     usual = np.maximum(2 * expected, np.median(counts))
     return (counts >= _MANY_REPEATS * usual) & (np.bincount(alike)[alike] == 1)
 
 
-def _copied_rows(columns: list[pa.Array], records: Array) -> Array:
+def copied_rows(columns: list[pa.Array], records: Array) -> Array:
     """A record with very many rows is judged alone, since it would sway the test of the rest."""
     counts, copied = np.bincount(records), np.zeros(len(records), bool)
     if counts.max() >= _MANY_REPEATS:
@@ -109,16 +109,21 @@ def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
     return bool(np.isnan(numbers).all()) and not has_words and not looks_like_dates(head)
 
 
+def telling_columns(rows: UsableRows) -> list[str]:
+    """Those, besides the target, in which a copy of a row is the same as the row."""
+    names = [name for name in rows.cells.columns if name not in (rows.roles.target, rows.roles.id)]
+    return [name for name in names if not _names_rows(name, rows.cells, rows.parser)]
+
+
 def find_duplicates(rows: UsableRows) -> Duplicates:
     """Rows that are the same in all but their identifier. Dropped columns tell rows apart too."""
-    cells, target, parser = rows.cells, rows.roles.target, rows.parser
-    names = [name for name in cells.columns if name not in (target, rows.roles.id)]
-    columns = [cells.columns[name] for name in names if not _names_rows(name, cells, parser)]
+    cells, target = rows.cells, rows.roles.target
+    columns = [cells.columns[name] for name in telling_columns(rows)]
     if not columns:
         return Duplicates(0, None)
     columns.append(cells.columns[target])
-    records = _record_numbers(columns, [np.arange(len(cells.rows))] * len(columns))
+    records = record_numbers(columns, [np.arange(len(cells.rows))] * len(columns))
     count = _n_repeats(records)
-    if not count or not (copied := _copied_rows(columns, records)).any():
+    if not count or not (copied := copied_rows(columns, records)).any():
         return Duplicates(count, None)
     return Duplicates(count, groups_of(np.where(copied, records, -1)))

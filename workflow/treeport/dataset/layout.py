@@ -27,9 +27,11 @@ class Layout(NamedTuple):
     classes: Array | None = None
     groups: Array | None = None
     times: Array | None = None
+    is_grouped: Array | None = None  # if the rows are from two tables, and only one has groups
 
     def take(self, rows: Array) -> "Layout":
-        arrays = (self.classes, self.groups, self.times)
+        has_groups = self.is_grouped is None or self.is_grouped[rows].any()
+        arrays = (self.classes, self.groups if has_groups else None, self.times, self.is_grouped)
         return Layout(len(rows), *(None if array is None else array[rows] for array in arrays))
 
     def possible_folds(self, wanted: int) -> int:

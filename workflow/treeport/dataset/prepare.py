@@ -1,14 +1,18 @@
 """From a config to a dataset: read, split, type and screen, in that order."""
 
 import numpy as np
+import pyarrow as pa
 
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.features import Features
+from treeport.dataset.given_test import GivenTest
 from treeport.dataset.profile import make_profile
 from treeport.dataset.split import split_rows
+from treeport.dataset.subgroups import subgrouping
 from treeport.dataset.usable_rows import UsableRows
 from treeport.dataset.weights import around_one
+from treeport.table.infer import Typed
 
 
 class Preparation:
@@ -16,21 +20,51 @@ class Preparation:
         self.rows = UsableRows(config)
         self.split = split_rows(self.rows, threads)
         self.features = Features(self.rows, self.split.train, threads)
+        self._cleaning = self.features.cleaning()
+        self._names = [column.name for column in self._cleaning.columns]
+        self._given = None
+        for name in self.rows.roles.subgroups:
+            self.rows.parser.ask(name, self.features.typed[name].question)
+        if "test" in config:
+            needed = list(dict.fromkeys([*self._names, *self.rows.roles.subgroups]))
+            self._given = GivenTest(self.rows, self.features, needed)
+
+    def cells(self, name: str, side: str) -> pa.Array:
+        """A column of the file, for the `train` or the `test` rows. Blank if those lack it."""
+        if side == "test" and self._given:
+            return self._given.cells.columns.get(
+                name, pa.nulls(len(self._given.target), pa.string())
+            )
+        return self.rows.cells.columns[name].take(getattr(self.split, side))
+
+    def _of_test_rows(self, name: str) -> Typed:
+        if self._given:
+            return self._given.typed[name]
+        typed = self.features.typed[name]
+        return typed._replace(values=typed.values[self.split.test])
 
     def dataset(self) -> Dataset:
-        split, target, cleaning = self.split, self.rows.target, self.features.cleaning()
-        needed = [self.features.typed[column.name] for column in cleaning.columns]
-        order = np.concatenate([split.train, split.test])
-        values = np.empty((len(order), len(needed)))
-        for place, typed in enumerate(needed):
-            values[:, place] = typed.values[order]
+        rows, split, given = self.rows, self.split, self._given
+        order, n_train = np.concatenate([split.train, split.test]), len(split.train)
+        target, weights = rows.target.values[order], rows.weights[order]
+        layout = split.layout.take(order)
+        if given:
+            target, weights = np.append(target, given.target), np.append(weights, given.weights)
+            layout = given.after(layout)
+        values, later_levels = np.empty((len(target), len(self._names))), []
+        for place, name in enumerate(self._names):
+            tested = self._of_test_rows(name)
+            values[:n_train, place] = self.features.typed[name].values[split.train]
+            values[n_train:, place] = tested.values
+            later_levels.append(list(tested.later_levels))
         return Dataset(
-            cleaning=cleaning,
+            cleaning=self._cleaning,
             values=values,
-            target=target.values[order],
-            weights=around_one(self.rows.weights[order], len(split.train)),
-            n_train=len(split.train),
-            layout=split.layout.take(order),
-            later_levels=[list(typed.later_levels) for typed in needed],
-            profile=make_profile(self.rows, split, self.features, cleaning),
+            target=target,
+            weights=around_one(weights, n_train),
+            n_train=n_train,
+            layout=layout,
+            later_levels=later_levels,
+            profile=make_profile(rows, split, self.features, self._cleaning, given),
+            subgroups=[subgrouping(self._of_test_rows(name)) for name in rows.roles.subgroups],
         )

@@ -1,12 +1,14 @@
 """What the report, the terminal and later steps need to know about a table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.dataset.features import Features
+from treeport.dataset.given_test import GivenTest
 from treeport.dataset.relation import Relation
 from treeport.dataset.split import Split
 from treeport.dataset.usable_rows import UsableRows
@@ -120,12 +122,16 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
         )
 
 
-def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: Cleaning) -> Profile:
-    labels, classes = rows.target.column.levels, split.layout.classes
+def make_profile(
+    rows: UsableRows, split: Split, features: Features, cleaning: Cleaning, given: GivenTest | None
+) -> Profile:
+    labels, target = rows.target.column.levels, rows.target.values
+    test_target = given.target if given else target[split.test]
     trained, tested = (
-        np.zeros(0) if classes is None else np.bincount(classes[side], minlength=len(labels))
-        for side in (split.train, split.test)
+        np.bincount(side.astype(np.intp), minlength=len(labels)) if labels else np.zeros(0)
+        for side in (target[split.train], test_target)
     )
+    n_without_target = rows.n_without_target + (given.n_without_target if given else 0)
     names = [column.name for column in cleaning.columns]
     cells, first = features.source.cells, split.train[:1000]
     read = dict.fromkeys([*cleaning.inputs, *names, *(one.name for one in cleaning.derived)])
@@ -139,12 +145,12 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
         outcome=rows.target.column,
         task_reason=rows.target.why,
         shown_classes=_shown_classes(rows, trained),
-        rows=RowCounts(len(split.train), len(split.test), rows.n_without_target, n_copies),
+        rows=RowCounts(len(split.train), len(test_target), n_without_target, n_copies),
         columns=list(_column_profiles(rows, features)),
         n_file_columns=len(rows.cells.columns),
         id=rows.roles.id,
         weight=rows.roles.weight,
-        split=split.relation,
+        split=replace(split.relation, test=given.counts if given else None),
         is_grouped=split.layout.groups is not None,
         decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
         spellings={
@@ -154,9 +160,10 @@ def make_profile(rows: UsableRows, split: Split, features: Features, cleaning: C
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
         suspects=features.leaks,
-        reading=rows.notes,
+        reading=rows.notes + (given.notes if given else []),
         warnings=[
             *rows.warnings,
+            *(given.warnings if given else []),
             *split.warnings(rows.config["split"]["test_size"]),
             *filter(
                 None,

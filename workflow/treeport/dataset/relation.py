@@ -20,7 +20,7 @@ from treeport.scores.metrics import METRICS
 from treeport.table.spellings import identities
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
-from treeport.wording import metric_title, metric_value
+from treeport.wording import joined, metric_title, metric_value
 
 _SURELY_A_GROUP = 100  # values of an identifier
 _FEW_REPEATS = 0.05  # of the rows
@@ -29,6 +29,35 @@ _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 40, 6000, 600_000
 _FOLDS, _DRAWS, _STRETCHES = 4, 100, 40
 _STANDARD_ERRORS = 3
 _GUESSING = {"auc": 0.5, "r2": 0.0, "accuracy": 0.0}
+
+
+@dataclass(frozen=True)
+class GivenRows:
+    """What became of the rows of the table that `test` names."""
+
+    rows: int
+    # These three count in no score:
+    copies: int  # of training rows
+    in_training_groups: int
+    of_new_classes: int
+    look_alikes: int  # that equal a training row by coincidence, and so do count
+
+    @property
+    def description(self) -> str:
+        counts = {
+            "copied from training rows": self.copies,
+            "in a group that has training rows": self.in_training_groups,
+            "of a class that training lacks": self.of_new_classes,
+        }
+        left_out = [f"{count:,} {what}" for what, count in counts.items() if count]
+        less = f", less {joined(left_out)}" if left_out else ""
+        text = f"The test rows are those of the given test table{less}."
+        if self.look_alikes:
+            text += (
+                f" As chance would have it, {self.look_alikes:,} of them are the same as a "
+                "training row; they count."
+            )
+        return text
 
 
 @dataclass(frozen=True)
@@ -41,10 +70,13 @@ class Relation:
     found: bool = False  # by the run, where the config names no split
     metric: str | None = None
     at_random: float | None = None  # a quick forest's score on a random split
+    test: GivenRows | None = None
 
     @property
     def description(self) -> str:
         """Which split is used, why, and what a random one would have shown."""
+        if self.test:
+            return f"{self.test.description} {self._of_the_folds}".strip()
         if self.time:
             how = f"The test rows are the latest by {self.time}"
             how += f", and rows with the same {self.group} stay together" if self.group else ""
@@ -56,6 +88,13 @@ class Relation:
             return f"{how}: {self.why}."
         score = f"{metric_title(self.metric)} of about {metric_value(self.metric, self.at_random)}"
         return f"{how}: {self.why}. A random split would have shown an {score}."
+
+    @property
+    def _of_the_folds(self) -> str:
+        ways = [f"run forward by {self.time}"] if self.time else []
+        if self.group:
+            ways.append(f"keep rows with the same {self.group} together")
+        return f"The folds {joined(ways)}: {self.why}." if ways else ""
 
 
 class _Measurement(NamedTuple):

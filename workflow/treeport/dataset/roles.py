@@ -17,6 +17,7 @@ class Roles(NamedTuple):
     group: str | None
     time: str | None
     order_by: str | None
+    subgroups: list[str]
     drop: list[str]
     keep: list[str]
     categorical: list[str]
@@ -41,6 +42,7 @@ def _refuse_clashes(roles: Roles) -> None:
         "id": [roles.id],
         "weight": [roles.weight],
         "split.group": [roles.group],
+        "subgroups": roles.subgroups,
         "clean.drop": roles.drop,
         "clean.dummies": roles.dummies,
         "clean.impute": [*roles.impute, *by],
@@ -105,6 +107,9 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
         group=optional("split.group", split.get("group")),
         time=optional("split.time", split.get("time")),
         order_by=optional("split.order_by", split.get("order_by")),
+        subgroups=list(
+            dict.fromkeys(one("subgroups", name) for name in config.get("subgroups", []))
+        ),
         drop=several("drop"),
         keep=several("keep"),
         categorical=several("categorical"),

@@ -19,7 +19,7 @@ from treeport.trees.compiled import Array
 
 class Split(NamedTuple):
     train: Array
-    test: Array
+    test: Array  # empty if the config names a table to test on
     layout: Layout  # of all the rows, in the file's order
     duplicates: Duplicates
     relation: Relation
@@ -34,14 +34,14 @@ class Split(NamedTuple):
         if unused := n_rows - len(self.train) - len(self.test):
             yield f"{unused:,} earlier rows of groups that are tested on were set aside."
         proportion = len(self.test) / n_rows
-        if n_rows >= 40 and not wanted / 2 < proportion < (1 + 2 * wanted) / 3:
+        if len(self.test) and n_rows >= 40 and not wanted / 2 < proportion < (1 + 2 * wanted) / 3:
             yield (
                 f"{proportion:.0%} of the rows are test rows in place of {wanted:.0%}, since whole "
                 "groups or moments stay together."
             )
 
 
-def _joined_groups(first: Array, second: Array) -> Array:
+def joined_groups(first: Array, second: Array) -> Array:
     """Groups that keep whole those of both."""
     links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)))
     links.resize(links.shape[1], links.shape[1])
@@ -53,9 +53,16 @@ def _layout(rows: UsableRows, duplicates: Duplicates) -> Layout:
     groups = None if roles.time else duplicates.groups  # a copy has its twin's time
     if roles.group:  # but it may have been given another identifier
         subjects = groups_of(identities(rows.cells.columns[roles.group]))
-        groups = subjects if groups is None else _joined_groups(subjects, groups)
+        groups = subjects if groups is None else joined_groups(subjects, groups)
     classes = target.values.astype(np.intp) if target.column.has_levels else None
     return Layout(len(target.values), classes, groups, rows.times)
+
+
+def _all_for_training(layout: Layout, seed: int) -> Array:
+    """In the order that a split leaves them in, on which the search's folds rely."""
+    if layout.times is not None:
+        return np.argsort(layout.times, kind="stable")
+    return np.random.RandomState(seed).permutation(layout.n_rows)
 
 
 def split_rows(rows: UsableRows, threads: int) -> Split:
@@ -70,9 +77,11 @@ def split_rows(rows: UsableRows, threads: int) -> Split:
         first_seen = pd.factorize(identities(rows.cells.columns[roles.order_by]))[0]
         order = np.argsort(first_seen, kind="stable")
     ordered = (layout if settings["stratify"] else layout._replace(classes=None)).take(order)
-    train, test = (
-        order[side] for side in ordered.holdout(settings["test_size"], rows.config["seed"])
-    )
+    if "test" in rows.config:
+        train, test = _all_for_training(layout, rows.config["seed"]), order[:0]
+    else:
+        sides = ordered.holdout(settings["test_size"], rows.config["seed"])
+        train, test = (order[side] for side in sides)
     if len(train) < 3:
         raise InputError(
             f"Only {len(train)} of the {layout.n_rows} rows would be left to train on. "

@@ -14,6 +14,7 @@ from treeport.evaluate.goal import Goal, goal_of
 from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
 from treeport.evaluate.out_of_fold import OutOfFold
 from treeport.evaluate.resampling import Units
+from treeport.evaluate.subgroups import Subgroup, class_measures, number_measures, score_subgroups
 from treeport.evaluate.unseen import Unseen
 from treeport.evaluate.usefulness import (
     CutoffRow,
@@ -42,6 +43,7 @@ class Evaluation(Struct):
     confusion: list[list[int]] | None = None  # rows are the actual classes
     curves: list[ClassCurves | None] = []  # for each shown class
     dots: Dots | None = None
+    subgroups: list[Subgroup] = []
     oob: dict[str, float] | None = None
     calibration: Calibration | None = None
     threshold: float | None = None  # this and the next two are for two classes
@@ -72,6 +74,16 @@ def baseline_scores(dataset: Dataset, goal: Goal, seed: int) -> Scores:
     outputs = np.repeat(baseline_guess(dataset), len(dataset.test), axis=0)
     scores = _scores(dataset, dataset.test, outputs, decide(outputs), goal, seed)
     return {name: scores[name] for name in goal.metrics(dataset.n_classes)}
+
+
+def _subgroups(dataset: Dataset, answers: Array) -> list[Subgroup]:
+    test, target = dataset.test, dataset.target[dataset.test]
+    if dataset.n_classes:
+        measures = class_measures(target, answers, dataset.profile.positive)
+    else:
+        measures = number_measures(target, answers)
+    units = Units.of(dataset.layout.take(test))
+    return list(score_subgroups(dataset.subgroups, measures, units, dataset.weights[test]))
 
 
 def _without_suspects(dataset: Dataset, unseen: Unseen, goal: Goal, seed: int) -> Scores:
@@ -108,6 +120,7 @@ def evaluate(
         test=_scores(dataset, test, outputs[test], answers[test], goal, seed),
         folds=score_folds(dataset, folds, goal),
         calibration=model.calibration,
+        subgroups=_subgroups(dataset, answers[test]),
     )
     _add_usefulness(found, dataset, model, outputs[test])
     if bag := unseen.out_of_bag:

@@ -24,6 +24,8 @@ from treeport.trees.compiled import Array
 
 _DRAWS = 2000
 _FEW_UNITS = 20  # of one class; so few cannot show how much that class varies
+_PAIRS_OF_A_UNIT = 10  # the most independent pairs that a related unit counts for in an AUC
+_UNSURE_AT_THE_TOP = 4  # units; the first few in a ranking sway precision more than they show
 _Z = float(special.ndtri(TAILS[1]))
 
 
@@ -130,6 +132,8 @@ def auc_of(
         # Near 1, a few groups or heavy rows hold nearly all the pairs that are ranked wrongly.
         below, above = skewed_margins(influence, units)
         low, high = min(low, max(value - below, 0)), max(high, min(value + above, 1))
+        if variance >= 1e-24:  # and the test rows may have none of those
+            low = min(low, wilson(value, _PAIRS_OF_A_UNIT * _combined(counts)).low)
     return Score(value, min(low, value), max(high, value))
 
 
@@ -161,6 +165,8 @@ def _average_precision(
         return _as_proportion(value, np.zeros(len(target)), units, classes, weights)
     # It cannot rest on more successes than there are positive rows.
     most = _combined([own.sum() * efficiency(weights[own]) for own in classes]) / value
+    n_units = _combined(_effective_units(classes, units, weights))
+    variance *= 1 + _UNSURE_AT_THE_TOP / n_units
     return wilson(value, min(value * (1 - value) / variance, most))
 
 
@@ -182,7 +188,8 @@ def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score
         min(outputs.shape[1] - 1, 2),
     )
     # However small the losses that were seen, a sure answer may be wrong in other rows.
-    high = np.maximum(score.high, wilson(0, units.n_units * efficiency(weights)).high)
+    n_tried = len(target) if score.value else units.n_units
+    high = np.maximum(score.high, wilson(0, n_tried * efficiency(weights)).high)
     return _around(score.value, *np.clip([score.low, high], 0, most))
 
 

@@ -10,6 +10,7 @@ from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
 _LEAST_SKEW = 1e-4
+_FEWEST_DEGREES = 4
 
 
 def skewed_margins(influence: Array, units: Units) -> tuple[float, float]:
@@ -26,10 +27,14 @@ def skewed_margins(influence: Array, units: Units) -> tuple[float, float]:
         return 0.0, 0.0
     skew = float(np.power(totals / size, 3).sum())
     n_events = max(abs(skew), _LEAST_SKEW) ** -2
-    tail = special.ndtr(-t_quantile(n_units - 1))
+    # Where a few units make up the variance, it is itself unsure, and more often low than high.
+    n_telling = max(1 / np.power(totals / size, 4).sum(), _FEWEST_DEGREES)
+    tail, far_tail = (
+        special.ndtr(-t_quantile(min(n_units - 1, one))) for one in (n_units, n_telling)
+    )
     event = size * math.sqrt(n_units / (n_units - 1) / n_events)
     short = float(n_events - special.gammaincinv(n_events, tail)) * event
-    long = float(special.gammainccinv(n_events + 1, tail) - n_events) * event
+    long = float(special.gammainccinv(n_events + 1, far_tail) - n_events) * event
     return (short, long) if skew >= 0 else (long, short)
 
 

@@ -15,6 +15,7 @@ from treeport.evaluate.evaluation import Evaluation, baseline_guess, baseline_sc
 from treeport.evaluate.goal import Goal, goal_of
 from treeport.evaluate.out_of_fold import CvPlan
 from treeport.evaluate.resampling import Units
+from treeport.evaluate.subgroups import Subgroup, mark_worse, subgroup_warnings
 from treeport.evaluate.usefulness import RangeScores, value_score
 from treeport.models.builder import main_metric, n_search_folds
 from treeport.models.calibration import Calibration
@@ -53,6 +54,7 @@ class ModelMetrics(Struct, kw_only=True, omit_defaults=True):
     confusion: list[list[int]] | None = None
     search: SearchSummary | None = None
     important: list[str]
+    subgroups: list[Subgroup] = []
 
 
 class Baseline(Struct, omit_defaults=True):
@@ -195,6 +197,7 @@ def _model_metrics(results: ModelResults, design: Design) -> ModelMetrics:
         confusion=found.confusion,
         search=search,
         important=results.important,
+        subgroups=found.subgroups,
     )
 
 
@@ -208,6 +211,7 @@ def gather_metrics(
     by_fold = {name: own.evaluation.folds.scores[metric] for name, own in results.items()}
     means = np.nan_to_num([sign * one.cv[metric].value for one in models.values()], nan=-np.inf)
     searches = [own.search for own in results.values() if own.search]
+    mark_worse([one for model in models.values() for one in model.subgroups])
     return Metrics(
         task=profile.task,
         target=profile.outcome.name,
@@ -222,6 +226,7 @@ def gather_metrics(
             *_flags_no_one(dataset, goal, models),
             *_off_capacity(goal, results),
             *_short_ranges(dataset, models),
+            *subgroup_warnings({name: model.subgroups for name, model in models.items()}),
             *profile.warnings,
             *_fold_warnings(config, dataset, folds.plan, searches),
             *dict.fromkeys(notes),

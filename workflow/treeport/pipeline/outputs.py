@@ -24,6 +24,7 @@ class Output:
     for_model: Callable[[ModelSpec], bool] = _always
     is_per_model: bool = True  # if not, it is made once, from the records of all models
     is_for_all_kinds: bool = True  # if not, a kind gets it by naming its first file in `files`
+    needs: str | None = None  # a key of the config, without which it is not made
     is_in_page: bool = True  # the page's templates are handed the figure
 
     @property
@@ -144,6 +145,14 @@ OUTPUTS = [
         "percentage of the training rows.",
         is_for_all_kinds=False,
         is_in_page=False,  # the page draws its own
+    ),
+    Output(
+        "texts.tabulate_subgroups",
+        ("subgroups.csv",),
+        ("metrics",),
+        "Each model's test scores in each subgroup, with 95% intervals.",
+        is_per_model=False,
+        needs="subgroups",
     ),
     Output(
         "texts.describe",

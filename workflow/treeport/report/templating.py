@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treeport import wording
+from treeport.evaluate.subgroups import TITLES, measure_text
 from treeport.table.labels import spoken
 
 
@@ -19,7 +20,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(words=wording, spoken=spoken)
+    environment.globals.update(
+        words=wording, spoken=spoken, measure_titles=TITLES, measure_text=measure_text
+    )
     return environment
 
 

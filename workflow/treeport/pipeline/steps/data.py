@@ -27,7 +27,7 @@ def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None
         else Column("", NUMBER, whole=True)
         for place, level in cleaning.features
     ]
-    source, ids = preparation.rows.cells.columns, list(filter(None, [dataset.profile.id]))
+    ids = list(filter(None, [dataset.profile.id]))
     for name, rows in (("train", dataset.train), ("test", dataset.test)):
         X = cleaning.apply(dataset.values[rows[0] : rows[-1] + 1])
         cells = (
@@ -35,7 +35,7 @@ def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None
             for kind, values in zip(kinds, X.T, strict=True)
         )
         columns = [
-            *((key, source[key].take(getattr(preparation.split, name))) for key in ids),
+            *((key, preparation.cells(key, name)) for key in ids),
             *zip(cleaning.names, cells, strict=True),
             (dataset.outcome.name, as_cells(dataset.outcome, dataset.target[rows])),
         ]

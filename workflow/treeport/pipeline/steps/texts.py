@@ -4,7 +4,10 @@ from pathlib import Path
 
 from treeport.dataset.dataset import Dataset
 from treeport.digests import write_json
+from treeport.errors import InputError
 from treeport.evaluate.evaluation import Evaluation
+from treeport.evaluate.subgroups import subgroup_table
+from treeport.evaluate.summary import Metrics
 from treeport.explain.rules import rules_text
 from treeport.export.predictions import write_predictions
 from treeport.export.sql import model_sql
@@ -23,6 +26,13 @@ def describe(job: Job) -> None:
 
 def cutoffs(job: Job) -> None:
     write_records(job.outputs["cutoffs.csv"], job.record("scores", Evaluation).cutoffs)
+
+
+def tabulate_subgroups(job: Job) -> None:
+    models = job.record("metrics", Metrics).models
+    if not (table := subgroup_table({name: model.subgroups for name, model in models.items()})):
+        raise InputError("subgroups.csv needs columns to divide by. List some under `subgroups`.")
+    write_csv(job.outputs["subgroups.csv"], table)
 
 
 def predict(job: Job) -> None:

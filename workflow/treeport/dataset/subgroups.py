@@ -1,0 +1,61 @@
+"""Divides the test rows by the values of a column that `subgroups` names."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from msgspec import Struct
+
+from treeport.table.columns import Column
+from treeport.table.infer import Typed
+from treeport.trees.compiled import Array
+
+_MOST_CATEGORIES, _MOST_NUMBERS, _N_RANGES = 20, 10, 5
+
+
+class Subgrouping(Struct):
+    column: str
+    labels: list[str]
+    of_row: Array  # each test row's place among the labels
+
+
+def _by_value(column: Column, values: Array) -> tuple[list[str], Array]:
+    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    labels = [column.text(value, 15) for value in distinct]
+    if len(distinct) <= _MOST_CATEGORIES:
+        return labels, places
+    shown = np.sort(np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1])
+    renumbered = np.full(len(distinct), len(shown))
+    renumbered[shown] = np.arange(len(shown))
+    others = f"({len(distinct) - len(shown):,} others)"
+    return [*(labels[place] for place in shown), others], renumbered[places]
+
+
+def _by_range(column: Column, values: Array) -> tuple[list[str], Array]:
+    """Ranges with about equal numbers of rows, each named by its least and its greatest value."""
+    steps = np.arange(1, _N_RANGES) / _N_RANGES
+    edges = np.unique(np.quantile(values, steps, method="lower"))
+    # A value that fills several ranges, as 0 may, gets one of its own.
+    common = [edge for edge in edges if np.mean(values == edge) > 1 / _N_RANGES]
+    edges = np.union1d(edges, np.nextafter(common, -np.inf))
+    places = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
+    parts = [values[places == place] for place in range(places.max() + 1)]
+    for digits in (4, 8, 17):
+        ends = [
+            (column.text(part.min(), digits), column.text(part.max(), digits)) for part in parts
+        ]
+        if all(lower[1] != upper[0] for lower, upper in pairwise(ends)):
+            break
+    return [low if low == high else f"{low} to {high}" for low, high in ends], places
+
+
+def subgrouping(typed: Typed) -> Subgrouping:
+    """`typed` holds the test rows alone."""
+    column = replace(typed.column, levels=typed.column.levels + typed.later_levels)
+    is_known = ~np.isnan(typed.values)
+    known = typed.values[is_known]
+    has_few = column.has_levels or len(np.unique(known)) <= _MOST_NUMBERS
+    labels, places = (_by_value if has_few else _by_range)(column, known)
+    of_row = np.full(len(is_known), len(labels))
+    of_row[is_known] = places
+    return Subgrouping(column.name, labels if is_known.all() else [*labels, "(missing)"], of_row)
