@@ -141,6 +141,9 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         "",
         "# With no `models`, a run tunes a readable tree and fits a forest. Some keys to add:",
         "# predict: new_rows.csv",
+        "# test: labelled_rows.csv  # to test on, in place of a split",
+        "# weight: COLUMN",
+        "# subgroups: []  # columns to give the scores by",
         "# clean: {drop: [], keep: [], categorical: []}",
     ]
     if not split.found:
