@@ -36,7 +36,7 @@ def results_of(model, frame, y, weights=None):
     X, grown = model._matrix(frame[:12]), model.trees_
     yield from (grown.nodes, grown.values, grown.classes, grown.routes)
     yield from (model.apply(frame), model.predict(frame), model.feature_importances_)
-    yield model.shap_values(frame[:3])
+    yield from (model.predict(frame[:2]), model.shap_values(frame[:3]))
     yield predict_replaced(grown, X, X[None, ::-1], [np.array([0]), np.arange(1, X.shape[1])])
     yield branches(grown, 0, X[:, grown.nodes["column"][0]])
 

@@ -22,6 +22,7 @@ from treeport.table.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.trees.nodes import Trees
+from treeport.trees.predict import FEW_ROWS
 from treeport.trees.summary import impurity_importance, summarise
 
 
@@ -152,7 +153,9 @@ class BaseTrees(BaseEstimator):
     def _outputs(self, X: Any) -> Array:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return self._ensemble.outputs(self._matrix(X), self._threads)
+        X = self._matrix(X)
+        # Asking joblib how many threads there are takes longer than a few rows do.
+        return self._ensemble.outputs(X, 1 if len(X) < FEW_ROWS else self._threads)
 
     def _shaped(self, values: Array) -> Array:
         """Cut a last axis of outputs to the classes, or drop it for regression."""

@@ -76,7 +76,9 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     cleaning, ensemble, used = model.cleaning, model.ensemble, model.cleaning.used
     sample = np.random.default_rng(seed).permutation(dataset.test)
     n_shuffles = 10 if dataset.n_train <= LARGE else 5
-    rows = sample[: _rows_within(4e6, len(used) * n_shuffles * ensemble.n_outputs, 500, 10_000)]
+    # A shuffled row is scored once for each column and output, and walks each tree again.
+    cost = n_shuffles * max(len(used) * ensemble.n_outputs, model.trees.n_trees // 12)
+    rows = sample[: _rows_within(4e6, cost, 500, 10_000)]
     groups = [np.flatnonzero(cleaning.sources == place) for place in used]
     X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.layout.take(rows))
     permutation = permutation_importance(

@@ -62,5 +62,5 @@ def compiled_as(machine_code: Any) -> Callable[[Function], Function]:
 def frozen(values: ArrayLike, dtype: DTypeLike) -> Array:
     """A contiguous read-only view, so that all callers share one compiled signature."""
     view = np.ascontiguousarray(values, dtype=dtype).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

@@ -7,12 +7,17 @@ import numpy as np
 from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
 from treeport.trees.encode import category_rank
 from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, tree_at, value_at
+from treeport.trees.simd import empty_aligned
+from treeport.trees.sweep import Columns, is_small, sweep_down
 from treeport.trees.threads import over_slices, useful_threads
 
 ROW = 0xFFFFFFFF  # a walker is node << 32 | row
 # A tree is costly to bring into the cache, so many rows pass through it, a block at a time.
 _TASK_BYTES = 1 << 23
 _BLOCK_ROWS = 512
+_NODES_AT_ONCE = 1 << 13
+_COPIES_PER_TREE = 6  # of columns, which cost about what a sweep saves
+FEW_ROWS = 12
 
 
 class Walk(NamedTuple):
@@ -22,9 +27,8 @@ class Walk(NamedTuple):
 
     @classmethod
     def of(cls, n_rows: int) -> "Walk":
-        return cls(
-            np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
-        )
+        reached = empty_aligned((n_rows,)).view(np.uint32)[:n_rows]
+        return cls(np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), reached)
 
 
 @inline
@@ -138,26 +142,80 @@ def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -
         n_rows = n_unfinished
 
 
+@inline
+def _add_scores(tree: Trees, reached: Array, sums: Array) -> None:
+    for row in range(len(reached)):
+        sums[row] += tree.values[tree.leaves[reached[row]]["value"]]
+
+
 @kernel
-def _walk_all(trees: Trees, X: Array, walk: Walk, leaves: Array, sums: Array) -> int:
+def _walk_all(
+    trees: Trees, X: Array, walk: Walk, columns: Columns, leaves: Array, sums: Array
+) -> int:
     """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
     any_missing, touched = has_missing(X), 0
-    for index in range(len(trees.starts) - 1):
-        tree = tree_at(trees, index)
-        if 64 * len(X) > len(tree.nodes):  # read in order, a tree reaches the cache far sooner
-            for node in range(0, len(tree.nodes), 3):
-                touched += tree.nodes[node]["kind"]
+    ends, stop = trees.starts[:, 0], 0
+    while stop < len(ends) - 1:
+        # As many trees as stay in the cache while all the blocks pass through them.
+        first, stop = stop, stop + 1
+        while stop < len(ends) - 1 and ends[stop + 1] - ends[first] <= _NODES_AT_ONCE:
+            stop += 1
+        if 64 * len(X) > ends[first + 1] - ends[first]:  # read in order, they get there far sooner
+            for node in range(ends[first], ends[stop], 3):
+                touched += trees.nodes[node]["kind"]
+        repays_copying = X.shape[1] <= _COPIES_PER_TREE * (stop - first)
         for start in range(0, len(X), _BLOCK_ROWS):
-            block, reached = X[start : start + _BLOCK_ROWS], walk.reached
-            for row in range(len(block)):
-                walk.walkers[row] = row
-            walk_down(tree, block, walk, len(block), any_missing)
-            if len(leaves):
-                for row in range(len(block)):
-                    leaves[index, start + row] = reached[row]
-            if len(sums):
-                _add_values(tree, walk, len(block), sums, start)
+            block = X[start : start + _BLOCK_ROWS]
+            reached = walk.reached[: len(block)]
+            for column in range(len(columns.is_copied)):
+                columns.is_copied[column] = False
+            for index in range(first, stop):
+                tree = tree_at(trees, index)
+                if repays_copying and is_small(tree):
+                    sweep_down(tree, block, columns, walk.reached)
+                else:
+                    for row in range(len(block)):
+                        walk.walkers[row] = row
+                    walk_down(tree, block, walk, len(block), any_missing)
+                if len(leaves):
+                    for row in range(len(block)):
+                        leaves[index, start + row] = reached[row]
+                if len(sums) and len(tree.classes):
+                    _add_values(tree, walk, len(block), sums, start)
+                elif len(sums):
+                    _add_scores(tree, reached, sums[tree.tree_outputs[0]][start:])
     return touched  # only so that those reads are not optimised away
+
+
+@kernel
+def _add_few(trees: Trees, X: Array, room: Array, sums: Array) -> None:
+    """Adds to `sums` (rows x outputs). With too few rows to walk together, the trees do."""
+    nodes, starts, at, walking = trees.nodes, trees.starts, room[0], room[1]
+    for row in range(len(X)):
+        n_walking = 0
+        for tree in range(len(at)):
+            at[tree], walking[np.uint32(n_walking)] = 0, tree
+            n_walking += nodes[starts[tree, 0]]["kind"] != LEAF
+        while n_walking:
+            n_left = 0
+            for i in range(n_walking):
+                own = walking[np.uint32(n_left)] = walking[i]
+                root = np.uint64(starts[own, 0])
+                node = nodes[root + at[own]]
+                value = X[row, node["column"]]
+                branch = branch_of(node, trees.routes[starts[own, 2] :], value)
+                child = at[own] = np.uint32(node["child"] + branch)
+                n_left += nodes[root + child]["kind"] != LEAF
+            n_walking = n_left
+        for tree in range(len(at)):
+            place = starts[tree, 1] + trees.leaves[starts[tree, 0] + at[tree]]["value"]
+            is_last = not len(trees.classes)
+            if is_last:
+                sums[row, trees.tree_outputs[tree]] += trees.values[place]
+            while not is_last:
+                output, value, is_last = value_at(trees, place)
+                sums[row, output] += value
+                place += 1
 
 
 @kernel
@@ -172,11 +230,13 @@ def _walk(trees: Trees, X: Array, threads: int, n_noted: int, n_summed: int) -> 
     def run(part: slice) -> None:
         n_rows = part.stop - part.start
         found, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
-        _walk_all(trees, frozen(X[part], np.float64), Walk.of(_BLOCK_ROWS), found, added)
+        walk, columns = Walk.of(_BLOCK_ROWS), Columns.of(min(n_rows, _BLOCK_ROWS), X.shape[1])
+        _walk_all(trees, frozen(X[part], np.float64), walk, columns, found, added)
         leaves[:, part], sums[part] = found, added.T
 
     most = max(_BLOCK_ROWS, _TASK_BYTES // (8 * (X.shape[1] + n_summed)))
-    over_slices(run, len(X), useful_threads(threads, 4 * len(X) * trees.n_trees), most)
+    steps = len(X) * min(4 * trees.n_trees, len(trees.nodes) / 50)  # a small tree takes fewer
+    over_slices(run, len(X), useful_threads(threads, steps), most)
     return leaves, sums
 
 
@@ -187,8 +247,13 @@ def find_leaves(trees: Trees, X: Array, threads: int = 1) -> Array:
 
 def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
     """Rows x outputs: the trees' sum, always added in order, over `divisor` or their number."""
-    sums = _walk(trees, X, threads, 0, trees.n_outputs)[1]
-    sums /= divisor or trees.n_trees
+    if len(X) < FEW_ROWS:
+        sums = np.zeros((len(X), trees.n_outputs))
+        _add_few(trees, frozen(X, np.float64), np.empty((2, trees.n_trees), np.uint32), sums)
+    else:
+        sums = _walk(trees, X, threads, 0, trees.n_outputs)[1]
+    if divisor != 1:
+        sums /= divisor or trees.n_trees
     return sums
 
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.nodes import MISSING_RIGHT, Trees, tree_at
+from treeport.trees.nodes import MISSING_RIGHT, Trees
 from treeport.trees.predict import branch_of, number_branch
 from treeport.trees.simd import CACHE_LINE, empty_aligned
 from treeport.trees.summary import Summary, summarise
@@ -114,45 +114,37 @@ def _ascend(summary: Summary, path: _Path, n_points: int, depth: int, credit: Ar
                 above[row] += part
 
 
-@inline
-def _add_tree(batch: _Batch, index: int, columns: Array, path: _Path, credit: Array) -> None:
-    summary, nodes, routes = batch.summary, batch.trees.nodes, tree_at(batch.trees, index).routes
-    root, n_points = batch.trees.starts[index, 0], batch.n_points[index]
-    path.steps[0]["node"], path.steps[0]["next_child"] = root, 0
-    depth, arrived = 0, True
-    while True:
-        step = path.steps[depth]
-        node = step["node"]
-        if arrived and summary.n_children[node]:
-            _arrive(nodes[node], routes, columns[nodes[node]["column"]], path.branch[depth])
-            _clear_sums(summary, path, n_points, depth)
-        arrived = False
-        if step["next_child"] < summary.n_children[node]:
-            number, column = step["next_child"], nodes[node]["column"]
-            child = root + nodes[node]["child"] + number
-            step["next_child"] += 1
-            arrived = summary.first[child] < summary.stop[child]
-            if arrived:
-                depth += 1
-                below = path.steps[depth]
-                below["node"], below["next_child"] = child, 0
-                below["earlier"], path.latest[column] = path.latest[column], depth
-                _descend(
-                    path, n_points, depth, number, summary.weight[child] / summary.weight[node]
-                )
-        elif depth:
-            column = nodes[summary.parent[node]]["column"]
-            _ascend(summary, path, n_points, depth, credit[column])
-            path.latest[column] = step["earlier"]
-            depth -= 1
-        else:
-            return
-
-
 @kernel
 def _add_trees(batch: _Batch, columns: Array, path: _Path, credit: Array) -> None:
-    for index in range(len(batch.n_points)):
-        _add_tree(batch, index, columns, path, credit)
+    summary, nodes, starts = batch.summary, batch.trees.nodes, batch.trees.starts
+    for tree in range(len(batch.n_points)):
+        root, routes = starts[tree, 0], batch.trees.routes[starts[tree, 2] :]
+        path.steps[0]["node"], path.steps[0]["next_child"] = root, 0
+        depth, arrived, n_points = 0, True, batch.n_points[tree]
+        while depth or path.steps[0]["next_child"] < summary.n_children[root]:
+            step = path.steps[depth]
+            node = step["node"]
+            if arrived and summary.n_children[node]:
+                _arrive(nodes[node], routes, columns[nodes[node]["column"]], path.branch[depth])
+                _clear_sums(summary, path, n_points, depth)
+            arrived = False
+            if step["next_child"] < summary.n_children[node]:
+                number, column = step["next_child"], nodes[node]["column"]
+                child = root + nodes[node]["child"] + number
+                step["next_child"] += 1
+                arrived = summary.first[child] < summary.stop[child]
+                if arrived:
+                    depth += 1
+                    below = path.steps[depth]
+                    below["node"], below["next_child"] = child, 0
+                    below["earlier"], path.latest[column] = path.latest[column], depth
+                    proportion = summary.weight[child] / summary.weight[node]
+                    _descend(path, n_points, depth, number, proportion)
+            else:
+                column = nodes[summary.parent[node]]["column"]
+                _ascend(summary, path, n_points, depth, credit[column])
+                path.latest[column] = step["earlier"]
+                depth -= 1
 
 
 @kernel

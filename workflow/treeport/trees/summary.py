@@ -51,7 +51,7 @@ class Summary(NamedTuple):
 
 @inline
 def _merge_children(
-    tree: Trees, summary: Summary, node: int, first: int | np.int64, unread: Array, at: int
+    tree: Trees, summary: Summary, node: int, first: int, unread: Array, at: int
 ) -> int:
     """Write the weighted mean of the children's values from `at` on. Returns where it ends."""
     weight, output = summary.weight[node], summary.n_outputs
@@ -75,54 +75,38 @@ def _merge_children(
     return at
 
 
-@inline
-def _link(tree: Trees, summary: Summary, root: int) -> None:
-    summary.parent[root] = root
-    for index in range(root, root + len(tree.nodes)):
-        node = tree.nodes[index - root]
-        if node["kind"] != LEAF:
-            n_children = tree.routes[int(node["threshold"])] if node["kind"] == LISTED else 2
-            summary.n_children[index], first = n_children, root + np.int64(node["child"])
-            for child in range(first, first + n_children):
-                summary.parent[child], summary.depth[child] = index, summary.depth[index] + 1
-
-
-@inline
-def _add_up(tree: Trees, summary: Summary, root: int, unread: Array, at: int) -> int:
-    """Write the tree's values from `at` on. Returns where they end, or _OUT_OF_ROOM."""
-    most = tree.n_outputs if len(tree.classes) else 1
-    for index in range(root + len(tree.nodes) - 1, root - 1, -1):
-        if at + most > len(summary.values):
-            return _OUT_OF_ROOM
-        leaf, first = tree.leaves[index - root], root + np.int64(tree.nodes[index - root]["child"])
-        summary.first[index] = unread[index] = at
-        if leaf["kind"] == LEAF:
-            n_rows, weight = np.int64(leaf["rows"]), leaf["weight"]
-            place, is_last = np.int64(leaf["value"]), False
-            while not is_last:
-                summary.outputs[at], summary.values[at], is_last = value_at(tree, place)
-                at, place = at + 1, place + 1
-        else:
-            n_rows, weight = np.int64(0), 0.0
-            for child in range(first, first + summary.n_children[index]):
-                n_rows += summary.n_rows[child]
-                weight += summary.weight[child]
-        summary.n_rows[index], summary.weight[index] = n_rows, weight
-        if leaf["kind"] != LEAF:
-            at = _merge_children(tree, summary, index, first, unread, at)
-        summary.stop[index] = at
-    return at
-
-
 @kernel
-def _summarise(trees: Trees, summary: Summary, unread: Array) -> int:
-    at = 0
-    for index in range(len(trees.starts) - 1):
-        tree, root = tree_at(trees, index), trees.starts[index, 0]
-        _link(tree, summary, root)
-        at = _add_up(tree, summary, root, unread, at)
-        if at == _OUT_OF_ROOM:
-            break
+def _summarise(trees: Trees, summary: Summary, unread: Array, most: int) -> int:
+    """Returns how many values were written, or _OUT_OF_ROOM. No node has more than `most`."""
+    parent, n_children, depth, at = summary.parent, summary.n_children, summary.depth, 0
+    for number in range(len(trees.starts) - 1):
+        tree, root = tree_at(trees, number), trees.starts[number, 0]
+        parent[root], stop = root, root + len(tree.nodes)
+        for index in range(root, stop):
+            node = trees.nodes[index]
+            if node["kind"] != LEAF:
+                count = tree.routes[int(node["threshold"])] if node["kind"] == LISTED else 2
+                n_children[index], first = count, root + node["child"]
+                for child in range(first, first + count):
+                    parent[child], depth[child] = index, depth[index] + 1
+        for index in range(stop - 1, root - 1, -1):
+            if at + most > len(summary.values):
+                return _OUT_OF_ROOM
+            leaf, first = trees.leaves[index], root + trees.nodes[index]["child"]
+            summary.first[index] = unread[index] = at
+            if leaf["kind"] == LEAF:
+                summary.n_rows[index], summary.weight[index] = leaf["rows"], leaf["weight"]
+                place, is_last = np.int64(leaf["value"]), False
+                while not is_last:
+                    summary.outputs[at], summary.values[at], is_last = value_at(tree, place)
+                    at, place = at + 1, place + 1
+            else:
+                summary.n_rows[index], summary.weight[index] = 0, 0.0
+                for child in range(first, first + n_children[index]):
+                    summary.n_rows[index] += summary.n_rows[child]
+                    summary.weight[index] += summary.weight[child]
+                at = _merge_children(tree, summary, index, first, unread, at)
+            summary.stop[index] = at
     return at
 
 
@@ -133,7 +117,7 @@ def summarise(trees: Trees) -> Summary:
     room = n_nodes * min(most, 16)
     while True:
         values, outputs = np.empty(room), np.empty(room, np.int32)
-        used = _summarise(trees, Summary(*by_node, values, outputs, trees.n_outputs), unread)
+        used = _summarise(trees, Summary(*by_node, values, outputs, trees.n_outputs), unread, most)
         if used != _OUT_OF_ROOM:
             return Summary(*by_node, values[:used], outputs[:used], trees.n_outputs)
         room *= 4
