@@ -87,7 +87,7 @@ def test_a_trees_capacity_goes_by_its_own_leaves(tmp_path):
 def test_values_break_even_unless_the_probabilities_are_clearly_off():
     p, y = sample(20_000)
     values = np.array([[0, -5], [0, 45]])
-    assert chosen(p, y, values=values)[0].threshold == pytest.approx(5 / 50)
+    assert chosen(p, y, values=values)[0].threshold == 5 / 50
     assert chosen(np.sqrt(p), y, values=values)[0].threshold == pytest.approx(0.1**0.5, abs=0.03)
 
 
@@ -179,6 +179,17 @@ def test_a_folds_own_rows_play_no_part_in_its_calibration_or_cutoff(tmp_path):
     assert answers() == before
     dataset.target[folds[1].held] = 0
     assert answers() != before
+
+
+def test_scores_out_of_bag_and_without_suspects_follow_the_cutoff(tmp_path):
+    settings = {"decision": {"threshold": 0}}
+    builder = builder_for(tmp_path, customers(), "forest", {"n_estimators": 30}, **settings)
+    dataset = builder.dataset
+    dataset.profile.suspects = {"spend": "as an example"}
+    found = finished(builder)[1]
+    assert found.oob["accuracy"] == pytest.approx((dataset.target[dataset.train] == 0).mean())
+    assert found.without_suspects["sensitivity"].value == 1
+    assert found.without_suspects["auc"].value != found.test["auc"].value
 
 
 def test_in_time_a_cutoff_comes_only_from_earlier_folds(tmp_path):

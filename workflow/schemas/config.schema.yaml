@@ -484,8 +484,8 @@ properties:
         default: false
       tolerance:
         description: >-
-          How far a score may differ from the baseline given to `verify --against`. For RMSE and
-          MAE, it is a proportion of the baseline's score.
+          How far a score may differ from the baseline given to `verify --against`. For RMSE, MAE
+          and `value`, it is a proportion of the baseline's score.
         type: number
         minimum: 0
         default: 0.005

@@ -8,6 +8,7 @@ from treeport.evaluate.goal import Goal
 from treeport.evaluate.out_of_fold import Pool, Traits
 from treeport.models.calibration import Calibration, calibrated
 from treeport.scores.decision import EQUAL, Cutoff, Decision, decide
+from treeport.scores.metrics import unit_of
 from treeport.trees.compiled import Array
 
 
@@ -98,7 +99,7 @@ def _most_valuable(values: Array, positive: int, pool: Pool | None) -> Cutoff:
 
     The best cut-off on a sample is partly luck, and the break-even is right if probabilities are.
     """
-    values, negative = values / np.abs(values).max(), 1 - positive
+    values, negative = values / unit_of(values), 1 - positive
     gain = values[positive, positive] - values[positive, negative]
     loss = values[negative, negative] - values[negative, positive]
     even = Cutoff(positive, float(loss / (gain + loss)))
@@ -118,7 +119,7 @@ def choose_decision(
     goal: Goal, pool: Pool | None, traits: Traits, calibration: Calibration | None
 ) -> Decision:
     positive = goal.positive
-    if pool:
+    if pool and positive is not None:
         pool = pool._replace(outputs=calibrated(pool.outputs, calibration))
     if goal.values is not None:
         values = goal.values.tolist()

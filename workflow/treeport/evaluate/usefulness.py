@@ -70,7 +70,7 @@ def cutoff_table(sweep: Sweep, decision: Decision) -> list[CutoffRow]:
         flagged, caught = float(sweep.flagged[place]), float(sweep.caught[place])
         recall = _ratio(caught, sweep.caught[-1])
         return CutoffRow(
-            threshold=cutoff.threshold,
+            threshold=cutoff.threshold if place or place == chosen else math.nan,
             flagged=flagged,
             caught=caught,
             missed=float(missed[place]),

@@ -109,7 +109,8 @@ def write_predictions(
                 ]
                 if model.ranges:
                     ends = model.ranges.around(values, outputs[:, 0])
-                    columns += zip(_range_names(model), ends, strict=True)
+                    written = (as_cells(model.target, end) for end in ends)
+                    columns += zip(_range_names(model), written, strict=True)
                 if because or model.kind.is_single_tree:
                     columns.append(("because", reasons.of(values, outputs)))
             if not n_rows:

@@ -122,7 +122,7 @@ def _against(metrics: Data, path: Path, tolerance: float) -> Iterator[str]:
             moved = before != after
         else:
             moved = abs(after - before) > tolerance * (
-                abs(before) if key.endswith(("rmse", "mae")) else 1
+                abs(before) if key.endswith(("rmse", "mae", ".value")) else 1
             )
         if moved:
             yield f"{key} is {after}, but {before} in {path}; the tolerance is {tolerance}."
