@@ -61,7 +61,7 @@ def test_the_titanic_page(titanic, visit):
         page.evaluate(
             "[...document.images].filter((i) => i.naturalWidth && i.alt.length > 20).length"
         )
-        == 17
+        == 18
     )
 
     tree = page.locator(".tree[data-model=cart]")
