@@ -1,7 +1,9 @@
 """Trees, and the way in which they add up to a model's outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
@@ -10,31 +12,66 @@ from treeport.trees.replaced_columns import predict_replaced
 from treeport.trees.shap import expected_value, shap_values
 
 
+def _logistic(raw: Array) -> Array:
+    odds = np.exp(np.clip(raw, -700, 700))
+    return np.concatenate([1 / (1 + odds), odds / (1 + odds)], axis=-1)
+
+
+def _softmax(raw: Array) -> Array:
+    powers = np.exp(raw - raw.max(axis=-1, keepdims=True))
+    return powers / powers.sum(axis=-1, keepdims=True)
+
+
+class Link(NamedTuple):
+    outputs: Callable[[Array], Array]  # from the raw scores, which are the trees' sum or mean
+    scale: str = ""  # what a raw score is of the output, if it is not the output itself
+
+
+LINKS = {
+    "mean": Link(lambda raw: raw),
+    "sum": Link(lambda raw: raw),
+    "exp": Link(np.exp, "logarithm"),
+    "logistic": Link(_logistic, "log-odds"),  # one raw score serves both classes
+    "softmax": Link(_softmax, "log score"),
+}
+
+
 class Ensemble(NamedTuple):
     trees: Trees
-    link: str = "mean"  # or "sum"
+    link: str = "mean"
 
     @property
     def n_outputs(self) -> int:
-        return self.trees.n_outputs
+        return 2 if self.link == "logistic" else self.trees.n_outputs
+
+    @property
+    def scale(self) -> str:
+        return LINKS[self.link].scale
 
     @property
     def _divisor(self) -> int:
         return self.trees.n_trees if self.link == "mean" else 1
 
+    def raw_scores(self, X: Array, threads: int = 1) -> Array:
+        return predict(self.trees, X, threads, self._divisor)
+
     def outputs(self, X: Array, threads: int = 1) -> Array:
         """Rows x outputs: each class's probability, or the number."""
-        return predict(self.trees, X, threads, self._divisor)
+        return LINKS[self.link].outputs(self.raw_scores(X, threads))
 
     def outputs_replaced(
         self, X: Array, versions: Array, groups: Sequence[Array], threads: int = 1
     ) -> Array:
         """Groups x versions x rows x outputs, with one group of columns taken from one version."""
-        return predict_replaced(self.trees, X, versions, groups, threads, self._divisor)
+        raw = predict_replaced(self.trees, X, versions, groups, threads, self._divisor)
+        return LINKS[self.link].outputs(raw)
+
+    def _for_each_output(self, raw: Array) -> Array:
+        return np.concatenate([-raw, raw], axis=-1) if self.link == "logistic" else raw
 
     def shap_values(self, X: Array, threads: int = 1) -> Array:
-        """Rows x columns x outputs. With `expected_value`, they add up to a row's outputs."""
-        return shap_values(self.trees, X, threads, self._divisor)
+        """Rows x columns x outputs. With `expected_value`, they add up to the raw scores."""
+        return self._for_each_output(shap_values(self.trees, X, threads, self._divisor))
 
     def expected_value(self) -> Array:
-        return expected_value(self.trees) * (self.trees.n_trees / self._divisor)
+        return self._for_each_output(expected_value(self.trees) * (self.trees.n_trees / self._divisor))

@@ -1,0 +1,55 @@
+"""Training rows made ready for boosters, and boosters joined into one ensemble."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from treeport.dataset.layout import Division
+from treeport.models.boost_settings import TreeShape
+from treeport.models.ensemble import Ensemble
+from treeport.models.trainer import Training
+from treeport.scores.losses import Loss
+from treeport.trees.boost.bins import Bins, bin_columns
+from treeport.trees.boost.booster import Booster
+from treeport.trees.boost.workspace import FOLLOWED, LEARNED
+from treeport.trees.compiled import Array
+from treeport.trees.nodes import LEAF_NODE, NODE, Trees
+
+
+class Boosting:
+    def __init__(
+        self, training: Training, weights: Array, loss: Loss, direction: Array, seed: int, threads: int
+    ) -> None:
+        self.training, self.weights, self.loss, self.threads = training, weights, loss, threads
+        self.scaled = loss.scaled(training.target, weights)
+        self._direction, self._seed = direction, seed
+        self._bins: dict[int, Bins] = {}
+
+    def bins(self, most: int) -> Bins:
+        if most not in self._bins:
+            self._bins[most] = bin_columns(self.training.X, self.training.n_levels, most, self.threads)
+        return self._bins[most]
+
+    def booster(self, shape: TreeShape, number: int = 0, fold: Division | None = None, threads: int = 1) -> Booster:
+        """It learns from all rows or from a fold's. Each `number` draws other rows and columns."""
+        roles, start = np.full(len(self.weights), LEARNED, np.uint8), self.scaled.start
+        if fold is not None:
+            roles[:], roles[fold[0]], roles[fold[1]] = 0, LEARNED, FOLLOWED
+        rules = shape.rules(self.loss, len(roles), self._seed + (number << 32))
+        bins, target = self.bins(shape.max_bins), self.scaled.target
+        return Booster(bins, rules, target, self.weights, roles, self._direction, start, threads)
+
+    def mean_loss(self, rows: Array, raw: Array) -> float:
+        losses, weights = self.loss.of_rows(self.scaled.target[rows], raw), self.weights[rows]
+        return float((losses * weights).sum() / weights.sum())
+
+    def ensemble(self, parts: Iterable[tuple[Booster, int, float]]) -> Ensemble:
+        """Each part is a booster, how many of its rounds to take, and its weight."""
+        scaled, leaf = self.scaled, np.array([(1.0, 0, 1, 0)], LEAF_NODE).view(NODE)
+        constants = scaled.offset + scaled.unit * scaled.start
+        trees = [
+            Trees.of_scores(leaf, constants[[output]], np.empty(0), output, len(constants))
+            for output in range(len(constants))
+        ]
+        trees += [one.trees(n_rounds, weight * scaled.unit) for one, n_rounds, weight in parts if n_rounds]
+        return Ensemble(Trees.join(trees), self.loss.link)

@@ -1,0 +1,137 @@
+"""What boosting minimises: one small class for each loss. Their gradients are in the engine."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.errors import InputError
+from treeport.scores.metrics import unit_of
+from treeport.trees.boost import gradients
+from treeport.trees.compiled import Array
+
+_LEAST_PROPORTION = 1e-12
+
+
+class Scaled(NamedTuple):
+    """A target on the scale that the engine works on, whatever the user's unit or offset."""
+
+    target: Array
+    start: Array  # each output's best constant on that scale
+    offset: float = 0.0  # the model's raw score is offset + unit * the engine's
+    unit: float = 1.0
+
+
+class Loss:
+    gradient: int
+    link: str  # how raw scores become outputs
+    quantile = 0.5
+
+    def scaled(self, target: Array, weights: Array) -> Scaled:
+        raise NotImplementedError
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        """Each row's loss, from its raw scores (rows x outputs), on the engine's scale."""
+        raise NotImplementedError
+
+
+class SquaredError(Loss):
+    gradient, link = gradients.SQUARED, "sum"
+
+    def _centre(self, target: Array, weights: Array) -> float:
+        return float(np.average(target, weights=weights))
+
+    def scaled(self, target: Array, weights: Array) -> Scaled:
+        unit = unit_of(target)
+        centre = self._centre(target / unit, weights)
+        return Scaled(target / unit - centre, np.zeros(1), centre * unit, unit)
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        return np.square(raw[:, 0] - target)
+
+
+class Quantile(SquaredError):
+    gradient = gradients.PINBALL
+
+    def __init__(self, quantile: float = 0.5) -> None:
+        self.quantile = quantile
+
+    def _centre(self, target: Array, weights: Array) -> float:
+        return float(np.quantile(target, self.quantile, weights=weights, method="inverted_cdf"))
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        under = target - raw[:, 0]
+        return np.maximum(self.quantile * under, (self.quantile - 1) * under)
+
+
+class AbsoluteError(Quantile):
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        return np.abs(raw[:, 0] - target)
+
+
+class Poisson(Loss):
+    gradient, link = gradients.POISSON, "exp"
+
+    def _check(self, target: Array) -> None:
+        if target.min() < 0 or not target.any():
+            raise InputError(
+                "`loss: poisson` needs a target that is never negative and not always 0, but its "
+                f"least value is {target.min():g}. Use squared_error."
+            )
+
+    def scaled(self, target: Array, weights: Array) -> Scaled:
+        self._check(target)
+        mean = np.average(target, weights=weights)
+        return Scaled(target / mean, np.zeros(1), float(np.log(mean)))
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        log_target = np.log(np.where(target > 0, target, 1))
+        return np.exp(raw[:, 0]) - target - target * (raw[:, 0] - log_target)
+
+
+class Gamma(Poisson):
+    gradient = gradients.GAMMA
+
+    def _check(self, target: Array) -> None:
+        if target.min() <= 0:
+            raise InputError(
+                f"`loss: gamma` needs a target above 0, but its least value is {target.min():g}. "
+                "Use poisson, which takes zeros, or squared_error."
+            )
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        return raw[:, 0] - np.log(target) + target * np.exp(-raw[:, 0]) - 1
+
+
+def _log_proportions(target: Array, weights: Array, n_classes: int) -> Array:
+    totals = np.bincount(target.astype(np.intp), weights, n_classes)
+    return np.log(np.maximum(totals / totals.sum(), _LEAST_PROPORTION))
+
+
+class BinaryLogLoss(Loss):
+    gradient, link = gradients.LOGISTIC, "logistic"
+
+    def scaled(self, target: Array, weights: Array) -> Scaled:
+        return Scaled(target, np.diff(_log_proportions(target, weights, 2)))
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        return np.log1p(np.exp(raw[:, 0] * (1 - 2 * target)))
+
+
+class LogLoss(Loss):
+    gradient, link = gradients.SOFTMAX, "softmax"
+
+    def __init__(self, n_classes: int) -> None:
+        self.n_classes = n_classes
+
+    def scaled(self, target: Array, weights: Array) -> Scaled:
+        return Scaled(target, _log_proportions(target, weights, self.n_classes))
+
+    def of_rows(self, target: Array, raw: Array) -> Array:
+        return np.log(np.exp(raw).sum(axis=1)) - raw[np.arange(len(raw)), target.astype(np.intp)]
+
+
+def loss_named(name: str, n_classes: int, quantile: float) -> Loss:
+    if n_classes:
+        return BinaryLogLoss() if n_classes == 2 else LogLoss(n_classes)
+    plain = {"squared_error": SquaredError, "absolute_error": AbsoluteError, "poisson": Poisson, "gamma": Gamma}
+    return Quantile(quantile) if name == "quantile" else plain[name]()

@@ -1,0 +1,1 @@
+"""The boosting grower: leaf by leaf, on histograms of binned columns."""

@@ -1,0 +1,99 @@
+"""The values of a grown tree's leaves, and their effect on the rows' scores."""
+
+import math
+
+import numpy as np
+
+from treeport.trees.boost.gradients import LOGISTIC, PINBALL
+from treeport.trees.boost.workspace import Own, Problem, Rules, Shared
+from treeport.trees.compiled import Array, inline, subroutine
+
+_LARGEST_STEP = 20.0  # on a logarithmic scale
+_LARGEST_SCORE = 1e100
+
+
+@inline
+def _quantile_of_residuals(problem: Problem, rows: Array, quantile: float) -> float:
+    """The least residual up to which the rows have this proportion of their weight. Quickselect."""
+    target, scores, wanted = problem.target, problem.scores[0], 0.0
+    for row in rows:
+        wanted += quantile * problem.weights[row]
+    start, stop = 0, len(rows)
+    while True:
+        middle = rows[(start + stop) >> 1]
+        pivot = target[middle] - scores[middle]
+        low, i, high, below, equal = start, start, stop, 0.0, 0.0
+        while i < high:
+            row = rows[i]
+            residual = target[row] - scores[row]
+            if residual > pivot:
+                high -= 1
+                rows[i], rows[high] = rows[high], row
+                continue
+            if residual < pivot:
+                rows[i], rows[low] = rows[low], row
+                low, below = low + 1, below + problem.weights[row]
+            else:
+                equal += problem.weights[row]
+            i += 1
+        if below >= wanted * (1 - 1e-12) and low > start:
+            stop = low
+        elif below + equal >= wanted * (1 - 1e-12) or high == stop:
+            return pivot
+        else:
+            start, wanted = high, wanted - below - equal
+
+
+@inline
+def _find_values(problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int) -> None:
+    for index in range(n_nodes - 1, -1, -1):
+        node = own.nodes[index]
+        if rules.gradient != PINBALL:  # Newton's step
+            h = (node["h"] >> problem.count_bits) / own.scales[output, 1] + rules.l2
+            node["value"] = -node["g"] / own.scales[output, 0] / h if h > 0 else 0.0
+        elif node["child"]:
+            left, right = own.nodes[node["child"]], own.nodes[node["child"] + 1]
+            node["value"] = (left["value"] * left["rows"] + right["value"] * right["rows"]) / node["rows"]
+        else:
+            rows = shared.members[node["start"] : node["stop"]]
+            node["value"] = _quantile_of_residuals(problem, rows, rules.quantile) if len(rows) else 0.0
+
+
+@inline
+def _keep_directions(problem: Problem, own: Own, n_nodes: int) -> None:
+    """Below a split on a constrained column, a value between its two sides bounds both."""
+    own.nodes[0]["low"], own.nodes[0]["high"] = -np.inf, np.inf
+    for index in range(n_nodes):
+        node = own.nodes[index]
+        if node["child"]:
+            left, right = own.nodes[node["child"]], own.nodes[node["child"] + 1]
+            for child in (left, right):
+                child["low"], child["high"] = node["low"], node["high"]
+                child["value"] = min(max(child["value"], node["low"]), node["high"])
+            direction = problem.direction[own.splits[index]["column"]]
+            if direction:
+                lower, upper = (left, right) if direction > 0 else (right, left)
+                lower["high"] = upper["low"] = middle = left["value"] / 2 + right["value"] / 2
+                lower["value"], upper["value"] = min(lower["value"], middle), max(upper["value"], middle)
+
+
+@subroutine
+def finish_tree(problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int) -> None:
+    _find_values(problem, rules, shared, own, n_nodes, output)
+    _keep_directions(problem, own, n_nodes)
+    scores, multiplies = problem.scores[output], rules.gradient >= LOGISTIC
+    for node in own.nodes[:n_nodes]:
+        if node["child"]:
+            continue
+        value = node["value"] * rules.learning_rate
+        if multiplies:
+            value = min(max(value, -_LARGEST_STEP), _LARGEST_STEP)
+        node["value"], factor = value, math.exp(value) if multiplies else 1.0
+        for start, stop in ((node["start"], node["stop"]), (node["first"], node["end"])):
+            rows = shared.members[start:stop]
+            if multiplies:
+                for i in range(len(rows)):
+                    scores[rows[i]] = min(max(scores[rows[i]] * factor, 1 / _LARGEST_SCORE), _LARGEST_SCORE)
+            else:
+                for i in range(len(rows)):
+                    scores[rows[i]] += value

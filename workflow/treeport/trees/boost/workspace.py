@@ -1,0 +1,126 @@
+"""The boosting grower's rules and memory.
+
+Gradients and hessians are summed as integers. So a sibling's histogram follows exactly by
+subtraction, and no sum depends on its order, or on how threads share the rows. A cell is two int64:
+the gradient, and the hessian with the number of rows in its low bits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.trees.boost.bins import MOST_BINS, Binned
+from treeport.trees.compiled import Array
+
+IGNORED, LEARNED, FOLLOWED = range(3)  # a row's role; a followed row only gets its score updated
+NO_SPLIT = -1
+LINE = 16  # int64s; threads keep this far apart, so as not to share a cache line
+
+SPLIT = np.dtype(
+    [
+        ("gain", "f8"),
+        *((name, "i8") for name in ("column", "bin", "missing_right", "left_g", "left_h")),
+        ("goes_right", "u1", MOST_BINS // 8),  # for categories, a bit for each bin
+    ]
+)
+# A thread's own rows of a node are members[start:stop], and members[first:end] if only followed.
+NODE_STATE = np.dtype(
+    [
+        *((name, "i8") for name in ("start", "stop", "first", "end", "depth", "slot", "child")),
+        *((name, "i8") for name in ("g", "h", "rows")),
+        *((name, "f8") for name in ("value", "low", "high")),
+    ]
+)
+
+
+class Rules(NamedTuple):
+    gradient: int  # one of those in gradients.py
+    quantile: float
+    learning_rate: float
+    max_leaves: int
+    max_depth: int
+    min_rows: int  # in a leaf
+    l2: float
+    node_columns: float  # the proportion of the tree's columns that each node tries
+    tree_columns: float
+    subsample: float
+    n_thresholds: int  # that a column tries, drawn at random; 0 for all
+    category_guard: int
+    seed: int
+
+
+class Problem(NamedTuple):
+    target: Array
+    weights: Array
+    roles: Array
+    direction: Array  # by byte column: 1 or -1 if the outputs may only rise or fall with it
+    count_bits: int
+    scores: Array  # outputs x rows: the sum of the trees so far, or e to that power
+
+
+class Shared(NamedTuple):
+    """What all threads write on. Arrays with a first axis of threads have a part for each."""
+
+    cells: Array  # two for each row
+    totals: Array  # for each row, the sum of its scores over the classes
+    members: Array
+    spare: Array
+    counted: Array  # threads x cells: the histogram of each one's own rows; zero between uses
+    histograms: Array  # one for each leaf, cumulative within each column
+    offers: Array  # threads x nodes: the best SPLIT among each one's own columns
+    notes: Array  # threads x LINE: its step, the peaks of its gradients, and their sums
+
+
+class Own(NamedTuple):
+    """What one thread keeps to itself. All threads hold the same tree."""
+
+    thread: int
+    n_threads: int
+    start: int  # of its rows
+    stop: int
+    nodes: Array
+    splits: Array
+    columns: Array  # the tree's
+    drawn: Array  # for each of those, whether the node in hand tries it
+    scales: Array  # outputs x 2: what gradients and hessians are multiplied by
+    gains: Array
+    order: Array
+    sides: Array
+
+
+def allocate(binned: Binned, n_outputs: int, max_leaves: int, n_threads: int) -> tuple[Shared, list[Own]]:
+    (n_rows, n_columns), width, n_nodes = binned.by_row.shape, 2 * binned.starts[-1], 2 * max_leaves
+    shared = Shared(
+        cells=_aligned(1, 2 * n_rows)[0],
+        totals=np.empty(n_rows),
+        members=np.zeros(2 * (n_rows + n_threads * LINE), np.uint32),
+        spare=np.empty(n_rows + n_threads * LINE, np.uint32),
+        counted=_aligned(n_threads, width),
+        histograms=_aligned(max_leaves, width),
+        offers=np.zeros((n_threads, n_nodes + 2), SPLIT),
+        notes=_aligned(n_threads, LINE),
+    )
+    return shared, [
+        Own(
+            thread=thread,
+            n_threads=n_threads,
+            start=n_rows * thread // n_threads,
+            stop=n_rows * (thread + 1) // n_threads,
+            nodes=np.zeros(n_nodes, NODE_STATE),
+            splits=np.zeros(n_nodes, SPLIT),
+            columns=np.arange(n_columns),
+            drawn=np.ones(n_columns, np.bool_),
+            scales=np.ones((n_outputs, 2)),
+            gains=np.empty(MOST_BINS),
+            order=np.empty(MOST_BINS, np.int64),
+            sides=np.empty(MOST_BINS, np.uint8),
+        )
+        for thread in range(n_threads)
+    ]
+
+
+def _aligned(n_lines: int, width: int) -> Array:
+    """Zeros whose lines each start on a cache line."""
+    width = -(-width // LINE) * LINE
+    memory = np.zeros(n_lines * width + LINE, np.int64)
+    return memory[-memory.ctypes.data // 8 % LINE :][: n_lines * width].reshape(n_lines, width)
