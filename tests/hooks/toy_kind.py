@@ -4,12 +4,9 @@ from treeport.models.kinds import Kind, register
 
 
 def trainer(task):
-    import numpy as np
-
     from treeport.models.ensemble import Ensemble
     from treeport.models.exact_trainer import tree_trainer
     from treeport.models.trainer import Fitted, Trainer, Training
-    from treeport.trees.compiled import frozen
     from treeport.trees.nodes import Trees
 
     class Stumps(Trainer):
@@ -20,15 +17,11 @@ def trainer(task):
             return Stumps(params.get("n_stumps", self.n_stumps))
 
         def fit(self, training, threads=1):
-            stump, data, stumps = (
-                tree_trainer(task, "cart").updated({"max_depth": 1}),
-                training.data,
-                [],
-            )
+            stump, stumps = tree_trainer(task, "cart").updated({"max_depth": 1}), []
             for _ in range(self.n_stumps):
-                stumps.append(stump.fit(Training.of(data, training.weights)).ensemble)
-                rest = data.target - stumps[-1].outputs(data.X)[:, 0]
-                data = data._replace(target=frozen(rest, np.float64))
+                stumps.append(stump.fit(training).ensemble)
+                rest = training.target - stumps[-1].outputs(training.X)[:, 0]
+                training = Training.of(training.X, training.n_levels, rest, 0, training.weights)
             return Fitted(Ensemble(Trees.join(one.trees for one in stumps), "sum"))
 
     return Stumps()

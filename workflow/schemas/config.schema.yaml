@@ -131,6 +131,71 @@ $defs:
       type: [number, "null"]
       exclusiveMinimum: 0
 
+  boost_parameters:
+    n_estimators:
+      description: >-
+        The number of rounds. Default: `null`, with which the model [tunes itself](boosting.md).
+      type: [integer, "null"]
+      minimum: 1
+      maximum: 100000
+    loss:
+      description: "What is minimised. Default: `log_loss`, or `squared_error` for regression."
+      enum: [log_loss, squared_error, absolute_error, poisson, gamma, quantile]
+    quantile:
+      description: "The quantile that `loss: quantile` predicts."
+      task: regression
+      type: [number, "null"]
+      exclusiveMinimum: 0
+      exclusiveMaximum: 1
+    learning_rate:
+      description: "What each tree's values are multiplied by. `auto` is 0.1 if rounds are given."
+      anyOf: [{type: number, exclusiveMinimum: 0, maximum: 2}, &auto {enum: [auto]}]
+    max_leaf_nodes:
+      description: "The maximum number of leaves in a tree. `auto` is 31 if rounds are given."
+      anyOf: [{type: [integer, "null"], minimum: 2}, *auto]
+    max_depth:
+      description: "The maximum depth of a tree. `auto` is no limit if rounds are given."
+      anyOf: [{type: [integer, "null"], minimum: 1}, *auto]
+    min_samples_leaf:
+      description: >-
+        The minimum number (or proportion) of rows in each leaf. `auto` is 20 if rounds are given.
+      anyOf:
+        - {type: integer, minimum: 1}
+        - {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+        - *auto
+    l2_regularization:
+      description: "Shrinks the values of small leaves. `auto` is 0 if rounds are given."
+      anyOf: [{type: number, minimum: 0, maximum: 1.0e+12}, *auto]
+    max_features:
+      description: "The proportion of the columns that each node tries. `auto` is 1 if rounds are given."
+      anyOf: [{type: number, exclusiveMinimum: 0, maximum: 1}, *auto]
+    subsample:
+      description: "Each row's chance of being used in a round. `auto` is 1 if rounds are given."
+      anyOf: [{type: number, exclusiveMinimum: 0, maximum: 1}, *auto]
+    max_bins:
+      description: >-
+        The maximum number of bins for a column of numbers, besides one for missing values. `auto` is
+        255 if rounds are given.
+      anyOf: [{type: integer, minimum: 2, maximum: 255}, *auto]
+    monotonic_cst:
+      description: >-
+        For a column of numbers: 1 if the prediction, or the positive class's probability, may only
+        rise with it, and -1 if it may only fall. Default: no constraint.
+      anyOf:
+        - title: "directions by column, such as {Price: -1}"
+          type: object
+          additionalProperties: {enum: [-1, 0, 1]}
+        - {title: a direction for each column, type: array, items: {enum: [-1, 0, 1]}}
+        - {type: "null"}
+    class_weight:
+      description: "A weight for each class, or `balanced`. Default: equal weights."
+      task: classification
+      anyOf:
+        - {enum: [balanced, null]}
+        - title: "weights by class, such as {a: 1, b: 3}"
+          type: object
+          additionalProperties: {type: number, minimum: 0}
+
 type: object
 additionalProperties: false
 required: [data, target]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from treeport.paths import SNAKEFILE
 
 if TYPE_CHECKING:
+    from treeport.estimators.boost import BoostClassifier, BoostRegressor
     from treeport.estimators.forest import ForestClassifier, ForestRegressor
     from treeport.estimators.inspection import permutation_importance
     from treeport.estimators.loaded import load
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "SNAKEFILE",
+    "BoostClassifier",
+    "BoostRegressor",
     "ForestClassifier",
     "ForestRegressor",
     "TreeClassifier",
@@ -26,6 +29,8 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without scikit-learn or numba.
 _MODULES = {
+    "BoostClassifier": "estimators.boost",
+    "BoostRegressor": "estimators.boost",
     "ForestClassifier": "estimators.forest",
     "ForestRegressor": "estimators.forest",
     "TreeClassifier": "estimators.tree",

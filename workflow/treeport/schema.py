@@ -46,13 +46,10 @@ def load_schema() -> dict[str, Any]:
 
 @cache
 def parameters(family: str | None = None) -> dict[str, Any]:
-    """The rules of the models' parameters: all, or those `for` one family of kinds."""
-    rules = load_schema()["$defs"]["parameters"]
-    return {
-        key: rule
-        for key, rule in rules.items()
-        if not family or family in rule.get("for", [family])
-    }
+    """The rules of a family's parameters; without one, those of single trees and forests alike."""
+    sections = load_schema()["$defs"]
+    rules = sections.get(f"{family}_parameters", sections["parameters"])
+    return {key: rule for key, rule in rules.items() if not family or family in rule.get("for", [family])}
 
 
 def allowed(rule: dict[str, Any]) -> str:

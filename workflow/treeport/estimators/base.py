@@ -54,7 +54,7 @@ class BaseTrees(BaseEstimator):
         seed = self.random_state
         if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
             seed = check_random_state(seed).randint(2**31)
-        trainer = KINDS[self._kind].trainer(Task(self._classes, int(seed)))
+        trainer = KINDS[self._kind].trainer(Task(self._classes, int(seed), self._names()))
         return trainer.updated(self.get_params(deep=False))
 
     def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Training:
@@ -148,7 +148,7 @@ class BaseTrees(BaseEstimator):
             raise InputError("y has a class that the model was not fitted on.")
         # One output means regression to the engine, so a lone class gets an empty second.
         n_classes = max(self.n_classes_, 2) if is_classifier(self) else 0
-        return Training.of(encode(X, self._n_levels, target, n_classes, self._threads), weights)
+        return Training.of(X, self._n_levels, target, n_classes, weights, self._threads)
 
     def _outputs(self, X: Any) -> Array:
         if not self.__sklearn_is_fitted__():
@@ -175,7 +175,7 @@ class BaseTrees(BaseEstimator):
     def feature_importances_(self) -> Array:
         """Each column's proportion of the fall in impurity. It favours columns with many values."""
         check_is_fitted(self)
-        return impurity_importance(self.trees_, self.n_features_in_, self._trainer.uses_entropy)
+        return self._ensemble.impurity_importance(self.n_features_in_, self._trainer.uses_entropy)
 
     def shap_values(self, X: Any) -> Array:
         """Exact path-dependent SHAP values: rows x columns, and x classes for a classifier."""

@@ -1,8 +1,11 @@
 """Gradient-boosted trees, for classes and for numbers."""
 
+from dataclasses import replace
 from typing import Any, Self
 
-from sklearn.utils.validation import check_is_fitted
+import numpy as np
+from msgspec import structs
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
 from treeport.trees.compiled import Array

@@ -134,7 +134,7 @@ class TreeSearchCV(GridSearchCV):
             if name not in known:
                 raise InputError(f"The grid's {name!r} is no parameter. {suggestion(name, known)}")
         training = probe._training(X, y, metadata.fit.get("sample_weight"))
-        classes, target = probe._classes, training.data.target
+        classes, target = probe._classes, training.target
         trainer = probe._new_trainer()
         try:
             candidates = trainer.candidates(grid)
@@ -143,13 +143,13 @@ class TreeSearchCV(GridSearchCV):
                 raise
             return None
         given_weights = metadata.score.get("sample_weight")
-        score_weights = checked_weights(given_weights, training.data.X)
+        score_weights = checked_weights(given_weights, training.X)
         scorer = fold_scorer(self.scoring, classes, is_weighted=given_weights is not None)
         labels = target if classes is None else classes[target.astype(int)]
         splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))
-        divisions = list(splitter.split(training.data.X, labels, **metadata.split))
+        divisions = list(splitter.split(training.X, labels, **metadata.split))
         n_trees = max(one.get("n_estimators", known.get("n_estimators")) or 1 for one in grid)
-        steps = training.data.X.size * n_trees
+        steps = training.X.size * n_trees
         threads = useful_threads(max(effective_n_jobs(self.n_jobs), probe._threads), steps)
 
         def rows_of(division: tuple[Array, Array]) -> tuple[Training, HeldOut]:

@@ -36,7 +36,7 @@ class BaseTree(BaseTrees):
             if X_val is None or y_val is None or settings.pruning not in ("pre", "post"):
                 raise InputError("X_val and y_val go together, and with pruning 'pre' or 'post'.")
             validation = self._rows(X_val, y_val, None)
-        self._ensemble, curve, _ = fit_trees(settings, training, 1, validation)
+        self._ensemble, curve, *_ = fit_trees(settings, training, 1, validation)
         self.pruning_curve_ = structs.asdict(curve) if curve else None
         self.ccp_alpha_ = (curve and curve.chosen_alpha) or settings.ccp_alpha
         return self
@@ -74,9 +74,9 @@ class BaseTree(BaseTrees):
         settings = probe._trainer.settings
         path = Path(settings, training)
         alphas, root = path.alphas(), path.summary.values_at(0)
-        if not training.data.n_classes:
+        if not training.n_classes:
             weights = sampler_for(settings, training).weights
-            impurity = np.average(np.square(training.data.target - root), weights=weights)
+            impurity = np.average(np.square(training.target - root), weights=weights)
         elif settings.uses_entropy(len(root)):
             impurity = -(root[root > 0] * np.log2(root[root > 0])).sum()
         else:

@@ -50,6 +50,7 @@ class Explanation(Struct):
     permutation_rows: int
     shuffles: int
     shap_rows: int
+    shap_scale: str  # such as log-odds; empty if SHAP values add up to the output itself
     swarms: list[Swarm]
     dependence: list[Dependence]
 
@@ -92,7 +93,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         threads,
         dataset.weights[rows],
     )
-    by_feature = impurity_importance(model.trees, X.shape[1], entropy)
+    by_feature = ensemble.impurity_importance(X.shape[1], entropy)
     impurity = np.bincount(cleaning.sources, by_feature, len(cleaning.columns))
 
     cost = max(len(model.trees.nodes), 20 * len(cleaning.features) * ensemble.n_outputs)
@@ -117,6 +118,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         permutation_rows=len(rows),
         shuffles=n_shuffles,
         shap_rows=len(values),
+        shap_scale=ensemble.scale,
         swarms=_swarms(model, towards, values, shap),
         dependence=[
             partial_dependence(model, at, seen[:, at], values, threads, weights) for at in top

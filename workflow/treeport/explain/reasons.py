@@ -81,10 +81,9 @@ class Reasons:
             )
 
         picked = (np.take_along_axis(array, top, axis=1).tolist() for array in (values, shap))
-        return pa.array(
-            [
-                "; ".join(part(*one) for one in zip(*row, strict=True) if one[2])
-                or "no column matters"
-                for row in zip(top.tolist(), *picked, strict=True)
-            ]
+        texts = (
+            "; ".join(part(*one) for one in zip(*row, strict=True) if one[2])
+            for row in zip(top.tolist(), *picked, strict=True)
         )
+        scale = f"; sizes are on the {model.ensemble.scale} scale" if model.ensemble.scale else ""
+        return pa.array([text + scale if text else "no column matters" for text in texts])

@@ -31,6 +31,7 @@ class TreeShape(NamedTuple):
     tree_columns: float = 1.0
     n_thresholds: int = 0
     category_guard: int = 20
+    category_caution: float = 1.0
 
     def rules(self, loss: Loss, n_rows: int, seed: int) -> Rules:
         least = self.min_samples_leaf
@@ -47,6 +48,7 @@ class TreeShape(NamedTuple):
             subsample=float(self.subsample),
             n_thresholds=self.n_thresholds,
             category_guard=self.category_guard,
+            category_caution=self.category_caution,
             seed=seed,
         )
 

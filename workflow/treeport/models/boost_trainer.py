@@ -11,13 +11,13 @@ from treeport.models.boost_settings import AUTO, TreeShape, directions
 from treeport.models.boost_tuning import tune
 from treeport.models.boosting import Boosting
 from treeport.models.kinds import Params
-from treeport.models.settings import plain_value, weights_by_class
+from treeport.models.settings import plain_value, weights_by_index
 from treeport.models.trainer import Candidates, Fitted, LearningCurve, Task, Trainer, Training, Trial
 from treeport.schema import check, parameters
 from treeport.scores.losses import loss_named
 from treeport.trees.compiled import Array
+from treeport.trees.sampling import balanced
 
-_CURVE_POINTS, _CURVE_ROWS = 20, 2000
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,11 @@ class BoostTrainer(Trainer):
 
     def boosting(self, training: Training, threads: int) -> Boosting:
         weights = training.weights
-        if self.class_weight:
-            by_class = weights_by_class(self.class_weight, self.task.classes, training)
+        if self.class_weight and (classes := self.task.classes) is not None:
+            if self.class_weight == "balanced":
+                by_class = balanced(training.target, training.n_classes, weights)
+            else:
+                by_class = np.array(weights_by_index(self.class_weight, classes))
             weights = weights * by_class[training.target.astype(np.intp)]
         if not weights.any():
             raise TooFewRows("Every row's weight is zero. Give some rows or classes a weight.")
@@ -66,14 +69,7 @@ class BoostTrainer(Trainer):
         boosting = self.boosting(training, threads)
         if self.n_estimators is None:
             return tune(boosting, self.shape, self.task.seed)
-        booster = boosting.booster(TreeShape(**self.shape), threads=threads)
-        rows = np.arange(0, len(boosting.weights), 1 + len(boosting.weights) // _CURVE_ROWS)
-        curve = LearningCurve(f"{self.n_estimators:,} rounds", [], [], self.n_estimators, 1.0, False)
-        for rounds in np.unique(np.linspace(0, self.n_estimators, _CURVE_POINTS + 1).astype(int)):
-            booster.grow(rounds - booster.n_rounds)
-            curve.rounds.append(booster.n_rounds)
-            curve.losses.append(boosting.mean_loss(rows, booster.raw_scores(rows)))
-        return Fitted(boosting.ensemble([(booster, booster.n_rounds, 1.0)]), learning=[curve])
+        return boosting.fit(TreeShape(**self.shape), self.n_estimators)
 
     @classmethod
     def share(cls, trainers: Sequence[Self]) -> Candidates:

@@ -7,13 +7,16 @@ import numpy as np
 from treeport.dataset.layout import Division
 from treeport.models.boost_settings import TreeShape
 from treeport.models.ensemble import Ensemble
-from treeport.models.trainer import Training
+from treeport.models.trainer import Fitted, LearningCurve, Training
 from treeport.scores.losses import Loss
 from treeport.trees.boost.bins import Bins, bin_columns
 from treeport.trees.boost.booster import Booster
 from treeport.trees.boost.workspace import FOLLOWED, LEARNED
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF_NODE, NODE, Trees
+from treeport.wording import plural
+
+_CURVE_POINTS, _CURVE_ROWS = 10, 2000
 
 
 class Boosting:
@@ -53,3 +56,14 @@ class Boosting:
         ]
         trees += [one.trees(n_rounds, weight * scaled.unit) for one, n_rounds, weight in parts if n_rounds]
         return Ensemble(Trees.join(trees), self.loss.link)
+
+    def fit(self, shape: TreeShape, n_rounds: int) -> Fitted:
+        """One plain booster on all rows."""
+        booster = self.booster(shape, threads=self.threads)
+        rows = np.arange(0, len(self.weights), 1 + len(self.weights) // _CURVE_ROWS)
+        curve = LearningCurve(plural(n_rounds, "round"), [], [], n_rounds, 1.0, False)
+        for rounds in np.unique(np.linspace(0, n_rounds, _CURVE_POINTS + 1).astype(int)).tolist():
+            booster.grow(rounds - booster.n_rounds)
+            curve.rounds.append(rounds)
+            curve.losses.append(self.mean_loss(rows, booster.raw_scores(rows)))
+        return Fitted(self.ensemble([(booster, n_rounds, 1.0)]), learning=[curve])

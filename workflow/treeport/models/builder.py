@@ -20,7 +20,7 @@ from treeport.models.specs import model_specs
 from treeport.models.trainer import Fitted, HeldOut, Task, Training
 from treeport.models.training_summary import summarise
 from treeport.scores.metrics import metrics_for
-from treeport.table.names import find_label
+from treeport.table.names import find_label, header_key
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.trees.threads import useful_threads
@@ -63,13 +63,16 @@ class ModelBuilder:
         self.spec = model_specs(config)[name].for_table(shape_of(dataset))
         self.metric = main_metric(config, dataset)
         self.grid = list(ParameterGrid(self.spec.grid))
-        task = Task(np.arange(dataset.n_classes) if dataset.n_classes else None, config["seed"])
+        classes = np.arange(dataset.n_classes) if dataset.n_classes else None
+        names = [dataset.cleaning.columns[place].name for place in dataset.cleaning.plain]
+        positive = dataset.profile.positive
+        task = Task(classes, config["seed"], names, 1 if positive is None else positive)
         try:
-            every = [self._by_class_index(self.params(one)) for one in range(len(self.grid))]
+            every = [self._in_the_trees_terms(self.params(one)) for one in range(len(self.grid))]
             self.candidates = self.spec.kind.trainer(task).candidates(every)
         except InputError as error:
             raise InputError(f"In `models.{name}`: {error}") from None
-        # The threads share a model's trees if they can, and otherwise the folds.
+        # The threads share a forest's trees, and otherwise the folds.
         self.fit_threads, self.fold_threads = 1, useful_threads(threads, dataset.values.size)
         if self.spec.kind.has_independent_trees:
             self.fit_threads, self.fold_threads = threads, 1
@@ -77,7 +80,18 @@ class ModelBuilder:
     def params(self, candidate: int) -> Params:
         return self.spec.params | self.grid[candidate]
 
-    def _by_class_index(self, params: Params) -> Params:
+    def _in_the_trees_terms(self, params: Params) -> Params:
+        """Classes by their index, and no mention of suspects that are being done without."""
+        cleaning = self.dataset.cleaning
+        if constraints := params.get("monotonic_cst"):
+            unused = {one.name for at, one in enumerate(cleaning.columns) if at not in cleaning.used}
+            gone = unused & set(self.dataset.profile.suspects)
+            if isinstance(constraints, list) and gone:
+                raise InputError("Give `monotonic_cst` by name, as the model is also fitted without suspects.")
+            if isinstance(constraints, dict):
+                gone = set(map(header_key, gone))
+                kept = {key: one for key, one in constraints.items() if header_key(key) not in gone}
+                params = params | {"monotonic_cst": kept}
         if not isinstance(weights := params.get("class_weight"), dict):
             return params
         labels = self.dataset.outcome.levels
@@ -88,8 +102,9 @@ class ModelBuilder:
         dataset, values = self.dataset, self.dataset.values.take(rows, axis=0)
         cleaning = dataset.cleaning.learn(values)
         X, target = cleaning.apply(values), dataset.target[rows]
-        data = encode(X, cleaning.n_levels, target, dataset.n_classes, self.threads)
-        return cleaning, Training(data, dataset.weights[rows], dataset.layout.take(rows))
+        weights, n_classes = dataset.weights[rows], dataset.n_classes
+        training = Training.of(X, cleaning.n_levels, target, n_classes, weights, self.threads)
+        return cleaning, replace(training, layout=dataset.layout.take(rows))
 
     @cached_property
     def _all_training_rows(self) -> tuple[Cleaning, Training]:
@@ -147,8 +162,11 @@ class ModelBuilder:
             return 0
 
     def fit(self, candidate: int, training: Training | None = None) -> Fitted:
+        """On all training rows, or on a fold's."""
         trainer = self.candidates.trainers[candidate]
-        return trainer.fit(training or self.training()[1], self.fit_threads)
+        if training is None:
+            return trainer.fit(self.training()[1], self.threads)
+        return trainer.fit(training, self.fit_threads)
 
     def search_and_fit(self) -> Model:
         candidate = self.choose(self.dataset.train)
@@ -158,7 +176,7 @@ class ModelBuilder:
         (cleaning, training), profile = self.training(), self.dataset.profile
         digits = [USUAL_DIGITS] * len(cleaning.columns)
         if self.spec.kind.is_single_tree:
-            for feature, needed in threshold_digits(ensemble.trees, training.data.X).items():
+            for feature, needed in threshold_digits(ensemble.trees, training.X).items():
                 place = cleaning.sources[feature]
                 digits[place] = max(digits[place], needed)
         read = self.config["read"]

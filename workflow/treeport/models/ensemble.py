@@ -10,6 +10,7 @@ from treeport.trees.nodes import Trees
 from treeport.trees.predict import predict
 from treeport.trees.replaced_columns import predict_replaced
 from treeport.trees.shap import expected_value, shap_values
+from treeport.trees.summary import impurity_importance
 
 
 def _logistic(raw: Array) -> Array:
@@ -30,7 +31,7 @@ class Link(NamedTuple):
 LINKS = {
     "mean": Link(lambda raw: raw),
     "sum": Link(lambda raw: raw),
-    "exp": Link(np.exp, "logarithm"),
+    "exp": Link(np.exp, "log"),
     "logistic": Link(_logistic, "log-odds"),  # one raw score serves both classes
     "softmax": Link(_softmax, "log score"),
 }
@@ -65,6 +66,10 @@ class Ensemble(NamedTuple):
         """Groups x versions x rows x outputs, with one group of columns taken from one version."""
         raw = predict_replaced(self.trees, X, versions, groups, threads, self._divisor)
         return LINKS[self.link].outputs(raw)
+
+    def impurity_importance(self, n_columns: int, entropy: bool) -> Array:
+        """Trees that are averaged count alike. Of trees that are summed, each counts by its gain."""
+        return impurity_importance(self.trees, n_columns, entropy, alike=self.link == "mean")
 
     def _for_each_output(self, raw: Array) -> Array:
         return np.concatenate([-raw, raw], axis=-1) if self.link == "logistic" else raw

@@ -22,7 +22,7 @@ def class_weights(settings: Settings, training: Training) -> Array:
         return np.array(settings.class_weight)
     per_tree = settings.class_weight == "balanced_subsample" and settings.bootstrap
     if settings.class_weight and not per_tree:
-        return balanced(training.data, training.weights)
+        return balanced(training.target, training.n_classes, training.weights)
     return np.ones(1)
 
 
@@ -34,7 +34,7 @@ def weighted(weights: Array, target: Array, by_class: Array) -> Array:
 
 def row_weights(settings: Settings, training: Training) -> Array:
     """Sample weight times class weight."""
-    weights = weighted(training.weights, training.data.target, class_weights(settings, training))
+    weights = weighted(training.weights, training.target, class_weights(settings, training))
     if not weights.any():
         raise TooFewRows("Every row's weight is zero. Give some rows or classes a weight.")
     return weights
@@ -70,7 +70,7 @@ def grow_trees(
 
 
 def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: int = 1) -> OutOfBag:
-    sampler, X = sampler_for(settings, training), training.data.X
+    sampler, X = sampler_for(settings, training), training.X
     sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros(len(X))
     for index, tree in enumerate(trees.each()):
         unseen = sampler.out_of_bag(index)
@@ -78,4 +78,4 @@ def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: in
         votes[unseen] += 1
     sums /= np.where(votes > 0, votes, np.nan)[:, None]
     scored = (votes > 0) & (training.weights > 0)
-    return OutOfBag(sums, training.data.target[scored], sums[scored], training.weights[scored])
+    return OutOfBag(sums, training.target[scored], sums[scored], training.weights[scored])

@@ -95,6 +95,12 @@ def _forest_search(shape: Shape) -> tuple[Params, Grid]:
     return params, {}
 
 
+def _boost_trainer(task: "Task") -> "Trainer":
+    from treeport.models.boost_trainer import BoostTrainer
+
+    return BoostTrainer(task)
+
+
 register(_single_tree("cart", "A CART tree"))
 register(_single_tree("id3", "An ID3 tree"))
 register(_single_tree("c45", "A C4.5 tree"))
@@ -106,5 +112,15 @@ register(
         _forest_trainer,
         default_search=_forest_search,
         has_independent_trees=True,
+    )
+)
+register(
+    Kind(
+        "boost",
+        "Boosted trees",
+        parameters("boost"),
+        _boost_trainer,
+        links=("sum", "exp", "logistic", "softmax"),
+        files=("learning.png",),
     )
 )

@@ -22,7 +22,7 @@ class Path:
         self._exact = summarise(self.tree)
         self.summary, self.unit = in_safe_unit(self._exact)
         self.by_class = class_weights(settings, training)
-        self.gain = gains(self.summary, settings.uses_entropy(training.data.n_classes))
+        self.gain = gains(self.summary, settings.uses_entropy(training.n_classes))
         no_stops = np.zeros(len(self.gain), bool)
         self.collapse = prune.collapse_alphas(self.summary, self.gain, no_stops)
 
@@ -90,7 +90,7 @@ def _by_cross_validation(settings: Settings, training: Training, threads: int) -
         return fold.total(fold.errors(training.held_out(division[1])), trials / ratio) * ratio
 
     folds = training.layout.folds(settings.pruning_folds, settings.seed)
-    threads = useful_threads(threads, training.data.X.size)
+    threads = useful_threads(threads, training.X.size)
     errors = np.array(list(in_order(fold_errors, folds, threads)))
     means = errors.mean(axis=0)
     bar = means.min() + abs(means.min()) * prune.ROUNDING

@@ -105,11 +105,16 @@ def _rows(limit: float, n_rows: int) -> int:
     return min(limit, n_rows + 1) if isinstance(limit, int) else math.ceil(limit * n_rows)
 
 
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
+def plain_value(value: Any) -> Any:
+    """Python's own numbers and lists in place of numpy's."""
+    if isinstance(value, dict):
+        return {key: plain_value(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain_value, value))
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-def _weights_by_index(weights: dict[Any, Any], classes: Array) -> tuple[float, ...]:
+def weights_by_index(weights: dict[Any, Any], classes: Array) -> tuple[float, ...]:
     labels = classes.tolist()
     unknown = [label for label in weights if label not in labels]
     # As in scikit-learn, a class that a fold lacks is no mistake if all others have a weight.
@@ -120,14 +125,14 @@ def _weights_by_index(weights: dict[Any, Any], classes: Array) -> tuple[float, .
 
 
 def _read(name: str, value: Any, classes: Array | None) -> Any:
-    value = _plain(value)
+    value = plain_value(value)
     if name == "oob_score":
         return bool(value)
     if name == "algorithm":
         check(value, _ALGORITHMS, name)
     elif isinstance(value, dict) and classes is not None:
-        check({key: _plain(part) for key, part in value.items()}, parameters()[name], name)
-        return _weights_by_index(value, classes)
+        check(value, parameters()[name], name)
+        return weights_by_index(value, classes)
     elif isinstance(value, str | int | float | None):
         check_parameter(name, value)
     else:

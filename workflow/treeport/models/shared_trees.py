@@ -61,7 +61,7 @@ class Families:
             families = []
             for places in self._places.values():
                 members = [self._settings[place] for place in places]
-                limits = Limits(members, n_rows, training.data.n_classes)
+                limits = Limits(members, n_rows, training.n_classes)
                 families.append(Family(places, members, loosest(members, n_rows), limits))
             self._by_size[n_rows] = families
         return self._by_size[n_rows]

@@ -97,12 +97,15 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
     if about.origin and not about.origin.fits(cleaning.columns, target):
         return "its summary of the training rows does not match its columns"
     n_outputs = len(target.levels) if target.has_levels else 1
+    suitable = {1: ("sum", "exp"), 2: ("logistic",)}.get(n_outputs, ("softmax",))
+    if about.link not in ("mean", *suitable):
+        return "the way in which its trees add up does not suit its target"
     if fault := cleaning.find_fault():
         return fault
-    if fault := find_fault(arrays, cleaning.n_levels, n_outputs):
+    if fault := find_fault(arrays, cleaning.n_levels, 1 if about.link == "logistic" else n_outputs):
         return fault
-    if target.has_levels and about.link == "mean" and not len(arrays["classes"]):
-        return "its leaves hold no class proportions"
+    if (target.has_levels and about.link == "mean") != bool(len(arrays["classes"])):
+        return "its leaves do not hold what its kind needs"
     if KINDS[about.kind].is_single_tree and len(arrays["starts"]) != 2:
         return "a single tree's file holds several"
     return _find_fault_in_choices(about)

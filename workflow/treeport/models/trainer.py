@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -12,14 +12,16 @@ from msgspec import Struct
 from treeport.dataset.layout import Layout
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import Params
-from treeport.trees.compiled import Array
-from treeport.trees.encode import Encoded
+from treeport.trees.compiled import Array, frozen
+from treeport.trees.encode import Encoded, encode
 from treeport.trees.exact.grower import Grower
 
 
 class Task(NamedTuple):
     classes: Array | None  # the labels by which parameters name them; None for regression
     seed: int
+    columns: Sequence[str] = ()  # the names of the first columns, by which parameters name them
+    positive: int = 1  # of two classes, the one that parameters speak of
 
 
 class HeldOut(NamedTuple):
@@ -30,24 +32,41 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
-    data: Encoded
+    X: Array  # rows x columns; a category is its code, and a missing value NaN
+    n_levels: Array  # categories in each column, 0 for a number
+    target: Array  # a class's index, or the number to predict
+    n_classes: int  # 0 for regression
     weights: Array
     layout: Layout
+    threads: int = 1  # for encoding
+    part_of: tuple["Training", Array] | None = None  # more rows, and which of them these are
 
     @classmethod
-    def of(cls, data: Encoded, weights: Array) -> "Training":
-        classes = data.target.astype(np.intp) if data.n_classes else None
-        return cls(data, weights, Layout(len(weights), classes))
+    def of(cls, X: Array, n_levels: Array, target: Array, n_classes: int, weights: Array, threads: int = 1) -> "Training":
+        """Rows that are not related."""
+        layout = Layout(len(weights), target.astype(np.intp) if n_classes else None)
+        return cls(frozen(X, np.float64), n_levels, frozen(target, np.float64), n_classes, weights, layout, threads)
+
+    @cached_property
+    def data(self) -> Encoded:
+        """For the exact grower. Columns are sorted once, however many folds there are."""
+        if self.part_of:
+            whole, rows = self.part_of
+            ranks = frozen(whole.data.ranks.take(rows, axis=1), np.uint32)
+            return whole.data._replace(X=self.X, ranks=ranks, target=self.target)
+        return encode(self.X, self.n_levels, self.target, self.n_classes, self.threads)
 
     @cached_property
     def grower(self) -> Grower:
         return Grower(self.data)
 
     def take(self, rows: Array) -> "Training":
-        return Training(self.data.take(rows), self.weights[rows], self.layout.take(rows))
+        X, target = (frozen(one.take(rows, axis=0), np.float64) for one in (self.X, self.target))
+        weights, layout = self.weights[rows], self.layout.take(rows)
+        return replace(self, X=X, target=target, weights=weights, layout=layout, part_of=(self, rows))
 
     def held_out(self, rows: Array | slice) -> HeldOut:
-        return HeldOut(self.data.X[rows], self.data.target[rows], self.weights[rows])
+        return HeldOut(self.X[rows], self.target[rows], self.weights[rows])
 
 
 class PruningCurve(Struct):
@@ -62,10 +81,22 @@ class PruningCurve(Struct):
     chosen_alpha: float | None  # if cross-validation chose it
 
 
+class LearningCurve(Struct):
+    """One booster's loss as its rounds are added."""
+
+    name: str
+    rounds: list[int]
+    losses: list[float]
+    chosen: int  # rounds
+    weight: float  # in the model
+    is_held_out: bool
+
+
 class Fitted(NamedTuple):
     ensemble: Ensemble
     curve: PruningCurve | None = None
     rows: Array | None = None  # those that it grew on, if some were held back
+    learning: Sequence[LearningCurve] = ()
 
 
 class OutOfBag(NamedTuple):

@@ -138,6 +138,13 @@ OUTPUTS = [
         for_model=lambda model: all(model.values_of("pruning")),
     ),
     Output(
+        "pictures.draw_learning",
+        ("learning.png",),
+        ("profile", "fit"),
+        "The loss as rounds are added, and where each booster stops.",
+        is_for_all_kinds=False,
+    ),
+    Output(
         "pictures.draw_tree",
         ("tree.png", "tree.svg", "tree.dot"),
         ("model",),

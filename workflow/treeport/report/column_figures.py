@@ -87,11 +87,14 @@ def _dot_colours(column: Column, values: Array) -> Array:
     return np.where(known[:, None], shades, to_rgba_array(INK))
 
 
-def _quantity(subject: Subject, of_several: str) -> str:
-    """What a model's outputs are."""
+def _quantity(subject: Subject, of_several: str = "", scale: str = "") -> str:
+    """What a model's outputs are or, on a `scale` such as log-odds, its raw scores."""
+    what = scale or "probability"
     if len(subject.classes) == 1:
-        return f"probability of {next(iter(subject.classes.values()))}"
-    return of_several if subject.classes else subject.target
+        return f"{what} of {next(iter(subject.classes.values()))}"
+    if subject.classes:
+        return what + of_several
+    return f"{scale} of {subject.target}" if scale else subject.target
 
 
 def beeswarm(subject: Subject, found: Explanation) -> Figure:
@@ -134,7 +137,7 @@ def beeswarm(subject: Subject, found: Explanation) -> Figure:
     axes.scatter(
         across, down, s=30, c=list(shades_of_marks), linewidths=0, transform=beside, clip_on=False
     )
-    effect = f"Effect on the {_quantity(subject, 'probability of the predicted class')}"
+    effect = f"Effect on the {_quantity(subject, ' of the predicted class', found.shap_scale)}"
     panels.label(axes, f"SHAP values of {subject.model}, one dot a test row", effect)
     return panels.figure
 
@@ -162,7 +165,7 @@ def _dependence_axis(axes: Axes, column: Column, grid: Array, width: float) -> A
 def dependence(subject: Subject, found: Explanation) -> Figure:
     """A line for each shown class, or for the one number."""
     curves, outputs = found.dependence, subject.classes or {0: ""}
-    quantity = _quantity(subject, "probability")
+    quantity = _quantity(subject)
     means = [one.means[:, list(outputs)] for one in curves]
     low, high = min(one.min() for one in means), max(one.max() for one in means)
     pad, several = (high - low) * 0.08 or abs(high) * 0.05 or 0.05, len(outputs) > 1

@@ -13,7 +13,7 @@ from treeport.evaluate.evaluation import Evaluation
 from treeport.evaluate.summary import Metrics
 from treeport.evaluate.usefulness import TOP
 from treeport.models.search import SearchResult
-from treeport.models.trainer import PruningCurve
+from treeport.models.trainer import LearningCurve, PruningCurve
 from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.style import BLUE, GREY, INK, ORANGE, Subject, colour, dashes, shortened
 from treeport.wording import metric_text, metric_title, metric_value, percent, plural, settings_text
@@ -265,4 +265,22 @@ def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
             f"The pruned tree: {plural(curve.chosen_leaves, 'leaf', 'leaves')}",
         ],
     )
+    return panels.figure
+
+
+def learning(subject: Subject, curves: list[LearningCurve]) -> Figure:
+    panels = Panels(1, (460, 240), legend_lines=len(curves))
+    axes, handles, labels = panels.axes[0], [], []
+    for index, curve in enumerate(curves):
+        losses = np.array(curve.losses) / (curve.losses[0] or 1)
+        handles += axes.plot(curve.rounds, losses, color=colour(index), linestyle=dashes(index))
+        chosen = losses[curve.rounds.index(curve.chosen)]
+        axes.plot(curve.chosen, chosen, "o", color=colour(index), markeredgecolor=INK)
+        part = f"{percent(curve.weight)} of the blend" if curve.weight else "not used"
+        labels.append(f"{curve.name}: {part}" if len(curves) > 1 else curve.name)
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    plain_numbers(axes.yaxis)
+    rows = "Held-out" if curves[0].is_held_out else "Training"
+    panels.label(axes, f"Learning curve of {subject.model}", "Rounds", f"{rows} loss, relative to guessing")
+    panels.legend(handles, labels)
     return panels.figure

@@ -47,9 +47,9 @@ def draw_sample(seed: int, tree: int, n_draws: int, relative: Array, sample: Arr
             sample[row] += max(relative[row], 1.0)
 
 
-def balanced(data: Encoded, weights: Array) -> Array:
+def balanced(target: Array, n_classes: int, weights: Array) -> Array:
     """For each class, the factor that gives all classes the same total weight."""
-    totals = np.bincount(data.target.astype(np.intp), weights, data.n_classes)
+    totals = np.bincount(target.astype(np.intp), weights, n_classes)
     return totals.sum() / (np.count_nonzero(totals) or 1) / np.where(totals > 0, totals, np.inf)
 
 
@@ -102,6 +102,6 @@ class Sampler(NamedTuple):
             return self.weights
         weights = self.sample(tree)
         if self.rebalance:
-            weights *= balanced(data, weights)[data.target.astype(np.intp)]
+            weights *= balanced(data.target, data.n_classes, weights)[data.target.astype(np.intp)]
         weights.flags.writeable = False
         return weights

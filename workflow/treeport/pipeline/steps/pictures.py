@@ -84,6 +84,10 @@ def draw_pruning(job: Job) -> None:
     _save(job, score_figures.pruning(_subject(job), job.record("fit", FitDetails).curve))
 
 
+def draw_learning(job: Job) -> None:
+    _save(job, score_figures.learning(_subject(job), job.record("fit", FitDetails).learning))
+
+
 def draw_tree(job: Job) -> None:
     model = open_model(job.input("model"))
     paths, title = Paths(model), tree_title(job.model, model)

@@ -19,7 +19,7 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.model import Model
 from treeport.models.search import SearchResult
 from treeport.models.storage import open_model, save, tree_arrays
-from treeport.models.trainer import Fitted, PruningCurve
+from treeport.models.trainer import Fitted, LearningCurve, PruningCurve
 from treeport.pipeline.job import Job
 from treeport.records import read_arrays, read_record, write_arrays, write_record
 from treeport.table.write import write_csv
@@ -31,6 +31,7 @@ from treeport.trees.threads import part_of
 class FitDetails(Struct):
     uses_entropy: bool
     curve: PruningCurve | None
+    learning: list[LearningCurve]
     root_splits: dict[str, list[Any]] | None  # the columns of root_splits.csv
 
 
@@ -90,7 +91,7 @@ def fit(job: Job) -> None:
     fitted = Fitted(_joined_parts(job)) if job.inputs["parts"] else builder.fit(candidate)
     save(builder.as_model(candidate, fitted.ensemble), job.outputs["grown"])
     trainer, (cleaning, training) = builder.candidates.trainers[candidate], builder.training()
-    details = FitDetails(trainer.uses_entropy, fitted.curve, None)
+    details = FitDetails(trainer.uses_entropy, fitted.curve, list(fitted.learning), None)
     if builder.spec.kind.is_single_tree:
         details.root_splits = root_splits(trainer, training, fitted, cleaning)
     write_record(job.outputs["unseen"], predict_unseen(builder, candidate, fitted.ensemble))

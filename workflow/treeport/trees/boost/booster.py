@@ -10,7 +10,7 @@ from treeport.trees.boost.grower import Grown, grow_rounds
 from treeport.trees.boost.meeting import GONE, STEP
 from treeport.trees.boost.workspace import NODE_STATE, SPLIT, Problem, Rules, allocate
 from treeport.trees.compiled import Array, frozen
-from treeport.trees.nodes import GAPS_LEFT, LEAF_NODE, NO_CLASSES, NODE, SUBSET, Trees, stretches
+from treeport.trees.nodes import MISSING_LEFT, LEAF_NODE, NO_CLASSES, NODE, SUBSET, Trees, stretches
 
 _CELLS_PER_THREAD = 30_000
 _CELLS_AT_ONCE = 500_000_000  # so that Ctrl-C is heard between calls of the kernel
@@ -107,7 +107,7 @@ class Booster:
         nodes["child"][inner], columns = states["child"][inner], splits["column"][inner]
         nodes["column"][inner] = binned.source[columns]
         numbers, subsets = inner[~binned.is_category[columns]], inner[binned.is_category[columns]]
-        nodes["kind"][numbers] = GAPS_LEFT + splits["missing_right"][numbers]
+        nodes["kind"][numbers] = MISSING_LEFT + splits["missing_right"][numbers]
         nodes["threshold"][numbers] = binned.edges[splits["column"][numbers], splits["bin"][numbers]]
         routes, firsts, route_starts = self._routes(splits[subsets], tree_of[subsets], len(sizes))
         nodes["kind"][subsets], nodes["threshold"][subsets] = SUBSET, firsts

@@ -223,7 +223,7 @@ def grow_rounds(
         _start_root(problem, rules, shared, own, round_seed)
         seed = derive(round_seed, output)
         columns = own.columns[: _draw_columns(rules, own, seed)]
-        tree = _Tree(output, seed, columns, _noise(problem, shared))
+        tree = _Tree(output, seed, columns, _noise(problem, shared) * rules.category_caution)
         n_nodes = _grow_tree(binned, problem, rules, shared, own, tree)
         finish_tree(problem, rules, shared, own, n_nodes, output)
         if own.thread == 0:

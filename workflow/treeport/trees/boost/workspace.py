@@ -45,7 +45,8 @@ class Rules(NamedTuple):
     tree_columns: float
     subsample: float
     n_thresholds: int  # that a column tries, drawn at random; 0 for all
-    category_guard: int
+    category_guard: int  # a node with more categories than this must beat chance
+    category_caution: float  # by this factor
     seed: int
 
 

@@ -1,0 +1,156 @@
+"""How boosted trees tune themselves.
+
+A few shapes of tree are boosted on folds, quickly, until the held-out loss stops falling. Their
+held-out scores say how to blend them. Those in the blend are then grown on all rows, more slowly.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.dataset.layout import Division
+from treeport.errors import TooFewRows
+from treeport.models.boost_settings import TreeShape
+from treeport.models.boosting import Boosting
+from treeport.models.kinds import Params
+from treeport.models.trainer import Fitted, LearningCurve
+from treeport.scores.losses import Quantile
+from treeport.trees.boost.booster import Booster
+from treeport.trees.compiled import Array
+from treeport.trees.threads import in_order
+
+_BASE = TreeShape(learning_rate=0.2, l2_regularization=1.0, category_guard=2)
+# They differ in depth and in how random they are, so that their errors differ too.
+_SHAPES = (
+    _BASE._replace(max_leaf_nodes=10, max_depth=6, min_samples_leaf=1, tree_columns=0.7, subsample=0.8, category_caution=1.5),
+    _BASE._replace(learning_rate=0.15, max_leaf_nodes=31, max_depth=12, min_samples_leaf=2, l2_regularization=2.0, n_thresholds=1),
+    _BASE._replace(max_leaf_nodes=8, min_samples_leaf=3, subsample=0.7, n_thresholds=2),
+    _BASE._replace(learning_rate=0.3, max_leaf_nodes=3, min_samples_leaf=3, l2_regularization=2.0, tree_columns=0.5, subsample=0.7, n_thresholds=1),
+)
+_LARGE_SHAPES = (
+    _BASE._replace(learning_rate=0.15, max_leaf_nodes=96, min_samples_leaf=20, l2_regularization=10.0, max_features=0.6),
+    _BASE._replace(learning_rate=0.3, max_leaf_nodes=16, min_samples_leaf=10, l2_regularization=5.0, n_thresholds=8),
+)
+_CLASS_HESSIAN = 0.4  # a row of classes weighs less than one of numbers, and so needs less L2
+_BLEND_STEPS = 8
+_MORE_ROUNDS = 1.2  # on all rows, and in a blend, a booster can go on for longer
+_FALLBACK_ROUNDS = 30
+_WORTH_A_ROUND = 2e-4  # of the loss
+
+
+class _Effort(NamedTuple):
+    shapes: tuple[TreeShape, ...]
+    n_folds: int
+    n_used: int  # of the folds, the last ones
+    most_rounds: int
+    slowing: int  # of the boosters on all rows; 0 to keep those of the fold
+
+
+def _effort(boosting: Boosting) -> _Effort:
+    training, n_outputs = boosting.training, len(boosting.scaled.start)
+    n_rows, work = len(training.X), training.X.size * n_outputs
+    in_time = training.layout.times is not None  # early folds are short, and late rows matter
+    if n_rows > 150_000:
+        return _Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
+    if n_rows > 15_000 or work > 1_000_000:
+        return _Effort((*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES, 5, 1, 500, 2)
+    return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3)
+
+
+def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShape]:
+    shapes = []
+    for shape in effort.shapes:
+        if boosting.training.n_classes:
+            shape = shape._replace(l2_regularization=shape.l2_regularization * _CLASS_HESSIAN)
+        if isinstance(loss := boosting.loss, Quantile):  # a leaf needs rows beyond its quantile
+            needed = min(5 / min(loss.quantile, 1 - loss.quantile), len(boosting.weights) / 10)
+            shape = shape._replace(min_samples_leaf=int(max(shape.min_samples_leaf, needed)))
+        shapes.append(shape._replace(**fixed))
+    return list(dict.fromkeys(shapes))
+
+
+@dataclass
+class _Trial:
+    shape: TreeShape
+    curve: LearningCurve
+    raw: Array  # of the held-out rows, at the chosen round
+    booster: Booster  # of the last fold
+
+    @property
+    def loss(self) -> float:
+        return self.curve.losses[self.curve.rounds.index(self.curve.chosen)]
+
+
+def _should_stop(curve: LearningCurve, best_of_others: float) -> bool:
+    rounds, losses = curve.rounds[-1], curve.losses
+    is_hopeless = len(losses) > 12 and losses[-1] - best_of_others > 12 * (losses[-3] - losses[-1]) > 0
+    return rounds >= curve.chosen * 1.2 + 12 or is_hopeless
+
+
+def _try(boosting: Boosting, shape: TreeShape, number: int, folds: list[Division], most: int, best: float) -> _Trial:
+    held = np.concatenate([rows for _, rows in folds])
+    threads = boosting.threads if len(folds) == 1 else 1
+    boosters = [boosting.booster(shape, 16 * number + 1 + at, fold, threads) for at, fold in enumerate(folds)]
+    raw = np.tile(boosting.scaled.start, (len(held), 1))
+    name = f"{shape.max_leaf_nodes or 'any number of'} leaves" + ", random thresholds" * bool(shape.n_thresholds)
+    curve = LearningCurve(name, [0], [boosting.mean_loss(held, raw)], 0, 0.0, True)
+    trial = _Trial(shape, curve, raw, boosters[-1])
+
+    def advance(at: int) -> Array:
+        boosters[at].grow(max(5, curve.rounds[-1] // 8))
+        return boosters[at].raw_scores(folds[at][1])
+
+    while curve.rounds[-1] < most and not _should_stop(curve, best):
+        raw = np.concatenate(list(in_order(advance, range(len(folds)), boosting.threads)))
+        curve.rounds.append(boosters[0].n_rounds)
+        curve.losses.append(boosting.mean_loss(held, raw))
+        if curve.losses[-1] < trial.loss * (1 - _WORTH_A_ROUND):
+            curve.chosen, trial.raw = curve.rounds[-1], raw
+    return trial
+
+
+def _blend(boosting: Boosting, trials: list[_Trial], held: Array) -> None:
+    """Set the weights: add, again and again, the shape that lowers the blend's loss most."""
+    total = np.zeros_like(trials[0].raw)
+    for step in range(1, _BLEND_STEPS + 1):
+        best = min(trials, key=lambda one: boosting.mean_loss(held, (total + one.raw) / step))
+        total += best.raw
+        best.curve.weight += 1 / _BLEND_STEPS
+    # What is no better than the constant by a standard error is noise.
+    target, constant = boosting.scaled.target[held], np.tile(boosting.scaled.start, (len(held), 1))
+    gains = boosting.loss.of_rows(target, constant) - boosting.loss.of_rows(target, total / _BLEND_STEPS)
+    gains *= boosting.weights[held]
+    if gains.mean() <= gains.std() / np.sqrt(len(held)) / 2:
+        for trial in trials:
+            trial.curve.weight = 0.0
+
+
+def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
+    """`fixed` are the parameters that the user has set. Every shape gets them."""
+    effort = _effort(boosting)
+    shapes = _shapes(boosting, effort, fixed)
+    try:
+        folds = boosting.training.layout.folds(effort.n_folds, seed)[-effort.n_used :]
+    except TooFewRows:
+        return boosting.fit(shapes[0], _FALLBACK_ROUNDS)
+    slowing = min(effort.slowing, 1) if "learning_rate" in fixed else effort.slowing
+    trials: list[_Trial] = []
+    for number, shape in enumerate(shapes):
+        most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
+        best = min((one.loss for one in trials), default=np.inf)
+        trials.append(_try(boosting, shape, number, folds, most, best))
+    _blend(boosting, trials, np.concatenate([rows for _, rows in folds]))
+    used = [number for number, one in enumerate(trials) if one.curve.weight and one.curve.chosen]
+
+    def final(number: int) -> tuple[Booster, int, float]:
+        shape, curve = trials[number].shape, trials[number].curve
+        if not slowing:
+            return trials[number].booster, curve.chosen, curve.weight
+        slower = shape._replace(learning_rate=shape.learning_rate / slowing)
+        booster = boosting.booster(slower, 16 * number, None, boosting.threads if len(folds) == 1 else 1)
+        booster.grow(round(curve.chosen * slowing * _MORE_ROUNDS))
+        return booster, booster.n_rounds, curve.weight
+
+    parts = in_order(final, used, 1 if len(folds) == 1 else boosting.threads)
+    return Fitted(boosting.ensemble(parts), learning=[trial.curve for trial in trials])
