@@ -52,7 +52,10 @@ def reference() -> str:
         rows = _rows(rule["additionalProperties"], "NAME.") if key == "models" else _rows(rule, "")
         lines += ["", f"## {key}", "", rule["description"], "", *_HEAD, *rows]
     lines += ["", "## Parameters", "", "For `params`, `grid` and the Python estimators.", ""]
+    lines += ["### Single trees and forests", ""]
     lines += [*_HEAD, *(_row(key, rule) for key, rule in parameters().items())]
+    lines += ["", "### Boosted trees", "", *_HEAD]
+    lines += [_row(key, rule) for key, rule in parameters("boost").items()]
     lines += ["", "## Limits", "", "A run that exceeds one stops at once and says why.", ""]
     lines += ["| What | At most |", "|---|---|"]
     lines += [f"| {what.capitalize()} | {most:,} |" for what, most in LIMITS.items()]

@@ -89,7 +89,10 @@ def test_unrelated_walks_are_tested_on_the_latest_rows(tmp_path, n_rows, seed):
 
 
 def test_time_does_not_inflate_the_score(tmp_path):
-    assert forest_score(tmp_path, readings(), "r2") < 0.1
+    # One walk may by chance stay where it was, so several are taken.
+    scores = [forest_score(tmp_path, readings(seed=seed), "r2") for seed in range(5)]
+    assert np.mean(scores) < 0
+    assert forest_score(tmp_path, readings(), "r2", split={"independent": True}) > 0.85
 
 
 def test_unix_time_is_a_clock_and_rows_without_one_are_set_aside(tmp_path):

@@ -14,14 +14,22 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reference import random_table
-from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, TreeSearchCV
+from treeport import (
+    BoostClassifier,
+    BoostRegressor,
+    ForestClassifier,
+    ForestRegressor,
+    TreeClassifier,
+    TreeRegressor,
+    TreeSearchCV,
+)
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, ForestClassifier | ForestRegressor) or getattr(
-        estimator, "pruning", None
-    ):
-        reason = "Rows are drawn at random, and a weight is not drawn as repeated rows are."
+    if isinstance(
+        estimator, ForestClassifier | ForestRegressor | BoostClassifier | BoostRegressor
+    ) or getattr(estimator, "pruning", None):
+        reason = "Rows are drawn or counted, and a weight is not drawn or counted as rows are."
         return {"check_sample_weight_equivalence_on_dense_data": reason}
     return {}
 
@@ -35,6 +43,9 @@ def expected_failures(estimator):
         TreeRegressor(pruning="post"),
         ForestClassifier(10),
         ForestRegressor(10),
+        BoostClassifier(),
+        BoostRegressor(),
+        BoostClassifier(20, min_samples_leaf=2),
         TreeSearchCV(TreeClassifier(), {"max_depth": [2, 5]}, cv=2),
         TreeSearchCV(TreeRegressor(), {"max_depth": [2, 9]}, cv=2),
     ],

@@ -6,13 +6,24 @@ import pickle
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 from reference import random_table
-from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, trees
+from treeport import (
+    BoostClassifier,
+    BoostRegressor,
+    ForestClassifier,
+    ForestRegressor,
+    TreeClassifier,
+    TreeRegressor,
+    trees,
+)
+from treeport.models.boost_settings import TreeShape
 from treeport.trees.auc import areas_under_roc
+from treeport.trees.boost import booster
 from treeport.trees.predict import branches
 from treeport.trees.replaced_columns import predict_replaced
 
@@ -41,7 +52,23 @@ def results_of(model, frame, y, weights=None):
     yield branches(grown, 0, X[:, grown.nodes["column"][0]])
 
 
+def boosted_results():
+    shared = {"max_leaf_nodes": 4, "min_samples_leaf": 3, "random_state": 0}
+    for model, n_classes in (
+        (BoostClassifier(2, subsample=0.8, max_features=0.7, max_bins=40, **shared), 2),
+        (BoostClassifier(1, n_jobs=2, **shared), 3),
+        (BoostRegressor(2, loss="absolute_error", monotonic_cst={0: 1}, **shared), 0),
+    ):
+        frame, y = random_table(0, 80, n_classes, missing=True, categories=True)
+        with mock.patch.multiple(booster, _CELLS_PER_THREAD=1, usable_cores=lambda: 2):
+            grown = model.fit(frame, y).trees_
+        yield from (grown.nodes, grown.values, grown.routes)
+    boosting = model._trainer.boosting(model._training(frame, y, None), 1)
+    yield boosting.fit(TreeShape(n_thresholds=2, min_samples_leaf=3), 1).ensemble.trees.nodes
+
+
 def all_results():
+    yield from boosted_results()
     rng = np.random.default_rng(0)
     for seed, (model, n_classes, n_rows) in enumerate(CASES):
         frame, y = random_table(seed, n_rows, n_classes, missing=seed != 1, categories=True)

@@ -49,7 +49,11 @@ def parameters(family: str | None = None) -> dict[str, Any]:
     """The rules of a family's parameters; without one, those of single trees and forests alike."""
     sections = load_schema()["$defs"]
     rules = sections.get(f"{family}_parameters", sections["parameters"])
-    return {key: rule for key, rule in rules.items() if not family or family in rule.get("for", [family])}
+    return {
+        key: rule
+        for key, rule in rules.items()
+        if not family or family in rule.get("for", [family])
+    }
 
 
 def allowed(rule: dict[str, Any]) -> str:

@@ -20,10 +20,9 @@ from treeport.scores.decision import decide
 from treeport.table.frames import as_frame, category_codes, find_categories, to_matrix
 from treeport.table.numbers import finite
 from treeport.trees.compiled import Array
-from treeport.trees.encode import encode
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import FEW_ROWS
-from treeport.trees.summary import impurity_importance, summarise
+from treeport.trees.summary import summarise
 
 
 class BaseTrees(BaseEstimator):

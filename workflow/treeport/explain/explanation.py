@@ -13,7 +13,6 @@ from treeport.models.model import Model
 from treeport.scores.score import Score
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
-from treeport.trees.summary import impurity_importance
 
 _SWARM_COLUMNS, _DEPENDENCE_COLUMNS = 10, 4
 

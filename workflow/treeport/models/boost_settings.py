@@ -59,7 +59,11 @@ def directions(constraints: Any, names: Sequence[str], n_levels: Array) -> Array
     if isinstance(constraints, dict):
         for key, direction in constraints.items():
             is_position = isinstance(key, int) and 0 <= key < len(names) and str(key) not in names
-            name = names[key] if is_position else find_column(key, names, "`monotonic_cst` names the", "the model")
+            name = (
+                names[key]
+                if is_position
+                else find_column(key, names, "`monotonic_cst` names the", "the model")
+            )
             found[names.index(name)] = direction
     elif constraints is not None:
         if len(constraints) != len(names):
@@ -68,6 +72,6 @@ def directions(constraints: Any, names: Sequence[str], n_levels: Array) -> Array
                 "columns. Give one for each, or name them: {Price: -1}."
             )
         found[: len(names)] = constraints
-    for place in np.flatnonzero(found * n_levels):
+    for place in np.flatnonzero(found * n_levels).tolist():
         raise InputError(f"`monotonic_cst` needs numbers, but {names[place]!r} holds categories.")
     return found

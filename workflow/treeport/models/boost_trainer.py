@@ -12,12 +12,18 @@ from treeport.models.boost_tuning import tune
 from treeport.models.boosting import Boosting
 from treeport.models.kinds import Params
 from treeport.models.settings import plain_value, weights_by_index
-from treeport.models.trainer import Candidates, Fitted, LearningCurve, Task, Trainer, Training, Trial
+from treeport.models.trainer import (
+    Candidates,
+    Fitted,
+    Task,
+    Trainer,
+    Training,
+    Trial,
+)
 from treeport.schema import check, parameters
 from treeport.scores.losses import loss_named
 from treeport.trees.compiled import Array
 from treeport.trees.sampling import balanced
-
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,9 @@ class BoostTrainer(Trainer):
         classes = self.task.classes
         if self.loss and (self.loss == "log_loss") == (classes is None):
             task = "regression" if classes is None else "classification"
-            raise InputError(f"`loss` cannot be {self.loss!r} in {task}. Remove it for the default.")
+            raise InputError(
+                f"`loss` cannot be {self.loss!r} in {task}. Remove it for the default."
+            )
         if (self.loss == "quantile") != (self.quantile is not None):
             raise InputError("`loss: quantile` and a `quantile`, such as 0.9, go together.")
         if self.monotonic_cst is not None and classes is not None and len(classes) > 2:
@@ -94,5 +102,7 @@ class _SharingRounds(Candidates):
             for place in places:
                 trees, own = ensemble.trees, ensemble
                 if rounds[place]:  # the first tree of each output is its constant
-                    own = ensemble._replace(trees=trees.part(0, (1 + rounds[place]) * trees.n_outputs))
+                    own = ensemble._replace(
+                        trees=trees.part(0, (1 + rounds[place]) * trees.n_outputs)
+                    )
                 yield Trial([place], own.outputs(X, threads)[None], np.array([own.trees.n_leaves]))

@@ -23,20 +23,54 @@ from treeport.trees.threads import in_order
 _BASE = TreeShape(learning_rate=0.2, l2_regularization=1.0, category_guard=2)
 # They differ in depth and in how random they are, so that their errors differ too.
 _SHAPES = (
-    _BASE._replace(max_leaf_nodes=10, max_depth=6, min_samples_leaf=1, tree_columns=0.7, subsample=0.8, category_caution=1.5),
-    _BASE._replace(learning_rate=0.15, max_leaf_nodes=31, max_depth=12, min_samples_leaf=2, l2_regularization=2.0, n_thresholds=1),
+    _BASE._replace(
+        max_leaf_nodes=10,
+        max_depth=6,
+        min_samples_leaf=1,
+        tree_columns=0.7,
+        subsample=0.8,
+        category_caution=1.5,
+    ),
+    _BASE._replace(
+        learning_rate=0.15,
+        max_leaf_nodes=31,
+        max_depth=12,
+        min_samples_leaf=2,
+        l2_regularization=2.0,
+        n_thresholds=1,
+    ),
     _BASE._replace(max_leaf_nodes=8, min_samples_leaf=3, subsample=0.7, n_thresholds=2),
-    _BASE._replace(learning_rate=0.3, max_leaf_nodes=3, min_samples_leaf=3, l2_regularization=2.0, tree_columns=0.5, subsample=0.7, n_thresholds=1),
+    _BASE._replace(
+        learning_rate=0.3,
+        max_leaf_nodes=3,
+        min_samples_leaf=3,
+        l2_regularization=2.0,
+        tree_columns=0.5,
+        subsample=0.7,
+        n_thresholds=1,
+    ),
 )
 _LARGE_SHAPES = (
-    _BASE._replace(learning_rate=0.15, max_leaf_nodes=96, min_samples_leaf=20, l2_regularization=10.0, max_features=0.6),
-    _BASE._replace(learning_rate=0.3, max_leaf_nodes=16, min_samples_leaf=10, l2_regularization=5.0, n_thresholds=8),
+    _BASE._replace(
+        learning_rate=0.15,
+        max_leaf_nodes=96,
+        min_samples_leaf=20,
+        l2_regularization=10.0,
+        max_features=0.6,
+    ),
+    _BASE._replace(
+        learning_rate=0.3,
+        max_leaf_nodes=16,
+        min_samples_leaf=10,
+        l2_regularization=5.0,
+        n_thresholds=8,
+    ),
 )
 _CLASS_HESSIAN = 0.4  # a row of classes weighs less than one of numbers, and so needs less L2
 _BLEND_STEPS = 8
 _MORE_ROUNDS = 1.2  # on all rows, and in a blend, a booster can go on for longer
 _FALLBACK_ROUNDS = 30
-_WORTH_A_ROUND = 2e-4  # of the loss
+_WORTH_ROUNDS = 2e-4  # of the loss
 
 
 class _Effort(NamedTuple):
@@ -54,7 +88,9 @@ def _effort(boosting: Boosting) -> _Effort:
     if n_rows > 150_000:
         return _Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
     if n_rows > 15_000 or work > 1_000_000:
-        return _Effort((*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES, 5, 1, 500, 2)
+        return _Effort(
+            (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES, 5, 1, 500, 2
+        )
     return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3)
 
 
@@ -84,18 +120,30 @@ class _Trial:
 
 def _should_stop(curve: LearningCurve, best_of_others: float) -> bool:
     rounds, losses = curve.rounds[-1], curve.losses
-    is_hopeless = len(losses) > 12 and losses[-1] - best_of_others > 12 * (losses[-3] - losses[-1]) > 0
+    is_hopeless = (
+        len(losses) > 12 and losses[-1] - best_of_others > 12 * (losses[-3] - losses[-1]) > 0
+    )
     return rounds >= curve.chosen * 1.2 + 12 or is_hopeless
 
 
-def _try(boosting: Boosting, shape: TreeShape, number: int, folds: list[Division], most: int, best: float) -> _Trial:
+def _try(
+    boosting: Boosting, shape: TreeShape, number: int, folds: list[Division], most: int, best: float
+) -> _Trial:
     held = np.concatenate([rows for _, rows in folds])
     threads = boosting.threads if len(folds) == 1 else 1
-    boosters = [boosting.booster(shape, 16 * number + 1 + at, fold, threads) for at, fold in enumerate(folds)]
+    boosters = [
+        boosting.booster(shape, 16 * number + 1 + at, fold, threads)
+        for at, fold in enumerate(folds)
+    ]
     raw = np.tile(boosting.scaled.start, (len(held), 1))
-    name = f"{shape.max_leaf_nodes or 'any number of'} leaves" + ", random thresholds" * bool(shape.n_thresholds)
+    name = f"{shape.max_leaf_nodes or 'any number of'} leaves" + ", random thresholds" * bool(
+        shape.n_thresholds
+    )
     curve = LearningCurve(name, [0], [boosting.mean_loss(held, raw)], 0, 0.0, True)
     trial = _Trial(shape, curve, raw, boosters[-1])
+
+    # Where classes part cleanly, the loss falls for ever, to no one's gain.
+    floor = curve.losses[0] * (0.5 if boosting.training.n_classes else 0.005)
 
     def advance(at: int) -> Array:
         boosters[at].grow(max(5, curve.rounds[-1] // 8))
@@ -105,7 +153,7 @@ def _try(boosting: Boosting, shape: TreeShape, number: int, folds: list[Division
         raw = np.concatenate(list(in_order(advance, range(len(folds)), boosting.threads)))
         curve.rounds.append(boosters[0].n_rounds)
         curve.losses.append(boosting.mean_loss(held, raw))
-        if curve.losses[-1] < trial.loss * (1 - _WORTH_A_ROUND):
+        if curve.losses[-1] < trial.loss - _WORTH_ROUNDS * max(trial.loss, floor):
             curve.chosen, trial.raw = curve.rounds[-1], raw
     return trial
 
@@ -119,7 +167,9 @@ def _blend(boosting: Boosting, trials: list[_Trial], held: Array) -> None:
         best.curve.weight += 1 / _BLEND_STEPS
     # What is no better than the constant by a standard error is noise.
     target, constant = boosting.scaled.target[held], np.tile(boosting.scaled.start, (len(held), 1))
-    gains = boosting.loss.of_rows(target, constant) - boosting.loss.of_rows(target, total / _BLEND_STEPS)
+    gains = boosting.loss.of_rows(target, constant) - boosting.loss.of_rows(
+        target, total / _BLEND_STEPS
+    )
     gains *= boosting.weights[held]
     if gains.mean() <= gains.std() / np.sqrt(len(held)) / 2:
         for trial in trials:
@@ -148,7 +198,9 @@ def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
         if not slowing:
             return trials[number].booster, curve.chosen, curve.weight
         slower = shape._replace(learning_rate=shape.learning_rate / slowing)
-        booster = boosting.booster(slower, 16 * number, None, boosting.threads if len(folds) == 1 else 1)
+        booster = boosting.booster(
+            slower, 16 * number, None, boosting.threads if len(folds) == 1 else 1
+        )
         booster.grow(round(curve.chosen * slowing * _MORE_ROUNDS))
         return booster, booster.n_rounds, curve.weight
 

@@ -21,7 +21,13 @@ _CURVE_POINTS, _CURVE_ROWS = 10, 2000
 
 class Boosting:
     def __init__(
-        self, training: Training, weights: Array, loss: Loss, direction: Array, seed: int, threads: int
+        self,
+        training: Training,
+        weights: Array,
+        loss: Loss,
+        direction: Array,
+        seed: int,
+        threads: int,
     ) -> None:
         self.training, self.weights, self.loss, self.threads = training, weights, loss, threads
         self.scaled = loss.scaled(training.target, weights)
@@ -30,10 +36,14 @@ class Boosting:
 
     def bins(self, most: int) -> Bins:
         if most not in self._bins:
-            self._bins[most] = bin_columns(self.training.X, self.training.n_levels, most, self.threads)
+            self._bins[most] = bin_columns(
+                self.training.X, self.training.n_levels, most, self.threads
+            )
         return self._bins[most]
 
-    def booster(self, shape: TreeShape, number: int = 0, fold: Division | None = None, threads: int = 1) -> Booster:
+    def booster(
+        self, shape: TreeShape, number: int = 0, fold: Division | None = None, threads: int = 1
+    ) -> Booster:
         """It learns from all rows or from a fold's. Each `number` draws other rows and columns."""
         roles, start = np.full(len(self.weights), LEARNED, np.uint8), self.scaled.start
         if fold is not None:
@@ -54,7 +64,9 @@ class Boosting:
             Trees.of_scores(leaf, constants[[output]], np.empty(0), output, len(constants))
             for output in range(len(constants))
         ]
-        trees += [one.trees(n_rounds, weight * scaled.unit) for one, n_rounds, weight in parts if n_rounds]
+        trees += [
+            one.trees(n_rounds, weight * scaled.unit) for one, n_rounds, weight in parts if n_rounds
+        ]
         return Ensemble(Trees.join(trees), self.loss.link)
 
     def fit(self, shape: TreeShape, n_rounds: int) -> Fitted:

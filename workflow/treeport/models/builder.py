@@ -22,7 +22,6 @@ from treeport.models.training_summary import summarise
 from treeport.scores.metrics import metrics_for
 from treeport.table.names import find_label, header_key
 from treeport.trees.compiled import Array
-from treeport.trees.encode import encode
 from treeport.trees.threads import useful_threads
 
 
@@ -84,10 +83,14 @@ class ModelBuilder:
         """Classes by their index, and no mention of suspects that are being done without."""
         cleaning = self.dataset.cleaning
         if constraints := params.get("monotonic_cst"):
-            unused = {one.name for at, one in enumerate(cleaning.columns) if at not in cleaning.used}
+            unused = {
+                one.name for at, one in enumerate(cleaning.columns) if at not in cleaning.used
+            }
             gone = unused & set(self.dataset.profile.suspects)
             if isinstance(constraints, list) and gone:
-                raise InputError("Give `monotonic_cst` by name, as the model is also fitted without suspects.")
+                raise InputError(
+                    "Give `monotonic_cst` by name, as the model is also fitted without suspects."
+                )
             if isinstance(constraints, dict):
                 gone = set(map(header_key, gone))
                 kept = {key: one for key, one in constraints.items() if header_key(key) not in gone}

@@ -68,7 +68,7 @@ class Ensemble(NamedTuple):
         return LINKS[self.link].outputs(raw)
 
     def impurity_importance(self, n_columns: int, entropy: bool) -> Array:
-        """Trees that are averaged count alike. Of trees that are summed, each counts by its gain."""
+        """Trees that are averaged count alike. Those that are summed count by their gain."""
         return impurity_importance(self.trees, n_columns, entropy, alike=self.link == "mean")
 
     def _for_each_output(self, raw: Array) -> Array:
@@ -79,4 +79,6 @@ class Ensemble(NamedTuple):
         return self._for_each_output(shap_values(self.trees, X, threads, self._divisor))
 
     def expected_value(self) -> Array:
-        return self._for_each_output(expected_value(self.trees) * (self.trees.n_trees / self._divisor))
+        return self._for_each_output(
+            expected_value(self.trees) * (self.trees.n_trees / self._divisor)
+        )

@@ -42,10 +42,26 @@ class Training:
     part_of: tuple["Training", Array] | None = None  # more rows, and which of them these are
 
     @classmethod
-    def of(cls, X: Array, n_levels: Array, target: Array, n_classes: int, weights: Array, threads: int = 1) -> "Training":
+    def of(
+        cls,
+        X: Array,
+        n_levels: Array,
+        target: Array,
+        n_classes: int,
+        weights: Array,
+        threads: int = 1,
+    ) -> "Training":
         """Rows that are not related."""
         layout = Layout(len(weights), target.astype(np.intp) if n_classes else None)
-        return cls(frozen(X, np.float64), n_levels, frozen(target, np.float64), n_classes, weights, layout, threads)
+        return cls(
+            frozen(X, np.float64),
+            n_levels,
+            frozen(target, np.float64),
+            n_classes,
+            weights,
+            layout,
+            threads,
+        )
 
     @cached_property
     def data(self) -> Encoded:
@@ -63,7 +79,9 @@ class Training:
     def take(self, rows: Array) -> "Training":
         X, target = (frozen(one.take(rows, axis=0), np.float64) for one in (self.X, self.target))
         weights, layout = self.weights[rows], self.layout.take(rows)
-        return replace(self, X=X, target=target, weights=weights, layout=layout, part_of=(self, rows))
+        return replace(
+            self, X=X, target=target, weights=weights, layout=layout, part_of=(self, rows)
+        )
 
     def held_out(self, rows: Array | slice) -> HeldOut:
         return HeldOut(self.X[rows], self.target[rows], self.weights[rows])

@@ -281,6 +281,8 @@ def learning(subject: Subject, curves: list[LearningCurve]) -> Figure:
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     plain_numbers(axes.yaxis)
     rows = "Held-out" if curves[0].is_held_out else "Training"
-    panels.label(axes, f"Learning curve of {subject.model}", "Rounds", f"{rows} loss, relative to guessing")
+    panels.label(
+        axes, f"Learning curve of {subject.model}", "Rounds", f"{rows} loss, relative to guessing"
+    )
     panels.legend(handles, labels)
     return panels.figure

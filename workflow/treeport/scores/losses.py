@@ -133,5 +133,10 @@ class LogLoss(Loss):
 def loss_named(name: str, n_classes: int, quantile: float) -> Loss:
     if n_classes:
         return BinaryLogLoss() if n_classes == 2 else LogLoss(n_classes)
-    plain = {"squared_error": SquaredError, "absolute_error": AbsoluteError, "poisson": Poisson, "gamma": Gamma}
+    plain = {
+        "squared_error": SquaredError,
+        "absolute_error": AbsoluteError,
+        "poisson": Poisson,
+        "gamma": Gamma,
+    }
     return Quantile(quantile) if name == "quantile" else plain[name]()

@@ -4,6 +4,7 @@ pyproject.toml bounds both versions for the sake of this file. Check it before r
 """
 
 import hashlib
+import os
 import pickle
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -13,7 +14,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic
 
@@ -87,7 +88,7 @@ def when_compiling(notify: Callable[[], None]) -> AbstractContextManager[None]:
 
 
 def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, length: int) -> Any:
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+    first = _address(context, builder, kind, array, start)
     return builder.bitcast(
         first, ir.VectorType(context.get_data_type(kind.dtype), length).as_pointer()
     )
@@ -125,3 +126,58 @@ def vector_count_below(length: int) -> Any:
         return types.intp(keys, types.intp, types.int32), generate
 
     return count
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+
+
+@intrinsic
+def pair_add(_: Any, sums: Any, at: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        target = _vector_at(context, builder, sums, given[0], given[1], 2)
+        terms = ir.VectorType(ir.IntType(64), 2)(None)
+        for lane in range(2):
+            terms = builder.insert_element(terms, given[2 + lane], ir.IntType(32)(lane))
+        builder.store(builder.add(builder.load(target, align=8), terms), target, align=8)
+
+    return types.void(sums, types.intp, types.int64, types.int64), generate
+
+
+@intrinsic
+def cache_prefetch(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *given), cgutils.voidptr_t)
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # to read, soon, as data
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
+def atomic_store(_: Any, array: Any, at: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        builder.store_atomic(given[2], _address(context, builder, array, *given[:2]), "release", 8)
+
+    return types.void(array, types.intp, types.int64), generate
+
+
+@intrinsic
+def atomic_load(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        address = _address(context, builder, array, *given)
+        return builder.load_atomic(address, "acquire", 8, typ=ir.IntType(64))
+
+    return types.int64(array, types.intp), generate
+
+
+@intrinsic
+def thread_yield(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        name = "SwitchToThread" if os.name == "nt" else "sched_yield"
+        kind = ir.FunctionType(ir.IntType(32), [])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+
+    return types.void(), generate

@@ -1,6 +1,6 @@
 """Work on several numbers at once, where numba does not find the way by itself.
 
-The two operations use LLVM's portable vectors, and so suit whatever processor compiles them.
+The operations use LLVM's portable vectors, and so suit whatever processor compiles them.
 """
 
 import math
@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from treeport.trees.compiled import Array, compiled_as
-from treeport.trees.numba_internals import vector_add, vector_count_below
+from treeport.trees.numba_internals import cache_prefetch, pair_add, vector_add, vector_count_below
 
 LANES = 32
 CACHE_LINE = 8  # in float64
@@ -32,3 +32,14 @@ def empty_aligned(shape: tuple[int, ...]) -> Array:
     room = np.empty(size + CACHE_LINE)
     start = -(room.ctypes.data // room.itemsize) % CACHE_LINE
     return room[start : start + size].reshape(shape)
+
+
+@compiled_as(pair_add)
+def add_pair(sums: Array, at: int, first: int, second: int) -> None:
+    """The sums must be contiguous int64."""
+    sums[at : at + 2] += (first, second)
+
+
+@compiled_as(cache_prefetch)
+def prefetch(array: Array, at: int) -> None:
+    """Start to bring this place of a contiguous array into the cache."""

@@ -84,7 +84,9 @@ def _find_edges(values: Array, most: int, widest: Array, edges: Array) -> int:
 
 
 @kernel
-def _bin_numbers(values: Array, ordered: Array, most: int, widest: Array, edges: Array, bins: Array) -> int:
+def _bin_numbers(
+    values: Array, ordered: Array, most: int, widest: Array, edges: Array, bins: Array
+) -> int:
     n_known = len(ordered)
     while n_known and ordered[n_known - 1] != ordered[n_known - 1]:
         n_known -= 1
@@ -138,7 +140,11 @@ def _byte_columns(values: Array, n_levels: int, most: int) -> list[_ByteColumn]:
     edges = np.zeros(MOST_BINS)
     if not n_levels:
         bins, widest = np.empty(len(values), np.uint8), np.empty(_WIDE_STEPS + 1)
-        return [_ByteColumn(bins, _bin_numbers(values, np.sort(values), most, widest, edges, bins), edges)]
+        return [
+            _ByteColumn(
+                bins, _bin_numbers(values, np.sort(values), most, widest, edges, bins), edges
+            )
+        ]
     ranks = np.empty(len(values), np.intp)
     _ranks_of(values, ranks)
     tables = _category_tables(ranks, n_levels, MOST_BINS - 1)
@@ -167,4 +173,6 @@ def bin_columns(X: Array, n_levels: Array, most: int, threads: int = 1) -> Bins:
         is_category=frozen([one.of_rank is not None for one in columns], np.bool_),
         edges=frozen([one.edges for one in columns], np.float64),
     )
-    return Bins(binned, {at: one.of_rank for at, one in enumerate(columns) if one.of_rank is not None})
+    return Bins(
+        binned, {at: one.of_rank for at, one in enumerate(columns) if one.of_rank is not None}
+    )

@@ -4,13 +4,14 @@ import threading
 
 import numpy as np
 
+from treeport.cores import usable_cores
 from treeport.trees.boost.bins import Bins
 from treeport.trees.boost.gradients import LOGISTIC, PINBALL
 from treeport.trees.boost.grower import Grown, grow_rounds
 from treeport.trees.boost.meeting import GONE, STEP
 from treeport.trees.boost.workspace import NODE_STATE, SPLIT, Problem, Rules, allocate
 from treeport.trees.compiled import Array, frozen
-from treeport.trees.nodes import MISSING_LEFT, LEAF_NODE, NO_CLASSES, NODE, SUBSET, Trees, stretches
+from treeport.trees.nodes import LEAF_NODE, MISSING_LEFT, NO_CLASSES, NODE, SUBSET, Trees, stretches
 
 _CELLS_PER_THREAD = 30_000
 _CELLS_AT_ONCE = 500_000_000  # so that Ctrl-C is heard between calls of the kernel
@@ -20,11 +21,23 @@ _HISTOGRAM_BYTES = 1 << 31
 
 class Booster:
     def __init__(
-        self, bins: Bins, rules: Rules, target: Array, weights: Array, roles: Array, direction: Array, start: Array, threads: int = 1
+        self,
+        bins: Bins,
+        rules: Rules,
+        target: Array,
+        weights: Array,
+        roles: Array,
+        direction: Array,
+        start: Array,
+        threads: int = 1,
     ) -> None:
         """`start` is each output's score before the first tree, and `direction` is by column."""
         self._bins, binned, n_rows = bins, bins.binned, len(target)
-        most = min(n_rows // rules.min_rows, 1 << min(rules.max_depth, 30), _HISTOGRAM_BYTES // (16 * binned.starts[-1]))
+        most = min(
+            n_rows // rules.min_rows,
+            1 << min(rules.max_depth, 30),
+            _HISTOGRAM_BYTES // (16 * binned.starts[-1]),
+        )
         self._rules = rules._replace(max_leaves=int(max(2, min(rules.max_leaves, most))))
         scores = np.exp(start) if rules.gradient >= LOGISTIC else start
         self._problem = Problem(
@@ -36,8 +49,17 @@ class Booster:
             scores=np.repeat(scores[:, None], n_rows, axis=1),
         )
         # A leaf's quantile needs all its rows in one place.
-        threads = 1 if rules.gradient == PINBALL else min(threads, binned.by_row.size // _CELLS_PER_THREAD)
-        self._shared, self._owns = allocate(binned, len(start), self._rules.max_leaves, max(threads, 1))
+        threads = (
+            1
+            if rules.gradient == PINBALL
+            else min(threads, binned.by_row.size // _CELLS_PER_THREAD)
+        )
+        self._shared, self._owns = allocate(
+            binned,
+            len(start),
+            self._rules.max_leaves,
+            min(threads, usable_cores()) if threads > 1 else 1,
+        )
         self._grown: list[Grown] = []
         self.n_rounds = 0
 
@@ -49,7 +71,15 @@ class Booster:
     def _run(self, grown: Grown) -> None:
         def work(thread: int) -> None:
             own = self._owns[thread]
-            grow_rounds(self._bins.binned, self._problem, self._rules, self._shared, own, self.n_rounds, grown)
+            grow_rounds(
+                self._bins.binned,
+                self._problem,
+                self._rules,
+                self._shared,
+                own,
+                self.n_rounds,
+                grown,
+            )
 
         helpers = [threading.Thread(target=work, args=(one,)) for one in range(1, len(self._owns))]
         try:
@@ -68,7 +98,11 @@ class Booster:
         while n_rounds:
             some = min(n_rounds, max(1, at_once // n_outputs))
             room = some * n_outputs * n_nodes
-            grown = Grown(np.empty(room, NODE_STATE), np.empty(room, SPLIT), np.empty(some * n_outputs, np.int64))
+            grown = Grown(
+                np.empty(room, NODE_STATE),
+                np.empty(room, SPLIT),
+                np.empty(some * n_outputs, np.int64),
+            )
             self._run(grown)
             used = grown.sizes.sum()
             self._grown.append(Grown(grown.nodes[:used], grown.splits[:used], grown.sizes))
@@ -80,7 +114,9 @@ class Booster:
         for column, of_rank in self._bins.of_rank.items():
             own = np.flatnonzero(splits["column"] == column)
             bits = np.zeros((len(own), -(-len(of_rank) // 32) * 32), np.uint8)
-            bits[:, : len(of_rank)] = np.unpackbits(splits["goes_right"][own], axis=1, bitorder="little")[:, of_rank]
+            bits[:, : len(of_rank)] = np.unpackbits(
+                splits["goes_right"][own], axis=1, bitorder="little"
+            )[:, of_rank]
             words = np.packbits(bits, axis=1, bitorder="little").view("<i4")
             entries.append((own, np.column_stack([np.full(len(own), len(of_rank) - 1), words])))
             lengths[own] = 1 + words.shape[1]
@@ -95,22 +131,32 @@ class Booster:
         binned, n_outputs = self._bins.binned, len(self._problem.scores)
         sizes = np.concatenate([one.sizes for one in self._grown])[: n_rounds * n_outputs]
         # Joined as bytes, since numpy copies records a field at a time.
-        states = np.concatenate([one.nodes.view(np.uint8) for one in self._grown]).view(NODE_STATE)[: sizes.sum()]
+        states = np.concatenate([one.nodes.view(np.uint8) for one in self._grown]).view(NODE_STATE)[
+            : sizes.sum()
+        ]
         splits = np.concatenate([one.splits.view(np.uint8) for one in self._grown]).view(SPLIT)
         tree_of, nodes = np.repeat(np.arange(len(sizes)), sizes), np.zeros(len(states), NODE)
         inner, leaves = np.flatnonzero(states["child"]), np.flatnonzero(states["child"] == 0)
-        node_starts, value_starts = (np.append(0, np.cumsum(one)) for one in (sizes, (sizes + 1) // 2))
+        node_starts, value_starts = (
+            np.append(0, np.cumsum(one)) for one in (sizes, (sizes + 1) // 2)
+        )
 
         as_leaves = nodes.view(LEAF_NODE)
-        as_leaves["weight"][leaves] = as_leaves["rows"][leaves] = np.maximum(states["rows"][leaves], 1)
+        as_leaves["weight"][leaves] = as_leaves["rows"][leaves] = np.maximum(
+            states["rows"][leaves], 1
+        )
         as_leaves["value"][leaves] = np.arange(len(leaves)) - value_starts[tree_of[leaves]]
         nodes["child"][inner], columns = states["child"][inner], splits["column"][inner]
         nodes["column"][inner] = binned.source[columns]
         numbers, subsets = inner[~binned.is_category[columns]], inner[binned.is_category[columns]]
         nodes["kind"][numbers] = MISSING_LEFT + splits["missing_right"][numbers]
-        nodes["threshold"][numbers] = binned.edges[splits["column"][numbers], splits["bin"][numbers]]
+        nodes["threshold"][numbers] = binned.edges[
+            splits["column"][numbers], splits["bin"][numbers]
+        ]
         routes, firsts, route_starts = self._routes(splits[subsets], tree_of[subsets], len(sizes))
         nodes["kind"][subsets], nodes["threshold"][subsets] = SUBSET, firsts
         starts = np.column_stack([node_starts, value_starts, route_starts])
         outputs = np.arange(len(sizes)) % n_outputs
-        return Trees.of(nodes, states["value"][leaves] * factor, NO_CLASSES, routes, outputs, n_outputs, starts)
+        return Trees.of(
+            nodes, states["value"][leaves] * factor, NO_CLASSES, routes, outputs, n_outputs, starts
+        )

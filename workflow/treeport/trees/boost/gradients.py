@@ -16,7 +16,9 @@ _SLACK = 8.0  # how far the largest value may shrink before the scale follows it
 
 
 @inline
-def _slopes(gradient: int, score: float, total: float, target: float, label: int, quantile: float) -> tuple[float, float]:
+def _slopes(
+    gradient: int, score: float, total: float, target: float, label: int, quantile: float
+) -> tuple[float, float]:
     if gradient == SQUARED:
         return score - target, 1.0
     if gradient == PINBALL:
@@ -36,9 +38,15 @@ def _limits(problem: Problem) -> tuple[float, float]:
 
 
 @inline
-def _write_cells(gradient: int, problem: Problem, rules: Rules, shared: Shared, own: Own, output: int) -> None:
+def _write_cells(
+    gradient: int, problem: Problem, rules: Rules, shared: Shared, own: Own, output: int
+) -> None:
     rows = slice(own.start, own.stop)
-    scores, target, weights = problem.scores[output][rows], problem.target[rows], problem.weights[rows]
+    scores, target, weights = (
+        problem.scores[output][rows],
+        problem.target[rows],
+        problem.weights[rows],
+    )
     cells, totals = shared.cells[2 * own.start :], shared.totals[rows]
     (most_g, most_h), bits = _limits(problem), problem.count_bits
     scale_g, scale_h = own.scales[output, 0], own.scales[output, 1]

@@ -14,7 +14,16 @@ from treeport.trees.boost.histograms import count_rows, gather_column, subtract_
 from treeport.trees.boost.leaves import finish_tree
 from treeport.trees.boost.meeting import SUM_G, SUM_H, meet
 from treeport.trees.boost.splits import Node, offer_categories, offer_threshold
-from treeport.trees.boost.workspace import FOLLOWED, LEARNED, LINE, NO_SPLIT, Own, Problem, Rules, Shared
+from treeport.trees.boost.workspace import (
+    FOLLOWED,
+    LEARNED,
+    LINE,
+    NO_SPLIT,
+    Own,
+    Problem,
+    Rules,
+    Shared,
+)
 from treeport.trees.compiled import Array, inline, kernel, subroutine
 from treeport.trees.sampling import derive, uniform
 
@@ -91,18 +100,42 @@ def _may_split(rules: Rules, own: Own, index: int) -> bool:
 
 
 @subroutine
-def _search(binned: Binned, problem: Problem, rules: Rules, shared: Shared, own: Own, tree: _Tree, small: int, large: int) -> None:
+def _search(
+    binned: Binned,
+    problem: Problem,
+    rules: Rules,
+    shared: Shared,
+    own: Own,
+    tree: _Tree,
+    small: int,
+    large: int,
+) -> None:
     """Find the best split of a node whose rows are counted, and of its larger sibling if any."""
     n_columns, unit = len(tree.columns), own.scales[tree.output, 1] * 2.0**problem.count_bits
-    places = range(n_columns * own.thread // own.n_threads, n_columns * (own.thread + 1) // own.n_threads)
+    places = range(
+        n_columns * own.thread // own.n_threads, n_columns * (own.thread + 1) // own.n_threads
+    )
     counted = shared.histograms[own.nodes[small]["slot"]]
     for index in (small, large):
         if index == NO_SPLIT:
             break
-        state, best, seed = own.nodes[index], shared.offers[own.thread, index], derive(tree.seed, index)
+        state, best, seed = (
+            own.nodes[index],
+            shared.offers[own.thread, index],
+            derive(tree.seed, index),
+        )
         histogram, mask = shared.histograms[state["slot"]], (1 << problem.count_bits) - 1
         score = np.float64(state["g"]) ** 2 / (state["h"] - state["rows"] + rules.l2 * unit)
-        node = Node(state["g"], state["h"], mask, rules.min_rows, _LEAST_HESSIAN * unit, rules.l2 * unit, score, tree.noise)
+        node = Node(
+            state["g"],
+            state["h"],
+            mask,
+            rules.min_rows,
+            _LEAST_HESSIAN * unit,
+            rules.l2 * unit,
+            score,
+            tree.noise,
+        )
         best["gain"], may_split = 0.0, _may_split(rules, own, index)
         _draw(own.drawn[:n_columns], rules.node_columns, seed)
         for place in places:
@@ -115,9 +148,20 @@ def _search(binned: Binned, problem: Problem, rules: Rules, shared: Shared, own:
             if not (may_split and own.drawn[place]):
                 continue
             if binned.is_category[column]:
-                offer_categories(node, histogram[start:stop], column, rules.category_guard, own, best)
+                offer_categories(
+                    node, histogram[start:stop], column, rules.category_guard, own, best
+                )
             else:
-                offer_threshold(node, histogram[start:stop], column, problem.direction[column], rules.n_thresholds, derive(seed, _THRESHOLDS), own, best)
+                offer_threshold(
+                    node,
+                    histogram[start:stop],
+                    column,
+                    problem.direction[column],
+                    rules.n_thresholds,
+                    derive(seed, _THRESHOLDS),
+                    own,
+                    best,
+                )
     meet(shared, own)
     for index in (small, large):
         for thread in range(own.n_threads if index != NO_SPLIT else 0):
@@ -140,7 +184,9 @@ def _divide(bins: Array, sides: Array, rows: Array, spare: Array) -> int:
 
 
 @inline
-def _split(binned: Binned, problem: Problem, shared: Shared, own: Own, index: int, child: int) -> None:
+def _split(
+    binned: Binned, problem: Problem, shared: Shared, own: Own, index: int, child: int
+) -> None:
     node, split = own.nodes[index], own.splits[index]
     column, left, right = split["column"], own.nodes[child], own.nodes[child + 1]
     sides = own.sides[: binned.starts[column + 1] - binned.starts[column]]
@@ -152,7 +198,10 @@ def _split(binned: Binned, problem: Problem, shared: Shared, own: Own, index: in
         sides[MISSING_BIN] = split["missing_right"]
     own.nodes[child] = own.nodes[child + 1] = node
     bins, spare = binned.by_column[column], shared.spare[own.nodes[0]["start"] :]
-    learned, followed = shared.members[node["start"] : node["stop"]], shared.members[node["first"] : node["end"]]
+    learned, followed = (
+        shared.members[node["start"] : node["stop"]],
+        shared.members[node["first"] : node["end"]],
+    )
     left["stop"] = right["start"] = node["start"] + _divide(bins, sides, learned, spare)
     left["end"] = right["first"] = node["first"] + _divide(bins, sides, followed, spare)
     left["g"], right["g"] = split["left_g"], node["g"] - split["left_g"]
@@ -188,7 +237,9 @@ def _best_leaf(own: Own, n_nodes: int) -> int:
 
 
 @inline
-def _grow_tree(binned: Binned, problem: Problem, rules: Rules, shared: Shared, own: Own, tree: _Tree) -> int:
+def _grow_tree(
+    binned: Binned, problem: Problem, rules: Rules, shared: Shared, own: Own, tree: _Tree
+) -> int:
     n_nodes, small, large = 1, 0, NO_SPLIT
     while True:
         is_full = n_nodes + 2 > 2 * rules.max_leaves
@@ -213,7 +264,13 @@ def _grow_tree(binned: Binned, problem: Problem, rules: Rules, shared: Shared, o
 
 @kernel
 def grow_rounds(
-    binned: Binned, problem: Problem, rules: Rules, shared: Shared, own: Own, first_round: int, grown: Grown
+    binned: Binned,
+    problem: Problem,
+    rules: Rules,
+    shared: Shared,
+    own: Own,
+    first_round: int,
+    grown: Grown,
 ) -> None:
     """Grow a tree for each output in turn, until `grown.sizes` is filled."""
     n_outputs, n_written = len(problem.scores), 0
@@ -228,5 +285,8 @@ def grow_rounds(
         finish_tree(problem, rules, shared, own, n_nodes, output)
         if own.thread == 0:
             for node in range(n_nodes):
-                grown.nodes[n_written + node], grown.splits[n_written + node] = own.nodes[node], own.splits[node]
+                grown.nodes[n_written + node], grown.splits[n_written + node] = (
+                    own.nodes[node],
+                    own.splits[node],
+                )
             grown.sizes[index], n_written = n_nodes, n_written + n_nodes

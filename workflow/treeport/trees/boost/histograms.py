@@ -3,8 +3,8 @@
 import numpy as np
 
 from treeport.trees.boost.bins import Binned
-from treeport.trees.boost.primitives import add_pair, prefetch
 from treeport.trees.compiled import Array, inline, subroutine
+from treeport.trees.simd import add_pair, prefetch
 
 _AHEAD = 16  # rows; those of a deep node lie far apart, and memory is slow to bring them
 _COLUMNS_AT_ONCE = 64  # their bins stay in the cache while all rows pass

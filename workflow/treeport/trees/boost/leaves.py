@@ -45,7 +45,9 @@ def _quantile_of_residuals(problem: Problem, rows: Array, quantile: float) -> fl
 
 
 @inline
-def _find_values(problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int) -> None:
+def _find_values(
+    problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int
+) -> None:
     for index in range(n_nodes - 1, -1, -1):
         node = own.nodes[index]
         if rules.gradient != PINBALL:  # Newton's step
@@ -53,10 +55,14 @@ def _find_values(problem: Problem, rules: Rules, shared: Shared, own: Own, n_nod
             node["value"] = -node["g"] / own.scales[output, 0] / h if h > 0 else 0.0
         elif node["child"]:
             left, right = own.nodes[node["child"]], own.nodes[node["child"] + 1]
-            node["value"] = (left["value"] * left["rows"] + right["value"] * right["rows"]) / node["rows"]
+            node["value"] = (left["value"] * left["rows"] + right["value"] * right["rows"]) / node[
+                "rows"
+            ]
         else:
             rows = shared.members[node["start"] : node["stop"]]
-            node["value"] = _quantile_of_residuals(problem, rows, rules.quantile) if len(rows) else 0.0
+            node["value"] = (
+                _quantile_of_residuals(problem, rows, rules.quantile) if len(rows) else 0.0
+            )
 
 
 @inline
@@ -74,11 +80,16 @@ def _keep_directions(problem: Problem, own: Own, n_nodes: int) -> None:
             if direction:
                 lower, upper = (left, right) if direction > 0 else (right, left)
                 lower["high"] = upper["low"] = middle = left["value"] / 2 + right["value"] / 2
-                lower["value"], upper["value"] = min(lower["value"], middle), max(upper["value"], middle)
+                lower["value"], upper["value"] = (
+                    min(lower["value"], middle),
+                    max(upper["value"], middle),
+                )
 
 
 @subroutine
-def finish_tree(problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int) -> None:
+def finish_tree(
+    problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int
+) -> None:
     _find_values(problem, rules, shared, own, n_nodes, output)
     _keep_directions(problem, own, n_nodes)
     scores, multiplies = problem.scores[output], rules.gradient >= LOGISTIC
@@ -93,7 +104,9 @@ def finish_tree(problem: Problem, rules: Rules, shared: Shared, own: Own, n_node
             rows = shared.members[start:stop]
             if multiplies:
                 for i in range(len(rows)):
-                    scores[rows[i]] = min(max(scores[rows[i]] * factor, 1 / _LARGEST_SCORE), _LARGEST_SCORE)
+                    scores[rows[i]] = min(
+                        max(scores[rows[i]] * factor, 1 / _LARGEST_SCORE), _LARGEST_SCORE
+                    )
             else:
                 for i in range(len(rows)):
                     scores[rows[i]] += value

@@ -53,7 +53,9 @@ def _is_left_larger(node: Node, left_h: int) -> bool:
 
 
 @inline
-def _best_of_all(node: Node, sums: Array, less_g: int, less_h: int, direction: float, gains: Array) -> float:
+def _best_of_all(
+    node: Node, sums: Array, less_g: int, less_h: int, direction: float, gains: Array
+) -> float:
     top = np.int64(0)
     for i in range(len(sums) >> 1):
         score = gains[i] = _score(node, sums[2 * i] - less_g, sums[2 * i + 1] - less_h, direction)
@@ -77,7 +79,14 @@ def _drawn_bin(node: Node, sums: Array, chance: float) -> int:
 
 @inline
 def offer_threshold(
-    node: Node, sums: Array, column: int, direction: float, n_drawn: int, seed: int, own: Own, best: Any
+    node: Node,
+    sums: Array,
+    column: int,
+    direction: float,
+    n_drawn: int,
+    seed: int,
+    own: Own,
+    best: Any,
 ) -> None:
     has_missing = sums[1] != 0
     for missing_right in range(1 + has_missing):
@@ -86,7 +95,9 @@ def offer_threshold(
         if 0 < 2 * n_drawn < (len(sums) >> 1) - 2:
             for draw in range(n_drawn):
                 one = max(_drawn_bin(node, sums, uniform(seed, column << 8 | draw)), 1)
-                own_score = _score(node, sums[2 * one] - less_g, sums[2 * one + 1] - less_h, direction)
+                own_score = _score(
+                    node, sums[2 * one] - less_g, sums[2 * one + 1] - less_h, direction
+                )
                 at, score = (one, own_score) if own_score > score else (at, score)
         else:
             score = _best_of_all(node, sums[2:], less_g, less_h, direction, own.gains)

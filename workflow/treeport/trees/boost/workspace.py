@@ -89,7 +89,9 @@ class Own(NamedTuple):
     sides: Array
 
 
-def allocate(binned: Binned, n_outputs: int, max_leaves: int, n_threads: int) -> tuple[Shared, list[Own]]:
+def allocate(
+    binned: Binned, n_outputs: int, max_leaves: int, n_threads: int
+) -> tuple[Shared, list[Own]]:
     (n_rows, n_columns), width, n_nodes = binned.by_row.shape, 2 * binned.starts[-1], 2 * max_leaves
     shared = Shared(
         cells=_aligned(1, 2 * n_rows)[0],
