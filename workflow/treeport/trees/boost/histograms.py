@@ -37,7 +37,7 @@ def count_rows(binned: Binned, cells: Array, rows: Array, columns: Array, counte
                     row = rows[np.uint64(4 * four + _AHEAD + later)]
                     prefetch(binned.by_row[row], some[0])
                     prefetch(binned.by_row[row], some[len(some) - 1])
-                    prefetch(cells, 2 * np.int64(row))
+                    prefetch(cells, row << 1)
             _count_four(binned, cells, rows[4 * four :], some, counted)
     for row in rows[4 * n_fours :]:
         for column in columns:
