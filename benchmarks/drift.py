@@ -112,7 +112,7 @@ def power(rng: np.random.Generator, case: Case, name: str, n_runs: int) -> float
 
 
 def drift(options: Any) -> None:
-    rng, sizes = np.random.default_rng(options.seed), (1, 10, 100, 1000, 20_000)
+    rng, sizes = np.random.default_rng(options.seed), (1, 10, 100, 1000, 12_000)
     titles = (f"{size:,} new rows" for size in sizes)
     heading(f"False alarms, in {_RUNS} runs each", "Design", "Training rows", "Columns", *titles)
     designs = [("rows", 30, 12), ("rows", 300, 1), ("rows", 300, 60), ("rows", 10_000, 12)]

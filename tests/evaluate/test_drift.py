@@ -114,6 +114,23 @@ def test_the_next_weeks_of_a_series_are_quiet_unless_its_units_change(tmp_path):
     assert found.startswith("heat is typically")
 
 
+def test_a_series_reports_a_broken_feed_and_a_new_category(tmp_path):
+    rng, hours = np.random.default_rng(0), np.arange(3000)
+    waves = {
+        f"x{period}": np.sin(hours / period) + rng.normal(0, 0.2, 3000) for period in (7, 9, 11)
+    }
+    table = pd.DataFrame(waves).assign(t=hours, mode=np.where(hours // 40 % 2, "on", "off"))
+    table = table.assign(batch=[f"b{one}" for one in hours // 100], y=rng.normal(size=3000))
+    model = fitted(tmp_path, table[:2800], "y", split={"time": "t"}, **SMALL)[0]
+    later = table[2800:].copy()
+    assert shifts(model, later) == []
+    later.loc[2900:, "x7"], later.loc[2950:, "mode"] = np.nan, "idle"
+    assert [note.split()[:3] for note in shifts(model, later)] == [
+        ["x7", "is", "missing"],
+        ["mode", "is", "'idle',"],
+    ]
+
+
 def test_the_titanics_other_passengers_are_quiet(tmp_path):
     model = fitted(tmp_path, ROOT / "data/titanic.csv", "Survived", **SMALL)[0]
     assert shifts(model, ROOT / "data/titanic_unlabelled.csv") == []

@@ -57,10 +57,9 @@ class ColumnSummary(Struct, omit_defaults=True):
     unseen: Rates | None = None  # how often a fresh row is expected to bring a new category
 
     @property
-    def wandering(self) -> list[Rates]:
-        """The rates that may come and go in time. A first missing value is always news."""
-        own = [self.zero, self.unseen, self.missing if any(self.missing.proportions) else None]
-        return [*filter(None, own), *(one.rates for one in (self.numbers, self.categories) if one)]
+    def of_values(self) -> list[Rates]:
+        rates = [one.rates for one in (self.numbers, self.categories) if one]
+        return [*rates, self.zero] if self.zero else rates
 
     def fits(self, column: Column) -> bool:
         """Whether a summary that came from a file is sound."""
@@ -122,14 +121,18 @@ def _rounded(value: float, spread: float, rounding: str) -> float:
     return min(max(float(rounded), -LARGEST), LARGEST)
 
 
-def _share_runs(summaries: list[ColumnSummary]) -> None:
+def _share_runs(summaries: list[ColumnSummary], n_rows: int) -> None:
     """One event may show too little of how its column wanders, and one column of its table."""
-    by_column = [own for summary in summaries if (own := summary.wandering)]
-    longest = [max(rates.run for rates in own) for own in by_column]
+    summaries = [summary for summary in summaries if summary.of_values]
+    longest = [max(rates.run for rates in summary.of_values) for summary in summaries]
     typical = float(np.median(longest or 1))
-    for own, run in zip(by_column, longest, strict=True):
-        for rates in own:
-            rates.run = max(run, typical)
+    for summary, run in zip(summaries, longest, strict=True):
+        shared = summary.of_values
+        if typical > 1 and n_rows < _ENOUGH_RUNS * typical:  # too short to have met rare things
+            shared += filter(None, [summary.unseen])
+            shared += [summary.missing] if any(summary.missing.proportions) else []
+        for rates in shared:
+            rates.run = max(rates.run, run, typical)
 
 
 class _Summariser:
@@ -176,6 +179,10 @@ class _Summariser:
         is_alone[known] = np.bincount(codes, owners != an_owner[codes])[codes] == 0
         rates = self._rates(is_alone[None], known)
         rates.n_units = max(rates.n_units / 2, 1)  # it varies up to twice as much as a proportion
+        for order in self._orders:  # where categories have come with time, more will
+            in_time = values[order[known[order]]]
+            came_late = ~np.isin(in_time, in_time[: len(in_time) // 2])
+            rates.run = max(rates.run, _run_length(came_late[None]))
         return rates
 
     def column(self, column: Column, values: Array, tells_time: bool) -> ColumnSummary:
@@ -209,6 +216,6 @@ def summarise(
         summariser.column(column, values[:, place].copy(), place in calendar)
         for place, column in enumerate(cleaning.columns)
     ]
-    _share_runs(columns)
+    _share_runs(columns, len(values))
     n_units = len(values) if groups is None else n_whole_groups(groups)
     return TrainingSummary(columns, round(len(values) / n_units, 2))
