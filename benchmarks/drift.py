@@ -116,8 +116,9 @@ def drift(options: Any) -> None:
     titles = (f"{size:,} new rows" for size in sizes)
     heading(f"False alarms, in {_RUNS} runs each", "Design", "Training rows", "Columns", *titles)
     designs = [("rows", 30, 12), ("rows", 300, 1), ("rows", 300, 60), ("rows", 10_000, 12)]
-    for design in ("groups", "unnamed groups", "time"):
+    for design in ("groups", "unnamed groups"):
         designs += [(design, 300, 12), (design, 5000, 12)]
+    designs += [("time", n_train, 12) for n_train in (60, 300, 1000, 5000)]
     for design, n_train, n_columns in designs:
         cases = (Case(n_train, size, n_columns, design) for size in sizes)
         rates = (f"{false_alarms(rng, case, _RUNS):.1%}" for case in cases)

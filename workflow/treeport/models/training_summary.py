@@ -126,11 +126,14 @@ def _share_runs(summaries: list[ColumnSummary], n_rows: int) -> None:
     summaries = [summary for summary in summaries if summary.of_values]
     longest = [max(rates.run for rates in summary.of_values) for summary in summaries]
     typical = float(np.median(longest or 1))
+    is_short = typical > 1 and n_rows < _ENOUGH_RUNS * typical
     for summary, run in zip(summaries, longest, strict=True):
         shared = summary.of_values
-        if typical > 1 and n_rows < _ENOUGH_RUNS * typical:  # too short to have met rare things
+        if is_short:  # it may not have met what comes and goes rarely
             shared += filter(None, [summary.unseen])
             shared += [summary.missing] if any(summary.missing.proportions) else []
+        if summary.missing.run > 1:
+            summary.missing.run = max(summary.missing.run, typical)
         for rates in shared:
             rates.run = max(rates.run, run, typical)
 
