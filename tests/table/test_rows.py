@@ -53,7 +53,10 @@ def test_empty_rows_are_predicted_but_not_blank_lines_or_the_end(
     monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", chunk)
     unknown = model.predict(pd.DataFrame({"age": [None], "weight": [None]}))[0]
     text = "age,weight\n" + "21,60\n,\n\nNA,NA\n49,60\n" * 9 + ",\n\n" * 20
-    assert predicted(tmp_path, model, text) == (["no", unknown, unknown, "yes"] * 9, "")
+    answers, notes = predicted(tmp_path, model, text)
+    assert answers == ["no", unknown, unknown, "yes"] * 9
+    assert "age is missing in 50% of the rows" in notes
+    assert "skipped" not in notes
 
 
 def test_a_blank_line_in_one_column_is_a_missing_value(tmp_path):
