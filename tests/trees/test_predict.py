@@ -49,6 +49,6 @@ def test_any_number_of_rows_gets_the_trees_added_in_order(n_classes, n_levels):
     sums = np.zeros((len(X), trees.n_outputs))
     for tree, reached in zip(trees.each(), leaves, strict=True):
         sums += summarise(tree).values_at(reached)
-    for n_rows in (1, 11, 12, 33, 513, 600):
+    for n_rows in (1, 5, 12, 33, 513, 600):
         assert (find_leaves(trees, X[:n_rows]) == leaves[:, :n_rows]).all()
         assert (predict(trees, X[:n_rows], divisor=1) == sums[:n_rows]).all()

@@ -93,6 +93,14 @@ def _pass_numbers(tree: Trees, X: Array, walkers: Array, any_missing: bool) -> N
         walkers[i] = (np.int64(node["child"]) + branch) << 32 | row
 
 
+@inline
+def _pass_categories(tree: Trees, X: Array, walkers: Array, moved: Array) -> None:
+    for i in range(len(walkers)):
+        row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
+        branch = _category_branch(node, tree.routes, X[row, node["column"]])
+        moved[i] = (np.int64(node["child"]) + branch) << 32 | row
+
+
 @subroutine
 def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, any_missing: bool) -> None:
     """Take the walkers to their leaves. `any_missing` must be true if X has a missing value.
@@ -106,14 +114,7 @@ def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, any_missing: bo
             _pass_numbers(tree, X, walk.walkers[:n_numbers], True)
         else:
             _pass_numbers(tree, X, walk.walkers[:n_numbers], False)
-        behind = walk.walkers[n_numbers:]
-        for i in range(n_categories):
-            row, node = (
-                walk.at_categories[i] & ROW,
-                tree.nodes[np.uint32(walk.at_categories[i] >> 32)],
-            )
-            branch = _category_branch(node, tree.routes, X[row, node["column"]])
-            behind[i] = (np.int64(node["child"]) + branch) << 32 | row
+        _pass_categories(tree, X, walk.at_categories[:n_categories], walk.walkers[n_numbers:])
         n_walkers = n_numbers + n_categories
 
 
@@ -171,7 +172,7 @@ def _walk_all(
                 columns.is_copied[column] = False
             for index in range(first, stop):
                 tree = tree_at(trees, index)
-                if repays_copying and is_small(tree):
+                if repays_copying and is_small(tree, len(block)):
                     sweep_down(tree, block, columns, walk.reached)
                 else:
                     for row in range(len(block)):
@@ -247,7 +248,8 @@ def find_leaves(trees: Trees, X: Array, threads: int = 1) -> Array:
 
 def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
     """Rows x outputs: the trees' sum, always added in order, over `divisor` or their number."""
-    if len(X) < FEW_ROWS:
+    # Walking the trees together repays less where their tests are of mixed kinds.
+    if len(X) < (FEW_ROWS // 2 if len(trees.routes) else FEW_ROWS):
         sums = np.zeros((len(X), trees.n_outputs))
         _add_few(trees, frozen(X, np.float64), np.empty((2, trees.n_trees), np.uint32), sums)
     else:

@@ -14,6 +14,7 @@ from treeport.trees.nodes import LEAF, LISTED, MISSING_LEFT, MISSING_RIGHT, Tree
 from treeport.trees.simd import empty_aligned
 
 _MOST_STEPS = 256  # nodes, and words of their categories' bits
+_STEPS_PER_ROW = 5  # a step costs the same for any few rows, and a walk does not
 _LANES = 32  # spare rows fill a block to a multiple of this, which leaves none to a slow loop
 
 
@@ -30,8 +31,8 @@ class Columns(NamedTuple):
 
 
 @inline
-def is_small(tree: Trees) -> bool:
-    if len(tree.nodes) + len(tree.routes) // 2 > _MOST_STEPS:
+def is_small(tree: Trees, n_rows: int) -> bool:
+    if len(tree.nodes) + len(tree.routes) // 2 > min(_MOST_STEPS, _STEPS_PER_ROW * n_rows):
         return False
     has_list = False
     for index in range(len(tree.nodes) if len(tree.routes) else 0):
