@@ -4,9 +4,10 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.ensemble import GradientBoostingRegressor
 
 from reference import random_table
-from treeport import ForestClassifier, ForestRegressor, TreeRegressor
+from treeport import BoostRegressor, ForestClassifier, ForestRegressor, TreeRegressor
 from treeport.trees.integrity import find_fault
 from treeport.trees.nodes import LEAF, STORED, SUBSET, Trees
 from treeport.trees.predict import find_leaves
@@ -100,3 +101,12 @@ def test_importance_is_the_fall_in_squared_error(scale):
         np.divide(falls, sum(falls))
     )
     assert impurity_importance(trees, 3, False) == pytest.approx([1 / 3] * 3)
+
+
+def test_a_boosters_importance_is_the_gain_of_its_splits():
+    rng = np.random.default_rng(0)
+    X = rng.integers(30, size=(400, 4)).astype(float)
+    y = X[:, 0] + X[:, 1] * X[:, 2] / 20 + rng.normal(size=400)
+    settings = {"n_estimators": 15, "max_leaf_nodes": 6, "max_depth": None, "min_samples_leaf": 20}
+    expected = GradientBoostingRegressor(random_state=0, **settings).fit(X, y).feature_importances_
+    assert BoostRegressor(**settings).fit(X, y).feature_importances_ == pytest.approx(expected)

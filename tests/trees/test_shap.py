@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 
 from reference import random_table, shapley_values
-from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
+from treeport import (
+    BoostClassifier,
+    ForestClassifier,
+    ForestRegressor,
+    TreeClassifier,
+    TreeRegressor,
+)
 
 
 @pytest.mark.parametrize(
@@ -29,6 +35,18 @@ def test_values_equal_the_definition(model, n_classes):
     assert model.shap_values(rows) == pytest.approx(
         expected if n_classes else expected[..., 0], abs=1e-12
     )
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_boosters_values_equal_the_definition(n_classes):
+    frame, y = random_table(1, 153, n_classes, missing=True, categories=True)
+    model = BoostClassifier(2, max_leaf_nodes=9, min_samples_leaf=3).fit(frame[:150], y[:150])
+    expected = [
+        sum(shapley_values(tree, row) for tree in model.trees_.each())
+        for row in model._matrix(frame[150:])
+    ]
+    found = model.shap_values(frame[150:])[..., -model.trees_.n_outputs :]
+    assert found == pytest.approx(np.array(expected), abs=1e-12)
 
 
 def test_values_add_up_to_the_prediction_on_long_paths_of_distinct_columns():

@@ -12,10 +12,11 @@ from treeport.trees.replaced_columns import predict_replaced
 from treeport.trees.shap import expected_value, shap_values
 from treeport.trees.summary import impurity_importance
 
+_AGAINST_EACH_CLASS = np.array([1.0, -1.0])
+
 
 def _logistic(raw: Array) -> Array:
-    odds = np.exp(np.clip(raw, -700, 700))
-    return np.concatenate([1 / (1 + odds), odds / (1 + odds)], axis=-1)
+    return np.reciprocal(np.exp(np.minimum(raw * _AGAINST_EACH_CLASS, 700.0)) + 1.0)
 
 
 def _softmax(raw: Array) -> Array:
