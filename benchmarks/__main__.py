@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, coverage, decisions, drift, forests, quality, trees
+from benchmarks import boosting, commands, coverage, decisions, drift, forests, quality, trees
 from benchmarks.peers import FORESTS, THREADS
 
 SPEED = [
@@ -13,6 +13,8 @@ SPEED = [
     trees.search,
     trees.explanations,
     forests.memory,
+    boosting.boosting,
+    boosting.boosting_memory,
     commands.titanic,
     commands.scaling,
 ]

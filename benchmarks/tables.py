@@ -19,6 +19,16 @@ class Table(NamedTuple):
         X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
         return self._replace(X=X, y=self.y[rows])
 
+    def drawn(self, n_rows: int) -> "Table":
+        """A small table's rows repeat, but in no order that a processor could learn."""
+        return self.part(np.random.default_rng(0).choice(len(self.y), n_rows, n_rows > len(self.y)))
+
+
+def divided(table: Table, seed: int) -> tuple[Table, Table]:
+    """Training rows, and a quarter of the rows for the test."""
+    rows = np.random.default_rng(seed).permutation(len(table.y))
+    return table.part(rows[len(rows) // 4 :]), table.part(rows[: len(rows) // 4])
+
 
 def synthetic(n_rows: int, n_columns: int, n_classes: int, style: str, seed: int) -> Table:
     """Up to ten columns matter, alone and in pairs, under noise. 0 classes means regression."""

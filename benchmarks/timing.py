@@ -7,15 +7,17 @@ _SECONDS_EACH = 1.5
 _MOST_ROUNDS = 300
 
 
-def best_times(contenders: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+def best_times(
+    contenders: Mapping[str, Callable[[], object]], seconds_each: float = _SECONDS_EACH
+) -> dict[str, float]:
     """Each one's best time. Quick ones run again, interleaved, so that noise hits all alike."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for round_ in range(_MOST_ROUNDS):
         for name, work in contenders.items():
             if (
                 round_ == 0
-                or sum(times[name]) < _SECONDS_EACH
-                or (round_ < 3 and times[name][0] < 4)
+                or sum(times[name]) < seconds_each
+                or (round_ < 3 and times[name][0] < 2.7 * seconds_each)
             ):
                 started = time.perf_counter()
                 work()
