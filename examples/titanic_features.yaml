@@ -14,6 +14,7 @@ split: {independent: true}
 models:
   cart: {kind: cart, params: {max_depth: 4, min_samples_leaf: 8}}
   forest: {kind: forest, params: {n_estimators: 200, min_samples_leaf: 3}}
+  boost: {kind: boost}
 checks:
   at_least: {cv.accuracy: 0.8}
   no_suspects: true

@@ -496,7 +496,7 @@ properties:
         maximum: 100
 
   models:
-    description: "The models, by name. Default: a tuned `cart` and a `forest`, sized to the table."
+    description: "The models, by name. Default: a `cart`, a `forest` and a `boost`, each tuned to the table."
     type: object
     minProperties: 1
     propertyNames:

@@ -16,6 +16,7 @@ Config = dict[str, Any]
 DEFAULT_MODELS = {
     "cart": {"kind": "cart", "sized": True},
     "forest": {"kind": "forest", "sized": True},
+    "boost": {"kind": "boost", "sized": True},
 }
 TABLES = ("data", "test", "predict")  # the keys that name a table to read
 RESERVED = set("{}<>")  # by Snakemake, in the names of files

@@ -139,7 +139,7 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         "# Found in the training rows, and decided again on each run:",
         *(f"#   {line}" for line in found),
         "",
-        "# With no `models`, a run tunes a readable tree and fits a forest. Some keys to add:",
+        "# With no `models`, a run tunes a readable tree, a forest and boosted trees. Some keys to add:",
         "# predict: new_rows.csv",
         "# test: labelled_rows.csv  # to test on, in place of a split",
         "# weight: COLUMN",

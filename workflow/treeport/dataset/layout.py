@@ -29,6 +29,11 @@ class Layout(NamedTuple):
     times: Array | None = None
     is_grouped: Array | None = None  # if the rows are from two tables, and only one has groups
 
+    @property
+    def are_related(self) -> bool:
+        """If so, a row that is out of a tree's bag has relatives in it, which flatter the tree."""
+        return self.groups is not None or self.times is not None
+
     def take(self, rows: Array) -> "Layout":
         has_groups = self.is_grouped is None or self.is_grouped[rows].any()
         arrays = (self.classes, self.groups if has_groups else None, self.times, self.is_grouped)

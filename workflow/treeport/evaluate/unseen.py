@@ -34,8 +34,7 @@ class Unseen(Struct):
 
 def _out_of_bag(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> OutOfBagRows | None:
     trainer, training = builder.candidates.trainers[candidate], builder.training()[1]
-    # With groups or time, rows out of the bag have relatives in it, and would flatter the model.
-    if training.layout.groups is not None or training.layout.times is not None:
+    if training.layout.are_related:
         return None
     found = trainer.out_of_bag(training, ensemble, builder.threads)
     if not (found and len(found.target)):

@@ -159,8 +159,13 @@ class ModelBuilder:
 
     def choose(self, rows: Array, threads: int | None = None) -> int:
         """The winning candidate. If rows are too few to score any, the first wins the tie."""
+        if len(self.grid) == 1:
+            return 0
         try:
-            return self.search(rows, threads).ranking.winner if len(self.grid) > 1 else 0
+            if self.spec.is_searched:
+                return self.search(rows, threads).ranking.winner
+            training = self.training(None if len(rows) == self.dataset.n_train else rows)[1]
+            return self.candidates.likely_best(training, self.fit_threads)
         except TooFewRows:
             return 0
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from treeport.models.ensemble import Ensemble
+from treeport.models.forest_tuning import likely_best
 from treeport.models.growing import grow_trees, out_of_bag
 from treeport.models.kinds import Params
 from treeport.models.pruning import fit_trees
@@ -45,7 +46,11 @@ class ExactTrainer(Trainer):
 class _CutFromTheSameTrees(Candidates):
     def __init__(self, trainers: Sequence[ExactTrainer]) -> None:
         super().__init__(trainers)
-        self._families = Families([trainer.settings for trainer in trainers])
+        self._settings = [trainer.settings for trainer in trainers]
+        self._families = Families(self._settings)
+
+    def likely_best(self, training: Training, threads: int) -> int:
+        return likely_best(self._settings, training, threads)
 
     def trials(self, training: Training, X: Array, threads: int) -> Iterator[Trial]:
         for family in self._families.on(training):

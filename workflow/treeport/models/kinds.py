@@ -39,7 +39,7 @@ class Kind:
     links: tuple[str, ...] = ("mean",)  # the ways in which its trees may add up
     # The parameters and the grid that it gets as one of a run's default models.
     default_search: Callable[[Shape], tuple[Params, Grid]] = _no_search
-    is_searched_by_default: bool = False
+    is_searched_by_default: bool = False  # otherwise it picks from that grid in a way of its own
     # The page draws a single tree, and its rule is a row's reason.
     is_single_tree: bool = False
     has_independent_trees: bool = False  # threads and jobs can then share its trees
@@ -87,12 +87,12 @@ def _forest_trainer(task: "Task") -> "Trainer":
 
 
 def _forest_search(shape: Shape) -> tuple[Params, Grid]:
-    params: Params = {"n_estimators": 200 if shape.n_rows <= LARGE else 100}
-    if shape.n_rows > LARGE:
-        params["min_samples_leaf"] = min(shape.n_rows // LARGE + 1, 20)
-    if not shape.n_classes and shape.n_columns >= 10:
-        params["max_features"] = 0.33
-    return params, {}
+    smallest = 1 if shape.n_rows <= LARGE else min(shape.n_rows // LARGE + 1, 20)  # for memory
+    leaf_sizes = dict.fromkeys(max(size, smallest) for size in (3, 1, 8, 20))
+    many = min(0.5, round(3 / shape.n_columns**0.5, 3))
+    columns: list[Any] = ["sqrt", many] if shape.n_classes else [0.33, 0.8]
+    grid: Grid = {"min_samples_leaf": list(leaf_sizes), "max_features": columns}
+    return {"n_estimators": 200 if shape.n_rows <= LARGE else 100}, grid
 
 
 def _boost_trainer(task: "Task") -> "Trainer":

@@ -21,7 +21,7 @@ class ModelSpec:
 
     @property
     def is_searched(self) -> bool:
-        return bool(self.grid) or (self.is_default and self.kind.is_searched_by_default)
+        return self.kind.is_searched_by_default if self.is_default else bool(self.grid)
 
     @property
     def n_candidates(self) -> int:

@@ -175,6 +175,10 @@ class Candidates:
         for place in range(len(self.trainers)):
             yield self._alone(place, training, X, threads)
 
+    def likely_best(self, training: Training, threads: int) -> int:
+        """For a kind whose default model has a grid but no search."""
+        return 0
+
     def _alone(self, place: int, training: Training, X: Array, threads: int) -> Trial:
         ensemble = self.trainers[place].fit(training, threads).ensemble
         n_leaves = np.array([ensemble.trees.n_leaves])

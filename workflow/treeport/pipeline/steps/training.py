@@ -40,9 +40,9 @@ def builder_for(job: Job) -> ModelBuilder:
     return ModelBuilder(job.config, dataset, job.model, job.threads)
 
 
-def _winner(job: Job) -> int:
+def _winner(job: Job, builder: ModelBuilder) -> int:
     if not job.inputs["search"]:
-        return 0
+        return builder.choose(builder.dataset.train)
     return job.record("search", SearchResult).ranking.winner
 
 
@@ -75,7 +75,7 @@ def search(job: Job) -> None:
 
 def grow_part(job: Job) -> None:
     builder = builder_for(job)
-    trainer = builder.candidates.trainers[_winner(job)]
+    trainer = builder.candidates.trainers[_winner(job, builder)]
     grown = trainer.grow_part(builder.training()[1], *job.part, job.threads)
     link, arrays = (grown.link, tree_arrays(grown.trees)) if grown else ("", {})
     write_arrays(job.outputs["part"], link.encode(), **arrays)
@@ -87,7 +87,8 @@ def _joined_parts(job: Job) -> Ensemble:
 
 
 def fit(job: Job) -> None:
-    builder, candidate = builder_for(job), _winner(job)
+    builder = builder_for(job)
+    candidate = _winner(job, builder)
     fitted = Fitted(_joined_parts(job)) if job.inputs["parts"] else builder.fit(candidate)
     save(builder.as_model(candidate, fitted.ensemble), job.outputs["grown"])
     trainer, (cleaning, training) = builder.candidates.trainers[candidate], builder.training()
