@@ -56,7 +56,7 @@ def forest(kept: Table, held: Table, scratch: Path) -> np.ndarray:
     builder = ModelBuilder(config, dataset, "forest")
     model = builder.search_and_fit()
     if kept.has_classes:
-        model = finish(model, dataset, cross_validate(builder), goal_of(config, dataset))
+        model = finish(model, dataset, cross_validate(builder), goal_of(config, dataset.profile))
     return _outputs(LoadedModel(**vars(model)), held)
 
 

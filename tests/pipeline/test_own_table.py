@@ -24,7 +24,10 @@ def test_init_then_run_with_no_edits(tmp_path):
         metrics_in(tmp_path / "results"),
         (tmp_path / "results/report.html").read_text(encoding="utf-8"),
     )
-    assert (list(metrics["models"]), list(metrics["suspects"])) == (["cart", "forest", "boost"], ["odour"])
+    assert (list(metrics["models"]), list(metrics["suspects"])) == (
+        ["cart", "forest", "boost"],
+        ["odour"],
+    )
     for text in (output, page):
         assert metrics["left_out"]["closed"] in text
         assert metrics["suspects"]["odour"] in text

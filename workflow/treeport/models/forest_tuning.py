@@ -77,7 +77,9 @@ def likely_best(candidates: Sequence[Settings], training: Training, threads: int
 
     best = 0
     while True:
-        near = [at for at, one in enumerate(candidates) if steps_between(one, candidates[best]) == 1]
+        near = [
+            at for at, one in enumerate(candidates) if steps_between(one, candidates[best]) == 1
+        ]
         if (following := min([best, *near], key=error)) == best:
             return best
         best = following
