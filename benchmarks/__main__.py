@@ -4,7 +4,17 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import boosting, commands, coverage, decisions, drift, forests, quality, trees
+from benchmarks import (
+    arena,
+    boosting,
+    commands,
+    coverage,
+    decisions,
+    drift,
+    forests,
+    quality,
+    trees,
+)
 from benchmarks.peers import FORESTS, THREADS
 
 SPEED = [
@@ -18,7 +28,15 @@ SPEED = [
     commands.titanic,
     commands.scaling,
 ]
-CHECKS = [quality.quality, coverage.coverage, decisions.ranges, decisions.cutoffs, drift.drift]
+CHECKS = [
+    arena.arena,
+    arena.further,
+    quality.quality,
+    coverage.coverage,
+    decisions.ranges,
+    decisions.cutoffs,
+    drift.drift,
+]
 GROUPS = {group.__name__: group for group in [*SPEED, *CHECKS]}
 
 
