@@ -242,26 +242,19 @@ def _called_important(model: Any, rng: np.random.Generator) -> Any:
     y = (X[:, 0] + X[:, 1] / 2 + rng.normal(size=800) > 0).astype(int)
     model.set_params(categorical_features=[3]).fit(X[:600], y[:600])
     groups = [np.array([column]) for column in (2, 3, 0)]
-    found = permutation_importance(
-        model._ensemble,
-        model._matrix(X[600:]),
-        y[600:],
-        groups,
-        Units.of(Layout(200)),
-        10,
-        int(rng.integers(2**31)),
-    )
+    held_out = (model._ensemble, model._matrix(X[600:]), y[600:])
+    units, seed = Units.of(Layout(200)), int(rng.integers(2**31))
+    found = permutation_importance(*held_out, groups, units, 10, seed)
+    weights = Setting(200, "rows", True).weights(rng, y[600:])
+    weighted = permutation_importance(*held_out, groups[:1], units, 10, seed, row_weights=weights)
     model.set_params(categorical_features=None)
-    return found[:, 1] > 0
+    return np.vstack([weighted, found])[:, 1] > 0
 
 
-def coverage(options: Any) -> None:
-    rng = np.random.default_rng(options.seed)
-    _intervals(rng)
-    _values(rng)
-    _subgroups(rng)
+def _verdicts(rng: np.random.Generator) -> None:
     titles = (
         "Equal models called different",
+        "Noise called important on weighted rows",
         "Continuous noise called important",
         "100-category noise called important",
         "A real column called important",
@@ -276,3 +269,8 @@ def coverage(options: Any) -> None:
         different = np.mean([_called_different(model, rng) for _ in range(_FITTED_RUNS)])
         important = np.mean([_called_important(model, rng) for _ in range(_FITTED_RUNS)], axis=0)
         row(label, *(f"{proportion:.1%}" for proportion in (different, *important)))
+
+
+def coverage(options: Any) -> None:
+    for part in (_intervals, _values, _subgroups, _verdicts):
+        part(np.random.default_rng(options.seed))

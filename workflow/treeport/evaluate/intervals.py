@@ -130,7 +130,7 @@ def auc_of(
         low, high = min(low, at_least.low), max(high, at_least.high)
     if not units.are_rows or np.ptp(weights) > 0:
         # Near 1, a few groups or heavy rows hold nearly all the pairs that are ranked wrongly.
-        below, above = skewed_margins(influence, units)
+        below, above = skewed_margins(influence, units, weights)
         low, high = min(low, max(value - below, 0)), max(high, min(value + above, 1))
         if variance >= 1e-24:  # and the test rows may have none of those
             low = min(low, wilson(value, _PAIRS_OF_A_UNIT * _combined(counts)).low)
@@ -193,10 +193,11 @@ def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score
     return _around(score.value, *np.clip([score.low, high], 0, most))
 
 
-def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Array:
-    """The studentised bootstrap for sum(top) / sum(bottom). It follows a skew in the errors."""
-    row_top, row_bottom = top, bottom
-    top, bottom = units.totals(top), units.totals(bottom)
+def _ratio_bounds(
+    row_top: Array, row_bottom: Array, units: Units, weights: Array, draws: Array
+) -> Array:
+    """The studentised bootstrap for a ratio of weighted sums. It follows a skew in the errors."""
+    top, bottom = units.totals(row_top * weights), units.totals(row_bottom * weights)
     terms = np.stack([top, bottom, top * top, top * bottom, bottom * bottom])
     sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.n_units), draws]))
     with np.errstate(all="ignore"):
@@ -208,7 +209,8 @@ def _ratio_bounds(top: Array, bottom: Array, units: Units, draws: Array) -> Arra
         return np.full(2, 0.0 if ratio[0] == 0 else math.nan)
     low, high = ratio[0] - error[0] * np.quantile(pivots, TAILS[::-1])
     # No draw holds an error beyond the largest that was seen, though heavy tails have such.
-    below, above = skewed_margins((row_top - ratio[0] * row_bottom) / bottom.sum(), units)
+    influence = (row_top - ratio[0] * row_bottom) * weights / bottom.sum()
+    below, above = skewed_margins(influence, units, weights)
     return np.maximum([min(low, ratio[0] - below), max(high, ratio[0] + above)], 0.0)
 
 
@@ -219,10 +221,11 @@ def _number_scores(
     draws = units.draws(_DRAWS, np.random.default_rng(seed))
     errors = np.abs(outputs[:, 0] - target) / unit
     spread = np.square(target / unit - np.average(target / unit, weights=weights))
+    ones = np.ones(len(target))
     bounds = {
-        "rmse": np.sqrt(_ratio_bounds(errors**2 * weights, weights, units, draws)) * unit,
-        "mae": _ratio_bounds(errors * weights, weights, units, draws) * unit,
-        "r2": 1 - _ratio_bounds(errors**2 * weights, spread * weights, units, draws)[::-1],
+        "rmse": np.sqrt(_ratio_bounds(errors**2, ones, units, weights, draws)) * unit,
+        "mae": _ratio_bounds(errors, ones, units, weights, draws) * unit,
+        "r2": 1 - _ratio_bounds(errors**2, spread, units, weights, draws)[::-1],
     }
     return {
         name: _around(score_once(name, target, outputs, weights), *bounds[name])
