@@ -24,7 +24,8 @@ from treeport.trees.compiled import Array
 
 _DRAWS = 2000
 _FEW_UNITS = 20  # of one class; so few cannot show how much that class varies
-_PAIRS_OF_A_UNIT = 10  # the most independent pairs that a related unit counts for in an AUC
+# The most independent pairs that the rarer class counts for in an AUC, on related or weighted rows.
+_PAIRS_OF_A_UNIT, _PAIRS_OF_A_ROW = 10, 4
 _UNSURE_AT_THE_TOP = 4  # units; the first few in a ranking sway precision more than they show
 _Z = float(special.ndtri(TAILS[1]))
 
@@ -58,12 +59,16 @@ def _as_proportion(
     variance = _variance(influence, units)
     if math.isnan(variance) or math.isnan(value):
         return Score(value)
-    n_rows = _combined([own.sum() * efficiency(weights[own]) for own in classes])
+    n_rows = _effective_rows(classes, weights)
     counts = _effective_units(classes, units, weights)
     if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
         return wilson(value, min(n_rows * units.n_units / len(influence), _combined(counts)))
     most = _combined(counts) if min(counts) < min(_FEW_UNITS, units.n_units / 2) else n_rows
     return wilson(value, min(value * (1 - value) / variance, most))
+
+
+def _effective_rows(classes: list[Array], weights: Array) -> float:
+    return _combined([own.sum() * efficiency(weights[own]) for own in classes])
 
 
 def _effective_units(classes: list[Array], units: Units, weights: Array) -> list[float]:
@@ -133,7 +138,9 @@ def auc_of(
         below, above = skewed_margins(influence, units, weights)
         low, high = min(low, max(value - below, 0)), max(high, min(value + above, 1))
         if variance >= 1e-24:  # and the test rows may have none of those
-            low = min(low, wilson(value, _PAIRS_OF_A_UNIT * _combined(counts)).low)
+            n_rows = _effective_rows(rarer, weights)
+            n_pairs = max(_PAIRS_OF_A_UNIT * _combined(counts), _PAIRS_OF_A_ROW * n_rows)
+            low = min(low, wilson(value, n_pairs).low)
     return Score(value, min(low, value), max(high, value))
 
 
@@ -164,7 +171,7 @@ def _average_precision(
     if value > 1 - 1e-12 or variance < 1e-24:
         return _as_proportion(value, np.zeros(len(target)), units, classes, weights)
     # It cannot rest on more successes than there are positive rows.
-    most = _combined([own.sum() * efficiency(weights[own]) for own in classes]) / value
+    most = _effective_rows(classes, weights) / value
     n_units = _combined(_effective_units(classes, units, weights))
     variance *= 1 + _UNSURE_AT_THE_TOP / n_units
     return wilson(value, min(value * (1 - value) / variance, most))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 from scipy import special
 
 from treeport.dataset.subgroups import Subgrouping
@@ -18,6 +18,7 @@ from treeport.wording import joined, number, percent
 
 _WORTH_NAMING = 1.25  # times the other rows' errors; on many rows any trifle is beyond chance
 _MOST_NAMED = 3
+_FEWEST_UNITS = 5  # fewer cannot show how a number varies
 TITLES = {
     "base_rate": "base rate",
     "flag_rate": "flag rate",
@@ -86,9 +87,12 @@ def _score(measure: Measure, rows: Array, units: Units, weights: Array) -> Score
     if values.dtype == bool:
         return proportion_of(values * 1.0, np.ones(len(values), bool), units, weights)
     score = mean_of(values, units, weights)
-    return (
-        structs.replace(score, low=float(np.maximum(score.low, 0))) if measure.is_error else score
-    )
+    if not score.has_interval or units.n_units * efficiency(weights) < _FEWEST_UNITS:
+        return Score(score.value)
+    # A small subgroup's skew may point the wrong way, so it shortens neither side.
+    half = (score.high - score.low) / 2
+    low, high = min(score.low, score.value - half), max(score.high, score.value + half)
+    return Score(score.value, max(low, 0.0) if measure.is_error else low, high)
 
 
 def _contrast(measure: Measure, rows: Array, units: Units, weights: Array) -> Contrast | None:
