@@ -11,6 +11,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import f1_score, log_loss
 from sklearn.model_selection import TunedThresholdClassifierCV
 
+from benchmarks import arena_tables
 from benchmarks.timing import heading, row
 from treeport import ForestClassifier
 from treeport.config import complete
@@ -29,7 +30,7 @@ _MODELS = {
     "tree": {"kind": "cart", "params": {"max_leaf_nodes": 16, "min_samples_leaf": 0.02}},
     "forest": {"kind": "forest", "params": _FOREST | {"max_features": 0.5}},
 }
-_NEW_ROWS, _DRAWS = 5000, 10
+_NEW_ROWS, _DRAWS, _SPLITS = 5000, 10, 4
 # Each takes a generator, the columns and the true mean, and gives the target.
 _NOISES: dict[str, Callable[[np.random.Generator, Any, Any], Any]] = {
     "Even noise": lambda rng, X, mean: mean + rng.normal(size=len(X)),
@@ -91,9 +92,21 @@ def _range_rows(title: str, draws: Iterator[dict[str, Any]], seed: int) -> None:
         row(title, name, f"{overall:.1%}", f"{min(thirds):.1%}", f"{width:.2f}")
 
 
+def _real_tables(options: Any) -> Iterator[tuple[Path, str]]:
+    """Those of `--table`, or else the arena's regressions."""
+    for given in options.table:
+        path, target = given.rsplit(":", 1)
+        yield Path(path), target
+    for package, item, target, has_classes, *dropped in [] if options.table else arena_tables.ARENA:
+        if not has_classes:
+            table = arena_tables.load(package, item, target, has_classes, *dropped)
+            table.X.assign(**{target: table.y}).to_csv(options.scratch / f"{item}.csv", index=False)
+            yield options.scratch / f"{item}.csv", target
+
+
 def ranges(options: Any) -> None:
     heading(
-        f"90% ranges on test rows, averaged over {_DRAWS} draws or splits",
+        f"90% ranges on test rows, averaged over {_DRAWS} draws or {_SPLITS} splits",
         "Table", "Model", "Coverage", "In the worst third", "Width, if a constant one is 1",
     )  # fmt: skip
     rng = np.random.default_rng(options.seed)
@@ -102,10 +115,9 @@ def ranges(options: Any) -> None:
             tables = (_columns(rng, n_rows) for _ in range(_DRAWS))
             draws = (_simulated(options.scratch, X, noise(rng, X, mean)) for X, mean in tables)
             _range_rows(f"{title}, {n_rows:,} rows", draws, options.seed)
-    for given in options.table:
-        path, target = given.rsplit(":", 1)
-        settings = {"data": path, "target": target, "split": {"independent": True}}
-        _range_rows(Path(path).stem, iter([settings] * _DRAWS), options.seed)
+    for path, target in _real_tables(options):
+        settings = {"data": str(path), "target": target, "split": {"independent": True}}
+        _range_rows(path.stem, iter([settings] * _SPLITS), options.seed)
 
 
 def _class_figures(model: Model, dataset: Dataset, seed: int) -> list[float]:

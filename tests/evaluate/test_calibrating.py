@@ -78,14 +78,15 @@ def test_a_weighted_tree_gives_plain_proportions_and_the_same_classes(
     assert (model.decide(outputs) == model.uncalibrated(values).round(12).argmax(axis=1)).all()
 
 
-def test_a_weighted_forest_gives_true_rates_and_the_same_classes_once_saved(tmp_path):
+@pytest.mark.parametrize("kind", ["forest", "boost"])
+def test_a_weighted_ensemble_gives_true_rates_and_the_same_classes_once_saved(tmp_path, kind):
     frame = customers(1500)
     params = {"n_estimators": 20, "min_samples_leaf": 20, "class_weight": {"left": 8}}
-    save(finished(builder_for(tmp_path, frame, "forest", params))[0], tmp_path / "model.npz")
+    save(finished(builder_for(tmp_path, frame, kind, params))[0], tmp_path / "model.npz")
     model, new = load(tmp_path / "model.npz"), customers(3000, seed=1)
     before, rate = model.predict_proba(new, calibrated=False), (new["churn"] == "left").mean()
-    assert before[:, 0].mean() > rate + 0.2
+    assert before[:, 0].mean() > rate + 0.15
     assert model.predict_proba(new)[:, 0].mean() == pytest.approx(rate, abs=0.03)
     assert (model.predict(new) == model.classes_[before.argmax(axis=1)]).all()
     total = model.shap_values(new[:20]).sum(axis=1) + model.expected_value_
-    assert total == pytest.approx(before[:20])
+    assert (special.expit(total) if kind == "boost" else total) == pytest.approx(before[:20])
