@@ -100,7 +100,8 @@ def fit(job: Job) -> None:
 
 
 def refit(job: Job) -> None:
-    dataset, candidate = job.record("dataset", Dataset).on_all_rows(), _winner(job)
+    on_training_rows = builder_for(job)
+    dataset, candidate = on_training_rows.dataset.on_all_rows(), _winner(job, on_training_rows)
     builder = ModelBuilder(job.config, dataset, job.model, job.threads)
     save(builder.as_model(candidate, builder.fit(candidate).ensemble), job.outputs["grown"])
 
