@@ -1,6 +1,7 @@
 """The default models beside default CatBoost, on real tables. Each has one thread."""
 
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,8 @@ def forest(kept: Table, held: Table, scratch: Path) -> np.ndarray:
     model = builder.search_and_fit()
     if kept.has_classes:
         model = finish(model, dataset, cross_validate(builder), goal_of(config, dataset.profile))
-    return _outputs(LoadedModel(**vars(model)), held)
+    with warnings.catch_warnings(action="ignore"):  # of new categories
+        return _outputs(LoadedModel(**vars(model)), held)
 
 
 def _outputs(model: Any, held: Table) -> np.ndarray:

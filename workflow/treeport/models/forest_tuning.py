@@ -14,8 +14,8 @@ from treeport.scores.metrics import unit_of
 from treeport.trees.compiled import Array
 
 _MOST_ROWS = 12_000
-_VOTES = 40_000  # rows times trees in a small forest
-_FEWEST_TREES, _MOST_TREES = 9, 48
+_VOTES = 20_000  # rows times trees in a small forest
+_FEWEST_TREES, _MOST_TREES = 9, 24
 _FOLDS = 3
 
 

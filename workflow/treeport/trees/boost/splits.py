@@ -8,9 +8,11 @@ from treeport.trees.boost.bins import MOST_BINS
 from treeport.trees.boost.workspace import Own
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.sampling import uniform
+from treeport.trees.simd import LANES, count_below
 
 _ROUNDING = 1e-11  # of the node's own score; a smaller gain is none
 _CATEGORY_PRIOR = 10  # rows
+_LARGEST_KEY = 2**31 - 1
 
 
 class Node(NamedTuple):
@@ -113,49 +115,74 @@ def offer_threshold(
 
 
 @inline
-def _bin_sums(sums: Array, place: int) -> tuple[int, int]:
-    if place == 0:
-        return sums[0], sums[1]
-    return sums[2 * place] - sums[2 * place - 2], sums[2 * place + 1] - sums[2 * place - 1]
+def _gather_categories(sums: Array, own: Own) -> int:
+    """Note the bins that have rows, and the sums of each alone. Returns their number."""
+    n_present, g, h = np.uint64(0), np.int64(0), np.int64(0)
+    for place in range(len(sums) >> 1):
+        own.bins[n_present] = place
+        own.alone[0, n_present], own.alone[1, n_present] = (
+            sums[2 * place] - g,
+            sums[2 * place + 1] - h,
+        )
+        n_present += np.uint64(sums[2 * place + 1] != h)
+        g, h = sums[2 * place], sums[2 * place + 1]
+    return np.int64(n_present)
 
 
 @inline
-def _order_categories(node: Node, sums: Array, own: Own) -> tuple[int, float]:
-    """Sort the bins that have rows by their gradient, which a few rows move only a little.
+def _rate_categories(node: Node, n_present: int, own: Own) -> float:
+    """Key each by its gradient, which a few rows move only a little.
 
-    Returns their number, and the gain of a branch for each.
+    Returns the gain of a branch for each, which no two branches exceed.
     """
-    mean, n_present, spread = node.g / np.float64(node.h), 0, 0.0
+    mean, spread = node.g / np.float64(node.h), 0.0
     prior = _CATEGORY_PRIOR * np.float64(node.h) / (node.h & node.count_mask)
-    for place in range(len(sums) >> 1):
-        g, h = _bin_sums(sums, place)
-        if h:
-            excess, at = g - mean * h, n_present
-            key = excess / (h + prior)
-            spread += excess * excess / (h + node.min_h)
-            while at and own.gains[at - 1] > key:
-                own.gains[at], own.order[at] = own.gains[at - 1], own.order[at - 1]
-                at -= 1
-            own.gains[at], own.order[at], n_present = key, place, n_present + 1
-    return n_present, spread
+    for i in range(n_present):
+        h = np.float64(own.alone[1, i])
+        excess = own.alone[0, i] - mean * h
+        own.gains[i] = excess * excess / (h + node.min_h)
+        # As an integer of the same order, with the place in its last byte so that none are equal.
+        bits = np.int64(np.float32(excess / (h + prior)).view(np.int32))
+        own.keys[i] = (bits ^ (bits >> 31 & _LARGEST_KEY)) & -MOST_BINS | i
+    for i in range(n_present):
+        spread += own.gains[i]
+    return spread
+
+
+@inline
+def _sort_categories(n_present: int, own: Own) -> None:
+    """By counting the lower keys, which takes no branch. Then add the sums up in that order."""
+    own.keys[n_present : n_present + LANES] = _LARGEST_KEY
+    for i in range(n_present):
+        rank = 0
+        for start in range(0, n_present, LANES):
+            rank += count_below(own.keys, start, own.keys[i])
+        own.order[np.uint64(rank)] = i
+    g = h = np.int64(0)
+    for rank in range(n_present):
+        i = np.uint64(own.order[rank])
+        g, h = g + own.alone[0, i], h + own.alone[1, i]
+        own.in_order[2 * rank], own.in_order[2 * rank + 1] = g, h
 
 
 @subroutine
 def offer_categories(node: Node, sums: Array, column: int, guard: int, own: Own, best: Any) -> None:
-    n_present, spread = _order_categories(node, sums, own)
+    n_present = _gather_categories(sums, own)
+    spread = _rate_categories(node, n_present, own)
     # Many categories can fit anything, so they keep only the part of their gain beyond chance.
     real = 1 - (n_present - 1) * node.noise / spread if n_present > guard and spread else 1.0
-    left_g, left_h, n_left = 0, 0, 0
-    for i in range(n_present - 1 if real > 0 else 0):
-        g, h = _bin_sums(sums, own.order[i])
-        left_g, left_h = left_g + g, left_h + h
-        gain = (_score(node, left_g, left_h, 0.0) - node.score) * real
-        if _offer(best, gain, node, column, left_g, left_h):
-            n_left = i + 1
-    if n_left:
+    if spread * real <= best["gain"]:
+        return
+    _sort_categories(n_present, own)
+    score, last = _best_of_all(node, own.in_order[: 2 * n_present], 0, 0, 0.0, own.gains), 0
+    while own.gains[last] < score:
+        last += 1
+    gain = min(score - node.score, spread) * real
+    if _offer(best, gain, node, column, own.in_order[2 * last], own.in_order[2 * last + 1]):
         # A category that the node never saw follows the larger child.
         usual, bits = int(not _is_left_larger(node, best["left_h"])), best["goes_right"]
         for i in range(MOST_BINS // 8):
             bits[i] = 255 * usual
-        for i in range(n_present):
-            bits[own.order[i] >> 3] ^= (int(i >= n_left) ^ usual) << (own.order[i] & 7)
+        for rank in range(n_present):
+            place = own.bins[own.order[rank]]
+            bits[place >> 3] ^= (int(rank > last) ^ usual) << (place & 7)

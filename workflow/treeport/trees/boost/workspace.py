@@ -11,6 +11,7 @@ import numpy as np
 
 from treeport.trees.boost.bins import MOST_BINS, Binned
 from treeport.trees.compiled import Array
+from treeport.trees.simd import LANES
 
 IGNORED, LEARNED, FOLLOWED = range(3)  # a row's role; a followed row only gets its score updated
 NO_SPLIT = -1
@@ -85,8 +86,13 @@ class Own(NamedTuple):
     drawn: Array  # for each of those, whether the node in hand tries it
     scales: Array  # outputs x 2: what gradients and hessians are multiplied by
     gains: Array
-    order: Array
     sides: Array
+    # For the categories that a node has:
+    bins: Array
+    alone: Array  # 2 x categories: the sums of each
+    keys: Array
+    order: Array
+    in_order: Array  # their cumulative histogram
 
 
 def allocate(
@@ -115,8 +121,12 @@ def allocate(
             drawn=np.ones(n_columns, np.bool_),
             scales=np.ones((n_outputs, 2)),
             gains=np.empty(MOST_BINS),
-            order=np.empty(MOST_BINS, np.int64),
             sides=np.empty(MOST_BINS, np.uint8),
+            bins=np.empty(MOST_BINS, np.int64),
+            alone=np.empty((2, MOST_BINS), np.int64),
+            keys=np.empty(MOST_BINS + LANES, np.int32),
+            order=np.empty(MOST_BINS, np.int64),
+            in_order=np.empty(2 * MOST_BINS, np.int64),
         )
         for thread in range(n_threads)
     ]
