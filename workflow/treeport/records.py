@@ -1,5 +1,6 @@
 """Files for the typed records that steps hand each other. They hold data alone, never a pickle."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -7,6 +8,17 @@ import msgspec
 import numpy as np
 
 Record = TypeVar("Record")
+
+
+def as_builtins(value: Any) -> Any:
+    """Settings that were given in Python, in the types that a config file would give."""
+    if isinstance(value, Mapping):
+        return {as_builtins(key): as_builtins(part) for key, part in value.items()}
+    if hasattr(value, "tolist"):  # numpy's and pandas' arrays, and numpy's scalars
+        return as_builtins(value.tolist())
+    if isinstance(value, list | tuple | range):
+        return list(map(as_builtins, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def write_arrays(path: Path, about: bytes, **arrays: Any) -> None:

@@ -1,4 +1,4 @@
-"""What all four estimators share: taking input, fitting and predicting."""
+"""What the estimators share: taking input, fitting and predicting."""
 
 from typing import Any
 
@@ -12,9 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from treeport.errors import InputError, listed
+from treeport.estimators.conversion import TrainingNotes, check_portable, model_of
+from treeport.estimators.model_methods import ModelMethods
 from treeport.estimators.sklearn_private import checked_weights
 from treeport.models.ensemble import Ensemble
-from treeport.models.kinds import KINDS
+from treeport.models.kinds import KINDS, Kind
+from treeport.models.model import Model
 from treeport.models.trainer import HeldOut, Task, Trainer, Training
 from treeport.scores.decision import decide
 from treeport.table.frames import as_frame, category_codes, find_categories, to_matrix
@@ -25,7 +28,7 @@ from treeport.trees.predict import FEW_ROWS
 from treeport.trees.summary import summarise
 
 
-class BaseTrees(BaseEstimator):
+class BaseTrees(ModelMethods, BaseEstimator):
     _kind: str
     _ensemble: Ensemble
     _trainer: Trainer
@@ -53,14 +56,39 @@ class BaseTrees(BaseEstimator):
         seed = self.random_state
         if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
             seed = check_random_state(seed).randint(2**31)
-        trainer = KINDS[self._kind].trainer(Task(self._classes, int(seed), self._names()))
+        trainer = KINDS[self._kind].trainer(Task(self._labels, int(seed), self._names()))
         return trainer.updated(self.get_params(deep=False))
 
     def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Training:
         training = self._training(X, y, sample_weight)
         self._trainer = self._new_trainer()
         self._trainer.check()
+        self._notes = TrainingNotes.of(X, y, training.X)
         return training
+
+    @property
+    def _fitted_kind(self) -> Kind:
+        return KINDS[self._kind]
+
+    def _as_model(self) -> Model:
+        check_is_fitted(self)
+        return model_of(
+            self._fitted_kind,
+            self.get_params(deep=False),
+            self._ensemble,
+            self._notes,
+            self.categories_,
+            self._names(),
+            self._labels,
+        )
+
+    def _as_portable_model(self) -> Model:
+        model = self._as_model()
+        check_portable(model)
+        return model
+
+    def _values_of(self, rows: Any) -> Array:
+        return self._matrix(rows)
 
     @property
     def _threads(self) -> int:
@@ -68,7 +96,7 @@ class BaseTrees(BaseEstimator):
         return n_jobs if isinstance(n_jobs, int) and n_jobs > 0 else effective_n_jobs(n_jobs)
 
     @property
-    def _classes(self) -> Array | None:
+    def _labels(self) -> Array | None:
         return getattr(self, "classes_", None)
 
     @property

@@ -33,7 +33,7 @@ class BaseForest(BaseTrees):
 
     def _score_out_of_bag(self, training: Training, unseen: OutOfBag) -> None:
         by_row, target, outputs, _ = unseen
-        classes = self._classes
+        classes = self._labels
         name = "oob_prediction_" if classes is None else "oob_decision_function_"
         setattr(self, name, self._shaped(by_row))
         if n_left_out := np.count_nonzero(training.weights) - len(target):

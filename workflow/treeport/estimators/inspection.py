@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from treeport.dataset.layout import Layout
+from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees
 from treeport.evaluate.resampling import Units
 from treeport.explain import importance
@@ -25,6 +26,11 @@ def permutation_importance(
 
     With `groups`, the interval resamples whole groups of rows.
     """
+    if not isinstance(estimator, BaseTrees):
+        raise InputError(
+            f"This takes a treeport estimator, not a {type(estimator).__name__}. For a loaded "
+            "model or any other, use `sklearn.inspection.permutation_importance`."
+        )
     check_is_fitted(estimator)
     X, target, _ = estimator._rows(X, y, None)
     units = Units.of(Layout(len(X), groups=None if groups is None else np.asarray(groups)))

@@ -1,33 +1,125 @@
-"""A model that a run saved, for use from Python."""
+"""A saved model, for use from Python.
 
+It is a fitted scikit-learn estimator by its methods alone, so that loading one and predicting do
+not wait for scikit-learn's import.
+"""
+
+import sys
+import textwrap
+import traceback
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from treeport.cores import usable_cores
 from treeport.errors import InputError
+from treeport.estimators.model_methods import ModelMethods
 from treeport.evaluate.drift import DriftCheck
 from treeport.export.predictions import open_table, trained_on
 from treeport.models.model import Model
 from treeport.models.storage import open_model
 from treeport.table.cells import tidy_cells
 from treeport.table.columns import Values
+from treeport.table.frames import with_named_index
 from treeport.table.names import find_column, optional_column, tidy
 from treeport.table.totals import FOOT, labelled_totals
 from treeport.trees.compiled import Array
+from treeport.wording import joined, plural
+
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
 Table: TypeAlias = pd.DataFrame | str | Path
 
 
-class LoadedModel(Model):
+def _is_being_inspected() -> bool:
+    """Whether scikit-learn has altered the rows on purpose, as for partial dependence."""
+    callers = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(
+        caller.f_globals.get("__name__", "").startswith("sklearn.inspection.") for caller in callers
+    )
+
+
+class LoadedModel(Model, ModelMethods):
     """It takes raw rows, in a frame or a file. Columns match by name; extra ones are ignored."""
 
-    def _values_of(self, frame: Table) -> Values:
-        is_file = isinstance(frame, str | Path)
-        values, notes = self._read_file(Path(frame)) if is_file else self._read_frame(frame)
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        size = plural(self.trees.n_leaves, "leaf", "leaves")
+        if not self.kind.is_single_tree:
+            size = f"{plural(self.trees.n_trees, 'tree')}, {size}"
+        answer = joined(list(self.target.levels), "or", 6) if self.is_classifier else "a number"
+        lines = [
+            f"{self.kind.title} ({size})",
+            f"Predicts {self.target.name}: {answer}",
+            f"From {joined(self.feature_names_in_, most=8)}",
+        ]
+        return "\n".join(textwrap.shorten(line, 200) for line in lines)
+
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier" if self.is_classifier else "regressor",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags() if self.is_classifier else None,
+            regressor_tags=None if self.is_classifier else RegressorTags(),
+            input_tags=InputTags(allow_nan=True, categorical=True, string=True),
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """None can be set. Those that it was grown with are in `params`."""
+        return {}
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> NoReturn:
+        """Doing nothing would let a cross-validation score the model on its own training rows."""
+        raise InputError(
+            "A loaded model cannot be fitted again. Its run's cross-validated scores are in "
+            "metrics.json. To use it where `fit` is called, wrap it in "
+            "`sklearn.frozen.FrozenEstimator`."
+        )
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.feature_names_in_)
+
+    @property
+    def _labels(self) -> Array | None:
+        return super().classes_ if self.is_classifier else None
+
+    @property
+    def _class_order(self) -> Array:
+        """scikit-learn's scores take classes to be in numpy's order, where Yes comes before no."""
+        return np.argsort(super().classes_, kind="stable")
+
+    @property
+    def classes_(self) -> Array:
+        if not self.is_classifier:
+            raise AttributeError("A regression model has no classes.")
+        return super().classes_[self._class_order]
+
+    @property
+    def _threads(self) -> int:
+        return usable_cores()
+
+    def _as_model(self) -> Model:
+        return Model(**vars(self))
+
+    def _values_of(self, rows: Table) -> Values:
+        is_file = isinstance(rows, str | Path)
+        values, notes = self._read_file(Path(rows)) if is_file else self._read_frame(rows)
         for note in notes:
             warnings.warn(note[0].upper() + note[1:], stacklevel=3)
         return values
@@ -47,9 +139,13 @@ class LoadedModel(Model):
 
     def _read_frame(self, frame: pd.DataFrame) -> tuple[Values, list[str]]:
         frame, parser = pd.DataFrame(frame), self.parser("the frame")
+        notes = self._about_totals(frame)
+        if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
+            frame = frame.set_axis(self._names_of_unnamed(frame.shape[1]), axis=1)
         names = [tidy(name) for name in frame.columns]
-        if not self.reading.header and frame.columns.equals(pd.RangeIndex(len(names))):
-            names = self.names_by_position(len(names))
+        if any(optional_column(name, names) is None for name in self.feature_names_in_):
+            frame = with_named_index(frame)
+            names = [tidy(name) for name in frame.columns]
         own = [
             find_column(name, names, "The model needs", "the frame")
             for name in self.feature_names_in_
@@ -59,8 +155,18 @@ class LoadedModel(Model):
         needed = frame.iloc[:, [names.index(name) for name in own]]
         cells, drift = tidy_cells(needed, own, parser.missing), DriftCheck(self, parser.source)
         values = self.parse(cells, parser)
+        if _is_being_inspected():
+            return values, notes + parser.warnings()
         drift.add(cells, values)
-        return values, self._about_totals(frame) + parser.warnings() + drift.warnings()
+        return values, notes + parser.warnings() + drift.warnings()
+
+    def _names_of_unnamed(self, width: int) -> list[str]:
+        """Only a model that was trained without names takes its columns by their places."""
+        if not self.reading.header:
+            return self.names_by_position(width)
+        as_estimators_do = [f"x{place}" for place in range(width)]
+        is_from_array = self.feature_names_in_ == as_estimators_do
+        return as_estimators_do if is_from_array else list(map(str, range(width)))
 
     def _about_totals(self, frame: pd.DataFrame) -> list[str]:
         """Such a row is not skipped as in a file, since the answers must line up with the frame."""
@@ -73,23 +179,40 @@ class LoadedModel(Model):
         ]
 
     def predict(self, frame: Table) -> Array:
-        answers = self.decide(self.outputs(self._values_of(frame), usable_cores()))
-        return self.classes_[answers] if self.is_classifier else answers
+        answers = self.decide(self.outputs(self._values_of(frame), self._threads))
+        return answers if self._labels is None else self._labels[answers]
+
+    def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, or R², as scikit-learn's estimators give."""
+        from sklearn.metrics import accuracy_score, r2_score
+
+        metric = accuracy_score if self.is_classifier else r2_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
 
     def predict_range(self, frame: Table) -> Array:
         """Rows x (low, high): a 90% range around each predicted number."""
         if not self.ranges:
             raise AttributeError("This model has no ranges. A regression gets them in a run.")
         values = self._values_of(frame)
-        predictions = self.outputs(values, usable_cores())[:, 0]
+        predictions = self.outputs(values, self._threads)[:, 0]
         return np.column_stack(self.ranges.around(values, predictions))
 
-    def predict_proba(self, frame: Table, calibrated: bool = True) -> Array:
-        """Each class's probability, in the order of `classes_`."""
+    @property
+    def predict_proba(self) -> Callable[..., Array]:
+        """`predict_proba(frame, calibrated=True)`. scikit-learn expects a regression to lack it."""
         if not self.is_classifier:
             raise AttributeError("A regression model has no probabilities. Call `predict`.")
-        outputs = self.uncalibrated(self._values_of(frame), usable_cores())
-        return self.calibrate(outputs) if calibrated else outputs
+
+        def predict_proba(frame: Table, calibrated: bool = True) -> Array:
+            """Each class's probability, in the order of `classes_`."""
+            outputs = self.uncalibrated(self._values_of(frame), self._threads)
+            return self._by_class(self.calibrate(outputs) if calibrated else outputs)
+
+        return predict_proba
+
+    def _by_class(self, outputs: Array) -> Array:
+        """A last axis of outputs in the order of `classes_`, or dropped in a regression."""
+        return outputs.take(self._class_order if self.is_classifier else 0, axis=-1)
 
     def shap_values(self, frame: Table) -> Array:
         """Rows x `feature_names_in_`, and x classes for a classifier.
@@ -97,18 +220,17 @@ class LoadedModel(Model):
         They explain the trees' outputs, before any calibration.
         A derived column's value is divided equally among the columns that it is made from.
         """
-        by_column = self.contributions(self._values_of(frame), usable_cores())
+        by_column = self.contributions(self._values_of(frame), self._threads)
         place = {name: index for index, name in enumerate(self.feature_names_in_)}
         values = np.zeros((len(by_column), len(place), by_column.shape[2]))
         for index, column in enumerate(self.cleaning.columns):
             for name in (inputs := self.cleaning.inputs_of([column.name])):
                 values[:, place[name]] += by_column[:, index] / len(inputs)
-        return values if self.is_classifier else values[..., 0]
+        return self._by_class(values)
 
     @property
     def expected_value_(self) -> Array:
-        expected = self.ensemble.expected_value()
-        return expected if self.is_classifier else expected[0]
+        return self._by_class(self.ensemble.expected_value())
 
 
 def load(path: str | Path) -> LoadedModel:

@@ -134,7 +134,7 @@ class TreeSearchCV(GridSearchCV):
             if name not in known:
                 raise InputError(f"The grid's {name!r} is no parameter. {suggestion(name, known)}")
         training = probe._training(X, y, metadata.fit.get("sample_weight"))
-        classes, target = probe._classes, training.target
+        classes, target = probe._labels, training.target
         trainer = probe._new_trainer()
         try:
             candidates = trainer.candidates(grid)

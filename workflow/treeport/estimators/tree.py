@@ -15,6 +15,7 @@ from treeport.estimators.base import BaseTrees, Classifier, Regressor
 from treeport.explain.split_table import split_table
 from treeport.models.exact_trainer import ExactTrainer
 from treeport.models.growing import sampler_for
+from treeport.models.kinds import KINDS, Kind
 from treeport.models.pruning import Path, fit_trees
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
@@ -40,6 +41,10 @@ class BaseTree(BaseTrees):
         self.pruning_curve_ = structs.asdict(curve) if curve else None
         self.ccp_alpha_ = (curve and curve.chosen_alpha) or settings.ccp_alpha
         return self
+
+    @property
+    def _fitted_kind(self) -> Kind:
+        return KINDS[self._trainer.settings.algorithm]
 
     def get_n_leaves(self) -> int:
         check_is_fitted(self)

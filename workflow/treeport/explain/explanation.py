@@ -92,8 +92,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         threads,
         dataset.weights[rows],
     )
-    by_feature = ensemble.impurity_importance(X.shape[1], entropy)
-    impurity = np.bincount(cleaning.sources, by_feature, len(cleaning.columns))
+    impurity = model.impurity_importance(entropy)
 
     cost = max(len(model.trees.nodes), 20 * len(cleaning.features) * ensemble.n_outputs)
     explained = sample[: _rows_within(4e8, cost, 64, 500)]

@@ -49,7 +49,7 @@ def _ids(model: Model, cells: Cells, source: str) -> list[tuple[str, pa.Array]]:
     return []
 
 
-def _probability_names(model: Model) -> list[str]:
+def probability_names(model: Model) -> list[str]:
     return [f"p_{label}" for label in model.target.levels]
 
 
@@ -62,7 +62,7 @@ def _range_names(model: Model) -> list[str]:
 
 def holds_predictions(path: Path, model: Model) -> bool:
     """Whether the file starts with a header that this model's predictions can have."""
-    answer, proportions = [model.target.name], _probability_names(model)
+    answer, proportions = [model.target.name], probability_names(model)
     ids = [[], [model.id]] if model.id else [[]]
     for first, middle, last in product(
         ids, [[], proportions, _range_names(model)], [[], ["because"]]
@@ -105,7 +105,7 @@ def write_predictions(
                 )
             if not labels_only:
                 columns += [
-                    (name, outputs[:, i]) for i, name in enumerate(_probability_names(model))
+                    (name, outputs[:, i]) for i, name in enumerate(probability_names(model))
                 ]
                 if model.ranges:
                     ends = model.ranges.around(values, outputs[:, 0])

@@ -6,6 +6,7 @@ trainer only when it is asked for one.
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from treeport.schema import parameters
@@ -62,17 +63,18 @@ def _readable_tree_search(shape: Shape) -> tuple[Params, Grid]:
     return {"max_depth": 8}, {"max_leaf_nodes": n_leaves, "min_samples_leaf": leaf_sizes}
 
 
+def _tree_trainer(task: "Task", algorithm: str) -> "Trainer":
+    from treeport.models.exact_trainer import tree_trainer
+
+    return tree_trainer(task, algorithm)
+
+
 def _single_tree(algorithm: str, title: str) -> Kind:
-    def trainer(task: "Task") -> "Trainer":
-        from treeport.models.exact_trainer import tree_trainer
-
-        return tree_trainer(task, algorithm)
-
     return Kind(
         algorithm,
         title,
         parameters("tree"),
-        trainer,
+        partial(_tree_trainer, algorithm=algorithm),  # a closure could not be pickled
         default_search=_readable_tree_search,
         is_searched_by_default=True,
         is_single_tree=True,

@@ -124,6 +124,11 @@ class Model:
             by_column[:, column] += by_feature[:, feature]
         return by_column
 
+    def impurity_importance(self, entropy: bool) -> Array:
+        """Each column's proportion of the splits' gain, dummies summed into their column."""
+        by_feature = self.ensemble.impurity_importance(len(self.cleaning.features), entropy)
+        return np.bincount(self.cleaning.sources, by_feature, len(self.cleaning.columns))
+
 
 def threshold_digits(tree: Trees, X: Array) -> dict[int, int]:
     """For each feature that is tested: the digits that its thresholds need to part X truly."""

@@ -44,7 +44,14 @@ def missing_words(options: dict[str, Any]) -> list[str]:
     return [word for word in map(name_key, options["missing"]) if word not in kept]
 
 
-def _as_arrow(column: pd.Series) -> pa.Array:
+def as_arrow(column: pd.Series) -> pa.Array:
+    """Numbers and dates as they are, and anything else as trimmed text."""
+    # Arrow would store a period as a count, and an interval, as from pd.cut, as a pair.
+    held = column.cat.categories.dtype if column.dtype == "category" else column.dtype
+    if isinstance(held, pd.PeriodDtype):
+        column = column.astype(held).dt.start_time
+    elif isinstance(held, pd.IntervalDtype):
+        column = column.astype(str)
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # a mix of kinds, as workbooks have
@@ -77,7 +84,7 @@ def tidy_cells(frame: pd.DataFrame, names: Sequence[str], missing: list[str]) ->
     columns, missing_as, blank = {}, {}, np.ones(len(frame), bool)
     words = pa.array(["", *missing], pa.large_string())
     for name, (_, series) in zip(names, frame.items(), strict=True):
-        column = _as_arrow(series)
+        column = as_arrow(series)
         if blank.any():
             blank &= np.asarray(
                 pc.equal(column, "").fill_null(True) if is_text(column) else column.is_null()

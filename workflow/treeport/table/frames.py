@@ -33,6 +33,28 @@ def as_frame(X: Any, has_categories: bool) -> pd.DataFrame | None:
     return X
 
 
+def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that has a name, such as an id or a date, is a column like the others."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
+
+
+def held_types(X: Any, n_columns: int) -> list[str]:
+    """What each column's numbers stand for: "whole", "moment", "duration" or just "number"."""
+    by_kind = {"b": "whole", "i": "whole", "u": "whole", "M": "moment", "m": "duration"}
+    if not isinstance(X, pd.DataFrame):
+        is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "biu"
+        return ["whole" if is_whole else "number"] * n_columns
+    types = []
+    for place, dtype in enumerate(X.dtypes):
+        kind = "M" if isinstance(dtype, pd.PeriodDtype) else dtype.kind
+        if dtype == object:  # noqa: E721 (a dtype is not a class)
+            found = infer_dtype(X.iloc[:, place].dropna())
+            kind = "M" if found in _MOMENTS else "i" if found in ("integer", "boolean") else kind
+        types.append(by_kind.get(kind, "number"))
+    return types
+
+
 def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
     """The positions of the columns that `categorical_features` names, numbers or masks."""
     names = list(frame.columns)

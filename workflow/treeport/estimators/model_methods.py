@@ -1,0 +1,75 @@
+"""The methods that estimators and loaded models share, each a call to the workflow's own code.
+
+They import that code when they are called, so that fitting and predicting do not wait for it.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from treeport.models.model import Model
+from treeport.table.columns import Values
+from treeport.trees.compiled import Array
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class ModelMethods:
+    def _as_model(self) -> Model:
+        raise NotImplementedError
+
+    def _as_portable_model(self) -> Model:
+        """For use outside this process, where it must give the same answers."""
+        return self._as_model()
+
+    def _values_of(self, rows: Any) -> Values:
+        raise NotImplementedError
+
+    @property
+    def _labels(self) -> Array | None:
+        """The user's label for each of the model's outputs, or None in a regression."""
+        raise NotImplementedError
+
+    @property
+    def _threads(self) -> int:
+        raise NotImplementedError
+
+    def plot(self, labels: Mapping[Any, str] | None = None) -> "Figure":
+        """A figure of a single tree, or of the columns' importances in a forest or boosted trees.
+
+        `labels` gives names to a tree's classes, such as {0: "Died", 1: "Survived"}.
+        """
+        from treeport.estimators.plotting import model_figure
+
+        return model_figure(self._as_model(), labels or {})
+
+    def rules(self, tree: int | None = None) -> pd.DataFrame:
+        """A row for each leaf: its condition, its answer and its training rows.
+
+        A forest or boosted trees give the rules of every tree, or of the one numbered `tree`.
+        """
+        from treeport.estimators.rule_frames import rule_frame
+
+        return rule_frame(self._as_model(), self._labels, tree)
+
+    def explain(self, rows: Any, *, as_shap: bool = False) -> Any:
+        """A frame of each row's prediction, its probabilities or range, and the reason for it.
+
+        With `as_shap`, a `shap.Explanation` for that package's plots.
+        """
+        from treeport.estimators.explaining import reason_frame, shap_explanation
+
+        model, values = self._as_model(), self._values_of(rows)
+        if as_shap:
+            return shap_explanation(model, values, self._threads)
+        reasons = reason_frame(model, self._labels, values, self._threads)
+        return reasons.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else reasons
+
+    def save(self, path: str | Path) -> None:
+        """Write a model file, for `treeport.load` and the `treeport` command."""
+        from treeport.models.storage import save
+
+        save(self._as_portable_model(), Path(path))

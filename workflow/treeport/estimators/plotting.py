@@ -1,0 +1,54 @@
+"""The workflow's figures in the user's own process, whose matplotlib settings they leave alone."""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+from treeport.explain.conditions import Paths
+from treeport.models.model import Model
+from treeport.report import fonts
+from treeport.report.impurity_figure import impurity_figure
+from treeport.report.style import SHARPNESS, use_style
+from treeport.report.tree_layout import boxes_of, lay_out, tree_title
+from treeport.report.tree_picture import as_figure
+from treeport.table.labels import class_names
+
+
+@contextmanager
+def _style_for_a_while() -> Iterator[None]:
+    users_fonts = fontManager.ttflist
+    use_style.cache_clear()
+    try:
+        with matplotlib.rc_context():
+            yield
+    finally:
+        use_style.cache_clear()
+        # The figure is drawn later, and still needs its fallback font then.
+        fallback = str(fonts.FALLBACK)
+        fontManager.ttflist = [font for font in users_fonts if font.fname != fallback]
+        fontManager.addfont(fallback)
+
+
+def _as_png(figure: Figure) -> tuple[bytes, dict[str, int]]:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi="figure")
+    return image.getvalue(), {"width": round(figure.bbox.width / SHARPNESS)}
+
+
+def model_figure(model: Model, labels: Mapping[Any, str]) -> Figure:
+    names = class_names(model.target.levels, labels)
+    with _style_for_a_while():
+        if model.kind.is_single_tree:
+            title = tree_title(model.kind.title, model)
+            figure = as_figure(lay_out(boxes_of(Paths(model), names), title))
+        else:
+            figure = impurity_figure(model)
+    # Until pyplot has made a figure, a notebook shows only those that have this method.
+    figure._repr_png_ = partial(_as_png, figure)  # type: ignore[attr-defined]
+    return figure

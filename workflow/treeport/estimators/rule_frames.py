@@ -1,0 +1,57 @@
+"""A model's rules as a data frame."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from treeport.errors import InputError
+from treeport.estimators.explaining import answer_columns
+from treeport.explain.conditions import Paths
+from treeport.models.ensemble import Ensemble
+from treeport.models.model import Model
+from treeport.scores.decision import MOST_PROBABLE
+from treeport.trees.compiled import Array
+
+
+def _answers(model: Model, labels: Array | None, values: Array) -> dict[str, Array]:
+    """What leaves with these values predict or, in trees that are summed, add."""
+    if model.ensemble.link == "mean":
+        return answer_columns(model, labels, model.calibrate(values))
+    if labels is None:
+        return {"adds": values[:, 0]}
+    # With two classes, the one score is the second's.
+    towards = model.target.levels[-values.shape[1] :]
+    return {f"adds_{level}": added for level, added in zip(towards, values.T, strict=True)}
+
+
+def _rules_of_tree(model: Model, labels: Array | None) -> pd.DataFrame:
+    paths = Paths(model)
+    n_rows = paths.summary.n_rows
+    leaves = sorted(paths.leaves(), key=lambda leaf: -n_rows[leaf[0]])
+    nodes = np.array([node for node, _ in leaves])
+    columns = {
+        "condition": [paths.rule(conditions) for _, conditions in leaves],
+        **_answers(model, labels, paths.summary.values_at(nodes)),
+        "rows": n_rows[nodes],
+        "proportion": n_rows[nodes] / n_rows[0],
+    }
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(nodes) + 1, name="rule"))
+
+
+def rule_frame(model: Model, labels: Array | None, tree: int | None) -> pd.DataFrame:
+    trees, link = model.ensemble
+    if tree is not None and tree not in range(trees.n_trees):
+        raise InputError(f"There is no tree {tree!r}: they are numbered 0 to {trees.n_trees - 1}.")
+    if model.kind.is_single_tree:
+        return _rules_of_tree(model, labels)
+
+    def rules_of(number: int) -> pd.DataFrame:
+        alone = Ensemble(trees.part(number, number + 1), link)
+        # The calibration and the cut-off were chosen for all the trees together.
+        part = replace(model, ensemble=alone, calibration=None, decision=MOST_PROBABLE)
+        return _rules_of_tree(part, labels)
+
+    if tree is not None:
+        return rules_of(tree)
+    return pd.concat({number: rules_of(number) for number in range(trees.n_trees)}, names=["tree"])
