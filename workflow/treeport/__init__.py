@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from treeport.paths import SNAKEFILE
 
 if TYPE_CHECKING:
+    from treeport.analysis import analyze
+    from treeport.errors import InputError
     from treeport.estimators.boost import BoostClassifier, BoostRegressor
     from treeport.estimators.forest import ForestClassifier, ForestRegressor
     from treeport.estimators.inspection import permutation_importance
@@ -20,9 +22,11 @@ __all__ = [
     "BoostRegressor",
     "ForestClassifier",
     "ForestRegressor",
+    "InputError",
     "TreeClassifier",
     "TreeRegressor",
     "TreeSearchCV",
+    "analyze",
     "load",
     "permutation_importance",
 ]
@@ -33,12 +37,19 @@ _MODULES = {
     "BoostRegressor": "estimators.boost",
     "ForestClassifier": "estimators.forest",
     "ForestRegressor": "estimators.forest",
+    "InputError": "errors",
     "TreeClassifier": "estimators.tree",
     "TreeRegressor": "estimators.tree",
     "TreeSearchCV": "estimators.search",
+    "analyze": "analysis",
     "load": "estimators.loaded",
     "permutation_importance": "estimators.inspection",
 }
+
+
+def __dir__() -> list[str]:
+    """So that a notebook can complete the names that are not imported yet."""
+    return sorted({*globals(), *__all__})
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,102 @@
+"""`treeport.analyze`, and the example notebook."""
+
+import gc
+import html
+import re
+import shutil
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+from nbclient import NotebookClient
+
+import treeport
+from running import QUICK, ROOT, hashes, metrics_in, times
+from tables import customers
+
+NOTEBOOK = ROOT / "examples/titanic.ipynb"
+
+
+def test_a_frame_gives_the_commands_results_and_leaves_no_file(
+    quick_run, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    run = treeport.analyze(customers(), "churn", cores=1, **QUICK)
+    assert run.metrics == metrics_in(quick_run / "results")
+    rows = customers(50, seed=1)
+    for name, model in run.models.items():
+        saved = treeport.load(quick_run / f"results/models/{name}/model.npz")
+        assert np.array_equal(model.predict_proba(rows), saved.predict_proba(rows))
+    assert list(run.models) == ["tree", "forest"]
+    shown = capsys.readouterr().out
+    assert "\rfit forest" in shown
+    assert shown.endswith(f"{run}\n")
+
+    page = html.unescape(re.fullmatch('<iframe .*srcdoc="([^"]*)".*', run._repr_html_())[1])
+    written = (run.results / "report.html").read_text(encoding="utf-8")
+    assert page.replace('<base href="about:srcdoc">', "") == written != page
+    folder = run.results
+    del run
+    gc.collect()
+    assert not folder.exists()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_named_results_are_kept_and_reused_without_a_copy_of_the_frame(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    customers().rename_axis("key").to_csv("table.csv")
+    new = customers(9, seed=1).set_axis(pd.Index(range(500, 509), name="key"))
+    models = {"m": {"kind": "cart", "grid": {"max_depth": np.arange(2, 4)}}}
+    config = QUICK | {"models": models, "id": "key", "results": tmp_path / "kept", "predict": new}
+    run = treeport.analyze("table.csv", "churn", cores=1, verbose=False, **config)
+    written = pd.read_csv(run.results / "models/m/predictions.csv")
+    assert written["key"].tolist() == new.index.tolist()
+    assert written["churn"].tolist() == run.models["m"].predict(new).tolist()
+    before = hashes(run.results), times(run.results)
+    treeport.analyze("table.csv", "churn", cores=1, verbose=False, **config)
+    assert (hashes(run.results), times(run.results)) == before
+    assert list(tmp_path.rglob("*.parquet")) == []
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("data", "config", "message"),
+    [
+        (customers(), {"modles": {}}, "Did you mean 'models'"),
+        (customers(), {"seed": object()}, "seed"),
+        (customers(), {"cores": 0}, "`cores` must be"),
+        (customers().to_numpy(), {}, "`data` must be a pandas DataFrame"),
+        ("absent.csv", {}, "absent.csv, which does not exist"),
+        (
+            customers(),
+            {"clean": {"drop": ["spent"]}},
+            "the `data` frame does not have.*'spend'\\?$",
+        ),
+    ],
+)
+def test_bad_input_raises_one_clear_error(data, config, message):
+    with pytest.raises(treeport.InputError, match=message):
+        treeport.analyze(data, "churn", **config)
+
+
+def test_the_notebook_is_stored_without_outputs():
+    cells = [cell for cell in nbformat.read(NOTEBOOK, 4).cells if cell.cell_type == "code"]
+    assert {(len(cell.outputs), cell.execution_count) for cell in cells} == {(0, None)}
+
+
+def test_the_notebook_makes_a_submission(tmp_path):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    folder, notebook = tmp_path / "examples", nbformat.read(NOTEBOOK, 4)
+    folder.mkdir()
+    NotebookClient(notebook, timeout=400).execute(cwd=folder)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+    assert any("<iframe" in output.get("data", {}).get("text/html", "") for output in outputs)
+    submission = pd.read_csv(folder / "submission.csv")
+    unlabelled = pd.read_csv(ROOT / "data/titanic_unlabelled.csv")
+    assert submission.columns.tolist() == ["PassengerId", "Survived"]
+    assert submission["PassengerId"].equals(unlabelled["PassengerId"])
+    assert np.mean(submission["Survived"] == (unlabelled["Sex"] == "female")) > 0.8

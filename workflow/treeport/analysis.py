@@ -1,0 +1,167 @@
+"""`treeport.analyze`: a whole run from Python.
+
+The run is the `treeport` command in a process of its own. Snakemake cannot start inside a
+notebook's event loop, and it would change the logging and the working folder of its host.
+"""
+
+import html
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import yaml
+from pyarrow import parquet
+
+from treeport.config import TABLES, Config, complete, require_table
+from treeport.digests import read_json
+from treeport.errors import InputError
+from treeport.estimators.loaded import LoadedModel, Table, load
+from treeport.pipeline.ledger import private_folder
+from treeport.pipeline.plan import Plan
+from treeport.records import as_builtins
+from treeport.table.cells import as_arrow
+from treeport.table.frames import with_named_index
+
+_ERROR = "Error: "
+_LINE_WIDTH = 60  # of the line of progress
+
+
+class Analysis:
+    """A finished run. In a notebook it shows its report; printed, it gives the summary."""
+
+    def __init__(self, config: Config, scratch: TemporaryDirectory[str]) -> None:
+        plan = Plan(config, lambda: None)
+        file = "model_refit.npz" if config["refit"] else "model.npz"
+        self.results: Path = plan.results.resolve()
+        # All is read now, since a later run may write to the same folder.
+        self.metrics: dict[str, Any] = read_json(self.results / "metrics.json")
+        self.models: dict[str, LoadedModel] = {
+            name: load(plan.shown(file, name)) for name in plan.models
+        }
+        self._page = (self.results / "report.html").read_text(encoding="utf-8")
+        self._summary = plan.summary.read_text(encoding="utf-8")
+        self._scratch = scratch  # it is deleted with this object
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_scratch": None}
+
+    def __repr__(self) -> str:
+        return self._summary
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles and scripts and the notebook's stay apart."""
+        # Without a base, a link to one of the page's sections would load the notebook's address.
+        page = self._page.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe title="treeport report" sandbox="allow-scripts" srcdoc="{html.escape(page)}" '
+            'style="width: 100%; height: 720px; border: 0; background: white"></iframe>'
+        )
+
+
+def _write_frame(frame: pd.DataFrame, path: Path) -> None:
+    """As Parquet, which keeps each column's type and every digit."""
+    frame = with_named_index(frame)
+    columns = [as_arrow(column) for _, column in frame.items()]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    parquet.write_table(pa.table(columns, names=list(map(str, frame.columns))), path)
+
+
+@contextmanager
+def _as_files(frames: dict[Path, pd.DataFrame]) -> Iterator[None]:
+    """The copies last only for the run, and its errors speak of the frames."""
+    try:
+        for path, frame in frames.items():
+            _write_frame(frame, path)
+        yield
+    except InputError as error:
+        message = str(error)
+        for path in frames:
+            for name in (str(path), path.name):
+                message = message.replace(name, f"the `{path.stem.removesuffix('_frame')}` frame")
+        raise InputError(message[0].upper() + message[1:]) from None
+    finally:
+        for path in frames:
+            path.unlink(missing_ok=True)
+
+
+def _follow(lines: Iterable[str], verbose: bool) -> str:
+    """Shows each step in the place of the one before. Returns all that the run said."""
+    said = ""
+    for line in lines:
+        said += line
+        if verbose and line.startswith("  ") and _ERROR not in said:
+            print(f"\r{line.strip()[:_LINE_WIDTH]:{_LINE_WIDTH}}", end="", flush=True)
+    if verbose:
+        print(f"\r{'':{_LINE_WIDTH}}\r", end="", flush=True)
+    return said
+
+
+def _run(config_file: Path, folder: Path, cores: int | None, verbose: bool) -> None:
+    command = [sys.executable, "-P", "-m", "treeport.cli", "run", "--configfile", str(config_file)]
+    with subprocess.Popen(
+        command + ([f"--cores={cores}"] if cores else []),
+        cwd=folder,
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+    ) as process:
+        try:
+            said = _follow(process.stderr or [], verbose)
+        except BaseException:  # such as the notebook's stop button; the workers end with the run
+            process.kill()
+            raise
+    if process.returncode:
+        _, is_explained, message = f"\n{said}".partition(f"\n{_ERROR}")
+        if is_explained:
+            raise InputError(message.strip())
+        raise RuntimeError(f"The run stopped with status {process.returncode}.\n{said}")
+
+
+def analyze(
+    data: Table, target: str, *, cores: int | None = None, verbose: bool = True, **config: Any
+) -> Analysis:
+    """Run the workflow on a data frame or a file. The other keywords are the config's keys.
+
+    `test` and `predict` may be frames too. Without `results`, the files go to a temporary folder
+    that lasts as long as the returned object. Bad input raises an InputError.
+    """
+    if cores is not None and not (isinstance(cores, int) and cores > 0):
+        raise InputError(f"`cores` must be a whole number above 0, not {cores!r}.")
+    scratch = TemporaryDirectory(prefix="treeport-")
+    given = {"data": data, "target": target, **config}
+    # Snakemake keeps its records in the working folder. Results that stay are run from the user's,
+    # as the command would run them, so that either finds what the other has done.
+    is_kept = given.get("results") is not None
+    results = Path(str(given["results"])) if is_kept else Path(scratch.name, "results")
+    frames = {}
+    for key in TABLES:
+        table = given.get(key)
+        if isinstance(table, pd.DataFrame):
+            given[key] = private_folder(results) / "frames" / f"{key}_frame.parquet"
+            frames[given[key]] = table
+        elif isinstance(table, str | Path):
+            require_table(table, f"`{key}` names")
+            given[key] = table if is_kept else Path(table).absolute()
+        elif table is not None:
+            raise InputError(
+                f"`{key}` must be a pandas DataFrame or a file's path, "
+                f"not a {type(table).__module__}.{type(table).__name__}."
+            )
+    given = as_builtins(given | {"results": results})
+    completed, config_file = complete(given), Path(scratch.name, "config.yaml")
+    config_file.write_text(yaml.safe_dump(given, sort_keys=False), encoding="utf-8")
+    with _as_files(frames):
+        _run(config_file, Path() if is_kept else Path(scratch.name), cores, verbose)
+    analysis = Analysis(completed, scratch)
+    if verbose:
+        print(analysis)
+    return analysis
