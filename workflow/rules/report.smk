@@ -1,9 +1,10 @@
 rule report_page:
     """The page that tells the whole story."""
     input:
-        profile=plan.profile,
+        dataset=plan.dataset,
         metrics=plan.metrics,
         models=plan.of_all_models("model"),
+        scores=plan.of_all_models("scores"),
         explanations=plan.of_all_models("explanation"),
         figures=plan.figures,
     output:
@@ -15,7 +16,7 @@ rule report_page:
     params:
         key=plan.keys.everything,
     run:
-        launch("summaries.report", input, output, wildcards, threads, log)
+        launch("summaries.report", input, output, wildcards, threads, log, files=plan.result_names())
 
 
 rule manifest:

@@ -20,6 +20,8 @@ def number(value: float, digits: int = 4) -> str:
 
 def percent(proportion: float) -> str:
     """Never 0% or 100% unless it is exactly that."""
+    if math.isnan(proportion):
+        return "undefined"
     text = f"{proportion:.0%}"
     if text == "0%" and proportion > 0:
         return "<1%"
@@ -34,6 +36,11 @@ def joined(items: Sequence[str], last: str = "and", most: int | None = None) -> 
     if most and len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} others"]
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} {last} {items[-1]}"
+
+
+def sentence_case(text: str) -> str:
+    """Unlike `capitalize`, this leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
 
 
 def metric_title(metric: str) -> str:

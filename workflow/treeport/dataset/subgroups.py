@@ -1,5 +1,6 @@
 """Divides the test rows by the values of a column that `subgroups` names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -19,9 +20,9 @@ class Subgrouping(Struct):
     of_row: Array  # each test row's place among the labels
 
 
-def _by_value(column: Column, values: Array) -> tuple[list[str], Array]:
+def _by_value(column: Column, values: Array, digits: int) -> tuple[list[str], Array]:
     distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    labels = [column.text(value, 15) for value in distinct]
+    labels = [column.text(value, digits) for value in distinct]
     if len(distinct) <= _MOST_CATEGORIES:
         return labels, places
     shown = np.sort(np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1])
@@ -49,13 +50,19 @@ def _by_range(column: Column, values: Array) -> tuple[list[str], Array]:
     return [low if low == high else f"{low} to {high}" for low, high in ends], places
 
 
-def subgrouping(typed: Typed) -> Subgrouping:
-    """`typed` holds the test rows alone."""
-    column = replace(typed.column, levels=typed.column.levels + typed.later_levels)
-    is_known = ~np.isnan(typed.values)
-    known = typed.values[is_known]
+def divided(
+    column: Column, later_levels: Sequence[str], values: Array, digits: int = 15
+) -> Subgrouping:
+    column = replace(column, levels=(*column.levels, *later_levels))
+    is_known = ~np.isnan(values)
+    known = values[is_known]
     has_few = column.has_levels or len(np.unique(known)) <= _MOST_NUMBERS
-    labels, places = (_by_value if has_few else _by_range)(column, known)
+    labels, places = _by_value(column, known, digits) if has_few else _by_range(column, known)
     of_row = np.full(len(is_known), len(labels))
     of_row[is_known] = places
     return Subgrouping(column.name, labels if is_known.all() else [*labels, "(missing)"], of_row)
+
+
+def subgrouping(typed: Typed) -> Subgrouping:
+    """`typed` holds the test rows alone."""
+    return divided(typed.column, typed.later_levels, typed.values)

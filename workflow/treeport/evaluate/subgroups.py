@@ -145,7 +145,7 @@ def mark_worse(subgroups: Sequence[Subgroup]) -> None:
 
 
 def measure_text(name: str, value: float) -> str:
-    return percent(value) if name.endswith("_rate") and not math.isnan(value) else number(value)
+    return percent(value) if name.endswith("_rate") else number(value)
 
 
 def _clearest(subgroup: Subgroup) -> str:

@@ -152,6 +152,10 @@ class Plan:
         """Everything that a whole run shows to the user, but for the manifest."""
         return self._of_the_main_steps() + self._paths(self._for_the_target())
 
+    def result_names(self) -> list[str]:
+        """The same, as paths from the results folder."""
+        return [Path(path).relative_to(self.results).as_posix() for path in self.artifacts()]
+
     def possible_artifacts(self) -> list[str]:
         """Those of any task, for use before the table has been read."""
         manifest = str(self.results / "manifest.json")

@@ -1,12 +1,13 @@
-"""What the results come to, in plain sentences."""
+"""The results in sentences, with their scores and intervals, for one model."""
 
 import math
+from typing import NamedTuple
 
 from treeport.evaluate.summary import Metrics
 from treeport.evaluate.usefulness import TOP
 from treeport.models.ranges import COVERAGE
+from treeport.report.answer import class_title
 from treeport.scores.metrics import METRICS
-from treeport.table.labels import spoken
 from treeport.wording import (
     joined,
     metric_range,
@@ -19,9 +20,19 @@ from treeport.wording import (
 )
 
 
-def _lead(metrics: Metrics, classes: list[str]) -> str:
-    test, baseline = metrics.models[metrics.leader].test, metrics.baseline
-    on_rows = f"On {plural(metrics.rows.test, 'test row')} that it never saw, {metrics.leader}"
+class Findings(NamedTuple):
+    """Each is empty where it does not apply."""
+
+    suspects: str
+    unusual_test_rows: str
+    value: str
+    ranges: str
+    others: list[str]
+
+
+def _lead(metrics: Metrics, name: str, classes: list[str]) -> str:
+    test, baseline = metrics.models[name].test, metrics.baseline
+    on_rows = f"On {plural(metrics.rows.test, 'test row')} that it never saw, {name}"
     if not classes:
         return (
             f"{on_rows} has an RMSE of {metric_text('rmse', test['rmse'])} and an R² of "
@@ -36,30 +47,32 @@ def _lead(metrics: Metrics, classes: list[str]) -> str:
     if test[other].is_defined:
         article = "an" if other in ("auc", "average_precision") else "a"
         sentence += f" and {article} {metric_title(other)} of {metric_text(other, test[other])}"
-    majority = classes[metrics.classes.index(str(baseline.guess))]
+    majority = class_title(metrics, classes, baseline.guess)
     guessed = metric_value("accuracy", baseline.test["accuracy"].value)
-    return f'{sentence}. Always predicting "{majority}" has an accuracy of {guessed}.'
+    return f"{sentence}. Always predicting {majority} has an accuracy of {guessed}."
 
 
-def _against_chance(metrics: Metrics) -> str:
-    test = metrics.models[metrics.leader].test
-    beats_it = test["auc"].low > 0.5 if metrics.classes else test["r2"].low > 0
-    return "" if beats_it else "These test rows do not show that it beats guessing."
-
-
-def _cross_validated(metrics: Metrics) -> str:
-    metric, model = metrics.metric, metrics.models[metrics.leader]
-    cv, test = model.cv[metric], model.test[metric]
-    if not cv.is_defined:
+def _cross_validated(metrics: Metrics, name: str) -> str:
+    metric, model = metrics.metric, metrics.models[name]
+    if not (cv := model.cv[metric]).is_defined:
         return ""
-    sentence = (
+    return (
         f"Cross-validation on the training rows puts the {metric_title(metric)} of "
-        f"{metrics.leader} at {metric_text(metric, cv)}"
+        f"{name} at {metric_text(metric, cv)}."
     )
+
+
+def _unusual_test_rows(metrics: Metrics, name: str) -> str:
+    metric, model = metrics.metric, metrics.models[name]
+    cv, test = model.cv[metric], model.test[metric]
     if not (test.value < cv.low or test.value > cv.high):
-        return f"{sentence}."
+        return ""
     easier = METRICS[metric].sign * (test.value - cv.value) > 0
-    return f"{sentence}, so these test rows may be {'easier' if easier else 'harder'} than usual."
+    return (
+        f"These test rows may be {'easier' if easier else 'harder'} than usual: the "
+        f"{metric_title(metric)} of {name} is {metric_value(metric, test.value)} on them, and "
+        f"{metric_value(metric, cv.value)} in cross-validation."
+    )
 
 
 def _comparison(metrics: Metrics) -> str:
@@ -80,8 +93,7 @@ def _comparison(metrics: Metrics) -> str:
     return f"{opening}, {', and '.join(parts)}."
 
 
-def _columns(metrics: Metrics) -> str:
-    name = metrics.leader
+def _columns(metrics: Metrics, name: str) -> str:
     important = metrics.models[name].important
     if not important:
         return f"No single column is clearly important to {name} on these test rows."
@@ -93,36 +105,37 @@ def _columns(metrics: Metrics) -> str:
     )
 
 
-def _gains(metrics: Metrics, classes: list[str]) -> str:
-    model = metrics.models[metrics.leader]
+def _gains(metrics: Metrics, name: str, classes: list[str]) -> str:
+    model = metrics.models[name]
     if metrics.positive is None or model.top_tenth is None or math.isnan(model.top_tenth):
         return ""
-    label = spoken(classes[metrics.classes.index(metrics.positive)], metrics.target)
+    label = class_title(metrics, classes, metrics.positive)
     return (
-        f"The top {percent(TOP)} of the test rows, as {metrics.leader} ranks them, holds "
-        f'{percent(model.top_tenth)} of those that are "{label}". It flags a row at a cut-off of '
+        f"The top {percent(TOP)} of the test rows, as {name} ranks them, holds "
+        f"{percent(model.top_tenth)} of those that are {label}. It flags a row at a cut-off of "
         f"{number(model.threshold or 0, 3)}."
     )
 
 
-def value_of_acting(metrics: Metrics) -> str:
+def _value_of_acting(metrics: Metrics, name: str, classes: list[str]) -> str:
     if not (always := metrics.baseline.value_of_always):
         return ""
-    value = metric_text("value", metrics.models[metrics.leader].test["value"])
-    opening = f"Acting on {metrics.leader} is worth {value} for each test row, against"
+    value = metric_text("value", metrics.models[name].test["value"])
+    opening = f"Acting on {name} is worth {value} for each test row, against"
     if metrics.positive is None:
         best = max(always, key=lambda label: always[label].value)
-        return f'{opening} {metric_text("value", always[best])} for always predicting "{best}".'
+        label = class_title(metrics, classes, best)
+        return f"{opening} {metric_text('value', always[best])} for always predicting {label}."
     [negative] = set(always) - {metrics.positive}
     everyone, no_one = (metric_text("value", always[one]) for one in (metrics.positive, negative))
     return f"{opening} {everyone} for flagging everyone and {no_one} for flagging no one."
 
 
-def range_held(metrics: Metrics) -> str:
-    if not (found := metrics.models[metrics.leader].range):
+def _range_held(metrics: Metrics, name: str) -> str:
+    if not (found := metrics.models[name].range):
         return ""
     sentence = (
-        f"The {percent(COVERAGE)} ranges of {metrics.leader} are typically {number(found.width)} "
+        f"The {percent(COVERAGE)} ranges of {name} are typically {number(found.width)} "
         f"wide, and hold {percent(found.coverage.value)} of the test rows."
     )
     if metrics.split.time:
@@ -130,28 +143,30 @@ def range_held(metrics: Metrics) -> str:
     return sentence
 
 
-def with_and_without_suspects(metrics: Metrics) -> str:
-    names, metric, model = list(metrics.suspects), metrics.metric, metrics.models[metrics.leader]
+def _with_and_without_suspects(metrics: Metrics, name: str) -> str:
+    names, metric, model = list(metrics.suspects), metrics.metric, metrics.models[name]
     if not model.without_suspects:
         return ""
     return (
         f"Check that {joined(names, most=6)} can be known before the outcome. The test "
-        f"{metric_title(metric)} of {metrics.leader} is {metric_text(metric, model.test[metric])} "
+        f"{metric_title(metric)} of {name} is {metric_text(metric, model.test[metric])} "
         f"with {'it' if len(names) == 1 else 'them'}, and "
         f"{metric_text(metric, model.without_suspects[metric])} without."
     )
 
 
-def findings(metrics: Metrics, classes: list[str]) -> list[str]:
-    sentences = [
-        with_and_without_suspects(metrics),
-        f"{_lead(metrics, classes)} {_against_chance(metrics)}".strip(),
-        value_of_acting(metrics),
-        _gains(metrics, classes),
-        range_held(metrics),
-        metrics.split.description,
-        _cross_validated(metrics),
+def findings(metrics: Metrics, name: str, classes: list[str]) -> Findings:
+    others = [
+        _lead(metrics, name, classes),
+        _gains(metrics, name, classes),
+        _cross_validated(metrics, name),
         _comparison(metrics),
-        _columns(metrics),
+        _columns(metrics, name),
     ]
-    return [sentence for sentence in sentences if sentence]
+    return Findings(
+        suspects=_with_and_without_suspects(metrics, name),
+        unusual_test_rows=_unusual_test_rows(metrics, name),
+        value=_value_of_acting(metrics, name, classes),
+        ranges=_range_held(metrics, name),
+        others=[sentence for sentence in others if sentence],
+    )

@@ -10,19 +10,28 @@ from PIL import Image
 
 from treeport import __version__
 from treeport.config import Config
-from treeport.dataset.profile import Profile
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.error_spread import error_spread
+from treeport.evaluate.evaluation import Evaluation
+from treeport.evaluate.recommendation import readable_model
 from treeport.evaluate.summary import Metrics
 from treeport.explain.conditions import Paths
 from treeport.explain.explanation import Explanation
 from treeport.models.model import Model
+from treeport.report.answer import answer
+from treeport.report.drivers import drivers
+from treeport.report.files import linked_files
 from treeport.report.findings import findings
 from treeport.report.fonts import with_glyphs
 from treeport.report.form import Form, form_data
+from treeport.report.headline import headline
+from treeport.report.rule_table import rule_table
+from treeport.report.slider import slider
 from treeport.report.style import SHARPNESS
 from treeport.report.templating import render
 from treeport.report.tree_layout import boxes_of, lay_out, tree_title
 from treeport.report.tree_picture import as_svg
-from treeport.table.labels import class_names
+from treeport.table.labels import class_names, spoken_classes
 
 
 class Embedded(NamedTuple):
@@ -39,6 +48,7 @@ class TreeSection(NamedTuple):
 
 class ModelSection(NamedTuple):
     model: Model
+    evaluation: Evaluation
     explanation: Explanation
     images: dict[str, Embedded]
 
@@ -67,11 +77,19 @@ def _tree_section(name: str, model: Model, classes: list[str]) -> TreeSection:
 def page(
     config: Config,
     metrics: Metrics,
-    profile: Profile,
+    dataset: Dataset,
     sections: Mapping[str, ModelSection],
     images: dict[str, Embedded],
+    files: Iterable[str],
 ) -> str:
-    classes = class_names(metrics.classes, config["labels"])
+    """`files` are the run's other results, by their paths from the page."""
+    profile, classes = dataset.profile, class_names(metrics.classes, config["labels"])
+    shown, opening = (
+        spoken_classes(classes, profile.shown_classes, metrics.target),
+        answer(metrics, classes),
+    )
+    own, tree = sections[opening.model], readable_model(metrics)
+    top_columns = [curve.column.name for curve in own.explanation.dependence]
     trees = {
         name: _tree_section(name, section.model, classes)
         for name, section in sections.items()
@@ -85,7 +103,15 @@ def page(
         metrics=metrics,
         profile=profile,
         classes=classes,
-        findings=findings(metrics, classes),
+        shown=shown,
+        answer=opening,
+        headline=headline(metrics, classes, opening.model),
+        findings=findings(metrics, opening.model, classes),
+        drivers=drivers(own.explanation, metrics.target, shown),
+        rules=rule_table(tree, sections[tree].model, dataset, classes) if tree else None,
+        slider=slider(own.evaluation.cutoffs, shown),
+        errors=None if classes else error_spread(own.model, dataset, top_columns),
+        files=linked_files(files),
         cleaning=[transform.describe(cleaning.columns) for transform in cleaning.transforms],
         sections=sections,
         trees=trees,

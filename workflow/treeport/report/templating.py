@@ -7,7 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treeport import wording
 from treeport.evaluate.subgroups import TITLES, measure_text
-from treeport.table.labels import spoken
+from treeport.report.answer import class_title
+from treeport.report.class_table import class_table
 
 
 @cache
@@ -21,7 +22,18 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals.update(
-        words=wording, spoken=spoken, measure_titles=TITLES, measure_text=measure_text
+        words=wording,
+        class_table=class_table,
+        class_title=class_title,
+        measure_text=measure_text,
+        prefixed=lambda prefix, texts: [prefix + text for text in texts],
+        zip=zip,
+    )
+    environment.filters.update(
+        measure_title=TITLES.get,
+        metric_title=wording.metric_title,
+        sentence_case=wording.sentence_case,
+        thousands="{:,}".format,
     )
     return environment
 

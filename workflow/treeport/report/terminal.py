@@ -4,7 +4,8 @@ from tabulate import tabulate
 
 from treeport.dataset.profile import Profile
 from treeport.evaluate.summary import Metrics
-from treeport.report.findings import range_held, value_of_acting, with_and_without_suspects
+from treeport.report.answer import answer
+from treeport.report.findings import findings
 from treeport.wording import metric_text, metric_title
 
 
@@ -23,13 +24,16 @@ def _scores_table(metrics: Metrics) -> str:
     return tabulate(rows, header, disable_numparse=True)
 
 
-def terminal_summary(metrics: Metrics, profile: Profile) -> str:
+def terminal_summary(metrics: Metrics, profile: Profile, classes: list[str]) -> str:
+    opening = answer(metrics, classes)
+    found = findings(metrics, opening.model, classes)
     sizes = f"{metrics.rows.train:,} training and {metrics.rows.test:,} test rows"
     paragraphs = [
+        opening.lines,
         [f"{metrics.target}: {metrics.task} on {sizes}, with 95% intervals"],
-        [with_and_without_suspects(metrics), metrics.split.description],
+        [found.suspects, metrics.split.description],
         [_scores_table(metrics)],
-        [value_of_acting(metrics), range_held(metrics)],
+        [found.value, found.ranges],
         [
             *(f"Left out {name}: {reason}." for name, reason in profile.automatic.items()),
             *(f"Suspect {name}: {reason}." for name, reason in metrics.suspects.items()),

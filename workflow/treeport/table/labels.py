@@ -13,6 +13,10 @@ def class_names(classes: Sequence[str], labels: Mapping[Any, Any]) -> list[str]:
     return names
 
 
+def spoken_classes(names: Sequence[str], labels: Sequence[int], target: str) -> dict[int, str]:
+    return {label: spoken(names[label], target) for label in labels}
+
+
 def spoken(name: str, target: str) -> str:
     """A class as the subject of a title. Alone, 1 or Yes would say nothing."""
     is_bare = as_number(name) is not None or truth_key(name) in ("true", "false")

@@ -16,13 +16,13 @@ from treeport.report import column_figures, score_figures
 from treeport.report.style import Subject, save
 from treeport.report.tree_layout import boxes_of, dot_nodes, lay_out, tree_title
 from treeport.report.tree_picture import as_figure, as_svg
-from treeport.table.labels import class_names, spoken
+from treeport.table.labels import class_names, spoken_classes
 
 
 def _subject(job: Job) -> Subject:
     profile = job.record("profile", Profile)
     target, names = profile.outcome.name, class_names(profile.outcome.levels, job.config["labels"])
-    shown = {label: spoken(names[label], target) for label in profile.shown_classes}
+    shown = spoken_classes(names, profile.shown_classes, target)
     return Subject(job.wildcards.get("model", ""), target, shown)
 
 

@@ -1,12 +1,12 @@
 """Steps that gather all models: metrics.json, the page and the manifest."""
 
 from pathlib import Path
+from typing import cast
 
 import msgspec
 
 from treeport import __version__
 from treeport.dataset.dataset import Dataset
-from treeport.dataset.profile import Profile
 from treeport.digests import digest, file_digest, read_json, write_json
 from treeport.evaluate.evaluation import Evaluation
 from treeport.evaluate.summary import Metrics, ModelResults, gather_metrics
@@ -19,6 +19,7 @@ from treeport.pipeline.ledger import Ledger
 from treeport.records import write_record
 from treeport.report.page import ModelSection, embedded, page
 from treeport.report.terminal import terminal_summary
+from treeport.table.labels import class_names
 
 
 def metrics(job: Job) -> None:
@@ -32,22 +33,29 @@ def metrics(job: Job) -> None:
     gathered = gather_metrics(job.config, dataset, results, notes)
     write_record(job.outputs["record"], gathered)
     write_json(job.outputs["metrics"], msgspec.to_builtins(gathered, enc_hook=float), indent=2)
-    job.outputs["summary"].write_bytes(terminal_summary(gathered, dataset.profile).encode())
+    classes = class_names(gathered.classes, job.config["labels"])
+    job.outputs["summary"].write_bytes(
+        terminal_summary(gathered, dataset.profile, classes).encode()
+    )
 
 
 def report(job: Job) -> None:
     figures, explanations = job.inputs["figures"], job.records("explanations", Explanation)
+    evaluations = job.records("scores", Evaluation)
     sections = {
         path.parent.name: ModelSection(
             open_model(path),
+            evaluations[path.parent.name],
             explanations[path.parent.name],
             embedded(figure for figure in figures if figure.parent == path.parent),
         )
         for path in job.inputs["models"]
     }
     overall = embedded(figure for figure in figures if figure.parent == Path(job.config["results"]))
-    gathered, profile = job.record("metrics", Metrics), job.record("profile", Profile)
-    text = page(job.config, gathered, profile, sections, overall)
+    gathered, dataset = job.record("metrics", Metrics), job.record("dataset", Dataset)
+    text = page(
+        job.config, gathered, dataset, sections, overall, cast(list[str], job.extra["files"])
+    )
     job.outputs["page"].write_bytes(text.encode())
 
 

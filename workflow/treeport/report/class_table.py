@@ -1,0 +1,34 @@
+"""Each class of the target: its test rows, how many are found, and what the others are taken for."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+
+class ClassRow(NamedTuple):
+    name: str
+    rows: int
+    recall: float
+    precision: float
+    taken_for: str  # the commonest wrong answer, if there is any
+    times: int
+
+
+def class_table(confusion: list[list[int]], classes: list[str]) -> list[ClassRow]:
+    """Every class, the largest first."""
+    counts = np.array(confusion)
+    wrong, rows = counts - np.diag(counts.diagonal()), []
+    for label, name in enumerate(classes):
+        right, actual, predicted = counts[label, label], counts[label].sum(), counts[:, label].sum()
+        rows.append(
+            ClassRow(
+                name,
+                int(actual),
+                recall=right / actual if actual else math.nan,
+                precision=right / predicted if predicted else math.nan,
+                taken_for=classes[wrong[label].argmax()] if wrong[label].any() else "",
+                times=int(wrong[label].max()),
+            )
+        )
+    return sorted(rows, key=lambda row: -row.rows)

@@ -1,0 +1,57 @@
+// The page reads without this. It adds sorting and the slider, and unfolds the page for print.
+
+function compareCells(first, second, direction) {
+  if (first.dataset.key === undefined) {
+    return direction * first.textContent.localeCompare(second.textContent);
+  }
+  const [a, b] = [first, second].map((cell) => Number(cell.dataset.key));
+  // A cell without a number comes last, whichever way the column is sorted.
+  return Number.isNaN(a) - Number.isNaN(b) || direction * (a - b);
+}
+
+function makeSortable(table) {
+  const headings = [...table.tHead.rows[0].cells];
+  const body = table.tBodies[0];
+  headings.forEach((heading, column) => {
+    const button = document.createElement("button");
+    button.type = "button";
+    button.append(...heading.childNodes);
+    heading.append(button);
+    button.addEventListener("click", () => {
+      const was = heading.getAttribute("aria-sort");
+      const rises = was ? was === "descending" : heading.matches(".text");
+      for (const other of headings) other.removeAttribute("aria-sort");
+      heading.setAttribute("aria-sort", rises ? "ascending" : "descending");
+      const compare = (a, b) => compareCells(a.cells[column], b.cells[column], rises ? 1 : -1);
+      body.append(...[...body.rows].sort(compare));
+    });
+  });
+}
+
+function connectSlider(slider) {
+  const stops = JSON.parse(slider.querySelector("script").textContent);
+  const [input, dot] = [slider.querySelector("input"), slider.querySelector(".dot")];
+  function show() {
+    const [x, y, sentence, numbers] = stops[input.value];
+    Object.assign(dot.style, { left: `${x}%`, bottom: `${y}%` });
+    slider.querySelector(".sentence").textContent = sentence;
+    slider.querySelectorAll(".numbers dd").forEach((place, at) => (place.textContent = numbers[at]));
+    input.setAttribute("aria-valuetext", sentence);
+  }
+  input.addEventListener("input", show);
+  slider.querySelector("button").addEventListener("click", () => {
+    input.value = input.defaultValue;
+    show();
+  });
+  slider.querySelector(".control").hidden = false;
+  show();
+}
+
+document.querySelectorAll("table.sortable").forEach(makeSortable);
+document.querySelectorAll(".slider").forEach(connectSlider);
+
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll(":is(.chapter, .chapter > details, .cautions > details):not([open])");
+  for (const one of folded) one.open = true;
+  addEventListener("afterprint", () => folded.forEach((one) => (one.open = false)), { once: true });
+});
