@@ -14,13 +14,8 @@ def metrics(tmp_path):
 
 
 def text_of(metrics):
-    return " ".join(findings(metrics, metrics.classes))
-
-
-@pytest.mark.parametrize(("low", "is_doubted"), [(0.49, True), (0.51, False)])
-def test_a_model_beats_guessing_only_if_its_whole_interval_does(metrics, low, is_doubted):
-    metrics.models["deep"].test["auc"] = Score(0.7, low, 0.9)
-    assert ("do not show that it beats guessing" in text_of(metrics)) == is_doubted
+    found = findings(metrics, "deep", metrics.classes)
+    return " ".join([found.unusual_test_rows, *found.others])
 
 
 @pytest.mark.parametrize(

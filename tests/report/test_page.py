@@ -51,7 +51,14 @@ def visit():
 
 def test_the_titanic_page(titanic, visit):
     page = visit(titanic)
-    sections = ["Findings", "Warnings", "Data", "Models", "Explanations", "Method"]
+    sections = [
+        "The answer",
+        "What drives it",
+        "Who",
+        "What to do",
+        "Try a row",
+        "For the specialist",
+    ]
     assert (
         page.locator("h2").all_text_contents()
         == page.locator("nav a").all_text_contents()

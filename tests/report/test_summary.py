@@ -1,6 +1,7 @@
 """What the terminal, the page and metrics.json say when a score needs care."""
 
 import html
+import re
 
 import numpy as np
 import pandas as pd
@@ -21,12 +22,12 @@ def test_the_split_and_the_score_without_suspects_come_first(tmp_path):
     set_up(tmp_path, frame, "y", clean={"keep": ["refunded"]}, **QUICK)
     summary, page, metrics = run_and_read(tmp_path)
     assert (metrics["split"]["group"], metrics["split"]["time"]) == ("customer_id", None)
-    leader = metrics["models"][metrics["leader"]]
+    recommended = metrics["models"][re.search(r'"verdict">Use (\w+)', page)[1]]
     first_lines = "".join(summary.splitlines()[:4])
-    for text in (first_lines, page[page.index("<h2>Findings") : page.index("<h2>Warnings")]):
+    for text in (first_lines, page[page.index('id="answer"') : page.index('id="drivers"')]):
         assert "Rows with the same customer_id stay together" in text
         assert metrics["split"]["why"] in text
-        for score in (leader[side]["auc"]["value"] for side in ("test", "without_suspects")):
+        for score in (recommended[side]["auc"]["value"] for side in ("test", "without_suspects")):
             assert f"{score:.3f}" in text
         assert f"{metrics['split']['at_random']:.3f}" in text
 

@@ -6,7 +6,7 @@ from treeport.report.terminal import terminal_summary
 
 def test_each_score_stands_under_its_heading(tmp_path):
     metrics, profile = metrics_of(tmp_path, customers(), models=QUICK_TREES)
-    lines = terminal_summary(metrics, profile).splitlines()
+    lines = terminal_summary(metrics, profile, metrics.classes).splitlines()
     table = {cells[0]: cells[1:] for cells in (re.split(r"  +", line) for line in lines)}
     assert table["model"] == ["test accuracy", "test AUC", "cross-validated AUC"]
     for name, model in metrics.models.items():

@@ -16,7 +16,9 @@ rule report_page:
     params:
         key=plan.keys.everything,
     run:
-        launch("summaries.report", input, output, wildcards, threads, log, files=plan.result_names())
+        launch(
+            "summaries.report", input, output, wildcards, threads, log, files=plan.result_names()
+        )
 
 
 rule manifest:

@@ -12,30 +12,27 @@ def _loss(metrics: Metrics, name: str) -> float:
     return -METRICS[metrics.metric].sign * score.value if score.is_defined else math.inf
 
 
-def clearly_worse(metrics: Metrics) -> list[str]:
-    """The models that cross-validation shows to be worse than the most accurate."""
-    beaten = [pair.models for pair in metrics.comparisons if pair.better == metrics.leader]
-    return [name for names in beaten for name in names if name != metrics.leader]
-
-
-def recommended_model(metrics: Metrics) -> str:
-    """The name of the simplest model that is not clearly worse than the most accurate.
-
-    A single tree is simpler than many, and then fewer leaves are simpler than more.
-    """
-    metric, worse = metrics.metric, clearly_worse(metrics)
+def by_simplicity(metrics: Metrics) -> list[str]:
+    """A single tree is simpler than many, and then fewer leaves are simpler than more."""
 
     def complexity(name: str) -> tuple[bool, int, float]:
         model = metrics.models[name]
         return not KINDS[model.kind].is_single_tree, model.leaves, _loss(metrics, name)
 
+    return sorted(metrics.models, key=complexity)
+
+
+def _is_close_enough(metrics: Metrics, name: str) -> bool:
+    pairs = (pair for pair in metrics.comparisons if name in pair.models)
+    is_beaten = any(pair.better == metrics.leader for pair in pairs)
     # Without an interval, nothing could have shown a model to be worse.
-    rivals = [
-        name
-        for name, model in metrics.models.items()
-        if name not in worse and model.cv[metric].has_interval
-    ]
-    return min([metrics.leader, *rivals], key=complexity)
+    return metrics.models[name].cv[metrics.metric].has_interval and not is_beaten
+
+
+def recommended_model(metrics: Metrics) -> str:
+    """The name of the simplest model that is not clearly worse than the most accurate."""
+    names = by_simplicity(metrics)
+    return next(name for name in names if name == metrics.leader or _is_close_enough(metrics, name))
 
 
 def readable_model(metrics: Metrics) -> str | None:

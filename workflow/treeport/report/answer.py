@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from treeport.evaluate.recommendation import recommended_model
+from treeport.evaluate.recommendation import by_simplicity, recommended_model
 from treeport.evaluate.summary import Metrics, ModelMetrics
 from treeport.models.kinds import KINDS
 from treeport.table.labels import spoken
@@ -88,7 +88,12 @@ def _why(metrics: Metrics, name: str) -> str:
             f"{opening}: the simplest model that is not clearly worse than the most accurate, "
             f"{metrics.leader}."
         )
-    return f"{opening}: the most accurate model. No simpler one does as well."
+    others = (
+        "every simpler one is clearly worse"
+        if name != by_simplicity(metrics)[0]
+        else "also the simplest"
+    )
+    return f"{opening}: the most accurate model in cross-validation, and {others}."
 
 
 def _why_not(metrics: Metrics, name: str) -> str:

@@ -26,9 +26,12 @@ class Axis(NamedTuple):
     @classmethod
     def around(cls, values: Array, text: Callable[[float], str], whole: bool = False) -> "Axis":
         """From a round number to a round number."""
-        locator = MaxNLocator(4, steps=[1, 2, 5, 10], integer=whole)
+        locator = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole)
         ticks = [float(tick) for tick in locator.tick_values(values.min(), values.max())]
         return cls(ticks[0], ticks[-1], ticks, text)
+
+    def within(self, low: float, high: float) -> "Axis":
+        return Axis(low, high, [tick for tick in self.ticks if low <= tick <= high], self.text)
 
     def place(self, value: float) -> float:
         return round(100 * float(value - self.low) / (self.high - self.low), 2)

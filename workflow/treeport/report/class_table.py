@@ -1,4 +1,4 @@
-"""Each class of the target: its test rows, how many are found, and what the others are taken for."""
+"""Each class's test rows, how many of them are found, and what the others are taken for."""
 
 import math
 from typing import NamedTuple

@@ -11,10 +11,10 @@ from treeport.report.charts import Axis, Bar, Line, bars
 from treeport.report.panels import tick_text
 from treeport.table.columns import DATE, NUMBER
 from treeport.trees.compiled import Array
-from treeport.wording import number, sentence_case
+from treeport.wording import joined, number, sentence_case
 
-_WOBBLE = 0.25  # a curve may turn back by this much of its height, and still have one direction
-_PLATEAU = 0.02  # of its height: a curve this near to an end has arrived there
+_WOBBLE = 0.35  # a curve may turn back by this much of its height, and still have one direction
+_PLATEAU = 0.05  # of its height: a curve this near to an end has arrived there
 
 
 class Quantity(NamedTuple):
@@ -58,7 +58,11 @@ class Driver(NamedTuple):
 
 
 def _of_categories(curve: Dependence, means: Array, quantity: Quantity) -> str:
-    high, low = (curve.column.text(curve.grid[at]) for at in (means.argmax(), means.argmin()))
+    def reaching(end: float) -> str:
+        codes = curve.grid[np.abs(means - end) <= 1e-9 * np.ptp(means)]
+        return joined([curve.column.text(code) for code in codes], "or", most=2)
+
+    high, low = reaching(means.max()), reaching(means.min())
     return (
         f"{quantity.name} is {quantity.difference(means.max(), means.min())} higher where "
         f"{curve.column.name} is {high} than where it is {low}: {quantity.text(means.max())} "
@@ -101,7 +105,7 @@ def sentence_of(curve: Dependence, means: Array, quantity: Quantity) -> str:
 def _across(curve: Dependence) -> Axis:
     column, grid = curve.column, curve.grid
     if column.kind == NUMBER and not column.is_duration:
-        return Axis.around(grid, tick_text, column.whole)
+        return Axis.around(grid, tick_text, column.whole).within(grid[0], grid[-1])
     text = partial(column.text, digits=4)
     ticks = np.quantile(grid[[0, -1]], [0.2, 0.8]).round().tolist()
     return Axis(

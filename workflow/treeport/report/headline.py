@@ -10,6 +10,12 @@ from treeport.report.answer import class_title, false_alarms
 from treeport.report.charts import Bar, bars
 from treeport.wording import number, percent
 
+_CAPTIONS = {
+    "mae": "Average error on the test rows. Shorter is better.",
+    "accuracy": "Right answers on the test rows",
+    "auc": "How often each puts two test rows of different classes in the right order (AUC)",
+}
+
 
 class Headline(NamedTuple):
     numbers: list[tuple[str, str]]  # each with its meaning
@@ -21,29 +27,29 @@ def headline(metrics: Metrics, classes: list[str], name: str) -> Headline:
     model = metrics.models[name]
     test = {metric: score.value for metric, score in model.test.items()}
     if not classes:
-        metric, caption = "mae", "Average error on the test rows. Shorter is better."
+        metric = "mae"
         numbers = [(number(test["mae"], 3), "average error")]
         if test["r2"] > 0:
             numbers.append((percent(test["r2"]), "of the variation explained"))
         if model.range:
             numbers.append((number(model.range.width, 3), f"width of a {percent(COVERAGE)} range"))
     elif metrics.positive is None or math.isnan(false_alarms(metrics, model)):
-        metric, caption = "accuracy", "Right answers on the test rows"
+        metric = "accuracy"
         numbers = [
             (percent(test["accuracy"]), "of the rows are right"),
             (percent(test["balanced_accuracy"]), "of the average class is found"),
         ]
     else:
         positive = class_title(metrics, classes, metrics.positive)
-        metric = "auc"
-        caption = f"How often a test row that is {positive} ranks above one that is not (AUC)"
+        # Accuracy says little where a class is rare, so it is shown only if it was asked for.
+        metric = "accuracy" if metrics.metric == "accuracy" else "auc"
         numbers = [(percent(test["sensitivity"]), f"of {positive} caught")]
         if not math.isnan(test["precision"]):
             numbers.append((percent(test["precision"]), "of its flags are right"))
         numbers.append((percent(test["accuracy"]), "of all rows are right"))
     scores = [(other, one.test[metric].value) for other, one in metrics.models.items()]
     scores.append(("Guessing", metrics.baseline.test[metric].value))
-    marked = list(metrics.models).index(name)
+    marked, caption = list(metrics.models).index(name), _CAPTIONS[metric]
     if classes:
         return Headline(numbers, caption, bars(scores, percent, marked, span=[1]))
     return Headline(numbers, caption, bars(scores, partial(number, digits=3), marked))

@@ -1,4 +1,4 @@
-// The page reads without this. It adds sorting and the slider, and unfolds the page for print.
+// The page reads without this. It sorts and shortens tables, moves the slider and unfolds for print.
 
 function compareCells(first, second, direction) {
   if (first.dataset.key === undefined) {
@@ -28,6 +28,20 @@ function makeSortable(table) {
   });
 }
 
+function shorten(table) {
+  const count = table.tBodies[0].rows.length;
+  if (count <= 12) return;
+  const button = Object.assign(document.createElement("button"), { type: "button", className: "more" });
+  function toggle() {
+    const isShort = table.classList.toggle("short");
+    button.textContent = isShort ? `Show all ${count} rows` : "Show only the first 8 rows";
+    button.setAttribute("aria-expanded", !isShort);
+  }
+  button.addEventListener("click", toggle);
+  table.parentElement.after(button);
+  toggle();
+}
+
 function connectSlider(slider) {
   const stops = JSON.parse(slider.querySelector("script").textContent);
   const [input, dot] = [slider.querySelector("input"), slider.querySelector(".dot")];
@@ -48,6 +62,7 @@ function connectSlider(slider) {
 }
 
 document.querySelectorAll("table.sortable").forEach(makeSortable);
+document.querySelectorAll(".rules table").forEach(shorten);
 document.querySelectorAll(".slider").forEach(connectSlider);
 
 addEventListener("beforeprint", () => {
