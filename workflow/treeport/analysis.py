@@ -6,12 +6,14 @@ notebook's event loop, and it would change the logging and the working folder of
 
 import html
 import os
+import shutil
 import subprocess
 import sys
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any
 
 import pandas as pd
@@ -33,10 +35,18 @@ _ERROR = "Error: "
 _LINE_WIDTH = 60  # of the line of progress
 
 
+class _Scratch:
+    """A folder that lasts as long as this object. TemporaryDirectory would warn as it went."""
+
+    def __init__(self) -> None:
+        self.path = Path(mkdtemp(prefix="treeport-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
 class Analysis:
     """A finished run. In a notebook it shows its report; printed, it gives the summary."""
 
-    def __init__(self, config: Config, scratch: TemporaryDirectory[str]) -> None:
+    def __init__(self, config: Config, scratch: _Scratch) -> None:
         plan = Plan(config, lambda: None)
         file = "model_refit.npz" if config["refit"] else "model.npz"
         self.results: Path = plan.results.resolve()
@@ -47,7 +57,7 @@ class Analysis:
         }
         self._page = (self.results / "report.html").read_text(encoding="utf-8")
         self._summary = plan.summary.read_text(encoding="utf-8")
-        self._scratch = scratch  # it is deleted with this object
+        self._scratch = scratch
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_scratch": None}
@@ -136,12 +146,12 @@ def analyze(
     """
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise InputError(f"`cores` must be a whole number above 0, not {cores!r}.")
-    scratch = TemporaryDirectory(prefix="treeport-")
+    scratch = _Scratch()
     given = {"data": data, "target": target, **config}
     # Snakemake keeps its records in the working folder. Results that stay are run from the user's,
     # as the command would run them, so that either finds what the other has done.
     is_kept = given.get("results") is not None
-    results = Path(str(given["results"])) if is_kept else Path(scratch.name, "results")
+    results = Path(str(given["results"])) if is_kept else scratch.path / "results"
     frames = {}
     for key in TABLES:
         table = given.get(key)
@@ -157,10 +167,10 @@ def analyze(
                 f"not a {type(table).__module__}.{type(table).__name__}."
             )
     given = as_builtins(given | {"results": results})
-    completed, config_file = complete(given), Path(scratch.name, "config.yaml")
+    completed, config_file = complete(given), scratch.path / "config.yaml"
     config_file.write_text(yaml.safe_dump(given, sort_keys=False), encoding="utf-8")
     with _as_files(frames):
-        _run(config_file, Path() if is_kept else Path(scratch.name), cores, verbose)
+        _run(config_file, Path() if is_kept else scratch.path, cores, verbose)
     analysis = Analysis(completed, scratch)
     if verbose:
         print(analysis)

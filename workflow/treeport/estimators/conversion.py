@@ -39,7 +39,9 @@ class TrainingNotes(NamedTuple):
         for place, held in enumerate(types):
             if held == "moment" and not (matrix[:, place] % DAY > 0).any():
                 types[place] = "day"
-        has_missing = np.isnan(matrix.min(axis=0))
+        has_missing = np.zeros(len(types), bool)
+        if np.isnan(matrix.min()):  # far quicker than a look at each column
+            has_missing |= np.isnan(matrix).any(axis=0)
         return cls("y" if name is None else str(name), types, has_missing, _digits(matrix))
 
 
