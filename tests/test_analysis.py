@@ -67,6 +67,7 @@ def test_named_results_are_kept_and_reused_without_a_copy_of_the_frame(
     [
         (customers(), {"modles": {}}, "Did you mean 'models'"),
         (customers(), {"seed": object()}, "seed"),
+        (customers(), {"target": customers()["churn"]}, "not its values"),
         (customers(), {"cores": 0}, "`cores` must be"),
         (customers().to_numpy(), {}, "`data` must be a pandas DataFrame"),
         ("absent.csv", {}, "absent.csv, which does not exist"),
@@ -79,7 +80,7 @@ def test_named_results_are_kept_and_reused_without_a_copy_of_the_frame(
 )
 def test_bad_input_raises_one_clear_error(data, config, message):
     with pytest.raises(treeport.InputError, match=message):
-        treeport.analyze(data, "churn", **config)
+        treeport.analyze(data, **{"target": "churn"} | config)
 
 
 def test_the_notebook_is_stored_without_outputs():

@@ -19,6 +19,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import yaml
+from pandas.api.types import is_list_like
 from pyarrow import parquet
 
 from treeport.config import TABLES, Config, complete, require_table
@@ -146,6 +147,8 @@ def analyze(
     """
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise InputError(f"`cores` must be a whole number above 0, not {cores!r}.")
+    if is_list_like(target):
+        raise InputError("`target` must be the name of a column of the table, not its values.")
     scratch = _Scratch()
     given = {"data": data, "target": target, **config}
     # Snakemake keeps its records in the working folder. Results that stay are run from the user's,
