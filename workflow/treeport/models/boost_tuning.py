@@ -68,7 +68,7 @@ _LARGE_SHAPES = (
 )
 _CLASS_HESSIAN = 0.4  # a row of classes weighs less than one of numbers, and so needs less L2
 _BLEND_STEPS = 8
-_MORE_ROUNDS = 1.2  # on all rows, and in a blend, a booster can go on for longer
+_MORE_ROUNDS = 1.4  # on all rows, and in a blend, a booster can go on for longer
 _FALLBACK_ROUNDS = 30
 _WORTH_ROUNDS = 2e-4  # of the loss
 
@@ -88,10 +88,9 @@ def _effort(boosting: Boosting) -> _Effort:
     if n_rows > 150_000:
         return _Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
     if n_rows > 15_000 or work > 1_000_000:
-        return _Effort(
-            (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES, 5, 1, 500, 2
-        )
-    return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3)
+        shapes = (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES
+        return _Effort(shapes, 5, 1, 500, 2)
+    return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
 
 
 def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShape]:
@@ -136,9 +135,9 @@ def _try(
         for at, fold in enumerate(folds)
     ]
     raw = np.tile(boosting.scaled.start, (len(held), 1))
-    name = f"{shape.max_leaf_nodes or 'any number of'} leaves" + ", random thresholds" * bool(
-        shape.n_thresholds
-    )
+    name = f"{shape.max_leaf_nodes or 'any number of'} leaves"
+    if shape.n_thresholds:
+        name += ", random thresholds"
     curve = LearningCurve(name, [0], [boosting.mean_loss(held, raw)], 0, 0.0, True)
     trial = _Trial(shape, curve, raw, boosters[-1])
 
@@ -167,10 +166,8 @@ def _blend(boosting: Boosting, trials: list[_Trial], held: Array) -> None:
         best.curve.weight += 1 / _BLEND_STEPS
     # What is no better than the constant by a standard error is noise.
     target, constant = boosting.scaled.target[held], np.tile(boosting.scaled.start, (len(held), 1))
-    gains = boosting.loss.of_rows(target, constant) - boosting.loss.of_rows(
-        target, total / _BLEND_STEPS
-    )
-    gains *= boosting.weights[held]
+    loss = boosting.loss.of_rows
+    gains = (loss(target, constant) - loss(target, total / _BLEND_STEPS)) * boosting.weights[held]
     if gains.mean() <= gains.std() / np.sqrt(len(held)) / 2:
         for trial in trials:
             trial.curve.weight = 0.0
@@ -198,9 +195,8 @@ def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
         if not slowing:
             return trials[number].booster, curve.chosen, curve.weight
         slower = shape._replace(learning_rate=shape.learning_rate / slowing)
-        booster = boosting.booster(
-            slower, 16 * number, None, boosting.threads if len(folds) == 1 else 1
-        )
+        threads = boosting.threads if len(folds) == 1 else 1
+        booster = boosting.booster(slower, 16 * number, None, threads)
         booster.grow(round(curve.chosen * slowing * _MORE_ROUNDS))
         return booster, booster.n_rounds, curve.weight
 
