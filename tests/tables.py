@@ -1,11 +1,9 @@
 """Small tables of our own, and short ways from a table to a dataset or a model."""
 
-import sqlite3
-from contextlib import closing
-
 import numpy as np
 import pandas as pd
 
+from databases import sql_predictions
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
@@ -17,7 +15,6 @@ from treeport.evaluate.out_of_fold import Pool
 from treeport.evaluate.summary import ModelResults, gather_metrics
 from treeport.evaluate.unseen import predict_unseen
 from treeport.export.predictions import write_predictions
-from treeport.export.sql import model_sql
 from treeport.models.builder import ModelBuilder
 
 
@@ -78,9 +75,7 @@ def agreed_predictions(folder, model, dataset, cells, name="x", **others):
     rows = pd.DataFrame({name: cells, "row": range(len(cells)), **others})
     rows.to_csv(folder / "new.csv", index=False)
     write_predictions(model, folder / "new.csv", folder / "out.csv", read={}, labels_only=True)
-    with closing(sqlite3.connect(":memory:")) as database:
-        rows.to_sql("data", database, index=False)
-        by_sql = [row[0] for row in database.execute(model_sql(model, dataset.profile.spellings))]
+    by_sql = sql_predictions(model, rows)
     found = model.predict(rows).tolist()
     assert by_sql == found == (folder / "out.csv").read_text().split()[1:]
     return found

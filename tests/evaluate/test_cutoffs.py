@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +5,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import balanced_accuracy_score, f1_score
 from sklearn.model_selection import TunedThresholdClassifierCV
 
+from databases import sql_predictions
 from tables import builder_for, customers, dataset_of, finished, metrics_of, pool_of, predictions
 from treeport.errors import InputError
 from treeport.evaluate.cross_validation import cross_validate
@@ -18,7 +16,6 @@ from treeport.evaluate.goal import Goal, goal_of
 from treeport.evaluate.out_of_fold import Traits
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
-from treeport.export.sql import model_sql
 from treeport.report.findings import value_of_acting
 from treeport.report.form import form_data
 from treeport.report.tree_layout import boxes_of
@@ -100,10 +97,7 @@ def test_every_output_names_the_class_that_the_cutoff_gives(tmp_path):
     assert ((p >= 0.15) & (p < 0.5)).any()
     assert model.predict(frame).tolist() == expected
     assert predictions(tmp_path, model, frame)[0]["churn"].tolist() == expected
-    with closing(sqlite3.connect(":memory:")) as database:
-        frame.to_sql("data", database, index=False)
-        rows = database.execute(model_sql(model, dataset.profile.spellings)).fetchall()
-    assert [row[0] for row in rows] == expected
+    assert sql_predictions(model, frame) == expected
 
     paths, names = Paths(model), ["left", "stayed"]
     leaves = {leaf: paths.summary.values_at(leaf)[0] for leaf, _ in paths.leaves()}

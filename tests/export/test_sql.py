@@ -1,52 +1,173 @@
-import sqlite3
+"""Whole models as queries, run in real engines and compared with `predict`."""
 
+import re
+from dataclasses import replace
+
+import duckdb
+import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 
-from tables import TREES, customers, fitted, with_surprises
-from treeport.export.sql import model_sql
+from databases import DIALECTS, run_model, run_query, sql_predictions
+from tables import TREES, builder_for, customers, finished, fitted, following, with_surprises
+from treeport.cli.main import main
+from treeport.errors import InputError
+from treeport.explain.rules import rules_text
+from treeport.export.sql import to_sql
+from treeport.export.sql.engines import ENGINES
+from treeport.models.calibration import Calibration
+from treeport.models.ranges import Ranges, Widening
+from treeport.models.storage import save
+from treeport.scores.decision import Cutoff, Decision
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
+each_engine = pytest.mark.parametrize("dialect", DIALECTS)
+FOREST = {"kind": "forest", "params": {"n_estimators": 30, "max_depth": 5}}
+BOOST = {"kind": "boost", "params": {"n_estimators": 30}}
+DERIVED = {"derive": {"rate": "spend / visits", "kind": "left(plan, 1) || year(joined)"}}
+MODELS = {
+    **TREES,
+    "forest": FOREST | {"clean": DERIVED},
+    "forest of classes": FOREST | {"target": "plan"},
+    "forest of numbers": FOREST | {"target": "spend"},
+    "boost": BOOST,
+    "boost of classes": BOOST | {"target": "plan"},
+    "boost of numbers": BOOST | {"target": "spend"},
+}
+CALIBRATION = Calibration([1.0, 0.4, 0.7, 0.2], floor=0.01, slope=1.7)
+WIDENINGS = [
+    Widening(None, [40.0, 60.0], [1.0, 2.0, 3.0, 4.0]),
+    Widening(0, [3.0], [0.5, 1.5, 2.5]),
+    Widening(1, [0.5, 2.5], [1.0, 1.1, 1.2, 1.3]),
+]
 
 
-def run_sql(model, dataset, rows):
-    with sqlite3.connect(":memory:") as database:
-        rows.to_sql("data", database, index=False)
-        return [row[0] for row in database.execute(model_sql(model, dataset.profile.spellings))]
+@pytest.fixture(scope="module")
+def model_of(tmp_path_factory):
+    models = {}
+
+    def model(name):
+        if name not in models:
+            folder = tmp_path_factory.mktemp("model")
+            models[name] = fitted(folder, customers(400), **MODELS[name])[0]
+        return models[name]
+
+    return model
 
 
-@pytest.mark.parametrize("as_text", [False, True])
-@pytest.mark.parametrize("name", TREES)
-def test_sqlite_agrees_with_the_model_on_missing_values_and_new_categories(tmp_path, name, as_text):
-    model, dataset = fitted(tmp_path, customers(400), **TREES[name])
-    rows = with_surprises(customers(400, seed=5))
-    if as_text:  # as a CSV import leaves it
-        rows = rows.astype(str).fillna("?").map(lambda cell: f" {cell.title()}")
+def assert_same_answers(model, rows, dialect):
+    result = run_model(model, rows, dialect)
+    assert result["unreadable"].isna().all()
+    found, expected = result["prediction"].tolist(), model.predict(rows).tolist()
+    assert found == (expected if model.is_classifier else pytest.approx(expected, rel=1e-12))
+    if model.is_classifier:
+        probabilities = result[[f"p_{one}" for one in model.target.levels]].to_numpy(float)
+        assert probabilities == pytest.approx(model.predict_proba(rows), abs=1e-12)
+    return result
+
+
+@pytest.mark.parametrize("name", MODELS)
+@each_engine
+def test_typed_and_all_text_rows_with_missing_values_and_new_categories(model_of, dialect, name):
+    model, rows = model_of(name), with_surprises(customers(100, seed=5))
     assert model.trees.n_leaves > 20
-    assert run_sql(model, dataset, rows) == pytest.approx(model.predict(rows).tolist())
+    assert_same_answers(model, rows, dialect)
+    as_imported = rows.astype(str).fillna("?").map(lambda cell: f" {cell.title()}")
+    assert_same_answers(model, as_imported, dialect)
 
 
-def test_markup_in_names_stays_text(tmp_path):
-    values = ["$5-$10", "O'Neil", "<b>x</b>", "=1+1", "'); DROP TABLE data; --"]
-    frame = pd.DataFrame(
-        {'R&D "size"': values * 8, "y": ["<=50K", ">50K", "it's", ">50K", "it's"] * 8}
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("forest", {"decision": Decision(Cutoff(0, 0.3))}),
+        ("boost", {"calibration": Calibration([1.0, 0.1], slope=20.0)}),
+        ("forest of classes", {"calibration": CALIBRATION}),
+        ("boost of classes", {"decision": Decision(gains=np.diag([1.0, 3, 2, 1]).tolist())}),
+    ],
+)
+@each_engine
+def test_calibration_and_the_decision(model_of, dialect, name, changes):
+    rows, model = customers(200, seed=5), replace(model_of(name), **changes)
+    assert (model.predict(rows) != model_of(name).predict(rows)).any()
+    assert_same_answers(model, rows, dialect)
+
+
+@pytest.mark.parametrize("link", ["sum", "exp"])
+@each_engine
+def test_a_regression_has_its_range(model_of, dialect, link):
+    model, rows = model_of("boost of numbers"), with_surprises(customers(100, seed=5))
+    ranges = Ranges(20.0, 35.0, WIDENINGS, stops_at_zero=True)
+    model = replace(model, ranges=ranges, ensemble=model.ensemble._replace(link=link))
+    result = assert_same_answers(model, rows, dialect)
+    assert list(result) == ["prediction", "low", "high", "unreadable"]
+    assert result[["low", "high"]].to_numpy(float) == pytest.approx(
+        np.asarray(model.predict_range(rows))
     )
-    model, dataset = fitted(tmp_path, frame, "y")
-    assert run_sql(model, dataset, frame) == frame["y"].tolist()
+
+
+@each_engine
+def test_a_model_as_a_run_leaves_it_returns_its_id_and_rule(tmp_path, dialect):
+    frame = customers(300).assign(key=range(1000, 1300))
+    builder = builder_for(tmp_path, frame, params={"max_depth": 4}, id="key")
+    model, dataset = finished(builder)[0], builder.dataset
+    result = run_query(dialect, to_sql(model, dialect), frame).sort_values("key")
+    assert list(result) == ["prediction", "key", "p_left", "p_stayed", "rule", "unreadable"]
+    assert result["prediction"].tolist() == model.predict(frame).tolist()
+    counts = result["rule"].value_counts().sort_index()
+    listed = re.findall(r"training: (\d+) row.*test: (\d+|no) row", rules_text(model, dataset))
+    assert counts.tolist() == [int(train) + int(test.replace("no", "0")) for train, test in listed]
+
+
+@each_engine
+def test_markup_in_names_and_values_stays_text(tmp_path, dialect):
+    values = ["$5-$10", "O'Neil", "a\\", "\\'; --", "'); DROP TABLE data; --", "{0} */ 🙂", "%_"]
+    labels = ["<=50K", 'a"b`]', "it's\\", 'a"b`]', "it's\\", "<=50K", "it's\\"]
+    name = "R&D \"size\" `[x]` {0} '--' \\ /*"
+    frame = pd.DataFrame({name: values * 8, "y": labels * 8})
+    model = fitted(tmp_path, frame.to_parquet(), "y")[0]
+    for table in ("cleaned", 'x"; `y`'):
+        assert run_model(model, frame, dialect, table)["prediction"].tolist() == labels * 8
+
+
+@each_engine
+def test_names_that_an_engine_would_confuse_stay_apart(tmp_path, dialect):
+    names = ["rule", "Prediction", "a-b", "a+b", "é", "e", "x" * 55 + "1", "x" * 55 + "2", "日本"]
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 50, (300, 9)), columns=names)
+    model = fitted(tmp_path, frame.assign(y=frame.sum(axis=1) > 220), "y", **FOREST)[0]
+    assert sql_predictions(model, frame, dialect) == model.predict(frame).astype(str).tolist()
+
+
+@each_engine
+def test_a_tree_without_splits(tmp_path, dialect):
+    model = fitted(tmp_path, customers(), params={"ccp_alpha": 1.0})[0]
+    assert_same_answers(model, customers(), dialect)
+    assert len(run_query(dialect, to_sql(model, dialect), customers())) == 200
+
+
+@each_engine
+def test_a_tree_that_is_hundreds_deep(tmp_path, dialect):
+    frame = pd.DataFrame({"x": np.repeat(np.arange(300) / 7, 4), "y": np.arange(1200) // 4 % 2})
+    model = fitted(tmp_path, frame, "y", split={"independent": True})[0]
+    assert model.trees.n_leaves > 250
+    assert_same_answers(model, frame[::4], dialect)
+
+
+@each_engine
+def test_a_cell_that_sql_cannot_read_gives_null_and_names_its_column(tmp_path, dialect):
+    model = fitted(tmp_path, following(["1.5", "2.5", "30"], ["30"]), "y")[0]
+    result = run_model(model, pd.DataFrame({"x": ["30", "３０"]}), dialect)
+    assert result.iloc[0].tolist()[::4] == ["hit", None]
+    assert result.iloc[1].tolist() == [None, None, None, None, "x"]
 
 
 def test_stray_words_decimal_commas_and_numbered_labels(tmp_path):
     frame = pd.DataFrame(
         {"x": [f"{i},5" for i in range(-20, 20)] + ["unknown"] * 4, "y": [-1] * 35 + [1] * 9}
     )
-    model, dataset = fitted(tmp_path, frame, "y")
-    assert run_sql(model, dataset, frame) == model.predict(frame).tolist()
-    assert run_sql(model, dataset, frame)[-1] == 1
-
-
-def test_a_tree_without_splits(tmp_path):
-    model, dataset = fitted(tmp_path, customers(), params={"ccp_alpha": 1.0})
-    assert run_sql(model, dataset, customers()) == model.predict(customers()).tolist()
+    model = fitted(tmp_path, frame, "y")[0]
+    assert sql_predictions(model, frame) == model.predict(frame).tolist()
+    assert sql_predictions(model, frame)[-1] == 1
 
 
 @pytest.mark.parametrize("style", ["${:,.2f}", "({:.1f})", "{:.1f} %", "{:.3f}"])
@@ -55,6 +176,66 @@ def test_numbers_with_signs_new_stray_words_and_a_padded_header(tmp_path, style)
     frame = pd.DataFrame(
         {"x ": map(style.format, numbers), "y": [abs(x - 900) < 400 for x in numbers]}
     )
-    model, dataset = fitted(tmp_path, frame, "y")
+    model = fitted(tmp_path, frame, "y")[0]
     rows = pd.concat([frame, pd.DataFrame({"x ": ["n.a.", "-", "ca. 700"]})])
-    assert run_sql(model, dataset, rows) == model.predict(rows).astype(str).tolist()
+    assert sql_predictions(model, rows) == model.predict(rows).astype(str).tolist()
+
+
+@pytest.mark.parametrize("words", [("yes", "no"), ("t", "f"), ("TRUE", "FALSE")])
+def test_a_column_that_duckdb_reads_as_boolean(tmp_path, words):
+    frame = following(words, words[:1])
+    model = fitted(tmp_path, frame, "y")[0]
+    database = duckdb.connect(config={"threads": 1})
+    database.read_csv(tmp_path / "table.csv").create("data")
+    assert database.table("data").types[0] == "BOOLEAN"
+    assert database.sql(to_sql(model, "duckdb")).df()["prediction"].tolist() == ["hit", "miss"] * 40
+
+
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark", "tsql"])
+def test_the_dialects_that_are_not_run_parse_and_use_functions_that_sqlglot_knows(
+    model_of, dialect
+):
+    tree = sqlglot.parse_one(to_sql(model_of("forest"), dialect, "db.sales.rows"), dialect)
+    unknown = {call.name for call in tree.find_all(sqlglot.exp.Anonymous)}
+    assert unknown <= {"IS_VARCHAR", "TO_JSON", "NCHAR", "BTRIM", "SQL_VARIANT_PROPERTY"}
+    assert tree.named_selects == ["prediction", "p_left", "p_stayed", "unreadable"]
+    assert [part.name for part in tree.ctes[0].find(sqlglot.exp.Table).parts] == [
+        "db",
+        "sales",
+        "rows",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [
+        ({"most_bytes": 20_000}, "20,000 bytes that SQL Server takes.*n_estimators"),
+        ({"deepest_case": 2}, "nested more than 2 deep.*max_depth"),
+        ({"most_columns": 5}, "columns in one step.*clean.drop"),
+        ({"most_steps": 5}, "steps, and SQL Server takes 5"),
+    ],
+)
+def test_a_model_too_large_for_an_engine_is_refused(model_of, monkeypatch, limit, message):
+    monkeypatch.setitem(ENGINES, "tsql", replace(ENGINES["tsql"], **limit))
+    with pytest.raises(InputError, match=message):
+        to_sql(model_of("forest"), "tsql")
+
+
+def test_the_command(model_of, tmp_path):
+    model, output = model_of("boost"), tmp_path / "out.sql"
+    save(model, tmp_path / "model.npz")
+    command = ["export", str(tmp_path / "model.npz"), "--to", "sql", "-o", str(output)]
+    main(command)
+    assert output.read_text("utf-8") == to_sql(model)
+    main([*command, "--dialect", "PostgreSQL", "--table", "a.b", "--id", "key"])
+    assert output.read_text("utf-8") == to_sql(model, "postgres", "a.b", id="key")
+    for flags, message in (
+        (["--dialect", "duckbd"], "mean 'duckdb'"),
+        (["--table", "a."], "schema"),
+    ):
+        with pytest.raises(SystemExit, match=message):
+            main([*command, *flags])
+    output.write_text("SELECT 'mine'")
+    with pytest.raises(SystemExit, match="--force"):
+        main(command)
+    assert output.read_text() == "SELECT 'mine'"

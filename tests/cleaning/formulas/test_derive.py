@@ -10,22 +10,17 @@ import pandas as pd
 import pytest
 
 import treeport
+from databases import sql_predictions
 from tables import column_of, config_for, customers, dataset_of, fitted, with_surprises
 from treeport.dataset.prepare import Preparation
 from treeport.dataset.roles import find_roles
 from treeport.errors import InputError
-from treeport.export.sql import model_sql
+from treeport.export.sql import to_sql
 from treeport.models.storage import save
 from treeport.records import read_arrays, write_arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 AT_RANDOM = {"independent": True}
-
-
-def run_sql(model, dataset, rows):
-    with sqlite3.connect(":memory:") as database:
-        rows.to_sql("data", database, index=False)
-        return [row[0] for row in database.execute(model_sql(model, dataset.profile.spellings))]
 
 
 def cells_of(folder, cells, text, **clean):
@@ -71,8 +66,8 @@ def test_numbered_categories_are_still_numbers(tmp_path):
 def test_spellings_that_are_kept_apart_match_exactly(tmp_path):
     frame = pd.DataFrame({"gene": ["AA", "aa", "Aa"] * 40, "y": [1, 0, 0] * 40})
     clean = {"derive": {"both": "(gene = 'AA') * 1"}, "drop": ["gene"], "keep": ["both"]}
-    model, dataset = fitted(tmp_path, frame, "y", clean=clean, split=AT_RANDOM)
-    assert run_sql(model, dataset, frame) == model.predict(frame).tolist() == frame["y"].tolist()
+    model, _ = fitted(tmp_path, frame, "y", clean=clean, split=AT_RANDOM)
+    assert sql_predictions(model, frame) == model.predict(frame).tolist() == frame["y"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -185,30 +180,33 @@ def test_formulas_are_columns_like_any_other(trained):
 
 
 def test_a_saved_model_and_its_sql_take_raw_rows(trained):
-    model, dataset, path = trained
+    model, _, path = trained
     rows = with_surprises(customers(300, seed=5))
     expected = model.predict(rows).tolist()
     assert treeport.load(path).predict(rows).tolist() == expected
-    assert run_sql(model, dataset, rows) == expected
+    assert sql_predictions(model, rows) == expected
     as_text = rows.astype(str).fillna("?").map(lambda cell: f" {cell.title()}")
-    assert run_sql(model, dataset, as_text) == model.predict(as_text).tolist() == expected
+    assert sql_predictions(model, as_text) == model.predict(as_text).tolist() == expected
 
 
 def test_sql_reads_units_through_a_long_chain_and_awkward_names(tmp_path):
     frame = pd.DataFrame({"term 1": [f"{n},5 kg" for n in range(60)], "y": np.arange(60) // 7 % 2})
     derive = {"a0": '"term 1" * 1'} | {f"a{n + 1}": f"greatest(a{n}, -a{n})" for n in range(30)}
     clean = {"derive": derive, "drop": ["term 1", *list(derive)[:-1]]}
-    model, dataset = fitted(tmp_path, frame, "y", clean=clean, split=AT_RANDOM)
+    model, _ = fitted(tmp_path, frame, "y", clean=clean, split=AT_RANDOM)
     assert model.trees.n_leaves > 5
-    assert run_sql(model, dataset, frame) == model.predict(frame).tolist()
+    assert sql_predictions(model, frame) == model.predict(frame).tolist()
 
 
 def test_sql_names_the_functions_that_sqlite_lacks(tmp_path):
     clean = {"derive": {"a": "regexp_extract(plan, '^.')"}, "drop": ["plan"]}
-    model, dataset = fitted(tmp_path, customers(), clean=clean, split=AT_RANDOM)
-    assert "regexp_extract(text" in model_sql(model, dataset.profile.spellings).splitlines()[1]
+    model, _ = fitted(tmp_path, customers(), clean=clean, split=AT_RANDOM)
+    query = to_sql(model)
+    assert "--   regexp_extract(text" in query.partition("WITH")[0]
     with pytest.raises(sqlite3.OperationalError, match="no such function: regexp_extract"):
-        run_sql(model, dataset, customers())
+        sqlite3.connect(":memory:").execute(f"CREATE TABLE data({', '.join(customers())})").execute(
+            query
+        )
 
 
 def test_formulas_are_checked_for_leaks_and_expanded(tmp_path):

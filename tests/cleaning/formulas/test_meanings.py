@@ -1,8 +1,9 @@
-"""Each formula gives the same cells here, in DuckDB, and through its SQL in SQLite."""
+"""Each formula gives the same cells here, in DuckDB, and through its SQL in each engine."""
 
 import re
-import sqlite3
+from datetime import UTC
 from functools import cache
+from itertools import compress
 
 import duckdb
 import numpy as np
@@ -10,13 +11,14 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from databases import DIALECTS, read_in_sql
 from running import ROOT
 from treeport.cleaning.derivation import Source
 from treeport.cleaning.formulas import dates, formula
 from treeport.cleaning.formulas.formula import Formula
 from treeport.cleaning.formulas.inputs import Input
 from treeport.cleaning.formulas.translate import FUNCTIONS, OTHER_NAMES
-from treeport.cleaning.sql_text import sql_name
+from treeport.export.sql.writer import Unsupported
 from treeport.table.columns import Column
 from treeport.table.parser import Parser
 
@@ -142,39 +144,6 @@ def duck():
     return database
 
 
-@cache
-def lite():
-    database = sqlite3.connect(":memory:")
-    as_stored = {
-        name: own.cast(pa.string()) if name in "demn" else own for name, own in TABLE.items()
-    }
-    database.execute(f"CREATE TABLE data({', '.join(TABLE)})")
-    rows = zip(*(own.to_pylist() for own in as_stored.values()), strict=True)
-    database.executemany(f"INSERT INTO data VALUES ({', '.join('?' * len(TABLE))})", rows)
-    for name in ("regexp_matches", "regexp_extract", "regexp_replace"):
-
-        @cache
-        def call(*values, name=name):
-            marks = ", ".join("?" * len(values))
-            return duck().execute(f"SELECT {name}({marks})", values).fetchone()[0]
-
-        database.create_function(name, -1, call)
-    return database
-
-
-def in_sqlite(one):
-    query = one.to_query(
-        {name: name for name in TABLE}, {name: f"CAST({name} AS TEXT)" for name in TABLE}, TABLE
-    )
-    steps, source = list(dict.fromkeys(query.tables)), "data"
-    for number, step in enumerate(query.steps):
-        added = ", ".join(f"{sql} AS {sql_name(name)}" for name, sql in step.items())
-        steps.append(f"s{number} AS MATERIALIZED (SELECT *, {added} FROM {source})")
-        source = f"s{number}"
-    assert bool(query.needs) == ("regexp" in one.text)
-    return [row[0] for row in lite().execute(f"WITH {', '.join(steps)} SELECT new FROM {source}")]
-
-
 def computed(one):
     return one.apply(Source(TABLE, Parser("table", {"missing": [], "not_missing": []}))).to_pylist()
 
@@ -188,7 +157,7 @@ def as_cell(value):
 
 
 @pytest.mark.parametrize("text", CASES, ids=lambda text: text[:40])
-def test_duckdb_and_sqlite_agree(text):
+def test_a_formula_means_what_it_does_in_duckdb(text):
     one = Formula("new", text, INPUTS)
     cells = list(map(as_cell, computed(one)))
     expected = [
@@ -197,7 +166,30 @@ def test_duckdb_and_sqlite_agree(text):
     assert cells == [
         pytest.approx(own, rel=1e-14) if isinstance(own, float) else own for own in expected
     ]
-    assert in_sqlite(one) == cells  # to the last digit
+
+
+@pytest.mark.parametrize("text", CASES, ids=lambda text: text[:40])
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_its_sql_gives_the_same_cells(dialect, text):
+    one, is_server = Formula("new", text, INPUTS), dialect in ("postgres", "mysql")
+    cells = [
+        own.replace(tzinfo=UTC).timestamp() if hasattr(own, "year") else own
+        for own in computed(one)
+    ]
+
+    def run():
+        return read_in_sql(
+            dialect, pa.table(TABLE), lambda row: row.derive("new").sql, derived=(one,)
+        )
+
+    if is_server and "regexp" in text:
+        with pytest.raises(Unsupported, match=r"uses regexp_.*export to DuckDB"):
+            run()
+        return
+    found, is_read = run()
+    gives_up_on = {"postgres": r"x % y", "mysql": r"upper"}  # a fractional divisor; ß
+    assert all(is_read) or (is_server and re.search(gives_up_on[dialect], text) and any(is_read))
+    assert list(compress(found, is_read)) == list(compress(cells, is_read))  # to the last digit
 
 
 def test_every_function_is_tested_and_in_the_manual():

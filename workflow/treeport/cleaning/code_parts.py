@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -11,7 +11,18 @@ import pyarrow.compute as pc
 from msgspec import Meta
 
 from treeport.cleaning.derivation import Derivation, Source
-from treeport.cleaning.sql_text import sql_text
+from treeport.cleaning.sql_text import (
+    DIGITS,
+    Cell,
+    SqlSource,
+    after,
+    case,
+    first_run,
+    fits,
+    last_run,
+    sql_text,
+    up_to,
+)
 from treeport.table.columns import Column
 from treeport.table.units import unit_of_cells
 
@@ -36,9 +47,14 @@ def _separator(sample: pa.Array) -> tuple[str, int]:
     return "", 1
 
 
-def _start(text: str, characters: str) -> str:
-    """SQL for the run of these characters with which the text begins."""
-    return f"SUBSTR({text}, 1, LENGTH({text}) - LENGTH(LTRIM({text}, {sql_text(characters)})))"
+def number_and_unit(row: SqlSource, name: str, text: str) -> tuple[str, str]:
+    """SQL for the two parts of a text such as 70 kg. Without a number, the unit is NULL."""
+    rest = row.let(f"{name} rest", f"trim_start({text}, '{DIGITS}-+−$€£.,')")
+    number = f"SUBSTRING({text}, 1, n_characters({text}) - n_characters({rest}))"
+    number = row.let(f"{name} amount", number)
+    is_sound = f"{fits(number, '[0-9]*', '[+−$€£-][0-9]*')} AND NOT {fits(number, '?*[^0-9.,]*')}"
+    unit = case([(fits(rest, " *"), after(rest, 1))], rest)
+    return number, row.let(f"{name} unit", case([(is_sound, f"NULLIF({unit}, '')")]))
 
 
 class CodePart(Derivation, frozen=True):
@@ -78,22 +94,21 @@ class CodePart(Derivation, frozen=True):
     def apply(self, source: Source) -> pa.Array:
         return self.cut(source.text(self.of))
 
-    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
-        part = text[self.of]
+    def to_sql(self, row: SqlSource) -> Cell:
+        part = row.text(self.of)
         if self.separator:
-            # Each separator becomes a run of spaces longer than the code, so that the parts lie
-            # at known places. Nested INSTR calls would double the query with each part.
-            width = f"LENGTH({part})"
-            spaces = f"REPLACE(HEX(ZEROBLOB({width})), '00', ' ')"
-            spread = f"REPLACE({part}, {sql_text(self.separator)}, {spaces})"
-            part = f"TRIM(SUBSTR({spread}, {self.index} * {width} + 1, {width}))"
+            for _ in range(self.index):
+                place = f"NULLIF(STR_POSITION({part}, {sql_text(self.separator)}), 0)"
+                part = row.let(f"{self.of} rest", after(part, place))
+            part = row.let(f"{self.of} part", f"trim_both({up_to(part, self.separator)}, ' ')")
         if self.piece == "letters":
-            part = _start(part, _LETTERS)
+            part = first_run(part, _LETTERS)
         elif self.piece == "number":
-            part = _start(f"LTRIM({part}, {sql_text(_LETTERS)})", string.digits)
+            rest = row.let(f"{self.of} rest", f"trim_start({part}, {sql_text(_LETTERS)})")
+            part = first_run(rest, DIGITS)
         elif self.piece == "ending":
-            part = f"SUBSTR({part}, LENGTH(RTRIM({part}, {sql_text(_LETTERS)})) + 1)"
-        return part
+            part = last_run(part, _LETTERS)
+        return Cell(f"NULLIF({part}, '')")
 
 
 class Unit(Derivation, frozen=True):
@@ -113,6 +128,12 @@ class Unit(Derivation, frozen=True):
     def apply(self, source: Source) -> pa.Array:
         return unit_of_cells(source.text(self.of))
 
-    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
-        cell, number = text[self.of], sql_text(string.digits + "-+−$€£., ")
-        return f"NULLIF(LTRIM({cell}, {number}), {cell})"
+    def to_sql(self, row: SqlSource) -> Cell:
+        unit = number_and_unit(row, self.of, row.text(self.of))[1]
+        stem = row.let(f"{self.of} stem", f"trim_end(trim_end({unit}, '.'), '23')")
+        is_unit = (
+            f"{fits(stem, '[A-Za-z°µ]*')} AND NOT {fits(stem, '*[^A-Za-z°µ/²³]*')} "
+            f"AND n_characters({stem}) <= 12 AND NOT {fits(unit, '*..', '*[23][23]*')}"
+        )
+        row.give_up(self.of, f"NOT ({is_unit}) AND {fits(unit, '*[^ -~]*')}")
+        return Cell(case([(is_unit, unit)]))

@@ -1,13 +1,13 @@
 """The hour, weekday, month and day of the month of a date, and the hour of a clock time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
 
 from treeport.cleaning.derivation import Derivation, Source
-from treeport.cleaning.sql_text import sql_text
+from treeport.cleaning.sql_text import Cell, SqlSource, case, cycled, days_of, sql_text
 from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, DATE, NUMBER, Column, Values
 from treeport.table.dates import DAY
@@ -24,7 +24,6 @@ PART_NAMES = {
 # Until a cycle has come round again, its part says nothing that the date itself does not.
 _DAYS_NEEDED: dict[Part, int] = {"hour": 1, "weekday": 7, "month": 365, "day of month": 60}
 _SAMPLE, _BY_CHANCE = 20_000, 0.05
-_FORMATS = {"hour": "%H", "weekday": "%w", "month": "%m", "day of month": "%d"}
 
 
 def _numbered(part: Part, seconds: Values) -> Values:
@@ -95,16 +94,15 @@ class DatePart(Derivation, frozen=True):
             return numbers
         return pa.array(PART_NAMES[self.part], pa.large_string()).take(numbers.cast(pa.int8()))
 
-    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
-        value = typed[self.of.name]
-        if self.of.kind != DATE:
-            return f"CAST({value} / 3600 AS INTEGER) % 24"
-        number = f"CAST(STRFTIME('{_FORMATS[self.part]}', {value}) AS INTEGER)"
+    def to_sql(self, row: SqlSource) -> Cell:
+        seconds = row.value(self.of)
+        number = {
+            "hour": cycled(f"FLOOR({seconds} / 3600)", 24),
+            "weekday": cycled(f"({days_of(seconds)} + 3)", 7),
+            "month": f"month_of({days_of(seconds)}) - 1",
+            "day of month": f"day_of({days_of(seconds)})",
+        }[self.part]
         if self.part not in PART_NAMES:
-            return number
-        names = PART_NAMES[self.part]  # SQLite counts weekdays from Sunday as 0, and months from 1
-        codes = [(code + 1) % 7 for code in range(7)] if self.part == "weekday" else range(1, 13)
-        cases = (
-            f"WHEN {code} THEN {sql_text(name)}" for code, name in zip(codes, names, strict=True)
-        )
-        return f"CASE {number} {' '.join(cases)} END"
+            return Cell(number, "number")
+        names = ((str(code), sql_text(name)) for code, name in enumerate(PART_NAMES[self.part]))
+        return Cell(case(names, of=number))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pyarrow as pa
 from msgspec import Struct
 
+from treeport.cleaning.sql_text import Cell, SqlSource
 from treeport.table.columns import Column, Values
 from treeport.table.parser import Parser
 from treeport.wording import joined
@@ -60,6 +61,6 @@ class Derivation(Struct, frozen=True, tag_field="derivation", tag=str.lower):
         """Its cells: text as large strings, and null where a value is missing."""
         raise NotImplementedError
 
-    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
-        """Its cells in SQLite, given each input's expression as a typed value and as bare text."""
+    def to_sql(self, row: SqlSource) -> Cell:
+        """Its cells in portable SQL."""
         raise NotImplementedError

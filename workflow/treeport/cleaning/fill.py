@@ -1,12 +1,13 @@
 """Fills a column's missing values with a typical one, overall or by group."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
 from msgspec import structs
 
-from treeport.cleaning.sql_text import sql_name, sql_value
+from treeport.cleaning.sql_text import case, sql_value
 from treeport.cleaning.transform import Columns, Place, Transform
 from treeport.table.columns import DATE, Column, Values
 from treeport.table.dates import DAY
@@ -59,17 +60,14 @@ class Fill(Transform, frozen=True):
             filled[missing[known]] = np.take(self.values, place[known])
         return filled
 
-    def to_sql(self, columns: Columns) -> str:
+    def to_sql(self, columns: Columns, values: Mapping[int, str]) -> str:
         column = columns[self.column]
-        value = sql_value(column, self.overall)
+        fill = sql_value(column, self.overall)
         if self.by is not None and self.groups:
-            by = columns[self.by]
-            cases = " ".join(
-                f"WHEN {sql_value(by, group)} THEN {sql_value(column, own)}"
-                for group, own in zip(self.groups, self.values, strict=True)
-            )
-            value = f"CASE {sql_name(by.name)} {cases} ELSE {value} END"
-        return f"COALESCE({sql_name(column.name)}, {value})"
+            groups = (sql_value(columns[self.by], group) for group in self.groups)
+            fills = (sql_value(column, own) for own in self.values)
+            fill = case(zip(groups, fills, strict=True), fill, of=values[self.by])
+        return f"COALESCE({values[self.column]}, {fill})"
 
     def describe(self, columns: Columns) -> str:
         column, by_group = columns[self.column], ""

@@ -1,11 +1,10 @@
 """What every transform of a column offers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Self
 
 from msgspec import Meta, Struct
 
-from treeport.cleaning.sql_text import sql_name
 from treeport.table.columns import Column, Values
 
 Place = Annotated[int, Meta(ge=0)]
@@ -32,9 +31,9 @@ class Transform(Struct, frozen=True, tag_field="transform", tag=str.lower):
         """What takes the place of its column in these rows."""
         raise NotImplementedError
 
-    def to_sql(self, columns: Columns) -> str:
-        """Its column afterwards, as an expression over the typed columns."""
-        return sql_name(columns[self.column].name)
+    def to_sql(self, columns: Columns, values: Mapping[int, str]) -> str:
+        """Its column afterwards in portable SQL, given the SQL of the columns that it reads."""
+        return values[self.column]
 
     def describe(self, columns: Columns) -> str:
         """A sentence for the report."""

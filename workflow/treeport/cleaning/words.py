@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treeport.cleaning.derivation import Derivation, Source
-from treeport.cleaning.sql_text import sql_text
+from treeport.cleaning.sql_text import Cell, SqlSource, case, fits, one_of, sql_text
 from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, Column
 from treeport.table.spellings import Rows
 
 _BREAKS = ' \t\r\n.,;:!?()"/-_'
 _BREAK = f"[{re.escape(_BREAKS)}]"
-_TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # all that SQLite does
+_TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FEWEST_ROWS, _RAREST = 10, 0.01
 _MOST_TRIED, _MOST_KEPT = 200, 8
 _BY_CHANCE = 0.01  # that any word of a column is kept, if none has to do with the outcome
@@ -60,10 +60,11 @@ class Word(Derivation, frozen=True):
         found = pc.match_substring_regex(pc.ascii_lower(source.text(self.of)), pattern)
         return pa.array(LEVELS, pa.large_string()).take(found.fill_null(False).cast(pa.int8()))
 
-    def to_sql(self, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
-        spaced = f"LOWER({text[self.of]})"
-        for mark in _BREAKS.strip(" "):
-            literal = sql_text(mark) if mark.isprintable() else f"CHAR({ord(mark)})"
-            spaced = f"REPLACE({spaced}, {literal}, ' ')"
-        found = f"INSTR(' ' || {spaced} || ' ', {sql_text(f' {self.word} ')}) > 0"
-        return f"CASE WHEN {found} THEN {sql_text(PRESENT)} ELSE {sql_text(ABSENT)} END"
+    def to_sql(self, row: SqlSource) -> Cell:
+        either_case = (
+            one + one.upper() if one in string.ascii_lowercase else one for one in self.word
+        )
+        mark = one_of(_BREAKS.replace("-", "") + "-")  # at the end, it makes no range
+        pattern = f"*{mark}{''.join(map(one_of, either_case))}{mark}*"
+        found = fits(f"' ' || {row.text(self.of)} || ' '", pattern)
+        return Cell(case([(found, sql_text(PRESENT))], sql_text(ABSENT)))

@@ -9,10 +9,17 @@ import sys
 from collections.abc import Sequence
 
 from treeport import __version__
-from treeport.cli import init, predict, run, score, verify
+from treeport.cli import export, init, predict, run, score, verify
 from treeport.errors import InputError, system_failure
 
-COMMANDS = {"init": init, "run": run, "predict": predict, "score": score, "verify": verify}
+COMMANDS = {
+    "init": init,
+    "run": run,
+    "predict": predict,
+    "score": score,
+    "export": export,
+    "verify": verify,
+}
 
 
 def _parser() -> argparse.ArgumentParser:

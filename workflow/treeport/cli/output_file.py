@@ -11,10 +11,11 @@ from treeport.errors import InputError
 def check_output(given: argparse.Namespace, is_ours: Callable[[Path], bool], what: str) -> None:
     """`is_ours` tells whether a file holds `what` the command writes, and so may be replaced."""
     output: Path = given.output
-    if output.exists() and (output.samefile(given.table) or output.samefile(given.model)):
+    table: Path | None = getattr(given, "table", None)
+    if output.exists() and any(map(output.samefile, filter(None, (table, given.model)))):
         raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
-    if given.table.resolve() in output.resolve().parents:
-        raise InputError(f"{output} would become a part of {given.table}. Give -o another folder.")
+    if table and table.resolve() in output.resolve().parents:
+        raise InputError(f"{output} would become a part of {table}. Give -o another folder.")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"-o needs a file's name in a folder that exists, not {output}.")
     has_content = output.is_file() and output.stat().st_size

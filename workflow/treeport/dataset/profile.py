@@ -15,7 +15,7 @@ from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError, listed
 from treeport.table.columns import BOOLEAN, Column
 from treeport.table.names import find_label
-from treeport.table.numbers import decimal_mark, signs_in
+from treeport.table.numbers import decimal_mark
 from treeport.table.units import without_units
 from treeport.trees.compiled import Array
 
@@ -42,11 +42,6 @@ class ColumnProfile(Struct):
     note: str  # what was merged or converted, or what it is made from
 
 
-class Spelling(Struct):
-    name: str  # as the file wrote it
-    signs: str  # in its numbers, besides digits
-
-
 class Profile(Struct):
     outcome: Column
     task_reason: str
@@ -59,7 +54,7 @@ class Profile(Struct):
     split: Relation
     is_grouped: bool  # by a column, or by copies of rows
     decimal: str | None
-    spellings: dict[str, Spelling]
+    as_written: dict[str, str]  # the names that the header spells otherwise
     left_out: dict[str, str]  # each column with the reason
     automatic: dict[str, str]  # those of them that the config does not name
     suspects: dict[str, str]
@@ -153,10 +148,7 @@ def make_profile(
         split=replace(split.relation, test=given.counts if given else None),
         is_grouped=split.layout.groups is not None,
         decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
-        spellings={
-            name: Spelling(rows.as_written.get(name) or name, signs_in(own))
-            for name, own in samples.items()
-        },
+        as_written={name: own for name, own in rows.as_written.items() if own and own != name},
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
         suspects=features.leaks,

@@ -49,10 +49,18 @@ def _about_the_decision(model: Model) -> list[str]:
     return []
 
 
+def rule_numbers(paths: Paths) -> dict[int, int]:
+    """Each leaf's number, from 1 for the one with the most training rows."""
+    rows = paths.tree.leaves["rows"]
+    leaves = sorted((leaf for leaf, _ in paths.leaves()), key=lambda leaf: -int(rows[leaf]))
+    return {leaf: place for place, leaf in enumerate(leaves, 1)}
+
+
 def rules_text(model: Model, dataset: Dataset) -> str:
     paths, target = Paths(model), model.target
     train, test = _Fit(paths, dataset, dataset.train), _Fit(paths, dataset, dataset.test)
-    leaves = sorted(paths.leaves(), key=lambda leaf: -train.counts[leaf[0]])
+    numbers = rule_numbers(paths)
+    leaves = sorted(paths.leaves(), key=lambda leaf: numbers[leaf[0]])
     lines = [
         f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each row meets "
         "exactly one.",

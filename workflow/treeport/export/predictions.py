@@ -53,7 +53,7 @@ def probability_names(model: Model) -> list[str]:
     return [f"p_{label}" for label in model.target.levels]
 
 
-def _range_names(model: Model) -> list[str]:
+def range_names(model: Model) -> list[str]:
     if not model.ranges:
         return []
     is_taken = {"low", "high"} & {header_key(name) for name in (model.target.name, model.id or "")}
@@ -65,7 +65,7 @@ def holds_predictions(path: Path, model: Model) -> bool:
     answer, proportions = [model.target.name], probability_names(model)
     ids = [[], [model.id]] if model.id else [[]]
     for first, middle, last in product(
-        ids, [[], proportions, _range_names(model)], [[], ["because"]]
+        ids, [[], proportions, range_names(model)], [[], ["because"]]
     ):
         header = io.BytesIO()
         write_header(header, first + answer + middle + last)
@@ -110,7 +110,7 @@ def write_predictions(
                 if model.ranges:
                     ends = model.ranges.around(values, outputs[:, 0])
                     written = (as_cells(model.target, end) for end in ends)
-                    columns += zip(_range_names(model), written, strict=True)
+                    columns += zip(range_names(model), written, strict=True)
                 if because or model.kind.is_single_tree:
                     columns.append(("because", reasons.of(values, outputs)))
             if not n_rows:

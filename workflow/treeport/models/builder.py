@@ -194,6 +194,7 @@ class ModelBuilder:
             missing=read["missing"],
             not_missing=read["not_missing"],
             decimal=profile.decimal,
+            as_written=profile.as_written,
         )
         kind, params = self.spec.kind, self.params(candidate)
         model = Model(

@@ -35,6 +35,7 @@ class Reading(Struct):
     missing: list[str | int | float]
     not_missing: list[str | int | float]
     decimal: Annotated[str, Meta(pattern="^[.,]$")] | None
+    as_written: dict[str, str] = {}  # the names that the header spells otherwise, as with spaces
 
     @property
     def options(self) -> dict[str, Any]:

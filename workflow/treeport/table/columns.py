@@ -77,7 +77,7 @@ class Column:
         return {level: code for code, level in enumerate(self.levels)}
 
     @cached_property
-    def _by_key(self) -> dict[str, int]:
+    def codes_by_key(self) -> dict[str, int]:
         key, codes = self.key, dict[str, int]()
         for code, level in enumerate(self.levels):
             codes.setdefault(key(level), code)
@@ -89,7 +89,7 @@ class Column:
         """The category with this very spelling, or else the first that means the same."""
         if text in self._by_spelling:
             return self._by_spelling[text]
-        return self._by_key.get(self.key(text) if key is None else key, int(UNSEEN))
+        return self.codes_by_key.get(self.key(text) if key is None else key, int(UNSEEN))
 
     def settled(self, values: Values) -> Values:
         """Numbers as the trees take them: missing for a code, and finite."""

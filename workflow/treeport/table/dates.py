@@ -15,7 +15,7 @@ from treeport.table.column_names import names_a_date, names_a_moment
 DAY = 86_400
 # 20240131; a spreadsheet's count of days; seconds or milliseconds since 1970.
 NumberDateStyle = Literal["yyyymmdd", "serial", "unix", "unix_ms"]
-_NUMBER_DATE_RANGES: dict[str, tuple[float, float]] = {
+NUMBER_DATE_RANGES: dict[str, tuple[float, float]] = {
     "yyyymmdd": (1800_01_01, 2200_12_31),
     "serial": (10_000, 73_000),  # 1927 to 2099
     "unix": (3e8, 4e9),  # 1979 to 2096
@@ -112,7 +112,7 @@ def read_dates(column: pa.Array, day_first: bool | None) -> Dates:
 
 
 def dates_from_numbers(numbers: NDArray[np.float64], style: str) -> NDArray[np.float64]:
-    low, high = _NUMBER_DATE_RANGES[style]
+    low, high = NUMBER_DATE_RANGES[style]
     numbers = np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
     if style == "yyyymmdd":
         parts = {"year": numbers // 10_000, "month": numbers // 100 % 100, "day": numbers % 100}

@@ -98,11 +98,3 @@ def read_numbers(
     first, second = (comma, point) if mark == "," else (point, comma)
     values = np.append(np.where(np.isnan(first), second, first), np.nan)
     return Numbers(values[np.asarray(encoded.indices.fill_null(-1))], unclear)
-
-
-def signs_in(column: pa.Array) -> str:
-    """The characters in a column's numbers besides digits, such as $ and the decimal mark."""
-    if not is_text(column):
-        return ""
-    cells = column.filter(np.isfinite(read_numbers(column, None).values)).to_pylist()
-    return "".join(sorted(set("".join(cells)) - set("0123456789+-eE")))

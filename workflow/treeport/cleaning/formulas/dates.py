@@ -1,4 +1,4 @@
-"""Operations on dates, which are whole seconds since 1970, here and in SQLite."""
+"""Operations on dates, which are whole seconds since 1970, here and in SQL."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,9 +14,22 @@ from treeport.cleaning.formulas.terms import (
     NUMBER,
     TEXT,
     Operation,
+    Scope,
     floats,
     numbers,
     on_floats,
+)
+from treeport.cleaning.sql_text import (
+    after,
+    case,
+    cycled,
+    days_of,
+    fits,
+    is_real_day,
+    midnight,
+    rounded,
+    sql_text,
+    truncated,
 )
 from treeport.table.columns import Values
 from treeport.table.dates import DAY
@@ -40,17 +53,37 @@ def in_range(seconds: Values) -> Values:
     return np.where((seconds >= _EARLIEST) & (seconds <= _LATEST), np.floor(seconds), np.nan)
 
 
-def seconds_sql(text: str) -> str:
-    return f"CAST(STRFTIME('%s', {text}) AS REAL)"
+def in_range_sql(seconds: str) -> str:
+    return f"CASE WHEN {seconds} BETWEEN {_EARLIEST} AND {_LATEST} THEN FLOOR({seconds}) END"
 
 
-def _field(code: str, seconds: str = "{0}", *moves: str) -> str:
-    modifiers = "".join(f", '{move}'" for move in ("unixepoch", *moves))
-    return f"CAST(STRFTIME('%{code}', {seconds}{modifiers}) AS INTEGER)"
+def _field(name: str, seconds: str = "{0}") -> str:
+    if name in ("year", "month", "day"):
+        return f"{name}_of({days_of(seconds)})"
+    return cycled(f"FLOOR({seconds} / {SECONDS[name]})", 24 if name == "hour" else 60)
 
 
-def _part(function: Callable[[pa.Array], pa.Array], sql: str) -> Operation:
-    return Operation((DATE,), NUMBER, lambda own: function(moments(own)).cast(ARROW[NUMBER]), sql)
+def _weekday(first: int, seconds: str = "{0}") -> str:
+    """From 0, for weeks that begin on Sunday (0) or Monday (1)."""
+    return cycled(f"({days_of(seconds)} + {4 - first})", 7)
+
+
+def _day_of_year_sql(scope: Scope, seconds: str) -> str:
+    new_year = midnight(scope.let(_field("year", seconds)), "1", "1")
+    return f"({days_of(f'({seconds} - {new_year})')} + 1)"
+
+
+def _week_sql(scope: Scope, seconds: str) -> str:
+    """A week of the year is that of its Thursday."""
+    thursday = scope.let(f"{seconds} + (3 - {_weekday(1, seconds)}) * {DAY}")
+    return f"FLOOR(({scope.let(_day_of_year_sql(scope, thursday))} + 6) / 7)"
+
+
+def _part(function: Callable[[pa.Array], pa.Array], sql: str | Callable[..., str]) -> Operation:
+    def compute(seconds: pa.Array) -> pa.Array:
+        return function(moments(seconds)).cast(ARROW[NUMBER])
+
+    return Operation((DATE,), NUMBER, compute, sql, in_steps=callable(sql))
 
 
 def _periods(unit: str, seconds: Values) -> Values:
@@ -64,7 +97,8 @@ def _periods(unit: str, seconds: Values) -> Values:
 def _periods_sql(unit: str, seconds: str) -> str:
     if unit in SECONDS:
         return f"FLOOR(({seconds} - {_MONDAY}.0) / {SECONDS[unit]})"
-    return f"(({_field('Y', seconds)} * 12 + {_field('m', seconds)} - 1) / {_MONTHS[unit]})"
+    months = f"{_field('year', seconds)} * 12 + {_field('month', seconds)} - 1"
+    return f"FLOOR(({months}) / {_MONTHS[unit]})"
 
 
 def _difference(unit: str) -> Operation:
@@ -75,7 +109,7 @@ def _difference(unit: str) -> Operation:
         return np.trunc((_periods(counted, end) - _periods(counted, start)) / per)
 
     sql = f"({_periods_sql(counted, '{1}')} - {_periods_sql(counted, '{0}')})"
-    sql = sql if per == 1 else f"TRUNC({sql} / {per})"
+    sql = sql if per == 1 else truncated(f"{sql} / {per}")
     return Operation((DATE, DATE), NUMBER, on_floats(compute), sql)
 
 
@@ -91,22 +125,23 @@ def _start_of(unit: str) -> Operation:
             return _periods(unit, seconds) * SECONDS[unit] + _MONDAY
         return _month_starts(_periods(unit, seconds) * _MONTHS[unit])
 
-    if unit in SECONDS:
-        sql = f"({_periods_sql(unit, '{0}')} * {SECONDS[unit]} + {_MONDAY})"
-    else:
-        back = f"-(({_field('m')} - 1) % {_MONTHS[unit]}) || ' months'"
-        sql = seconds_sql(f"{{0}}, 'unixepoch', 'start of month', {back}")
-    return Operation((DATE,), DATE, on_floats(compute), sql)
+    def sql(scope: Scope, seconds: str) -> str:
+        if unit in SECONDS:
+            return f"({_periods_sql(unit, seconds)} * {SECONDS[unit]} + {_MONDAY})"
+        month = f"FLOOR(({_field('month', seconds)} - 1) / {_MONTHS[unit]}) * {_MONTHS[unit]} + 1"
+        return scope.let(midnight(scope.let(_field("year", seconds)), scope.let(month), "1"))
+
+    return Operation((DATE,), DATE, on_floats(compute), sql, in_steps=True)
 
 
 def moved(unit: str) -> Operation:
     """A date and a number of these units."""
-    later = f"{{0}} + ROUND({{1}} * {SECONDS[unit]})"
+    later = "({0} + " + rounded(f"{{1}} * {SECONDS[unit]}") + ")"
     return Operation(
         (DATE, NUMBER),
         DATE,
         on_floats(lambda seconds, count: in_range(seconds + nearest(count * SECONDS[unit]))),
-        f"CASE WHEN {later} BETWEEN {_EARLIEST} AND {_LATEST} THEN {later} END",
+        in_range_sql(later),
     )
 
 
@@ -116,6 +151,11 @@ def _make_date(year: Values, month: Values, day: Values) -> Values:
     months = np.where(is_valid, year * 12 + month - 1, np.nan)
     seconds = _month_starts(months) + (day - 1) * DAY
     return np.where(seconds < _month_starts(months + 1), seconds, np.nan)
+
+
+def _make_date_sql(scope: Scope, *numbers: str) -> str:
+    parts = [scope.let(truncated(one)) for one in numbers]
+    return case([(is_real_day(*parts), midnight(*parts))])
 
 
 def _from_text(text: pa.Array) -> pa.Array:
@@ -128,10 +168,29 @@ def _from_text(text: pa.Array) -> pa.Array:
     return numbers(in_range(floats(_seconds(read))))
 
 
-def _from_text_sql(text: str) -> str:
-    full = f"REPLACE({text}, 'T', ' ') || SUBSTR('{_MIDNIGHT}', LENGTH({text}) + 1)"
-    is_real = f"DATETIME({text}, '+0 days') = {full} AND {text} >= '0001'"
-    return f"CASE WHEN {is_real} THEN {seconds_sql(text)} END"
+def _from_text_sql(scope: Scope, text: str) -> str:
+    length = f"n_characters({text})"
+    full = f"REPLACE({text}, 'T', ' ') || {after(sql_text(_MIDNIGHT), length)}"
+    full = scope.let(case([(f"{length} IN (10, 16, 19)", full)]))
+    is_shaped = fits(full, "9999-99-99 99:[0-5]9:[0-5]9".replace("9", "[0-9]"))
+    year, month, day, hour, minute, second = (
+        scope.let(case([(is_shaped, f"parse_number(SUBSTRING({full}, {start}, {count}))")]))
+        for start, count in ((1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2))
+    )
+    seconds = f"{midnight(year, month, day)} + {hour} * 3600 + {minute} * 60 + {second}"
+    return case([(f"{is_real_day(year, month, day)} AND {hour} < 24", seconds)])
+
+
+def as_text(scope: Scope, seconds: str) -> str:
+    """SQL for a date as 2024-01-31 00:00:00."""
+    parts = []
+    for name, mark in zip(
+        ("year", "month", "day", "hour", "minute", "second"), [*"-- ::", ""], strict=True
+    ):
+        width = 4 if name == "year" else 2
+        padded = f"as_text(as_integer({scope.let(_field(name, seconds))} + {10**width}))"
+        parts.append(f"SUBSTRING({padded}, 2, {width}) || '{mark}'")
+    return scope.let(f"exact({' || '.join(parts)})")
 
 
 def _to_text(seconds: pa.Array) -> pa.Array:
@@ -144,29 +203,27 @@ DAYS_BETWEEN = Operation(
     on_floats(lambda end, start: (end - start) / DAY),
     f"(({{0}} - {{1}}) / {DAY}.0)",
 )
-FROM_TEXT = Operation((TEXT,), DATE, _from_text, _from_text_sql)
-TO_TEXT = Operation((DATE,), TEXT, _to_text, "REPLACE(DATETIME({0}, 'unixepoch'), ' 00:00:00', '')")
-FROM_SECONDS = Operation(
-    (NUMBER,),
-    DATE,
-    on_floats(in_range),
-    f"CASE WHEN {{0}} BETWEEN {_EARLIEST} AND {_LATEST} THEN FLOOR({{0}}) END",
+FROM_TEXT = Operation((TEXT,), DATE, _from_text, _from_text_sql, in_steps=True)
+TO_TEXT = Operation(
+    (DATE,),
+    TEXT,
+    _to_text,
+    lambda scope, seconds: f"REPLACE({as_text(scope, seconds)}, ' 00:00:00', '')",
+    in_steps=True,
 )
+FROM_SECONDS = Operation((NUMBER,), DATE, on_floats(in_range), in_range_sql("{0}"))
 PARTS = {
-    "year": _part(pc.year, _field("Y")),
-    "quarter": _part(pc.quarter, f"(({_field('m')} + 2) / 3)"),
-    "month": _part(pc.month, _field("m")),
-    # A week of the year is that of its Thursday.
-    "week": _part(pc.iso_week, f"(({_field('j', '{0}', '-3 days', 'weekday 4')} + 6) / 7)"),
-    "day": _part(pc.day, _field("d")),
-    "dayofweek": _part(partial(pc.day_of_week, week_start=7), _field("w")),
-    "isodow": _part(
-        partial(pc.day_of_week, count_from_zero=False), f"(({_field('w')} + 6) % 7 + 1)"
-    ),
-    "dayofyear": _part(pc.day_of_year, _field("j")),
-    "hour": _part(pc.hour, _field("H")),
-    "minute": _part(pc.minute, _field("M")),
-    "second": _part(pc.second, _field("S")),
+    "year": _part(pc.year, _field("year")),
+    "quarter": _part(pc.quarter, f"FLOOR(({_field('month')} + 2) / 3)"),
+    "month": _part(pc.month, _field("month")),
+    "week": _part(pc.iso_week, _week_sql),
+    "day": _part(pc.day, _field("day")),
+    "dayofweek": _part(partial(pc.day_of_week, week_start=7), _weekday(0)),
+    "isodow": _part(partial(pc.day_of_week, count_from_zero=False), f"({_weekday(1)} + 1)"),
+    "dayofyear": _part(pc.day_of_year, _day_of_year_sql),
+    "hour": _part(pc.hour, _field("hour")),
+    "minute": _part(pc.minute, _field("minute")),
+    "second": _part(pc.second, _field("second")),
     "epoch": _part(_seconds, "{0}"),
 }
 FUNCTIONS: dict[str, list[Operation]] = {
@@ -177,7 +234,8 @@ FUNCTIONS: dict[str, list[Operation]] = {
             (NUMBER, NUMBER, NUMBER),
             DATE,
             on_floats(_make_date),
-            _from_text_sql("PRINTF('%04d-%02d-%02d', {0}, {1}, {2})"),
+            _make_date_sql,
+            in_steps=True,
         )
     ],
 }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from treeport.cleaning.derivation import Derivation, Source
-from treeport.cleaning.formulas import dates, sqlite, text
+from treeport.cleaning.formulas import dates, sql, text
 from treeport.cleaning.formulas.inputs import Input
 from treeport.cleaning.formulas.terms import (
     ARROW,
@@ -19,13 +19,16 @@ from treeport.cleaning.formulas.terms import (
     NUMBER,
     TEXT,
     Mistake,
+    Scope,
     Term,
     Type,
 )
 from treeport.cleaning.formulas.typing_rules import Terms
+from treeport.cleaning.sql_text import Cell, SqlSource
 from treeport.errors import InputError
 from treeport.table.columns import Column
 from treeport.table.names import find_column
+from treeport.table.numbers import LARGEST
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -158,15 +161,18 @@ class Formula(Derivation, frozen=True):
         cells = pa.concat_arrays([_compute(terms, columns, rows[at : at + batch]) for at in starts])
         return dates.moments(cells) if self.gives == DATE else cells
 
-    def to_query(
-        self, typed: Mapping[str, str], text: Mapping[str, str], taken: Collection[str]
-    ) -> sqlite.Query:
-        """In place of `to_sql`, since one expression may not hold it."""
+    def to_sql(self, row: SqlSource) -> Cell:
+        scope, root = Scope(row, self.name), _root(self)
 
         def read(term: Term) -> str:
-            return self.by_name[term.column or ""].to_sql(term.type, typed, text)
+            return self.by_name[term.column or ""].to_sql(scope, term.type)
 
-        return sqlite.write(self.name, _root(self), read, taken)
+        value = sql.write(root, scope, read)
+        if root.type != NUMBER:
+            return Cell(value, "date" if root.type == DATE else "text")
+        number = row.let(f"{self.name} made", value)
+        scope.give_up(f"ABS({number}) > {LARGEST!r}")  # in some engines, NaN is too
+        return Cell(number, "number")
 
 
 def check_formulas(derived: Sequence[Derivation]) -> None:

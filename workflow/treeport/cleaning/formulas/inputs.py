@@ -1,7 +1,7 @@
 """How a formula reads a column of the table: as the model does, or as the text of its cells."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -20,15 +20,18 @@ from treeport.cleaning.formulas.terms import (
     NUMBER,
     TEXT,
     Operation,
+    Scope,
     Type,
     by_distinct,
     numbers,
 )
 from treeport.cleaning.formulas.text import number_text
-from treeport.cleaning.sql_text import lower_spellings, sql_list
+from treeport.cleaning.sql_text import case, fits, sql_list
 from treeport.table import columns
 from treeport.table.columns import Column, Values
 from treeport.table.names import truth_key
+
+_HUGE = 1e300  # engines disagree about sums that overflow
 
 
 class Input(Struct, frozen=True):
@@ -80,16 +83,22 @@ class Input(Struct, frozen=True):
     def _is_numeric(self) -> bool:
         return self.type == NUMBER or self.has_numbers
 
-    def to_sql(self, wanted: Type, typed: Mapping[str, str], text: Mapping[str, str]) -> str:
-        name = self.column.name
-        if wanted != TEXT:
-            return dates.seconds_sql(typed[name]) if wanted == DATE else typed[name]
-        cell = text[name]
+    def to_sql(self, scope: Scope, wanted: Type) -> str:
+        column, row = self.column, scope.row
+        if wanted == DATE:
+            step = column.step if column.whole else 1
+            return dates.in_range_sql(f"FLOOR({row.value(column)} / {step}) * {step}")
+        if wanted == NUMBER:
+            number = row.value(self.typed)
+            row.give_up(column.name, f"ABS({number}) > {_HUGE}")
+            return case([(f"ABS({number}) <= {_HUGE}", number)])
+        text = row.text(column.name)
         if self._is_numeric:
-            cell = f"SUBSTR({cell}, 1, LENGTH({cell}) - 2 * ({cell} GLOB '*.0'))"
-        if self.column.missing_codes:
-            cell = f"CASE WHEN {cell} NOT IN {sql_list(self.column.missing_codes)} THEN {cell} END"
-        return cell
+            whole = f"SUBSTRING({text}, 1, n_characters({text}) - 2)"
+            text = scope.let(case([(fits(text, "*.0"), whole)], text))
+        if column.missing_codes:
+            text = case([(f"NOT {text} IN {sql_list(column.missing_codes)}", text)])
+        return text
 
     def matching(self, categories: Sequence[str]) -> Operation:
         """Whether its text means one of these, as a cell means a category."""
@@ -102,9 +111,10 @@ class Input(Struct, frozen=True):
 
             return pc.equal(by_distinct(text, answer), "True")
 
-        def sql(text: str) -> str:
-            spellings = [one for level in loose.levels for one in lower_spellings(loose, level)]
-            lists = ((text, exact), (f"LOWER({text})", spellings))
-            return f"({' OR '.join(f'{own} IN {sql_list(some)}' for own, some in lists if some)})"
+        def sql(scope: Scope, text: str) -> str:
+            tests = [f"{text} IN {sql_list(exact)}"] if exact else []
+            if loose.levels:
+                tests.append(scope.row.is_among(scope.name, text, replace(loose, missing_codes=())))
+            return f"flag({' OR '.join(tests)})"
 
-        return Operation((TEXT,), BOOLEAN, compute, sql)
+        return Operation((TEXT,), BOOLEAN, compute, sql, in_steps=True)

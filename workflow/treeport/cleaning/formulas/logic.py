@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, NUMBER, Operation, Type
+from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, NUMBER, TEXT, Operation, Type
 
 _COMPARISONS = {
     "=": pc.equal,
@@ -15,19 +15,31 @@ _COMPARISONS = {
     ">": pc.greater,
     ">=": pc.greater_equal,
 }
-AND = Operation((BOOLEAN, BOOLEAN), BOOLEAN, pc.and_kleene, "({0} AND {1})")
-OR = Operation((BOOLEAN, BOOLEAN), BOOLEAN, pc.or_kleene, "({0} OR {1})")
-NOT = Operation((BOOLEAN,), BOOLEAN, pc.invert, "(NOT {0})")
-AS_NUMBER = Operation((BOOLEAN,), NUMBER, lambda truths: truths.cast(ARROW[NUMBER]), "{0}")
-FROM_NUMBER = Operation((NUMBER,), BOOLEAN, lambda values: pc.not_equal(values, 0), "({0} <> 0)")
+AND = Operation((BOOLEAN, BOOLEAN), BOOLEAN, pc.and_kleene, "flag({0} = 1 AND {1} = 1)")
+OR = Operation((BOOLEAN, BOOLEAN), BOOLEAN, pc.or_kleene, "flag({0} = 1 OR {1} = 1)")
+NOT = Operation((BOOLEAN,), BOOLEAN, pc.invert, "(1 - {0})")
+AS_NUMBER = Operation(
+    (BOOLEAN,), NUMBER, lambda truths: truths.cast(ARROW[NUMBER]), "as_double({0})"
+)
+FROM_NUMBER = Operation(
+    (NUMBER,), BOOLEAN, lambda values: pc.not_equal(values, 0), "flag({0} <> 0)"
+)
+
+
+def _comparable(of: Type, value: str) -> str:
+    return f"comparable({value})" if of == TEXT else value
+
+
+def _compared(sign: str, of: Type) -> str:
+    return f"{_comparable(of, '{0}')} {sign} {_comparable(of, '{1}')}"
 
 
 def comparison(sign: str, of: Type) -> Operation:
-    return Operation((of, of), BOOLEAN, _COMPARISONS[sign], f"({{0}} {sign} {{1}})")
+    return Operation((of, of), BOOLEAN, _COMPARISONS[sign], f"flag({_compared(sign, of)})")
 
 
 def is_null(of: Type) -> Operation:
-    return Operation((of,), BOOLEAN, pc.is_null, "({0} IS NULL)")
+    return Operation((of,), BOOLEAN, pc.is_null, "flag({0} IS NULL)")
 
 
 def among(of: Type, count: int) -> Operation:
@@ -37,8 +49,9 @@ def among(of: Type, count: int) -> Operation:
             found = pc.or_kleene(found, pc.equal(value, option))
         return found
 
-    def sql(value: str, *options: str) -> str:
-        return f"({value} IN ({', '.join(options)}))"
+    def sql(*arguments: str) -> str:
+        value, *options = (_comparable(of, one) for one in arguments)
+        return f"flag({value} IN ({', '.join(options)}))"
 
     return Operation((of,) * (1 + count), BOOLEAN, compute, sql)
 
@@ -52,7 +65,7 @@ def case(of: Type, n_cases: int) -> Operation:
 
     def sql(*arguments: str) -> str:
         pairs = zip(arguments[:n_cases], arguments[n_cases:-1], strict=True)
-        cases = " ".join(f"WHEN {condition} THEN {value}" for condition, value in pairs)
+        cases = " ".join(f"WHEN {condition} = 1 THEN {value}" for condition, value in pairs)
         return f"CASE {cases} ELSE {arguments[-1]} END"
 
     condition: tuple[Type] = (BOOLEAN,)
@@ -63,19 +76,21 @@ def coalesce(of: Type) -> Operation:
     return Operation((of, of), of, pc.coalesce, "COALESCE({0}, {1})")
 
 
-def _extreme(function: Callable[..., pa.Array], name: str) -> Callable[[Type], Operation]:
-    """NULL is passed over, which SQLite's MIN and MAX do not do."""
-    sql = f"COALESCE({name}({{0}}, {{1}}), {{0}}, {{1}})"
+def _extreme(sign: str) -> Callable[[Type], Operation]:
+    """NULL is passed over, which the functions of some engines do not do."""
+
+    def sql(of: Type) -> str:
+        return f"CASE WHEN {_compared(sign, of)} THEN {{0}} ELSE COALESCE({{1}}, {{0}}) END"
 
     def compute(left: pa.Array, right: pa.Array) -> pa.Array:
-        return pc.coalesce(pc.if_else(function(left, right), left, right), left, right)
+        return pc.coalesce(pc.if_else(_COMPARISONS[sign](left, right), left, right), left, right)
 
-    return lambda of: Operation((of, of), of, compute, sql)
+    return lambda of: Operation((of, of), of, compute, sql(of))
 
 
 # Each takes any number of values, two at a time.
 CHOICES: dict[str, Callable[[Type], Operation]] = {
     "coalesce": coalesce,
-    "least": _extreme(pc.less, "MIN"),
-    "greatest": _extreme(pc.greater, "MAX"),
+    "least": _extreme("<"),
+    "greatest": _extreme(">"),
 }

@@ -5,10 +5,18 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow.compute as pc
 
-from treeport.cleaning.formulas.terms import NUMBER, Mistake, Operation, on_floats
+from treeport.cleaning.formulas.terms import NUMBER, Mistake, Operation, Scope, on_floats
+from treeport.cleaning.sql_text import rounded, rounded_to_even, truncated
 from treeport.table.columns import Values
 
 _MOST_DIGITS = 15
+# Where there is no answer, most engines would stop with an error.
+_DIVIDE = "({0} / NULLIF({1}, 0))"
+_LN = "CASE WHEN {0} > 0 THEN LN({0}) END"
+_POWER = (
+    "CASE WHEN {0} > 0 OR ({0} = 0 AND {1} >= 0) OR ({0} < 0 AND {1} = FLOOR({1})) "
+    "THEN POWER({0}, {1}) END"
+)
 
 
 def _unary(function: Callable[..., Values], sql: str) -> Operation:
@@ -48,15 +56,34 @@ def _log(base: Values, values: Values) -> Values:
     return np.where(_power(base, nearest(ratio)) == values, nearest(ratio), ratio)
 
 
-def _log_sql(base: str, value: str) -> str:
-    ratio = f"LN({value}) / LN({base})"
-    return f"CASE WHEN POWER({base}, ROUND({ratio})) = {value} THEN ROUND({ratio}) ELSE {ratio} END"
+def _log_sql(scope: Scope, base: str, value: str) -> str:
+    ratio = scope.let(f"{_LN.format(value)} / NULLIF({_LN.format(base)}, 0)")
+    whole = rounded(ratio)
+    is_power = f"{_POWER.format(base, whole)} = {value}"
+    return f"CASE WHEN {is_power} THEN {whole} ELSE {ratio} END"
 
 
 def _log_to(base: float) -> Operation:
-    return _unary(
-        lambda values: _log(np.full_like(values, base), values), _log_sql(repr(base), "{0}")
+    return Operation(
+        (NUMBER,),
+        NUMBER,
+        on_floats(lambda values: _log(np.full_like(values, base), values)),
+        lambda scope, value: _log_sql(scope, f"constant({base!r})", value),
+        in_steps=True,
     )
+
+
+def _quotient_sql(scope: Scope, left: str, right: str) -> str:
+    return truncated(scope.let(_DIVIDE.format(left, right)))
+
+
+def _remainder_sql(scope: Scope, left: str, right: str) -> str:
+    sql = f"CASE WHEN {right} <> 0 THEN remainder({left}, {right}) END"
+    return scope.if_computed(sql, f"{left} IS NOT NULL AND {right} <> 0")
+
+
+def _binary_in_steps(function: Callable[..., Values], sql: Callable[..., str]) -> Operation:
+    return Operation((NUMBER, NUMBER), NUMBER, on_floats(function), sql, in_steps=True)
 
 
 def _round(values: Values, digits: int) -> Values:
@@ -67,44 +94,47 @@ def _round(values: Values, digits: int) -> Values:
 
 
 def _round_sql(value: str, digits: int) -> str:
-    """SQLite's own ROUND(x, digits) goes by way of text, and rounds some values the other way."""
+    """The engines' own ROUND functions disagree about halves."""
     there, back = ("*", "/") if digits > 0 else ("/", "*")
     scale = float(10 ** abs(digits))
-    return f"(ROUND({value} {there} {scale}) {back} {scale})" if digits else f"ROUND({value})"
+    return f"({rounded(f'{value} {there} {scale}')} {back} {scale})" if digits else rounded(value)
 
 
 ADD = _binary(np.add, "({0} + {1})")
 SUBTRACT = _binary(np.subtract, "({0} - {1})")
 MULTIPLY = _binary(np.multiply, "({0} * {1})")
-DIVIDE = _binary(_divide, "(1.0 * {0} / {1})")
-QUOTIENT = _binary(lambda left, right: np.trunc(_divide(left, right)), "TRUNC(1.0 * {0} / {1})")
-REMAINDER = _binary(np.fmod, "MOD({0}, {1})")
-POWER = _binary(_power, "CASE WHEN {0} <> 0 OR {1} >= 0 THEN POWER({0}, {1}) END")
+DIVIDE = _binary(_divide, _DIVIDE)
+QUOTIENT = _binary_in_steps(lambda left, right: np.trunc(_divide(left, right)), _quotient_sql)
+REMAINDER = _binary_in_steps(np.fmod, _remainder_sql)
+POWER = _binary(_power, _POWER)
 NEGATE = _unary(np.negative, "(- {0})")
 ROUND = Operation((NUMBER,), NUMBER, on_floats(_round), _round_sql, (int,), (0,))
-TO_INTEGER = _unary(
-    np.rint, "CASE WHEN ABS(MOD({0}, 1)) = 0.5 THEN 2 * ROUND({0} / 2) ELSE ROUND({0}) END"
-)
+TO_INTEGER = _unary(np.rint, rounded_to_even("{0}"))
 
 FUNCTIONS: dict[str, list[Operation]] = {
     "abs": [_unary(np.abs, "ABS({0})")],
-    "sign": [_unary(np.sign, "SIGN({0})")],
+    "sign": [_unary(np.sign, "as_double(SIGN({0}))")],
     "round": [ROUND],
     "floor": [_unary(np.floor, "FLOOR({0})")],
     "ceil": [_unary(np.ceil, "CEIL({0})")],
-    "trunc": [_unary(np.trunc, "TRUNC({0})")],
+    "trunc": [_unary(np.trunc, truncated("{0}"))],
     "mod": [REMAINDER],
     "power": [POWER],
-    "sqrt": [_unary(np.sqrt, "SQRT({0})")],
-    "ln": [_unary(_ln, "LN({0})")],
-    "log": [_log_to(10.0), _binary(_log, _log_sql("{0}", "{1}"))],
+    "sqrt": [_unary(np.sqrt, "CASE WHEN {0} >= 0 THEN SQRT({0}) END")],
+    "ln": [_unary(_ln, _LN)],
+    "log": [_log_to(10.0), _binary_in_steps(_log, _log_sql)],
     "log10": [_log_to(10.0)],
     "log2": [_log_to(2.0)],
     "atan2": [_binary(_from_c("atan2"), "ATAN2({0}, {1})")],
-    "radians": [_unary(np.radians, "RADIANS({0})")],
-    "degrees": [_unary(np.degrees, "DEGREES({0})")],
+    "radians": [_unary(np.radians, f"({{0}} * {np.pi / 180!r})")],
+    "degrees": [_unary(np.degrees, f"({{0}} * {180 / np.pi!r})")],
+    "exp": [_unary(_from_c("exp"), "CASE WHEN {0} < -745 THEN 0 ELSE EXP({0}) END")],
     **{
         name: [_unary(_from_c(name), f"{name.upper()}({{0}})")]
-        for name in ("exp", "sin", "cos", "tan", "asin", "acos", "atan")
+        for name in ("sin", "cos", "tan", "atan")
+    },
+    **{
+        name: [_unary(_from_c(name), f"CASE WHEN ABS({{0}}) <= 1 THEN {name.upper()}({{0}}) END")]
+        for name in ("asin", "acos")
     },
 }

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, TEXT, Mistake, Operation
-from treeport.cleaning.sql_text import sql_text
+from treeport.cleaning.sql_text import fits, one_of
 
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _LAST_GROUP = 7  # RE2 can name nine, and two are used here
@@ -69,7 +69,7 @@ def _replaced_size(size: float, pattern: str, new: str, options: str) -> float:
 
 
 def _like_pattern(
-    pattern: str, escape: str, any_case: bool, wild: dict[str, str], one_of: Callable[[str], str]
+    pattern: str, escape: str, any_case: bool, wild: dict[str, str], listed: Callable[[str], str]
 ) -> str:
     """A LIKE pattern in another notation, given its wildcards and how it lists characters."""
     if len(escape) > 1:
@@ -83,16 +83,12 @@ def _like_pattern(
         if not own:
             raise Mistake("the pattern ends in its ESCAPE character.")
         cases = {own, own.lower(), own.upper()} if any_case else {own}
-        parts.append(one_of("".join(sorted(case for case in cases if len(case) == 1))))
+        parts.append(listed("".join(sorted(case for case in cases if len(case) == 1))))
     return "".join(parts)
 
 
 def _regex_class(characters: str) -> str:
     return "[" + "".join(rf"\x{{{ord(one):x}}}" for one in characters) + "]"
-
-
-def _glob_class(characters: str) -> str:
-    return f"[{characters}]" if len(characters) > 1 or characters in "*?[" else characters
 
 
 def like(any_case: bool) -> Operation:
@@ -101,9 +97,9 @@ def like(any_case: bool) -> Operation:
         return pc.match_substring_regex(text, rf"(?s)\A{regex}\z")
 
     def sql(text: str, pattern: str, escape: str) -> str:
-        """SQLite's LIKE ignores the case of A to Z, and of those alone."""
-        glob = _like_pattern(pattern, escape, any_case, {"%": "*", "_": "?"}, _glob_class)
-        return f"({text} GLOB {sql_text(glob)})"
+        """Engines disagree about letter case in LIKE."""
+        glob = _like_pattern(pattern, escape, any_case, {"%": "*", "_": "?"}, one_of)
+        return f"flag({fits(text, glob)})"
 
     return Operation((TEXT,), BOOLEAN, compute, sql, (str, str), ("",))
 
@@ -114,10 +110,9 @@ FUNCTIONS: dict[str, list[Operation]] = {
             (TEXT,),
             BOOLEAN,
             _matches,
-            "regexp_matches({0}, {1}, {2})",
+            "flag(regex_matches({0}, {1}, {2}))",
             (str, str),
             ("",),
-            needs="regexp_matches(text, pattern, options)",
         )
     ],
     "regexp_extract": [
@@ -125,10 +120,9 @@ FUNCTIONS: dict[str, list[Operation]] = {
             (TEXT,),
             TEXT,
             _extract,
-            "regexp_extract({0}, {1}, {2}, {3})",
+            "regex_extract({0}, {1}, {2}, {3})",
             (str, int, str),
             (0, ""),
-            needs="regexp_extract(text, pattern, group, options)",
         )
     ],
     "regexp_replace": [
@@ -136,11 +130,10 @@ FUNCTIONS: dict[str, list[Operation]] = {
             (TEXT,),
             TEXT,
             _replace,
-            "regexp_replace({0}, {1}, {2}, {3})",
+            "regex_replace({0}, {1}, {2}, {3})",
             (str, str, str),
             ("",),
             size=_replaced_size,
-            needs="regexp_replace(text, pattern, replacement, options)",
         )
     ],
 }

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from treeport.cleaning.sql_text import SqlSource
 from treeport.table.columns import Values
 
 # Dates are seconds since 1970. "null" is the type of a bare NULL, which fits anywhere.
@@ -29,6 +30,25 @@ class Mistake(Exception):
         self.place = place
 
 
+class Scope(NamedTuple):
+    """The query in which the formula of this name is being written."""
+
+    row: SqlSource
+    name: str
+
+    def let(self, sql: str) -> str:
+        return self.row.let(f"{self.name} term", sql)
+
+    def give_up(self, condition: str) -> None:
+        self.row.give_up(self.name, condition)
+
+    def if_computed(self, sql: str, has_answer: str) -> str:
+        """For a function that some engines compute for only some values, and else give NULL."""
+        value = self.let(sql)
+        self.give_up(f"{value} IS NULL AND {has_answer}")
+        return value
+
+
 @dataclass(frozen=True, eq=False)
 class Operation:
     """`compute`, `sql` and `size` get the arguments and then the settings."""
@@ -36,12 +56,11 @@ class Operation:
     takes: tuple[Type, ...]  # the arguments, which may differ from row to row
     gives: Type
     compute: Callable[..., pa.Array]
-    sql: str | Callable[..., str]  # for SQLite: a template, or a function that writes it
+    sql: str | Callable[..., str]  # portable SQL: a template, or a function that writes it
     settings: tuple[type, ...] = ()  # arguments that must be written out, as a pattern is
     defaults: tuple[Any, ...] = ()  # of the last settings
     size: Callable[..., float] | None = None  # the longest result, if it can outgrow its arguments
-    needs: str = ""  # a function that SQLite lacks
-    table: Callable[[], str] | None = None  # a named step that its SQL looks things up in
+    in_steps: bool = False  # whether `sql` gets a `Scope` first
 
 
 @dataclass(frozen=True, eq=False)

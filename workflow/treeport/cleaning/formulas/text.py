@@ -1,5 +1,6 @@
 """Operations on text. Places count characters, from 1."""
 
+import string
 from collections.abc import Callable
 from functools import cache
 
@@ -14,11 +15,12 @@ from treeport.cleaning.formulas.terms import (
     TEXT,
     Mistake,
     Operation,
+    Scope,
     by_distinct,
     floats,
     numbers,
 )
-from treeport.cleaning.sql_text import sql_text
+from treeport.cleaning.sql_text import case, fits, sql_text, truncated
 from treeport.table.columns import Values
 from treeport.trees.compiled import Array
 
@@ -38,8 +40,27 @@ def _whole(values: pa.Array) -> Values:
     return np.trunc(floats(values)).clip(-_FAR, _FAR)
 
 
-def _whole_sql(value: str) -> str:
-    return f"CAST(MAX(MIN({value}, {_FAR}), -{_FAR}) AS INTEGER)"
+def _whole_sql(scope: Scope, value: str) -> str:
+    return scope.let(_clipped_sql(value, str(-_FAR), str(_FAR), truncated(value)))
+
+
+def _clipped_sql(value: str, low: str, high: str, within: str) -> str:
+    return case([(f"{value} < {low}", low), (f"{value} > {high}", high)], within)
+
+
+def _slice_sql(scope: Scope, text: str, one_end: str, other_end: str) -> str:
+    """Engines agree about SUBSTRING only within the text."""
+    length = f"n_characters({text})"
+    one, other = (scope.let(_clipped_sql(end, "0", length, end)) for end in (one_end, other_end))
+    start = case([(f"{one} < {other}", one)], other)
+    return f"SUBSTRING({text}, as_integer({start} + 1), as_integer(ABS({one} - {other})))"
+
+
+def _substr_sql(scope: Scope, text: str, place: str, count: str | None = None) -> str:
+    first = _whole_sql(scope, place)
+    start = case([(f"{first} < 0", f"n_characters({text}) + {first}")], f"{first} - 1")
+    length = _whole_sql(scope, count) if count else 2 * _FAR
+    return _slice_sql(scope, text, scope.let(start), scope.let(f"{start} + {length}"))
 
 
 def _slice(text: pa.Array, start: Values, stop: Values) -> pa.Array:
@@ -73,8 +94,24 @@ def _right(text: pa.Array, count: pa.Array) -> pa.Array:
     return _slice(text, _lengths(text) - _kept(text, count), _lengths(text))
 
 
-def _kept_sql(text: str, count: str) -> str:
-    return f"MAX({_whole_sql(count)} + ({count} <= -1) * LENGTH({text}), 0)"
+def _kept_sql(scope: Scope, text: str, count: str) -> str:
+    whole = _whole_sql(scope, count)
+    return case([(f"{whole} < 0", f"n_characters({text}) + {whole}")], whole)
+
+
+def _left_sql(scope: Scope, text: str, count: str) -> str:
+    return _slice_sql(scope, text, "0", _kept_sql(scope, text, count))
+
+
+def _right_sql(scope: Scope, text: str, count: str) -> str:
+    length = f"n_characters({text})"
+    return _slice_sql(scope, text, f"{length} - {_kept_sql(scope, text, count)}", length)
+
+
+def _ends_with_sql(scope: Scope, text: str, part: str) -> str:
+    length = f"n_characters({text})"
+    ending = scope.let(_slice_sql(scope, text, f"{length} - n_characters({part})", length))
+    return f"flag(comparable({ending}) = comparable({part}))"
 
 
 def _search(function: Callable[[Array, Array], Array], text: pa.Array, part: pa.Array) -> pa.Array:
@@ -100,42 +137,33 @@ def _split_part(text: pa.Array, separator: str, place: int) -> pa.Array:
     return pc.if_else(text.is_valid(), found.fill_null(""), None)
 
 
-def _split_part_sql(text: str, separator: str, place: int) -> str:
-    mark = sql_text(separator)
-    end = f"COALESCE(NULLIF(INSTR(rest, {mark}), 0), LENGTH(rest) + 1)"
-    wanted = str(place) if place > 0 else f"(SELECT MAX(n) FROM parts) - {-place - 1}"
-    return (
-        f"(WITH RECURSIVE parts(n, rest) AS (SELECT 1, {text} UNION ALL "
-        f"SELECT n + 1, SUBSTR(rest, INSTR(rest, {mark}) + {len(separator)}) FROM parts "
-        f"WHERE INSTR(rest, {mark})) SELECT COALESCE(MAX(SUBSTR(rest, 1, {end} - 1)), "
-        f"SUBSTR({text}, 1, 0)) FROM parts WHERE n = {wanted})"
-    )
-
-
 def _trim(function: Callable[..., pa.Array], name: str) -> Operation:
     return Operation((TEXT,), TEXT, function, f"{name}({{0}}, {{1}})", (str,), (" ",))
 
 
-def _change_case(function: Callable[..., pa.Array], name: str) -> Operation:
-    """SQLite knows the cases of A to Z alone, so other letters are looked up one by one."""
+@cache
+def letters_changed(case: str) -> tuple[str, str]:
+    """The letters that `lower` or `upper` changes, and what they become."""
+    change = getattr(pc, f"utf8_{case}")
+    letters = pa.array(filter(str.isprintable, map(chr, range(0x20000))))
+    letters = letters.filter(pc.not_equal(letters, change(letters)))
+    return "".join(letters.to_pylist()), "".join(change(letters).to_pylist())
 
-    @cache
-    def table() -> str:
-        letters = pa.array(filter(str.isprintable, map(chr, range(0x20000))))
-        letters = letters.filter(pc.not_equal(letters, function(letters)))
-        old, new = ("".join(one.to_pylist()) for one in (letters, function(letters)))
-        return f"{name}_case(letters, changed) AS (\n  SELECT '{old}',\n    '{new}'\n)"
 
-    letter = "SUBSTR(rest, 1, 1)"
-    changed = f"SUBSTR(changed, NULLIF(INSTR(letters, {letter}), 0), 1)"
-    sql = (
-        "CASE WHEN {0} GLOB '*[^ -~]*' "
-        f"THEN (WITH RECURSIVE walk(done, rest) AS (SELECT '', {{0}} "
-        f"UNION ALL SELECT done || COALESCE({changed}, {letter}), SUBSTR(rest, 2) "
-        f"FROM walk, {name}_case WHERE rest <> '') SELECT done FROM walk WHERE rest = '') "
-        f"ELSE {name.upper()}({{0}}) END"
+def _if_computed(function: str) -> Callable[[Scope, str], str]:
+    return lambda scope, value: scope.if_computed(
+        f"exact({function}({value}))", f"{value} IS NOT NULL"
     )
-    return Operation((TEXT,), TEXT, function, sql, table=table)
+
+
+def _to_number_sql(scope: Scope, text: str) -> str:
+    trimmed = scope.let(f"trim_both({text}, {sql_text(string.whitespace)})")
+    is_extreme = fits(trimmed, "*[0-9.][eE]*[0-9][0-9][0-9]")
+    return scope.if_computed(f"parse_number({trimmed})", is_extreme)
+
+
+def _replace_sql(text: str, old: str, new: str) -> str:
+    return f"REPLACE({text}, {sql_text(old)}, {sql_text(new)})" if old else text
 
 
 def _join(left: pa.Array, right: pa.Array) -> pa.Array:
@@ -157,74 +185,60 @@ def _as_cell(text: pa.Array) -> pa.Array:
 
 
 JOIN = Operation((TEXT, TEXT), TEXT, _join, "({0} || {1})", size=lambda left, right: left + right)
-LOWER = _change_case(pc.utf8_lower, "lower")
-# Compared with a number, text that is one whole is converted, and other text is not.
-TO_NUMBER = Operation(
-    (TEXT,), NUMBER, _to_number, "CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END"
-)
-FROM_NUMBER = Operation(
-    (NUMBER,), TEXT, number_text, "CASE WHEN {0} IS NOT NULL THEN PRINTF('%.15g', {0} + 0.0) END"
-)
+LOWER = Operation((TEXT,), TEXT, pc.utf8_lower, _if_computed("lower_case"), in_steps=True)
+UPPER = Operation((TEXT,), TEXT, pc.utf8_upper, _if_computed("upper_case"), in_steps=True)
+TO_NUMBER = Operation((TEXT,), NUMBER, _to_number, _to_number_sql, in_steps=True)
+FROM_NUMBER = Operation((NUMBER,), TEXT, number_text, _if_computed("fifteen_digits"), in_steps=True)
 FROM_BOOLEAN = Operation(
     (BOOLEAN,),
     TEXT,
     lambda truths: truths.cast(ARROW[TEXT]),
-    "CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END",
+    "exact(CASE {0} WHEN 1 THEN 'true' WHEN 0 THEN 'false' END)",
 )
 # As a category is spelt: with single spaces, none at the ends, and missing if nothing is left.
 AS_CELL = Operation(
     (TEXT,),
     TEXT,
     _as_cell,
-    "NULLIF(TRIM(REPLACE(REPLACE(REPLACE({0}, ' ', ' ' || CHAR(1)), CHAR(1) || ' ', ''), "
-    "CHAR(1), '')), '')",
+    "NULLIF(trim_both(REPLACE(REPLACE(REPLACE({0}, ' ', ' \x01'), '\x01 ', ''), "
+    "'\x01', ''), ' '), '')",
 )
 
 FUNCTIONS: dict[str, list[Operation]] = {
     "lower": [LOWER],
-    "upper": [_change_case(pc.utf8_upper, "upper")],
-    "trim": [_trim(pc.utf8_trim, "TRIM")],
-    "ltrim": [_trim(pc.utf8_ltrim, "LTRIM")],
-    "rtrim": [_trim(pc.utf8_rtrim, "RTRIM")],
-    "length": [Operation((TEXT,), NUMBER, lambda text: numbers(_lengths(text)), "LENGTH({0})")],
-    "substr": [
-        Operation((TEXT, NUMBER), TEXT, _substr, f"SUBSTR({{0}}, {_whole_sql('{1}')})"),
+    "upper": [UPPER],
+    "trim": [_trim(pc.utf8_trim, "trim_both")],
+    "ltrim": [_trim(pc.utf8_ltrim, "trim_start")],
+    "rtrim": [_trim(pc.utf8_rtrim, "trim_end")],
+    "length": [
         Operation(
-            (TEXT, NUMBER, NUMBER),
-            TEXT,
-            _substr,
-            f"SUBSTR({{0}}, {_whole_sql('{1}')}, {_whole_sql('{2}')})",
-        ),
-    ],
-    "left": [
-        Operation((TEXT, NUMBER), TEXT, _left, f"SUBSTR({{0}}, 1, {_kept_sql('{0}', '{1}')})")
-    ],
-    "right": [
-        Operation(
-            (TEXT, NUMBER),
-            TEXT,
-            _right,
-            f"SUBSTR({{0}}, LENGTH({{0}}) + 1, -{_kept_sql('{0}', '{1}')})",
+            (TEXT,), NUMBER, lambda text: numbers(_lengths(text)), "as_double(n_characters({0}))"
         )
     ],
+    "substr": [
+        Operation((TEXT, NUMBER), TEXT, _substr, _substr_sql, in_steps=True),
+        Operation((TEXT, NUMBER, NUMBER), TEXT, _substr, _substr_sql, in_steps=True),
+    ],
+    "left": [Operation((TEXT, NUMBER), TEXT, _left, _left_sql, in_steps=True)],
+    "right": [Operation((TEXT, NUMBER), TEXT, _right, _right_sql, in_steps=True)],
     "replace": [
         Operation(
             (TEXT,),
             TEXT,
             _replace,
-            "REPLACE({0}, {1}, {2})",
+            _replace_sql,
             (str, str),
             size=lambda size, old, new: size * max(1, len(new) / max(len(old), 1)),
         )
     ],
-    "split_part": [Operation((TEXT,), TEXT, _split_part, _split_part_sql, (str, int))],
-    "instr": [Operation((TEXT, TEXT), NUMBER, _instr, "INSTR({0}, {1})")],
+    "split_part": [Operation((TEXT,), TEXT, _split_part, "nth_part({0}, {1}, {2})", (str, int))],
+    "instr": [Operation((TEXT, TEXT), NUMBER, _instr, "as_double(STR_POSITION({0}, {1}))")],
     "contains": [
         Operation(
             (TEXT, TEXT),
             BOOLEAN,
             lambda text, part: pc.greater(_instr(text, part), 0),
-            "(INSTR({0}, {1}) > 0)",
+            "flag(STR_POSITION({0}, {1}) > 0)",
         )
     ],
     "starts_with": [
@@ -232,7 +246,7 @@ FUNCTIONS: dict[str, list[Operation]] = {
             (TEXT, TEXT),
             BOOLEAN,
             lambda text, part: pc.equal(_instr(text, part), 1),
-            "(INSTR({0}, {1}) = 1)",
+            "flag(STR_POSITION({0}, {1}) = 1)",
         )
     ],
     "ends_with": [
@@ -240,7 +254,8 @@ FUNCTIONS: dict[str, list[Operation]] = {
             (TEXT, TEXT),
             BOOLEAN,
             lambda text, part: pc.equal(_right(text, pc.utf8_length(part)), part),
-            "(SUBSTR({0}, LENGTH({0}) + 1, -LENGTH({1})) = {1})",
+            _ends_with_sql,
+            in_steps=True,
         )
     ],
 }

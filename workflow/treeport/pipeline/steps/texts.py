@@ -10,7 +10,7 @@ from treeport.evaluate.subgroups import subgroup_table
 from treeport.evaluate.summary import Metrics
 from treeport.explain.rules import rules_text
 from treeport.export.predictions import write_predictions
-from treeport.export.sql import model_sql
+from treeport.export.sql import to_sql
 from treeport.models.storage import open_model
 from treeport.pipeline.job import Job
 from treeport.pipeline.steps.training import FitDetails
@@ -20,7 +20,7 @@ from treeport.table.write import write_csv, write_records
 def describe(job: Job) -> None:
     dataset, model = job.record("dataset", Dataset), open_model(job.input("model"))
     job.outputs["rules.txt"].write_bytes(rules_text(model, dataset).encode())
-    job.outputs["model.sql"].write_bytes(model_sql(model, dataset.profile.spellings).encode())
+    job.outputs["model.sql"].write_bytes(to_sql(model).encode())
     write_csv(job.outputs["root_splits.csv"], job.record("fit", FitDetails).root_splits or {})
 
 

@@ -1,0 +1,51 @@
+"""`treeport export`: write a saved model as a query."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from treeport.cli.output_file import check_output, written_whole
+
+HELP = "write a saved model as SQL"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a model.npz")
+    parser.add_argument("--to", choices=["sql"], required=True, help="the format")
+    parser.add_argument(
+        "--dialect",
+        default="sqlite",
+        metavar="NAME",
+        help="sqlite (the default), duckdb, postgres, mysql, bigquery, snowflake, spark or tsql",
+    )
+    parser.add_argument(
+        "--table",
+        dest="source",
+        default="data",
+        metavar="NAME",
+        help="the table that the query reads, such as sales.customers (default: data)",
+    )
+    ids = parser.add_mutually_exclusive_group()
+    ids.add_argument(
+        "--id",
+        default=True,
+        metavar="COLUMN",
+        help="the column to pass on (default: the model's id)",
+    )
+    ids.add_argument("--no-id", dest="id", action="store_false", help="pass on no column")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.sql")
+    parser.add_argument(
+        "--force", action="store_true", help="replace OUT.sql even if it holds something else"
+    )
+
+
+def execute(given: argparse.Namespace) -> None:
+    from treeport.export.sql import holds_query, to_sql
+    from treeport.models.storage import open_model
+
+    model = open_model(given.model)
+    check_output(given, holds_query, "an exported model")
+    query = to_sql(model, given.dialect, given.source, given.id)
+    with written_whole(given.output) as draft:
+        draft.write_bytes(query.encode())
+    print(f"Wrote a query of the table {given.source} to {given.output}.", file=sys.stderr)

@@ -1,0 +1,374 @@
+"""Each engine's limits, and its spelling of the functions that portable SQL adds.
+
+A spelling is a template of the arguments. If it has to look inside constant arguments, it is a
+function of `quote`, which writes a text, the first argument's SQL and the others' values.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from treeport.cleaning.formulas.text import letters_changed
+
+Quote = Callable[[str], str]
+Spelling = str | Callable[..., str]
+
+FIRST_WORDS = "-- A treeport model"  # of every query
+_DECIMAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]?[0-9])?$"
+_GROUPED = "^[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+([.][0-9]*)?$"
+_PATTERN_PART = re.compile(r"\[\^?\]?[^\]]*\]|.", re.DOTALL)
+_CONTROLS = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_SPACES = (32, 9, 10, 13, 160)
+_MEGABYTE = 2**20
+# Ranges of letters: Hebrew, Arabic, kana, Chinese and Korean, which have no case; and those whose
+# case every engine that knows Unicode changes alike.
+UNCASED = "\u05d0-\u05ea\u0621-\u064a\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3"
+_PLAIN_LETTERS = f" -~À-Þà-įĹ-ňŌ-žЀ-џ{UNCASED}"
+
+
+@dataclass(frozen=True)
+class Engine:
+    title: str
+    functions: Mapping[str, Spelling]
+    most_bytes: int = 1000 * _MEGABYTE
+    most_columns: int = 10_000
+    most_steps: int = 1000
+    deepest_case: int = 30
+    has_decimal_literals: bool = True  # whether 0.1 is no float unless it is written 0.1e0
+    # Some engines copy a step's expressions into each place that uses them, unless kept from it.
+    materializes: bool = False
+    step_limit: int | None = None
+    banned_in_names: str = ""
+
+
+def _regex(pattern: str, start: str = "(?s)", end: str = r"\z") -> str:
+    def translated(part: str) -> str:
+        if len(part) > 1:
+            return "[" + re.sub(r"[][\\&]", r"\\\g<0>", part[1:-1]) + "]"
+        return {"*": ".*", "?": "."}.get(part, re.sub(r"[]\\.^$+(){}|]", r"\\\g<0>", part))
+
+    parts = ["^", *map(translated, _PATTERN_PART.findall(pattern)), end]
+    parts = parts[2:] if parts[1] == ".*" else parts
+    parts = parts[:-2] if parts[-2:-1] == [".*"] else parts
+    regex = "".join(parts).translate(_CONTROLS)
+    return start + regex if {".", ".*"} & set(parts) else regex
+
+
+def _like(pattern: str) -> str:
+    changes = {"*": "%", "?": "_", "%": "[%]", "_": "[_]"}
+    return "".join(changes.get(part, part) for part in _PATTERN_PART.findall(pattern))
+
+
+def _with_regex(matches: str, double: str, **notation: str) -> dict[str, Spelling]:
+    """The functions that follow from a template for matching a regular expression."""
+
+    def fits(quote: Quote, text: str, pattern: str) -> str:
+        return matches.format(text, quote(_regex(pattern, **notation)))
+
+    is_decimal = matches.format("{0}", f"'{_DECIMAL}'")
+    return {
+        "fits": fits,
+        "parse_number": f"CASE WHEN {is_decimal} THEN CAST({{0}} AS {double}) END",
+        "is_grouped": matches.format("{0}", f"'{_GROUPED}'"),
+        "as_double": f"CAST({{0}} AS {double})",
+    }
+
+
+def _by_replacing(quote: Quote, text: str, old: str, new: str) -> str:
+    for one, other in zip(old, new, strict=True):
+        text = f"REPLACE({text}, {quote(one)}, {quote(other)})"
+    return text
+
+
+def _trim_by_regex(template: str) -> Callable[..., str]:
+    def trim(quote: Quote, text: str, characters: str) -> str:
+        run = "[" + re.sub(r"[][\\^&-]", r"\\\g<0>", characters).translate(_CONTROLS) + "]+"
+        return f"REGEXP_REPLACE({text}, {quote(template.format(run))}, '')" if characters else text
+
+    return trim
+
+
+def _calendar(template: str) -> dict[str, Spelling]:
+    return {
+        f"{part}_of".lower(): template.replace("FIELD", part) for part in ("YEAR", "MONTH", "DAY")
+    }
+
+
+def _spaces(character: str, plus: str = " || ") -> str:
+    return plus.join(character.format(code) for code in _SPACES)
+
+
+def _sqlite_split_part(quote: Quote, text: str, separator: str, place: int) -> str:
+    mark = quote(separator)
+    end = f"COALESCE(NULLIF(INSTR(_rest, {mark}), 0), LENGTH(_rest) + 1)"
+    wanted = str(place) if place > 0 else f"(SELECT MAX(_n) FROM parts) - {-place - 1}"
+    return (
+        f"(WITH RECURSIVE parts(_n, _rest) AS (SELECT 1, {text} UNION ALL "
+        f"SELECT _n + 1, SUBSTR(_rest, INSTR(_rest, {mark}) + {len(separator)}) FROM parts "
+        f"WHERE INSTR(_rest, {mark})) SELECT COALESCE(MAX(SUBSTR(_rest, 1, {end} - 1)), "
+        f"SUBSTR({text}, 1, 0)) FROM parts WHERE _n = {wanted})"
+    )
+
+
+def _mysql_split_part(quote: Quote, text: str, separator: str, place: int) -> str:
+    """One character stands in for the separator, whose occurrences might overlap."""
+    mark = quote("\x01")
+    marked = f"REPLACE({text}, {quote(separator)}, {mark})"
+    padding = f"REPEAT({mark}, {abs(place)})"
+    padded = f"CONCAT({marked}, {padding})" if place > 0 else f"CONCAT({padding}, {marked})"
+    last = -1 if place > 0 else 1
+    return f"SUBSTRING_INDEX(SUBSTRING_INDEX({padded}, {mark}, {place}), {mark}, {last})"
+
+
+def _sqlite_case(name: str) -> Spelling:
+    """SQLite knows the cases of A to Z alone, so other letters are looked up one by one."""
+
+    def change(quote: Quote, text: str) -> str:
+        old, new = map(quote, letters_changed(name))
+        letter = "SUBSTR(_rest, 1, 1)"
+        changed = f"SUBSTR({new}, NULLIF(INSTR({old}, {letter}), 0), 1)"
+        return (
+            f"CASE WHEN {text} GLOB '*[^ -~]*' THEN (WITH RECURSIVE walk(_done, _rest) AS "
+            f"(SELECT '', {text} UNION ALL SELECT _done || COALESCE({changed}, {letter}), "
+            "SUBSTR(_rest, 2) FROM walk WHERE _rest <> '') SELECT _done FROM walk "
+            f"WHERE _rest = '') ELSE {name.upper()}({text}) END"
+        )
+
+    return change
+
+
+def _postgres_case(name: str) -> Spelling:
+    """Its own functions follow the collation, so letters beyond A to Z are looked up."""
+
+    def change(quote: Quote, text: str) -> str:
+        old, new = map(quote, letters_changed(name))
+        others = f"TRANSLATE({text}, {old}, {new})"
+        return f"CASE WHEN {text} ~ '[^ -~]' THEN {others} ELSE {name.upper()}({text}) END"
+
+    return change
+
+
+# The usual spellings. A name that an engine lacks is looked up in IN_OTHER_WORDS.
+_USUAL: dict[str, Spelling] = {
+    "exact": "{0}",  # text that compares by its characters, whatever the column's collation
+    "comparable": "{0}",  # the same, in their order, and with spaces at the end counted
+    "fold": "LOWER(REPLACE({0}, 'İ', 'i̇'))",  # A to Z in lower case, and maybe other letters
+    "n_characters": "LENGTH({0})",
+    "from_code": "CHR({0})",
+    "trim_spaces": f"TRIM({{0}}, {_spaces('CHR({})')})",
+    "trim_start": "LTRIM({0}, {1})",
+    "trim_end": "RTRIM({0}, {1})",
+    "trim_both": "TRIM({0}, {1})",
+    "swap": "TRANSLATE({0}, {1}, {2})",  # no new character may be among the later old ones
+    "as_integer": "CAST({0} AS INTEGER)",  # of a small whole number
+    "constant": "{0}",  # a float
+    "largest": "GREATEST({all})",  # of values that are not NULL
+    "flag": "CASE WHEN {0} THEN 1 WHEN NOT {0} THEN 0 END",  # a condition as 1, 0 or NULL
+}
+# Templates in portable SQL. Those for formulas give NULL for what not all engines compute alike.
+IN_OTHER_WORDS = {
+    "number_as_text": "as_text({0})",  # with all of a float's digits
+    "date_as_text": "as_text({0})",  # as 2024-01-31 10:30:00
+    "lower_case": f"CASE WHEN NOT fits({{0}}, '*[^{_PLAIN_LETTERS}ß]*') THEN LOWER({{0}}) END",
+    "upper_case": f"CASE WHEN NOT fits({{0}}, '*[^{_PLAIN_LETTERS}]*') THEN UPPER({{0}}) END",
+    "fifteen_digits": (
+        "CASE WHEN {0} = 0 THEN '0' WHEN ABS({0}) BETWEEN 0.001 AND 999999999 "
+        "AND n_characters(as_text({0})) <= 15 AND NOT fits(as_text({0}), '*[eE]*') THEN "
+        "CASE WHEN fits(as_text({0}), '*.0') THEN REPLACE(as_text({0}), '.0', '') "
+        "ELSE as_text({0}) END END"
+    ),
+    "remainder": (
+        "CASE WHEN {1} = FLOOR({1}) AND ABS({0}) < 1e15 "
+        "THEN {0} - {1} * SIGN({0} / {1}) * FLOOR(ABS({0} / {1})) END"
+    ),
+}
+REGEX_FUNCTIONS = {
+    "regex_matches": "regexp_matches(text, pattern, options)",
+    "regex_extract": "regexp_extract(text, pattern, group, options)",
+    "regex_replace": "regexp_replace(text, pattern, replacement, options)",
+}
+_AS_IN_DUCKDB: dict[str, Spelling] = {
+    "regex_matches": "regexp_matches({0}, {1}, {2})",
+    "regex_extract": "regexp_extract({0}, {1}, {2}, {3})",
+    "regex_replace": "regexp_replace({0}, {1}, {2}, {3})",
+}
+
+_SQLITE: dict[str, Spelling] = {
+    **_AS_IN_DUCKDB,  # the user has to define these
+    "as_text": "CAST({0} AS TEXT)",
+    "number_as_text": "CASE TYPEOF({0}) WHEN 'real' THEN QUOTE({0}) ELSE CAST({0} AS TEXT) END",
+    "is_text": "(TYPEOF({0}) = 'text')",
+    "exact": "({0} COLLATE BINARY)",
+    "fold": "LOWER({0})",
+    "from_code": "CHAR({0})",
+    "trim_spaces": f"TRIM({{0}}, CHAR{_SPACES})",
+    "swap": _by_replacing,
+    "fits": "({0} GLOB {1})",
+    # Compared with a number, text that is one whole is converted, and other text is not.
+    "parse_number": "CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
+    "is_grouped": (
+        "({0} GLOB '[1-9]*,*' AND {0} NOT GLOB '*.*[^0-9]*' AND {0} || '.' GLOB "
+        "PRINTF('%,d', REPLACE({0}, ',', '')) || '.*')"
+    ),
+    "as_double": "CAST({0} AS REAL)",
+    "flag": "{0}",
+    "largest": "MAX({all})",
+    "year_of": "CAST(STRFTIME('%Y', {0} * 86400, 'unixepoch') AS REAL)",
+    "month_of": "CAST(STRFTIME('%m', {0} * 86400, 'unixepoch') AS REAL)",
+    "day_of": "CAST(STRFTIME('%d', {0} * 86400, 'unixepoch') AS REAL)",
+    "lower_case": _sqlite_case("lower"),
+    "upper_case": _sqlite_case("upper"),
+    "fifteen_digits": "CASE WHEN {0} IS NOT NULL THEN PRINTF('%.15g', {0} + 0.0) END",
+    "remainder": "MOD({0}, {1})",
+    "nth_part": _sqlite_split_part,
+}
+_DUCKDB: dict[str, Spelling] = {
+    **_AS_IN_DUCKDB,
+    **_with_regex("REGEXP_MATCHES({0}, {1})", "DOUBLE"),
+    **_calendar("CAST(FIELD(DATE '1970-01-01' + CAST({0} AS INTEGER)) AS DOUBLE)"),
+    "as_text": "CAST({0} AS TEXT)",
+    "is_text": "(TYPEOF({0}) = 'VARCHAR' OR TYPEOF({0}) LIKE 'ENUM%')",
+    "exact": '({0} COLLATE "binary")',
+    "flag": "CAST({0} AS INTEGER)",
+    "lower_case": "LOWER({0})",
+    "upper_case": "UPPER({0})",
+    "fifteen_digits": "PRINTF('%.15g', {0} + 0e0)",
+    "remainder": "({0} % {1})",
+    "nth_part": "SPLIT_PART({0}, {1}, {2})",
+}
+_POSTGRES: dict[str, Spelling] = {
+    **_with_regex("({0} ~ {1})", "DOUBLE PRECISION", start="", end="$"),
+    **_calendar("DATE_PART('FIELD', DATE '1970-01-01' + CAST({0} AS INTEGER))"),
+    "as_text": "CAST({0} AS TEXT)",
+    # A date's own text follows the session's DateStyle.
+    "date_as_text": "(TO_JSONB({0}) #>> '{{}}')",
+    "is_text": "(JSONB_TYPEOF(TO_JSONB({0})) = 'string')",
+    "exact": '({0} COLLATE "C")',
+    "comparable": '({0} COLLATE "C")',
+    "fold": "LOWER({0})",
+    "trim_spaces": r"BTRIM({0}, E' \t\n\r\u00A0')",
+    "trim_both": "BTRIM({0}, {1})",
+    "lower_case": _postgres_case("lower"),
+    "upper_case": _postgres_case("upper"),
+    "constant": "CAST({0} AS DOUBLE PRECISION)",
+    "flag": "CAST({0} AS INTEGER)",
+    "nth_part": "SPLIT_PART({0}, {1}, {2})",
+}
+_MYSQL: dict[str, Spelling] = {
+    **_with_regex("({0} REGEXP {1})", "DOUBLE"),
+    **_calendar("CAST(FIELD(DATE '1970-01-01' + INTERVAL {0} DAY) AS DOUBLE)"),
+    "as_text": "CONVERT({0} USING utf8mb4)",
+    "is_text": "(CHARSET({0}) <> 'binary')",
+    "exact": "(CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin)",
+    "comparable": "CAST({0} AS BINARY)",
+    "n_characters": "CHAR_LENGTH({0})",
+    "from_code": "CHAR({0} USING utf8mb4)",
+    "trim_spaces": lambda quote, text: _trim_by_regex(r"^{0}|{0}\z")(
+        quote, text, "".join(map(chr, _SPACES))
+    ),
+    "trim_start": _trim_by_regex("^{0}"),
+    "trim_end": _trim_by_regex(r"{0}\z"),
+    "trim_both": _trim_by_regex(r"^{0}|{0}\z"),
+    "swap": _by_replacing,
+    "as_integer": "CAST({0} AS SIGNED)",
+    "flag": "{0}",
+    "remainder": "MOD({0}, {1})",
+    "nth_part": _mysql_split_part,
+}
+_BIGQUERY: dict[str, Spelling] = {
+    **_with_regex("REGEXP_CONTAINS({0}, {1})", "FLOAT64"),
+    **_calendar("CAST(EXTRACT(FIELD FROM DATE_FROM_UNIX_DATE(CAST({0} AS INT64))) AS FLOAT64)"),
+    "as_text": "CAST({0} AS STRING)",
+    "is_text": "(TYPEOF({0}) = 'STRING')",
+    "exact": "COLLATE({0}, '')",
+    "as_integer": "CAST({0} AS INT64)",
+    "flag": "CAST({0} AS INT64)",
+}
+_SNOWFLAKE: dict[str, Spelling] = {
+    **_with_regex("(REGEXP_INSTR({0}, {1}, 1, 1, 0, 's') > 0)", "DOUBLE", start="", end="$"),
+    **_calendar("CAST(FIELD(DATEADD(DAY, CAST({0} AS INTEGER), DATE '1970-01-01')) AS DOUBLE)"),
+    "as_text": "CAST({0} AS VARCHAR)",
+    "number_as_text": (
+        "IFF(TYPEOF(TO_VARIANT({0})) = 'DOUBLE', TO_JSON(TO_VARIANT({0})), CAST({0} AS VARCHAR))"
+    ),
+    "is_text": "IS_VARCHAR(TO_VARIANT({0}))",
+    "exact": "COLLATE({0}, '')",
+    "constant": "CAST({0} AS DOUBLE)",
+    "nth_part": "SPLIT_PART({0}, {1}, {2})",
+}
+_SPARK: dict[str, Spelling] = {
+    **_with_regex("({0} RLIKE {1})", "DOUBLE"),
+    **_calendar("CAST(FIELD(DATE_FROM_UNIX_DATE(CAST({0} AS INT))) AS DOUBLE)"),
+    "as_text": "CAST({0} AS STRING)",
+    "is_text": "(TYPEOF({0}) = 'string')",
+    "trim_spaces": f"BTRIM({{0}}, {_spaces('CHR({})')})",
+    "trim_start": "TRIM(LEADING {1} FROM {0})",
+    "trim_end": "TRIM(TRAILING {1} FROM {0})",
+    "trim_both": "BTRIM({0}, {1})",
+    "flag": "CAST({0} AS INT)",
+    "remainder": "({0} % {1})",
+    "nth_part": "SPLIT_PART({0}, {1}, {2})",
+}
+_TSQL: dict[str, Spelling] = {
+    **_calendar("CAST(FIELD(DATEADD(DAY, CAST({0} AS INT), CAST('19700101' AS DATE))) AS FLOAT)"),
+    "as_text": "CAST({0} AS NVARCHAR(4000))",
+    "number_as_text": "CONVERT(NVARCHAR(4000), {0}, 3)",
+    "date_as_text": "CONVERT(NVARCHAR(4000), {0}, 121)",
+    "is_text": "(CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS VARCHAR(20)) LIKE '%char')",
+    "exact": "({0} COLLATE Latin1_General_100_BIN2)",
+    "comparable": "(({0} + NCHAR(1)) COLLATE Latin1_General_100_BIN2)",
+    "fold": "LOWER(REPLACE({0}, N'İ', N'i̇'))",
+    "n_characters": "(LEN({0} + N'.') - 1)",
+    "from_code": "NCHAR({0})",
+    "trim_spaces": f"TRIM({_spaces('NCHAR({})', ' + ')} FROM {{0}})",
+    "trim_both": "TRIM({1} FROM {0})",
+    "fits": lambda quote, text, pattern: f"({text} LIKE {quote(_like(pattern))})",
+    "parse_number": (
+        "CASE WHEN {0} LIKE '%[0-9]%' AND {0} NOT LIKE '%[^-+.0-9eE]%' "
+        "THEN TRY_CAST({0} AS FLOAT) END"
+    ),
+    "is_grouped": (
+        "({0} LIKE '[1-9]%,%' AND {0} NOT LIKE '%.%[^0-9]%' AND {0} + '.' LIKE "
+        "FORMAT(FLOOR(TRY_CAST(REPLACE({0}, ',', '') AS FLOAT)), 'N0', 'en-US') + '.%')"
+    ),
+    "as_double": "CAST({0} AS FLOAT)",
+}
+
+# By sqlglot's names. docs/sql.md has the limits, and where each comes from.
+ENGINES = {
+    "sqlite": Engine(
+        "SQLite",
+        _USUAL | _SQLITE,
+        most_bytes=10**9,
+        most_columns=2000,
+        deepest_case=14,  # the parser has a stack of 100 entries
+        has_decimal_literals=False,
+        materializes=True,
+    ),
+    "duckdb": Engine("DuckDB", _USUAL | _DUCKDB, most_steps=300),
+    "postgres": Engine(
+        "PostgreSQL",
+        _USUAL | _POSTGRES,
+        most_columns=1600,
+        has_decimal_literals=False,
+        materializes=True,
+    ),
+    "mysql": Engine("MySQL", _USUAL | _MYSQL, most_columns=2500, most_steps=60, step_limit=2**63),
+    "bigquery": Engine(
+        "BigQuery",
+        _USUAL | _BIGQUERY,
+        most_bytes=1_024_000,
+        has_decimal_literals=False,
+        banned_in_names='!"$()*,./;?@[\\]^`{}~',
+    ),
+    "snowflake": Engine("Snowflake", _USUAL | _SNOWFLAKE, most_bytes=_MEGABYTE),
+    "spark": Engine("Spark", _USUAL | _SPARK),
+    "tsql": Engine(
+        "SQL Server",
+        _USUAL | _TSQL,
+        most_bytes=256 * _MEGABYTE,
+        most_columns=4096,
+        deepest_case=10,
+    ),
+}
+OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}

@@ -1,0 +1,174 @@
+"""A whole model as one query: reading, cleaning, the trees, and the answer."""
+
+import numpy as np
+
+from treeport.cleaning.cleaning import needed_for
+from treeport.cleaning.sql_text import case, sql_number
+from treeport.explain.conditions import Paths
+from treeport.explain.rules import rule_numbers
+from treeport.export.predictions import probability_names, range_names
+from treeport.export.sql import answers
+from treeport.export.sql.engines import FIRST_WORDS, REGEX_FUNCTIONS
+from treeport.export.sql.row import Row
+from treeport.export.sql.steps import Names, Steps
+from treeport.export.sql.trees import FEWER_LEAVES, Cases, leaf_outputs
+from treeport.export.sql.writer import Unsupported, Writer, verbatim
+from treeport.models.model import Model
+from treeport.trees.nodes import LEAF
+
+_TREES_AT_ONCE = 25
+_USUAL_PACKET = 16 * 2**20  # the most that a MariaDB server takes unless told otherwise
+
+
+class Query:
+    def __init__(self, model: Model, dialect: str, table: list[str], id: str | None) -> None:
+        self._model, self._id, self._writer = model, id, Writer(dialect)
+        self._steps = Steps(self._writer, table)
+        self._row = Row(model, self._steps)
+        self._size = 0
+
+    def _read(self) -> tuple[dict[int, str], dict[int, str]]:
+        """By place: the columns that are needed as they are read, and the tested ones cleaned."""
+        cleaning, nodes, ranges = self._model.cleaning, self._model.trees.nodes, self._model.ranges
+        tested = set(cleaning.sources[np.unique(nodes["column"][nodes["kind"] != LEAF])].tolist())
+        edits = {edit.column: edit for edit in cleaning.edits if edit.column in tested}
+        needed = tested.union(*(edit.reads for edit in edits.values()))
+        needed |= (
+            {one.column for one in ranges.widenings if one.column is not None} if ranges else set()
+        )
+        names = [cleaning.columns[place].name for place in needed]
+        for name in cleaning.inputs_of(sorted(names)):
+            self._row.cell(name)
+        for one in needed_for(cleaning.derived, names):  # in order, to spare a deep recursion
+            self._row.derive(one.name)
+        values = {place: self._row.value(cleaning.columns[place]) for place in sorted(needed)}
+        self._steps.stage = "cleaned"
+        cleaned = {}
+        for place in sorted(tested):
+            sql = edits[place].to_sql(cleaning.columns, values) if place in edits else values[place]
+            cleaned[place] = self._steps.let(cleaning.columns[place].name, sql)
+        return values, cleaned
+
+    def _check_size(self, size: int) -> None:
+        engine = self._writer.engine
+        if size > engine.most_bytes:
+            raise Unsupported(
+                f"The query would be longer than the {engine.most_bytes:,} bytes that "
+                f"{engine.title} takes. {FEWER_LEAVES}"
+            )
+
+    def _one_tree(self, cases: Cases, reads: list[str]) -> tuple[str, list[str]]:
+        """The rule's number, and the outputs."""
+        model, steps = self._model, self._steps
+        numbers = rule_numbers(Paths(model))
+        by_node = [numbers.get(node, 0) for node in range(len(model.trees.nodes))]
+        steps.stage = "tree"
+        rule = steps.let_tree(
+            "rule", verbatim(cases.of(model.trees, by_node, is_spread=True)), reads
+        )
+        steps.stage = "scores"
+        scores = []
+        for output, values in leaf_outputs(model.trees).items():
+            known = (
+                f"\n  WHEN {number} THEN {self._writer.number(sql_number(values[leaf]))}"
+                for leaf, number in numbers.items()
+            )
+            lookup = f"CASE {self._writer.line(rule)}{''.join(known)}\nEND"
+            score = steps.let_tree(self._score_name(output), verbatim(self._float(lookup)), [rule])
+            scores.append(score)
+        return rule, scores
+
+    def _float(self, sql: str) -> str:
+        return str(self._writer.engine.functions["constant"]).format(sql)
+
+    def _score_name(self, output: int) -> str:
+        is_by_class = self._model.trees.n_outputs > 1
+        return f"score {self._model.target.levels[output]}" if is_by_class else "score"
+
+    def _many_trees(self, cases: Cases, reads: list[str]) -> list[str]:
+        trees, steps = self._model.trees, self._steps
+        is_pair = trees.has_proportions and trees.n_outputs == 2  # the second implies the first
+        terms: dict[int, list[str]] = {
+            output: [] for output in range(int(is_pair), trees.n_outputs)
+        }
+        for tree in trees.each():
+            for output, values in leaf_outputs(tree).items():
+                if output in terms:
+                    terms[output].append(self._float(cases.of(tree, values.tolist())))
+                    self._size += len(terms[output][-1])
+                    self._check_size(self._size)
+        steps.stage = "trees"
+        sums: dict[int, list[str]] = {output: [] for output in terms}
+        for output, own in terms.items():
+            for first in range(0, len(own), _TREES_AT_ONCE):
+                some = verbatim("\n+ ".join(own[first : first + _TREES_AT_ONCE]))
+                name = f"{self._score_name(output)} from tree {first + 1}"
+                sums[output].append(steps.let_tree(name, some, reads))
+        steps.stage = "scores"
+        scores = []
+        for output, parts in sums.items():
+            score = answers.added(steps, self._score_name(output), parts or ["constant(0.0)"])
+            if self._model.ensemble.link == "mean":
+                score = steps.let(f"mean {self._score_name(output)}", f"{score} / {trees.n_trees}")
+            scores.append(score)
+        return [steps.let(self._score_name(0), f"1 - {scores[0]}"), *scores] if is_pair else scores
+
+    def _outputs(self) -> dict[str, str]:
+        model, steps = self._model, self._steps
+        id_cell = self._row.cell(self._id) if self._id else None
+        values, cleaned = self._read()
+        unreadable = steps.let("unreadable", self._row.unreadable())
+        cases, reads = Cases(model, self._writer, cleaned), list(cleaned.values())
+        if model.kind.is_single_tree:
+            rule, scores = self._one_tree(cases, reads)
+        else:
+            rule, scores = None, self._many_trees(cases, reads)
+        steps.stage = "outputs"
+        outputs = answers.linked(steps, model, scores)
+        if model.calibration:
+            steps.stage = "calibrated"
+            outputs = answers.calibrated(steps, model, model.calibration, outputs)
+        steps.stage = "decision"
+        prediction, others = outputs[0], []
+        if model.is_classifier:
+            prediction = answers.predicted_class(steps, model, outputs)
+            others = list(zip(probability_names(model), outputs, strict=True))
+        elif model.ranges:
+            ends = answers.range_ends(steps, model, model.ranges, prediction, values)
+            others = list(zip(range_names(model), ends, strict=True))
+        if rule:
+            others.append(("rule", rule))
+
+        def if_readable(sql: str) -> str:
+            return case([(f"{unreadable} IS NULL", sql)])
+
+        columns = [("prediction", if_readable(prediction))]
+        if self._id and id_cell:
+            columns.append((self._id, id_cell))
+        columns += [(name, if_readable(sql)) for name, sql in others]
+        banned, names = dict.fromkeys(map(ord, self._writer.engine.banned_in_names), "_"), Names()
+        return {
+            names.new(name.translate(banned)): sql
+            for name, sql in [*columns, ("unreadable", unreadable)]
+        }
+
+    def _preface(self, size: int) -> list[str]:
+        lines = [
+            f"{FIRST_WORDS} for {self._writer.engine.title}. It takes raw rows, typed or as text.",
+            "-- A row gets NULL if a cell cannot be read. `unreadable` then names the column.",
+        ]
+        if self._writer.dialect == "mysql" and size > _USUAL_PACKET:
+            lines.append(f"-- Set max_allowed_packet above {size:,} in the server and the client.")
+        needs = [call for name, call in REGEX_FUNCTIONS.items() if name in self._writer.used]
+        if self._writer.dialect == "sqlite" and needs:
+            lines.append(
+                "-- SQLite lacks these functions. Define them first, with DuckDB's meanings:"
+            )
+            lines += [f"--   {call}" for call in needs]
+        return lines
+
+    def text(self) -> str:
+        query = self._writer.query(self._steps.select(self._outputs()))
+        text = "\n".join([*self._preface(len(query.encode())), f"{query};\n"])
+        self._check_size(len(text.encode()))
+        return text

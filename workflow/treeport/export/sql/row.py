@@ -1,0 +1,106 @@
+"""The steps from a row's raw cells to the columns that the trees test."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treeport.cleaning.formulas.dates import as_text
+from treeport.cleaning.formulas.terms import Scope
+from treeport.cleaning.sql_text import Cell, case, sql_list, sql_number, sql_text
+from treeport.export.sql.categories import NEW, by_number, read_category
+from treeport.export.sql.dates import date_from_number, read_date, read_duration
+from treeport.export.sql.numbers import read_number, settled
+from treeport.export.sql.steps import Steps
+from treeport.models.model import Model
+from treeport.table.cells import missing_words
+from treeport.table.columns import DATE, Column
+
+
+class Row:
+    """A `SqlSource`. It reads and derives only the columns that are asked for."""
+
+    def __init__(self, model: Model, steps: Steps) -> None:
+        self._model, self._steps = model, steps
+        self._derivations = {one.name: one for one in model.cleaning.derived}
+        self._derived: dict[str, Cell] = {}
+        self._values: dict[Column, str] = {}
+        self._unreadable: dict[str, str] = {}  # a flag, and the column that it is about
+
+    def let(self, name: str, sql: str) -> str:
+        return self._steps.let(name, sql)
+
+    def give_up(self, name: str, condition: str) -> None:
+        self._unreadable[self.let(f"{name} unreadable", case([(condition, "1")]))] = name
+
+    def unreadable(self) -> str:
+        """The name of the first column whose cell could not be read, or NULL."""
+        flags = self._unreadable.items()
+        return case((f"{flag} = 1", sql_text(name)) for flag, name in flags)
+
+    def cell(self, name: str) -> str:
+        return self._steps.cell(self._model.reading.as_written.get(name, name))
+
+    def derive(self, name: str) -> Cell:
+        if name not in self._derived:
+            made = self._derivations[name].to_sql(self)
+            sql = f"exact({made.sql})" if made.holds == "text" else made.sql
+            self._derived[name] = made._replace(sql=self.let(f"{name} made", sql))
+        return self._derived[name]
+
+    def text(self, name: str, conversion: str = "as_text") -> str:
+        if name in self._derivations:
+            made = self.derive(name)
+            if made.holds == "text":
+                return made.sql
+            if made.holds == "date":
+                return as_text(Scope(self, name), made.sql)
+            text = self.let(f"{name} text", f"fifteen_digits({made.sql})")
+            self.give_up(name, f"{text} IS NULL AND {made.sql} IS NOT NULL")
+            return text
+        trimmed = self.let(
+            f"{name} trimmed", f"trim_spaces(exact({conversion}({self.cell(name)})))"
+        )
+        words = sql_list(["", *missing_words(self._model.reading.options)])
+        return self.let(f"{name} text", case([(f"NOT fold({trimmed}) IN {words}", trimmed)]))
+
+    def is_among(self, name: str, text: str, column: Column) -> str:
+        is_text = self._is_text(column.name) if column.name in self._model.cleaning.inputs else None
+        return f"{read_category(self, replace(column, name=name), text, is_text)} <> {NEW}"
+
+    def _is_text(self, name: str) -> str:
+        return self.let(f"{name} is text", f"flag(is_text({self.cell(name)}))") + " = 1"
+
+    def _from_text(self, column: Column) -> str:
+        name = column.name
+        is_text = None if name in self._derivations else self._is_text(name)
+        if column.has_levels:
+            return read_category(self, column, self.text(name), is_text)
+        if column.is_duration:
+            return read_duration(self, column, self.text(name))
+        if column.kind == DATE:
+            return read_date(self, column, self.text(name, "date_as_text"))
+        text, mark = self.text(name, "number_as_text"), self._model.reading.decimal
+        return read_number(self, column, text, mark, is_text or "1 = 1")
+
+    def _from_typed(self, column: Column, made: Cell) -> str:
+        if column.has_levels and made.holds == "date":
+            seconds = np.array(column.levels, "datetime64[s]").astype(float)
+            known = zip(map(sql_number, seconds), map(sql_text, column.levels), strict=True)
+            level = case(known, NEW, of=made.sql)
+        elif column.has_levels:
+            level = by_number(column, made.sql)
+        elif column.kind == DATE:
+            return made.sql if made.holds == "date" else date_from_number(self, column, made.sql)
+        else:
+            return settled(column, made.sql)
+        return f"exact({case([(f'{made.sql} IS NOT NULL', level)])})"
+
+    def value(self, column: Column) -> str:
+        if column not in self._values:
+            made = self.derive(column.name) if column.name in self._derivations else None
+            if made and made.holds != "text":
+                sql = self._from_typed(column, made)
+            else:
+                sql = self._from_text(column)
+            self._values[column] = self.let(f"{column.name} value", sql)
+        return self._values[column]

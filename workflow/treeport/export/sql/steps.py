@@ -1,0 +1,160 @@
+"""A query as named values, each computed in the first step that has all that it needs."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from treeport.cleaning.sql_text import sql_name
+from treeport.export.sql.writer import Unsupported, Writer, parse
+
+_LONGEST_NAME = 56  # bytes. PostgreSQL keeps 63.
+
+
+class Names:
+    """Gives out names that no engine confuses, though some ignore letter case or accents."""
+
+    def __init__(self) -> None:
+        self._taken: set[bytes] = set()
+
+    def new(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while (key := self._key(name)) in self._taken:
+            number += 1
+            name = f"{shortened(wanted)}_{number}"
+        self._taken.add(key)
+        return name
+
+    @staticmethod
+    def _key(name: str) -> bytes:
+        letters = unicodedata.normalize("NFKD", name.casefold())
+        return "".join(one for one in letters if not unicodedata.combining(one)).encode()[:63]
+
+
+def shortened(name: str) -> str:
+    return name.encode()[:_LONGEST_NAME].decode(errors="ignore")
+
+
+class _Value(NamedTuple):
+    tree: exp.Expr
+    reads: Collection[str]
+    stage: str
+
+
+def _column(name: str, table: str | None = None) -> exp.Expr:
+    return exp.column(name, table, quoted=True)
+
+
+def _reads(tree: exp.Expr) -> set[str]:
+    return {column.name for column in tree.find_all(exp.Column)}
+
+
+class Steps:
+    """A stage, such as "cleaned", becomes as many steps as its values need, in their order."""
+
+    def __init__(self, writer: Writer, table: Sequence[str]) -> None:
+        self.writer, self.stage, self._table = writer, "reading", table
+        self._names = Names()
+        self._values: dict[str, _Value] = {}
+        self._known: dict[str, str] = {}
+
+    def _add(self, wanted: str, value: _Value) -> str:
+        plain = re.sub(r"[\W\U00010000-\U0010ffff]+", "_", wanted).strip("_")
+        name = self._names.new(shortened(plain if plain[:1].isalpha() else f"c{plain}"))
+        self._values[name] = value
+        return sql_name(name)
+
+    def _once(self, key: str, add: Callable[[], str]) -> str:
+        if key not in self._known:
+            self._known[key] = add()
+        return self._known[key]
+
+    def cell(self, name: str) -> str:
+        # Qualified, since SQLite takes a quoted name that it cannot find for text.
+        value = _Value(_column(name, "source"), (), "cells")
+        return self._once(f"source.{name}", lambda: self._add(f"{name} cell", value))
+
+    def let(self, name: str, sql: str) -> str:
+        def add() -> str:
+            tree = parse(sql)
+            if isinstance(tree, exp.Column) and self.stage == "reading":
+                return sql
+            return self._add(name, _Value(tree, _reads(tree), self.stage))
+
+        return self._once(f"{self.stage}.{sql}", add)
+
+    def let_tree(self, name: str, tree: exp.Expr, reads: Collection[str]) -> str:
+        """`reads` has the values that it uses, as `let` returned them."""
+        return self._add(name, _Value(tree, {one.strip('"') for one in reads}, self.stage))
+
+    def _schedule(self, wanted: set[str]) -> list[tuple[str, list[str]]]:
+        """Each step's stage, and the values that it computes. Unused values are left out."""
+        needed = set(wanted)
+        for name, value in reversed(self._values.items()):
+            needed.update(value.reads if name in needed else ())
+        steps: list[tuple[str, list[str]]] = []
+        for stage in dict.fromkeys(value.stage for value in self._values.values()):
+            places, first = dict[str, int](), len(steps)
+            for name, value in self._values.items():
+                if name in needed and value.stage == stage:
+                    later = [places[one] + 1 for one in value.reads if one in places]
+                    places[name] = max(later, default=first)
+                    if places[name] == len(steps):
+                        steps.append((stage, []))
+                    steps[places[name]][1].append(name)
+        return steps
+
+    def _titles(self, stages: list[str]) -> list[str]:
+        totals, seen, titles = Counter(stages), Counter[str](), []
+        for stage in stages:
+            seen[stage] += 1
+            title = f"{stage}_{seen[stage]}" if totals[stage] > 1 else stage
+            titles.append(f"{title}_step" if title == self._table[-1].lower() else title)
+        return titles
+
+    def _check(self, count: int, most: int, what: str, advice: str) -> None:
+        if count > most:
+            title = self.writer.engine.title
+            raise Unsupported(
+                f"The query needs {count:,} {what}, and {title} takes {most:,}. {advice}"
+            )
+
+    def select(self, outputs: Mapping[str, str]) -> exp.Expr:
+        """The whole query, with these columns. It can be made only once."""
+        engine, in_dialect = self.writer.engine, self.writer.in_dialect
+        trees = {name: parse(sql) for name, sql in outputs.items()}
+        live = set[str]().union(*map(_reads, trees.values()))
+        steps = self._schedule(live)
+        self._check(len(steps), engine.most_steps, "steps", "Use fewer or simpler formulas.")
+        selects = []
+        for _, names in reversed(steps):
+            carried = [name for name in self._values if name in live and name not in names]
+            made = [
+                exp.alias_(in_dialect(self._values[name].tree), name, quoted=True, copy=False)
+                for name in names
+            ]
+            self._check(
+                len(carried) + len(made),
+                engine.most_columns,
+                "columns in one step",
+                "List some of the table's columns under `clean.drop`, and train again.",
+            )
+            selects.append(exp.Select(expressions=[*map(_column, carried), *made]))
+            live = set(carried).union(*(self._values[name].reads for name in names))
+
+        parts = [exp.to_identifier(part, quoted=True) for part in reversed(self._table)]
+        source = exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
+        source.set("alias", exp.TableAlias(this=exp.to_identifier("source", quoted=True)))
+        columns = [exp.alias_(in_dialect(tree), name, quoted=True) for name, tree in trees.items()]
+        query = exp.Select(expressions=columns)
+        titles = self._titles([stage for stage, _ in steps])
+        for title, select in zip(titles, reversed(selects), strict=True):
+            select.from_(source, copy=False)
+            if engine.step_limit:
+                select.limit(engine.step_limit, copy=False)
+            query.with_(title, select, materialized=engine.materializes or None, copy=False)
+            source = exp.table_(title)
+        return query.from_(source, copy=False)

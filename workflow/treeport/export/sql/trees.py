@@ -1,0 +1,120 @@
+"""Trees as CASE expressions.
+
+An ensemble has millions of nodes, and CASE is the same in every dialect. So sqlglot writes each
+name and each test of a category once, and the trees are put together from those as text.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from treeport.cleaning.sql_text import sql_number
+from treeport.export.sql.categories import is_among
+from treeport.export.sql.writer import Unsupported, Writer
+from treeport.models.model import Model
+from treeport.table.columns import DATE
+from treeport.table.dates import date_text
+from treeport.trees.compiled import Array
+from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, UNSEEN, Trees
+from treeport.trees.predict import branches
+
+FEWER_LEAVES = (
+    "Train a smaller model: lower `n_estimators` or `max_depth`, or raise `min_samples_leaf`."
+)
+_WITH_DATES = (-3e10, 2e11)  # thresholds that lie in the years 1000 to 8000
+
+
+def leaf_outputs(tree: Trees) -> dict[int, Array]:
+    """For each output that the tree adds to: what each leaf adds, by node."""
+    leaves = np.flatnonzero(tree.nodes["kind"] == LEAF)
+    places = tree.leaves["value"][leaves].astype(np.intp)
+    if not tree.has_proportions:
+        scores = np.zeros(len(tree.nodes))
+        scores[leaves] = tree.values[places]
+        return {int(tree.tree_outputs[0]): scores}
+    table = np.zeros((tree.n_outputs, len(tree.nodes)))
+    while len(leaves):
+        table[tree.classes["label"][places], leaves] = tree.values[places]
+        has_more = tree.classes["is_last"][places] == 0
+        leaves, places = leaves[has_more], places[has_more] + 1
+    return dict(enumerate(table))
+
+
+class Cases:
+    """`columns` has the SQL of each tested column, by its place in the model's cleaning."""
+
+    def __init__(self, model: Model, writer: Writer, columns: Mapping[int, str]) -> None:
+        self._cleaning, self._writer, self._columns = model.cleaning, writer, columns
+        self._filled = {edit.column for edit in model.cleaning.edits}
+        self._names = {place: writer.line(sql) for place, sql in columns.items()}
+        self._line = cache(writer.line)
+
+    def _category_test(self, tree: Trees, node: int, child: int) -> str:
+        place, level = self._cleaning.features[tree.nodes["column"][node]]
+        column = self._cleaning.columns[place]
+        codes = np.append(np.arange(len(column.levels)), [UNSEEN, np.nan])
+        taken = branches(tree, node, codes if level is None else codes == level) == child
+        levels, missing = (
+            np.flatnonzero(taken[:-2]).tolist(),
+            taken[-1] and place not in self._filled,
+        )
+        return self._line(is_among(self._columns[place], column, levels, taken[-2], missing))
+
+    def _number_test(self, place: int, kind: int, threshold: float, child: int) -> str:
+        name = self._names[place]
+        test = f"{name} {'>' if child else '<='} {self._writer.number(sql_number(threshold))}"
+        if (
+            self._cleaning.columns[place].kind == DATE
+            and _WITH_DATES[0] < threshold < _WITH_DATES[1]
+        ):
+            test += f" /* {date_text(threshold, True)} */"
+        takes_missing = (kind == MISSING_LEFT) == (child == 0) and place not in self._filled
+        return f"{test} OR {name} IS NULL" if takes_missing else test
+
+    def of(self, tree: Trees, results: Sequence[float], is_spread: bool = False) -> str:
+        """`results` has each leaf's, by node. `is_spread` gives each test its own line.
+
+        A node's largest branch goes on in the same CASE, so n leaves nest at most log2(n) deep.
+        """
+        thresholds, firsts, features, kinds = (
+            tree.nodes[field].tolist() for field in tree.nodes.dtype.names or ()
+        )
+        children: dict[int, range] = {}
+        sizes, results = [1] * len(kinds), list(results)
+        for node in reversed(range(len(kinds))):
+            if kinds[node] != LEAF:
+                count = 2 if kinds[node] <= SUBSET else tree.routes[int(thresholds[node])]
+                own = range(firsts[node], firsts[node] + count)
+                results[node] = results[own[0]]
+                if any(one in children or results[one] != results[node] for one in own):
+                    children[node], sizes[node] = own, sum(sizes[one] for one in own)
+
+        def test(node: int, child: int) -> str:
+            place = self._cleaning.features[features[node]].column
+            if self._cleaning.columns[place].has_levels:
+                return self._category_test(tree, node, child)
+            return self._number_test(place, kinds[node], thresholds[node], child)
+
+        def written(node: int, depth: int) -> str:
+            if node not in children:
+                return self._writer.number(repr(results[node]))
+            self._check(depth)
+            gap, parts = "\n" + "  " * depth if is_spread else " ", ["CASE"]
+            while node in children:
+                largest = max(children[node], key=sizes.__getitem__)
+                for child, one in enumerate(children[node]):
+                    if one != largest:
+                        parts.append(f"WHEN {test(node, child)} THEN {written(one, depth + 1)}")
+                node = largest
+            return gap.join([*parts, f"ELSE {written(node, depth)} END"])
+
+        return written(0, 1)
+
+    def _check(self, depth: int) -> None:
+        engine = self._writer.engine
+        if depth > engine.deepest_case:
+            raise Unsupported(
+                f"A tree needs CASE nested more than {engine.deepest_case} deep, which "
+                f"{engine.title} does not take. {FEWER_LEAVES}"
+            )
