@@ -106,11 +106,13 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
         if name in features.derived:
             notes.insert(0, features.derived[name].origin)
         missing, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
+        unread = None if is_target else features.typed[name].strays
+        strays = unread.to_pylist() if unread else []  # these are not missing from the file
         yield ColumnProfile(
             column=name,
             type="identifier" if name in (rows.roles.id, *features.identifiers) else column.kind,
-            missing=int(missing.sum()),
-            distinct=len(np.unique(values[~missing])),
+            missing=int(missing.sum()) - len(strays),
+            distinct=len(np.unique(values[~missing])) + len(set(strays)),
             taken_as_missing=", ".join(f"{word} ({count})" for word, count in words),
             use="target" if is_target else f"left out: {left_out}" if left_out else "feature",
             note="; ".join(filter(None, notes)),

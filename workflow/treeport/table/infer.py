@@ -34,6 +34,7 @@ class Typed(NamedTuple):
     later_levels: tuple[str, ...] = ()  # those that only test rows have; their codes come last
     note: str = ""  # what was merged or converted, for the profile
     found_codes: tuple[str, ...] = ()  # the missing codes that the config does not name
+    strays: pa.Array | None = None  # the cells that are filled, but not of the column's type
 
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
@@ -190,6 +191,7 @@ class Inference:
                 notes.append(f"{code} ({count}) is taken as missing")
         warnings = []
         if len(strays := cells.filter(is_stray)):
+            notes.append(f"text that is not a {column.kind} ({len(strays):,}) is taken as missing")
             warnings.append(
                 f"{name} holds {column.kind}s, but {len(strays):,} of its cells do not "
                 f"({_examples(strays)}). Those count as missing."
@@ -200,4 +202,5 @@ class Inference:
                 "missing. If it is a real value, list it under read.not_missing."
             )
         note = "; ".join(filter(None, notes))
-        return Typed(column, values, " ".join(warnings), question, note=note, found_codes=found)
+        warning = " ".join(warnings)
+        return Typed(column, values, warning, question, note=note, found_codes=found, strays=strays)
