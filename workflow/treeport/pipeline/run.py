@@ -5,7 +5,6 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from logging import INFO
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,6 +16,7 @@ from treeport.config import RESERVED, complete, require_table
 from treeport.cores import usable_cores
 from treeport.digests import digest
 from treeport.errors import InputError, system_failure
+from treeport.pipeline import progress
 from treeport.pipeline.job import Job, drafts_folder
 from treeport.pipeline.ledger import Ledger, private_folder
 from treeport.pipeline.plan import Plan
@@ -137,6 +137,8 @@ class Run:
         self._began_with.write_text(self._fingerprint())
         if not self._snakemake.is_module:
             self._snakemake.lift_submission_limit()
+            if self._snakemake.is_brief:
+                self._snakemake.drop_job_news()
 
     def launch(
         self,
@@ -169,7 +171,7 @@ class Run:
             extra,
         )
         if self._names_steps and not step.startswith("pictures"):
-            sys.stderr.write(f"  {job.title}\n")
+            progress.show(job.title)
         if failure := self._execute(job):
             self._raise(failure)
         self._has_finished |= step == "summaries.manifest"
@@ -190,16 +192,18 @@ class Run:
     def start(self) -> None:
         if self._snakemake.is_brief:
             self._names_steps = not self._snakemake.is_silent
-            # Snakemake has three lines for each job, and several for a failure that we explain.
-            self._snakemake.filter_log(lambda line: line.levelno > INFO and not self._failure)
+            # Snakemake has several lines for a failure that we explain.
+            self._snakemake.filter_log(lambda line: not self._failure)
 
     def succeed(self) -> None:
         Workers.stop()
+        progress.clear()
         if self._has_finished:
             summary = self.plan.summary.read_text(encoding="utf-8")
             print(f"\n{summary}\n\nReport: {self.plan.results / 'report.html'}")
 
     def fail(self) -> None:
         Workers.stop()
+        progress.clear()
         advice = f"The run did not finish. The logs of its steps are in {self.plan.logs}."
         print(f"\nError: {self._failure or advice}", file=sys.stderr)

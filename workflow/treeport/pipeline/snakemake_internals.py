@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 
@@ -41,6 +42,12 @@ class Snakemake:
 
     def filter_log(self, keep: Callable[[logging.LogRecord], bool]) -> None:
         logger.addFilter(keep)
+
+    def drop_job_news(self) -> None:
+        """Snakemake has a table of jobs, and three lines for each. Warnings and errors stay."""
+        self.filter_log(
+            lambda line: line.levelno > logging.INFO or line.msg == NOTHING_TO_BE_DONE_MSG
+        )
 
     def rules_logging_to(self, folder: Path) -> list[Any]:
         """That tells a run's rules from the user's, whatever `use rule` has named them."""

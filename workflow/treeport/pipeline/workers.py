@@ -7,7 +7,6 @@ worker for each core and keeps it, and Snakemake's jobs only hand their steps ov
 import gc
 import os
 import signal
-import sys
 import threading
 import time
 from concurrent.futures import BrokenExecutor
@@ -19,6 +18,7 @@ from typing import TYPE_CHECKING
 import loky
 
 from treeport.cores import usable_cores
+from treeport.pipeline import progress
 from treeport.pipeline.steps import step_module
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Workers:
                 try:
                     return future.result(wait)
                 except TimeoutError:
-                    sys.stderr.write(f"  {job.title}: {time.monotonic() - started:.0f} s so far\n")
+                    progress.show(f"{job.title}: {time.monotonic() - started:.0f} s so far")
                     wait = _NEWS_EVERY
         except (BrokenExecutor, RuntimeError):
             return (
