@@ -1,6 +1,6 @@
 """The answer in plain sentences, with which both the page and the terminal's summary open."""
 
-import math
+from functools import partial
 from typing import NamedTuple
 
 from treeport.evaluate.recommendation import by_simplicity, recommended_model
@@ -41,23 +41,20 @@ def beats_guessing(model: ModelMetrics) -> bool:
     return test["auc"].low > 0.5 if "auc" in test else test["r2"].low > 0
 
 
-def in_a_hundred(proportion: float) -> str:
+def _per_100(proportion: float) -> str:
     """As `percent` does, this never rounds to none or to all."""
     return percent(proportion).removesuffix("%").replace("<", "fewer than ").replace(">", "over ")
 
 
-def base_rate(metrics: Metrics) -> float:
+def _base_rate(metrics: Metrics) -> float:
     """The proportion of the test rows that are positive."""
     right = metrics.baseline.test["accuracy"].value
     return right if metrics.baseline.guess == metrics.positive else 1 - right
 
 
-def false_alarms(metrics: Metrics, model: ModelMetrics) -> float:
-    """For each positive test row."""
-    positive = base_rate(metrics)
-    if not 0 < positive < 1:
-        return math.nan
-    return (1 - model.test["specificity"].value) * (1 - positive) / positive
+def can_catch(metrics: Metrics) -> bool:
+    """Whether there are two classes, and test rows of both."""
+    return metrics.positive is not None and 0 < _base_rate(metrics) < 1
 
 
 def _subject(metrics: Metrics, classes: list[str]) -> str:
@@ -106,17 +103,18 @@ def _why_not(metrics: Metrics, name: str) -> str:
 
 def _of_two_classes(metrics: Metrics, model: ModelMetrics, positive: str) -> tuple[str, str]:
     """How good the model is, and how good guessing would be."""
-    caught, alarms = model.test["sensitivity"].value, false_alarms(metrics, model)
+    caught, rate = model.test["sensitivity"].value, _base_rate(metrics)
+    alarms = (1 - model.test["specificity"].value) * (1 - rate) / rate  # for each positive row
     if not caught and not alarms:
         return f"At its cut-off it flags no row, and so catches none that is {positive}.", ""
     raised = "no false alarms"
     if alarms:
         count = round(100 * alarms)
         raised = plural(count, "false alarm") if count else "fewer than 1 false alarm"
-    flagged = (caught + alarms) * base_rate(metrics)
+    flagged = (caught + alarms) * rate
     return (
-        f"Of 100 rows that are {positive}, it catches {in_a_hundred(caught)}, and raises {raised}.",
-        f"Flagging as many rows at random would catch {in_a_hundred(flagged)}.",
+        f"Of 100 rows that are {positive}, it catches {_per_100(caught)}, and raises {raised}.",
+        f"Flagging as many rows at random would catch {_per_100(flagged)}.",
     )
 
 
@@ -129,19 +127,32 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
             f"Always predicting the mean, {number(float(baseline.guess), 3)}, is off by "
             f"{number(baseline.test['mae'].value, 3)}.",
         )
-    right = f"It is right for {in_a_hundred(model.test['accuracy'].value)} of 100 rows."
+    right = f"It is right for {_per_100(model.test['accuracy'].value)} of 100 rows."
     guessing = (
         f"Always predicting {class_title(metrics, classes, baseline.guess)} is right for "
-        f"{in_a_hundred(baseline.test['accuracy'].value)}."
+        f"{_per_100(baseline.test['accuracy'].value)}."
     )
-    if metrics.positive is None or math.isnan(false_alarms(metrics, model)):
+    if not can_catch(metrics):
         return right, guessing
     positive = class_title(metrics, classes, metrics.positive)
     quality, at_random = _of_two_classes(metrics, model, positive)
     return quality, f"{at_random} {right} {guessing}".lstrip()
 
 
-def _tested(metrics: Metrics) -> str:
+def _margin(metrics: Metrics, model: ModelMetrics) -> str:
+    """The 95% interval of the figure that the answer leads with."""
+    if not metrics.classes:
+        what, score, text = "average error", model.test["mae"], partial(number, digits=3)
+        ends = f"{text(score.low)} to {text(score.high)}"
+    else:
+        is_caught = can_catch(metrics)
+        score = model.test["sensitivity" if is_caught else "accuracy"]
+        what = "number caught" if is_caught else "number right"
+        ends = f"{_per_100(score.low)} to {_per_100(score.high)} in 100"
+    return f" Allowing for chance, the {what} is {ends}." if score.has_interval else ""
+
+
+def _tested(metrics: Metrics, model: ModelMetrics) -> str:
     split, how = metrics.split, "drawn at random"
     if split.test:
         how = "from the given test table"
@@ -150,9 +161,8 @@ def _tested(metrics: Metrics) -> str:
     elif split.group:
         how = f"each with a {split.group} that it never saw either"
     weighted = f" Rows are weighted by {metrics.weight}." if metrics.weight else ""
-    return (
-        f"It was tested on {plural(metrics.rows.test, 'row')} that it never saw, {how}.{weighted}"
-    )
+    rows = plural(metrics.rows.test, "row")
+    return f"It was tested on {rows} that it never saw, {how}.{weighted}{_margin(metrics, model)}"
 
 
 def _doubt(metrics: Metrics) -> str:
@@ -177,6 +187,6 @@ def answer(metrics: Metrics, classes: list[str]) -> Answer:
         why=_why(metrics, name) if is_useful else _why_not(metrics, name),
         quality=quality,
         against_guessing=against_guessing,
-        tested=_tested(metrics),
+        tested=_tested(metrics, model),
         doubt=_doubt(metrics),
     )

@@ -1,6 +1,7 @@
 """Figures of what matters to a model."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,8 +21,8 @@ from treeport.report.style import (
     Subject,
     colour,
     dashes,
-    shortened,
     text_width,
+    told_apart,
 )
 from treeport.table.columns import DATE, Column
 from treeport.trees.compiled import Array
@@ -29,6 +30,7 @@ from treeport.trees.compiled import Array
 _MOST_BARS = 20
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9ccd1", ORANGE])
 _NAMED_LEVELS = 4
+_KEY_LINE, _KEY_GAP = 340, 18
 
 
 def importance(subject: Subject, found: Explanation) -> Figure:
@@ -97,29 +99,36 @@ def _quantity(subject: Subject, of_several: str = "", scale: str = "") -> str:
     return f"{scale} of {subject.target}" if scale else subject.target
 
 
+class _KeyEntry(NamedTuple):
+    text: str
+    colour: str
+    x: float  # from the key's left end
+    y: float  # from the middle of its row, in rows
+
+
+def _key(column: Column) -> list[_KeyEntry]:
+    """What the colours of a column's dots mean: on one line if they fit, or else on two."""
+    texts, shades = ["early", "late"] if column.kind == DATE else ["low", "high"], COLOURS
+    if len(column.levels) > _NAMED_LEVELS:
+        texts, shades = [f"{len(column.levels):,} categories"], [GREY]
+    elif column.has_levels:
+        texts = told_apart(column.levels, _KEY_LINE / math.ceil(len(column.levels) / 2), 10)
+    widths = [text_width(text, 10) + _KEY_GAP for text in texts]
+    n_lines, entries, x = 1 if sum(widths) <= _KEY_LINE / 2 else min(len(texts), 2), [], 0.0
+    for first in range(0, len(texts), n_lines):
+        for line, text in enumerate(texts[first : first + n_lines]):
+            entries.append(
+                _KeyEntry(text, shades[first + line], x, (line - (n_lines - 1) / 2) * 0.38)
+            )
+        x += max(widths[first : first + n_lines])
+    return entries
+
+
 def beeswarm(subject: Subject, found: Explanation) -> Figure:
     swarm = found.swarms
-    own = [one.column for one in swarm]
-    keys = [
-        [
-            (shortened(level, 200 / len(column.levels), 10), colour(i))
-            for i, level in enumerate(column.levels)
-        ]
-        if column.has_levels
-        else list(
-            zip(
-                ("early", "late") if column.kind == DATE else ("low", "high"),
-                (BLUE, ORANGE),
-                strict=True,
-            )
-        )
-        for column in own
-    ]
-    keys = [
-        key if len(key) <= _NAMED_LEVELS else [(f"{len(key):,} categories", GREY)] for key in keys
-    ]
-    key_width = max(sum(text_width(text, 10) + 18 for text, _ in key) for key in keys) + 8
-    panels = rows_of([column.name for column in own], 400, 34, right=key_width)
+    keys = [_key(one.column) for one in swarm]
+    key_width = max(entry.x + text_width(entry.text, 10) for key in keys for entry in key)
+    panels = rows_of([one.column.name for one in swarm], 400, 34, right=key_width + _KEY_GAP + 8)
     axes, span = panels.axes[0], np.ptp([one.shap for one in swarm])
     x = np.concatenate([one.shap for one in swarm])
     y = np.concatenate([row + _swarm_offsets(one.shap, span) for row, one in enumerate(swarm)])
@@ -128,11 +137,10 @@ def beeswarm(subject: Subject, found: Explanation) -> Figure:
     axes.scatter(x, y, s=11, c=np.concatenate(shades), linewidths=0, alpha=0.85)
     beside, marks = axes.get_yaxis_transform(), []
     for row, key in enumerate(keys):
-        at = 414.0
-        for text, shade in key:
-            marks.append((at / 400, row, shade))
-            axes.text((at + 6) / 400, row, text, transform=beside, va="center", size=10)
-            at += text_width(text, 10) + 18
+        for entry in key:
+            at, level = 414 + entry.x, row + entry.y
+            marks.append((at / 400, level, entry.colour))
+            axes.text((at + 6) / 400, level, entry.text, transform=beside, va="center", size=10)
     across, down, shades_of_marks = zip(*marks, strict=True)
     axes.scatter(
         across, down, s=30, c=list(shades_of_marks), linewidths=0, transform=beside, clip_on=False
@@ -145,7 +153,7 @@ def beeswarm(subject: Subject, found: Explanation) -> Figure:
 def _dependence_axis(axes: Axes, column: Column, grid: Array, width: float) -> Array:
     if column.has_levels:
         slanted = max(text_width(column.text(code), 10) for code in grid) > width / len(grid) - 4
-        labels = [shortened(column.text(code), 72 if slanted else width, 10) for code in grid]
+        labels = told_apart([column.text(code) for code in grid], 72 if slanted else width, 10)
         look: dict[str, Any] = (
             {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         )

@@ -13,7 +13,8 @@ from treeport.table.columns import DATE, NUMBER
 from treeport.trees.compiled import Array
 from treeport.wording import joined, number, sentence_case
 
-_WOBBLE = 0.35  # a curve may turn back by this much of its height, and still have one direction
+# By how much of its height a curve may turn back and still have one direction:
+_ON_THE_WAY, _AT_AN_END = 0.4, 0.2
 _PLATEAU = 0.05  # of its height: a curve this near to an end has arrived there
 
 
@@ -57,6 +58,11 @@ class Driver(NamedTuple):
     has_more: bool  # categories than it has bars
 
 
+def _has_bars(curve: Dependence) -> bool:
+    """A line between just two numbers, such as 0 and 1, would suggest values in between."""
+    return curve.column.has_levels or len(curve.grid) == 2
+
+
 def _of_categories(curve: Dependence, means: Array, quantity: Quantity) -> str:
     def reaching(end: float) -> str:
         codes = curve.grid[np.abs(means - end) <= 1e-9 * np.ptp(means)]
@@ -76,7 +82,9 @@ def _of_numbers(curve: Dependence, means: Array, quantity: Quantity) -> str:
 
     name, height, rises = curve.column.name, np.ptp(means), means[-1] > means[0]
     rising = means if rises else -means
-    if (np.maximum.accumulate(rising) - rising).max() > _WOBBLE * height:
+    dip = (np.maximum.accumulate(rising) - rising).max()
+    turn = max(rising[0] - rising.min(), rising.max() - rising[-1])
+    if dip > _ON_THE_WAY * height or turn > _AT_AN_END * height:
         return (
             f"there is no one direction: {quantity.name} is highest where {name} is "
             f"{at(means.argmax())} ({quantity.text(means.max())}), and lowest where it is "
@@ -85,17 +93,19 @@ def _of_numbers(curve: Dependence, means: Array, quantity: Quantity) -> str:
     # Name the stretch over which the curve moves, without its flat ends.
     last = np.flatnonzero(rising >= rising.max() - _PLATEAU * height)[0]
     first = np.flatnonzero(rising[:last] <= rising[:last].min() + _PLATEAU * height)[-1]
+    is_narrow = last - first < len(means) / 2 and len(means) > 4
     return (
         f"as {name} goes from {at(first)} to {at(last)}, {quantity.name} "
         f"{'rises' if rises else 'falls'} by {quantity.difference(means[first], means[last])}, "
         f"from {quantity.text(means[first])} to {quantity.text(means[last])}."
+        f"{' Outside that stretch it changes much less.' if is_narrow else ''}"
     )
 
 
 def sentence_of(curve: Dependence, means: Array, quantity: Quantity) -> str:
     if quantity.text(means.min()) == quantity.text(means.max()):
         text = f"over the usual values of {curve.column.name}, {quantity.name} does not change."
-    elif curve.column.has_levels:
+    elif _has_bars(curve):
         text = _of_categories(curve, means, quantity)
     else:
         text = _of_numbers(curve, means, quantity)
@@ -123,7 +133,7 @@ def drivers(found: Explanation, target: str, classes: dict[int, str]) -> list[Dr
     for curve, output, means in zip(found.dependence, moved, curves, strict=True):
         column, quantity = curve.column, Quantity.of(means, target, classes.get(output))
         by_category, line = [], None
-        if column.has_levels:
+        if _has_bars(curve):
             order = np.argsort(-means, kind="stable")
             values = [(column.text(curve.grid[at]), means[at]) for at in order]
             by_category = bars(values, quantity.text, span=everything.tolist())

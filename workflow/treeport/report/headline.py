@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from treeport.evaluate.summary import Metrics
 from treeport.models.ranges import COVERAGE
-from treeport.report.answer import class_title, false_alarms
+from treeport.report.answer import can_catch, class_title
 from treeport.report.charts import Bar, bars
 from treeport.wording import number, percent
 
@@ -33,7 +33,7 @@ def headline(metrics: Metrics, classes: list[str], name: str) -> Headline:
             numbers.append((percent(test["r2"]), "of the variation explained"))
         if model.range:
             numbers.append((number(model.range.width, 3), f"width of a {percent(COVERAGE)} range"))
-    elif metrics.positive is None or math.isnan(false_alarms(metrics, model)):
+    elif not can_catch(metrics):
         metric = "accuracy"
         numbers = [
             (percent(test["accuracy"]), "of the rows are right"),

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from treeport.report.style import FONT_SIZE, new_figure, shortened, text_width
+from treeport.report.style import FONT_SIZE, new_figure, shortened, text_width, told_apart
 from treeport.wording import number
 
 _TOP, _BOTTOM, _RIGHT, _LEGEND_LINE = 34, 48, 22, 19
@@ -53,14 +53,14 @@ class Panels:
 
     def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
         """Below the panels, in the lines that were reserved."""
-        labels = [shortened(label, self.width - self.left - 50) for label in labels]
+        labels = told_apart(labels, self.width - self.left - 50)
         place = (self.left / self.width, 0)
         self.figure.legend(handles, labels, loc="lower left", bbox_to_anchor=place, borderpad=0.2)
 
 
 def rows_of(labels: Sequence[str], width: float = 400, row: float = 24, **options: Any) -> Panels:
     """One panel with a labelled row for each item, the first on top."""
-    labels = [shortened(label, _LONGEST_LABEL) for label in labels]
+    labels = told_apart(labels, _LONGEST_LABEL)
     size = (width, max(row * len(labels), 60))
     panels = Panels(1, size, max(map(text_width, labels)) + 22, **options)
     axes = panels.axes[0]

@@ -28,11 +28,11 @@ class Slider(NamedTuple):
 
 def _sentence(row: CutoffRow, positive: str) -> str:
     if not row.flagged:
-        return f"Flag no row, and every one that is {positive} is missed."
+        return f"With no row flagged, every one that is {positive} is missed."
     return (
-        f"Flag the rows with a probability of {number(row.threshold, 3)} or more. They are "
-        f"{percent(row.proportion_flagged)} of the test rows and hold {percent(row.recall)} of "
-        f"those that are {positive}: {row.lift:.1f} times as many as a random choice."
+        f"A cut-off of {number(row.threshold, 6)} flags {percent(row.proportion_flagged)} of the "
+        f"test rows, and catches {percent(row.recall)} of those that are {positive}: "
+        f"{row.lift:.1f} times as many as a random choice would."
     )
 
 

@@ -1,6 +1,8 @@
 """One colour-blind-safe style for every figure, whatever the user's matplotlibrc says."""
 
 import warnings
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -94,6 +96,22 @@ def shortened(text: str, width: float, size: float = FONT_SIZE) -> str:
         kept -= 1
         short = f"{text[: kept - kept // 3].rstrip()}…{text[len(text) - kept // 3 :].lstrip()}"
     return short
+
+
+def told_apart(texts: Sequence[str], width: float, size: float = FONT_SIZE) -> list[str]:
+    """Shortened so that no two look alike: by dropping the start they share, or else numbered."""
+    short = [shortened(text, width, size) for text in texts]
+    for label in [label for label, count in Counter(short).items() if count > 1]:
+        places = [place for place, own in enumerate(short) if own == label]
+        shared = texts[places[0]]
+        while not all(texts[place].startswith(shared) for place in places):
+            shared = shared[:-1]
+        start = shared.rfind(" ") + 1 or len(shared)
+        for place in places:
+            short[place] = shortened(f"…{texts[place][start:]}", width, size)
+    if len(set(short)) == len(short):
+        return short
+    return [shortened(f"{place}. {text}", width, size) for place, text in enumerate(texts, 1)]
 
 
 def new_figure(width: float, height: float) -> Figure:
