@@ -17,7 +17,6 @@ from treeport.evaluate.out_of_fold import Traits
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
 from treeport.report.findings import value_of_acting
-from treeport.report.form import form_data
 from treeport.report.tree_layout import boxes_of
 from treeport.scores.decision import decide
 
@@ -103,11 +102,10 @@ def test_every_output_names_the_class_that_the_cutoff_gives(tmp_path):
     leaves = {leaf: paths.summary.values_at(leaf)[0] for leaf, _ in paths.leaves()}
     flagged = {leaf: own for leaf, own in leaves.items() if own >= 0.15}
     assert rules_text(model, dataset).count("then churn is left") == len(flagged)
-    boxes, form = {box.node: box for box in boxes_of(paths, names)}, form_data(paths, names)
+    boxes = {box.node: box for box in boxes_of(paths, names)}
     for leaf, own in flagged.items():
-        assert boxes[leaf].lines[-1].startswith(f"left {own:.0%}")
-        assert form.nodes[leaf]["answer"] == "left"
-        assert form.nodes[leaf]["detail"].startswith(f"{own:.0%}")
+        assert boxes[leaf].notes[0].startswith(f"left: {own:.0%}")
+        assert boxes[leaf].notes[1] == "predicts left"
     tested = model.outputs(dataset.values[dataset.test])[:, 0] >= 0.15
     assert found.test["accuracy"].value == (tested == (dataset.target[dataset.test] == 0)).mean()
 

@@ -54,3 +54,12 @@ def test_the_widest_rule_comes_first(tmp_path):
     text = rules_text(*fitted(tmp_path, customers(), params={"max_depth": 3}))
     counts = list(map(int, re.findall(r"training: (\d+) row", text)))
     assert counts == sorted(counts, reverse=True) != sorted(counts)
+
+
+def test_rules_count_real_rows_and_call_a_weighted_figure_weighted(tmp_path):
+    frame = customers().assign(w=lambda rows: 1 + rows["visits"])
+    params = {"max_depth": 2, "class_weight": "balanced"}
+    assert "weighted" not in rules_text(*fitted(tmp_path, frame, params=params))
+    text = rules_text(*fitted(tmp_path, frame, params=params, weight="w"))
+    counts = re.findall(r"right \(weighted\), (\d+) where churn is left", text)
+    assert sum(map(int, counts)) == (frame["churn"] == "left").sum()

@@ -10,8 +10,9 @@ import pandas as pd
 import pytest
 from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 
-from tables import TREES, customers, fitted
+from tables import TREES, builder_for, customers, finished, fitted
 from treeport.explain.conditions import Paths
 from treeport.export.dot import as_dot
 from treeport.report.style import SHARPNESS
@@ -19,8 +20,8 @@ from treeport.report.tree_layout import MOST_LEAVES, boxes_of, dot_nodes, lay_ou
 from treeport.report.tree_picture import as_figure, as_svg
 
 
-def picture_of(model, **options):
-    return lay_out(boxes_of(Paths(model), list(model.target.levels), **options), "title")
+def picture_of(model):
+    return lay_out(boxes_of(Paths(model), list(model.target.levels)), "title")
 
 
 def assert_tidy(picture):
@@ -50,7 +51,7 @@ def test_other_scripts_long_names_and_many_branches(tmp_path):
     levels = [f"{'清晰 모호 ぼやけ ' * (i % 9)}{i}" for i in range(50)]
     frame = pd.DataFrame({"纹理": levels * 6, "好瓜": ["是", "否"] * 150})
     picture = picture_of(fitted(tmp_path, frame, "好瓜", kind="id3")[0])
-    assert "(largest 32 of 50 branches)" in picture.boxes[0].lines
+    assert "18 small branches not drawn" in picture.boxes[0].lines
     packed = re.search(r"base64,(.*?)\)", as_svg(picture))[1]
     assert set("纹理清晰모호ぼやけ") <= set(
         map(chr, TTFont(io.BytesIO(base64.b64decode(packed))).getBestCmap())
@@ -66,16 +67,37 @@ def test_a_very_deep_tree_shows_its_top(tmp_path):
     assert_tidy(picture)
 
 
-def test_folding_closes_only_splits_that_change_nothing(tmp_path):
-    model = fitted(tmp_path, customers(400), params={"max_depth": 4, "min_samples_leaf": 12})[0]
-    paths, folded = Paths(model), picture_of(model, fold=True)
-    assert len(folded.boxes) < len(picture_of(model).boxes)
-    ends = {box.node for box in folded.boxes if box.is_end}
-    for leaf, _ in paths.leaves():
-        above = leaf
-        while above not in ends:
-            above = paths.summary.parent[above]
-        assert paths.answers[above] == paths.answers[leaf]
+def rare_outcome():
+    """Of each group's 100 rows, 0, 2 and 10 are frauds."""
+    y = [row < count for count in (0, 2, 10) for row in range(100)]
+    return pd.DataFrame({"x": np.repeat(list("abc"), 100), "y": np.where(y, "fraud", "fine")})
+
+
+def leaf_boxes(tmp_path, frame, **settings):
+    frame.to_csv(tmp_path / "test.csv", index=False)
+    builder = builder_for(tmp_path, frame, target="y", test=str(tmp_path / "test.csv"), **settings)
+    boxes = picture_of(finished(builder)[0]).boxes
+    return sorted((box for box in boxes if box.is_end), key=lambda box: box.condition)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_rare_outcome_shows_its_risk_in_real_counts(tmp_path, class_weight):
+    boxes = leaf_boxes(tmp_path, rare_outcome(), params={"class_weight": class_weight})
+    assert [box.notes[0] for box in boxes] == [
+        "fraud: 0% · 0 of 100 rows",
+        "fraud: 2.0% · 2 of 100 rows",
+        "fraud: 10% · 10 of 100 rows",
+    ]
+    assert boxes[2].notes[1] == ("predicts fraud" if class_weight else "predicts fine")
+    lightness = [np.mean(to_rgb(box.fill)) for box in boxes]
+    assert lightness[0] > lightness[1] > lightness[2] + 0.2
+
+
+def test_a_weighted_figure_is_called_weighted(tmp_path):
+    frame = rare_outcome().assign(w=lambda rows: np.where(rows["y"] == "fraud", 9, 1))
+    assert leaf_boxes(tmp_path, frame, weight="w")[2].notes[0] == "fraud: 50% (weighted) · 100 rows"
+    uncalibrated = fitted(tmp_path, rare_outcome(), "y", params={"class_weight": "balanced"})[0]
+    assert all("(weighted)" in box.notes[0] for box in picture_of(uncalibrated).boxes)
 
 
 def test_markup_stays_text_in_every_format(tmp_path):
@@ -87,4 +109,4 @@ def test_markup_stays_text_in_every_format(tmp_path):
     assert expected <= {element.text for element in ElementTree.fromstring(as_svg(picture)).iter()}
     drawn = as_figure(picture).axes[0].texts
     assert expected <= {text.get_text() for text in drawn if not text.get_parse_math()}
-    assert r'"R&amp;D \"size\" is <b>x</b>\n<=50K 100%' in as_dot(nodes, "title")
+    assert r'"R&amp;D \"size\" is <b>x</b>\n>50K: 0%' in as_dot(nodes, "title")

@@ -18,6 +18,13 @@ def number(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}"
 
 
+def digits_to_tell_apart(lowest: float, highest: float) -> int:
+    """Enough that numbers far from zero still differ."""
+    if lowest == highest:
+        return 4
+    return min(int(math.log10(max(max(-lowest, highest) / (highest - lowest), 1))) + 4, 15)
+
+
 def percent(proportion: float) -> str:
     """Never 0% or 100% unless it is exactly that."""
     if math.isnan(proportion):

@@ -6,17 +6,37 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from treeport.models.model import Model
-from treeport.table.columns import Column
+from treeport.table.columns import DATE, Column
 from treeport.table.numbers import LARGEST
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import MISSING_LEFT, UNSEEN
 from treeport.trees.predict import branches
 from treeport.trees.summary import summarise
-from treeport.wording import joined, number
+from treeport.wording import digits_to_tell_apart, joined, number
 
 _BEYOND = LARGEST * 0.4999
+
+
+class Statement(Struct):
+    """A condition in words, and the values of which those words are true.
+
+    Other values can come the same way: a new category, a missing value where training had none,
+    or 2.3 where the words are "≤ 2".
+    """
+
+    text: str
+    like: str  # how such a value is treated: like "red or blue", or like "values ≤ 2"
+    least: float
+    most: float
+    of_missing: bool
+
+    def holds(self, values: Array) -> Array:
+        """For values that the tree sends this way."""
+        is_within = (self.least <= values) & (values <= self.most)
+        return np.where(np.isnan(values), self.of_missing, is_within)
 
 
 @dataclass(frozen=True)
@@ -33,24 +53,55 @@ class Range:
     def has_values(self) -> bool:
         return self.low < self.high
 
-    def values_text(self, most: int | None) -> str | None:
-        name, low, high, above = self.column.name, self.low, self.high, ">"
-        # A threshold this far out lies between the numbers and infinity.
-        if low > _BEYOND or high < -_BEYOND:
-            return f"{name} is {'inf' if low > 0 else '-inf'}"
-        if low < -_BEYOND and high > _BEYOND and not (math.isinf(low) and math.isinf(high)):
-            sides = [word for word, end in (("-inf", low), ("inf", high)) if math.isfinite(end)]
-            return f"{name} is not {joined(sides, 'or')}"
-        if self.column.whole:
-            step = self.column.step
-            low, high, above = (np.floor(low / step) + 1) * step, np.floor(high / step) * step, "≥"
+    @property
+    def _ends(self) -> tuple[float, float]:
+        """For whole numbers and dates, the first and the last that are inside."""
+        if not self.column.whole:
+            return self.low, self.high
+        step = self.column.step
+        return (np.floor(self.low / step) + 1) * step, np.floor(self.high / step) * step
+
+    def predicate(self, most: int | None) -> str | None:
+        """What follows the column's name. None if every value is inside."""
+        low, high = self.low, self.high
         if math.isinf(low) and math.isinf(high):
             return None
+        # A threshold this far out lies between the numbers and infinity.
+        if low > _BEYOND or high < -_BEYOND:
+            return "is inf" if low > 0 else "is -inf"
+        if low < -_BEYOND and high > _BEYOND:
+            sides = [word for word, end in (("-inf", low), ("inf", high)) if math.isfinite(end)]
+            return f"is not {joined(sides, 'or')}"
+        low, high = self._ends
         if math.isinf(low):
-            return f"{name} ≤ {self._text(high)}"
+            return f"≤ {self._text(high)}"
         if math.isinf(high):
-            return f"{name} {above} {self._text(low)}"
-        return f"{name} is {self._text(low)}" + f" to {self._text(high)}" * bool(low != high)
+            return f"{'≥' if self.column.whole else '>'} {self._text(low)}"
+        if low == high:
+            return f"is {self._text(low)}"
+        return f"is {self._text(low)} to {self._text(high)}"
+
+    def like(self, most: int | None) -> str:
+        predicate = self.predicate(most)
+        if predicate is None:
+            return "any other value"
+        return predicate.removeprefix("is ") if predicate[0] == "i" else f"values {predicate}"
+
+    @property
+    def stated_bounds(self) -> tuple[float, float]:
+        """The least and the greatest value that the words allow."""
+        low, high = map(self._as_written, self._ends)
+        least = low if self.column.whole or math.isinf(low) else math.nextafter(low, math.inf)
+        return max(least, -LARGEST), min(high, LARGEST)
+
+    def _as_written(self, value: float) -> float:
+        if abs(value) > _BEYOND or self.column.whole:
+            return float(value)
+        if self.column.kind == DATE:
+            return math.floor(value)
+        if self.column.is_duration:
+            return round(value, 3)
+        return float(replace(self.column, units=()).text(value, self.digits))
 
     def _text(self, value: float) -> str:
         if abs(value) > _BEYOND:
@@ -81,11 +132,21 @@ class Members:
         n_inside = int(self.levels.sum())
         return n_inside == 0 or (n_inside > 2 and 2 * n_inside > len(self.levels))
 
-    def values_text(self, most: int | None) -> str | None:
+    def predicate(self, most: int | None) -> str | None:
+        """What follows the column's name. None if every category is inside."""
         if self.levels.all():
             return None
         verb = "is not" if self.by_exclusion else "is"
-        return f"{self.column.name} {verb} {joined(self.names(not self.by_exclusion), 'or', most)}"
+        return f"{verb} {joined(self.names(not self.by_exclusion), 'or', most)}"
+
+    def like(self, most: int | None) -> str:
+        inside = self.names(True)
+        return joined(inside, "or", most) if inside else "a new value"
+
+    @property
+    def stated_bounds(self) -> tuple[float, float]:
+        """As codes. "Is not red" is true of a new category too, but would hide that it is new."""
+        return 0, len(self.levels) - 1
 
 
 Condition = Range | Members
@@ -157,12 +218,18 @@ class Paths:
         name = condition.column.name
         if not condition.has_values:
             return f"{name} is missing"
-        text = condition.values_text(most)
-        if text is None:
+        predicate = condition.predicate(most)
+        if predicate is None:
             return f"{name} is not missing"
-        return (
-            f"{text} (or missing)" if condition.missing and self.speaks_of_missing(place) else text
-        )
+        or_missing = " (or missing)" if condition.missing and self.speaks_of_missing(place) else ""
+        return f"{name} {predicate}{or_missing}"
+
+    def statement(self, place: int, condition: Condition, most: int | None = None) -> Statement:
+        text = self.text(place, condition, most)
+        if not condition.has_values:
+            return Statement(text, "a missing value", least=1, most=0, of_missing=True)
+        of_missing = condition.missing and self.speaks_of_missing(place)
+        return Statement(text, condition.like(most), *condition.stated_bounds, of_missing)
 
     def rule(self, conditions: Conditions, most: int | None = None) -> str:
         texts = [self.text(place, condition, most) for place, condition in conditions.items()]
@@ -176,12 +243,22 @@ class Paths:
         return self.text(place, conditions[place], most)
 
     @cached_property
+    def is_weighted(self) -> bool:
+        """Whether the nodes' proportions and means differ from those of plain counting."""
+        model = self.model
+        if model.origin and model.origin.weight:
+            return True
+        if model.calibration:  # a single tree's undoes its class weights
+            return False
+        has_row_weights = not np.allclose(self.summary.weight, self.summary.n_rows)
+        return has_row_weights or bool(model.params.get("class_weight"))
+
+    @cached_property
     def answers(self) -> Array:
         return self.summary.answers(lambda values: self.model.decide(self.model.calibrate(values)))
 
-    def probability(self, node: int) -> float:
-        """Of the class that the node predicts. Under a cut-off it need not be the largest."""
-        return float(self.model.calibrate(self.summary.values_at(node))[self.answers[node]])
+    def probability(self, node: int, label: int) -> float:
+        return float(self.model.calibrate(self.summary.values_at(node))[label])
 
     def prediction(self, node: int, names: list[str]) -> str:
         """The node's class among `names`, or its mean."""
@@ -189,7 +266,4 @@ class Paths:
 
     @cached_property
     def _digits(self) -> int:
-        """Enough that means far from zero still differ."""
-        means = self.answers
-        spread = np.ptp(means)
-        return 4 if not spread else int(np.clip(np.log10(np.abs(means).max() / spread) + 4, 4, 15))
+        return digits_to_tell_apart(self.answers.min(), self.answers.max())

@@ -1,14 +1,15 @@
 """The reason that stands beside each prediction."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.explain.conditions import Conditions, Paths
+from treeport.explain.conditions import Conditions, Paths, Statement
 from treeport.models.model import Model
-from treeport.table.columns import Values
+from treeport.table.columns import Column, Values
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
 from treeport.wording import number
@@ -16,6 +17,15 @@ from treeport.wording import number
 _MOST_CATEGORIES = 8
 _MOST_CONTRIBUTIONS = 3
 _CELLS_AT_ONCE = 1 << 22
+
+
+def _filled_in(column: Column, value: float, statement: Statement) -> str:
+    return f"{column.name} is missing (filled with {column.text(value)})"
+
+
+def _treated_like(column: Column, value: float, statement: Statement) -> str:
+    exact = replace(column, whole=False).text(value, digits=17)
+    return f"{column.name} is {exact} (treated like {statement.like})"
 
 
 class Reasons:
@@ -40,37 +50,41 @@ class Reasons:
         return dict(self._paths.leaves())
 
     def _rules(self, values: Values) -> pa.Array:
-        """The leaf's rule, with a remark where the row has a missing value or a new category."""
+        """The leaf's rule. A condition that is not true of the row gives way to the row's value."""
         cleaning, paths = self.model.cleaning, self._paths
         filled = cleaning.edited(values)
-        leaves, of_row = np.unique(
-            find_leaves(paths.tree, cleaning.spread(filled))[0], return_inverse=True
-        )
-        conditions = [self._conditions[leaf] for leaf in leaves]
-        texts = pa.array([paths.rule(one, _MOST_CATEGORIES) for one in conditions]).take(of_row)
-        for place in sorted({place for one in conditions for place in one}):
-            column, own = cleaning.columns[place], values[:, place]
-            odd = np.isnan(own) & (not paths.speaks_of_missing(place))
-            odd |= column.has_levels & (own >= len(column.levels))
-            odd &= np.array([place in one for one in conditions])[of_row]
-            if odd.any():
-                used, which = np.unique(
-                    np.where(odd, filled[:, place], -np.inf), return_inverse=True
-                )
-                remarks = ["" if value == -np.inf else self._remark(place, value) for value in used]
-                texts = pc.binary_join_element_wise(texts, pa.array(remarks).take(which), "")
-        return texts
+        leaves = find_leaves(paths.tree, cleaning.spread(filled))[0]
+        order = np.argsort(leaves, kind="stable")
+        reached, starts = np.unique(leaves[order], return_index=True)
+        texts = [
+            self._of_one_leaf(self._conditions[leaf], values[rows], filled[rows])
+            for leaf, rows in zip(reached, np.split(order, starts[1:]), strict=True)
+        ]
+        return pa.concat_arrays(texts).take(np.argsort(order))
 
-    def _remark(self, place: int, value: float) -> str:
-        column = self.model.cleaning.columns[place]
-        if np.isnan(value) or (column.has_levels and value >= len(column.levels)):
-            return f"; {column.name} is {column.text(value)} and went with most rows"
-        return f"; {column.name} is missing and was filled with {column.text(value)}"
+    def _of_one_leaf(self, conditions: Conditions, values: Values, filled: Values) -> pa.Array:
+        if not conditions:
+            return pa.repeat(self._paths.rule(conditions), len(values))
+        parts = []
+        for place, condition in conditions.items():
+            statement = self._paths.statement(place, condition, _MOST_CATEGORIES)
+            holds = statement.holds(values[:, place])
+            if holds.all():
+                parts.append(pa.repeat(statement.text, len(values)))
+                continue
+            texts, which = [statement.text], np.zeros(len(values), np.intp)
+            is_filled = np.isnan(values[:, place]) & ~np.isnan(filled[:, place])
+            for rows, say in ((is_filled, _filled_in), (~holds & ~is_filled, _treated_like)):
+                distinct, places = np.unique(filled[rows, place], return_inverse=True)
+                which[rows] = len(texts) + places
+                texts += [say(condition.column, value, statement) for value in distinct]
+            parts.append(pa.array(texts).take(which))
+        return pc.binary_join_element_wise(*parts, " and ")
 
     def _contributions(self, values: Values, outputs: Array) -> pa.Array:
-        """The columns that moved the predicted class's probability, or the number, the most."""
+        """The columns that moved the prediction most. Of two classes, + is towards the positive."""
         model, columns = self.model, self.model.cleaning.columns
-        towards = model.decide(outputs) if model.is_classifier else 0
+        towards = model.decide(outputs) if len(model.target.levels) > 2 else model.positive or 0
         shap = model.contributions(values, self.threads)[np.arange(len(values)), :, towards]
         top = np.argsort(-np.abs(shap), axis=1, kind="stable")[:, :_MOST_CONTRIBUTIONS]
 

@@ -24,6 +24,9 @@ class _Fit:
         self.counts = np.bincount(leaves, minlength=n_nodes)
         self.weights = np.bincount(leaves, dataset.weights[rows], n_nodes)
         self.totals = np.bincount(leaves, per_row * dataset.weights[rows], n_nodes)
+        self.weighted = " (weighted)" if dataset.profile.weight else ""
+        self.target, self.positive = paths.model.target, paths.model.positive
+        self.positives = np.bincount(leaves[target == self.positive], minlength=n_nodes)
 
     def text(self, leaf: int) -> str:
         count = int(self.counts[leaf])
@@ -33,7 +36,11 @@ class _Fit:
         quality = (
             f"{percent(mean)} right" if self.is_classes else f"off by {number(mean)} on average"
         )
-        return f"{plural(count, 'row')} ({percent(count / self.n_rows)}), {quality}"
+        text = f"{plural(count, 'row')} ({percent(count / self.n_rows)}), {quality}{self.weighted}"
+        if self.positive is None:
+            return text
+        label = self.target.levels[self.positive]
+        return f"{text}, {self.positives[leaf]:,} where {self.target.name} is {label}"
 
 
 def _about_the_decision(model: Model) -> list[str]:
@@ -62,10 +69,11 @@ def rules_text(model: Model, dataset: Dataset) -> str:
     numbers = rule_numbers(paths)
     leaves = sorted(paths.leaves(), key=lambda leaf: numbers[leaf[0]])
     lines = [
-        f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each row meets "
-        "exactly one.",
+        f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each training "
+        "row meets exactly one.",
         '"13 to 30" is above 13 and up to 30; for whole numbers and dates it includes both ends.',
-        "A missing value or a category that no rule names goes where most training rows went.",
+        "A row with a kind of value that training never saw, such as a new category, may meet "
+        "none. Its reason in predictions.csv says how the value was treated.",
         *_about_the_decision(model),
         *(edit.describe(model.cleaning.columns) for edit in model.cleaning.edits),
     ]

@@ -70,6 +70,13 @@ class Model:
         return self.target.has_levels
 
     @property
+    def positive(self) -> int | None:
+        """Of two classes, the one that risks and SHAP values speak of."""
+        if len(self.target.levels) != 2:
+            return None
+        return self.origin.positive if self.origin else 1
+
+    @property
     def feature_names_in_(self) -> list[str]:
         return self.cleaning.inputs
 

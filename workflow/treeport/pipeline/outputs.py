@@ -148,8 +148,8 @@ OUTPUTS = [
         "pictures.draw_tree",
         ("tree.png", "tree.svg", "tree.dot"),
         ("model",),
-        "The tree, from left to right. Each box gives its condition, its prediction and its "
-        "percentage of the training rows.",
+        "The tree, from left to right. Each box gives its condition, and the outcome among "
+        "its training rows.",
         is_for_all_kinds=False,
         is_in_page=False,  # the page draws its own
     ),

@@ -1,92 +1,119 @@
-"""A single tree as data for the page's form, which walks it in the browser.
+"""What the page's "Try a row" form asks, and the model that answers it in the browser."""
 
-The browser does no cleaning. Where a missing value leads is found here, by cleaning sample rows.
-"""
-
-import math
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct, to_builtins
 
-from treeport.explain.conditions import Paths
-from treeport.table.columns import Column
+from treeport.explain.conditions import Paths, Statement
+from treeport.models.model import Model
+from treeport.models.ranges import COVERAGE
+from treeport.report.form_fields import Field, asked_columns, form_fields
+from treeport.report.packed_model import PackedModel, estimated_size, packed_json, packed_model
+from treeport.report.tree_nodes import window
+from treeport.table.columns import Values
 from treeport.trees.nodes import UNSEEN
-from treeport.trees.predict import branches
-from treeport.wording import percent, plural
+from treeport.wording import digits_to_tell_apart, number
 
-MOST_NODES = 5000
+MOST_PAGE_BYTES = 5_000_000
+_MOST_LEAVES, _MOST_DEPTH = 4000, 60  # that have their steps in words
+_CATEGORIES_NAMED = 8
 
 
-class Lookup(Struct):
-    """A branch by the value of one field."""
-
+class Step(Struct):
     column: int
-    usual: int
-    others: list[tuple[float, int]]
+    statement: Statement
 
 
-class Node(Struct, omit_defaults=True):
-    step: str
-    answer: str | None = None
-    detail: str | None = None
-    child: int | None = None
-    column: int | None = None
-    threshold: float | None = None
-    by_category: Lookup | None = None
-    if_missing: Lookup | None = None
-    is_filled: bool = False
+class Guide(Struct):
+    """The single tree whose path the form shows."""
+
+    model: PackedModel | None  # None if it is the model that answers
+    steps: str  # packed: the step to each node
+
+
+class Script(Struct):
+    """What templates/form.js reads."""
+
+    model: PackedModel
+    guide: Guide | None
+    classes: list[str]
+    digits: int
 
 
 class Form(NamedTuple):
-    fields: list[tuple[int, Column]]
-    nodes: object  # as JSON
+    name: str  # of the model that answers
+    guide: str | None  # the name of the tree whose path is shown
+    fields: list[Field]
+    decision: str
+    has_range: bool
+    script: object  # as JSON
+    new_category: float = UNSEEN
+    coverage: float = COVERAGE
 
 
-def _lookup(column: int, values: list[float], taken: list[int]) -> Lookup:
-    """The last of the values stands for all that are not listed."""
-    others = [pair for pair in zip(values, taken, strict=True) if pair[1] != taken[-1]]
-    return Lookup(column, taken[-1], others)
+def _steps(paths: Paths) -> dict[int, Step]:
+    steps = {}
+    for node, conditions in paths.walk(window(paths, _MOST_LEAVES, _MOST_DEPTH)):
+        if node:
+            place = paths.column_of(paths.summary.parent[node])
+            steps[node] = Step(place, paths.statement(place, conditions[place], _CATEGORIES_NAMED))
+    return steps
 
 
-def _if_missing(paths: Paths, node: int) -> Lookup:
-    cleaning, place = paths.model.cleaning, paths.column_of(node)
-    by, groups = place, list[float]()
-    for edit in cleaning.edits:
-        if edit.column == place:
-            by, groups = edit.reads[-1], list(edit.groups)
-    rows = np.full((len(groups) + 1, len(cleaning.columns)), np.nan)
-    rows[:-1, by] = groups
-    seen = cleaning.apply(rows)[:, paths.tree.nodes["column"][node]]
-    return _lookup(by, [*groups, math.nan], branches(paths.tree, node, seen).tolist())
+def _decision(model: Model, classes: list[str]) -> str:
+    """Nothing if the most probable class is predicted."""
+    cutoff = model.decision.cutoff
+    if cutoff and cutoff.threshold != 0.5:
+        return (
+            f"It predicts {classes[cutoff.positive]} where that probability is "
+            f"{'at least' if cutoff.inclusive else 'above'} {number(100 * cutoff.threshold, 3)}%."
+        )
+    if model.decision.gains and not cutoff:
+        return "It predicts the class that is worth most, which may not be the most probable."
+    return ""
 
 
-def _node(paths: Paths, node: int, step: str, names: list[str]) -> Node:
-    summary = paths.summary
-    if not summary.n_children[node]:
-        what = percent(paths.probability(node)) if names else "the mean"
-        detail = f"{what} of {plural(summary.n_rows[node], 'training row')}"
-        return Node(step, paths.prediction(node, names), detail)
-    place, test = paths.column_of(node), paths.tree.nodes[node]
-    entry = Node(step, child=int(test["child"]), column=place, is_filled=place in paths.filled)
-    entry.if_missing = _if_missing(paths, node)
-    if levels := paths.model.cleaning.columns[place].levels:
-        taken = paths.category_branches(node)[:-1].tolist()
-        entry.by_category = _lookup(place, [*range(len(levels)), UNSEEN], taken)
-    else:
-        entry.threshold = min(float(test["threshold"]), float(np.finfo(float).max))
-    return entry
+def _digits(model: Model, training: Values) -> int:
+    """Enough that predictions far from zero still differ."""
+    if model.is_classifier:
+        return 0
+    predictions = model.outputs(training[:: 1 + len(training) // 200].copy())
+    return digits_to_tell_apart(predictions.min(), predictions.max())
 
 
-def form_data(paths: Paths, names: list[str]) -> Form | None:
-    """None for a tree that is too large to put into a page, or that asks nothing."""
-    if not 1 < len(paths.tree.nodes) <= MOST_NODES:
-        return None
-    nodes = [
-        _node(paths, node, paths.step(node, conditions, 8), names)
-        for node, conditions in sorted(paths.walk(), key=lambda visit: visit[0])
-    ]
-    asked = {node.column for node in nodes if node.column is not None}
-    asked |= {node.if_missing.column for node in nodes if node.if_missing}
-    columns = paths.model.cleaning.columns
-    return Form([(place, columns[place]) for place in sorted(asked)], to_builtins(nodes))
+def form_for(
+    models: Mapping[str, Model], name: str, guide: str | None, classes: list[str], training: Values
+) -> Form:
+    model, shown = models[name], None
+    asked = asked_columns(model)
+    if guide:
+        tree = models[guide]
+        asked |= asked_columns(tree)
+        steps = packed_json(_steps(Paths(tree)))
+        shown = Guide(None if guide == name else packed_model(tree), steps)
+    script = Script(packed_model(model), shown, classes, _digits(model, training))
+    fields = form_fields(model, asked, training)
+    decision, has_range = _decision(model, classes), model.ranges is not None
+    return Form(name, guide, fields, decision, has_range, to_builtins(script))
+
+
+def forms(
+    models: Mapping[str, Model],
+    recommended: str,
+    tree: str | None,
+    classes: list[str],
+    training: Values,
+) -> Iterator[Form | None]:
+    """The forms to try until the page is small enough: the recommended model's, then the tree's.
+
+    None stands for a page without a form, as the last resort where no tree would fit either.
+    """
+
+    def may_fit(name: str) -> bool:
+        return estimated_size(models[name].trees) < MOST_PAGE_BYTES
+
+    guide = tree if tree and may_fit(tree) else None
+    if recommended != guide and may_fit(recommended):
+        yield form_for(models, recommended, guide, classes, training)
+    yield form_for(models, guide, guide, classes, training) if guide else None

@@ -2,10 +2,10 @@
 
 import base64
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from markupsafe import Markup
 from PIL import Image
 
 from treeport import __version__
@@ -23,14 +23,13 @@ from treeport.report.drivers import drivers
 from treeport.report.files import linked_files
 from treeport.report.findings import findings
 from treeport.report.fonts import with_glyphs
-from treeport.report.form import Form, form_data
+from treeport.report.form import MOST_PAGE_BYTES, forms
 from treeport.report.headline import headline
 from treeport.report.rule_table import rule_table
 from treeport.report.slider import slider
 from treeport.report.style import SHARPNESS
 from treeport.report.templating import render
-from treeport.report.tree_layout import boxes_of, lay_out, tree_title
-from treeport.report.tree_picture import as_svg
+from treeport.report.tree_view import tree_view
 from treeport.table.labels import class_names, spoken_classes
 
 
@@ -38,12 +37,6 @@ class Embedded(NamedTuple):
     source: str
     width: int
     height: int
-
-
-class TreeSection(NamedTuple):
-    pictures: list[Markup]  # the tree, and the tree folded if that differs
-    is_cut: bool
-    form: Form | None
 
 
 class ModelSection(NamedTuple):
@@ -63,17 +56,6 @@ def embedded(paths: Iterable[Path]) -> dict[str, Embedded]:
     return images
 
 
-def _tree_section(name: str, model: Model, classes: list[str]) -> TreeSection:
-    paths, title = Paths(model), tree_title(name, model)
-    whole, folded = (boxes_of(paths, classes, fold) for fold in (False, True))
-    is_same = [box.node for box in whole] == [box.node for box in folded]
-    pictures = [
-        Markup(as_svg(lay_out(boxes, title), alone=False))
-        for boxes in ([whole] if is_same else [whole, folded])
-    ]
-    return TreeSection(pictures, any(box.hides for box in whole), form_data(paths, classes))
-
-
 def page(
     config: Config,
     metrics: Metrics,
@@ -91,12 +73,13 @@ def page(
     own, tree = sections[opening.model], readable_model(metrics)
     top_columns = [curve.column.name for curve in own.explanation.dependence]
     trees = {
-        name: _tree_section(name, section.model, classes)
+        name: tree_view(name, Paths(section.model), classes)
         for name, section in sections.items()
         if section.model.kind.is_single_tree
     }
     cleaning = next(iter(sections.values())).model.cleaning
-    text = render(
+    fill_in = partial(
+        render,
         "page.html",
         config=config,
         source=Path(config["data"]).name,
@@ -118,4 +101,9 @@ def page(
         images=images,
         version=__version__,
     )
-    return with_glyphs(text)
+    models = {name: section.model for name, section in sections.items()}
+    for form in forms(models, opening.model, tree, classes, dataset.values[: dataset.n_train]):
+        text = with_glyphs(fill_in(form=form))
+        if len(text.encode()) < MOST_PAGE_BYTES:
+            break
+    return text

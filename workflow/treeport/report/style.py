@@ -19,6 +19,7 @@ from treeport.report import fonts
 # Okabe and Ito's palette, then two of Paul Tol's.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#882255", "#777777"]  # fmt: skip  # noqa: E501
 BLUE, ORANGE = COLOURS[:2]
+VERMILION = COLOURS[5]
 INK, GREY, FAINT = "#1c2530", "#7b8794", "#e3e7eb"
 FONT_SIZE = 12  # pixels, as are all lengths
 SHARPNESS = 1.5  # image pixels to a pixel

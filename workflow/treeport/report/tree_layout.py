@@ -1,23 +1,22 @@
-"""Decides which nodes a picture of a tree shows, what they say and where they stand.
+"""Decides what the boxes in a picture of a tree say, and where they stand.
 
 The tree grows from left to right with its leaves in one column, since lines of text stack far
 better than they stand side by side.
 """
 
-import heapq
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgb
 
 from treeport.explain.conditions import Paths
 from treeport.export.dot import DotNode
 from treeport.models.model import Model
-from treeport.report.style import BLUE, colour, shortened, text_width
-from treeport.trees.compiled import Array
-from treeport.wording import percent, plural
+from treeport.report.style import shortened, text_width
+from treeport.report.tree_nodes import ShownNode, shown_nodes
+from treeport.table.labels import spoken
+from treeport.wording import plural
 
-SIZES = (12.0, 10.5)  # of a box's first lines, and of its last
+SIZES = (12.0, 10.5)  # of a box's condition, and of its notes
 LINE, PADDING = 14.0, 6.0
 MOST_LEAVES, MOST_DEPTH = 32, 8
 _WIDEST_TEXT, _GAP_ACROSS, _GAP_DOWN, _MARGIN = 210.0, 20.0, 7.0, 10.0
@@ -29,8 +28,9 @@ class Box:
     node: int
     parent: int
     depth: int
-    lines: list[str]  # the condition, then the prediction
+    heading: list[str]  # the condition, wrapped
     condition: str  # in full
+    notes: list[str]
     fill: str
     is_end: bool
     hides: bool  # whether the tree goes on beyond it
@@ -39,13 +39,17 @@ class Box:
     width: float = 0
 
     @property
+    def lines(self) -> list[str]:
+        return self.heading + self.notes
+
+    @property
     def height(self) -> float:
         return len(self.lines) * LINE + PADDING
 
     def texts(self) -> list[tuple[str, float, float]]:
         """Each line with its baseline and size."""
         top = self.y - self.height / 2 + PADDING / 2 + LINE - 3
-        first_small = len(self.lines) - 1 - self.hides
+        first_small = len(self.heading)
         return [
             (line, top + LINE * i, SIZES[i >= first_small]) for i, line in enumerate(self.lines)
         ]
@@ -55,38 +59,9 @@ class Box:
 class Picture:
     title: str
     boxes: list[Box]
-    links: list[tuple[int, list[tuple[float, float]]]]  # the way to each node, as corners
+    links: list[list[tuple[float, float]]]  # the way to each node, as corners
     width: float
     height: float
-
-
-def _from_below(paths: Paths) -> tuple[Array, Array]:
-    """For each node: the leaves below it, and whether they all predict the same class."""
-    summary = paths.summary
-    n_leaves, alike = (
-        (summary.n_children == 0).astype(int),
-        np.full(len(summary.parent), paths.model.is_classifier),
-    )
-    for node in range(len(n_leaves) - 1, 0, -1):
-        parent = summary.parent[node]
-        n_leaves[parent] += n_leaves[node]
-        alike[parent] &= alike[node] and paths.answers[node] == paths.answers[parent]
-    return n_leaves, alike
-
-
-def _window(paths: Paths, closed: Array, most_leaves: int, most_depth: int) -> Array:
-    """Where to stop. Nodes with more rows are opened first, while there is room."""
-    summary = paths.summary
-    stop, n_ends, frontier = np.ones(len(closed), bool), 1, [(0.0, 0)]
-    while frontier:
-        node = heapq.heappop(frontier)[1]
-        more = summary.n_children[node] - 1
-        fits = node == 0 or (n_ends + more <= most_leaves and summary.depth[node] < most_depth)
-        if more > 0 and fits and not closed[node]:
-            stop[node], n_ends = False, n_ends + more
-            for child in paths.children(node):
-                heapq.heappush(frontier, (-summary.n_rows[child], child))
-    return stop
 
 
 def _wrapped(text: str) -> list[str]:
@@ -99,61 +74,47 @@ def _wrapped(text: str) -> list[str]:
     return [shortened(line, _WIDEST_TEXT) for line in lines]
 
 
-def _shade(paths: Paths, node: int, low: float, high: float) -> str:
-    """The class's colour, stronger with its proportion; or one colour, stronger with the mean."""
-    value = paths.summary.values_at(node)
-    if paths.model.is_classifier:
-        answer, least = paths.answers[node], 1 / len(value)
-        if cutoff := paths.model.decision.cutoff:
-            least = cutoff.threshold if answer == cutoff.positive else 1 - cutoff.threshold
-        base, strength = colour(answer), max(paths.probability(node) - least, 0) / (1 - least or 1)
-    else:
-        base, strength = BLUE, (value[0] - low) / ((high - low) or 1)
-    red, green, blue = 1 - (1 - np.array(to_rgb(base))) * (0.08 + 0.47 * strength)
-    return to_hex((red, green, blue))
+def _notes(paths: Paths, shown: ShownNode, names: list[str]) -> list[str]:
+    """The node's figure, and for an end its prediction or what lies beyond it."""
+
+    def short(label: int) -> str:
+        return shortened(spoken(names[label], paths.model.target.name), 150, SIZES[1])
+
+    subject = "mean" if shown.label is None else f"{short(shown.label)}:"
+    weighted = " (weighted)" if paths.is_weighted else ""
+    notes = [f"{subject} {shown.figure}{weighted} · {shown.rows}"]
+    if shown.hidden_leaves:
+        notes.append(f"{plural(shown.hidden_leaves, 'leaf', 'leaves')} further on")
+    elif shown.is_end and paths.model.positive is not None:
+        notes.append(f"predicts {short(paths.answers[shown.node])}")
+    if shown.hidden_branches:
+        notes.append(f"{plural(shown.hidden_branches, 'small branch', 'small branches')} not drawn")
+    return notes
 
 
 def boxes_of(
-    paths: Paths,
-    names: list[str],
-    fold: bool = False,
-    most_leaves: int = MOST_LEAVES,
-    most_depth: int = MOST_DEPTH,
+    paths: Paths, names: list[str], most_leaves: int = MOST_LEAVES, most_depth: int = MOST_DEPTH
 ) -> list[Box]:
-    """`fold` closes the splits whose sides all predict the same."""
-    summary, (n_leaves, alike) = paths.summary, _from_below(paths)
-    stop = _window(paths, alike & fold, most_leaves, most_depth)
-    visits = list(paths.walk(stop))
-    if summary.n_children[0] > most_leaves:  # a root with very many branches shows its largest
-        largest = sorted(visits, key=lambda visit: -summary.n_rows[visit[0]])[: most_leaves + 1]
-        visits = sorted(largest, key=lambda visit: visit[0])
-    means = summary.values_at([node for node, _ in visits])[:, 0]
-    short_names, boxes = [shortened(name, 130, SIZES[1]) for name in names], []
-    for node, conditions in visits:
-        answer = paths.prediction(node, short_names)
-        if names:
-            proportion = percent(paths.probability(node))
-            answer += f" ({proportion})" if answer[-1].isdigit() else f" {proportion}"
-        lines = _wrapped(paths.step(node, conditions, _CATEGORIES_NAMED))
-        lines.append(f"{answer} · {percent(summary.n_rows[node] / summary.n_rows[0])} of rows")
-        hides = bool(stop[node] and summary.n_children[node] and not (fold and alike[node]))
-        if hides:
-            lines.append(f"{plural(n_leaves[node], 'leaf', 'leaves')} further on")
-        elif node == 0 and summary.n_children[0] > most_leaves:
-            lines.insert(1, f"(largest {most_leaves} of {summary.n_children[0]:,} branches)")
-        fill, condition = (
-            _shade(paths, node, means.min(), means.max()),
-            paths.step(node, conditions, 30),
+    return [
+        Box(
+            node=shown.node,
+            parent=shown.parent,
+            depth=shown.depth,
+            heading=_wrapped(paths.step(shown.node, shown.conditions, _CATEGORIES_NAMED)),
+            condition=paths.step(shown.node, shown.conditions, 30),
+            notes=_notes(paths, shown, names),
+            fill=shown.fill,
+            is_end=shown.is_end,
+            hides=shown.hidden_leaves > 0,
         )
-        parent, depth = int(summary.parent[node]), int(summary.depth[node])
-        boxes.append(Box(node, parent, depth, lines, condition, fill, bool(stop[node]), hides))
-    return boxes
+        for shown in shown_nodes(paths, most_leaves, most_depth)
+    ]
 
 
 def dot_nodes(paths: Paths, names: list[str]) -> list[DotNode]:
     """Graphviz lays a tree out itself, so it gets far more of it, with conditions in full."""
     return [
-        DotNode(box.node, box.parent, [box.condition, *box.lines[-1 - box.hides :]], box.fill)
+        DotNode(box.node, box.parent, [box.condition, *box.notes], box.fill)
         for box in boxes_of(paths, names, most_leaves=1000, most_depth=100)
     ]
 
@@ -182,10 +143,7 @@ def lay_out(boxes: list[Box], title: str) -> Picture:
         if own := children.get(box.node):
             box.y, edge = (own[0].y + own[-1].y) / 2, box.x + box.width
             bend = edge + _GAP_ACROSS / 2
-            links += [
-                (one.node, [(edge, box.y), (bend, box.y), (bend, one.y), (one.x, one.y)])
-                for one in own
-            ]
+            links += [[(edge, box.y), (bend, box.y), (bend, one.y), (one.x, one.y)] for one in own]
         children.setdefault(box.parent, []).append(box)
     width = max(starts[-1] - _GAP_ACROSS + _MARGIN, 380)
     return Picture(

@@ -15,9 +15,7 @@ def as_figure(picture: Picture) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, picture.width), ylim=(picture.height, 0))
     axes.set_axis_off()
     axes.text(10, 22, picture.title, size=14)
-    axes.add_collection(
-        LineCollection([corners for _, corners in picture.links], colors=GREY, linewidths=1)
-    )
+    axes.add_collection(LineCollection(picture.links, colors=GREY, linewidths=1))
     shapes = [
         FancyBboxPatch(
             (box.x, box.y - box.height / 2),
@@ -38,7 +36,6 @@ def as_figure(picture: Picture) -> Figure:
     return figure
 
 
-def as_svg(picture: Picture, alone: bool = True) -> str:
-    """Its text stays text, so it can be searched, and the page can mark a path in it."""
-    svg = render("tree.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY, alone=alone)
-    return with_glyphs(svg) if alone else svg
+def as_svg(picture: Picture) -> str:
+    """Its text stays text, so it can be searched."""
+    return with_glyphs(render("tree.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY))

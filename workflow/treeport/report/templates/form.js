@@ -1,67 +1,98 @@
-"use strict";
+// "Try a row": shows the model's answer for the fields, and the row's path through the tree.
 
-// A field as the model sees it: a number, a category's code, seconds since 1970, or null if it is empty.
-function valueOf(field) {
-  if (field.value === "") return null;
-  const isDate = field.type.startsWith("date");
-  return isDate ? field.valueAsNumber / 1000 : Number(field.value);
+const MOST_CLASSES = 5;
+
+function element(tag, content, properties = {}) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...[content].flat());
+  return made;
 }
 
-function lookUp({ column, usual, others }, row) {
-  return others.find(([value]) => value === row[column])?.[1] ?? usual;
+// Never 0% or 100% unless it is exactly that.
+function percent(proportion) {
+  if (proportion > 0 && proportion < 0.0005) return "<0.1%";
+  if (proportion > 0.9995 && proportion < 1 - EQUAL) return ">99.9%";
+  return `${Number((100 * proportion).toFixed(1))}%`;
 }
 
-function branchOf(node, row) {
-  if (row[node.column] === null) return lookUp(node.if_missing, row);
-  return node.by_category ? lookUp(node.by_category, row) : Number(row[node.column] > node.threshold);
+function numberData(value, digits) {
+  const options = Math.abs(value) >= 10 ** (digits - 1) ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: digits };
+  return element("data", value.toLocaleString("en", options), { value });
 }
 
-function pathOf(row, nodes) {
-  const path = [0];
-  for (let node = nodes[0]; "child" in node; node = nodes[path.at(-1)]) {
-    path.push(node.child + branchOf(node, row));
+// Of the most probable classes. The predicted one is always among them.
+function probabilityItems({ outputs, answer }, classes) {
+  const ranked = [...outputs.keys()].sort((a, b) => outputs[b] - outputs[a]);
+  const shown = ranked.filter((label, rank) => rank < MOST_CLASSES || label === answer);
+  if (classes.length === 2) shown.sort();
+  return shown.map((label) => {
+    const bar = element("span", [], { className: "bar" });
+    bar.style.setProperty("--strength", outputs[label]);
+    const figure = element("data", percent(outputs[label]), { value: outputs[label] });
+    return element("li", [element("span", classes[label]), bar, figure], { className: label === answer ? "chosen" : "" });
+  });
+}
+
+// The step's condition if that is true of the row, and otherwise the row's own value.
+function stepText({ text, like, least, most, of_missing }, field, filledWith) {
+  const { value, name } = field;
+  if (filledWith) return `${name} is missing (filled with ${filledWith.text})`;
+  const holds = Number.isNaN(value) ? of_missing : least <= value && value <= most;
+  return holds ? text : `${name} is ${field.text} (treated like ${like})`;
+}
+
+async function setUpForm(form) {
+  const script = JSON.parse(form.querySelector("script").textContent);
+  const { classes, digits, guide } = script;
+  const fields = new Map([...form.querySelectorAll("[data-column]")].map((one) => [Number(one.dataset.column), new Field(one)]));
+  const part = (name) => form.querySelector(`.try-${name}`);
+  const model = await unpackModel(script.model);
+  const tree = guide?.model ? await unpackModel(guide.model) : model;
+  const steps = guide && (await unpack(guide.steps).json());
+  const view = treeViews.get(form.dataset.guide);
+  const answerOf = ({ answer }) => (classes.length ? classes[answer] : numberData(answer, digits));
+
+  function showAnswer(row) {
+    const found = predict(model, row);
+    part("answer").replaceChildren(answerOf(found));
+    part("classes")?.replaceChildren(...probabilityItems(found, classes));
+    part("range")?.replaceChildren(numberData(found.range[0], digits), " to ", numberData(found.range[1], digits));
   }
-  return path;
-}
 
-function setUpForm(tree, form) {
-  const nodes = JSON.parse(form.querySelector("script").textContent);
-  const fields = [...form.querySelectorAll("[data-column]")];
+  function showPath(row) {
+    const path = pathOf(tree.trees, 0, featuresOf(tree, row));
+    const worded = path.filter((node) => node in steps).map((node) => steps[node]);
+    // A later step on a column says all that an earlier one did.
+    const lastOnColumn = new Map(worded.map(({ column, statement }) => [column, statement]));
+    const texts = [...lastOnColumn].map(([column, one]) => stepText(one, fields.get(column), standIn(tree, row, column)));
+    if (worded.length < path.length - 1) texts.push("and further steps, which rules.txt lists");
+    part("path").replaceChildren(...texts.map((text) => element("li", text)));
+    part("tree-answer")?.replaceChildren(answerOf(predict(tree, row)));
+    return path;
+  }
 
   function update() {
-    const row = Object.fromEntries(fields.map((field) => [field.dataset.column, valueOf(field)]));
-    const path = pathOf(row, nodes);
-    const steps = path.slice(1).map((node, depth) => {
-      const item = document.createElement("li");
-      const { column, is_filled } = nodes[path[depth]];
-      const how = is_filled ? " (filled in)" : " (left empty)";
-      item.textContent = nodes[node].step + (row[column] === null ? how : "");
-      return item;
-    });
-    form.querySelector(".path").replaceChildren(...steps);
-    form.querySelector("output").textContent = nodes[path.at(-1)].answer;
-    form.querySelector(".detail").textContent = `(${nodes[path.at(-1)].detail})`;
-    for (const shape of tree.querySelectorAll("[data-node]")) {
-      shape.classList.toggle("on", path.includes(Number(shape.dataset.node)));
+    const faulty = [...fields.values()].filter((field) => !field.check());
+    part("result").classList.toggle("faulty", faulty.length > 0);
+    if (faulty.length) {
+      part("answer").replaceChildren(`Check ${faulty.map((field) => field.name).join(", ")}`);
+      view?.light([]);
+      return;
     }
+    const row = [];
+    for (const [column, field] of fields) row[column] = field.value;
+    showAnswer(row);
+    const path = guide ? showPath(row) : [];
+    view?.light(path);
   }
 
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => event.preventDefault());
+  // These change a field after the event, or drop a key, and fire no input event.
+  for (const type of ["reset", "beforeinput", "keyup"]) form.addEventListener(type, () => setTimeout(update));
+  addEventListener("pageshow", () => setTimeout(update)); // Back refills the fields
   update();
+  form.hidden = false;
 }
 
-for (const tree of document.querySelectorAll(".tree")) {
-  const [whole, folded] = tree.querySelectorAll(".picture");
-  const fold = tree.querySelector(".fold input");
-  fold?.addEventListener("change", () => {
-    whole.hidden = fold.checked;
-    folded.hidden = !fold.checked;
-  });
-  const form = tree.querySelector("form");
-  if (form) setUpForm(tree, form);
-}
-
-addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
-});
+for (const form of document.querySelectorAll("form.try")) setUpForm(form);
