@@ -1,7 +1,9 @@
 """A loaded model is a fitted scikit-learn estimator on raw rows."""
 
 import pickle
+import sqlite3
 import warnings
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -37,6 +39,10 @@ def test_scorers_take_the_right_class_whatever_its_spelling(tmp_path, labels):
     assert np.array_equal(probabilities, found[[f"p_{label}" for label in model.classes_]])
     total = model.shap_values(ROWS).sum(axis=1) + model.expected_value_
     assert total == pytest.approx(probabilities)
+    with closing(sqlite3.connect(":memory:")) as database:
+        ROWS.to_sql("data", database)
+        by_sql = [row[0] for row in database.execute(model.to_sql())]
+    assert list(map(str, by_sql)) == list(map(str, model.predict(ROWS)))
 
 
 def test_inspection_takes_raw_rows_without_warning_of_its_own_changes(tree):

@@ -1,9 +1,11 @@
 """plot, rules, explain, to_sql and save, on estimators and on loaded models."""
 
 import io
+import sqlite3
 import subprocess
 import sys
 import warnings
+from contextlib import closing
 
 import matplotlib
 import numpy as np
@@ -111,11 +113,21 @@ def test_an_estimator_fitted_on_an_array_takes_one_when_loaded(tmp_path):
 def test_what_a_file_could_not_reproduce_is_refused(cells, y, message, tmp_path):
     X = pd.DataFrame({"x": list(cells)})
     model = TreeClassifier().fit(X, y)
-    for export in (lambda: model.save(tmp_path / "model.npz"),):
+    for export in (model.to_sql, lambda: model.save(tmp_path / "model.npz")):
         with pytest.raises(InputError, match=message):
             export()
     assert not (tmp_path / "model.npz").exists()
     assert model.explain(X)["prediction"].tolist() == y
+
+
+def test_the_query_predicts_as_the_estimator_does(trained):
+    model, X = trained
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("people", database, index_label="key")
+        found = pd.read_sql(model.to_sql(table="people", id="key"), database, index_col="key")
+    assert found["prediction"][X.index].tolist() == pytest.approx(model.predict(X).tolist())
+    if isinstance(model, TreeClassifier | TreeRegressor):
+        assert found["rule"].value_counts().to_dict() == model.rules()["rows"].to_dict()
 
 
 def test_explain_lines_up_with_the_rows(trained):
@@ -226,7 +238,7 @@ def test_a_shap_explanation_has_each_of_many_classes():
 
 def test_an_unfitted_estimator_says_so():
     model = ForestClassifier()
-    for method in (model.plot, model.rules, lambda: model.explain([[1]])):
+    for method in (model.plot, model.rules, model.to_sql, lambda: model.explain([[1]])):
         with pytest.raises(NotFittedError):
             method()
 

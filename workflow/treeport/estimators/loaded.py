@@ -97,25 +97,25 @@ class LoadedModel(Model, ModelMethods):
 
     @property
     def _labels(self) -> Array | None:
-        return super().classes_ if self.is_classifier else None
+        return self.labels if self.is_classifier else None
 
     @property
     def _class_order(self) -> Array:
         """scikit-learn's scores take classes to be in numpy's order, where Yes comes before no."""
-        return np.argsort(super().classes_, kind="stable")
+        return np.argsort(self.labels, kind="stable")
 
     @property
     def classes_(self) -> Array:
         if not self.is_classifier:
             raise AttributeError("A regression model has no classes.")
-        return super().classes_[self._class_order]
+        return self.labels[self._class_order]
 
     @property
     def _threads(self) -> int:
         return usable_cores()
 
     def _as_model(self) -> Model:
-        return Model(**vars(self))
+        return self
 
     def _values_of(self, rows: Table) -> Values:
         is_file = isinstance(rows, str | Path)

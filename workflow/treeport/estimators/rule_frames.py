@@ -8,6 +8,7 @@ import pandas as pd
 from treeport.errors import InputError
 from treeport.estimators.explaining import answer_columns
 from treeport.explain.conditions import Paths
+from treeport.explain.rules import rule_numbers
 from treeport.models.ensemble import Ensemble
 from treeport.models.model import Model
 from treeport.scores.decision import MOST_PROBABLE
@@ -27,8 +28,8 @@ def _answers(model: Model, labels: Array | None, values: Array) -> dict[str, Arr
 
 def _rules_of_tree(model: Model, labels: Array | None) -> pd.DataFrame:
     paths = Paths(model)
-    n_rows = paths.summary.n_rows
-    leaves = sorted(paths.leaves(), key=lambda leaf: -n_rows[leaf[0]])
+    n_rows, numbers = paths.summary.n_rows, rule_numbers(paths)
+    leaves = sorted(paths.leaves(), key=lambda leaf: numbers[leaf[0]])
     nodes = np.array([node for node, _ in leaves])
     columns = {
         "condition": [paths.rule(conditions) for _, conditions in leaves],

@@ -81,8 +81,8 @@ class Model:
         return self.cleaning.inputs
 
     @property
-    def classes_(self) -> Array:
-        """The user's labels: numbers or booleans if they all are, and otherwise text."""
+    def labels(self) -> Array:
+        """Each output's class: numbers or booleans if they all are, and otherwise text."""
         keys = list(map(value_key, self.target.levels))
         if self.target.kind == BOOLEAN and keys == ["false", "true"]:
             return np.array([False, True])

@@ -71,7 +71,7 @@ def calibrated(steps: Steps, model: Model, how: Calibration, outputs: Sequence[s
 
 
 def _labels(model: Model) -> list[str]:
-    labels = model.classes_.tolist()
+    labels = model.labels.tolist()
     if all(type(label) in (int, float) for label in labels):
         return list(map(repr, labels))
     return list(map(sql_text, model.target.levels))
