@@ -172,6 +172,13 @@ def test_numbers_of_any_size(tmp_path, scale):
     assert len(shifts(model, table.assign(x=table["x"].max()))) == 1
 
 
+def test_a_few_infinities_among_ordinary_numbers(tmp_path):
+    x = np.where(np.arange(200) % 6, np.linspace(-9, 9, 200), np.inf)
+    table = pd.DataFrame({"x": x, "y": np.arange(200) % 5})
+    save(fitted(tmp_path, table, "y", **SMALL)[0], tmp_path / "model.npz")
+    assert shifts(treeport.load(tmp_path / "model.npz"), table) == []
+
+
 @pytest.mark.parametrize(
     "damage",
     [

@@ -116,7 +116,8 @@ def _run_length(events: Array) -> float:
 
 def _rounded(value: float, spread: float, rounding: str) -> float:
     """To two digits, or to as many as it takes to tell the column's values apart."""
-    scale = Decimal(min(abs(value), spread or math.inf))
+    # A value far beyond the spread, as infinity is, has no digits that fine.
+    scale = Decimal(max(min(abs(value), spread or math.inf), math.ulp(value)))
     rounded = Decimal(repr(value)).quantize(Decimal(1).scaleb(scale.adjusted() - 1), rounding)
     return min(max(float(rounded), -LARGEST), LARGEST)
 
