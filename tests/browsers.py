@@ -13,7 +13,7 @@ import pytest
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
-_KEY_CODES = {"Backspace": "\ue003", "Tab": "\ue004", "Enter": "\ue007"}
+_KEY_CODES = {"Backspace": "\ue003", "Tab": "\ue004", "Enter": "\ue007", "ArrowRight": "\ue014"}
 
 
 class Chromium:

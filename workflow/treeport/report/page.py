@@ -66,10 +66,8 @@ def page(
 ) -> str:
     """`files` are the run's other results, by their paths from the page."""
     profile, classes = dataset.profile, class_names(metrics.classes, config["labels"])
-    shown, opening = (
-        spoken_classes(classes, profile.shown_classes, metrics.target),
-        answer(metrics, classes),
-    )
+    shown = spoken_classes(classes, profile.shown_classes, metrics.target)
+    opening = answer(metrics, classes)
     own, tree = sections[opening.model], readable_model(metrics)
     top_columns = [curve.column.name for curve in own.explanation.dependence]
     trees = {
