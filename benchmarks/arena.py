@@ -75,7 +75,7 @@ def measure(contender: Contender, table: Table, scratch: Path) -> tuple[float, f
 
 def _compare(title: str, entries: list[Any], scratch: Path) -> None:
     heading(title, "Table", "CatBoost's loss", "boost", "forest", "CatBoost's time", "boost's time")
-    treeport.BoostRegressor(2).fit([[0], [1]], [0, 1]).predict([[0]])  # compiling is not timed
+    measure(boost, load(*entries[0]), scratch)  # so that compiling is not timed
     measured = []
     for table in (load(*entry) for entry in entries):
         found = [measure(one, table, scratch) for one in (catboost, boost, forest)]
