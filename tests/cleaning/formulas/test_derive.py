@@ -26,6 +26,7 @@ AT_RANDOM = {"independent": True}
 def cells_of(folder, cells, text, **clean):
     """A formula's cells for a column named `a`."""
     frame = pd.DataFrame({"a": cells * 20, "y": np.arange(20 * len(cells)) // len(cells) % 2})
+    frame["other"] = np.arange(len(frame)) % 7  # so that something is left to learn from
     config = config_for(
         folder, frame, "y", clean={"derive": {"new": text}, **clean}, split=AT_RANDOM
     )

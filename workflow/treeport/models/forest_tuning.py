@@ -14,8 +14,9 @@ from treeport.scores.metrics import unit_of
 from treeport.trees.compiled import Array
 
 _MOST_ROWS = 12_000
-_VOTES = 20_000  # rows times trees in a small forest
-_FEWEST_TREES, _MOST_TREES = 9, 24
+# A small forest has enough trees for this many rows in all, unless their cells would be too many.
+_ROWS_IN_ALL, _CELLS_IN_ALL = 40_000, 1_500_000
+_FEWEST_TREES, _MOST_TREES = 9, 48
 _FOLDS = 3
 
 
@@ -47,7 +48,8 @@ def large_forests_error(
         truth = truth == np.arange(training.n_classes)
     else:
         unit = unit_of(truth)
-    n_trees = int(np.clip(_VOTES // len(truth), _FEWEST_TREES, _MOST_TREES))
+    n_trees = min(_ROWS_IN_ALL // len(truth), _CELLS_IN_ALL // training.X.size, _MOST_TREES)
+    n_trees = max(n_trees, _FEWEST_TREES)
     products = np.ones(truth.shape)
     for half in (1, 2):
         small = settings._replace(seed=(settings.seed + half) % 2**32, n_estimators=n_trees)
