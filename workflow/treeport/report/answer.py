@@ -127,7 +127,7 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
             f"Always predicting the mean, {number(float(baseline.guess), 3)}, is off by "
             f"{number(baseline.test['mae'].value, 3)}.",
         )
-    right = f"It is right for {_per_100(model.test['accuracy'].value)} of 100 rows."
+    right = f"The model is right for {_per_100(model.test['accuracy'].value)} of 100 rows."
     guessing = (
         f"Always predicting {class_title(metrics, classes, baseline.guess)} is right for "
         f"{_per_100(baseline.test['accuracy'].value)}."
