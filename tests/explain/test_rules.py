@@ -63,3 +63,13 @@ def test_rules_count_real_rows_and_call_a_weighted_figure_weighted(tmp_path):
     text = rules_text(*fitted(tmp_path, frame, params=params, weight="w"))
     counts = re.findall(r"right \(weighted\), (\d+) where churn is left", text)
     assert sum(map(int, counts)) == (frame["churn"] == "left").sum()
+
+
+def test_a_value_that_never_reaches_a_threshold_does_not_lengthen_it(tmp_path):
+    """Midway between 0.45 and 0.48 is 0.46499999999999997, and 0.465 is in the other branch."""
+    frame = repeated([0.45, 0.48, 0.465, 0.45, 0.48], "abccc").assign(side=list("llrrr") * 12)
+    assert rules_of(tmp_path, frame, clean={"keep": ["side"]}) == {
+        "side is l and x ≤ 0.465",
+        "side is l and x > 0.465",
+        "side is r",
+    }

@@ -49,8 +49,7 @@ def shap_explanation(model: Model, values: Values, threads: int) -> Any:
     # shap's plots take one output. Of two classes, that is the positive one.
     shown: int | slice = slice(None)
     if len(levels) <= 2:
-        positive = model.origin.positive if model.origin else None
-        shown = max(len(levels) - 1, 0) if positive is None else positive
+        shown = model.positive or 0
     # A new category has a huge code, which would stretch shap's axes and colour scales.
     data = np.minimum(values[:, used], [len(column.levels) or np.inf for column in columns])
     expected = model.ensemble.expected_value()

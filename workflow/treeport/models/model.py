@@ -23,6 +23,7 @@ from treeport.table.names import as_number, find_column, value_key
 from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import MISSING_LEFT, MISSING_RIGHT, Trees
+from treeport.trees.predict import find_leaves
 
 USUAL_DIGITS = 6
 
@@ -138,16 +139,28 @@ class Model:
         return np.bincount(self.cleaning.sources, by_feature, len(self.cleaning.columns))
 
 
+def _rounding_moves_a_row(tree: Trees, X: Array, feature: int, tests: Array, digits: int) -> bool:
+    nodes, thresholds = tree.nodes.copy(), tree.nodes["threshold"][tests]
+    written = [float(f"{threshold:.{digits}g}") for threshold in thresholds]
+    nodes["threshold"][tests] = written
+    before, after = (np.searchsorted(np.sort(one), X[:, feature]) for one in (thresholds, written))
+    # A value between a threshold and its rounding matters only if its row reaches that test.
+    between = X[before != after]
+    if not len(between):
+        return False
+    rounded = Trees.of(
+        nodes, tree.values, tree.classes, tree.routes, tree.tree_outputs, tree.n_outputs
+    )
+    return not np.array_equal(find_leaves(rounded, between), find_leaves(tree, between))
+
+
 def threshold_digits(tree: Trees, X: Array) -> dict[int, int]:
     """For each feature that is tested: the digits that its thresholds need to part X truly."""
-    tests = tree.nodes[np.isin(tree.nodes["kind"], (MISSING_LEFT, MISSING_RIGHT))]
+    is_test = np.isin(tree.nodes["kind"], (MISSING_LEFT, MISSING_RIGHT))
     needed = {}
-    for feature in np.unique(tests["column"]).tolist():
-        values, thresholds = np.sort(X[:, feature]), tests["threshold"][tests["column"] == feature]
-        sides = np.searchsorted(values, thresholds, "right")
-        for digits in range(USUAL_DIGITS, 18):
-            written = [float(f"{threshold:.{digits}g}") for threshold in thresholds]
-            if np.array_equal(np.searchsorted(values, written, "right"), sides):
-                break
+    for feature in np.unique(tree.nodes["column"][is_test]).tolist():
+        tests, digits = is_test & (tree.nodes["column"] == feature), USUAL_DIGITS
+        while _rounding_moves_a_row(tree, X, feature, tests, digits):  # 17 digits are exact
+            digits += 1
         needed[feature] = digits
     return needed
