@@ -88,14 +88,14 @@ class Firefox:
 
 
 @contextmanager
-def chromium(**options):
+def chromium():
     if not CHROMIUM:
         pytest.skip("chromium is not on the PATH")
     playwright = pytest.importorskip("playwright.sync_api")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
-        yield Chromium(browser.new_page(offline=True, **options))
+        yield Chromium(browser.new_page(offline=True))
         browser.close()
 
 

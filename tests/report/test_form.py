@@ -83,13 +83,14 @@ RANGES = Ranges(
 )
 
 
-def write_page(path, model, dataset):
+def write_page(path, model, dataset, recommended="m"):
     classes, is_tree = list(model.target.levels), model.kind.is_single_tree
     form = form_for({"m": model}, "m", "m" if is_tree else None, classes, dataset.values)
     trees = {"m": tree_view("m", Paths(model), classes)} if is_tree else {}
     values = {"metrics": {"target": model.target.name}, "classes": classes, "trees": trees}
     path.write_text(
-        _environment().from_string(PAGE).render(values, form=form, answer={"model": "m"}), "utf-8"
+        _environment().from_string(PAGE).render(values, form=form, answer={"model": recommended}),
+        "utf-8",
     )
     return path
 
@@ -168,6 +169,15 @@ def test_the_form_agrees_with_predict(tmp_path, browser, model_page, name):
         assert written == pytest.approx(numbers[:, 0], rel=1e-3)
     if model.kind.is_single_tree:  # and tests/explain checks that those reasons are true
         assert [one["because"] for one in shown] == expected["because"].tolist()
+
+
+def test_the_form_asks_only_what_the_model_uses_and_the_strongest_first(tmp_path):
+    frame = pd.DataFrame({"idle": list("pq") * 40, "weak": [0, 0, 1, 1] * 20})
+    frame["strong"] = np.repeat([0, 1], 40)
+    frame["y"] = np.where(frame["strong"] & (frame["weak"] | (frame.index >= 60)), "a", "b")
+    model, dataset = fitted(tmp_path, frame, "y", params={"max_depth": 2})
+    form = form_for({"m": model}, "m", "m", ["a", "b"], dataset.values)
+    assert [field.column.name for field in form.fields] == ["strong", "weak"]
 
 
 def test_the_form_starts_from_typical_values(browser, model_page):
@@ -295,3 +305,6 @@ def test_the_tree_answers_where_the_recommended_model_is_too_large(tmp_path, mon
     assert offered("forest", None) == [("forest", None), None]
     monkeypatch.setattr(form_module, "MOST_PAGE_BYTES", 5000)
     assert offered("forest", "stump") == [("stump", "stump")]
+    for recommended in ("m", "forest"):
+        html = write_page(tmp_path / "page.html", stump, dataset, recommended).read_text("utf-8")
+        assert ("the tree m answers here" in html) == (recommended == "forest")

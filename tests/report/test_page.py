@@ -1,13 +1,11 @@
 """The page in a real browser."""
 
-import shutil
-
 import pandas as pd
 import pytest
 
+from browsers import CHROMIUM
 from running import run, set_up
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = [
     pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH"),
     pytest.mark.filterwarnings("ignore:The frame has"),

@@ -117,9 +117,9 @@ def _missing_codes(model: Model, column: Column) -> list[float]:
 
 
 def form_fields(model: Model, places: set[int], training: Values) -> list[Field]:
-    """Each starts from its own column's typical value, so together they are nobody's row."""
-    fields = []
-    for place in sorted(places):
+    """The most important first. Each starts from its own column's typical value, not a row's."""
+    importance, fields = model.impurity_importance(entropy=False), []
+    for place in sorted(places, key=lambda place: (-importance[place], place)):
         column, values = model.cleaning.columns[place], training[:, place]
         control = _control(column, values)
         start, note = _written(control, _typical(column, values)), _note(model, column, control)
