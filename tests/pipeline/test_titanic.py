@@ -100,7 +100,8 @@ def test_pictures_have_content_and_trees_use_the_users_words(results):
     for name in ("tree.svg", "tree.dot"):
         text = (results / "models/cart" / name).read_text(encoding="utf-8")
         assert "Sex is male" in text
-        assert "Unsurvived 82%" in text
+        assert "Survived: 18% · 78 of 423 rows" in text
+        assert "predicts Unsurvived" in text
 
 
 def test_a_kaggle_submission(titanic, tmp_path):

@@ -14,7 +14,7 @@ from treeport.report.form_fields import IfEmpty, stand_ins
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, Trees
 
-_TREES_IN_A_SAMPLE = 8
+_NODES_IN_A_SAMPLE = 50_000  # fewer pack worse than the whole
 
 
 class Threshold(Struct):
@@ -76,7 +76,7 @@ def _packed_trees(trees: Trees) -> dict[str, tuple[str, str]]:
 
 def estimated_size(trees: Trees) -> float:
     """In the page, judged by the first trees. Packing a large forest whole takes a while."""
-    sample = trees.part(0, min(trees.n_trees, _TREES_IN_A_SAMPLE))
+    sample = trees.part(0, int(np.searchsorted(trees.starts[:-1, 0], _NODES_IN_A_SAMPLE)))
     size = sum(len(text) for _, text in _packed_trees(sample).values())
     return size * len(trees.nodes) / len(sample.nodes)
 
