@@ -1,14 +1,24 @@
 """A whole run with a test table, weights and subgroups."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from running import QUICK, metrics_in, run, set_up
 from tables import customers
+from treeport.models.storage import open_model, save
 
 
 def table(n_rows, seed):
     frame = customers(n_rows, seed).replace("team", "=<b>team")
     return frame.assign(w=1 + frame.index % 3, key=frame.index + 1000 * seed)
+
+
+def learned(path):
+    """A model's bytes, without the test scores that it carries."""
+    copy = path.parents[3] / "learned.npz"
+    save(replace(open_model(path), tested=None), copy)
+    return copy.read_bytes()
 
 
 def test_the_test_table_is_an_input_like_any_other(tmp_path):
@@ -27,10 +37,10 @@ def test_the_test_table_is_an_input_like_any_other(tmp_path):
     assert "plan = =&lt;b&gt;team" in (results / "report.html").read_text()
     run(tmp_path, "treeport", "verify")
 
-    model = (results / "models/forest/model.npz").read_bytes()
+    model = learned(results / "models/forest/model.npz")
     pd.concat([table(60, 2), table(200, 0)[:9]]).to_csv(tmp_path / "later.csv", index=False)
     assert "other data (`test`)" in run(tmp_path, "treeport", "verify", fails=True)
     run(tmp_path, "treeport", "run")
     metrics = metrics_in(results)
     assert (metrics["rows"]["test"], metrics["split"]["test"]["copies"]) == (60, 9)
-    assert (results / "models/forest/model.npz").read_bytes() == model
+    assert learned(results / "models/forest/model.npz") == model
