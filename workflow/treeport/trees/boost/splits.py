@@ -126,7 +126,7 @@ def _gather_categories(sums: Array, own: Own) -> int:
         )
         n_present += np.uint64(sums[2 * place + 1] != h)
         g, h = sums[2 * place], sums[2 * place + 1]
-    return np.int64(n_present)
+    return int(np.int64(n_present))
 
 
 @inline
@@ -160,8 +160,8 @@ def _sort_categories(n_present: int, own: Own) -> None:
         own.order[np.uint64(rank)] = i
     g = h = np.int64(0)
     for rank in range(n_present):
-        i = np.uint64(own.order[rank])
-        g, h = g + own.alone[0, i], h + own.alone[1, i]
+        at = np.uint64(own.order[rank])
+        g, h = g + own.alone[0, at], h + own.alone[1, at]
         own.in_order[2 * rank], own.in_order[2 * rank + 1] = g, h
 
 
