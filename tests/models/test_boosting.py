@@ -220,6 +220,20 @@ def test_pure_noise_gives_the_base_rate(seed):
     assert max(curve["rounds"][-1] for curve in model.learning_curves_) < 60
 
 
+@pytest.mark.parametrize("n_levels", [2, 31, 32, 33, 200])
+def test_many_categories_part_where_their_sorted_means_part_best(n_levels):
+    rng = np.random.default_rng(n_levels)
+    means, codes = rng.normal(size=n_levels), np.tile(np.arange(n_levels), 30)
+    ordered = np.sort(means)
+    errors = [
+        ordered[:n].var() * n + ordered[n:].var() * (n_levels - n) for n in range(1, n_levels)
+    ]
+    is_high = means > ordered[np.argmin(errors)]
+    model = BoostRegressor(1, learning_rate=1, max_leaf_nodes=2, categorical_features=[0])
+    found = model.fit(codes[:, None], means[codes]).predict(np.arange(n_levels)[:, None])
+    assert found == pytest.approx(np.where(is_high, means[is_high].mean(), means[~is_high].mean()))
+
+
 def test_twenty_rows_a_hundred_classes_and_thousands_of_categories():
     x = np.arange(20.0)[:, None]
     assert BoostClassifier(random_state=0).fit(x, x[:, 0] > 9).score(x, x[:, 0] > 9) == 1
