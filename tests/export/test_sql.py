@@ -221,6 +221,30 @@ def test_a_model_too_large_for_an_engine_is_refused(model_of, monkeypatch, limit
         to_sql(model_of("forest"), "tsql")
 
 
+def test_a_wide_table_is_read_in_batches(tmp_path, monkeypatch):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 20)).round(3)).add_prefix("x")
+    model = fitted(tmp_path, frame.assign(y=frame.sum(axis=1) > 0), "y", **FOREST)[0]
+    monkeypatch.setitem(ENGINES, "sqlite", replace(ENGINES["sqlite"], most_columns=40))
+    rows = frame.astype(str)
+    rows.loc[0, "x1"] = rows.loc[1, "x19"] = "３"
+    result = run_model(model, rows)
+    assert "reading_batch_4" in to_sql(model)
+    assert result["unreadable"][:3].tolist() == ["x1", "x19", None]
+    assert result["prediction"][2:].tolist() == model.predict(frame[2:]).astype(str).tolist()
+
+
+def test_sqlite_takes_a_tree_as_deeply_nested_as_is_allowed():
+    nested = "1"
+    for _ in range(ENGINES["sqlite"].deepest_case):
+        nested = (
+            f"CASE WHEN x < 0 THEN 0 WHEN NOT x IN (7, -8) OR x IS NULL THEN {nested} ELSE 0 END"
+        )
+    query = (
+        f"WITH a AS (SELECT x FROM data), b AS MATERIALIZED (SELECT x, 1 + {nested} AS y FROM a)"
+    )
+    assert run_query("sqlite", f"{query} SELECT y FROM b", pd.DataFrame({"x": [1]}))["y"][0] == 2
+
+
 def test_the_command(model_of, tmp_path):
     model, output = model_of("boost"), tmp_path / "out.sql"
     save(model, tmp_path / "model.npz")

@@ -19,6 +19,16 @@ def test_each_output_has_its_function(entry):
     assert callable(getattr(step_module(module), function))
 
 
+def test_an_ensembles_query_is_made_only_when_it_is_asked_for(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    models = {"a": {"kind": "cart"}, "b": {"kind": "forest"}}
+    plan = Plan(complete({"data": "later.csv", "target": "y", "models": models}), lambda: None)
+    queries = [path for path in plan.possible_artifacts() if path.endswith(".sql")]
+    assert queries == ["results/models/a/model.sql"]
+    (entry,) = (one for one in OUTPUTS if "model.sql" in one.files)
+    assert entry.applies_to(plan.models["b"])
+
+
 def test_kinds_name_only_outputs_that_exist():
     on_request = {entry.files[0] for entry in OUTPUTS if not entry.is_for_all_kinds}
     assert {name for kind in KINDS.values() for name in kind.files} <= on_request

@@ -18,7 +18,7 @@ from treeport.cleaning.formulas import dates, formula
 from treeport.cleaning.formulas.formula import Formula
 from treeport.cleaning.formulas.inputs import Input
 from treeport.cleaning.formulas.translate import FUNCTIONS, OTHER_NAMES
-from treeport.export.sql.writer import Unsupported
+from treeport.export.sql.engines import Unsupported
 from treeport.table.columns import Column
 from treeport.table.parser import Parser
 

@@ -22,6 +22,7 @@ class Output:
     caption: str
     for_classes: Callable[[int], bool] = _always  # given their number, which is 0 in a regression
     for_model: Callable[[ModelSpec], bool] = _always
+    unasked: Callable[[ModelSpec], bool] = _always  # other models get it when it is asked for
     is_per_model: bool = True  # if not, it is made once, from the records of all models
     is_for_all_kinds: bool = True  # if not, a kind gets it by naming its first file in `files`
     needs: str | None = None  # a key of the config, without which it is not made
@@ -162,8 +163,15 @@ OUTPUTS = [
         needs="subgroups",
     ),
     Output(
+        "texts.write_sql",
+        ("model.sql",),
+        ("model",),
+        "The model, with its cleaning, as one query for SQLite.",
+        unasked=lambda model: model.kind.is_single_tree,  # a forest's can have many megabytes
+    ),
+    Output(
         "texts.describe",
-        ("rules.txt", "model.sql", "root_splits.csv"),
+        ("rules.txt", "root_splits.csv"),
         ("dataset", "model", "fit"),
         "One rule for each leaf, with its coverage and accuracy on training and test rows.",
         is_for_all_kinds=False,

@@ -134,7 +134,8 @@ class Plan:
             path
             for entry in entries
             for name, model in self.models.items()
-            if entry.applies_to(model) and (entry.needs is None or self.config.get(entry.needs))
+            if entry.applies_to(model) and entry.unasked(model)
+            if entry.needs is None or self.config.get(entry.needs)
             for path in self.files_of(entry, name).values()
         ]
         return list(dict.fromkeys(paths))

@@ -99,8 +99,11 @@ def is_among(value: str, column: Column, levels: Collection[int], new: bool, mis
     outside = names.keys() - inside
     if not outside or not inside:
         test = f"{value} IS NOT NULL" if inside else "1 = 0"
-    elif len(outside) < len(inside) or (len(outside) == len(inside) and new):
-        test = f"NOT {value} IN {sql_list(names[code] for code in sorted(outside))}"
     else:
-        test = f"{value} IN {sql_list(names[code] for code in sorted(inside))}"
+        is_negated = len(outside) < len(inside) or (len(outside) == len(inside) and new)
+        listed = [names[code] for code in sorted(outside if is_negated else inside)]
+        if len(listed) == 1:
+            test = f"{value} {'<>' if is_negated else '='} {sql_text(listed[0])}"
+        else:
+            test = f"{'NOT ' if is_negated else ''}{value} IN {sql_list(listed)}"
     return f"{test} OR {value} IS NULL" if missing else test

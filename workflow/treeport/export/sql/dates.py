@@ -92,7 +92,9 @@ def read_duration(row: SqlSource, column: Column, text: str) -> str:
     value = row.let(
         f"{name} value", case([(f"{clock.seconds} IS NULL", short)], f"{total} + {clock.seconds}")
     )
-    row.give_up(name, f"{value} IS NULL AND {fits(text, '*[0-9]:[0-5][0-9]*')}")
+    # An engine writes an interval of whole days as 2 days, with no time.
+    may_be_one = fits(text, "*[0-9]:[0-5][0-9]*", "*[0-9] day*", "*[0-9] mon*", "*[0-9] year*")
+    row.give_up(name, f"{value} IS NULL AND {may_be_one}")
     return value
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from treeport.cleaning.formulas.text import letters_changed
+from treeport.errors import InputError
 
 Quote = Callable[[str], str]
 Spelling = str | Callable[..., str]
@@ -26,6 +27,10 @@ UNCASED = "\u05d0-\u05ea\u0621-\u064a\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac
 _PLAIN_LETTERS = f" -~À-Þà-įĹ-ňŌ-žЀ-џ{UNCASED}"
 
 
+class Unsupported(InputError):
+    """The engine cannot run this model."""
+
+
 @dataclass(frozen=True)
 class Engine:
     title: str
@@ -37,7 +42,7 @@ class Engine:
     has_decimal_literals: bool = True  # whether 0.1 is no float unless it is written 0.1e0
     # Some engines copy a step's expressions into each place that uses them, unless kept from it.
     materializes: bool = False
-    step_limit: int | None = None
+    step_limit: str = ""  # a LIMIT that leaves every row
     banned_in_names: str = ""
 
 
@@ -334,14 +339,14 @@ _TSQL: dict[str, Spelling] = {
     "as_double": "CAST({0} AS FLOAT)",
 }
 
-# By sqlglot's names. docs/sql.md has the limits, and where each comes from.
+# By sqlglot's names. docs/sql.md lists the limits.
 ENGINES = {
     "sqlite": Engine(
         "SQLite",
         _USUAL | _SQLITE,
         most_bytes=10**9,
         most_columns=2000,
-        deepest_case=14,  # the parser has a stack of 100 entries
+        deepest_case=13,  # the parser has a stack of 100 entries
         has_decimal_literals=False,
         materializes=True,
     ),
@@ -351,9 +356,17 @@ ENGINES = {
         _USUAL | _POSTGRES,
         most_columns=1600,
         has_decimal_literals=False,
-        materializes=True,
+        # A limit that the planner cannot see also cuts its estimate of the cost to a tenth at each
+        # step. That keeps it from compiling the query to machine code, which is very slow.
+        step_limit="(SELECT CAST(NULL AS BIGINT))",
     ),
-    "mysql": Engine("MySQL", _USUAL | _MYSQL, most_columns=2500, most_steps=60, step_limit=2**63),
+    "mysql": Engine(
+        "MySQL",
+        _USUAL | _MYSQL,
+        most_columns=1200,  # MariaDB fails to make much wider temporary tables
+        most_steps=60,
+        step_limit=str(2**63),
+    ),
     "bigquery": Engine(
         "BigQuery",
         _USUAL | _BIGQUERY,
@@ -361,7 +374,7 @@ ENGINES = {
         has_decimal_literals=False,
         banned_in_names='!"$()*,./;?@[\\]^`{}~',
     ),
-    "snowflake": Engine("Snowflake", _USUAL | _SNOWFLAKE, most_bytes=_MEGABYTE),
+    "snowflake": Engine("Snowflake", _USUAL | _SNOWFLAKE),
     "spark": Engine("Spark", _USUAL | _SPARK),
     "tsql": Engine(
         "SQL Server",

@@ -8,15 +8,16 @@ from treeport.explain.conditions import Paths
 from treeport.explain.rules import rule_numbers
 from treeport.export.predictions import probability_names, range_names
 from treeport.export.sql import answers
-from treeport.export.sql.engines import FIRST_WORDS, REGEX_FUNCTIONS
+from treeport.export.sql.engines import FIRST_WORDS, REGEX_FUNCTIONS, Unsupported
 from treeport.export.sql.row import Row
 from treeport.export.sql.steps import Names, Steps
 from treeport.export.sql.trees import FEWER_LEAVES, Cases, leaf_outputs
-from treeport.export.sql.writer import Unsupported, Writer, verbatim
+from treeport.export.sql.writer import Writer, verbatim
 from treeport.models.model import Model
 from treeport.trees.nodes import LEAF
 
 _TREES_AT_ONCE = 25
+_VALUES_PER_COLUMN = 4  # in the widest step that reads a number or a category, besides its own
 _USUAL_PACKET = 16 * 2**20  # the most that a MariaDB server takes unless told otherwise
 
 
@@ -41,7 +42,14 @@ class Query:
             self._row.cell(name)
         for one in needed_for(cleaning.derived, names):  # in order, to spare a deep recursion
             self._row.derive(one.name)
-        values = {place: self._row.value(cleaning.columns[place]) for place in sorted(needed)}
+        # A wide table is read a batch of columns at a time, so that no step is too wide.
+        room = self._writer.engine.most_columns - len(needed)
+        batch, values = max(1, room // _VALUES_PER_COLUMN), {}
+        for count, place in enumerate(sorted(needed)):
+            if count and count % batch == 0:
+                self._row.unreadable()
+                self._steps.stage = f"reading_batch_{count // batch + 1}"
+            values[place] = self._row.value(cleaning.columns[place])
         self._steps.stage = "cleaned"
         cleaned = {}
         for place in sorted(tested):
@@ -117,7 +125,7 @@ class Query:
         model, steps = self._model, self._steps
         id_cell = self._row.cell(self._id) if self._id else None
         values, cleaned = self._read()
-        unreadable = steps.let("unreadable", self._row.unreadable())
+        unreadable = self._row.unreadable()
         cases, reads = Cases(model, self._writer, cleaned), list(cleaned.values())
         if model.kind.is_single_tree:
             rule, scores = self._one_tree(cases, reads)

@@ -24,18 +24,22 @@ class Row:
         self._derivations = {one.name: one for one in model.cleaning.derived}
         self._derived: dict[str, Cell] = {}
         self._values: dict[Column, str] = {}
-        self._unreadable: dict[str, str] = {}  # a flag, and the column that it is about
+        self._flags: dict[str, str] = {}  # of cells that cannot be read, with their columns
+        self._unreadable = "NULL"
 
     def let(self, name: str, sql: str) -> str:
         return self._steps.let(name, sql)
 
     def give_up(self, name: str, condition: str) -> None:
-        self._unreadable[self.let(f"{name} unreadable", case([(condition, "1")]))] = name
+        self._flags[self.let(f"{name} unreadable", case([(condition, "1")]))] = name
 
     def unreadable(self) -> str:
-        """The name of the first column whose cell could not be read, or NULL."""
-        flags = self._unreadable.items()
-        return case((f"{flag} = 1", sql_text(name)) for flag, name in flags)
+        """The name of the first column whose cell could not be read so far, or NULL."""
+        earlier = [(f"{self._unreadable} IS NOT NULL", self._unreadable)]
+        named = [(f"{flag} = 1", sql_text(name)) for flag, name in self._flags.items()]
+        tests = named if self._unreadable == "NULL" else earlier + named
+        self._unreadable, self._flags = self.let("unreadable", case(tests)), {}
+        return self._unreadable
 
     def cell(self, name: str) -> str:
         return self._steps.cell(self._model.reading.as_written.get(name, name))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from treeport.cleaning.sql_text import sql_name
-from treeport.export.sql.writer import Unsupported, Writer, parse
+from treeport.export.sql.engines import Unsupported
+from treeport.export.sql.writer import Writer, parse, verbatim
 
 _LONGEST_NAME = 56  # bytes. PostgreSQL keeps 63.
 
@@ -80,7 +81,7 @@ class Steps:
     def let(self, name: str, sql: str) -> str:
         def add() -> str:
             tree = parse(sql)
-            if isinstance(tree, exp.Column) and self.stage == "reading":
+            if isinstance(tree, exp.Column) and self.stage.startswith("reading"):
                 return sql
             return self._add(name, _Value(tree, _reads(tree), self.stage))
 
@@ -154,7 +155,7 @@ class Steps:
         for title, select in zip(titles, reversed(selects), strict=True):
             select.from_(source, copy=False)
             if engine.step_limit:
-                select.limit(engine.step_limit, copy=False)
+                select.limit(verbatim(engine.step_limit), copy=False)
             query.with_(title, select, materialized=engine.materializes or None, copy=False)
             source = exp.table_(title)
         return query.from_(source, copy=False)

@@ -11,7 +11,8 @@ import numpy as np
 
 from treeport.cleaning.sql_text import sql_number
 from treeport.export.sql.categories import is_among
-from treeport.export.sql.writer import Unsupported, Writer
+from treeport.export.sql.engines import Unsupported
+from treeport.export.sql.writer import Writer
 from treeport.models.model import Model
 from treeport.table.columns import DATE
 from treeport.table.dates import date_text

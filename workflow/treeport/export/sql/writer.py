@@ -6,18 +6,13 @@ from functools import reduce
 import sqlglot
 from sqlglot import exp
 
-from treeport.errors import InputError
-from treeport.export.sql.engines import ENGINES, IN_OTHER_WORDS, REGEX_FUNCTIONS
+from treeport.export.sql.engines import ENGINES, IN_OTHER_WORDS, REGEX_FUNCTIONS, Unsupported
 
 _CONTROL = re.compile(r"([\x00-\x1f])")
 _WIDTH = 100
 _IN_FORMULAS = {"nth_part": "split_part"} | {
     name: call.partition("(")[0] for name, call in REGEX_FUNCTIONS.items()
 }
-
-
-class Unsupported(InputError):
-    """The engine cannot run this model."""
 
 
 def parse(sql: str) -> exp.Expr:

@@ -11,6 +11,7 @@ from treeport.evaluate.summary import Metrics
 from treeport.explain.rules import rules_text
 from treeport.export.predictions import write_predictions
 from treeport.export.sql import to_sql
+from treeport.export.sql.engines import Unsupported
 from treeport.models.storage import open_model
 from treeport.pipeline.job import Job
 from treeport.pipeline.steps.training import FitDetails
@@ -20,8 +21,15 @@ from treeport.table.write import write_csv, write_records
 def describe(job: Job) -> None:
     dataset, model = job.record("dataset", Dataset), open_model(job.input("model"))
     job.outputs["rules.txt"].write_bytes(rules_text(model, dataset).encode())
-    job.outputs["model.sql"].write_bytes(to_sql(model).encode())
     write_csv(job.outputs["root_splits.csv"], job.record("fit", FitDetails).root_splits or {})
+
+
+def write_sql(job: Job) -> None:
+    try:
+        query = to_sql(open_model(job.input("model")))
+    except Unsupported as error:  # the other results are still worth having
+        query = f"-- This model has no query for SQLite. {error}\n"
+    job.outputs["model.sql"].write_bytes(query.encode())
 
 
 def cutoffs(job: Job) -> None:
