@@ -268,8 +268,8 @@ properties:
     default: false
   because:
     description: >-
-      Add a reason to each of a forest's predictions. This computes SHAP values for every row, so
-      turn it off for large files. A single tree always gives its rule as the reason.
+      Add a reason to each prediction of a forest or boosted trees. This computes SHAP values for
+      every row, so turn it off for large files. A single tree always gives its rule as the reason.
     type: boolean
     default: true
   results:
@@ -279,7 +279,7 @@ properties:
     minLength: 1
     default: results
   seed:
-    description: The random seed for the split, the folds, the forests and all resampling.
+    description: The random seed for the split, the folds, the models and all resampling.
     type: integer
     minimum: 0
     maximum: 4294967295
@@ -496,7 +496,7 @@ properties:
         maximum: 100
 
   models:
-    description: "The models, by name. Default: a `cart`, a `forest` and a `boost`, each tuned to the table."
+    description: "The models, by name. Default: a `cart`, a `forest` and a `boost`, each [tuned to the table](own-table.md#the-default-models)."
     type: object
     minProperties: 1
     propertyNames:

@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--labels-only", action="store_true", help="write just the id and the prediction"
     )
     parser.add_argument(
-        "--no-because", action="store_true", help="skip a forest's reasons, which are slow"
+        "--no-because",
+        action="store_true",
+        help="skip the reasons of a forest or boosted trees, which are slow",
     )
     parser.add_argument(
         "--force", action="store_true", help="replace OUT.csv even if it holds something else"

@@ -18,7 +18,7 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--day-first", action=argparse.BooleanOptionalAction, help="is 01/02/2024 in February?"
     )
-    group.add_argument("--encoding", help="such as cp1251")
+    group.add_argument("--encoding", help="the encoding of a text file, such as cp1251")
     group.add_argument("--sheet", help="the sheet of a workbook, if several fit")
 
 

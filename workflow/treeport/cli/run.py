@@ -7,7 +7,7 @@ from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT, SNAKEFILE
 
-HELP = "run ./config.yaml"
+HELP = "fit the models of ./config.yaml, and write the report"
 _LIST_FLAGS = ("--config", "-C", "--configfile", "--configfiles")
 _CORE_FLAGS = ("-j", "-c", "--jobs", "--cores")
 

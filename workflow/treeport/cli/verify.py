@@ -10,9 +10,11 @@ HELP = "check that results are whole, current and good enough"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", nargs="?", type=Path, help="default: the config's")
     parser.add_argument(
-        "--against", type=Path, metavar="METRICS.json", help="a baseline to compare with"
+        "results", nargs="?", type=Path, help="the results folder (default: the config's)"
+    )
+    parser.add_argument(
+        "--against", type=Path, metavar="METRICS.json", help="earlier scores to compare with"
     )
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
