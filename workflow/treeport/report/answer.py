@@ -159,7 +159,7 @@ def _tested(metrics: Metrics, model: ModelMetrics) -> str:
     elif split.time:
         how = f"the latest by {split.time}"
     elif split.group:
-        how = f"each with a {split.group} that it never saw either"
+        how = f"and no {split.group} among them was in training"
     weighted = f" Rows are weighted by {metrics.weight}." if metrics.weight else ""
     rows = plural(metrics.rows.test, "row")
     return f"It was tested on {rows} that it never saw, {how}.{weighted}{_margin(metrics, model)}"
