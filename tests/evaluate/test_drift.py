@@ -104,7 +104,7 @@ def test_a_few_customers_with_many_rows_are_no_shift(tmp_path):
 def test_the_next_weeks_of_a_series_are_quiet_unless_its_units_change(tmp_path):
     days = pd.date_range("2020-01-01", periods=1200)
     rng = np.random.default_rng(0)
-    heat = 15 - 8 * np.cos(days.dayofyear / 58.1) + rng.normal(size=len(days))
+    heat = 15 - 8 * np.cos(days.day_of_year / 58.1) + rng.normal(size=len(days))
     table = pd.DataFrame({"on": days, "heat": heat, "mnth": days.month, "year": days.year})
     table = table.assign(age=np.sqrt(np.arange(1200)), y=heat + rng.normal(size=len(days)))
     model = fitted(tmp_path, table[:1000], "y", split={"time": "on"}, **SMALL)[0]

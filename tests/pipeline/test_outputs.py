@@ -29,6 +29,18 @@ def test_an_ensembles_query_is_made_only_when_it_is_asked_for(tmp_path, monkeypa
     assert entry.applies_to(plan.models["b"])
 
 
+def test_a_booster_that_tunes_itself_gets_the_time_of_a_default_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("rows.csv").write_text("x,y\n1,2\n")
+
+    def minutes(**model):
+        config = {"data": "rows.csv", "target": "y", "models": {"b": {"kind": "boost", **model}}}
+        return Plan(complete(config), lambda: None).minutes(None, 1)
+
+    assert minutes(params={"n_estimators": None}) == minutes()
+    assert minutes(grid={"n_estimators": [None, 50]}) >= minutes()
+
+
 def test_kinds_name_only_outputs_that_exist():
     on_request = {entry.files[0] for entry in OUTPUTS if not entry.is_for_all_kinds}
     assert {name for kind in KINDS.values() for name in kind.files} <= on_request

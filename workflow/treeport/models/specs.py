@@ -27,9 +27,9 @@ class ModelSpec:
     def n_candidates(self) -> int:
         return math.prod(map(len, self.grid.values()))
 
-    def values_of(self, parameter: str, default: object = None) -> list[Any]:
+    def values_of(self, parameter: str) -> list[Any]:
         """Those that the parameter has in any candidate."""
-        return self.grid.get(parameter, [self.params.get(parameter, default)])
+        return self.grid.get(parameter, [self.params.get(parameter)])
 
     def for_table(self, shape: Shape) -> "ModelSpec":
         task = "classification" if shape.n_classes else "regression"

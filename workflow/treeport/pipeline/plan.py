@@ -61,8 +61,9 @@ class Plan:
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
         most_trees = max(
-            max(model.values_of("n_estimators", 100)) * model.n_candidates**0.5
+            (n_trees or 100) * model.n_candidates**0.5
             for model in self.models.values()
+            for n_trees in model.values_of("n_estimators")
         )
         return math.ceil((10 + self.tables.megabytes * most_trees / 400) * attempt)
 
