@@ -163,3 +163,17 @@ def test_an_unlabelled_sum_of_the_target_is_set_aside(tmp_path):
     dataset = dataset_of(tmp_path, f"{TEXT}{FRAME['spend'].sum():.2f},,,,,\n", "spend")
     assert dataset.target.max() == FRAME["spend"].max()
     assert "row 202" in dataset.profile.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["a\\,", "ab", 'a"\\bb'], {}),
+        (['ab"', "aaa\\,", "ab"], {}),
+        (['a "b" c', "d", 'e, "f"'], {"doublequote": False, "escapechar": "\\", "quoting": 2}),
+    ],
+)
+def test_a_backslash_escapes_only_where_the_file_is_not_plain_csv(tmp_path, cells, options):
+    text = pd.DataFrame({"x": cells * 20, "churn": [0, 1] * 30}).to_csv(index=False, **options)
+    dataset = dataset_of(tmp_path, text, clean={"expand": False})
+    assert sorted(dataset.cleaning.columns[0].levels) == sorted(cells)

@@ -43,7 +43,7 @@ class _Dialect(NamedTuple):
     quote: str = '"'
     escape: str | None = None
 
-    def split(self, lines: Iterable[str]) -> Any:
+    def split(self, lines: Iterable[str], strict: bool = False) -> Any:
         """A `csv.reader`, whose type has no public name."""
         csv.field_size_limit(_LONGEST_CELL)
         if self.separator == " ":
@@ -54,6 +54,7 @@ class _Dialect(NamedTuple):
             quotechar=self.quote,
             escapechar=self.escape,
             skipinitialspace=True,
+            strict=strict,
         )
 
 
@@ -61,6 +62,13 @@ def _is_aligned(lines: list[str]) -> bool:
     """Whether runs of spaces part every line alike, whatever tabs are among them."""
     widths = set(map(len, _Dialect(" ").split(lines)))
     return len(widths) == 1 and sum("  " in line.strip() for line in lines) > len(lines) / 2
+
+
+def _is_well_formed(lines: list[str], dialect: _Dialect) -> bool:
+    try:
+        return len(set(map(len, dialect.split(lines, strict=True)))) == 1
+    except csv.Error:
+        return False
 
 
 def _find_dialect(lines: list[str], request: Request) -> _Dialect:
@@ -75,7 +83,9 @@ def _find_dialect(lines: list[str], request: Request) -> _Dialect:
         separator = " "
     # Apostrophes are common in text, so they are quotes only if the first cell is within them too.
     quote = "'" if dialect and dialect.quotechar == "'" == sample[0] else '"'
-    return _Dialect(separator, quote, "\\" if dialect and dialect.escapechar == "\\" else None)
+    plain = _Dialect(separator, quote)
+    is_escaped = dialect and dialect.escapechar == "\\" and not _is_well_formed(filled, plain)
+    return plain._replace(escape="\\") if is_escaped else plain
 
 
 def _lines(file: IO[str]) -> Iterator[str]:
