@@ -17,7 +17,13 @@ rule report_page:
         key=plan.keys.everything,
     run:
         launch(
-            "summaries.report", input, output, wildcards, threads, log, files=plan.result_names()
+            "summaries.report",
+            input,
+            output,
+            wildcards,
+            threads,
+            log,
+            files=plan.result_names(),
         )
 
 
