@@ -119,12 +119,17 @@ def scaling(options: Any) -> None:
             "search",
             "fit",
             "cross_validate",
+            "finish",
             "evaluate",
             "explain",
             "drawing",
         ):
             cells[f"... of it, {step.replace('_', ' ')}"] = duration(steps[step])
-        for model, flags in (("cart", []), ("forest", ["--no-because"])):
+        for model, flags in (
+            ("cart", []),
+            ("forest", ["--no-because"]),
+            ("boost", ["--no-because"]),
+        ):
             path = f"results/models/{model}/model.npz"
             seconds, peak = _with_peak(
                 folder, "treeport", "predict", path, "table.csv", "-o", f"{model}.csv", *flags
