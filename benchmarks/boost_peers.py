@@ -26,7 +26,10 @@ def _are_categories(X: Any) -> list[bool]:
 def _as_matrix(X: Any, dtype: type) -> Any:
     if isinstance(X, pd.DataFrame):
         X = np.column_stack(
-            [one.cat.codes if one.dtype == "category" else one for _, one in X.items()]
+            [
+                one.cat.codes.where(one.notna()) if one.dtype == "category" else one
+                for _, one in X.items()
+            ]
         )
     return np.ascontiguousarray(X, dtype)
 

@@ -88,14 +88,14 @@ class Firefox:
 
 
 @contextmanager
-def chromium():
+def chromium(**settings):
     if not CHROMIUM:
         pytest.skip("chromium is not on the PATH")
     playwright = pytest.importorskip("playwright.sync_api")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=quiet)
-        yield Chromium(browser.new_page(offline=True))
+        yield Chromium(browser.new_page(offline=True, **settings))
         browser.close()
 
 

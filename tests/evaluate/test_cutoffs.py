@@ -16,7 +16,7 @@ from treeport.evaluate.goal import Goal, goal_of
 from treeport.evaluate.out_of_fold import Traits
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
-from treeport.report.findings import value_of_acting
+from treeport.report.findings import findings
 from treeport.report.tree_layout import boxes_of
 from treeport.scores.decision import decide
 
@@ -141,7 +141,8 @@ def test_the_value_stands_beside_flagging_everyone_and_no_one(tmp_path):
     assert always["left"].value == pytest.approx(45 * rate - 5 * (1 - rate))
     assert always["stayed"].value == 0
     assert metrics.models["m"].cv["value"].low > 1
-    assert "for flagging everyone and 0 (0 to 0) for flagging no one" in value_of_acting(metrics)
+    sentence = findings(metrics, "m", metrics.classes).value
+    assert "for flagging everyone and 0 (0 to 0) for flagging no one" in sentence
 
 
 def test_a_table_of_values_picks_the_class_that_is_worth_most(tmp_path):
