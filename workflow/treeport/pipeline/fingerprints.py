@@ -12,8 +12,9 @@ from treeport.pipeline.outputs import Output
 from treeport.pipeline.tables import Tables
 
 _LIBRARIES = [
-    "chardet", "clevercsv", "fonttools", "jinja2", "matplotlib", "numba", "numpy", "pandas",
-    "pillow", "pyarrow", "python-calamine", "scikit-learn", "scipy", "snakemake",
+    "chardet", "clevercsv", "fonttools", "jinja2", "liac-arff", "matplotlib", "msgspec", "numba",
+    "numpy", "pandas", "pillow", "pyarrow", "pyreadstat", "python-calamine", "scikit-learn",
+    "scipy", "snakemake", "sqlglot",
 ]  # fmt: skip
 _COMPUTING = [
     "trees", "scores", "table", "cleaning", "dataset", "models", "evaluate", "explain",
@@ -49,7 +50,7 @@ class Fingerprints:
         code = _code("*.py", *(f"{layer}/**/*.py" for layer in _COMPUTING))
         early = {key: one for key, one in portable(config).items() if key not in _AFTER_THE_DATASET}
         self._computing = digest(code, schemas, library_versions(), early)
-        self._wording = _code("export/*.py", "report/*.py", "report/templates/*")
+        self._wording = _code("export/**/*.py", "report/**/*.py", "report/templates/*")
         # All but the tables.
         self.settings = digest(
             self._computing, self._wording, _code("pipeline/*.py"), portable(config)

@@ -1,5 +1,6 @@
 """Turns a DataFrame into the engine's matrix by its dtypes alone. Nothing here guesses."""
 
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -98,21 +99,29 @@ def category_codes(categories: pd.Index) -> dict[Any, int]:
     return codes
 
 
+def _distinct(column: pd.Series) -> list[Any]:
+    if isinstance(array := column.array, pd.Categorical):
+        counts = np.bincount(array.codes.astype(np.intp) + 1, minlength=len(array.categories) + 1)
+        return list(compress(array.categories.tolist(), counts[1:]))
+    return list(column.dropna().unique())
+
+
 def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
     """Each column's sorted categories, or None for a column of numbers, booleans or dates."""
     marked = _marked(frame, wanted)
     found: list[pd.Index | None] = []
-    for place, dtype in enumerate(frame.dtypes):
+    for place, (_, column) in enumerate(frame.items()):
+        dtype = column.dtype
         ordered = dtype.kind in "biufcmM" and not isinstance(dtype, pd.CategoricalDtype)
         ordered |= isinstance(dtype, pd.PeriodDtype)
         if dtype == object:  # noqa: E721 (a dtype is not a class)
-            ordered = infer_dtype(frame.iloc[:, place].dropna()) in _NUMBERS | _MOMENTS
-        if dtype.kind in "iuO" and ordered and _merge_as_floats(frame.iloc[:, place]):
+            ordered = infer_dtype(column.dropna()) in _NUMBERS | _MOMENTS
+        if dtype.kind in "iuO" and ordered and _merge_as_floats(column):
             ordered = False
         if ordered and place not in marked:
             found.append(None)
             continue
-        values = list(frame.iloc[:, place].dropna().unique())
+        values = _distinct(column)
         mixed = len({isinstance(value, str) for value in values}) > 1
         found.append(pd.Index(sorted(values, key=str if mixed else None), dtype=object))
     return found
