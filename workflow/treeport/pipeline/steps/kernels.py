@@ -27,7 +27,7 @@ _X, _ONES = np.arange(4.0).reshape(2, 2), np.ones(2)
 
 @cache
 def _announce_once() -> None:
-    print("Compiling the tree kernels. This happens once, and takes some 15 s.", file=sys.stderr)
+    print("Compiling the tree kernels. This happens once, and takes 10 to 20 s.", file=sys.stderr)
 
 
 def _grower() -> None:
