@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 
 import treeport
-from tables import agreed_predictions, column_of, dataset_of, fitted, repeat_customers
+from tables import (
+    agreed_predictions,
+    column_of,
+    dataset_of,
+    fitted,
+    repeat_customers,
+    sql_predictions,
+)
 from treeport.explain.rules import rules_text
 from treeport.models.storage import save
 from treeport.scores.metrics import score_once
@@ -139,3 +146,15 @@ def test_test_rows_make_no_column(tmp_path):
     frame = table(SURNAME + " called us", NUMBER > 200).assign(day=range(N))
     frame.loc[(frame.index >= 0.75 * N) & (NUMBER > 200), "x"] += " angry"
     assert dataset_of(tmp_path, frame, "y", split={"time": "day"}).cleaning.derived == ()
+
+
+@pytest.mark.parametrize("quote", ["'", '"'])
+def test_a_word_in_quotes_is_the_same_word(tmp_path, quote):
+    rng = np.random.default_rng(0)
+    is_urgent = rng.random(400) < 0.4
+    words = np.where(is_urgent, rng.choice(["urgent", f"{quote}urgent{quote}"], 400), "usual")
+    texts = [f"call {word} about {''.join(rng.choice(list('abcdefgh'), 6))}" for word in words]
+    frame = pd.DataFrame({"x": texts, "y": (rng.random(400) < 0.2 + 0.5 * is_urgent) * 1})
+    model, _ = fitted(tmp_path, frame, "y", params={"max_depth": 1})
+    assert sql_predictions(model, frame) == model.predict(frame).tolist() == is_urgent.tolist()
+    assert not any(quote in one.word for one in model.cleaning.derived if hasattr(one, "word"))

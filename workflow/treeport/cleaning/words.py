@@ -16,7 +16,7 @@ from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, Column
 from treeport.table.spellings import Rows
 
-_BREAKS = ' \t\r\n.,;:!?()"/-_'
+_BREAKS = " \t\r\n.,;:!?()'\"/-_"
 _BREAK = f"[{re.escape(_BREAKS)}]"
 _TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _FEWEST_ROWS, _RAREST = 10, 0.01
