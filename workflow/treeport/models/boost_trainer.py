@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from treeport.errors import InputError, TooFewRows
+from treeport.errors import InputError
 from treeport.models.boost_settings import AUTO, TreeShape, directions
 from treeport.models.boost_tuning import tune
 from treeport.models.boosting import Boosting
+from treeport.models.growing import with_class_weights
 from treeport.models.kinds import Params
 from treeport.models.settings import plain_value, weights_by_index
 from treeport.models.trainer import (
@@ -57,15 +58,15 @@ class BoostTrainer(Trainer):
             raise InputError("`monotonic_cst` needs a target of numbers or of two classes.")
 
     def boosting(self, training: Training, threads: int) -> Boosting:
-        weights = training.weights
+        by_class: Array = np.ones(1)
         if self.class_weight and (classes := self.task.classes) is not None:
             if self.class_weight == "balanced":
-                by_class = balanced(training.target, training.n_classes, weights)
+                by_class = balanced(training.target, training.n_classes, training.weights)
             else:
-                by_class = np.array(weights_by_index(self.class_weight, classes))
-            weights = weights * by_class[training.target.astype(np.intp)]
-        if not weights.any():
-            raise TooFewRows("Every row's weight is zero. Give some rows or classes a weight.")
+                by_class = np.resize(
+                    weights_by_index(self.class_weight, classes), training.n_classes
+                )
+        weights = with_class_weights(training, by_class)
         if not weights.all():
             training, weights = training.take(np.flatnonzero(weights)), weights[weights > 0]
         direction = directions(self.monotonic_cst, self.task.columns, training.n_levels)

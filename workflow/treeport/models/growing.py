@@ -33,8 +33,12 @@ def weighted(weights: Array, target: Array, by_class: Array) -> Array:
 
 
 def row_weights(settings: Settings, training: Training) -> Array:
+    return with_class_weights(training, class_weights(settings, training))
+
+
+def with_class_weights(training: Training, by_class: Array) -> Array:
     """Sample weight times class weight."""
-    weights = weighted(training.weights, training.target, class_weights(settings, training))
+    weights = weighted(training.weights, training.target, by_class)
     if not weights.any():
         raise TooFewRows("Every row's weight is zero. Give some rows or classes a weight.")
     return weights
