@@ -26,12 +26,15 @@ def count_below(keys: Array, start: int, key: int) -> int:
     return int(np.count_nonzero(keys[start : start + LANES] < key))
 
 
+def from_boundary(room: Array, step: int) -> Array:
+    """The room from its first place whose address is a multiple of `step` items."""
+    return room[-(room.ctypes.data // room.itemsize) % step :]
+
+
 def empty_aligned(shape: tuple[int, ...]) -> Array:
     """Room for float64 that begins on a cache line, so that no vector lies across two."""
     size = math.prod(shape)
-    room = np.empty(size + CACHE_LINE)
-    start = -(room.ctypes.data // room.itemsize) % CACHE_LINE
-    return room[start : start + size].reshape(shape)
+    return from_boundary(np.empty(size + CACHE_LINE), CACHE_LINE)[:size].reshape(shape)
 
 
 @compiled_as(pair_add)

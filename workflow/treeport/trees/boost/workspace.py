@@ -11,7 +11,7 @@ import numpy as np
 
 from treeport.trees.boost.bins import MOST_BINS, Binned
 from treeport.trees.compiled import Array
-from treeport.trees.simd import LANES
+from treeport.trees.simd import LANES, from_boundary
 
 IGNORED, LEARNED, FOLLOWED = range(3)  # a row's role; a followed row only gets its score updated
 NO_SPLIT = -1
@@ -136,4 +136,4 @@ def _aligned(n_lines: int, width: int) -> Array:
     """Zeros whose lines each start on a cache line."""
     width = -(-width // LINE) * LINE
     memory = np.zeros(n_lines * width + LINE, np.int64)
-    return memory[-memory.ctypes.data // 8 % LINE :][: n_lines * width].reshape(n_lines, width)
+    return from_boundary(memory, LINE)[: n_lines * width].reshape(n_lines, width)
