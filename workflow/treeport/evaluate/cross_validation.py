@@ -43,7 +43,7 @@ def predict_fold(builder: ModelBuilder, division: Division, candidate: int) -> F
     ensemble = builder.fit(candidate, training).ensemble
     own = None
     if needs_leaves(kind, dataset):
-        own = ensemble.outputs(training.held_out(slice(None)).X, threads)
+        own = ensemble.outputs(training.X, threads)
     traits = traits_of(kind, builder.params(candidate), dataset, division[0], own)
     return Fold(*division, ensemble.outputs(held.X, threads), traits)
 

@@ -1,5 +1,6 @@
 """Predictions that take the trainer to make, kept so that a new `decision` grows no trees."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -50,13 +51,12 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
         return None
     builder = ModelBuilder(builder.config, dataset, builder.spec.name, builder.threads)
     candidate = builder.choose(dataset.train)
-    try:
-        folds = dataset.layout.take(dataset.train).folds(
-            _FOLDS_WITHOUT_SUSPECTS, builder.config["seed"]
-        )
-    except TooFewRows:
-        folds = []
-    predicted = predict_folds(builder, folds if dataset.n_classes else [], lambda _: candidate)
+    folds = []
+    if dataset.n_classes:
+        with suppress(TooFewRows):
+            layout = dataset.layout.take(dataset.train)
+            folds = layout.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config["seed"])
+    predicted = predict_folds(builder, folds, lambda _: candidate)
     test = predict_fold(builder, (dataset.train, dataset.test), candidate)
     return WithoutSuspects(test, predicted)
 
