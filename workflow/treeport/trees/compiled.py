@@ -14,12 +14,13 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from treeport.trees.numba_internals import LEAN_OPTIONS, cache_in
+from treeport.trees.numba_internals import LEAN_OPTIONS, PartCompiler, cache_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", **LEAN_OPTIONS}
+_PART_OPTIONS = {**_OPTIONS, "pipeline_class": PartCompiler}
 
 
 def _cache_folder() -> Path:
@@ -46,12 +47,12 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a function into each kernel that calls it."""
     # Unlike njit, this does not compile again for each constant that a caller passes.
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(forceinline=True, **_PART_OPTIONS)(function))
 
 
 def subroutine(function: Function) -> Function:
     """Compile a function that only kernels call, and that is too large to be worth inlining."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_PART_OPTIONS)(function))
 
 
 def compiled_as(machine_code: Any) -> Callable[[Function], Function]:
@@ -61,6 +62,6 @@ def compiled_as(machine_code: Any) -> Callable[[Function], Function]:
 
 def frozen(values: ArrayLike, dtype: DTypeLike) -> Array:
     """A contiguous read-only view, so that all callers share one compiled signature."""
-    view = np.ascontiguousarray(values, dtype=dtype).view()
+    view = np.ascontiguousarray(values, dtype).view()
     view.setflags(write=False)
     return view

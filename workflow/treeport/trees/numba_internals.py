@@ -16,7 +16,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import intrinsic
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import intrinsic, models, register_model
 
 # Callers hand kernels all the memory they need. Without numba's runtime no array is
 # reference-counted, which is what makes small functions over tuples of arrays free.
@@ -74,6 +76,32 @@ def cache_in(folder: Path, compiled: Any) -> None:
         numba.config.CACHE_DIR = others
 
 
+class _RawCode(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class PartCompiler(Compiler):
+    """For functions that only kernels call: LLVM optimises them once, as part of the kernel.
+
+    numba would optimise each and make machine code of it, and again inside each of its callers.
+    """
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = _RawCode(state.targetctx.codegen(), function.__qualname__)
+        result = super().compile_extra(function)
+        # Callers find a function by its entry point. Any built-in method of its own will do.
+        result = result._replace(entry_point=state.library.__sizeof__)
+        state.targetctx.insert_user_function(result.entry_point, result.fndesc, [state.library])
+        return result
+
+
 def when_compiling(notify: Callable[[], None]) -> AbstractContextManager[None]:
     """Within this context, `notify` is called whenever numba starts to compile a function."""
 
@@ -118,14 +146,74 @@ def vector_count_below(length: int) -> Any:
         def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
             address = _vector_at(context, builder, keys, given[0], given[1], length)
             block = builder.load(address, align=4)
-            alone = builder.insert_element(block.type(None), given[2], ir.IntType(32)(0))
-            everywhere = builder.shuffle_vector(alone, alone, block.type(None))
+            everywhere = _repeated(builder, given[2], block.type)
             bits = builder.bitcast(builder.icmp_signed("<", block, everywhere), ir.IntType(length))
             return builder.zext(builder.ctpop(bits), context.get_value_type(types.intp))
 
         return types.intp(keys, types.intp, types.int32), generate
 
     return count
+
+
+STRIP_WIDTH = 16
+_STRIP_CODE = ir.VectorType(ir.DoubleType(), STRIP_WIDTH)
+
+
+class _Strip(types.Type):
+    """Some float64 that a kernel holds in registers."""
+
+
+_STRIP = _Strip("treeport_strip")
+register_model(_Strip)(lambda manager, kind: models.PrimitiveModel(manager, kind, _STRIP_CODE))
+
+
+def _as_strip(builder: Any, value: Any) -> Any:
+    return value if value.type == _STRIP_CODE else _repeated(builder, value, _STRIP_CODE)
+
+
+@intrinsic
+def strip_load(_: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        address = _vector_at(context, builder, array, given[0], given[1], STRIP_WIDTH)
+        return builder.load(address, align=8)
+
+    return _STRIP(array, types.intp), generate
+
+
+@intrinsic
+def strip_store(_: Any, array: Any, at: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        address = _vector_at(context, builder, array, given[0], given[1], STRIP_WIDTH)
+        builder.store(given[2], address, align=8)
+
+    return types.void(array, types.intp, _STRIP), generate
+
+
+def strip_operation(name: str) -> Any:
+    """Machine code for an instruction such as fadd, on two strips or float64."""
+
+    @intrinsic
+    def operate(_: Any, first: Any, second: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            return getattr(builder, name)(*(_as_strip(builder, one) for one in given))
+
+        return _STRIP(first, second), generate
+
+    return operate
+
+
+@intrinsic
+def strip_select(_: Any, flags: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        chosen = builder.fcmp_ordered(">", given[0], _STRIP_CODE(None))
+        return builder.select(chosen, *(_as_strip(builder, one) for one in given[1:]))
+
+    return _STRIP(_STRIP, first, second), generate
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    alone = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(alone, alone, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
@@ -142,6 +230,44 @@ def pair_add(_: Any, sums: Any, at: Any, first: Any, second: Any) -> Any:
         builder.store(builder.add(builder.load(target, align=8), terms), target, align=8)
 
     return types.void(sums, types.intp, types.int64, types.int64), generate
+
+
+def _word_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    first = _address(context, builder, kind, array, start)
+    return builder.bitcast(first, ir.IntType(32).as_pointer())
+
+
+@intrinsic
+def unaligned_load(_: Any, cells: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        word = builder.load(_word_at(context, builder, cells, *given), align=1)
+        return builder.zext(word, ir.IntType(64))
+
+    return types.int64(cells, types.intp), generate
+
+
+@intrinsic
+def unaligned_store(_: Any, cells: Any, at: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        builder.store(given[2], _word_at(context, builder, cells, *given[:2]), align=1)
+
+    return types.void(cells, types.intp, types.uint32), generate
+
+
+@intrinsic
+def float_bits(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.bitcast(given[0], ir.IntType(64))
+
+    return types.int64(types.float64), generate
+
+
+@intrinsic
+def bit_reverse(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.bitreverse(given[0])
+
+    return types.uint64(types.uint64), generate
 
 
 @intrinsic
