@@ -1,10 +1,13 @@
 """Rows reach the same leaves, and get the same bytes, whichever way takes them there."""
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier
+from treeport.trees import packed
+from treeport.trees.compiled import frozen
 from treeport.trees.nodes import LEAF, LISTED, SUBSET, UNSEEN, Trees
 from treeport.trees.predict import branches, find_leaves, predict
 from treeport.trees.summary import summarise
@@ -35,6 +38,7 @@ def mixed_trees(n_classes, n_levels):
     X[::17, 2] = UNSEEN
     tests = trees.nodes[(trees.nodes["kind"] != LEAF) & (trees.nodes["column"] == 0)]
     X[:40, 0] = tests["threshold"][:40]
+    X[40:44, 1] = -np.inf, np.inf, -0.0, 0.0
     return trees, X
 
 
@@ -52,3 +56,32 @@ def test_any_number_of_rows_gets_the_trees_added_in_order(n_classes, n_levels):
     for n_rows in (1, 5, 12, 33, 513, 600):
         assert (find_leaves(trees, X[:n_rows]) == leaves[:, :n_rows]).all()
         assert (predict(trees, X[:n_rows], divisor=1) == sums[:n_rows]).all()
+
+
+@numba.njit
+def walk_if_packed(tree, X, room, reached):
+    is_packed = packed.pack(tree, X, room)
+    if is_packed:
+        packed.walk_packed(room, 0, len(X), reached)
+    return is_packed
+
+
+@pytest.mark.parametrize("n_levels", [3, 30, 31, 62, 63, 64, 200, 500])
+def test_a_packed_tree_takes_rows_to_the_same_leaves(n_levels):
+    trees, X = mixed_trees(0, n_levels)
+    X = frozen(np.tile(X, (6, 1)), np.float64)
+    room, reached = packed.Packed.of(*X.shape), np.empty(len(X), np.uint32)
+    for tree in trees.each():
+        assert walk_if_packed(tree, X, room, reached)
+        assert (reached == one_at_a_time(tree, X)).all()
+
+
+def test_minus_zero_goes_where_zero_does_in_a_packed_tree():
+    tree = ForestRegressor(1, bootstrap=False).fit([[-1.0], [1.0]], [0, 1]).trees_
+    X, reached = frozen([[-0.0], [0.0], [5e-324]], np.float64), np.empty(3, np.uint32)
+    for threshold in (0.0, -0.0):
+        nodes = tree.nodes.copy()
+        nodes["threshold"][0] = threshold
+        tree = Trees.of_scores(nodes, tree.values, tree.routes)
+        assert walk_if_packed(tree, X, packed.Packed.of(*X.shape), reached)
+        assert list(reached) == [1, 1, 2]

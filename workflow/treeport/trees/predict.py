@@ -7,6 +7,7 @@ import numpy as np
 from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
 from treeport.trees.encode import category_rank
 from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, tree_at, value_at
+from treeport.trees.packed import UNUSED, Packed, pack, walk_packed
 from treeport.trees.simd import empty_aligned
 from treeport.trees.sweep import Columns, is_small, sweep_down
 from treeport.trees.threads import over_slices, useful_threads
@@ -17,6 +18,7 @@ _TASK_BYTES = 1 << 23
 _BLOCK_ROWS = 512
 _NODES_AT_ONCE = 1 << 13
 _COPIES_PER_TREE = 6  # of columns, which cost about what a sweep saves
+_KEYS_PER_TREE = 3  # the same for packing
 FEW_ROWS = 12
 
 
@@ -151,7 +153,7 @@ def _add_scores(tree: Trees, reached: Array, sums: Array) -> None:
 
 @kernel
 def _walk_all(
-    trees: Trees, X: Array, walk: Walk, columns: Columns, leaves: Array, sums: Array
+    trees: Trees, X: Array, walk: Walk, columns: Columns, packed: Packed, leaves: Array, sums: Array
 ) -> int:
     """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
     any_missing, touched = has_missing(X), 0
@@ -159,11 +161,14 @@ def _walk_all(
     while stop < len(ends) - 1:
         # As many trees as stay in the cache while all the blocks pass through them.
         first, stop = stop, stop + 1
-        while stop < len(ends) - 1 and ends[stop + 1] - ends[first] <= _NODES_AT_ONCE:
-            stop += 1
-        if 64 * len(X) > ends[first + 1] - ends[first]:  # read in order, they get there far sooner
-            for node in range(ends[first], ends[stop], 3):
-                touched += trees.nodes[node]["kind"]
+        tree = tree_at(trees, first)
+        is_packed = len(packed.starts) > 0 and not is_small(tree, len(X)) and pack(tree, X, packed)
+        if not is_packed:
+            while stop < len(ends) - 1 and ends[stop + 1] - ends[first] <= _NODES_AT_ONCE:
+                stop += 1
+            if 64 * len(X) > len(tree.nodes):  # read in order, they get there far sooner
+                for node in range(ends[first], ends[stop], 3):
+                    touched += trees.nodes[node]["kind"]
         repays_copying = X.shape[1] <= _COPIES_PER_TREE * (stop - first)
         for start in range(0, len(X), _BLOCK_ROWS):
             block = X[start : start + _BLOCK_ROWS]
@@ -172,7 +177,9 @@ def _walk_all(
                 columns.is_copied[column] = False
             for index in range(first, stop):
                 tree = tree_at(trees, index)
-                if repays_copying and is_small(tree, len(block)):
+                if is_packed:
+                    walk_packed(packed, start, len(block), reached)
+                elif repays_copying and is_small(tree, len(block)):
                     sweep_down(tree, block, columns, walk.reached)
                 else:
                     for row in range(len(block)):
@@ -232,7 +239,9 @@ def _walk(trees: Trees, X: Array, threads: int, n_noted: int, n_summed: int) -> 
         n_rows = part.stop - part.start
         found, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
         walk, columns = Walk.of(_BLOCK_ROWS), Columns.of(min(n_rows, _BLOCK_ROWS), X.shape[1])
-        _walk_all(trees, frozen(X[part], np.float64), walk, columns, found, added)
+        repays_keys = X.shape[1] <= _KEYS_PER_TREE * trees.n_trees
+        packed = Packed.of(n_rows, X.shape[1]) if repays_keys else UNUSED
+        _walk_all(trees, frozen(X[part], np.float64), walk, columns, packed, found, added)
         leaves[:, part], sums[part] = found, added.T
 
     most = max(_BLOCK_ROWS, _TASK_BYTES // (8 * (X.shape[1] + n_summed)))
