@@ -16,15 +16,29 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.nodes import MISSING_RIGHT, Trees
-from treeport.trees.predict import branch_of, number_branch
-from treeport.trees.simd import CACHE_LINE, empty_aligned
+from treeport.trees.nodes import LISTED, Trees
+from treeport.trees.predict import branch_of
+from treeport.trees.simd import (
+    STRIP_WIDTH,
+    empty_aligned,
+    load_strip,
+    plus,
+    store_strip,
+    times,
+    where,
+)
 from treeport.trees.summary import Summary, summarise
-from treeport.trees.threads import over_slices, useful_threads
+from treeport.trees.sweep import pass_node
+from treeport.trees.threads import in_order, over_slices, useful_threads
 
 _BLOCK_ROWS = 256
 _MANY_SUMS = 1000  # beyond this, only a smaller block of rows stays in the cache
 _STEP = np.dtype([("node", "i8"), ("next_child", "i8"), ("earlier", "i8"), ("cover", "f8")])
+_RULE = np.dtype([(name, "f8") for name in ("point", "weight", "off")])
+# What an edge does at one point. `undo` takes the column's factor out again for a row that is on.
+# A row was off before this test, or is leaving the path here, or stays on.
+_TERM_NAMES = "undo", "factor_off", "factor_leaving", "factor_on", "credit_leaving", "credit_on"
+_TERMS = np.dtype([(name, "f8") for name in _TERM_NAMES])
 
 
 class _Path(NamedTuple):
@@ -33,12 +47,12 @@ class _Path(NamedTuple):
     steps: Array  # `earlier` is the depth of the last test on the same column
     latest: Array  # by column, the depth of its last test
     on: Array  # depth x rows
-    branch: Array  # depth x rows
-    products: Array  # depth x points x rows
-    sums: Array  # points x rows, for each value of each node on the path
+    going_to: Array  # depth x rows: the child that each row takes
+    terms: Array  # depth x points
+    products: Array  # by depth: for each strip of rows, its products at each point
+    sums: Array  # in the same order, for each value of each node on the path
     first_sum: Array  # by depth
-    points: Array  # row n holds the n points of that rule
-    point_weights: Array
+    rules: Array  # row n holds the rule of n points
 
 
 class _Batch(NamedTuple):
@@ -49,69 +63,105 @@ class _Batch(NamedTuple):
 
 
 @inline
-def _arrive(node: Any, routes: Array, values: Array, branch: Array) -> None:
-    if node["kind"] <= MISSING_RIGHT:
-        threshold, kind = node["threshold"], node["kind"]
-        for row in range(len(branch)):
-            branch[row] = number_branch(kind, threshold, values[row])
+def _arrive(node: Any, routes: Array, values: Array, going_to: Array) -> None:
+    if node["kind"] == LISTED:
+        for row in range(len(going_to)):
+            going_to[row] = node["child"] + branch_of(node, routes, values[row])
     else:
-        for row in range(len(branch)):
-            branch[row] = branch_of(node, routes, values[row])
+        going_to[:] = 0
+        pass_node(node, 0, routes, values, going_to)
 
 
 @inline
 def _clear_sums(summary: Summary, path: _Path, n_points: int, depth: int) -> None:
     index = path.steps[depth]["node"]
     for place in range(summary.stop[index] - summary.first[index]):
-        for point in range(n_points):
-            path.sums[path.first_sum[depth] + place, point][:] = 0.0
+        path.sums[path.first_sum[depth] + place][: n_points * path.on.shape[1]] = 0.0
 
 
 @inline
-def _descend(path: _Path, n_points: int, depth: int, child: int, proportion: float) -> None:
-    """Extend the products from `depth - 1` along the edge to its child number `child`."""
-    step = path.steps[depth]
-    was_on, on, branch = path.on[step["earlier"]], path.on[depth], path.branch[depth - 1]
-    for row in range(len(on)):
-        on[row] = was_on[row] * (branch[row] == child)
-    was_cover = path.steps[step["earlier"]]["cover"]
+def _note_edge(path: _Path, n_points: int, depth: int, proportion: float) -> None:
+    """Work out what the edge above `depth` does at each point. This is the same for all rows."""
+    step, own = path.steps[depth], path.terms[depth]
+    was_cover, earlier = path.steps[step["earlier"]]["cover"], path.terms[step["earlier"]]
     step["cover"] = cover = was_cover * proportion
     for point in range(n_points):
-        t = path.points[n_points, point]
-        # The factor is `proportion` for a row that was off already, and these add to it otherwise.
-        undo = 1 / (was_cover * (1 - t) + t)
-        if_was_on, if_on = cover * (1 - t) * undo - proportion, t * undo
-        above, products = path.products[depth - 1, point], path.products[depth, point]
-        for row in range(len(on)):
-            products[row] = above[row] * (proportion + was_on[row] * if_was_on + on[row] * if_on)
+        rule, terms, undo = path.rules[n_points, point], own[point], earlier[point]["undo"]
+        t, weight, off = rule["point"], rule["weight"], rule["off"]
+        terms["undo"] = 1 / (cover * (1 - t) + t)
+        terms["factor_off"] = proportion
+        terms["factor_leaving"] = cover * (1 - t) * undo
+        terms["factor_on"] = (cover * (1 - t) + t) * undo
+        # An earlier test on the column is credited with the same leaves; take that back.
+        terms["credit_leaving"] = weight * (off - (1 - was_cover) * undo)
+        terms["credit_on"] = weight * ((1 - cover) * terms["undo"] - (1 - was_cover) * undo)
+
+
+@inline
+def _factor(terms: Any, were_on: Array, are_on: Array) -> Array:
+    off = where(were_on, terms["factor_leaving"], terms["factor_off"])
+    return where(are_on, terms["factor_on"], off)
+
+
+@inline
+def _descend(path: _Path, n_points: int, depth: int, child: int, is_leaf: bool) -> None:
+    """Extend the products from `depth - 1` along the edge to `child`. A leaf stores none."""
+    was_on, on = path.on[path.steps[depth]["earlier"]], path.on[depth]
+    going_to, terms = path.going_to[depth - 1], path.terms[depth]
+    for row in range(len(on)):
+        on[row] = was_on[row] * (going_to[row] == np.uint32(child))
+    above, products, at = path.products[depth - 1], path.products[depth], 0
+    for row in range(0, 0 if is_leaf else len(on), STRIP_WIDTH):
+        were_on, are_on = load_strip(was_on, row), load_strip(on, row)
+        for point in range(n_points):
+            factor = _factor(terms[point], were_on, are_on)
+            store_strip(products, at, times(load_strip(above, at), factor))
+            at += STRIP_WIDTH
+
+
+@inline
+def _pass_up(
+    path: _Path,
+    n_points: int,
+    depth: int,
+    below: Array,
+    value: float,
+    sums: Array,
+    total: Array,
+    is_leaf: bool,
+) -> None:
+    """For one output. `below` holds a node's sums, or for a leaf the products above it."""
+    was_on, on = path.on[path.steps[depth]["earlier"]], path.on[depth]
+    terms, at = path.terms[depth], 0
+    for row in range(0, len(on), STRIP_WIDTH):
+        were_on, are_on, gain = load_strip(was_on, row), load_strip(on, row), times(0.0, 0.0)
+        for point in range(n_points):
+            own, part = terms[point], load_strip(below, at)
+            if is_leaf:
+                part = times(times(part, value), _factor(own, were_on, are_on))
+            gain = plus(gain, times(part, where(are_on, own["credit_on"], own["credit_leaving"])))
+            store_strip(sums, at, plus(load_strip(sums, at), part))
+            at += STRIP_WIDTH
+        store_strip(total, row, plus(load_strip(total, row), times(gain, were_on)))
 
 
 @inline
 def _ascend(summary: Summary, path: _Path, n_points: int, depth: int, credit: Array) -> None:
     """Credit the edge's column with the leaves below it, and pass their sum up."""
-    step = path.steps[depth]
-    node, cover, was_cover = step["node"], step["cover"], path.steps[step["earlier"]]["cover"]
-    was_on, on, is_leaf = path.on[step["earlier"]], path.on[depth], summary.n_children[node] == 0
+    node = path.steps[depth]["node"]
     parent = summary.parent[node]
     in_parent = summary.first[parent]
     for place in range(summary.first[node], summary.stop[node]):
         while summary.outputs[in_parent] != summary.outputs[place]:
             in_parent += 1
-        own_sum = path.first_sum[depth] + place - summary.first[node]
-        parents_sum = path.first_sum[depth - 1] + in_parent - summary.first[parent]
-        value, total = summary.values[place] if is_leaf else 1.0, credit[summary.outputs[place]]
-        for point in range(n_points):
-            # An earlier test on the column was credited with these leaves too; take that back.
-            t, weight = path.points[n_points, point], path.point_weights[n_points, point]
-            off = -1 / (1 - t)
-            if_was_on = weight * (off - (1 - was_cover) / (was_cover * (1 - t) + t))
-            if_on = weight * ((1 - cover) / (cover * (1 - t) + t) - off)
-            below = path.products[depth, point] if is_leaf else path.sums[own_sum, point]
-            above = path.sums[parents_sum, point]
-            for row in range(len(on)):
-                part = below[row] * value
-                total[row] += part * (was_on[row] * if_was_on + on[row] * if_on)
-                above[row] += part
+        sums = path.sums[path.first_sum[depth - 1] + in_parent - summary.first[parent]]
+        total = credit[summary.outputs[place]]
+        if summary.n_children[node]:
+            below = path.sums[path.first_sum[depth] + place - summary.first[node]]
+            _pass_up(path, n_points, depth, below, 1.0, sums, total, False)
+        else:
+            below, value = path.products[depth - 1], summary.values[place]
+            _pass_up(path, n_points, depth, below, value, sums, total, True)
 
 
 @kernel
@@ -125,12 +175,12 @@ def _add_trees(batch: _Batch, columns: Array, path: _Path, credit: Array) -> Non
             step = path.steps[depth]
             node = step["node"]
             if arrived and summary.n_children[node]:
-                _arrive(nodes[node], routes, columns[nodes[node]["column"]], path.branch[depth])
+                _arrive(nodes[node], routes, columns[nodes[node]["column"]], path.going_to[depth])
                 _clear_sums(summary, path, n_points, depth)
             arrived = False
             if step["next_child"] < summary.n_children[node]:
-                number, column = step["next_child"], nodes[node]["column"]
-                child = root + nodes[node]["child"] + number
+                column = nodes[node]["column"]
+                child = root + nodes[node]["child"] + step["next_child"]
                 step["next_child"] += 1
                 arrived = summary.first[child] < summary.stop[child]
                 if arrived:
@@ -138,8 +188,8 @@ def _add_trees(batch: _Batch, columns: Array, path: _Path, credit: Array) -> Non
                     below = path.steps[depth]
                     below["node"], below["next_child"] = child, 0
                     below["earlier"], path.latest[column] = path.latest[column], depth
-                    proportion = summary.weight[child] / summary.weight[node]
-                    _descend(path, n_points, depth, number, proportion)
+                    _note_edge(path, n_points, depth, summary.weight[child] / summary.weight[node])
+                    _descend(path, n_points, depth, child - root, summary.n_children[child] == 0)
             else:
                 column = nodes[summary.parent[node]]["column"]
                 _ascend(summary, path, n_points, depth, credit[column])
@@ -159,9 +209,9 @@ def _count_columns_on_paths(trees: Trees, summary: Summary, counts: Array) -> No
 
 
 @cache
-def _gauss_legendre(n_points: int) -> tuple[Array, Array]:
+def _gauss_legendre(n_points: int) -> Array:
     points, weights = np.polynomial.legendre.leggauss(n_points)
-    return (points + 1) / 2, weights / 2
+    return np.rec.fromarrays([(points + 1) / 2, weights / 2, 2 / (points - 1)], _RULE)
 
 
 def _prepare(trees: Trees) -> _Batch:
@@ -179,29 +229,28 @@ def _prepare(trees: Trees) -> _Batch:
 
 def _start_path(batch: _Batch, n_columns: int, n_rows: int) -> _Path:
     n_depths, most_points = len(batch.first_sum) - 1, int(batch.n_points.max())
-    points, weights = np.zeros((2, most_points + 1, most_points))
+    rules = np.zeros((most_points + 1, most_points), _RULE)
     for n_points in np.unique(batch.n_points).tolist():
-        points[n_points, :n_points], weights[n_points, :n_points] = _gauss_legendre(n_points)
+        rules[n_points, :n_points] = _gauss_legendre(n_points)
     path = _Path(
         np.zeros(n_depths, _STEP),
         np.zeros(n_columns, np.int64),
         empty_aligned((n_depths, n_rows)),
-        empty_aligned((n_depths, n_rows)).view(np.int64),
-        empty_aligned((n_depths, most_points, n_rows)),
-        empty_aligned((batch.first_sum[-1], most_points, n_rows)),
+        np.empty((n_depths, n_rows), np.uint32),
+        np.empty((n_depths, most_points), _TERMS),
+        empty_aligned((n_depths, most_points * n_rows)),
+        empty_aligned((batch.first_sum[-1], most_points * n_rows)),
         batch.first_sum,
-        points,
-        weights,
+        rules,
     )
-    path.steps["cover"][0] = path.on[0] = path.products[0] = 1.0
+    path.steps["cover"][0] = path.terms["undo"][0] = path.on[0] = path.products[0] = 1.0
     return path
 
 
 def _add_batch(batch: _Batch, X: Array, values: Array, threads: int) -> None:
     def explain(part: slice) -> None:
-        # Spare rows fill up the last cache line, so that every array of rows begins on one.
         n_rows = part.stop - part.start
-        width = n_rows + -n_rows % CACHE_LINE if n_rows > CACHE_LINE else n_rows
+        width = n_rows + -n_rows % STRIP_WIDTH  # spare rows fill the last strip
         columns, credit = np.zeros((X.shape[1], width)), empty_aligned((*values.shape[1:], width))
         columns[:, :n_rows] = X[part].T
         credit[..., :n_rows] = values[part].transpose(1, 2, 0)
@@ -219,8 +268,8 @@ def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> A
     # Proportions sum to 1, so the first class's values are minus the sum of the others'.
     computed = values[..., 1:] if trees.has_proportions else values
     threads = useful_threads(threads, len(X) * len(trees.nodes))
-    for batch in trees.batches():
-        _add_batch(_prepare(batch), X, computed, threads)
+    for batch in in_order(_prepare, trees.batches(), threads):
+        _add_batch(batch, X, computed, threads)
     values /= divisor or trees.n_trees
     if trees.has_proportions:
         values[..., 0] = -computed.sum(axis=2)

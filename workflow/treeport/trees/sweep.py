@@ -41,7 +41,7 @@ def is_small(tree: Trees, n_rows: int) -> bool:
 
 
 @subroutine
-def _pass_node(node: Any, index: int, routes: Array, values: Array, at: Array) -> None:
+def pass_node(node: Any, index: int, routes: Array, values: Array, at: Array) -> None:
     """`at` holds the node where each row stands, and `values` the column that this node tests."""
     threshold, child, own = node["threshold"], np.int64(node["child"]), np.uint32(index)
     if node["kind"] == MISSING_LEFT:
@@ -79,4 +79,4 @@ def sweep_down(tree: Trees, block: Array, columns: Columns, reached: Array) -> N
                 columns.is_copied[column] = True
                 for row in range(len(at)):
                     values[row] = block[np.uint32(min(row, len(block) - 1)), column]
-            _pass_node(node, index, tree.routes, values, at)
+            pass_node(node, index, tree.routes, values, at)
