@@ -4,7 +4,7 @@ import shutil
 import pytest
 from filelock import FileLock
 
-from hooks.watch_threads import watched_pool
+from hooks.watch_threads import watched
 from running import QUICK, ROOT, run, set_up
 from tables import customers
 
@@ -62,5 +62,5 @@ def quick_run(shared):
 def threaded(monkeypatch):
     """The modules, such as "trees.exact.grower", whose work has run on two threads at once."""
     modules = set()
-    monkeypatch.setattr("treeport.trees.threads.ThreadPoolExecutor", watched_pool(modules.add))
+    monkeypatch.setattr("treeport.trees.threads._side_by_side", watched(modules.add))
     return modules

@@ -32,7 +32,7 @@ def test_the_out_of_bag_score_is_what_new_rows_give(by, n_trees):
 def test_a_sample_follows_the_weights_and_the_bag_does_not():
     weights = np.repeat([0, 0.2, 1, 12], 200)
     sampler, trees = Sampler.of(weights, 3, 600), range(200)
-    samples = np.array([sampler.sample(tree) for tree in trees])
+    samples = sampler.samples(trees)
     assert samples.sum(axis=1) == pytest.approx(600)
     expected = weights[::200] * 600 / weights.sum()
     assert samples.mean(axis=0).reshape(4, -1).mean(axis=1) == pytest.approx(expected, rel=0.05)

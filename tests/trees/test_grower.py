@@ -6,7 +6,11 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from reference import best_split, gain, nodes_with_rows, random_table
-from treeport import TreeClassifier, TreeRegressor
+from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
+from treeport.models.settings import Settings
+from treeport.trees.encode import encode
+from treeport.trees.exact import grower, workspace
+from treeport.trees.sampling import Sampler
 from treeport.trees.summary import summarise
 
 TARGETS = [("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 3), ("squared_error", 0)]
@@ -135,3 +139,34 @@ def test_a_tree_that_outgrows_the_room_for_routes():
     model = TreeRegressor(category_guard=None).fit(frame, y)
     assert len(model.trees_.routes) > 8 * len(y)
     assert (model.predict(frame) == y).all()
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_copying_a_nodes_rows_changes_no_byte(monkeypatch, n_classes):
+    frame, y = random_table(1, 6000, n_classes, missing=True, categories=True)
+    kind, rooms = ForestClassifier if n_classes else ForestRegressor, []
+
+    def allocate(data):
+        rooms.append(workspace.allocate(data))
+        rooms[-1].nearby.weights[:] = 0
+        return rooms[-1]
+
+    def grown(cache_bytes):
+        monkeypatch.setattr(workspace, "_CACHE_BYTES", cache_bytes)
+        trees = kind(3, max_features=3, random_state=0).fit(frame, y).trees_
+        return [part.tobytes() for part in (trees.nodes, trees.values, trees.routes)]
+
+    monkeypatch.setattr(grower, "allocate", allocate)
+    assert grown(1) == grown(1 << 30)
+    assert rooms[0].nearby.weights.any()
+    assert not rooms[1].nearby.weights.any()
+
+
+@pytest.mark.parametrize("n_values", [255, 256, 65_535, 65_536])
+def test_the_highest_rank_fits_its_bytes(n_values):
+    x = np.random.default_rng(0).permutation(n_values).astype(float)
+    X = np.column_stack([x % 2, x, x % 3])
+    data = encode(X, np.zeros(3), x == x.max(), 2).take(np.arange(n_values)[::-1])
+    rules = Settings().rules(n_values, 3, 2, n_values)
+    root = grower.Grower(data).grow(Sampler.of(np.ones(n_values)), rules).nodes[0]
+    assert (root["column"], root["threshold"]) == (1, n_values - 1.5)

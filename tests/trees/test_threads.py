@@ -30,4 +30,6 @@ def test_threads_change_no_rank(threaded):
     X = np.random.default_rng(0).normal(size=(50_000, 4)).round(2)
     one, two = (encode(X, np.zeros(4, int), X[:, 0], 0, threads) for threads in (1, 2))
     assert threaded == {"trees.encode"}
-    assert np.array_equal(one.ranks, two.ranks)
+    assert np.array_equal(one.extents, two.extents)
+    assert list(one.extents["n_bytes"]) == [2] * 4
+    assert np.array_equal(one.ranks[:, : 2 * len(X)], two.ranks[:, : 2 * len(X)])

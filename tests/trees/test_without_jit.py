@@ -19,11 +19,13 @@ from treeport import (
     ForestRegressor,
     TreeClassifier,
     TreeRegressor,
+    TreeSearchCV,
     trees,
 )
 from treeport.models.boost_settings import TreeShape
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.boost import booster
+from treeport.trees.exact import workspace
 from treeport.trees.predict import branches
 from treeport.trees.replaced_columns import predict_replaced
 
@@ -77,6 +79,12 @@ def all_results():
         frame = pd.DataFrame({"town": [f"t{code}" for code in range(n_levels)]})
         model = TreeRegressor(max_depth=2, category_guard=None)
         yield from results_of(model, frame, rng.normal(size=n_levels))
+    with mock.patch.object(workspace, "_CACHE_BYTES", 1):  # nodes copy their rows
+        frame, y = random_table(0, 500, 0, missing=True, categories=True)
+        model = ForestRegressor(3, max_features=3, random_state=0).fit(frame, y)
+        yield from (model.trees_.nodes, model.predict(frame))  # of trees large enough to pack
+    search = TreeSearchCV(TreeRegressor(), {"max_depth": [1, 2]}, cv=2, refit=False)
+    yield search.fit(frame[:40], y[:40]).cv_results_["mean_test_score"]
     useless = pd.DataFrame({"town": list("abcdef") * 2})  # the guard lets none of its gain count
     yield TreeRegressor(category_guard=4).fit(useless, np.arange(12) // 6).trees_.nodes
     yield areas_under_roc(rng.random((2, 30)).round(1), rng.random(30) < 0.5, rng.random((30, 3)))

@@ -61,7 +61,7 @@ def split_table(
             X=frozen(data.X[:, part], np.float64),
             ranks=data.ranks[part],
             n_levels=data.n_levels[part],
-            few_ranks=data.few_ranks[part],
+            extents=data.extents[part],
         )
         row = {"column": name, "chosen": bool(own["kind"] != LEAF and own["column"] == column)}
         stump = Grower(alone).grow(Sampler.of(weights), rules) if weights.any() else None

@@ -1,7 +1,8 @@
 """The one search: scores every candidate on every fold, and picks the winner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec import Struct
 from treeport.dataset.layout import Division
 from treeport.errors import TooFewRows
 from treeport.models.kinds import Params
-from treeport.models.trainer import Candidates, HeldOut, Training
+from treeport.models.trainer import Candidates, HeldOut, Training, Trial
 from treeport.scores.metrics import METRICS, mean_of_defined, scorer_of, unit_of
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
@@ -17,6 +18,7 @@ from treeport.trees.threads import in_order
 # Scores the outputs (candidates x rows x outputs) for held-out rows; higher is better.
 FoldScorer = Callable[[HeldOut, Array], Array]
 _EQUAL_SCORES = 1e-12
+_CELLS_AT_ONCE = 1 << 16
 
 
 class Ranking(Struct):
@@ -45,6 +47,17 @@ def metric_scorer(name: str, positive: int | None = None) -> FoldScorer:
     return lambda held, outputs: sign * score(held.target, outputs, held.weights[:, None])[:, 0]
 
 
+def _gathered(trials: Iterator[Trial]) -> Iterator[Trial]:
+    """Small trials are scored together, since each call of a scorer has a cost of its own."""
+    for first in trials:
+        some, size = [first], first.outputs.size
+        while size < _CELLS_AT_ONCE and (trial := next(trials, None)):
+            some.append(trial)
+            size += trial.outputs.size
+        places, outputs, n_leaves = zip(*some, strict=True)
+        yield Trial([*chain(*places)], np.concatenate(outputs), np.concatenate(n_leaves))
+
+
 def score_candidates(
     candidates: Candidates,
     folds: Sequence[Division],
@@ -60,7 +73,8 @@ def score_candidates(
         (training, held), results = rows_of(fold), np.full(shape, np.nan)
         if held.weights.any():
             with suppress(TooFewRows):
-                for places, outputs, n_leaves in candidates.trials(training, held.X, fit_threads):
+                trials = candidates.trials(training, held.X, fit_threads)
+                for places, outputs, n_leaves in _gathered(trials):
                     results[0, places], results[1, places] = scorer(held, outputs), n_leaves
         return results
 

@@ -12,7 +12,7 @@ from treeport.models.tree_limits import Limits, loosest, unlimited
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import find_leaves
-from treeport.trees.prune import ends_of
+from treeport.trees.prune import add_cut_predictions
 from treeport.trees.summary import summarise
 
 _CELLS_AT_ONCE = 1 << 23
@@ -22,28 +22,28 @@ class Family(NamedTuple):
     """Candidates whose trees can all be cut from the same ones."""
 
     places: list[int]
-    members: list[Settings]
+    n_trees: Array
     grown: Settings
     limits: Limits
 
     def trials(self, training: Training, X: Array, threads: int) -> Iterator[Trial]:
         trees = grow_trees(self.grown, training, threads)
         step = max(1, _CELLS_AT_ONCE // (len(X) * trees.n_outputs))
-        for start in range(0, len(self.members), step):
+        for start in range(0, len(self.places), step):
             yield self._cut_and_predict(slice(start, start + step), trees, X)
 
     def _cut_and_predict(self, part: slice, trees: Trees, X: Array) -> Trial:
-        n_trees = np.array([member.n_estimators for member in self.members[part]])
+        n_trees = self.n_trees[part]
         sums, n_leaves = np.zeros((len(n_trees), len(X), trees.n_outputs)), np.zeros(len(n_trees))
         for index, tree in enumerate(trees.each()):
-            # A small forest is the first trees of a large one.
-            using = slice(None) if index < n_trees.min() else np.flatnonzero(index < n_trees)
+            # A small forest is the first trees of a large one, and the largest come first.
+            using = slice(np.count_nonzero(n_trees > index))
             summary = summarise(tree)
             stops = self.limits.stops(tree, summary)[part][using]
-            ends = ends_of(summary, stops)
-            sums[using] += summary.values_at(ends.take(find_leaves(tree, X)[0], axis=1))
-            n_leaves[using] += (stops & (ends == np.arange(len(tree.nodes)))).sum(axis=1)
-        return Trial(self.places[part], sums / n_trees[:, None, None], n_leaves)
+            add_cut_predictions(summary, stops, find_leaves(tree, X)[0], sums, n_leaves)
+        if trees.n_trees > 1:
+            sums /= n_trees[:, None, None]
+        return Trial(self.places[part], sums, n_leaves)
 
 
 class Families:
@@ -60,8 +60,10 @@ class Families:
         if n_rows not in self._by_size:
             families = []
             for places in self._places.values():
+                places.sort(key=lambda place: -self._settings[place].n_estimators)
                 members = [self._settings[place] for place in places]
+                n_trees = np.array([member.n_estimators for member in members])
                 limits = Limits(members, n_rows, training.n_classes)
-                families.append(Family(places, members, loosest(members, n_rows), limits))
+                families.append(Family(places, n_trees, loosest(members, n_rows), limits))
             self._by_size[n_rows] = families
         return self._by_size[n_rows]

@@ -68,7 +68,7 @@ class Training:
         """For the exact grower. Columns are sorted once, however many folds there are."""
         if self.part_of:
             whole, rows = self.part_of
-            ranks = frozen(whole.data.ranks.take(rows, axis=1), np.uint32)
+            ranks = whole.data.ranks_of_rows(rows)
             return whole.data._replace(X=self.X, ranks=ranks, target=self.target)
         return encode(self.X, self.n_levels, self.target, self.n_classes, self.threads)
 

@@ -89,11 +89,25 @@ class Trees(NamedTuple):
 
     @classmethod
     def join(cls, parts: Iterable["Trees"]) -> "Trees":
-        collector = Collector()
+        """A bytearray grows in place, so parts that are made in turn are never held twice."""
+        nodes, values, classes, routes = (bytearray() for _ in range(4))
+        starts, outputs = [np.zeros((1, 3), np.int64)], []
         for part in parts:
-            collector.add(part.nodes, part.values, part.classes, part.routes, part.starts[1:])
-            collector.tree_outputs += part.tree_outputs.tolist()
-        return collector.trees(part.n_outputs)
+            nodes += part.nodes.view(np.uint8).data
+            values += part.values.data
+            classes += part.classes.view(np.uint8).data
+            routes += part.routes.data
+            starts.append(starts[-1][-1] + part.starts[1:])
+            outputs.append(part.tree_outputs)
+        return cls.of(
+            np.frombuffer(nodes, NODE),
+            np.frombuffer(values),
+            np.frombuffer(classes, CLASS),
+            np.frombuffer(routes, np.int32),
+            np.concatenate(outputs),
+            part.n_outputs,
+            np.concatenate(starts),
+        )
 
     @property
     def n_trees(self) -> int:
@@ -178,38 +192,3 @@ def classes_of(labels: Array, counts: Array) -> Array:
 def stretches(starts: Array, lengths: Array) -> Array:
     """All the indexes of the given stretches, one after another."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
-
-
-class Collector:
-    """Gathers trees end to end. A bytearray grows in place, so a forest is never held twice."""
-
-    def __init__(self) -> None:
-        self._nodes, self._values = bytearray(), bytearray()
-        self._classes, self._routes = bytearray(), bytearray()
-        self._starts = [np.zeros((1, 3), np.int64)]
-        self.tree_outputs: list[int] = []
-
-    def add(
-        self,
-        nodes: Array,
-        values: Array,
-        classes: Array,
-        routes: Array,
-        ends: ArrayLike,
-    ) -> None:
-        self._nodes += nodes.view(np.uint8).data
-        self._values += values.data
-        self._classes += classes.view(np.uint8).data
-        self._routes += routes.data
-        self._starts.append(self._starts[-1][-1] + ends)
-
-    def trees(self, n_outputs: int) -> Trees:
-        return Trees.of(
-            np.frombuffer(self._nodes, NODE),
-            np.frombuffer(self._values),
-            np.frombuffer(self._classes, CLASS),
-            np.frombuffer(self._routes, np.int32),
-            self.tree_outputs,
-            n_outputs,
-            np.concatenate(self._starts),
-        )

@@ -28,6 +28,29 @@ def ends_of(summary: Summary, stops: Array) -> Array:
     return ends
 
 
+@kernel
+def _add_at_ends(
+    summary: Summary, stops: Array, ends: Array, leaves: Array, sums: Array, n_leaves: Array
+) -> None:
+    for variant in range(len(stops)):
+        for node in range(len(summary.parent)):
+            n_leaves[variant] += stops[variant, node] & (ends[variant, node] == node)
+        for row in range(len(leaves)):
+            end = ends[variant, leaves[row]]
+            for place in range(summary.first[end], summary.stop[end]):
+                sums[variant, row, summary.outputs[place]] += summary.values[place]
+
+
+def add_cut_predictions(
+    summary: Summary, stops: Array, leaves: Array, sums: Array, n_leaves: Array
+) -> None:
+    """For each row of `stops`: add what the tree, cut there, gives the rows in these `leaves`.
+
+    `sums` is variants x rows x outputs. `n_leaves` gains each cut tree's number of leaves.
+    """
+    _add_at_ends(summary, frozen(stops, np.bool_), ends_of(summary, stops), leaves, sums, n_leaves)
+
+
 def kept_nodes(summary: Summary, stop: Array) -> Array:
     return ends_of(summary, stop[None])[0] == np.arange(len(stop))
 

@@ -30,21 +30,23 @@ def uniform(seed: int, index: int) -> float:
 
 
 @kernel
-def draw_sample(seed: int, tree: int, n_draws: int, relative: Array, sample: Array) -> None:
-    """Add up a tree's draws of each row. `relative` holds weights around 1, or is empty.
+def _draw_samples(seed: int, first: int, n_draws: int, relative: Array, samples: Array) -> None:
+    """Add up each tree's draws of each row. `relative` holds weights around 1, or is empty.
 
     All rows are equally likely, so that heavy ones too are out of the bag of some trees. A heavy
     row's draw counts for its weight, and a light row's is kept with its weight as the chance.
     """
-    row_seed, keep_seed = derive(derive(seed, tree), -1), derive(derive(seed, tree), -2)
-    for row in range(len(sample)):
-        sample[row] = 0.0
-    for draw in range(n_draws):
-        row = min(int(uniform(row_seed, draw) * len(sample)), len(sample) - 1)
-        if not len(relative):
-            sample[row] += 1.0
-        elif uniform(keep_seed, draw) < relative[row]:
-            sample[row] += max(relative[row], 1.0)
+    for index in range(len(samples)):
+        sample, tree_seed = samples[index], derive(seed, first + index)
+        row_seed, keep_seed = derive(tree_seed, -1), derive(tree_seed, -2)
+        for row in range(len(sample)):
+            sample[row] = 0.0
+        for draw in range(n_draws):
+            row = min(int(uniform(row_seed, draw) * len(sample)), len(sample) - 1)
+            if not len(relative):
+                sample[row] += 1.0
+            elif uniform(keep_seed, draw) < relative[row]:
+                sample[row] += max(relative[row], 1.0)
 
 
 def balanced(target: Array, n_classes: int, weights: Array) -> Array:
@@ -74,34 +76,38 @@ class Sampler(NamedTuple):
     def total_weight(self) -> float:
         return float(self.n_draws or self.weights.sum())
 
-    def _draw(self, tree: int, relative: Array) -> Array:
-        sample, n_draws = np.empty(len(self.weights)), self.n_draws
+    def _draw(self, trees: range, relative: Array) -> Array:
+        samples, n_draws = np.empty((len(trees), len(self.weights))), self.n_draws
         if len(self.relative):  # make up for the draws that fall on rows without weight
-            n_draws = n_draws * len(sample) // int(np.count_nonzero(self.weights))
-        draw_sample(self.seed, tree, n_draws, relative, sample)
-        return sample
+            n_draws = n_draws * len(self.weights) // int(np.count_nonzero(self.weights))
+        _draw_samples(self.seed, trees.start, n_draws, relative, samples)
+        return samples
 
-    def sample(self, tree: int) -> Array:
-        sample = self._draw(tree, self.relative)
+    def samples(self, trees: range) -> Array:
+        """Trees x rows."""
+        samples = self._draw(trees, self.relative)
         if not len(self.relative):
-            return sample
+            return samples
         # Where a few rows hold all the weight, every draw can miss them. A tree needs some row.
-        if not sample.any():
-            sample = self._draw(tree, _EQUAL) * self.relative
-        if not sample.any():
-            sample = self.relative
-        return sample / sample.sum() * self.n_draws
+        for missed in np.flatnonzero(~samples.any(axis=1)):
+            sample = self._draw(trees[missed : missed + 1], _EQUAL)[0] * self.relative
+            samples[missed] = sample if sample.any() else self.relative
+        return samples / samples.sum(axis=1, keepdims=True) * self.n_draws
 
     def out_of_bag(self, tree: int) -> Array:
         """The rows that a tree never drew. A row's weight has no bearing on being among them."""
-        undrawn = self._draw(tree, _EQUAL) == 0
-        return np.flatnonzero(undrawn & (self.sample(tree) == 0) if len(self.relative) else undrawn)
+        alone = range(tree, tree + 1)
+        undrawn = self._draw(alone, _EQUAL)[0] == 0
+        if len(self.relative):
+            undrawn &= self.samples(alone)[0] == 0
+        return np.flatnonzero(undrawn)
 
-    def for_tree(self, tree: int, data: Encoded) -> Array:
+    def for_trees(self, trees: range, data: Encoded) -> Array:
+        """Trees x rows."""
         if not self.n_draws:
-            return self.weights
-        weights = self.sample(tree)
-        if self.rebalance:
+            once = self.weights[None]
+            return once if len(trees) == 1 else frozen(once.repeat(len(trees), axis=0), np.float64)
+        samples = self.samples(trees)
+        for weights in samples if self.rebalance else ():
             weights *= balanced(data.target, data.n_classes, weights)[data.target.astype(np.intp)]
-        weights.flags.writeable = False
-        return weights
+        return frozen(samples, np.float64)

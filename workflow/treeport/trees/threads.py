@@ -21,13 +21,22 @@ def useful_threads(threads: int, steps: float) -> int:
 def in_order(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
 ) -> Iterator[Result]:
-    """Yield the results in the order of the tasks, holding only a few at a time."""
+    """The results in the order of the tasks, of which only a few are held at a time."""
     if threads <= 1 or len(tasks) <= 1:
-        yield from map(work, tasks)
-        return
+        return map(work, tasks)
+    return _side_by_side(work, tasks, threads)
+
+
+def _side_by_side(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> Iterator[Result]:
     pool = ThreadPoolExecutor(threads)
     waiting: deque[Future[Result]] = deque()
     try:
+        if len(tasks) <= threads:  # this thread would only wait, and is quicker than a new one
+            waiting.extend(pool.submit(work, task) for task in tasks[1:])
+            yield work(tasks[0])
+            tasks = []
         for task in tasks:
             waiting.append(pool.submit(work, task))
             if len(waiting) > 2 * threads:

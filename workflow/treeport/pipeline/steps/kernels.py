@@ -39,7 +39,7 @@ def _grower() -> None:
 
 
 def _the_rest() -> None:
-    Sampler.of(_ONES, 0, 1).sample(0)
+    Sampler.of(_ONES, 0, 1).samples(range(1))
     stump = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
     tree = Trees.of_scores(stump, _ONES, np.empty(0))
     summary, values, stop = summarise(tree), np.ones(3), np.zeros(3, bool)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline
-from treeport.trees.encode import Encoded
+from treeport.trees.encode import MISSING, Encoded, column_ranks
 from treeport.trees.exact.categories import best_grouping
 from treeport.trees.exact.criteria import Node, x_log_x
 from treeport.trees.exact.thresholds import CONSTANT, best_cut
@@ -36,14 +36,16 @@ def _offer(
     floor: float,
 ) -> Split:
     """One column's best split, if its merit is above `floor`."""
-    ranks = data.ranks[column]
+    ranks = column_ranks(data, column)
     if data.n_levels[column]:
         n_levels, guarded = data.n_levels[column], work.guarded[column]
         (gain, n_children, largest, spread), merit = best_grouping(
             node, work.rows, work.levels, ranks, n_levels, members, floor, rules.many_way, guarded
         )
         return Split(column, n_children, gain, merit, 0, largest, spread)
-    cut = best_cut(node, work.rows, work.bins, ranks, data.few_ranks[column], members, floor)
+    extent = data.extents[column]
+    few_ranks = extent["highest"] if ranks.n_bytes == 1 and extent["lowest"] != MISSING else 0
+    cut = best_cut(node, work.rows, work.bins, ranks, few_ranks, members, floor)
     spread = 0.0
     if rules.gain_ratio:
         spread = x_log_x(cut.left_weight) + x_log_x(node.weight - cut.left_weight)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, subroutine
-from treeport.trees.encode import MISSING
+from treeport.trees.encode import MISSING, Ranks, rank_at
 from treeport.trees.exact.criteria import (
     ENTROPY,
     Node,
     Side,
-    add_row,
     branch_gain,
     gain_of,
     is_allowed,
     is_large_enough,
     start_side,
+    tally_ranks,
     with_tally,
     x_log_x,
 )
@@ -56,15 +56,14 @@ def _sort_by_rank(levels: Levels, ranks: Array) -> None:
 
 @inline
 def _tally_present(
-    node: Node, rows: Rows, levels: Levels, ranks: Array, n_levels: int, members: Array
+    node: Node, rows: Rows, levels: Levels, ranks: Ranks, n_levels: int, members: Array
 ) -> int:
     """Tally the rows by rank, list the ranks that occur, and return how many do."""
-    for i in range(len(members)):
-        add_row(node, levels.tallies, ranks[members[i]] * node.width, rows, i)
+    tally_ranks(node, rows, levels.tallies, ranks, n_levels + 1, members)
     # Look through the categories or the rows, whichever are fewer. A negated count is a tick.
     n_present, by_row = 0, len(members) <= n_levels
     for i in range(len(members) if by_row else n_levels + 1):
-        rank = levels.present[n_present] = ranks[members[i]] if by_row else i
+        rank = levels.present[n_present] = rank_at(ranks, members[i]) if by_row else i
         count = levels.tallies[rank * node.width + ROWS]
         levels.tallies[rank * node.width + ROWS] = -abs(count)
         n_present += count > 0
@@ -176,7 +175,7 @@ def best_grouping(
     node: Node,
     rows: Rows,
     levels: Levels,
-    ranks: Array,
+    ranks: Ranks,
     n_levels: int,
     members: Array,
     floor: float,

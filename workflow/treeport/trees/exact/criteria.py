@@ -15,10 +15,21 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline
-from treeport.trees.exact.workspace import ABOVE, BELOW, ROW_WIDTH, ROWS, SUMS, WEIGHT, Rows
-from treeport.trees.simd import add_four
+from treeport.trees.encode import Ranks, rank_at
+from treeport.trees.exact.workspace import (
+    ABOVE,
+    BELOW,
+    MAX_BINS,
+    ROW_WIDTH,
+    ROWS,
+    SUMS,
+    WEIGHT,
+    Rows,
+)
+from treeport.trees.simd import add_four, add_two
 
 SQUARED, GINI, ENTROPY = range(3)
+_ROWS_PER_SET = 16
 _X_LOG_X = np.array([0.0] + [count * math.log(count) for count in range(1, 1024)])
 
 
@@ -47,6 +58,15 @@ class Side(NamedTuple):
 
 
 @inline
+def as_squared(node: Node) -> Node:
+    """The same SQUARED node, in a form in which the compiler knows that it is one."""
+    n_rows, weight, impurity, _, _, scale, reach, tolerance, min_rows, min_weight = node
+    return Node(
+        n_rows, weight, impurity, SQUARED, ROW_WIDTH, scale, reach, tolerance, min_rows, min_weight
+    )
+
+
+@inline
 def x_log_x(x: float) -> float:
     whole = int(min(max(x, 0.0), len(_X_LOG_X) - 1.0))
     return _X_LOG_X[np.uint32(whole)] if x <= whole else x * math.log(x)
@@ -68,9 +88,33 @@ def add_row(node: Node, tallies: Array, start: int, rows: Rows, i: int) -> None:
         add_four(tallies, start, rows.tallies, i * ROW_WIDTH)
         return
     at, weight, slot = np.uint32(start), rows.tallies[i * ROW_WIDTH + WEIGHT], rows.slot[i]
-    tallies[at + ROWS] += 1.0
-    tallies[at + WEIGHT] += weight
+    add_two(tallies, start, rows.tallies, i * ROW_WIDTH)
     tallies[at + slot] += weight
+
+
+@inline
+def tally_ranks(
+    node: Node, rows: Rows, tallies: Array, ranks: Ranks, n_ranks: int, members: Array
+) -> None:
+    """Add each row to the tally of its rank. Tallies past `n_ranks` may serve as scratch."""
+    size = n_ranks * node.width
+    if len(members) < _ROWS_PER_SET * n_ranks or 4 * n_ranks > MAX_BINS:
+        for i in range(len(members)):
+            add_row(node, tallies, rank_at(ranks, members[i]) * node.width, rows, i)
+        return
+    # A row would wait for the last one that was added to its tally, so four sets take turns.
+    tallies[size : 4 * size] = 0.0
+    for i in range(len(members)):
+        add_row(node, tallies, (i & 3) * size + rank_at(ranks, members[i]) * node.width, rows, i)
+    first, second, third, fourth = (
+        tallies,
+        tallies[size:],
+        tallies[2 * size :],
+        tallies[3 * size :],
+    )
+    for at in range(size):
+        first[at] += second[at] + third[at] + fourth[at]
+    tallies[size : 4 * size] = 0.0
 
 
 @inline
@@ -109,12 +153,12 @@ def with_row(node: Node, side: Side, left: Array, rows: Rows, i: int) -> Side:
 
 @inline
 def is_large_enough(node: Node, n_rows: float, weight: float) -> bool:
-    return n_rows >= node.min_rows and weight >= node.min_weight
+    return (n_rows >= node.min_rows) & (weight >= node.min_weight)
 
 
 @inline
 def is_allowed(node: Node, side: Side) -> bool:
-    return is_large_enough(node, side.n_rows, side.weight) and is_large_enough(
+    return is_large_enough(node, side.n_rows, side.weight) & is_large_enough(
         node, node.n_rows - side.n_rows, node.weight - side.weight
     )
 

@@ -1,19 +1,20 @@
 """Grows one tree. The same loop serves every algorithm, and classes and numbers alike."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.encode import Encoded
+from treeport.trees.encode import Encoded, column_ranks, rank_at
 from treeport.trees.exact.best_split import Split, choose_split
+from treeport.trees.exact.nearby import copy_rows, repays_copying, table_in_use
 from treeport.trees.exact.node_tallies import describe, load_rows, weight_of
 from treeport.trees.exact.partition import divide, set_thresholds, write_category_test
 from treeport.trees.exact.workspace import Rows, Rules, Workspace
 from treeport.trees.nodes import LEAF, MISSING_LEFT, MOST_SUBSET_LEVELS, ROUTE_HEADER
 from treeport.trees.sampling import derive
 
-OUT_OF_ROUTES = -1
+_OUT_OF_ROUTES = -1
 
 
 class Room(NamedTuple):
@@ -28,11 +29,18 @@ class Room(NamedTuple):
 
 @inline
 def _enter(
-    work: Workspace, at: int, node: int, start: int, stop: int, depth: int, seed: int, constant: int
+    entry: Any,
+    node: int,
+    start: int,
+    stop: int,
+    depth: int,
+    seed: int,
+    constant: int,
+    copied: tuple[int, int],
 ) -> None:
-    entry = work.pending[at]
     entry["node"], entry["start"], entry["stop"] = node, start, stop
     entry["depth"], entry["seed"], entry["constant"] = depth, seed, constant
+    entry["copy_start"], entry["copy_stop"] = copied
 
 
 @inline
@@ -45,10 +53,12 @@ def _gather_members(data: Encoded, weights: Array, rules: Rules, work: Workspace
     for column in range(len(data.n_levels)):
         n_present, ticks = 0, work.levels.branch[: data.n_levels[column] + 1]
         if len(ticks) > rules.category_guard:
-            ticks[:] = 0
+            ticks[:], ranks = 0, column_ranks(data, column)
             for row in work.members[:n_members]:
-                n_present += 1 - ticks[data.ranks[column, row]]
-                ticks[data.ranks[column, row]] = 1
+                n_present += 1 - ticks[rank_at(ranks, row)]
+                ticks[rank_at(ranks, row)] = 1
+                if n_present > rules.category_guard:
+                    break
         work.guarded[column] = n_present > rules.category_guard
     return n_members
 
@@ -70,19 +80,26 @@ def _write_proportions(
     return at
 
 
-@kernel
-def grow_tree(
-    data: Encoded, weights: Array, rules: Rules, seed: int, tree: int, work: Workspace, room: Room
+@inline
+def _grow_tree(
+    table: Encoded, sample: Array, rules: Rules, seed: int, work: Workspace, room: Room
 ) -> tuple[int, int, int]:
-    """Returns how many nodes, values and routes were written, or OUT_OF_ROUTES for the last."""
-    n_members = _gather_members(data, weights, rules, work)
-    _enter(work, 0, 0, 0, n_members, 0, derive(seed, tree), 0)
-    n_pending, n_nodes, n_values, n_routes = 1, 1, data.n_classes, 0
+    """Returns how many nodes, values and routes were written, or _OUT_OF_ROUTES for the last."""
+    n_members = _gather_members(table, sample, rules, work)
+    _enter(work.pending[0], 0, 0, n_members, 0, seed, 0, (0, 0))
+    for label in range(table.n_classes):
+        room.values[label] = room.classes[label]["is_last"] = 1
+        room.classes[label]["label"] = label
+    n_pending, n_nodes, n_values, n_routes = 1, 1, table.n_classes, 0
     while n_pending:
         n_pending -= 1
         entry = work.pending[n_pending]
         index, start, depth, seed = entry["node"], entry["start"], entry["depth"], entry["seed"]
         members = work.members[start : entry["stop"]]
+        copied = entry["copy_start"], entry["copy_stop"]
+        if repays_copying(table, rules, work.nearby, copied, len(members), depth):
+            copied = copy_rows(table, sample, work.nearby, copied, members)
+        data, weights = table_in_use(table, sample, work.nearby, copied)
         weight, offset, pure = load_rows(data, weights, members, work.rows)
 
         split, constant = Split(-1, 0, 0.0, 0.0, 0, 0, 0.0), entry["constant"]
@@ -108,7 +125,7 @@ def grow_tree(
         if not n_levels:
             inner["kind"], inner["threshold"] = MISSING_LEFT + split.usual, np.inf
         elif n_routes + ROUTE_HEADER + 2 * (n_levels + 1) > len(room.routes):
-            return 0, 0, OUT_OF_ROUTES
+            return 0, 0, _OUT_OF_ROUTES
         else:
             # A bit for missing values, one for each category, and one for new categories.
             mask_bits = (n_levels + 2) * (not rules.many_way and n_levels <= MOST_SUBSET_LEVELS)
@@ -117,11 +134,43 @@ def grow_tree(
             )
             inner["kind"], inner["threshold"], n_routes = kind, n_routes, n_routes + length
         divide(data, work, members, split, index)
+        if copied[1] and not n_levels:
+            for side in range(2):
+                work.neighbours[index, side] = work.nearby.rows[work.neighbours[index, side]]
         for child in range(split.n_children - 1, -1, -1):
             first, stop = start + work.edges[child], start + work.edges[child + 1]
-            child_seed = derive(seed, child)
-            _enter(work, n_pending, n_nodes + child, first, stop, depth + 1, child_seed, constant)
+            entry, child_seed = work.pending[n_pending], derive(seed, child)
+            _enter(entry, n_nodes + child, first, stop, depth + 1, child_seed, constant, copied)
             n_pending += 1
         n_nodes += split.n_children
-    set_thresholds(data, room.nodes[:n_nodes], work.neighbours)
+    set_thresholds(table, room.nodes[:n_nodes], work.neighbours)
     return n_nodes, n_values, n_routes
+
+
+@kernel
+def grow_trees(
+    data: Encoded,
+    samples: Array,
+    rules: Rules,
+    seed: int,
+    first: int,
+    work: Workspace,
+    room: Room,
+    starts: Array,
+) -> bool:
+    """Write a tree for each sample, end to end. Returns False if the routes need more room."""
+    for index in range(len(samples)):
+        node, value, route = starts[index, 0], starts[index, 1], starts[index, 2]
+        rest = Room(
+            room.nodes[node:],
+            room.leaves[node:],
+            room.values[value:],
+            room.classes[value:],
+            room.routes[route:],
+        )
+        sizes = _grow_tree(data, samples[index], rules, derive(seed, first + index), work, rest)
+        if sizes[2] == _OUT_OF_ROUTES:
+            return False
+        for part in range(3):
+            starts[index + 1, part] = starts[index, part] + sizes[part]
+    return True

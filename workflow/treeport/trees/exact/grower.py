@@ -7,9 +7,9 @@ import numpy as np
 
 from treeport.trees.compiled import frozen
 from treeport.trees.encode import Encoded
-from treeport.trees.exact.grow_tree import OUT_OF_ROUTES, Room, grow_tree
+from treeport.trees.exact.grow_tree import Room, grow_trees
 from treeport.trees.exact.workspace import Rules, allocate
-from treeport.trees.nodes import CLASS, LEAF_NODE, NODE, Collector, Trees
+from treeport.trees.nodes import CLASS, LEAF_NODE, NODE, Trees
 from treeport.trees.sampling import Sampler
 from treeport.trees.threads import in_order, slices, useful_threads
 
@@ -27,28 +27,39 @@ class Grower(threading.local):
             self._exponent = _TARGET_EXPONENT - math.frexp(np.abs(data.target).max())[1]
             data = data._replace(target=frozen(np.ldexp(data.target, self._exponent), np.float64))
         self._data, self._work = data, allocate(data)
-        n_rows, k = len(data.target), data.n_classes
+        self._routes_per_row = 8 if data.n_levels.any() else 0
+        self._room, self._room_for = self._new_room(1), 1
+
+    def _new_room(self, n_trees: int) -> Room:
+        """For the worst case. Pages that are never touched cost nothing."""
+        n_rows, n_classes = n_trees * len(self._data.target), self._data.n_classes
         nodes = np.empty(2 * n_rows, NODE)
         # A leaf has no more classes than rows. The grower writes one value ahead.
-        values = np.empty(k + n_rows + 1)
-        classes = np.empty(len(values) if k else 0, CLASS)
-        values[:k] = classes["is_last"][:k] = 1
-        classes["label"][:k] = np.arange(k)
-        routes = np.empty(8 * n_rows, np.int32)
-        self._room = Room(nodes, nodes.view(LEAF_NODE), values, classes, routes)
+        values = np.empty(n_trees * n_classes + n_rows + 1)
+        classes = np.empty(len(values) if n_classes else 0, CLASS)
+        routes = np.empty(self._routes_per_row * n_rows, np.int32)
+        return Room(nodes, nodes.view(LEAF_NODE), values, classes, routes)
 
-    def _add_tree(self, collector: Collector, sampler: Sampler, rules: Rules, index: int) -> None:
-        weights, room = sampler.for_tree(index, self._data), self._room
-        sizes = grow_tree(self._data, weights, rules, sampler.seed, index, self._work, room)
-        if sizes[2] == OUT_OF_ROUTES:
-            self._room = room._replace(routes=np.empty(4 * len(room.routes), np.int32))
-            return self._add_tree(collector, sampler, rules, index)
-        n_nodes, n_values, n_routes = sizes
-        values, classes = room.values[:n_values], room.classes[:n_values]
-        if not self._data.n_classes:
-            values = np.ldexp(values, -self._exponent)
-            collector.tree_outputs.append(0)
-        return collector.add(room.nodes[:n_nodes], values, classes, room.routes[:n_routes], [sizes])
+    def _grow_some(self, sampler: Sampler, rules: Rules, some: range) -> Trees:
+        if len(some) > self._room_for:
+            self._room, self._room_for = self._new_room(len(some)), len(some)
+        data, starts = self._data, np.zeros((len(some) + 1, 3), np.int64)
+        samples, seed = sampler.for_trees(some, data), sampler.seed
+        while not grow_trees(
+            data, samples, rules, seed, some.start, self._work, self._room, starts
+        ):
+            self._routes_per_row *= 4
+            self._room = self._new_room(self._room_for)
+        room, (n_nodes, n_values, n_routes) = self._room, starts[-1].tolist()
+        return Trees.of(
+            np.frombuffer(room.nodes[:n_nodes].tobytes(), NODE),
+            np.ldexp(room.values[:n_values], -self._exponent),
+            np.frombuffer(room.classes[:n_values].tobytes(), CLASS),
+            room.routes[:n_routes].copy(),
+            [] if data.n_classes else [0] * len(some),
+            data.n_classes or 1,
+            starts,
+        )
 
     def grow(
         self, sampler: Sampler, rules: Rules, indexes: range = range(1), threads: int = 1
@@ -57,16 +68,11 @@ class Grower(threading.local):
         if rules.min_gain and self._exponent:
             with np.errstate(over="ignore"):
                 rules = rules._replace(min_gain=float(np.ldexp(rules.min_gain, 2 * self._exponent)))
-
-        def grow_some(some: range) -> Trees:
-            collector = Collector()
-            for index in some:
-                self._add_tree(collector, sampler, rules, index)
-            return collector.trees(self._data.n_classes or 1)
-
         if len(indexes) == 1:
-            return grow_some(indexes)
+            return self._grow_some(sampler, rules, indexes)
         total_rows = len(indexes) * len(sampler.weights)
         threads = useful_threads(threads, 20 * total_rows)
         parts = slices(len(indexes), threads * (1 + total_rows // (threads * _ROWS_PER_TASK)))
-        return Trees.join(in_order(grow_some, [indexes[part] for part in parts], threads))
+        return Trees.join(
+            in_order(lambda part: self._grow_some(sampler, rules, indexes[part]), parts, threads)
+        )

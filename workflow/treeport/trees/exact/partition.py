@@ -6,7 +6,7 @@ Rows keep their order, and so stay cheap to read.
 import numpy as np
 
 from treeport.trees.compiled import Array, inline, subroutine
-from treeport.trees.encode import Encoded
+from treeport.trees.encode import Encoded, column_ranks, rank_at
 from treeport.trees.exact.best_split import Split
 from treeport.trees.exact.categories import chosen_ranks
 from treeport.trees.exact.workspace import Levels, Workspace
@@ -67,14 +67,14 @@ def _in_many(keys: Array, members: Array, edges: Array) -> None:
 @inline
 def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: int) -> None:
     """Group the node's rows by child, and say in `work.edges` where each child's begin."""
-    ranks, keys = data.ranks[split.column], work.bins.keys
+    ranks, keys = column_ranks(data, split.column), work.bins.keys
     if data.n_levels[split.column]:
         for i in range(len(members)):
-            keys[i] = work.levels.branch[ranks[members[i]]] << 32 | members[i]
+            keys[i] = work.levels.branch[rank_at(ranks, members[i])] << 32 | members[i]
         beyond, missing_left = np.uint64(1 << 32), 1
     else:
         for i in range(len(members)):
-            keys[i] = np.int64(ranks[members[i]]) << 32 | members[i]
+            keys[i] = rank_at(ranks, members[i]) << 32 | np.int64(members[i])
         beyond, missing_left = np.uint64(split.rank + 1 << 32), int(split.usual == 0)
         _note_neighbours(keys, len(members), beyond, work.neighbours[index])
     if split.n_children == 2:

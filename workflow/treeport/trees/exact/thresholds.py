@@ -10,16 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array, inline
-from treeport.trees.encode import MISSING
+from treeport.trees.encode import MISSING, Ranks, rank_at
 from treeport.trees.exact.criteria import (
     SQUARED,
     Node,
     Side,
     add_row,
+    as_squared,
     gain_of,
     is_allowed,
     may_reach,
     start_side,
+    tally_ranks,
     with_row,
     with_tally,
 )
@@ -89,17 +91,39 @@ def _sort_small(keys: Array, low: int, short: Array, ordered: Array) -> None:
 
 
 @inline
+def _note_cut(node: Node, bins: Bins, at: int, side: Side, is_cut: bool, top: float) -> float:
+    """Returns the highest gain so far. To branch on that in the scans would often mispredict."""
+    gain = gain_of(node, side)
+    gain = gain if is_cut & is_allowed(node, side) else -np.inf
+    bins.gains[at], bins.left_weights[at] = gain, side.weight
+    return gain if gain > top else top
+
+
+@inline
+def _first_to_reach(node: Node, bins: Bins, best: Cut, top: float) -> int:
+    """The first noted cut that is as good as `top`, or -1 if that does not reach the bar."""
+    bar = _bar(node, best)
+    if not top > bar:
+        return -1
+    at, bar = 0, max(bar, top - node.tolerance)
+    while not bins.gains[at] >= bar:
+        at += 1
+    return at
+
+
+@inline
 def _scan_sorted(
     node: Node, rows: Rows, bins: Bins, n_keys: int, side: Side, missing_left: int, best: Cut
 ) -> Cut:
-    ordered, bar = bins.spare, _bar(node, best)
+    ordered, top = bins.spare, -np.inf
     for j in range(n_keys - (side.n_rows + n_keys == node.n_rows)):
         side = with_row(node, side, bins.left, rows, ordered[j] & POSITION)
-        gain, rank = gain_of(node, side), ordered[j] >> 32
-        if gain >= bar and rank != ordered[j + 1] >> 32 and is_allowed(node, side):
-            best = _better(node, best, Cut(gain, rank, missing_left, side.weight))
-            bar = _bar(node, best)
-    return best
+        top = _note_cut(node, bins, j, side, ordered[j] >> 32 != ordered[j + 1] >> 32, top)
+    at = _first_to_reach(node, bins, best, top)
+    if at < 0:
+        return best
+    offer = Cut(bins.gains[at], ordered[at] >> 32, missing_left, bins.left_weights[at])
+    return _better(node, best, offer)
 
 
 @inline
@@ -129,15 +153,15 @@ def _scan_bins(
 ) -> Cut:
     segment = bins.segments[at]
     low, missing_left = segment["low"], segment["missing_left"]
-    n_bins, bar = ((segment["high"] - low) >> shift) + 1, _bar(node, best)
-    for index in range(n_bins):
+    top = -np.inf
+    for index in range(((segment["high"] - low) >> shift) + 1):
         side = with_tally(node, side, bins.left, rows.total, bins.tallies, index * node.width)
-        gain = gain_of(node, side)
-        if gain >= bar and bins.tallies[index * node.width + ROWS] and is_allowed(node, side):
-            rank = low + ((index + 1) << shift) - 1
-            best = _better(node, best, Cut(gain, rank, missing_left, side.weight))
-            bar = _bar(node, best)
-    return best
+        top = _note_cut(node, bins, index, side, True, top)
+    index = _first_to_reach(node, bins, best, top)
+    if index < 0:
+        return best
+    rank = low + ((index + 1) << shift) - 1
+    return _better(node, best, Cut(bins.gains[index], rank, missing_left, bins.left_weights[index]))
 
 
 @inline
@@ -222,10 +246,10 @@ def _queue_around_missing(node: Node, rows: Rows, bins: Bins, high: int) -> None
 
 
 @inline
-def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array) -> int:
+def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Ranks, members: Array) -> int:
     """Returns the number of segments, which is 0 if the column is constant."""
     for i in range(len(members)):
-        bins.keys[i] = np.int64(ranks[members[i]]) << 32 | i
+        bins.keys[i] = rank_at(ranks, members[i]) << 32 | i
     low, high = _rank_range(bins.keys, len(members))
     if low == MISSING != high:
         _queue_around_missing(node, rows, bins, high)
@@ -236,24 +260,22 @@ def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Array, members: Arr
 
 @inline
 def _tally_column(
-    node: Node, rows: Rows, bins: Bins, ranks: Array, members: Array, highest: int
+    node: Node, rows: Rows, bins: Bins, ranks: Ranks, members: Array, highest: int
 ) -> int:
     """The same for a column whose few ranks can be the bins. It needs no keys."""
-    bins.tallies[: highest * node.width] = 0.0
-    for i in range(len(members)):
-        add_row(node, bins.tallies, (ranks[members[i]] - 1) * node.width, rows, i)
-    _push(bins, 0, 0, 0, 1, highest, 0)
-    return int(bins.tallies[(ranks[members[0]] - 1) * node.width + ROWS] < len(members))
+    bins.tallies[: (highest + 1) * node.width] = 0.0
+    tally_ranks(node, rows, bins.tallies, ranks, highest + 1, members)
+    _push(bins, 0, 0, 0, 0, highest, 0)
+    return int(bins.tallies[rank_at(ranks, members[0]) * node.width + ROWS] < len(members))
 
 
 @inline
-def best_cut(
-    node: Node, rows: Rows, bins: Bins, ranks: Array, few_ranks: int, members: Array, floor: float
+def _search(
+    node: Node, rows: Rows, bins: Bins, ranks: Ranks, few_ranks: int, members: Array, floor: float
 ) -> Cut:
-    """The column's best cut, if it gains more than `floor`."""
-    bins.before[: node.width] = 0.0
     bin_cost = node.width - SUMS - 1  # in rows: scanning a bin takes a step for each class
     is_tallied = 0 < few_ranks * bin_cost <= len(members) + 2
+    bins.before[: node.width] = 0.0
     if is_tallied:
         waiting = _tally_column(node, rows, bins, ranks, members, few_ranks)
     else:
@@ -280,3 +302,13 @@ def best_cut(
     # If the node had no missing value, a later one follows the larger child.
     missing_left = best.missing_left if has_missing else int(2 * best.left_weight >= node.weight)
     return Cut(best.gain, best.rank, missing_left, best.left_weight)
+
+
+@inline
+def best_cut(
+    node: Node, rows: Rows, bins: Bins, ranks: Ranks, few_ranks: int, members: Array, floor: float
+) -> Cut:
+    """The column's best cut, if it gains more than `floor`."""
+    if node.criterion == SQUARED:  # compiled apart, so that its loops hold nothing of the others
+        return _search(as_squared(node), rows, bins, ranks, few_ranks, members, floor)
+    return _search(node, rows, bins, ranks, few_ranks, members, floor)

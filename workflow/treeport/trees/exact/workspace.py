@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.trees.compiled import Array
-from treeport.trees.encode import Encoded
-from treeport.trees.simd import LANES
+from treeport.trees.encode import Encoded, room_for_ranks
+from treeport.trees.simd import CACHE_LINE, LANES, empty_aligned, from_boundary
 
 # A tally describes some rows: how many, their weight, then the sums that criteria.py explains.
 ROWS, WEIGHT, SUMS = 0, 1, 2
@@ -14,11 +14,12 @@ BELOW, ABOVE, ROW_WIDTH = 2, 3, 4
 MAX_BINS = 512
 SMALL_BITS = 7
 SMALL = 1 << SMALL_BITS  # up to this many rows, sorting them beats binning them
+THINNING = 8  # a node is copied once it has this many times fewer rows than its table
+_CACHE_BYTES = 1 << 19
 
 # A node that waits to be grown. `constant` marks those of the first 63 columns that cannot vary.
-PENDING = np.dtype(
-    [(name, "i8") for name in ("node", "start", "stop", "depth", "seed", "constant")]
-)
+_PENDING_FIELDS = "node", "start", "stop", "depth", "seed", "constant", "copy_start", "copy_stop"
+PENDING = np.dtype([(name, "i8") for name in _PENDING_FIELDS])
 # Rows of one column that wait to be searched: their place among the keys, and their ranks.
 SEGMENT = np.dtype([(name, "i8") for name in ("start", "stop", "low", "high", "missing_left")])
 # Each round of binning uses up bits of a 32-bit rank, which bounds the segments that can wait.
@@ -56,6 +57,8 @@ class Bins(NamedTuple):
     spare: Array
     short: Array  # the keys of a small segment, in 32 bits
     tallies: Array
+    gains: Array  # of the cut after each bin or sorted row
+    left_weights: Array
     cursors: Array
     left: Array
     segments: Array
@@ -73,10 +76,21 @@ class Levels(NamedTuple):
     chosen: Array  # that split's ranks; the last entry counts them
 
 
+class Nearby(NamedTuple):
+    """Copies of the rows of some nodes. See nearby.py."""
+
+    ranks: Array
+    target: Array
+    weights: Array
+    rows: Array  # their numbers in the whole table
+    cached_rows: int  # a table of this many stays in the cache, and needs no copies
+
+
 class Workspace(NamedTuple):
     rows: Rows
     bins: Bins
     levels: Levels
+    nearby: Nearby
     members: Array  # row numbers; each node owns a stretch
     edges: Array  # where the rows of each child start
     pending: Array
@@ -89,16 +103,20 @@ class Workspace(NamedTuple):
 
 def allocate(data: Encoded) -> Workspace:
     """Room for the worst case. Pages that are never touched cost nothing."""
-    n_columns, n_rows = data.ranks.shape
+    n_rows, n_columns = data.X.shape
+    n_copies = n_rows // (THINNING - 1)
     width = SUMS + max(data.n_classes, 2)
     n_ranks = int(data.n_levels.max()) + 2
 
     def integers(length: int) -> Array:
         return np.empty(length, np.int64)
 
+    row_tallies = empty_aligned((n_rows * ROW_WIDTH,))
+    row_tallies[ROWS::ROW_WIDTH] = 1.0
+    level_tallies = np.zeros(max(n_ranks, MAX_BINS) * width + CACHE_LINE)
     return Workspace(
         Rows(
-            tallies=np.ones(n_rows * ROW_WIDTH),
+            tallies=row_tallies,
             target=np.empty(n_rows),
             slot=np.empty(n_rows, np.uint32),
             total=np.empty(width),
@@ -108,19 +126,28 @@ def allocate(data: Encoded) -> Workspace:
             keys=integers(2 * n_rows),
             spare=integers(n_rows + 1),
             short=np.empty(SMALL + LANES, np.int32),
-            tallies=np.empty(MAX_BINS * width),
+            tallies=empty_aligned((MAX_BINS * width,)),
+            gains=np.empty(MAX_BINS),
+            left_weights=np.empty(MAX_BINS),
             cursors=integers(MAX_BINS),
             left=np.empty(width),
             segments=np.empty(_MAX_SEGMENTS, SEGMENT),
             before=np.empty(_MAX_SEGMENTS * width),
         ),
         Levels(
-            tallies=np.zeros(n_ranks * width),
+            tallies=from_boundary(level_tallies, CACHE_LINE),
             key=np.empty(n_ranks),
             present=integers(n_ranks),
             left=np.empty(width),
             branch=integers(n_ranks),
             chosen=integers(n_ranks),
+        ),
+        Nearby(
+            ranks=room_for_ranks(data.extents, n_copies),
+            target=np.empty(n_copies),
+            weights=np.empty(n_copies),
+            rows=np.empty(n_copies, np.uint32),
+            cached_rows=_CACHE_BYTES // int(data.extents["n_bytes"].sum() + 16),
         ),
         members=np.empty(n_rows + 1, np.uint32),
         edges=integers(n_ranks + 1),
