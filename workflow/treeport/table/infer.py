@@ -16,6 +16,7 @@ from treeport.table.durations import duration_style
 from treeport.table.files import cell_text
 from treeport.table.missing_codes import find_missing_codes, numbers_among
 from treeport.table.names import TRUTH_PAIRS, truth_key
+from treeport.table.numbers import are_plain
 from treeport.table.parser import Parser
 from treeport.table.spellings import Distinct, Rows, Spellings, levels_of, merges
 from treeport.table.units import find_units
@@ -100,6 +101,8 @@ class Inference:
         return Typed(column, values, later_levels=later, note="; ".join(notes))
 
     def _first_guess(self, name: str, sample: pa.Array, forced: str | None) -> Column:
+        if is_text(sample) and are_plain(sample):
+            return Column(name, NUMBER)
         if forced is None and looks_like_dates(sample):
             return Column(name, DATE)
         if self._expand and (style := duration_style(sample)):

@@ -34,6 +34,15 @@ def _cast(text: pa.Array) -> NDArray[np.float64]:
     return np.array(text.cast(pa.float64(), safe=False), np.float64)
 
 
+def are_plain(text: pa.Array) -> bool:
+    """Whether all cells are numbers as a program writes them. Patterns cost far more to try."""
+    try:
+        _cast(text)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return (
         np.clip(values, -LARGEST, LARGEST, dtype=np.float64) if np.isinf(values).any() else values
@@ -63,6 +72,8 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
     marks: set[str] = set()
     for column in filter(is_text, columns):
         sample = column[:_SAMPLE].drop_null().unique()
+        if "." in marks and are_plain(sample):
+            continue
         if pc.any(pc.match_substring_regex(sample, r"\d[.,]\d")).as_py():
             point, comma = _both_ways(sample)
             if np.mean(np.isnan(point) & np.isnan(comma)) <= 0.2:

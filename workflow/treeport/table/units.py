@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from treeport.table.cells import is_text
 
-_SHAPE = r"^(?P<number>[-+−$€£]?\d[\d.,]*) ?(?P<unit>[\pL°][\pL°/²³]{0,11}[23]?\.?)$"
+_NUMBER = r"[-+−$€£]?\d[\d.,]*"
+_SHAPE = rf"^(?P<number>{_NUMBER}) ?(?P<unit>[\pL°][\pL°/²³]{{0,11}}[23]?\.?)$"
 _MOST_UNITS = 8
 _FEW_VALUES = 10
 
@@ -18,7 +19,10 @@ def unit_of_cells(column: pa.Array) -> pa.Array:
 
 def find_units(sample: pa.Array) -> tuple[str, ...]:
     """The units of these cells, the commonest first, if most of them are a number with one."""
-    if not is_text(sample) or len(found := unit_of_cells(sample).drop_null()) <= len(sample) / 2:
+    # The pattern of any letter takes milliseconds to compile, which adds up in a wide table.
+    if not is_text(sample) or not pc.any(pc.match_substring_regex(sample, f"^{_NUMBER}")).as_py():
+        return ()
+    if len(found := unit_of_cells(sample).drop_null()) <= len(sample) / 2:
         return ()
     spellings: dict[str, str] = {}
     counts = pc.value_counts(found).to_pylist()
