@@ -6,11 +6,13 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import yaml
 
 from forking import CAN_FORK, run_forked
+from treeport.pipeline.ledger import private_folder
 
 ROOT = Path(__file__).parents[1]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -23,6 +25,22 @@ def start(folder, *command, env=None, **options):
     return subprocess.Popen(
         list(map(str, command)), cwd=folder, env=environment, **pipes, **options
     )
+
+
+def start_run(folder, *flags):
+    """Returns as soon as the run has taken its results folder and hashed its tables."""
+
+    def began():
+        return {
+            path.stat().st_mtime_ns
+            for path in private_folder(folder / "results").glob("fingerprint")
+        }
+
+    before, process = began(), start(folder, "treeport", "run", *flags)
+    while began() == before:
+        assert process.poll() is None
+        time.sleep(0.001)
+    return process
 
 
 def _run_afresh(folder, command, options):

@@ -14,6 +14,7 @@ from nbclient import NotebookClient
 import treeport
 from running import QUICK, ROOT, hashes, metrics_in, times
 from tables import customers
+from treeport import analysis
 
 NOTEBOOK = ROOT / "examples/titanic.ipynb"
 
@@ -30,7 +31,6 @@ def test_a_frame_gives_the_commands_results_and_leaves_no_file(
         assert np.array_equal(model.predict_proba(rows), saved.predict_proba(rows))
     assert list(run.models) == ["tree", "forest"]
     shown = capsys.readouterr().out
-    assert "\rfit forest" in shown
     assert shown.endswith(f"{run}\n")
 
     page = html.unescape(re.fullmatch('<iframe .*srcdoc="([^"]*)".*', run._repr_html_())[1])
@@ -41,6 +41,12 @@ def test_a_frame_gives_the_commands_results_and_leaves_no_file(
     gc.collect()
     assert not folder.exists()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_runs_progress_is_passed_on_and_kept_out_of_its_errors(capsys):
+    said = analysis._follow(["  about 00:09 left: fit forest\n", "Error: no\n", "  more\n"], True)
+    assert said == "Error: no\n  more\n"
+    assert capsys.readouterr().out.startswith("\rabout 00:09 left: fit forest ")
 
 
 def test_named_results_are_kept_and_reused_without_a_copy_of_the_frame(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from running import QUICK, change_config, hashes, hooked, run, set_up, start
+from running import QUICK, change_config, hashes, hooked, run, set_up, start, start_run
 from tables import customers
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses process groups")
@@ -104,9 +104,7 @@ def test_no_room_to_write(tmp_path, clean):
 
 def test_a_second_run_in_the_same_folder_stops(tmp_path, clean):
     folder = set_up(tmp_path, customers(), **QUICK)
-    first = start(folder, "treeport", "run")
-    while "prepare" not in first.stdout.readline():
-        assert first.poll() is None
+    first = start_run(folder)
     first.send_signal(signal.SIGSTOP)
     try:
         assert "Another run is writing" in run(folder, "treeport", "run", fails=True)

@@ -16,7 +16,7 @@ from running import (
     metrics_in,
     run,
     set_up,
-    start,
+    start_run,
     times,
     write_config,
 )
@@ -127,9 +127,7 @@ def test_a_chain_of_random_edits_of_the_config(folder):
 
 def test_a_table_edited_during_the_run_and_put_back(folder):
     expected, original = hashes(folder / "results"), (folder / "table.csv").read_bytes()
-    process = start(folder, "treeport", "run", "--forceall", "-j1")
-    while "prepare" not in process.stdout.readline():
-        assert process.poll() is None
+    process = start_run(folder, "--forceall", "-j1")
     process.send_signal(signal.SIGSTOP)
     customers(seed=4).to_csv(folder / "table.csv", index=False)
     process.send_signal(signal.SIGCONT)

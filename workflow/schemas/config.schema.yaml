@@ -490,7 +490,8 @@ properties:
         default: 5
       repeats:
         description: >-
-          How many times to repeat it with new folds. Default: 3, or 1 above 10,000 training rows.
+          How many times to repeat it with new folds. Default: 3, or 1 above 10,000 training rows
+          or 2 million training cells.
         type: integer
         minimum: 1
         maximum: 100

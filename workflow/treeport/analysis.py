@@ -22,6 +22,7 @@ import yaml
 from pandas.api.types import is_list_like
 from pyarrow import parquet
 
+from treeport import progress
 from treeport.config import TABLES, Config, complete, require_table
 from treeport.digests import read_json
 from treeport.errors import InputError
@@ -103,11 +104,12 @@ def _as_files(frames: dict[Path, pd.DataFrame]) -> Iterator[None]:
 
 
 def _follow(lines: Iterable[str], verbose: bool) -> str:
-    """Shows each step in the place of the one before. Returns all that the run said."""
+    """Shows each line of progress in the place of the last. Returns all else that the run said."""
     said = ""
     for line in lines:
-        said += line
-        if verbose and line.startswith("  ") and _ERROR not in said:
+        if not (verbose and line.startswith("  ") and _ERROR not in said):
+            said += line
+        else:
             print(f"\r{line.strip()[:_LINE_WIDTH]:{_LINE_WIDTH}}", end="", flush=True)
     if verbose:
         print(f"\r{'':{_LINE_WIDTH}}\r", end="", flush=True)
@@ -119,7 +121,7 @@ def _run(config_file: Path, folder: Path, cores: int | None, verbose: bool) -> N
     with subprocess.Popen(
         command + ([f"--cores={cores}"] if cores else []),
         cwd=folder,
-        env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+        env=os.environ | {"PYTHONIOENCODING": "utf-8", progress.ALWAYS: "1" if verbose else ""},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from treeport.cli.output_file import check_output, written_whole
+from treeport.progress import shown
 
 HELP = "write a saved model as SQL"
 
@@ -45,7 +46,8 @@ def execute(given: argparse.Namespace) -> None:
 
     model = open_model(given.model)
     check_output(given, holds_query, "an exported model")
-    query = to_sql(model, given.dialect, given.source, given.id)
+    with shown("Writing the query"):
+        query = to_sql(model, given.dialect, given.source, given.id)
     with written_whole(given.output) as draft:
         draft.write_bytes(query.encode())
     print(f"Wrote a query of the table {given.source} to {given.output}.", file=sys.stderr)

@@ -9,6 +9,7 @@ from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT
+from treeport.progress import shown
 
 if TYPE_CHECKING:
     from treeport.dataset.dataset import Dataset
@@ -98,10 +99,10 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
 
     _refuse_to_overwrite(CONFIG)
     require_table(table, "The table is given as")
-    preparation = Preparation(
-        complete({"data": table, "target": target, "header": header, "read": read}), usable_cores()
-    )
-    dataset = preparation.dataset()
+    config = complete({"data": table, "target": target, "header": header, "read": read})
+    with shown("Reading the table"):
+        preparation = Preparation(config, usable_cores())
+        dataset = preparation.dataset()
     profile = dataset.profile
     rows = plural(profile.rows.train + profile.rows.test, "row")
     settings = [

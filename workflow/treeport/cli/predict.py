@@ -7,6 +7,7 @@ from pathlib import Path
 from treeport.cli.output_file import check_output, written_whole
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
+from treeport.progress import shown
 
 HELP = "apply a saved model to new rows"
 
@@ -38,7 +39,7 @@ def execute(given: argparse.Namespace) -> None:
     require_table(given.table, "The table is given as")
     model = open_model(given.model)
     check_output(given, lambda path: holds_predictions(path, model), "this model's predictions")
-    with written_whole(output) as draft:
+    with written_whole(output) as draft, shown("Predicting"):
         n_rows, notes = write_predictions(
             model,
             given.table,
@@ -47,7 +48,6 @@ def execute(given: argparse.Namespace) -> None:
             labels_only=given.labels_only,
             because=not given.no_because,
             threads=usable_cores(),
-            progress=lambda line: print(line, file=sys.stderr),
         )
     print(
         *(f"Warning: {note}" for note in notes),

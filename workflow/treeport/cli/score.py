@@ -7,6 +7,7 @@ from pathlib import Path
 from treeport.cli.output_file import check_output, written_whole
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
+from treeport.progress import portion, shown
 
 HELP = "score a saved model on labelled rows, next to its test scores"
 
@@ -36,7 +37,8 @@ def execute(given: argparse.Namespace) -> None:
         check_output(given, holds_scores, "scores from `treeport score`")
     parser = model.parser(given.table.name, **read_options(given))
     rows = open_table(model, given.table, parser.options)
-    found = score_table(model, rows, parser, usable_cores())
+    with shown("Scoring"), portion(0.0, 0.8):  # the intervals take the rest
+        found = score_table(model, rows, parser, usable_cores())
     if given.output:
         with written_whole(given.output) as draft:
             write_scores(draft, found.scores)

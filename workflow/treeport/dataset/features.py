@@ -15,6 +15,7 @@ from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError
 from treeport.limits import within_limit
+from treeport.progress import counted
 from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, NUMBER, Column
 from treeport.table.infer import Inference, Typed
@@ -38,7 +39,8 @@ class Features:
 
         names = [name for name in rows.cells.columns if name != roles.target]
         threads = useful_threads(threads, len(rows.cells.rows))
-        self.typed = dict(zip(names, in_order(self._infer, names, threads), strict=True))
+        typed = counted(in_order(self._infer, names, threads), len(names))
+        self.typed = dict(zip(names, typed, strict=True))
         self.source.parsed.update({one.column: one.values for one in self.typed.values()})
         for name in roles.formulas:
             self._add_formula(name)

@@ -12,14 +12,18 @@ from treeport.dataset.split import split_rows
 from treeport.dataset.subgroups import subgrouping
 from treeport.dataset.usable_rows import UsableRows
 from treeport.dataset.weights import around_one
+from treeport.progress import portion
 from treeport.table.infer import Typed
 
 
 class Preparation:
     def __init__(self, config: Config, threads: int = 1) -> None:
-        self.rows = UsableRows(config)
-        self.split = split_rows(self.rows, threads)
-        self.features = Features(self.rows, self.split.train, threads)
+        with portion(0.0, 0.55):
+            self.rows = UsableRows(config)
+        with portion(0.55, 0.7):
+            self.split = split_rows(self.rows, threads)
+        with portion(0.7, 0.9):
+            self.features = Features(self.rows, self.split.train, threads)
         self._cleaning = self.features.cleaning()
         self._names = [column.name for column in self._cleaning.columns]
         self._given = None
@@ -27,7 +31,8 @@ class Preparation:
             self.rows.parser.ask(name, self.features.typed[name].question)
         if "test" in config:
             needed = list(dict.fromkeys([*self._names, *self.rows.roles.subgroups]))
-            self._given = GivenTest(self.rows, self.features, needed)
+            with portion(0.9, 1.0):
+                self._given = GivenTest(self.rows, self.features, needed)
 
     def cells(self, name: str, side: str) -> pa.Array:
         """A column of the file, for the `train` or the `test` rows. Blank if those lack it."""

@@ -8,6 +8,7 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.layout import Division, Layout
 from treeport.dataset.quick_model import tree_outputs
 from treeport.errors import TooFewRows
+from treeport.progress import counted
 from treeport.scores.metrics import score_once
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
@@ -99,7 +100,7 @@ def _by_measurement(dataset: Dataset, seed: int) -> dict[str, str]:
         halves = layout.folds(2)
     except TooFewRows:
         halves = Layout(len(rows), classes).folds(2)
-    for place in places:
+    for place in counted(places, len(places)):
         if reason := _alone(dataset, rows, place, halves):
             found[dataset.cleaning.columns[place].name] = reason
     return found if dataset.n_classes else found | _formulas(dataset, rows, places)

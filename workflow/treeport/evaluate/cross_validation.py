@@ -9,25 +9,24 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.layout import Division
 from treeport.errors import TooFewRows
 from treeport.evaluate.out_of_fold import CvPlan, Fold, OutOfFold, needs_leaves, traits_of
-from treeport.models.builder import ModelBuilder
-from treeport.models.kinds import LARGE
+from treeport.models.builder import ModelBuilder, shape_of
+from treeport.models.kinds import MOST_CV_ROWS
+from treeport.progress import counted, portion
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, part_of
-
-_MOST_ROWS = 50_000  # a larger table is sampled
 
 
 def _n_repeats(config: Config, dataset: Dataset) -> int:
     if dataset.layout.times is not None:
         return 1  # forward folds are the same each time
-    return config["cv"].get("repeats", 3 if dataset.n_train <= LARGE else 1)
+    return shape_of(dataset).cv_repeats(config["cv"].get("repeats"))
 
 
 def outer_folds(config: Config, dataset: Dataset) -> list[Division]:
     """Every model gets the same."""
     rows, seed = dataset.train, config["seed"]
-    if len(rows) > _MOST_ROWS:
-        rows = np.sort(np.random.default_rng(seed).choice(rows, _MOST_ROWS, replace=False))
+    if len(rows) > MOST_CV_ROWS:
+        rows = np.sort(np.random.default_rng(seed).choice(rows, MOST_CV_ROWS, replace=False))
     layout = dataset.layout.take(rows)
     seeds = [(seed + repeat) % 2**32 for repeat in range(_n_repeats(config, dataset))]
     return [
@@ -55,11 +54,14 @@ def predict_folds(
 
     def attempt(division: Division) -> Fold | None:
         try:
-            return predict_fold(builder, division, choose(division[0]))
+            with portion(0.0, 0.5):
+                candidate = choose(division[0])
+            with portion(0.5, 1.0):
+                return predict_fold(builder, division, candidate)
         except TooFewRows:
             return None
 
-    return list(in_order(attempt, divisions, builder.fold_threads))
+    return list(counted(in_order(attempt, divisions, builder.fold_threads), len(divisions)))
 
 
 def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutOfFold:
@@ -69,6 +71,6 @@ def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutO
     predicted = predict_folds(
         builder, part_of(folds, part, parts), lambda rows: builder.choose(rows, threads=1)
     )
-    plan = CvPlan(len(folds) // repeats, repeats, min(dataset.n_train, _MOST_ROWS))
+    plan = CvPlan(len(folds) // repeats, repeats, min(dataset.n_train, MOST_CV_ROWS))
     held_ratio = float(np.mean([len(held) / len(kept) for kept, held in folds]))
     return OutOfFold(plan, held_ratio, predicted)

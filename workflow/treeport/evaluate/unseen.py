@@ -11,6 +11,7 @@ from treeport.evaluate.cross_validation import predict_fold, predict_folds
 from treeport.evaluate.out_of_fold import Fold
 from treeport.models.builder import ModelBuilder
 from treeport.models.ensemble import Ensemble
+from treeport.progress import portion
 from treeport.trees.compiled import Array
 
 _FOLDS_WITHOUT_SUSPECTS = 3
@@ -50,14 +51,17 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
     if not (suspects and dataset.cleaning.used):
         return None
     builder = ModelBuilder(builder.config, dataset, builder.spec.name, builder.threads)
-    candidate = builder.choose(dataset.train)
+    with portion(0.0, 0.0):
+        candidate = builder.choose(dataset.train)
     folds = []
     if dataset.n_classes:
         with suppress(TooFewRows):
             layout = dataset.layout.take(dataset.train)
             folds = layout.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config["seed"])
-    predicted = predict_folds(builder, folds, lambda _: candidate)
-    test = predict_fold(builder, (dataset.train, dataset.test), candidate)
+    with portion(0.0, len(folds) / (len(folds) + 1)):
+        predicted = predict_folds(builder, folds, lambda _: candidate)
+    with portion(len(folds) / (len(folds) + 1), 1.0):
+        test = predict_fold(builder, (dataset.train, dataset.test), candidate)
     return WithoutSuspects(test, predicted)
 
 

@@ -10,6 +10,7 @@ from treeport.explain.dependence import Dependence, partial_dependence
 from treeport.explain.importance import permutation_importance
 from treeport.models.kinds import LARGE
 from treeport.models.model import Model
+from treeport.progress import portion
 from treeport.scores.score import Score
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
@@ -97,7 +98,8 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     cost = max(len(model.trees.nodes), 20 * len(cleaning.features) * ensemble.n_outputs)
     explained = sample[: _rows_within(4e8, cost, 64, 500)]
     values, weights = dataset.values[explained], dataset.weights[explained]
-    shap = model.contributions(values, threads)
+    with portion(0.5, 0.85):
+        shap = model.contributions(values, threads)
     strength = (np.abs(shap) * weights[:, None, None]).mean(axis=(0, 2)) / weights.mean()
     # For two classes, the values towards the positive; for more, towards each row's prediction.
     many = dataset.n_classes > 2

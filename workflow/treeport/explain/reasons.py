@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from treeport.explain.conditions import Conditions, Paths, Statement
 from treeport.models.model import Model
+from treeport.progress import counted
 from treeport.table.columns import Column, Values
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
@@ -36,7 +37,8 @@ class Reasons:
         if self.model.kind.is_single_tree:
             return self._rules(values)
         step = max(256, _CELLS_AT_ONCE // (len(self.model.cleaning.features) * outputs.shape[1]))
-        parts = (slice(start, start + step) for start in range(0, len(values), step))
+        starts = range(0, len(values), step)
+        parts = (slice(start, start + step) for start in counted(starts, len(starts)))
         return pa.concat_arrays(
             [self._contributions(values[part], outputs[part]) for part in parts]
         )

@@ -1,8 +1,6 @@
 """predictions.csv: a model applied to a file of any size, a chunk at a time."""
 
 import io
-import time
-from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,12 +11,11 @@ from treeport.errors import InputError
 from treeport.evaluate.drift import DriftCheck
 from treeport.explain.reasons import Reasons
 from treeport.models.model import Model
+from treeport.progress import portion
 from treeport.table.cells import Cells
 from treeport.table.names import header_key, name_key
 from treeport.table.read import TableFile
 from treeport.table.write import as_cells, write_header, write_rows
-
-_NEWS_EVERY = 5  # seconds
 
 
 def trained_on(model: Model) -> dict[str, set[str]]:
@@ -84,11 +81,10 @@ def write_predictions(
     labels_only: bool = False,
     because: bool = True,
     threads: int = 1,
-    progress: Callable[[str], None] = lambda line: None,
 ) -> tuple[int, list[str]]:
     """Returns the number of rows, and what the user should be warned of."""
     parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
-    n_rows, notes, last_news = 0, [], time.monotonic()
+    n_rows, notes = 0, []
     rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
     with destination.open("wb") as file:
         for cells in rows.chunks(as_typed=model.id):
@@ -112,14 +108,13 @@ def write_predictions(
                     written = (as_cells(model.target, end) for end in ends)
                     columns += zip(range_names(model), written, strict=True)
                 if because or model.kind.is_single_tree:
-                    columns.append(("because", reasons.of(values, outputs)))
+                    with portion(0.0, 0.95):
+                        columns.append(("because", reasons.of(values, outputs)))
             if not n_rows:
                 write_header(file, [name for name, _ in columns])
-            write_rows(file, [column for _, column in columns], threads)
+            with portion(0.95, 1.0):
+                write_rows(file, [column for _, column in columns], threads)
             n_rows += len(values)
-            if time.monotonic() - last_news > _NEWS_EVERY:
-                progress(f"  {n_rows:,} rows so far")
-                last_news = time.monotonic()
     if not n_rows:
         raise InputError(f"{table} has a header but no rows.")
     return n_rows, rows.warnings + rows.notes + notes + parser.warnings() + drift.warnings()

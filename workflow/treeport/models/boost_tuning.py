@@ -15,6 +15,7 @@ from treeport.models.boost_settings import TreeShape
 from treeport.models.boosting import Boosting
 from treeport.models.kinds import Params
 from treeport.models.trainer import Fitted, LearningCurve
+from treeport.progress import counted, portion
 from treeport.scores.losses import Quantile
 from treeport.trees.boost.booster import Booster
 from treeport.trees.compiled import Array
@@ -110,7 +111,7 @@ class _Trial:
     shape: TreeShape
     curve: LearningCurve
     raw: Array  # of the held-out rows, at the chosen round
-    booster: Booster  # of the last fold
+    booster: Booster | None  # of the last fold, if the model is made of it
 
     @property
     def loss(self) -> float:
@@ -126,12 +127,18 @@ def _should_stop(curve: LearningCurve, best_of_others: float) -> bool:
 
 
 def _try(
-    boosting: Boosting, shape: TreeShape, number: int, folds: list[Division], most: int, best: float
+    boosting: Boosting,
+    shape: TreeShape,
+    number: int,
+    folds: list[Division],
+    effort: _Effort,
+    best: float,
 ) -> _Trial:
+    most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
     held = np.concatenate([rows for _, rows in folds])
     threads = boosting.threads if len(folds) == 1 else 1
     boosters = [
-        boosting.booster(shape, 16 * number + 1 + at, fold, threads)
+        boosting.booster(shape, 16 * number + 1 + at, fold, threads, keeps_trees=not effort.slowing)
         for at, fold in enumerate(folds)
     ]
     raw = np.tile(boosting.scaled.start, (len(held), 1))
@@ -139,7 +146,7 @@ def _try(
     if shape.n_thresholds:
         name += ", random thresholds"
     curve = LearningCurve(name, [0], [boosting.mean_loss(held, raw)], 0, 0.0, True)
-    trial = _Trial(shape, curve, raw, boosters[-1])
+    trial = _Trial(shape, curve, raw, None if effort.slowing else boosters[-1])
 
     # Where classes part cleanly, the loss falls for ever, to no one's gain.
     floor = curve.losses[0] * (0.5 if boosting.training.n_classes else 0.005)
@@ -149,7 +156,8 @@ def _try(
         return boosters[at].raw_scores(folds[at][1])
 
     while curve.rounds[-1] < most and not _should_stop(curve, best):
-        raw = np.concatenate(list(in_order(advance, range(len(folds)), boosting.threads)))
+        with portion(0.0, min(curve.rounds[-1] / most, 1.0)):
+            raw = np.concatenate(list(in_order(advance, range(len(folds)), boosting.threads)))
         curve.rounds.append(boosters[0].n_rounds)
         curve.losses.append(boosting.mean_loss(held, raw))
         if curve.losses[-1] < trial.loss - _WORTH_ROUNDS * max(trial.loss, floor):
@@ -183,17 +191,18 @@ def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
         return boosting.fit(shapes[0], _FALLBACK_ROUNDS)
     slowing = min(effort.slowing, 1) if "learning_rate" in fixed else effort.slowing
     trials: list[_Trial] = []
-    for number, shape in enumerate(shapes):
-        most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
-        best = min((one.loss for one in trials), default=np.inf)
-        trials.append(_try(boosting, shape, number, folds, most, best))
+    tried_at = 0.4 if slowing else 1.0
+    with portion(0.0, tried_at):
+        for number, shape in enumerate(counted(shapes, len(shapes))):
+            best = min((one.loss for one in trials), default=np.inf)
+            trials.append(_try(boosting, shape, number, folds, effort, best))
     _blend(boosting, trials, np.concatenate([rows for _, rows in folds]))
     used = [number for number, one in enumerate(trials) if one.curve.weight and one.curve.chosen]
 
     def final(number: int) -> tuple[Booster, int, float]:
         shape, curve = trials[number].shape, trials[number].curve
-        if not slowing:
-            return trials[number].booster, curve.chosen, curve.weight
+        if tried := trials[number].booster:
+            return tried, curve.chosen, curve.weight
         slower = shape._replace(learning_rate=shape.learning_rate / slowing)
         threads = boosting.threads if len(folds) == 1 else 1
         booster = boosting.booster(slower, 16 * number, None, threads)
@@ -201,4 +210,6 @@ def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
         return booster, booster.n_rounds, curve.weight
 
     parts = in_order(final, used, 1 if len(folds) == 1 else boosting.threads)
-    return Fitted(boosting.ensemble(parts), learning=[trial.curve for trial in trials])
+    with portion(tried_at, 1.0):
+        ensemble = boosting.ensemble(counted(parts, len(used)))
+    return Fitted(ensemble, learning=[trial.curve for trial in trials])

@@ -8,6 +8,7 @@ from treeport.dataset.layout import Division
 from treeport.models.boost_settings import TreeShape
 from treeport.models.ensemble import Ensemble
 from treeport.models.trainer import Fitted, LearningCurve, Training
+from treeport.progress import counted
 from treeport.scores.losses import Loss
 from treeport.trees.boost.bins import Bins, bin_columns
 from treeport.trees.boost.booster import Booster
@@ -42,7 +43,12 @@ class Boosting:
         return self._bins[most]
 
     def booster(
-        self, shape: TreeShape, number: int = 0, fold: Division | None = None, threads: int = 1
+        self,
+        shape: TreeShape,
+        number: int = 0,
+        fold: Division | None = None,
+        threads: int = 1,
+        keeps_trees: bool = True,
     ) -> Booster:
         """It learns from all rows or from a fold's. Each `number` draws other rows and columns."""
         roles, start = np.full(len(self.weights), LEARNED, np.uint8), self.scaled.start
@@ -50,7 +56,9 @@ class Boosting:
             roles[:], roles[fold[0]], roles[fold[1]] = 0, LEARNED, FOLLOWED
         rules = shape.rules(self.loss, len(roles), self._seed + (number << 32))
         bins, target = self.bins(shape.max_bins), self.scaled.target
-        return Booster(bins, rules, target, self.weights, roles, self._direction, start, threads)
+        return Booster(
+            bins, rules, target, self.weights, roles, self._direction, start, threads, keeps_trees
+        )
 
     def mean_loss(self, rows: Array, raw: Array) -> float:
         losses, weights = self.loss.of_rows(self.scaled.target[rows], raw), self.weights[rows]
@@ -74,7 +82,8 @@ class Boosting:
         booster = self.booster(shape, threads=self.threads)
         rows = np.arange(0, len(self.weights), 1 + len(self.weights) // _CURVE_ROWS)
         curve = LearningCurve(plural(n_rounds, "round"), [], [], n_rounds, 1.0, False)
-        for rounds in np.unique(np.linspace(0, n_rounds, _CURVE_POINTS + 1).astype(int)).tolist():
+        points = np.unique(np.linspace(0, n_rounds, _CURVE_POINTS + 1).astype(int)).tolist()
+        for rounds in counted(points, len(points)):
             booster.grow(rounds - booster.n_rounds)
             curve.rounds.append(rounds)
             curve.losses.append(self.mean_loss(rows, booster.raw_scores(rows)))

@@ -12,13 +12,14 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.layout import Division
 from treeport.errors import InputError, TooFewRows, listed
 from treeport.models.ensemble import Ensemble
-from treeport.models.kinds import LARGE, Params, Shape
+from treeport.models.kinds import Params, Shape
 from treeport.models.model import USUAL_DIGITS, Model, Reading, threshold_digits
 from treeport.models.origin import Origin
 from treeport.models.search import SearchResult, metric_scorer, rank_candidates, score_candidates
 from treeport.models.specs import model_specs
 from treeport.models.trainer import Fitted, HeldOut, Task, Training
 from treeport.models.training_summary import summarise
+from treeport.progress import portion
 from treeport.scores.metrics import metrics_for
 from treeport.table.names import find_label, header_key
 from treeport.trees.compiled import Array
@@ -31,7 +32,7 @@ def shape_of(dataset: Dataset) -> Shape:
 
 
 def n_search_folds(config: Config, dataset: Dataset) -> int:
-    return config["search"].get("folds", 10 if dataset.profile.rows.train <= LARGE else 5)
+    return shape_of(dataset).search_folds(config["search"].get("folds"))
 
 
 def main_metric(config: Config, dataset: Dataset) -> str:
@@ -101,8 +102,8 @@ class ModelBuilder:
         by_index = {find_label(key, labels, "class_weight"): weights[key] for key in weights}
         return params | {"class_weight": by_index}
 
-    def _encode(self, rows: Array) -> tuple[Cleaning, Training]:
-        dataset, values = self.dataset, self.dataset.values.take(rows, axis=0)
+    def _encode(self, rows: Array, values: Array) -> tuple[Cleaning, Training]:
+        dataset = self.dataset
         cleaning = dataset.cleaning.learn(values)
         X, target = cleaning.apply(values), dataset.target[rows]
         weights, n_classes = dataset.weights[rows], dataset.n_classes
@@ -111,14 +112,14 @@ class ModelBuilder:
 
     @cached_property
     def _all_training_rows(self) -> tuple[Cleaning, Training]:
-        return self._encode(self.dataset.train)
+        return self._encode(self.dataset.train, self.dataset.values[: self.dataset.n_train])
 
     def training(self, rows: Array | None = None) -> tuple[Cleaning, Training]:
         """These rows, or all the training rows, with a cleaning learned from them alone."""
         if rows is None:
             return self._all_training_rows
         if self.dataset.cleaning.transforms:
-            return self._encode(rows)
+            return self._encode(rows, self.dataset.values.take(rows, axis=0))
         cleaning, training = self._all_training_rows
         return cleaning, training.take(rows)
 
@@ -165,7 +166,8 @@ class ModelBuilder:
             if self.spec.is_searched:
                 return self.search(rows, threads).ranking.winner
             training = self.training(None if len(rows) == self.dataset.n_train else rows)[1]
-            return self.candidates.likely_best(training, self.fit_threads)
+            with portion(0.0, 0.0):  # it is quick, and grows forests of its own
+                return self.candidates.likely_best(training, self.fit_threads)
         except TooFewRows:
             return 0
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Params = dict[str, Any]  # a model's parameters by name, as the config or an estimator gives them
 Grid = dict[str, list[Any]]
 LARGE = 10_000  # training rows
+MOST_CV_ROWS = 50_000  # a larger table is sampled
+_MANY_CELLS = 2_000_000
 
 
 class Shape(NamedTuple):
@@ -26,9 +28,23 @@ class Shape(NamedTuple):
     n_columns: int
     n_classes: int
 
+    @property
+    def n_cells(self) -> int:
+        return self.n_rows * self.n_columns
+
+    def search_folds(self, asked: int | None) -> int:
+        return asked or (10 if self.n_rows <= LARGE else 5)
+
+    def cv_repeats(self, asked: int | None) -> int:
+        return asked or (3 if self.n_rows <= LARGE and self.n_cells <= _MANY_CELLS else 1)
+
 
 def _no_search(shape: Shape) -> tuple[Params, Grid]:
     return {}, {}
+
+
+def _tree_seconds(shape: Shape, n_trees: int) -> float:
+    return 1e-7 * shape.n_cells * max(n_trees, 1)
 
 
 @dataclass(frozen=True)
@@ -46,6 +62,8 @@ class Kind:
     has_independent_trees: bool = False  # threads and jobs can then share its trees
     # The outputs that only some kinds have, each by its first file in pipeline/outputs.py.
     files: tuple[str, ...] = ()
+    # Roughly what a fit takes on one core, for the time left. It gets `n_estimators`, or 0.
+    seconds: Callable[[Shape, int], float] = _tree_seconds
 
 
 KINDS: dict[str, Kind] = {}
@@ -97,6 +115,18 @@ def _forest_search(shape: Shape) -> tuple[Params, Grid]:
     return {"n_estimators": 200 if shape.n_rows <= LARGE else 100}, grid
 
 
+def _forest_seconds(shape: Shape, n_trees: int) -> float:
+    n_tried = shape.n_columns**0.5 * 2 if shape.n_classes else shape.n_columns / 2
+    return 3.5e-8 * shape.n_rows * n_tried * (n_trees or 100) * max(shape.n_classes / 10, 1) ** 0.5
+
+
+def _boost_seconds(shape: Shape, n_rounds: int) -> float:
+    n_cells = (shape.n_rows + 3000) * shape.n_columns  # searching the bins costs as these rows do
+    tuned = n_cells * (7e-7 if shape.n_rows > 150_000 else 4e-6)
+    n_outputs = shape.n_classes if shape.n_classes > 2 else 1
+    return (2e-9 * n_cells * n_rounds or tuned) * n_outputs
+
+
 def _boost_trainer(task: "Task") -> "Trainer":
     from treeport.models.boost_trainer import BoostTrainer
 
@@ -114,6 +144,7 @@ register(
         _forest_trainer,
         default_search=_forest_search,
         has_independent_trees=True,
+        seconds=_forest_seconds,
     )
 )
 register(
@@ -124,5 +155,6 @@ register(
         _boost_trainer,
         links=("sum", "exp", "logistic", "softmax"),
         files=("learning.png",),
+        seconds=_boost_seconds,
     )
 )

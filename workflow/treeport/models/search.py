@@ -11,6 +11,7 @@ from treeport.dataset.layout import Division
 from treeport.errors import TooFewRows
 from treeport.models.kinds import Params
 from treeport.models.trainer import Candidates, HeldOut, Training, Trial
+from treeport.progress import counted, portion
 from treeport.scores.metrics import METRICS, mean_of_defined, scorer_of, unit_of
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
@@ -72,13 +73,14 @@ def score_candidates(
     def on_fold(fold: Division) -> Array:
         (training, held), results = rows_of(fold), np.full(shape, np.nan)
         if held.weights.any():
-            with suppress(TooFewRows):
+            with suppress(TooFewRows), portion(0.0, 0.0):
                 trials = candidates.trials(training, held.X, fit_threads)
                 for places, outputs, n_leaves in _gathered(trials):
                     results[0, places], results[1, places] = scorer(held, outputs), n_leaves
         return results
 
-    return np.array(list(in_order(on_fold, folds, fold_threads))).reshape(len(folds), *shape)
+    scores = counted(in_order(on_fold, folds, fold_threads), len(folds))
+    return np.array(list(scores)).reshape(len(folds), *shape)
 
 
 def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:

@@ -4,7 +4,7 @@ import shutil
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,9 +16,12 @@ from treeport.errors import InputError, system_failure
 from treeport.paths import table_files
 from treeport.pipeline.ledger import Ledger, private_folder
 from treeport.pipeline.steps import step_module
+from treeport.progress import listening
 
 if TYPE_CHECKING:
     from treeport.records import Record
+
+_NEWS_EVERY = 0.3  # seconds
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ class Job:
     log: Path
     tables: dict[str, str]  # the hash that each table must have, by its key in the config
     extra: dict[str, object]
+    news: Path | None = None  # where it notes how far it has come, if anyone is looking
+
+    def done(self) -> float:
+        """The proportion that the step, in another process, has last noted."""
+        with suppress(OSError, ValueError):  # it has noted none, or is writing
+            return float(self.news.read_text()) if self.news else 0.0
+        return 0.0
 
     @property
     def model(self) -> str:
@@ -115,11 +125,31 @@ def _reading_copies(job: Job, folder: Path) -> Iterator[Config]:
         raise InputError(message) from None
 
 
+@contextmanager
+def _noting_progress(path: Path | None) -> Iterator[None]:
+    if path is None:
+        yield
+        return
+    last = time.monotonic()
+
+    def note(done: float) -> None:
+        nonlocal last
+        if time.monotonic() - last > _NEWS_EVERY:
+            path.write_text(repr(float(done)))
+            last = time.monotonic()
+
+    try:
+        with listening(note):
+            yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
 def _run(job: Job, folder: Path) -> None:
     drafts = {name: folder / path.name for name, path in job.outputs.items()}
     module, function = job.step.split(".")
     step = getattr(step_module(module), function)
-    with _reading_copies(job, folder) as config:
+    with _reading_copies(job, folder) as config, _noting_progress(job.news):
         step(replace(job, config=config, outputs=drafts))
     ledger = Ledger(Path(job.config["results"]))
     for name, path in job.outputs.items():

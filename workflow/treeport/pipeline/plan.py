@@ -67,9 +67,13 @@ class Plan:
         )
         return math.ceil((10 + self.tables.megabytes * most_trees / 400) * attempt)
 
+    def shape_of_table(self) -> Shape:
+        """Once `prepare` has run."""
+        return Shape(*read_json(self.shape))
+
     def _known(self) -> Shape:
         self._wait_for_table()
-        return Shape(*read_json(self.shape))
+        return self.shape_of_table()
 
     def _parts(self, stem: str, model: str) -> list[str]:
         """The files of a step's parts. A single part is not worth a job."""
@@ -128,7 +132,7 @@ class Plan:
     def suits_the_target(self, step: str) -> bool:
         """A file that is asked for by name may not, such as roc.png in a regression."""
         entries = (entry for entry in OUTPUTS if entry.step == step)
-        return all(entry.for_classes(Shape(*read_json(self.shape)).n_classes) for entry in entries)
+        return all(entry.for_classes(self.shape_of_table().n_classes) for entry in entries)
 
     def _paths(self, entries: list[Output]) -> list[str]:
         paths = [

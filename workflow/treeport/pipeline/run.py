@@ -4,7 +4,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -12,16 +12,18 @@ from filelock import FileLock, Timeout
 from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 
+from treeport import progress
 from treeport.config import RESERVED, complete, require_table
 from treeport.cores import usable_cores
 from treeport.digests import digest
 from treeport.errors import InputError, system_failure
-from treeport.pipeline import progress
 from treeport.pipeline.job import Job, drafts_folder
 from treeport.pipeline.ledger import Ledger, private_folder
+from treeport.pipeline.meter import Meter
 from treeport.pipeline.plan import Plan
 from treeport.pipeline.snakemake_internals import Snakemake
 from treeport.pipeline.workers import Workers, spare_the_collector
+from treeport.pipeline.workload import expected_seconds
 
 
 def stop(error: InputError | OSError) -> NoReturn:
@@ -51,7 +53,8 @@ class Run:
         self.plan, self._snakemake, self._ledger = plan, snakemake, Ledger(plan.results)
         self._lock = FileLock(private_folder(plan.results) / "lock", thread_local=False)
         self._began_with = private_folder(plan.results) / "fingerprint"
-        self._is_claimed = self._is_whole_run = self._has_finished = self._names_steps = False
+        self._is_claimed = self._is_whole_run = self._has_finished = False
+        self._meter: Meter | None = None
         self._failure: str | None = None
 
     def everything(self, wildcards: Any) -> list[str]:
@@ -137,6 +140,7 @@ class Run:
         self._began_with.write_text(self._fingerprint())
         if not self._snakemake.is_module:
             self._snakemake.lift_submission_limit()
+            self._snakemake.expect_plain_params()
             if self._snakemake.is_brief:
                 self._snakemake.drop_job_news()
 
@@ -169,9 +173,8 @@ class Run:
             Path(log[0]),
             {key: tables.note_reading(key) for key in tables.paths if key in files},
             extra,
+            drafts_folder(self.plan.results) / digest(log[0]) if self._meter else None,
         )
-        if self._names_steps and not step.startswith("pictures"):
-            progress.show(job.title)
         if failure := self._execute(job):
             self._raise(failure)
         self._has_finished |= step == "summaries.manifest"
@@ -180,30 +183,45 @@ class Run:
         with _alone:  # matplotlib cannot draw on two threads, and the workers start once
             if not self._snakemake.local_cores:
                 return job.execute()
-            workers = Workers.shared(self._snakemake.local_cores)
-        return workers.run(job)
+            workers = Workers.shared(self._snakemake.local_cores, job)
+        return workers.run(job, self._meter.timing if self._meter else nullcontext)
+
+    def _costs(self) -> dict[str, float] | None:
+        plan, jobs = self.plan, self._snakemake.unfinished_jobs()
+        if any(rule == "prepare" for rule, _, _ in jobs):
+            return None
+        shape = plan.shape_of_table()
+        return {
+            log: expected_seconds(plan.config, rule, plan.models.get(own.get("model", "")), shape)
+            for rule, own, log in jobs
+        }
 
     def _raise(self, failure: str) -> NoReturn:
         self._failure = self._failure or failure
         raise WorkflowError(failure)
 
-    # Snakemake calls no handler of a module, so these three leave a user's workflow alone.
+    # Snakemake calls no handler of a module, so these leave a user's workflow alone.
 
     def start(self) -> None:
         if self._snakemake.is_brief:
-            self._names_steps = not self._snakemake.is_silent
+            cores = min(self._snakemake.local_cores, usable_cores())
+            if cores and progress.is_wanted() and not self._snakemake.is_silent:
+                self._meter = Meter(self._costs, cores)
             # Snakemake has several lines for a failure that we explain.
             self._snakemake.filter_log(lambda line: not self._failure)
 
-    def succeed(self) -> None:
+    def _end(self) -> None:
         Workers.stop()
-        progress.clear()
+        if self._meter:
+            self._meter.close()
+
+    def succeed(self) -> None:
+        self._end()
         if self._has_finished:
             summary = self.plan.summary.read_text(encoding="utf-8")
             print(f"\n{summary}\n\nReport: {self.plan.results / 'report.html'}")
 
     def fail(self) -> None:
-        Workers.stop()
-        progress.clear()
+        self._end()
         advice = f"The run did not finish. The logs of its steps are in {self.plan.logs}."
         print(f"\nError: {self._failure or advice}", file=sys.stderr)

@@ -85,6 +85,16 @@ class Snakemake:
         cache.clear()
         cache.exists_local.has_inventory.clear()  # or the folders that it listed would seem empty
 
+    def unfinished_jobs(self) -> list[tuple[str, dict[str, str], str]]:
+        """The rule, the wildcards and the log of each."""
+        jobs = list(self._workflow.dag.needrun_jobs())
+        return [(job.rule.name, job.wildcards_dict, str(job.log[0])) for job in jobs if job.log]
+
+    def expect_plain_params(self) -> None:
+        """Snakemake would import pandas, only to see whether a job's `params` hold a frame."""
+        records = self._workflow.persistence
+        records._serialize_param_pandas = records._serialize_param_builtin
+
     def lift_submission_limit(self) -> None:
         """Snakemake's default protects a cluster, but only makes a local run wait at its end."""
         settings = self._workflow.scheduling_settings

@@ -9,22 +9,23 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from queue import SimpleQueue
+from queue import LifoQueue
 from typing import TYPE_CHECKING
 
 import loky
 
 from treeport.cores import usable_cores
-from treeport.pipeline import progress
 from treeport.pipeline.steps import step_module
 
 if TYPE_CHECKING:
     from treeport.pipeline.job import Job
 
-_FIRST_NEWS, _NEWS_EVERY = 5, 15  # seconds
+_LONG_STEP = 0.5  # seconds; it may leave much memory behind
 _MOST_WORKERS = 8
 # No step multiplies large matrices, and idle BLAS threads spin.
 _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -51,61 +52,74 @@ def spare_the_collector() -> None:
 
 
 def _import_steps() -> None:
+    gc.disable()
     step_module("data")
+    gc.freeze()
+    gc.enable()
 
 
-def _compile_and_import() -> None:
-    from treeport.pipeline.steps.kernels import compile_kernels
+def _get_ready(first: "Job") -> None:
+    """What a further worker does while the first reads the table."""
+    from treeport.pipeline.steps.kernels import compile_later_kernels
 
-    compile_kernels()
-    step_module("assessment")
+    compile_later_kernels(first)
+    step_module("pictures")
+
+
+def _execute(job: "Job") -> str | None:
+    started = time.monotonic()
+    failure = job.execute()
+    if time.monotonic() - started > _LONG_STEP:  # the next may run in another worker
+        import pyarrow as pa
+
+        gc.collect()
+        pa.default_memory_pool().release_unused()
+        pa.system_memory_pool().release_unused()  # which numpy's arrays are from
+    return failure
 
 
 def _new_worker() -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(
+    worker = loky.ProcessPoolExecutor(
         1, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT
     )
+    worker.submit(_import_steps)
+    return worker
 
 
 @cache
 def first_worker() -> loky.ProcessPoolExecutor:
     """Call this early, and the worker does its imports while Snakemake does its own."""
-    worker = _new_worker()
-    worker.submit(_import_steps)
-    return worker
+    return _new_worker()
 
 
 class Workers:
     _running: "Workers | None" = None
 
     @classmethod
-    def shared(cls, cores: int) -> "Workers":
+    def shared(cls, cores: int, first: "Job") -> "Workers":
         """Two modules in one Snakefile use the same workers."""
-        cls._running = cls._running or cls(cores)
+        cls._running = cls._running or cls(cores, first)
         return cls._running
 
-    def __init__(self, cores: int) -> None:
+    def __init__(self, cores: int, first: "Job") -> None:
         count = min(cores, usable_cores(), _MOST_WORKERS)
         self._all = [first_worker(), *(_new_worker() for _ in range(count - 1))]
-        self._free = SimpleQueue[loky.ProcessPoolExecutor]()
+        self._free = LifoQueue[loky.ProcessPoolExecutor]()
         self._all[0].submit(os.chdir, Path.cwd())  # it may have started before Snakemake's -d
         self._free.put(self._all[0])
-        for worker in self._all[1:]:  # these get ready while the first reads the table
-            worker.submit(_compile_and_import).add_done_callback(
+        for worker in self._all[1:]:
+            worker.submit(_get_ready, first).add_done_callback(
                 lambda _, ready=worker: self._free.put(ready)
             )
 
-    def run(self, job: "Job") -> str | None:
+    def run(
+        self, job: "Job", timing: Callable[["Job"], AbstractContextManager[object]]
+    ) -> str | None:
         """Returns what to tell the user if the step failed."""
         worker = self._free.get()
         try:
-            future, started, wait = worker.submit(job.execute), time.monotonic(), _FIRST_NEWS
-            while True:
-                try:
-                    return future.result(wait)
-                except TimeoutError:
-                    progress.show(f"{job.title}: {time.monotonic() - started:.0f} s so far")
-                    wait = _NEWS_EVERY
+            with timing(job):
+                return worker.submit(_execute, job).result()
         except (BrokenExecutor, RuntimeError):
             return (
                 "A worker was stopped, by Ctrl-C or for lack of memory. "

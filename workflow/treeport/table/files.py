@@ -27,6 +27,7 @@ class Content(NamedTuple):
     path: Path
     open: Callable[[], IO[bytes]]
     is_packed: bool = False
+    packing: float = 1.0  # how many times larger they are than the file, by what that claims
 
     def seekable(self) -> IO[bytes]:
         """For readers that jump about, which is slow inside a packed file."""
@@ -62,6 +63,7 @@ class Grid(NamedTuple):
     body: Callable[[Header], Iterator[pd.DataFrame]]
     named: bool = False  # whether the format itself holds the names, as the only row of `head`
     size: Callable[[], int] = int  # a quick estimate of the rows, where one is to be had
+    packing: float = 1.0  # that estimate is for a file that is not packed
     separator: str = ""
     notes: Callable[[Header], list[str]] = lambda header: []  # what the reader chose or filled
 

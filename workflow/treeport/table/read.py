@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
+from treeport.progress import portion
 from treeport.table.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
 from treeport.table.files import Request
 from treeport.table.formats.detect import open_grid, reading
@@ -91,6 +92,14 @@ class TableFile:
 
         In the column `as_typed`, a word such as NA is not taken as missing.
         """
+        expected, n_rows = self._grid.size() * self._grid.packing, 0
+        for cells in self._chunks(as_typed):
+            before, n_rows = n_rows, n_rows + len(cells.rows)
+            expected = max(expected, n_rows, 1)
+            with portion(before / expected, n_rows / expected):
+                yield cells
+
+    def _chunks(self, as_typed: str | None) -> Iterator[Cells]:
         held: list[Cells] = []  # until it is clear that they are not the foot of the table
         with reading(self.path):
             for frame in self._grid.body(self.header):

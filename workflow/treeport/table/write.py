@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
+from treeport.progress import counted
 from treeport.table.columns import DATE, Column, Values
 from treeport.table.numbers import LARGEST
 from treeport.trees.threads import in_order
 
-_ROWS_AT_ONCE = 50_000
+_CELLS_AT_ONCE, _FEWEST_ROWS = 1_000_000, 1000
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
 
 
@@ -40,14 +41,16 @@ def _field(values: Any) -> pa.Array:
 
 def write_rows(file: IO[bytes], columns: list[Any], threads: int = 1) -> None:
     comma, newline = (pa.scalar(mark, pa.large_string()) for mark in ",\n")
+    step = max(_FEWEST_ROWS, _CELLS_AT_ONCE // max(len(columns), 20))
 
     def text_from(start: int) -> pa.Buffer:
-        fields = [_field(column[start : start + _ROWS_AT_ONCE]) for column in columns]
+        fields = [_field(column[start : start + step]) for column in columns]
         lines = pc.binary_join_element_wise(*fields, comma)
         text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)
         return text[0].as_buffer()
 
-    for text in in_order(text_from, range(0, len(columns[0]), _ROWS_AT_ONCE), threads):
+    starts = range(0, len(columns[0]), step)
+    for text in counted(in_order(text_from, starts, threads), len(starts)):
         file.writelines([text, b"\n"])
 
 

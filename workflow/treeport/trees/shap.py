@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treeport.progress import counted
 from treeport.trees.compiled import Array, inline, kernel
 from treeport.trees.nodes import LISTED, Trees
 from treeport.trees.predict import branch_of
@@ -268,7 +269,8 @@ def shap_values(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> A
     # Proportions sum to 1, so the first class's values are minus the sum of the others'.
     computed = values[..., 1:] if trees.has_proportions else values
     threads = useful_threads(threads, len(X) * len(trees.nodes))
-    for batch in in_order(_prepare, trees.batches(), threads):
+    batches = trees.batches()
+    for batch in counted(in_order(_prepare, batches, threads), len(batches)):
         _add_batch(batch, X, computed, threads)
     values /= divisor or trees.n_trees
     if trees.has_proportions:

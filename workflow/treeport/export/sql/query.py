@@ -14,6 +14,7 @@ from treeport.export.sql.steps import Names, Steps
 from treeport.export.sql.trees import FEWER_LEAVES, Cases, leaf_outputs
 from treeport.export.sql.writer import Writer, verbatim
 from treeport.models.model import Model
+from treeport.progress import counted
 from treeport.trees.nodes import LEAF
 
 _TREES_AT_ONCE = 25
@@ -99,7 +100,7 @@ class Query:
         terms: dict[int, list[str]] = {
             output: [] for output in range(int(is_pair), trees.n_outputs)
         }
-        for tree in trees.each():
+        for tree in counted(trees.each(), trees.n_trees):
             for output, values in leaf_outputs(tree).items():
                 if output in terms:
                     terms[output].append(self._float(cases.of(tree, values.tolist())))

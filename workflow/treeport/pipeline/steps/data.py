@@ -11,7 +11,8 @@ from treeport.digests import write_json
 from treeport.evaluate.goal import goal_of
 from treeport.models.builder import ModelBuilder, shape_of
 from treeport.pipeline.job import Job
-from treeport.pipeline.steps.kernels import compile_kernels
+from treeport.pipeline.steps.kernels import compiling_first_kernels
+from treeport.progress import portion
 from treeport.records import write_record
 from treeport.table.columns import NUMBER, Column
 from treeport.table.labels import class_names
@@ -39,21 +40,29 @@ def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None
             *zip(cleaning.names, cells, strict=True),
             (dataset.outcome.name, as_cells(dataset.outcome, dataset.target[rows])),
         ]
-        write_csv(job.outputs[name], columns, job.threads)
+        with portion(rows[0] / len(dataset.target), (rows[-1] + 1) / len(dataset.target)):
+            write_csv(job.outputs[name], columns, job.threads)
 
 
-def prepare(job: Job) -> None:
-    preparation = Preparation(job.config, job.threads)
+def _prepare(job: Job) -> None:
+    with portion(0.0, 0.7):
+        preparation = Preparation(job.config, job.threads)
     dataset = preparation.dataset()
     # Settings that the table rules out should stop the run before anything slow begins.
     class_names(dataset.outcome.levels, job.config["labels"])
     goal_of(job.config, dataset.profile)
     for name in job.config["models"]:
         ModelBuilder(job.config, dataset, name)
-    compile_kernels()
-    dataset.profile.suspects = find_suspects(dataset, job.config["seed"])
+    with portion(0.7, 0.8):
+        dataset.profile.suspects = find_suspects(dataset, job.config["seed"])
     write_record(job.outputs["dataset"], dataset)
     write_record(job.outputs["profile"], dataset.profile)
     write_json(job.outputs["shape"], shape_of(dataset))
     write_records(job.outputs["columns"], dataset.profile.columns)
-    _write_cleaned(job, preparation, dataset)
+    with portion(0.8, 1.0):
+        _write_cleaned(job, preparation, dataset)
+
+
+def prepare(job: Job) -> None:
+    with compiling_first_kernels(job):
+        _prepare(job)

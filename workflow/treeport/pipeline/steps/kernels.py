@@ -1,63 +1,70 @@
-"""Compiles every kernel once, before the steps that would each compile them."""
+"""Has a run's processes share the compiling of its kernels, where each would compile them all."""
 
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
+from treeport import progress
+from treeport.models.ensemble import Ensemble
+from treeport.models.kinds import KINDS
+from treeport.models.trainer import Task, Training
+from treeport.pipeline.job import Job, drafts_folder
 from treeport.pipeline.ledger import STATE
-from treeport.trees import prune
-from treeport.trees.auc import areas_under_roc
-from treeport.trees.encode import encode
-from treeport.trees.exact.grower import Grower
-from treeport.trees.exact.workspace import Rules
 from treeport.trees.nodes import NODE, Trees
 from treeport.trees.numba_internals import when_compiling
-from treeport.trees.predict import branches, find_leaves
-from treeport.trees.replaced_columns import predict_replaced
-from treeport.trees.sampling import Sampler
-from treeport.trees.shap import shap_values
-from treeport.trees.summary import gains, summarise
 
-_X, _ONES = np.arange(4.0).reshape(2, 2), np.ones(2)
+_X, _ONES = np.arange(32.0).reshape(16, 2), np.ones(16)
+_STUMP = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
+_MODEL = Ensemble(Trees.of_scores(_STUMP, _ONES[:2], np.empty(0)))
 
 
-@cache
-def _announce_once() -> None:
-    print("Compiling the tree kernels. This happens once, and takes 10 to 20 s.", file=sys.stderr)
+def _grow(kind: str) -> None:
+    training = Training.of(_X, np.zeros(2, np.int64), _X[:, 0], 0, _ONES)
+    KINDS[kind].trainer(Task(None, 0)).updated({"n_estimators": 1}).fit(training)
 
 
-def _grower() -> None:
-    data = encode(_X, np.zeros(2), _ONES, 2)
-    with when_compiling(_announce_once):
-        Grower(data).grow(
-            Sampler.of(_ONES), Rules(False, False, False, 1, 2, 1, 0.0, 0.0, 1, False, 1)
-        )
+def _explain() -> None:
+    _MODEL.outputs_replaced(_X, _X[None], [np.array([0])])
+    _MODEL.shap_values(_X)
 
 
-def _the_rest() -> None:
-    Sampler.of(_ONES, 0, 1).samples(range(1))
-    stump = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
-    tree = Trees.of_scores(stump, _ONES, np.empty(0))
-    summary, values, stop = summarise(tree), np.ones(3), np.zeros(3, bool)
-    prune.node_errors(summary, values, find_leaves(tree, _X)[0], _ONES, _ONES)
-    prune.ends_of(summary, prune.post_stops(summary, values)[None])
-    prune.collapse_alphas(summary, gains(summary, False), stop)
-    branches(tree, 0, _ONES)
-    shap_values(tree, _X)
-    predict_replaced(tree, _X, _X[None], [np.array([0])])
-    areas_under_roc(_X, stop[:2], _X)
+@contextmanager
+def _announcing(job: Job) -> Iterator[threading.Event]:
+    """Tells the user, once in a run, that kernels are compiled. The event says if any were here."""
+    has_compiled, mark = threading.Event(), drafts_folder(Path(job.config["results"])) / "compiling"
+
+    def announce() -> None:
+        if not has_compiled.is_set():
+            has_compiled.set()
+            with suppress(FileExistsError):
+                mark.mkdir(parents=True)
+                progress.say("Compiling the tree kernels. This happens once, and takes about 10 s.")
+
+    with when_compiling(announce):
+        yield has_compiled
 
 
-@cache
-def compile_kernels() -> None:
-    """Two processes share the work: each takes the part that the other has not."""
-    waiting: list[Callable[[], None]] = [_grower, _the_rest]
-    for timeout in (0, -1):
-        for part in list(waiting):
-            with suppress(Timeout), FileLock(STATE / f"compile{part.__name__}.lock", timeout):
-                part()
-                waiting.remove(part)
+def compile_later_kernels(job: Job) -> None:
+    """Those that reading the table does not need. Each process takes a part that no other has."""
+    waiting = {"explain": _explain}
+    if any(model["kind"] == "boost" for model in job.config["models"].values()):
+        waiting["boost"] = lambda: _grow("boost")
+    with _announcing(job):
+        for timeout in (0, -1):
+            for name in list(waiting):
+                with suppress(Timeout), FileLock(STATE / f"compile_{name}.lock", timeout):
+                    waiting.pop(name)()
+
+
+@contextmanager
+def compiling_first_kernels(job: Job) -> Iterator[None]:
+    """Around the first step, whose checks grow exact trees whatever the models are."""
+    with _announcing(job) as has_compiled:
+        yield
+        _grow("forest")
+    if has_compiled.is_set():  # then the later ones are new too, and there may be no other process
+        compile_later_kernels(job)

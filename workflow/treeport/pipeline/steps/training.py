@@ -21,6 +21,7 @@ from treeport.models.search import SearchResult
 from treeport.models.storage import open_model, save, tree_arrays
 from treeport.models.trainer import Fitted, LearningCurve, PruningCurve
 from treeport.pipeline.job import Job
+from treeport.progress import portion
 from treeport.records import read_arrays, read_record, write_arrays, write_record
 from treeport.table.write import write_csv
 from treeport.trees.compiled import Array
@@ -89,13 +90,16 @@ def _joined_parts(job: Job) -> Ensemble:
 def fit(job: Job) -> None:
     builder = builder_for(job)
     candidate = _winner(job, builder)
-    fitted = Fitted(_joined_parts(job)) if job.inputs["parts"] else builder.fit(candidate)
+    grown_at = 0.25 if builder.dataset.profile.suspects else 0.85  # suspects take further fits
+    with portion(0.0, grown_at):
+        fitted = Fitted(_joined_parts(job)) if job.inputs["parts"] else builder.fit(candidate)
     save(builder.as_model(candidate, fitted.ensemble), job.outputs["grown"])
     trainer, (cleaning, training) = builder.candidates.trainers[candidate], builder.training()
     details = FitDetails(trainer.uses_entropy, fitted.curve, list(fitted.learning), None)
     if builder.spec.kind.is_single_tree:
         details.root_splits = root_splits(trainer, training, fitted, cleaning)
-    write_record(job.outputs["unseen"], predict_unseen(builder, candidate, fitted.ensemble))
+    with portion(grown_at, 1.0):
+        write_record(job.outputs["unseen"], predict_unseen(builder, candidate, fitted.ensemble))
     write_record(job.outputs["about"], details)
 
 

@@ -63,19 +63,23 @@ def _unzipped(content: Content) -> Content:
         if archive.getinfo(tables[0]).flag_bits & 1:
             raise InputError(f"{path} is a zip with a password. Unpack it first.")
         archive.open(tables[0]).close()  # fails here if it is compressed in an unknown way
+        packing = archive.getinfo(tables[0]).file_size / path.stat().st_size
 
     def open_table() -> IO[bytes]:
         with zipfile.ZipFile(path) as archive:
             return archive.open(tables[0])
 
-    return Content(path, open_table, is_packed=True)
+    return Content(path, open_table, is_packed=True, packing=packing)
 
 
 def _content(path: Path) -> Content:
     plain = Content(path, lambda: path.open("rb"))
     start = _start(plain)
     if start.startswith(b"\x1f\x8b"):
-        return Content(path, lambda: cast(IO[bytes], gzip.open(path)), is_packed=True)
+        with path.open("rb") as file:  # a gzip file ends with its unpacked size, up to 4 GB
+            file.seek(max(path.stat().st_size - 4, 0))
+            packing = max(int.from_bytes(file.read(), "little") / file.tell(), 1.0)
+        return Content(path, lambda: cast(IO[bytes], gzip.open(path)), True, packing)
     return _unzipped(plain) if start.startswith((b"PK\x03\x04", b"PK\x05\x06")) else plain
 
 

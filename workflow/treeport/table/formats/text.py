@@ -271,4 +271,5 @@ def read_text(content: Content, request: Request) -> Grid:
         n_rows = sum(dialect.separator in line for line in lines)
         return content.path.stat().st_size * n_rows // len("".join(lines).encode(encoding))
 
-    return Grid(list(dialect.split(lines)), body, size=size, separator=dialect.separator)
+    head = list(dialect.split(lines))
+    return Grid(head, body, size=size, packing=content.packing, separator=dialect.separator)

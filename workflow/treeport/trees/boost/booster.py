@@ -5,6 +5,7 @@ import threading
 import numpy as np
 
 from treeport.cores import usable_cores
+from treeport.progress import counted
 from treeport.trees.boost.bins import Bins
 from treeport.trees.boost.gradients import LOGISTIC, PINBALL
 from treeport.trees.boost.grower import Grown, grow_rounds
@@ -30,8 +31,10 @@ class Booster:
         direction: Array,
         start: Array,
         threads: int = 1,
+        keeps_trees: bool = True,
     ) -> None:
         """`start` is each output's score before the first tree, and `direction` is by column."""
+        self._keeps_trees = keeps_trees
         self._bins, binned, n_rows = bins, bins.binned, len(target)
         most = min(
             n_rows // rules.min_rows,
@@ -60,7 +63,8 @@ class Booster:
             self._rules.max_leaves,
             min(threads, usable_cores()) if threads > 1 else 1,
         )
-        self._grown: list[Grown] = []
+        self._grown: list[Grown] = []  # the latest trees, in ten times the room that they need
+        self._written: list[Trees] = []
         self.n_rounds = 0
 
     def raw_scores(self, rows: Array) -> Array:
@@ -95,8 +99,9 @@ class Booster:
     def grow(self, n_rounds: int) -> None:
         n_outputs, n_nodes = len(self._problem.scores), 2 * self._rules.max_leaves
         at_once = min(_CELLS_AT_ONCE // self._bins.binned.by_row.size, _NODES_AT_ONCE // n_nodes)
-        while n_rounds:
-            some = min(n_rounds, max(1, at_once // n_outputs))
+        step = max(1, at_once // n_outputs)
+        for first in counted(range(0, n_rounds, step), -(-n_rounds // step)):
+            some = min(n_rounds - first, step)
             room = some * n_outputs * n_nodes
             grown = Grown(
                 np.empty(room, NODE_STATE),
@@ -104,9 +109,15 @@ class Booster:
                 np.empty(some * n_outputs, np.int64),
             )
             self._run(grown)
-            used = grown.sizes.sum()
-            self._grown.append(Grown(grown.nodes[:used], grown.splits[:used], grown.sizes))
-            self.n_rounds, n_rounds = self.n_rounds + some, n_rounds - some
+            self.n_rounds += some
+            if self._keeps_trees:
+                self._keep(grown)
+
+    def _keep(self, grown: Grown) -> None:
+        used = grown.sizes.sum()
+        self._grown.append(Grown(grown.nodes[:used], grown.splits[:used], grown.sizes))
+        if sum(len(one.nodes) for one in self._grown) > _NODES_AT_ONCE:
+            self._write_out()
 
     def _routes(self, splits: Array, tree_of: Array, n_trees: int) -> tuple[Array, Array, Array]:
         """For splits on categories: their entries, where each begins, and where each tree's do."""
@@ -128,12 +139,16 @@ class Booster:
 
     def trees(self, n_rounds: int, factor: float = 1.0) -> Trees:
         """The first rounds' trees, with their values multiplied by `factor`."""
+        if self._grown:
+            self._write_out()
+        trees = Trees.join(self._written).part(0, n_rounds * len(self._problem.scores))
+        return trees._replace(values=frozen(trees.values * factor, np.float64))
+
+    def _write_out(self) -> None:
         binned, n_outputs = self._bins.binned, len(self._problem.scores)
-        sizes = np.concatenate([one.sizes for one in self._grown])[: n_rounds * n_outputs]
+        sizes = np.concatenate([one.sizes for one in self._grown])
         # Joined as bytes, since numpy copies records a field at a time.
-        states = np.concatenate([one.nodes.view(np.uint8) for one in self._grown]).view(NODE_STATE)[
-            : sizes.sum()
-        ]
+        states = np.concatenate([one.nodes.view(np.uint8) for one in self._grown]).view(NODE_STATE)
         splits = np.concatenate([one.splits.view(np.uint8) for one in self._grown]).view(SPLIT)
         tree_of, nodes = np.repeat(np.arange(len(sizes)), sizes), np.zeros(len(states), NODE)
         inner, leaves = np.flatnonzero(states["child"]), np.flatnonzero(states["child"] == 0)
@@ -157,6 +172,8 @@ class Booster:
         nodes["kind"][subsets], nodes["threshold"][subsets] = SUBSET, firsts
         starts = np.column_stack([node_starts, value_starts, route_starts])
         outputs = np.arange(len(sizes)) % n_outputs
-        return Trees.of(
-            nodes, states["value"][leaves] * factor, NO_CLASSES, routes, outputs, n_outputs, starts
+        values = states["value"][leaves]
+        self._written.append(
+            Trees.of(nodes, values, NO_CLASSES, routes, outputs, n_outputs, starts)
         )
+        self._grown.clear()

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 
+from treeport.progress import counted
 from treeport.trees.compiled import frozen
 from treeport.trees.encode import Encoded
 from treeport.trees.exact.grow_tree import Room, grow_trees
@@ -73,6 +74,7 @@ class Grower(threading.local):
         total_rows = len(indexes) * len(sampler.weights)
         threads = useful_threads(threads, 20 * total_rows)
         parts = slices(len(indexes), threads * (1 + total_rows // (threads * _ROWS_PER_TASK)))
-        return Trees.join(
-            in_order(lambda part: self._grow_some(sampler, rules, indexes[part]), parts, threads)
+        grown = in_order(
+            lambda part: self._grow_some(sampler, rules, indexes[part]), parts, threads
         )
+        return Trees.join(counted(grown, len(parts)))
