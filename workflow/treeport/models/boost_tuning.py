@@ -68,6 +68,7 @@ _LARGE_SHAPES = (
     ),
 )
 _CLASS_HESSIAN = 0.4  # a row of classes weighs less than one of numbers, and so needs less L2
+_MANY_COLUMNS, _FEW_BINS = 1000, 63  # in so wide a table, searching the bins takes most time
 _BLEND_STEPS = 8
 _MORE_ROUNDS = 1.4  # on all rows, and in a blend, a booster can go on for longer
 _FALLBACK_ROUNDS = 30
@@ -99,6 +100,8 @@ def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShap
     for shape in effort.shapes:
         if boosting.training.n_classes:
             shape = shape._replace(l2_regularization=shape.l2_regularization * _CLASS_HESSIAN)
+        if boosting.training.X.shape[1] > _MANY_COLUMNS:
+            shape = shape._replace(max_bins=_FEW_BINS)
         if isinstance(loss := boosting.loss, Quantile):  # a leaf needs rows beyond its quantile
             needed = min(5 / min(loss.quantile, 1 - loss.quantile), len(boosting.weights) / 10)
             shape = shape._replace(min_samples_leaf=int(max(shape.min_samples_leaf, needed)))
