@@ -12,12 +12,16 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import pyarrow as pa
+from pyarrow import csv
 
 from benchmarks import tables
 from benchmarks.timing import duration, heading, row, speed_up
 from treeport.paths import PROJECT
 
 _ROUNDS = 5
+_EXPLAINED_ROWS = 10_000
+_STEPS = "prepare", "search", "fit", "cross_validate", "finish", "evaluate", "explain", "drawing"
 
 
 def _timed(folder: Path, *command: Any, **env: str) -> float:
@@ -26,8 +30,8 @@ def _timed(folder: Path, *command: Any, **env: str) -> float:
     return time.perf_counter() - started
 
 
-def _with_peak(folder: Path, *command: Any) -> tuple[float, float]:
-    """Seconds, and the most gigabytes that the command and its workers held at once."""
+def _with_peak(folder: Path, *command: Any) -> str:
+    """The time, and the most memory that the command and its workers held at once."""
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -40,7 +44,7 @@ def _with_peak(folder: Path, *command: Any) -> tuple[float, float]:
         time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started, peak / 2**30
+    return f"{duration(time.perf_counter() - started)}, {peak / 2**30:.1f} GB"
 
 
 def titanic(options: Any) -> None:
@@ -49,10 +53,16 @@ def titanic(options: Any) -> None:
     _timed(folder, "treeport", "init")
     cache = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
-    def run(*command: Any) -> float:
+    def run(*command: Any, cache: dict[str, str] = cache) -> float:
         for name in ("results", ".snakemake"):
             shutil.rmtree(folder / name, ignore_errors=True)
         return _timed(folder, *command, "-j4", **cache)
+
+    def compiling_the_default_models() -> float:
+        (folder / "default.yaml").write_text("data: data/titanic.csv\ntarget: Survived\n")
+        command = "treeport", "run", "--configfile", "default.yaml"
+        fresh = {"NUMBA_CACHE_DIR": str(folder / "other kernels")}
+        return run(*command, cache=fresh) - run(*command, cache=fresh)
 
     def script() -> float:
         path = Path(__file__).with_name("plain_titanic.py")
@@ -77,16 +87,12 @@ def titanic(options: Any) -> None:
             duration(theirs),
             speed_up({"treeport": seconds, "script": theirs}),
         )
-    ratio = (first - ours) / theirs
+    idle = _timed(folder, "treeport", "run", **cache)
+    row("A second run, with nothing to do", duration(idle), "", "")
+    row("Compiling, once per install", duration(first - ours), "", "")
     row(
-        "Compiling, once per install",
-        duration(first - ours),
-        "",
-        f"{ratio:.1f} times the script",
-    )
-    row(
-        "A second run, with nothing to do",
-        duration(_timed(folder, "treeport", "run", **cache)),
+        "The same for a run with boosted trees too",
+        duration(compiling_the_default_models()),
         "",
         "",
     )
@@ -100,46 +106,45 @@ def _step_times(logs: Path) -> Counter[str]:
     return times
 
 
-def scaling(options: Any) -> None:
-    columns = []
-    sizes = [10_000, 100_000, *[1_000_000] * options.million]
-    for n_rows in sizes:
-        folder = options.scratch / str(n_rows)
-        folder.mkdir()
-        table = tables.synthetic(n_rows, 20, 2, "categorical", options.seed)
-        table.X.round(4).assign(y=table.y).to_csv(folder / "table.csv", index=False)
-        cells = {
-            "`init`": duration(_timed(folder, "treeport", "init", "table.csv", "--target", "y"))
-        }
-        seconds, peak = _with_peak(folder, "treeport", "run")
-        cells["`run`"] = f"{duration(seconds)}, {peak:.1f} GB"
-        steps = _step_times(folder / "results/logs")
-        for step in (
-            "prepare",
-            "search",
-            "fit",
-            "cross_validate",
-            "finish",
-            "evaluate",
-            "explain",
-            "drawing",
-        ):
-            cells[f"... of it, {step.replace('_', ' ')}"] = duration(steps[step])
-        for model, flags in (
-            ("cart", []),
-            ("forest", ["--no-because"]),
-            ("boost", ["--no-because"]),
-        ):
-            path = f"results/models/{model}/model.npz"
-            seconds, peak = _with_peak(
-                folder, "treeport", "predict", path, "table.csv", "-o", f"{model}.csv", *flags
-            )
-            cells[" ".join([f"`predict`, {model}", *flags])] = f"{duration(seconds)}, {peak:.1f} GB"
-        columns.append(cells)
-    heading(
-        "The commands with default settings, on 20 mixed columns",
-        "Step",
-        *(f"{size:,} rows" for size in sizes),
-    )
+def _costs_of_commands(folder: Path, table: tables.Table) -> dict[str, str]:
+    folder.mkdir()
+    frame = table.X.round(4).assign(y=table.y)
+    csv.write_csv(pa.table(frame), folder / "table.csv", csv.WriteOptions(quoting_style="none"))
+    frame.head(_EXPLAINED_ROWS).to_csv(folder / "some.csv", index=False)
+    cells = {"`init`": duration(_timed(folder, "treeport", "init", "table.csv", "--target", "y"))}
+    cells["`run`"] = _with_peak(folder, "treeport", "run")
+    steps = _step_times(folder / "results/logs")
+    for step in _STEPS:
+        cells[f"... of it, {step.replace('_', ' ')}"] = duration(steps[step])
+
+    def predict(model: str, rows: str, *flags: str) -> list[str]:
+        path = f"results/models/{model}/model.npz"
+        return ["treeport", "predict", path, rows, "-o", "out.csv", "--force", *flags]
+
+    cells["`predict`, cart"] = _with_peak(folder, *predict("cart", "table.csv"))
+    for model in ("forest", "boost"):
+        plain = predict(model, "table.csv", "--no-because")
+        cells[f"`predict`, {model} --no-because"] = _with_peak(folder, *plain)
+        some = predict(model, "some.csv")
+        extra = _timed(folder, *some) - _timed(folder, *some, "--no-because")
+        cells[f"... and a row's reasons, {model}"] = duration(
+            extra / min(_EXPLAINED_ROWS, len(frame))
+        )
+    shutil.rmtree(folder)
+    return cells
+
+
+def _compare(title: str, shapes: dict[str, tuple[int, int, int, str]], options: Any) -> None:
+    columns = [
+        _costs_of_commands(options.scratch / "commands", tables.synthetic(*shape, options.seed))
+        for shape in shapes.values()
+    ]
+    heading(title, "Step", *shapes)
     for label in columns[0]:
         row(label, *(cells[label] for cells in columns))
+
+
+def scaling(options: Any) -> None:
+    sizes = [10_000, 100_000, *[1_000_000] * options.million]
+    shapes = {f"{size:,} rows": (size, 20, 2, "categorical") for size in sizes}
+    _compare("The commands with default settings, on 20 mixed columns", shapes, options)

@@ -14,17 +14,19 @@ from benchmarks.timing import best_times, duration, heading, row, speed_up
 
 _SHAPES = [
     (1_000, 10, 2, "continuous"),
+    (1_000, 10, 2, "coarse"),
     (1_000, 30, 0, "continuous"),
     (10_000, 50, 5, "coarse"),
     (10_000, 500, 2, "continuous"),
     (30_000, 10, 0, "continuous"),
+    (60_000, 27, 2, "continuous"),
     (100_000, 20, 2, "continuous"),
     (100_000, 20, 2, "coarse"),
     (100_000, 20, 2, "categorical"),
     (100_000, 20, 2, "incomplete"),
     (100_000, 20, 8, "continuous"),
 ]
-_BATCHES = (1, 1_000, 100_000)
+_BATCHES = (1, 1_000, 20_000, 100_000)
 
 
 def _inputs(options: Any) -> Iterator[tuple[Table, Table]]:

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 
 import slow_booster
 import treeport
+from reference import random_table
 from tables import customers, fitted, repeat_customers, with_surprises
 from treeport import BoostClassifier, BoostRegressor, TreeSearchCV
 from treeport.errors import InputError
@@ -19,6 +20,7 @@ from treeport.models.storage import save
 from treeport.scores.losses import loss_named
 from treeport.trees.boost import booster
 from treeport.trees.boost.bins import bin_columns
+from treeport.trees.nodes import STORED
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 
@@ -318,3 +320,28 @@ def test_bins_hold_each_value_or_equal_numbers_of_rows():
         assert np.array_equal(bins[:-1], np.searchsorted(binned.edges[0], x[:-1]))
         assert len(counts) == n_values if n_values <= most else len(counts) <= most
         assert n_values <= most or counts.max() <= 2.2 * 5000 / most
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_trees_are_the_same_however_often_they_are_written_out(monkeypatch, n_classes):
+    frame, y = random_table(0, 300, n_classes, missing=True, categories=True)
+    kind = BoostClassifier if n_classes else BoostRegressor
+
+    def grown():
+        trees = kind(23, random_state=0).fit(frame, y).trees_
+        return [getattr(trees, name).tobytes() for name in STORED[:-2]], trees.starts.tolist()
+
+    at_the_end = grown()
+    monkeypatch.setattr(booster, "_NODES_AT_ONCE", 100)
+    assert grown() == at_the_end
+
+
+def test_a_very_wide_table_is_tuned_on_fewer_bins_unless_they_are_given(monkeypatch):
+    monkeypatch.setattr("treeport.models.boost_tuning._MANY_COLUMNS", 1)
+    X = np.random.default_rng(0).random((1000, 2))
+
+    def n_thresholds(**params):
+        nodes = BoostRegressor(random_state=0, **params).fit(X, X[:, 0]).trees_.nodes
+        return len(np.unique(nodes["threshold"][(nodes["kind"] > 0) & (nodes["column"] == 0)]))
+
+    assert n_thresholds() < 63 < n_thresholds(max_bins=255)

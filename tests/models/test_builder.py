@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tables import builder_of, customers, fitted
+from treeport.models.kinds import Shape
 
 
 def test_class_weights_go_by_the_users_labels(tmp_path):
@@ -25,3 +26,11 @@ def test_a_fold_is_cleaned_by_its_own_training_rows(tmp_path):
     spend, kept, held = builder.dataset.values[:, 0], np.arange(50), np.arange(50, 150)
     filled = builder.fold_rows((kept, held))[1].X[np.isnan(spend[held]), 0]
     assert np.unique(filled) == pytest.approx([np.nanmean(spend[kept])])
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "expected"), [(10_000, 200, 3), (10_001, 2, 1), (1000, 2001, 1)]
+)
+def test_cross_validation_is_repeated_only_on_a_small_table(n_rows, n_columns, expected):
+    assert Shape(n_rows, n_columns, 2).cv_repeats(None) == expected
+    assert Shape(n_rows, n_columns, 2).cv_repeats(2) == 2
