@@ -96,7 +96,7 @@ def test_rows_without_a_target_and_unknown_classes(model_file, score):
     assert found.pop("accuracy")["value"] == pytest.approx(plain.pop("accuracy")["value"] * 0.8)
     assert found == plain
     assert "250 rows" in printed
-    assert "Rows without a churn were set aside: 50 (row 202" in warned
+    assert "Rows with no value for churn were set aside: 50 (row 202" in warned
     assert "never saw ('paused'): 50" in warned
 
 

@@ -1,5 +1,6 @@
 import gzip
 import re
+import sys
 import threading
 import time
 from pathlib import Path
@@ -76,6 +77,7 @@ def test_the_time_left_follows_a_jobs_own_pace_and_that_of_finished_jobs():
 
 def test_the_meter_shows_a_jobs_progress_and_leaves_no_line_behind(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     (news := tmp_path / "news").write_text("0.5")
     job = Job("training.fit", {}, {}, {}, {"model": "m"}, 1, Path("a"), {}, {}, news)
     meter, shown = Meter(lambda: {"a": 1.0, "b": 600.0}, cores=1), ""
@@ -95,7 +97,7 @@ def test_commands_show_progress_when_it_is_wanted_and_are_quiet_in_a_pipe(tmp_pa
     at_once = hooked("progress_at_once", tmp_path / "hook")
     predict = ["predict", "results/models/forest/model.npz", "table.csv", "-o", "out.csv"]
     for command, line in (
-        (["run", "--forceall"], r"about \d\d:\d\d left: \w+"),
+        (["run", "--forceall"], r"(?m)^  about \d\d:\d\d left: \w+"),
         (predict, r"Predicting +\d+% .* left"),
     ):
         assert re.search(

@@ -5,6 +5,7 @@ nothing unless a caller on the same thread is `listening`.
 """
 
 import os
+import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 Item = TypeVar("Item")
-ALWAYS = "TREEPORT_PROGRESS"  # if this variable is set, progress goes to a pipe too
+ALWAYS = "TREEPORT_PROGRESS"  # if this variable is 1, progress goes to a pipe too
 QUIET_SECONDS = 2.0
 
 
@@ -84,7 +85,7 @@ def counted(items: Iterable[Item], n_items: int) -> Iterator[Item]:
 
 
 def is_wanted() -> bool:
-    return sys.stderr.isatty() or bool(os.environ.get(ALWAYS))
+    return sys.stderr.isatty() or os.environ.get(ALWAYS) == "1"
 
 
 def say(news: str) -> None:
@@ -92,18 +93,30 @@ def say(news: str) -> None:
     print(f"\r{news:79}" if sys.stderr.isatty() else news, file=sys.stderr)
 
 
+class _Log:
+    """For a pipe, where one line cannot take the place of another."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            print(text.lstrip("\r").rstrip(), file=sys.stderr, flush=True)
+
+
 def new_line(form: str) -> "tqdm":
     """It counts from 0 to 1, appears after a few seconds, and is wiped when it is closed."""
     from tqdm import tqdm
 
+    is_terminal, size = sys.stderr.isatty(), shutil.get_terminal_size()
     return tqdm(
+        file=sys.stderr if is_terminal else _Log(),
+        mininterval=0.1 if is_terminal else QUIET_SECONDS,
         total=1.0,
         bar_format=f"  {form}",
         delay=QUIET_SECONDS,
         leave=False,
         miniters=0,
         smoothing=0.05,
-        dynamic_ncols=sys.stderr.isatty(),
+        ncols=size.columns - 1,
+        nrows=size.lines,
     )
 
 

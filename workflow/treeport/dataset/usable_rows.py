@@ -81,7 +81,7 @@ class UsableRows:
             words = listed(self.cells.missing_as.get(name, ()))
             hint = f" If {words} is a real value, list it under read.not_missing." * bool(words)
             self.warnings.append(
-                f"Rows without a {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
+                f"Rows with no value for {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
             )
             self._keep(np.flatnonzero(~lacking))
 

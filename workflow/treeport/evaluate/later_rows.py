@@ -96,7 +96,7 @@ class _Scoring:
         if lacking.any():
             row = listed(self._cells.rows[lacking].tolist(), 5)
             self._warnings.append(
-                f"Rows without a {name} were set aside: {lacking.sum():,} (row {row})."
+                f"Rows with no value for {name} were set aside: {lacking.sum():,} (row {row})."
             )
             self._keep(~lacking)
         return target[~lacking]
