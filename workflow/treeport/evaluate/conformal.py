@@ -15,7 +15,7 @@ from scipy import special
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.out_of_fold import Pool
 from treeport.models.ranges import COVERAGE, Ranges, Widening, steps_of
-from treeport.scores.metrics import unit_of
+from treeport.scores.metrics import unit_of, weighted_quantile
 from treeport.trees.compiled import Array
 
 _MOST_STEPS, _MOST_CATEGORIES, _MOST_COLUMNS = 10, 30, 3
@@ -32,7 +32,7 @@ _LOW_TAILS = (0.01, 0.02, 0.035, 0.05, 0.065, 0.08, 0.09)
 
 
 def _quantiles(values: Array, levels: Array | float, weights: Array) -> Array:
-    return np.quantile(values, np.clip(levels, 0, 1), weights=weights, method="inverted_cdf")
+    return weighted_quantile(values, np.clip(levels, 0, 1), weights)
 
 
 class _Steps(NamedTuple):

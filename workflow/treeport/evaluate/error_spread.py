@@ -8,6 +8,7 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.subgroups import Subgrouping, divided
 from treeport.evaluate.model_scores import Predicted
 from treeport.models.model import Model
+from treeport.scores.metrics import weighted_quantile
 from treeport.table.columns import NUMBER, Column
 from treeport.trees.compiled import Array
 
@@ -35,10 +36,6 @@ class ErrorSpread(NamedTuple):
     worst: list[Part]  # for each column, the value with the largest errors, if they stand out
 
 
-def _quantile(values: Array, proportion: float, weights: Array) -> float:
-    return float(np.quantile(values, proportion, weights=weights, method="inverted_cdf"))
-
-
 def _parts(groups: Subgrouping, predicted: Predicted, target: Array, weights: Array) -> list[Part]:
     parts = []
     for place, label in enumerate(groups.labels):
@@ -47,7 +44,7 @@ def _parts(groups: Subgrouping, predicted: Predicted, target: Array, weights: Ar
         errors, width, coverage = own.outputs[:, 0] - actual, None, None
         if own.ends is not None:
             low, high = own.ends
-            width = _quantile(high - low, 0.5, weight)
+            width = float(weighted_quantile(high - low, 0.5, weight))
             coverage = float(np.average((low <= actual) & (actual <= high), weights=weight))
         size, bias = (float(np.average(one, weights=weight)) for one in (np.abs(errors), errors))
         parts.append(Part(groups.column, label, int(rows.sum()), size, bias, width, coverage))
@@ -70,8 +67,8 @@ def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpr
     worst = [one for one in worst if one.error > _WORTH_NAMING * usual]
     bands = divided(Column("prediction", NUMBER), [], predicted.outputs[:, 0], digits=4)
     return ErrorSpread(
-        half=_quantile(np.abs(errors), 0.5, weights),
-        nine_tenths=_quantile(np.abs(errors), 0.9, weights),
+        half=float(weighted_quantile(np.abs(errors), 0.5, weights)),
+        nine_tenths=float(weighted_quantile(np.abs(errors), 0.9, weights)),
         bias=float(np.average(errors, weights=weights)),
         by_prediction=_parts(bands, predicted, target, weights),
         worst=sorted(worst, key=lambda one: -one.error)[:_MOST_PLACES],

@@ -10,6 +10,7 @@ from treeport.evaluate.intervals import proportion_of
 from treeport.evaluate.resampling import Units
 from treeport.evaluate.spread import mean_of
 from treeport.scores.decision import Cutoff, Decision
+from treeport.scores.metrics import weighted_quantile
 from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
@@ -101,6 +102,6 @@ def range_scores(
     is_inside = ((low <= target) & (target <= high)).astype(float)
     return RangeScores(
         coverage=proportion_of(is_inside, np.ones(len(target), bool), units, weights),
-        width=float(np.quantile(high - low, 0.5, weights=weights, method="inverted_cdf")),
+        width=float(weighted_quantile(high - low, 0.5, weights)),
         mean_width=float(np.average(high - low, weights=weights)),
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.errors import InputError
-from treeport.scores.metrics import unit_of
+from treeport.scores.metrics import unit_of, weighted_quantile
 from treeport.trees.boost import gradients
 from treeport.trees.compiled import Array
 
@@ -56,7 +56,7 @@ class Quantile(SquaredError):
         self.quantile = quantile
 
     def _centre(self, target: Array, weights: Array) -> float:
-        return float(np.quantile(target, self.quantile, weights=weights, method="inverted_cdf"))
+        return float(weighted_quantile(target, self.quantile, weights))
 
     def of_rows(self, target: Array, raw: Array) -> Array:
         under = target - raw[:, 0]

@@ -32,6 +32,10 @@ def weighted_means(values: Array, weights: Array) -> Array:
     return _ratio(np.einsum("sr,rw->sw", values, weights), weights.sum(axis=0))
 
 
+def weighted_quantile(values: Array, levels: Array | float, weights: Array) -> Array:
+    return np.quantile(values, levels, weights=weights, method="inverted_cdf")
+
+
 def mean_of_defined(values: Array, axis: int = 0) -> Array:
     return _ratio(np.nansum(values, axis=axis), np.count_nonzero(~np.isnan(values), axis=axis))
 
