@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.errors import listed
+from treeport.errors import InputError, listed
 from treeport.evaluate.row_sample import RowSample
 from treeport.models.model import Model
 from treeport.models.training_summary import (
@@ -26,6 +26,8 @@ from treeport.models.training_summary import (
 )
 from treeport.table.cells import Cells
 from treeport.table.names import optional_column
+from treeport.table.parser import Parser
+from treeport.table.read import TableFile
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import UNSEEN
 from treeport.wording import joined, number, percent, plural
@@ -260,6 +262,20 @@ class DriftCheck:
         }
         group = optional_column(model.origin.group, list(cells.columns))
         self._sample.add(values, categories, cells.columns[group] if group else None)
+
+    def parsed_chunks(
+        self, rows: TableFile, parser: Parser, as_typed: str | None = None
+    ) -> Iterator[tuple[Cells, Array]]:
+        """Adds a file's rows, and gives each chunk's cells with what the model parses from them."""
+        has_rows = False
+        for cells in rows.chunks(as_typed=as_typed):
+            if len(cells.rows):
+                values = self._model.parse(cells, parser)
+                self.add(cells, values)
+                has_rows = True
+                yield cells, values
+        if not has_rows:
+            raise InputError(f"{rows.path} has a header but no rows.")
 
     def warnings(self) -> list[str]:
         if not self._model.origin:

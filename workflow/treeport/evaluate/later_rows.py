@@ -69,14 +69,9 @@ class _Scoring:
         """Of each chunk, only the predictions and the columns that judge them are kept."""
         names = list(filter(None, (self._name, self._group, self._time, self._weight)))
         kept, parts = [], []
-        for cells in rows.chunks():
-            if len(cells.rows):
-                values = self._model.parse(cells, self._parser)
-                self._drift.add(cells, values)
-                parts.append(Predicted.by(self._model, values, threads))
-                kept.append(cells._replace(columns={name: cells.columns[name] for name in names}))
-        if not parts:
-            raise InputError(f"{rows.path} has a header but no rows.")
+        for cells, values in self._drift.parsed_chunks(rows, self._parser):
+            parts.append(Predicted.by(self._model, values, threads))
+            kept.append(cells._replace(columns={name: cells.columns[name] for name in names}))
         return joined_cells(kept), Predicted.join(parts)
 
     def _keep(self, rows: Array) -> None:

@@ -87,11 +87,7 @@ def write_predictions(
     n_rows, notes = 0, []
     rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
     with destination.open("wb") as file:
-        for cells in rows.chunks(as_typed=model.id):
-            if not len(cells.rows):
-                continue
-            values = model.parse(cells, parser)
-            drift.add(cells, values)
+        for cells, values in drift.parsed_chunks(rows, parser, as_typed=model.id):
             outputs = model.outputs(values, threads)
             answers = as_cells(model.target, model.decide(outputs))
             columns = [*_ids(model, cells, parser.source), (model.target.name, answers)]
@@ -115,6 +111,4 @@ def write_predictions(
             with portion(0.95, 1.0):
                 write_rows(file, [column for _, column in columns], threads)
             n_rows += len(values)
-    if not n_rows:
-        raise InputError(f"{table} has a header but no rows.")
     return n_rows, rows.warnings + rows.notes + notes + parser.warnings() + drift.warnings()
