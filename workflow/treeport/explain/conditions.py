@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
+from treeport.cleaning.cleaning import Cleaning
 from treeport.models.model import Model
-from treeport.table.columns import DATE, Column
+from treeport.table.columns import DATE, Column, Values
 from treeport.table.numbers import LARGEST
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import MISSING_LEFT, UNSEEN
-from treeport.trees.predict import branches
+from treeport.trees.nodes import MISSING_LEFT, UNSEEN, Trees
+from treeport.trees.predict import branches, find_leaves
 from treeport.trees.summary import summarise
 from treeport.wording import digits_to_tell_apart, joined, number
 
@@ -153,6 +154,13 @@ Condition = Range | Members
 Conditions = dict[int, Condition]  # by column, in the order in which the path first tests them
 
 
+def category_branches(cleaning: Cleaning, tree: Trees, node: int) -> Array:
+    """The child that takes each category, then a new one, then a missing value."""
+    place, level = cleaning.features[tree.nodes["column"][node]]
+    codes = np.append(np.arange(len(cleaning.columns[place].levels)), [UNSEEN, np.nan])
+    return branches(tree, node, codes if level is None else codes == level)
+
+
 class Paths:
     """A single tree, read in terms of the user's columns after any filling."""
 
@@ -167,13 +175,9 @@ class Paths:
     def column_of(self, node: int) -> int:
         return int(self.model.cleaning.sources[self.tree.nodes["column"][node]])
 
-    def category_branches(self, node: int) -> Array:
-        """The child that takes each category, then a new one, then a missing value."""
-        place, level = self.model.cleaning.features[self.tree.nodes["column"][node]]
-        codes = np.append(
-            np.arange(len(self.model.cleaning.columns[place].levels)), [UNSEEN, np.nan]
-        )
-        return branches(self.tree, node, codes if level is None else codes == level)
+    def leaves_of(self, values: Values) -> Array:
+        """The leaf that each row reaches. The rows are not yet cleaned."""
+        return find_leaves(self.tree, self.model.cleaning.apply(values))[0]
 
     def narrowed(self, node: int, conditions: Conditions) -> list[Conditions]:
         """The conditions of each child, given the node's own."""
@@ -181,7 +185,7 @@ class Paths:
         column, was = self.model.cleaning.columns[place], conditions.get(place)
         parts: list[Condition]
         if column.has_levels:
-            taken = self.category_branches(node)
+            taken = category_branches(self.model.cleaning, self.tree, node)
             if isinstance(was, Members):
                 taken[~np.append(was.levels, [was.new, was.missing])] = -1
             masks = (taken == child for child in range(self.summary.n_children[node]))

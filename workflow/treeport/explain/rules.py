@@ -6,7 +6,6 @@ from treeport.dataset.dataset import Dataset
 from treeport.explain.conditions import Paths
 from treeport.models.model import Model
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves
 from treeport.wording import number, percent, plural
 
 
@@ -14,8 +13,8 @@ class _Fit:
     """How the leaves do on some rows."""
 
     def __init__(self, paths: Paths, dataset: Dataset, rows: Array) -> None:
-        X, target = paths.model.cleaning.apply(dataset.values[rows]), dataset.target[rows]
-        leaves, n_nodes = find_leaves(paths.tree, X)[0], len(paths.tree.nodes)
+        leaves, target = paths.leaves_of(dataset.values[rows]), dataset.target[rows]
+        n_nodes = len(paths.tree.nodes)
         self.is_classes, self.n_rows = bool(dataset.n_classes), len(rows)
         if self.is_classes:
             per_row = paths.answers[leaves] == target

@@ -9,7 +9,6 @@ from treeport.dataset.dataset import Dataset
 from treeport.explain.conditions import Paths
 from treeport.models.model import Model
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves
 
 MOST_RULES = 50
 _MOST_CATEGORIES = 6
@@ -38,7 +37,7 @@ class RuleTable(NamedTuple):
 
 class _Rows:
     def __init__(self, paths: Paths, dataset: Dataset, rows: Array) -> None:
-        self.leaves = find_leaves(paths.tree, paths.model.cleaning.apply(dataset.values[rows]))[0]
+        self.leaves = paths.leaves_of(dataset.values[rows])
         self.target, self.weights = dataset.target[rows], dataset.weights[rows]
 
     def side(self, leaf: int, label: int | None) -> Side:

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from treeport.cleaning.sql_text import sql_number
+from treeport.explain.conditions import category_branches
 from treeport.export.sql.categories import is_among
 from treeport.export.sql.engines import Unsupported
 from treeport.export.sql.writer import Writer
@@ -17,8 +18,7 @@ from treeport.models.model import Model
 from treeport.table.columns import DATE
 from treeport.table.dates import date_text
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, UNSEEN, Trees
-from treeport.trees.predict import branches
+from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, Trees
 
 FEWER_LEAVES = (
     "Train a smaller model: lower `n_estimators` or `max_depth`, or raise `min_samples_leaf`."
@@ -52,10 +52,9 @@ class Cases:
         self._line = cache(writer.line)
 
     def _category_test(self, tree: Trees, node: int, child: int) -> str:
-        place, level = self._cleaning.features[tree.nodes["column"][node]]
+        place = self._cleaning.features[tree.nodes["column"][node]].column
         column = self._cleaning.columns[place]
-        codes = np.append(np.arange(len(column.levels)), [UNSEEN, np.nan])
-        taken = branches(tree, node, codes if level is None else codes == level) == child
+        taken = category_branches(self._cleaning, tree, node) == child
         levels, missing = (
             np.flatnonzero(taken[:-2]).tolist(),
             taken[-1] and place not in self._filled,
