@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from treeport.cleaning.derivation import Derivation, Source
-from treeport.cleaning.sql_text import Cell, SqlSource, case, cycled, days_of, sql_text
+from treeport.cleaning.sql_text import Cell, SqlSource, case, date_field, sql_text, weekday
 from treeport.table.association import Outcomes
 from treeport.table.columns import CATEGORY, DATE, NUMBER, Column, Values
 from treeport.table.dates import DAY
@@ -97,10 +97,10 @@ class DatePart(Derivation, frozen=True):
     def to_sql(self, row: SqlSource) -> Cell:
         seconds = row.value(self.of)
         number = {
-            "hour": cycled(f"FLOOR({seconds} / 3600)", 24),
-            "weekday": cycled(f"({days_of(seconds)} + 3)", 7),
-            "month": f"month_of({days_of(seconds)}) - 1",
-            "day of month": f"day_of({days_of(seconds)})",
+            "hour": date_field("hour", seconds),
+            "weekday": weekday(1, seconds),
+            "month": f"{date_field('month', seconds)} - 1",
+            "day of month": date_field("day", seconds),
         }[self.part]
         if self.part not in PART_NAMES:
             return Cell(number, "number")

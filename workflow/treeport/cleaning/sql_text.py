@@ -13,6 +13,7 @@ from treeport.table.dates import DAY
 from treeport.table.numbers import LARGEST
 
 DIGITS = string.digits
+SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
 
 
 class Cell(NamedTuple):
@@ -102,6 +103,11 @@ def last_run(text: str, characters: str) -> str:
     return after(text, f"n_characters(trim_end({text}, {sql_text(characters)}))")
 
 
+def clipped(number: str, low: str, high: str, within: str | None = None) -> str:
+    """`within` is the result between the ends, if that is not the number itself."""
+    return case([(f"{number} < {low}", low), (f"{number} > {high}", high)], within or number)
+
+
 def truncated(number: str) -> str:
     return f"(SIGN({number}) * FLOOR(ABS({number})))"
 
@@ -123,6 +129,18 @@ def cycled(number: str, length: int) -> str:
 
 def days_of(seconds: str) -> str:
     return f"FLOOR({seconds} / {DAY})"
+
+
+def date_field(name: str, seconds: str) -> str:
+    """The year, month, day, hour, minute or second."""
+    if name in ("year", "month", "day"):
+        return f"{name}_of({days_of(seconds)})"
+    return cycled(f"FLOOR({seconds} / {SECONDS[name]})", 24 if name == "hour" else 60)
+
+
+def weekday(first: int, seconds: str) -> str:
+    """From 0, for weeks that begin on Sunday (0) or Monday (1)."""
+    return cycled(f"({days_of(seconds)} + {4 - first})", 7)
 
 
 def midnight(year: str, month: str, day: str) -> str:

@@ -20,9 +20,10 @@ from treeport.cleaning.formulas.terms import (
     on_floats,
 )
 from treeport.cleaning.sql_text import (
+    SECONDS,
     after,
     case,
-    cycled,
+    date_field,
     days_of,
     fits,
     is_real_day,
@@ -30,11 +31,11 @@ from treeport.cleaning.sql_text import (
     rounded,
     sql_text,
     truncated,
+    weekday,
 )
 from treeport.table.columns import Values
 from treeport.table.dates import DAY
 
-SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _EARLIEST, _LATEST = -62_135_596_800, 253_402_300_799  # the years 1 to 9999
 _MIDNIGHT = "0000-00-00 00:00:00"
@@ -57,25 +58,14 @@ def in_range_sql(seconds: str) -> str:
     return f"CASE WHEN {seconds} BETWEEN {_EARLIEST} AND {_LATEST} THEN FLOOR({seconds}) END"
 
 
-def _field(name: str, seconds: str = "{0}") -> str:
-    if name in ("year", "month", "day"):
-        return f"{name}_of({days_of(seconds)})"
-    return cycled(f"FLOOR({seconds} / {SECONDS[name]})", 24 if name == "hour" else 60)
-
-
-def _weekday(first: int, seconds: str = "{0}") -> str:
-    """From 0, for weeks that begin on Sunday (0) or Monday (1)."""
-    return cycled(f"({days_of(seconds)} + {4 - first})", 7)
-
-
 def _day_of_year_sql(scope: Scope, seconds: str) -> str:
-    new_year = midnight(scope.let(_field("year", seconds)), "1", "1")
+    new_year = midnight(scope.let(date_field("year", seconds)), "1", "1")
     return f"({days_of(f'({seconds} - {new_year})')} + 1)"
 
 
 def _week_sql(scope: Scope, seconds: str) -> str:
     """A week of the year is that of its Thursday."""
-    thursday = scope.let(f"{seconds} + (3 - {_weekday(1, seconds)}) * {DAY}")
+    thursday = scope.let(f"{seconds} + (3 - {weekday(1, seconds)}) * {DAY}")
     return f"FLOOR(({scope.let(_day_of_year_sql(scope, thursday))} + 6) / 7)"
 
 
@@ -97,7 +87,7 @@ def _periods(unit: str, seconds: Values) -> Values:
 def _periods_sql(unit: str, seconds: str) -> str:
     if unit in SECONDS:
         return f"FLOOR(({seconds} - {_MONDAY}.0) / {SECONDS[unit]})"
-    months = f"{_field('year', seconds)} * 12 + {_field('month', seconds)} - 1"
+    months = f"{date_field('year', seconds)} * 12 + {date_field('month', seconds)} - 1"
     return f"FLOOR(({months}) / {_MONTHS[unit]})"
 
 
@@ -128,8 +118,9 @@ def _start_of(unit: str) -> Operation:
     def sql(scope: Scope, seconds: str) -> str:
         if unit in SECONDS:
             return f"({_periods_sql(unit, seconds)} * {SECONDS[unit]} + {_MONDAY})"
-        month = f"FLOOR(({_field('month', seconds)} - 1) / {_MONTHS[unit]}) * {_MONTHS[unit]} + 1"
-        return scope.let(midnight(scope.let(_field("year", seconds)), scope.let(month), "1"))
+        length = _MONTHS[unit]
+        month = f"FLOOR(({date_field('month', seconds)} - 1) / {length}) * {length} + 1"
+        return scope.let(midnight(scope.let(date_field("year", seconds)), scope.let(month), "1"))
 
     return Operation((DATE,), DATE, on_floats(compute), sql, in_steps=True)
 
@@ -188,7 +179,7 @@ def as_text(scope: Scope, seconds: str) -> str:
         ("year", "month", "day", "hour", "minute", "second"), [*"-- ::", ""], strict=True
     ):
         width = 4 if name == "year" else 2
-        padded = f"as_text(as_integer({scope.let(_field(name, seconds))} + {10**width}))"
+        padded = f"as_text(as_integer({scope.let(date_field(name, seconds))} + {10**width}))"
         parts.append(f"SUBSTRING({padded}, 2, {width}) || '{mark}'")
     return scope.let(f"exact({' || '.join(parts)})")
 
@@ -213,17 +204,17 @@ TO_TEXT = Operation(
 )
 FROM_SECONDS = Operation((NUMBER,), DATE, on_floats(in_range), in_range_sql("{0}"))
 PARTS = {
-    "year": _part(pc.year, _field("year")),
-    "quarter": _part(pc.quarter, f"FLOOR(({_field('month')} + 2) / 3)"),
-    "month": _part(pc.month, _field("month")),
+    "year": _part(pc.year, date_field("year", "{0}")),
+    "quarter": _part(pc.quarter, f"FLOOR(({date_field('month', '{0}')} + 2) / 3)"),
+    "month": _part(pc.month, date_field("month", "{0}")),
     "week": _part(pc.iso_week, _week_sql),
-    "day": _part(pc.day, _field("day")),
-    "dayofweek": _part(partial(pc.day_of_week, week_start=7), _weekday(0)),
-    "isodow": _part(partial(pc.day_of_week, count_from_zero=False), f"({_weekday(1)} + 1)"),
+    "day": _part(pc.day, date_field("day", "{0}")),
+    "dayofweek": _part(partial(pc.day_of_week, week_start=7), weekday(0, "{0}")),
+    "isodow": _part(partial(pc.day_of_week, count_from_zero=False), f"({weekday(1, '{0}')} + 1)"),
     "dayofyear": _part(pc.day_of_year, _day_of_year_sql),
-    "hour": _part(pc.hour, _field("hour")),
-    "minute": _part(pc.minute, _field("minute")),
-    "second": _part(pc.second, _field("second")),
+    "hour": _part(pc.hour, date_field("hour", "{0}")),
+    "minute": _part(pc.minute, date_field("minute", "{0}")),
+    "second": _part(pc.second, date_field("second", "{0}")),
     "epoch": _part(_seconds, "{0}"),
 }
 FUNCTIONS: dict[str, list[Operation]] = {

@@ -20,7 +20,7 @@ from treeport.cleaning.formulas.terms import (
     floats,
     numbers,
 )
-from treeport.cleaning.sql_text import case, fits, sql_text, truncated
+from treeport.cleaning.sql_text import case, clipped, fits, sql_text, truncated
 from treeport.table.columns import Values
 from treeport.trees.compiled import Array
 
@@ -41,17 +41,13 @@ def _whole(values: pa.Array) -> Values:
 
 
 def _whole_sql(scope: Scope, value: str) -> str:
-    return scope.let(_clipped_sql(value, str(-_FAR), str(_FAR), truncated(value)))
-
-
-def _clipped_sql(value: str, low: str, high: str, within: str) -> str:
-    return case([(f"{value} < {low}", low), (f"{value} > {high}", high)], within)
+    return scope.let(clipped(value, str(-_FAR), str(_FAR), truncated(value)))
 
 
 def _slice_sql(scope: Scope, text: str, one_end: str, other_end: str) -> str:
     """Engines agree about SUBSTRING only within the text."""
     length = f"n_characters({text})"
-    one, other = (scope.let(_clipped_sql(end, "0", length, end)) for end in (one_end, other_end))
+    one, other = (scope.let(clipped(end, "0", length)) for end in (one_end, other_end))
     start = case([(f"{one} < {other}", one)], other)
     return f"SUBSTRING({text}, as_integer({start} + 1), as_integer(ABS({one} - {other})))"
 

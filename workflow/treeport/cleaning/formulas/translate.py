@@ -20,6 +20,7 @@ from treeport.cleaning.formulas.terms import (
     Type,
 )
 from treeport.cleaning.formulas.typing_rules import Terms, constant
+from treeport.cleaning.sql_text import SECONDS
 from treeport.errors import suggestion
 
 _PLAIN = maths.FUNCTIONS | text.FUNCTIONS | patterns.FUNCTIONS | dates.FUNCTIONS
@@ -181,7 +182,7 @@ class Translator:
                 )
             case exp.Add() | exp.Sub() if isinstance(node.expression, exp.Interval):
                 interval = node.expression
-                unit = _unit(interval.args.get("unit") or exp.Var(this=""), list(dates.SECONDS))
+                unit = _unit(interval.args.get("unit") or exp.Var(this=""), list(SECONDS))
                 count = self.term(interval.this)
                 count = terms.apply(maths.NEGATE, count) if isinstance(node, exp.Sub) else count
                 return terms.apply(dates.moved(unit), self.term(node.this), count)

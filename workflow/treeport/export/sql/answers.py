@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from treeport.cleaning.sql_text import case, sql_number, sql_text
+from treeport.cleaning.sql_text import case, clipped, sql_number, sql_text
 from treeport.export.sql.categories import NEW
 from treeport.export.sql.steps import Steps
 from treeport.models.calibration import Calibration
@@ -33,9 +33,7 @@ def _largest(steps: Steps, name: str, values: Sequence[str]) -> str:
 
 
 def _exp(power: str) -> str:
-    ends = (-_LARGEST_POWER, _LARGEST_POWER)
-    clipped = [(f"{power} {sign} {end}", str(end)) for sign, end in zip("<>", ends, strict=True)]
-    return f"EXP({case(clipped, power)})"
+    return f"EXP({clipped(power, str(-_LARGEST_POWER), str(_LARGEST_POWER))})"
 
 
 def _normalised(steps: Steps, classes: Sequence[str], weights: Sequence[str]) -> list[str]:
