@@ -20,6 +20,8 @@ from treeport.wording import metric_text, metric_title, metric_value, percent, p
 
 _ROC_AXES = ("1 - specificity", "Sensitivity")
 _MOST_CANDIDATES = 150
+_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--"}
+_CHOSEN: dict[str, Any] = {"color": ORANGE, "markeredgecolor": INK, "markersize": 14}
 
 
 def _class_panels(
@@ -35,7 +37,7 @@ def _class_panels(
 
 
 def _diagonal(axes: Axes, curves: ClassCurves | None = None) -> None:
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
+    axes.plot([0, 1], [0, 1], **_GUIDE)
 
 
 def _undefined(axes: Axes) -> None:
@@ -93,7 +95,7 @@ def roc_of_all(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure
 
 def precision_recall(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
     def chance(axes: Axes, curves: ClassCurves) -> None:
-        axes.axhline(curves.base_rate, color=GREY, linewidth=1, linestyle="--")
+        axes.axhline(curves.base_rate, **_GUIDE)
 
     panels = _class_panels(classes, "Precision and recall", ("Recall", "Precision"), len(by_model))
     return _all_models(by_model, panels, "precision_recall", chance, drawstyle="steps-post")
@@ -143,12 +145,12 @@ def predicted(subject: Subject, found: Evaluation) -> Figure | None:
         "color": BLUE,
     }
     look["alpha"] = 0.55 if len(actual) < 1000 else 0.25
-    left.plot(ends, ends, color=GREY, linewidth=1, linestyle="--")
+    left.plot(ends, ends, **_GUIDE)
     left.plot(actual, guess, **look)
     panels.label(
         left, f"{name}: predicted against actual", f"Actual {target}", f"Predicted {target}"
     )
-    right.axhline(0, color=GREY, linewidth=1, linestyle="--")
+    right.axhline(0, **_GUIDE)
     right.plot(guess, actual - guess, **look)
     panels.label(right, "Residuals", f"Predicted {target}", "Actual minus predicted")
     for axes in panels.axes:
@@ -168,7 +170,7 @@ def comparison(metrics: Metrics) -> Figure:
             axes.plot(points, [row + shift] * 3, markevery=[1], color=shade, marker=marker)
         handles.append(Line2D([], [], color=shade, marker=marker))
     baseline = metrics.baseline.test[metric].value
-    handles.append(axes.axvline(baseline, color=GREY, linewidth=1, linestyle="--"))
+    handles.append(axes.axvline(baseline, **_GUIDE))
     panels.label(axes, "Scores with 95% intervals", metric_title(metric))
     panels.legend(
         handles, ["Cross-validation on the training rows", "Test rows", "Baseline on the test rows"]
@@ -190,15 +192,7 @@ def search(subject: Subject, found: SearchResult) -> Figure:
     axes.vlines(shown + 1, mean - error, mean + error, color=GREY, linewidth=1, alpha=0.45)
     dots: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
     handles = [
-        *axes.plot(
-            winner + 1,
-            mean[shown == winner],
-            "*",
-            color=ORANGE,
-            markeredgecolor=INK,
-            markersize=14,
-            zorder=5,
-        ),
+        *axes.plot(winner + 1, mean[shown == winner], "*", zorder=5, **_CHOSEN),
         *axes.plot(shown[level] + 1, mean[level], color=BLUE, **dots),
         *axes.plot(shown[~level] + 1, mean[~level], color=GREY, markerfacecolor="white", **dots),
     ]
@@ -226,14 +220,7 @@ def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
     handles = [
         *axes.plot(leaves, curve.train_error, color=GREY, linestyle="--", **dots),
         *axes.plot(leaves, curve.held_out_error, color=BLUE, **dots),
-        *axes.plot(
-            curve.chosen_leaves,
-            curve.chosen_error,
-            "*",
-            color=ORANGE,
-            markeredgecolor=INK,
-            markersize=14,
-        ),
+        *axes.plot(curve.chosen_leaves, curve.chosen_error, "*", **_CHOSEN),
     ]
     if max(leaves) > 30:
         axes.set_xscale("log")
