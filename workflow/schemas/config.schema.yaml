@@ -165,7 +165,7 @@ $defs:
         - *auto
     l2_regularization:
       description: "Shrinks the values of small leaves. `auto` is 0 if rounds are given."
-      anyOf: [{type: number, minimum: 0, maximum: 1.0e+12}, *auto]
+      anyOf: [{type: number, minimum: 0, maximum: 1000000000000}, *auto]
     max_features:
       description: "The proportion of the columns that each node tries. `auto` is 1 if rounds are given."
       anyOf: [{type: number, exclusiveMinimum: 0, maximum: 1}, *auto]
@@ -425,7 +425,7 @@ properties:
   decision:
     description: >-
       How probabilities become a [predicted class](decisions.md#cut-offs). Give one of these keys.
-      Default: the most probable class.
+      All but `values` need two classes. Default: the most probable class.
     type: object
     additionalProperties: false
     properties:
@@ -484,14 +484,14 @@ properties:
     default: {}
     properties:
       folds:
-        description: The number of outer folds.
+        description: The number of outer folds; fewer if a class is rare or the rows are few.
         type: integer
         minimum: 2
         default: 5
       repeats:
         description: >-
           How many times to repeat it with new folds. Default: 3, or 1 above 10,000 training rows
-          or 2 million training cells.
+          or 2 million training cells (rows times columns). With a split in time, it is always 1.
         type: integer
         minimum: 1
         maximum: 100
