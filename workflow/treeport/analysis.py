@@ -32,6 +32,7 @@ from treeport.pipeline.plan import Plan
 from treeport.records import as_builtins
 from treeport.table.cells import as_arrow
 from treeport.table.frames import with_named_index
+from treeport.wording import sentence_case
 
 _ERROR = "Error: "
 _LINE_WIDTH = 60  # of the line of progress
@@ -97,7 +98,7 @@ def _as_files(frames: dict[Path, pd.DataFrame]) -> Iterator[None]:
         for path in frames:
             for name in (str(path), path.name):
                 message = message.replace(name, f"the `{path.stem.removesuffix('_frame')}` frame")
-        raise InputError(message[0].upper() + message[1:]) from None
+        raise InputError(sentence_case(message)) from None
     finally:
         for path in frames:
             path.unlink(missing_ok=True)

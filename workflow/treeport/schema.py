@@ -61,7 +61,8 @@ def allowed(rule: dict[str, Any]) -> str:
     if "anyOf" in rule:
         return ", or ".join(map(allowed, rule["anyOf"]))
     if "enum" in rule:
-        return "one of " + listed(rule["enum"]).replace("None", "null")
+        values = listed(rule["enum"]).replace("None", "null")
+        return f"one of {values}" if len(rule["enum"]) > 1 else values
     if "title" in rule:
         return rule["title"]
     kinds = [rule["type"]] if isinstance(rule["type"], str) else rule["type"]

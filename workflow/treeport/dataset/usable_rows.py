@@ -80,9 +80,8 @@ class UsableRows:
             rows = listed(self.cells.rows[lacking].tolist(), 5)
             words = listed(self.cells.missing_as.get(name, ()))
             hint = f" If {words} is a real value, list it under read.not_missing." * bool(words)
-            self.warnings.append(
-                f"Rows with no value for {name} were set aside: {lacking.sum():,} (row {rows}).{hint}"
-            )
+            what = f"Rows with no value for {name} were set aside"
+            self.warnings.append(f"{what}: {lacking.sum():,} (row {rows}).{hint}")
             self._keep(np.flatnonzero(~lacking))
 
     def _read_times(self, name: str) -> Array:

@@ -28,7 +28,7 @@ from treeport.table.frames import with_named_index
 from treeport.table.names import find_column, optional_column, tidy
 from treeport.table.totals import FOOT, labelled_totals
 from treeport.trees.compiled import Array
-from treeport.wording import joined, plural
+from treeport.wording import joined, plural, sentence_case
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -121,19 +121,14 @@ class LoadedModel(Model, ModelMethods):
         is_file = isinstance(rows, str | Path)
         values, notes = self._read_file(Path(rows)) if is_file else self._read_frame(rows)
         for note in notes:
-            warnings.warn(note[0].upper() + note[1:], stacklevel=3)
+            warnings.warn(sentence_case(note), stacklevel=3)
         return values
 
     def _read_file(self, path: Path) -> tuple[Values, list[str]]:
         parser = self.parser(f"the file {path.name}")
         rows = open_table(self, path, parser.options)
-        parts, drift = [], DriftCheck(self, parser.source)
-        for cells in rows.chunks():
-            if len(cells.rows):
-                parts.append(self.parse(cells, parser))
-                drift.add(cells, parts[-1])
-        if not parts:
-            raise InputError(f"{path} has a header but no rows.")
+        drift = DriftCheck(self, parser.source)
+        parts = [values for _, values in drift.parsed_chunks(rows, parser)]
         notes = rows.warnings + rows.notes + parser.warnings() + drift.warnings()
         return np.concatenate(parts), notes
 

@@ -16,6 +16,7 @@ from treeport.models.kinds import Kind, Params
 from treeport.models.model import Model
 from treeport.table.names import find_label
 from treeport.trees.compiled import Array
+from treeport.trees.sampling import balanced
 
 
 class Leaves(Struct):
@@ -65,9 +66,7 @@ def _class_weights(params: Params, dataset: Dataset, rows: Array) -> Array:
         for label, weight in given.items():
             weights[find_label(label, dataset.outcome.levels, "class_weight")] = weight
     elif given:
-        classes = dataset.target[rows].astype(np.intp)
-        totals = np.bincount(classes, dataset.weights[rows], dataset.n_classes)
-        weights = 1 / np.where(totals > 0, totals, np.inf)
+        weights = balanced(dataset.target[rows], dataset.n_classes, dataset.weights[rows])
     # The trees never predict a class without weight, so there is nothing to undo for it.
     weights = np.where(weights > 0, weights, weights.max(initial=0))
     return np.maximum(weights / weights.max(initial=0), 1e-12)

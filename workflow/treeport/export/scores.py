@@ -66,5 +66,7 @@ def scores_text(model: Model, found: LaterScores, source: str) -> str:
                 "model.npz, which has the same settings and did not learn from the test rows."
             )
     else:
-        notes.append("This model's file holds no test scores. They are in its run's metrics.json.")
+        notes.append(
+            "This model's file holds no test scores. If a run made it, see its metrics.json."
+        )
     return "\n\n".join([title, tabulate(rows.values(), header, disable_numparse=True), *notes])

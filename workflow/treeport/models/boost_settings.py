@@ -1,12 +1,12 @@
 """A booster's parameters, and what they mean for a given table."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treeport.errors import InputError
+from treeport.models.settings import as_rows
 from treeport.scores.losses import Loss
 from treeport.table.names import find_column
 from treeport.trees.boost.workspace import Rules
@@ -34,14 +34,13 @@ class TreeShape(NamedTuple):
     category_caution: float = 1.0
 
     def rules(self, loss: Loss, n_rows: int, seed: int) -> Rules:
-        least = self.min_samples_leaf
         return Rules(
             gradient=loss.gradient,
             quantile=float(loss.quantile),
             learning_rate=float(self.learning_rate),
             max_leaves=min(self.max_leaf_nodes or _NO_LIMIT, _NO_LIMIT),
             max_depth=min(self.max_depth or _NO_LIMIT, _NO_LIMIT),
-            min_rows=min(least, _NO_LIMIT) if isinstance(least, int) else math.ceil(least * n_rows),
+            min_rows=as_rows(self.min_samples_leaf, n_rows),
             l2=float(self.l2_regularization),
             node_columns=float(self.max_features),
             tree_columns=float(self.tree_columns),

@@ -175,7 +175,7 @@ def _blend(boosting: Boosting, trials: list[_Trial], held: Array) -> None:
         best = min(trials, key=lambda one: boosting.mean_loss(held, (total + one.raw) / step))
         total += best.raw
         best.curve.weight += 1 / _BLEND_STEPS
-    # What is no better than the constant by a standard error is noise.
+    # What is no better than the constant by half a standard error is noise.
     target, constant = boosting.scaled.target[held], np.tile(boosting.scaled.start, (len(held), 1))
     loss = boosting.loss.of_rows
     gains = (loss(target, constant) - loss(target, total / _BLEND_STEPS)) * boosting.weights[held]

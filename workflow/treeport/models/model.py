@@ -22,7 +22,7 @@ from treeport.table.columns import BOOLEAN, Column, Values
 from treeport.table.names import as_number, find_column, value_key
 from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import MISSING_LEFT, MISSING_RIGHT, Trees
+from treeport.trees.nodes import LEAF, MISSING_LEFT, MISSING_RIGHT, Trees
 from treeport.trees.predict import find_leaves
 
 USUAL_DIGITS = 6
@@ -124,6 +124,11 @@ class Model:
     def decide(self, outputs: Array) -> Array:
         """The model's answer: a class's index, or a number."""
         return decide(outputs, self.decision)
+
+    def tested_columns(self) -> Array:
+        """The column that each inner node tests."""
+        nodes = self.trees.nodes
+        return self.cleaning.sources[nodes["column"][nodes["kind"] != LEAF]]
 
     def contributions(self, values: Values, threads: int = 1) -> Array:
         """SHAP values as rows x columns x outputs, dummies summed into their column."""

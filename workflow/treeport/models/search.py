@@ -32,6 +32,10 @@ class Ranking(Struct):
     n_folds: int  # on which the score is defined
 
 
+def standard_error(spread: Array, n_folds: int) -> Array:
+    return spread / np.sqrt(max(n_folds - 1, 1))
+
+
 class SearchResult(Struct):
     metric: str
     ranking: Ranking
@@ -97,7 +101,7 @@ def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:
     slack = _EQUAL_SCORES * np.abs(mean).max()
     rank = 1 + len(mean) - np.searchsorted(np.sort(mean), mean + slack, "right")
     winner = int(rank.argmin())
-    level = mean >= mean[winner] - spread[winner] / np.sqrt(max(len(scores) - 1, 1)) - slack
+    level = mean >= mean[winner] - standard_error(spread[winner], len(scores)) - slack
     if one_standard_error:
         winner = int(np.lexsort((rank, np.where(level, leaves, np.inf)))[0])
     return Ranking(mean, spread, leaves, rank, level, winner, len(scores))

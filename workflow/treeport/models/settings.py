@@ -65,7 +65,7 @@ class Settings(NamedTuple):
         return min(self.max_depth or _NO_LIMIT, _NO_LIMIT)
 
     def split_limit(self, n_rows: int) -> int:
-        return max(2, _rows(self.min_samples_split, n_rows))
+        return max(2, as_rows(self.min_samples_split, n_rows))
 
     def gain_limit(self, weight: float) -> float:
         """A hair lower than asked, so that a gain at the limit passes however it was rounded."""
@@ -84,7 +84,7 @@ class Settings(NamedTuple):
         kind, amount = self.max_features
         by_rule = {"sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns), "count": amount}
         n_tried = min(max(1, int(by_rule.get(kind) or amount * n_columns)), n_columns)
-        leaf_rows = _rows(self.min_samples_leaf, n_rows)
+        leaf_rows = as_rows(self.min_samples_leaf, n_rows)
         leaf_weight = self.min_weight_fraction_leaf * weight * (1 - ROUNDING)
         return Rules(
             entropy=entropy,
@@ -101,7 +101,8 @@ class Settings(NamedTuple):
         )
 
 
-def _rows(limit: float, n_rows: int) -> int:
+def as_rows(limit: float, n_rows: int) -> int:
+    """A limit is a count if it is a whole number, and otherwise a proportion of the rows."""
     return min(limit, n_rows + 1) if isinstance(limit, int) else math.ceil(limit * n_rows)
 
 

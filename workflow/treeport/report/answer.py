@@ -71,7 +71,8 @@ def _described(model: ModelMetrics) -> str:
     kind = KINDS[model.kind]
     if kind.is_single_tree:
         return f"one tree with {plural(model.leaves, 'rule')}"
-    return kind.title[0].lower() + kind.title[1:]
+    title = kind.title[0].lower() + kind.title[1:]
+    return title if title.startswith(("a ", "an ")) else f"a set of {title}"
 
 
 def _why(metrics: Metrics, name: str) -> str:

@@ -12,8 +12,6 @@ from treeport.table.durations import duration_text
 from treeport.table.files import cell_text
 from treeport.table.names import as_number
 from treeport.table.numbers import LARGEST
-from treeport.trees.compiled import Array
-from treeport.trees.nodes import LEAF
 
 Control = Literal["select", "number", "date", "datetime-local", "time"]
 
@@ -40,15 +38,9 @@ class Field(NamedTuple):
     missing_codes: list[float]  # numbers that a file would use for a missing value
 
 
-def _tested_columns(model: Model) -> Array:
-    """The column that each inner node tests."""
-    nodes = model.trees.nodes
-    return model.cleaning.sources[nodes["column"][nodes["kind"] != LEAF]]
-
-
 def asked_columns(model: Model) -> set[int]:
     """Those that the trees test, that choose their fills, or that widen the range."""
-    asked = set(np.unique(_tested_columns(model)).tolist())
+    asked = set(np.unique(model.tested_columns()).tolist())
     fills = [edit for edit in model.cleaning.edits if edit.column in asked and edit.groups]
     asked.update(place for edit in fills for place in edit.reads)
     if model.ranges:

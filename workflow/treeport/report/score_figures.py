@@ -12,7 +12,7 @@ from treeport.evaluate.curves import ClassCurves
 from treeport.evaluate.evaluation import Evaluation
 from treeport.evaluate.summary import Metrics
 from treeport.evaluate.usefulness import TOP
-from treeport.models.search import SearchResult
+from treeport.models.search import SearchResult, standard_error
 from treeport.models.trainer import LearningCurve, PruningCurve
 from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.style import BLUE, GREY, INK, ORANGE, Subject, colour, dashes, shortened
@@ -186,7 +186,7 @@ def search(subject: Subject, found: SearchResult) -> Figure:
         np.linspace(0, len(order) - 1, _MOST_CANDIDATES).round().astype(int), [winner]
     )
     mean, level = found.mean[order[shown]], ranking.level[order[shown]]
-    error = ranking.spread[order[shown]] / np.sqrt(max(ranking.n_folds - 1, 1))
+    error = standard_error(ranking.spread[order[shown]], ranking.n_folds)
     panels = Panels(1, (520, 220), margin_for([mean.max() * 1.001]) + 8, legend_lines=3)
     axes = panels.axes[0]
     axes.vlines(shown + 1, mean - error, mean + error, color=GREY, linewidth=1, alpha=0.45)

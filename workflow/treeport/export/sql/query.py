@@ -15,7 +15,6 @@ from treeport.export.sql.trees import FEWER_LEAVES, Cases, leaf_outputs
 from treeport.export.sql.writer import Writer, verbatim
 from treeport.models.model import Model
 from treeport.progress import counted
-from treeport.trees.nodes import LEAF
 
 _TREES_AT_ONCE = 25
 _VALUES_PER_COLUMN = 4  # in the widest step that reads a number or a category, besides its own
@@ -31,8 +30,8 @@ class Query:
 
     def _read(self) -> tuple[dict[int, str], dict[int, str]]:
         """By place: the columns that are needed as they are read, and the tested ones cleaned."""
-        cleaning, nodes, ranges = self._model.cleaning, self._model.trees.nodes, self._model.ranges
-        tested = set(cleaning.sources[np.unique(nodes["column"][nodes["kind"] != LEAF])].tolist())
+        cleaning, ranges = self._model.cleaning, self._model.ranges
+        tested = set(np.unique(self._model.tested_columns()).tolist())
         edits = {edit.column: edit for edit in cleaning.edits if edit.column in tested}
         needed = tested.union(*(edit.reads for edit in edits.values()))
         needed |= (
