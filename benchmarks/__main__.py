@@ -29,6 +29,7 @@ SPEED = [
     commands.scaling,
 ]
 CHECKS = [
+    commands.tenfold,
     arena.arena,
     arena.further,
     quality.quality,

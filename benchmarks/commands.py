@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import psutil
 import pyarrow as pa
 from pyarrow import csv
@@ -106,11 +107,20 @@ def _step_times(logs: Path) -> Counter[str]:
     return times
 
 
-def _costs_of_commands(folder: Path, table: tables.Table) -> dict[str, str]:
+def _with_table(options: Any, n_rows: int, n_columns: int, n_classes: int, style: str) -> Path:
+    """An otherwise empty folder that holds table.csv, and its first rows as some.csv."""
+    folder = options.scratch / "commands"
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    frame = table.X.round(4).assign(y=table.y)
-    csv.write_csv(pa.table(frame), folder / "table.csv", csv.WriteOptions(quoting_style="none"))
-    frame.head(_EXPLAINED_ROWS).to_csv(folder / "some.csv", index=False)
+    table = tables.synthetic(n_rows, n_columns, n_classes, style, options.seed)
+    labels = pd.Categorical(table.y).rename_categories(lambda label: f"c{label}")
+    cells = pa.table(pd.DataFrame(table.X).round(4).add_prefix("v").assign(y=labels))
+    for name, rows in (("table.csv", cells), ("some.csv", cells[:_EXPLAINED_ROWS])):
+        csv.write_csv(rows, folder / name, csv.WriteOptions(quoting_style="none"))
+    return folder
+
+
+def _costs_of_commands(folder: Path) -> dict[str, str]:
     cells = {"`init`": duration(_timed(folder, "treeport", "init", "table.csv", "--target", "y"))}
     cells["`run`"] = _with_peak(folder, "treeport", "run")
     steps = _step_times(folder / "results/logs")
@@ -127,24 +137,35 @@ def _costs_of_commands(folder: Path, table: tables.Table) -> dict[str, str]:
         cells[f"`predict`, {model} --no-because"] = _with_peak(folder, *plain)
         some = predict(model, "some.csv")
         extra = _timed(folder, *some) - _timed(folder, *some, "--no-because")
-        cells[f"... and a row's reasons, {model}"] = duration(
-            extra / min(_EXPLAINED_ROWS, len(frame))
-        )
-    shutil.rmtree(folder)
+        cells[f"... and a row's reasons, {model}"] = duration(extra / _EXPLAINED_ROWS)
     return cells
-
-
-def _compare(title: str, shapes: dict[str, tuple[int, int, int, str]], options: Any) -> None:
-    columns = [
-        _costs_of_commands(options.scratch / "commands", tables.synthetic(*shape, options.seed))
-        for shape in shapes.values()
-    ]
-    heading(title, "Step", *shapes)
-    for label in columns[0]:
-        row(label, *(cells[label] for cells in columns))
 
 
 def scaling(options: Any) -> None:
     sizes = [10_000, 100_000, *[1_000_000] * options.million]
-    shapes = {f"{size:,} rows": (size, 20, 2, "categorical") for size in sizes}
-    _compare("The commands with default settings, on 20 mixed columns", shapes, options)
+    columns = [
+        _costs_of_commands(_with_table(options, n_rows, 20, 2, "categorical")) for n_rows in sizes
+    ]
+    heading(
+        "The commands with default settings, on 20 mixed columns",
+        "Step",
+        *(f"{size:,} rows" for size in sizes),
+    )
+    for label in columns[0]:
+        row(label, *(cells[label] for cells in columns))
+
+
+def tenfold(options: Any) -> None:
+    """A default run on a table, and on one with ten times its columns, classes or rows."""
+    pairs = {
+        "columns": [(4000, n_columns, 2, "continuous") for n_columns in (500, 5000)],
+        "classes": [(20_000, 20, n_classes, "continuous") for n_classes in (10, 100)],
+    }
+    if options.million:
+        pairs["rows"] = [(n_rows, 15, 2, "categorical") for n_rows in (10**6, 10**7)]
+    heading("Ten times the size", "Of its", "Rows x columns, classes", "`treeport run`")
+    for grown, shapes in pairs.items():
+        for shape in shapes:
+            folder = _with_table(options, *shape)
+            (folder / "config.yaml").write_text("data: table.csv\ntarget: y\n")
+            row(grown, "{:,} x {:,}, {}".format(*shape), _with_peak(folder, "treeport", "run"))
