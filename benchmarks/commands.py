@@ -141,7 +141,14 @@ def _costs_of_commands(folder: Path) -> dict[str, str]:
     return cells
 
 
+def _compile_first(options: Any) -> None:
+    folder = _with_table(options, 200, 10, 2, "continuous")
+    _timed(folder, "treeport", "init", "table.csv", "--target", "y")
+    _timed(folder, "treeport", "run")
+
+
 def scaling(options: Any) -> None:
+    _compile_first(options)
     sizes = [10_000, 100_000, *[1_000_000] * options.million]
     columns = [
         _costs_of_commands(_with_table(options, n_rows, 20, 2, "categorical")) for n_rows in sizes
@@ -157,6 +164,7 @@ def scaling(options: Any) -> None:
 
 def tenfold(options: Any) -> None:
     """A default run on a table, and on one with ten times its columns, classes or rows."""
+    _compile_first(options)
     pairs = {
         "columns": [(4000, n_columns, 2, "continuous") for n_columns in (500, 5000)],
         "classes": [(20_000, 20, n_classes, "continuous") for n_classes in (10, 100)],

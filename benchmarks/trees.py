@@ -149,7 +149,7 @@ def explanations(options: Any) -> None:
             scoring=scoring,
             n_jobs=THREADS,
         )
-        _race(label, partial(permutation_importance, ours, test.X, test.y, n_repeats=5), peer, 10)
+        _race(label, partial(permutation_importance, ours, test.X, test.y, n_repeats=5), peer)
     if not installed("shap"):
         return
     import shap
@@ -165,6 +165,5 @@ def explanations(options: Any) -> None:
             label,
             partial(ours.shap_values, X),
             lambda peer=peer, found=found: found.update(values=peer()),
-            4,
         )
         np.testing.assert_allclose(ours.shap_values(X), found["values"], atol=1e-9)

@@ -10,7 +10,7 @@ from reference import shapley_values
 from treeport import ForestClassifier
 from treeport.models.ensemble import Ensemble
 from treeport.trees.nodes import LEAF, MISSING_LEFT, NODE, Trees
-from treeport.trees.predict import add_predictions
+from treeport.trees.predict import add_predictions, find_leaves
 from treeport.trees.summary import summarise
 
 
@@ -45,7 +45,7 @@ def test_a_leaf_predicts_the_proportions_of_its_rows(n_classes):
     one_hot, expected, added = np.eye(n_classes)[y], 0, np.zeros((240, n_classes))
     for tree, leaves in zip(model.trees_.each(), model.apply(X).T, strict=True):
         expected += np.array([one_hot[leaves == leaf].mean(axis=0) for leaf in leaves])
-        add_predictions(tree, X, np.arange(0, 240, 2), added)
+        add_predictions(tree, find_leaves(tree, X[:240:2])[0], np.arange(0, 240, 2), added)
     assert (model.predict_proba(X) == expected / 2).all()
     assert (added[::2] == expected[::2]).all()
     assert not added[1::2].any()

@@ -66,4 +66,8 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
 
 
 def predict_unseen(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> Unseen:
-    return Unseen(_out_of_bag(builder, candidate, ensemble), _without_suspects(builder))
+    scored_at = 0.05 if builder.dataset.profile.suspects else 1.0
+    with portion(0.0, scored_at):
+        bag = _out_of_bag(builder, candidate, ensemble)
+    with portion(scored_at, 1.0):
+        return Unseen(bag, _without_suspects(builder))

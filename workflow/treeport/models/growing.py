@@ -8,12 +8,16 @@ from treeport.errors import TooFewRows
 from treeport.models.settings import Settings
 from treeport.models.trainer import OutOfBag, Training
 from treeport.models.tree_limits import Limits
+from treeport.progress import counted
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import add_predictions
+from treeport.trees.predict import add_predictions, find_leaves
 from treeport.trees.prune import cut
 from treeport.trees.sampling import Sampler, balanced
 from treeport.trees.summary import summarise
+from treeport.trees.threads import in_order, useful_threads
+
+_CELLS_AT_ONCE = 1 << 18  # their copy stays in the cache
 
 
 def class_weights(settings: Settings, training: Training) -> Array:
@@ -76,9 +80,16 @@ def grow_trees(
 def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: int = 1) -> OutOfBag:
     sampler, X = sampler_for(settings, training), training.X
     sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros(len(X))
-    for index, tree in enumerate(trees.each()):
-        unseen = sampler.out_of_bag(index)
-        add_predictions(tree, X, unseen, sums, threads)
+
+    def walk(index: int) -> tuple[Trees, Array, Array]:
+        tree, unseen = trees.part(index, index + 1), sampler.out_of_bag(index)
+        blocks = np.array_split(unseen, 1 + len(unseen) * X.shape[1] // _CELLS_AT_ONCE)
+        leaves = [find_leaves(tree, X.take(rows, axis=0))[0] for rows in blocks]
+        return tree, unseen, np.concatenate(leaves)
+
+    walked = in_order(walk, range(trees.n_trees), useful_threads(threads, 10 * len(X)))
+    for tree, unseen, leaves in counted(walked, trees.n_trees):
+        add_predictions(tree, leaves, unseen, sums)
         votes[unseen] += 1
     sums /= np.where(votes > 0, votes, np.nan)[:, None]
     scored = (votes > 0) & (training.weights > 0)

@@ -268,9 +268,9 @@ def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array
     return sums
 
 
-def add_predictions(tree: Trees, X: Array, rows: Array, sums: Array, threads: int = 1) -> None:
-    """Add one tree's outputs for some distinct rows of X to the same rows of `sums`."""
-    places = tree.leaves["value"].take(find_leaves(tree, X.take(rows, axis=0), threads)[0])
+def add_predictions(tree: Trees, leaves: Array, rows: Array, sums: Array) -> None:
+    """Add one tree's outputs in these leaves to some distinct rows of `sums`."""
+    places = tree.leaves["value"].take(leaves)
     if not tree.has_proportions:
         sums[rows, tree.tree_outputs[0]] += tree.values.take(places)
         return
