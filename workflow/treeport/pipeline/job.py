@@ -39,6 +39,11 @@ class Job:
     extra: dict[str, object]
     news: Path | None = None  # where it notes how far it has come, if anyone is looking
 
+    @property
+    def compiling_mark(self) -> Path:
+        """It exists once any step of this run has had to compile kernels."""
+        return drafts_folder(Path(self.config["results"])) / "compiling"
+
     def done(self) -> float:
         """The proportion that the step, in another process, has last noted."""
         with suppress(OSError, ValueError):  # it has noted none, or is writing

@@ -81,8 +81,11 @@ class Meter:
         steps = ", ".join(
             f"{one.title} {one.done:.0%}" if one.done else one.title for one in running
         )
-        if self._costs is None and not any(one.done for one in running):
-            return steps
+        if self._costs is None:  # the table is being read
+            if any(job.compiling_mark.exists() for job, _ in self._running.values()):
+                return "compiling, and reading the table"
+            if not any(one.done for one in running):
+                return steps
         waiting = sum(cost for key, cost in costs.items() if key not in self._running)
         left = _clock(seconds_left(running, waiting, self._taken / self._expected, self._cores))
         if self._costs is None:

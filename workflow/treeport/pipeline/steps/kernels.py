@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -12,7 +11,7 @@ from treeport import progress
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import KINDS
 from treeport.models.trainer import Task, Training
-from treeport.pipeline.job import Job, drafts_folder
+from treeport.pipeline.job import Job
 from treeport.pipeline.ledger import STATE
 from treeport.trees.nodes import NODE, Trees
 from treeport.trees.numba_internals import when_compiling
@@ -35,13 +34,13 @@ def _explain() -> None:
 @contextmanager
 def _announcing(job: Job) -> Iterator[threading.Event]:
     """Tells the user, once in a run, that kernels are compiled. The event says if any were here."""
-    has_compiled, mark = threading.Event(), drafts_folder(Path(job.config["results"])) / "compiling"
+    has_compiled = threading.Event()
 
     def announce() -> None:
         if not has_compiled.is_set():
             has_compiled.set()
             with suppress(FileExistsError):
-                mark.mkdir(parents=True)
+                job.compiling_mark.mkdir(parents=True)
                 progress.say("Compiling the tree kernels. This happens once, and takes about 10 s.")
 
     with when_compiling(announce):
