@@ -1,6 +1,7 @@
 """Reads numbers as people type them: 1,5 and 1.234,5 and $1,200 and 12 % and (30)."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -91,12 +92,10 @@ def read_numbers(
     if not is_text(column):
         numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
         return Numbers(_cast(column) if numeric else np.full(len(column), np.nan))
-    if mark == "." or not (mark or doubt_points):
-        try:
-            _cast(column[:_SAMPLE])  # a cast that fails still takes as long as the column is
+    # A sample first, since a cast that fails still takes as long as the column is.
+    if (mark == "." or not (mark or doubt_points)) and are_plain(column[:_SAMPLE]):
+        with suppress(pa.ArrowInvalid):
             return Numbers(_cast(column))
-        except pa.ArrowInvalid:
-            pass
     encoded = column.dictionary_encode()
     point, comma = _both_ways(encoded.dictionary)
     own = _marks(point, comma)

@@ -100,7 +100,8 @@ class Booster:
         n_outputs, n_nodes = len(self._problem.scores), 2 * self._rules.max_leaves
         at_once = min(_CELLS_AT_ONCE // self._bins.binned.by_row.size, _NODES_AT_ONCE // n_nodes)
         step = max(1, at_once // n_outputs)
-        for first in counted(range(0, n_rounds, step), -(-n_rounds // step)):
+        firsts = range(0, n_rounds, step)
+        for first in counted(firsts, len(firsts)):
             some = min(n_rounds - first, step)
             room = some * n_outputs * n_nodes
             grown = Grown(
