@@ -11,6 +11,7 @@ LIMITS = {
     "dummy columns": 5_000,
     "candidates": 10_000,
 }
+FEWEST_ROWS = 5  # a figure from fewer would say little, and could give one person's value away
 
 
 def within_limit(what: str, count: int, subject: str, advice: str) -> None:
