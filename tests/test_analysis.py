@@ -30,8 +30,7 @@ def test_a_frame_gives_the_commands_results_and_leaves_no_file(
         saved = treeport.load(quick_run / f"results/models/{name}/model.npz")
         assert np.array_equal(model.predict_proba(rows), saved.predict_proba(rows))
     assert list(run.models) == ["tree", "forest"]
-    shown = capsys.readouterr().out
-    assert shown.endswith(f"{run}\n")
+    assert capsys.readouterr() == (f"{run}\n", "")  # no progress, as this is no terminal
 
     page = html.unescape(re.fullmatch('<iframe .*srcdoc="([^"]*)".*', run._repr_html_())[1])
     written = (run.results / "report.html").read_text(encoding="utf-8")
@@ -101,6 +100,7 @@ def test_the_notebook_makes_a_submission(tmp_path):
     NotebookClient(notebook, timeout=400).execute(cwd=folder)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
+    assert any("\r" in output.get("text", "") for output in outputs)  # its line of progress
     assert any("<iframe" in output.get("data", {}).get("text/html", "") for output in outputs)
     submission = pd.read_csv(folder / "submission.csv")
     unlabelled = pd.read_csv(ROOT / "data/titanic_unlabelled.csv")

@@ -107,8 +107,16 @@ def test_commands_show_progress_when_it_is_wanted_and_are_quiet_in_a_pipe(tmp_pa
         assert not re.search(r"(?m)^  (about|prepare|fit|Predicting)", quiet)
 
 
+@pytest.mark.usefixtures("quick_run")  # so that no kernel is left to compile
+def test_a_run_opens_with_its_answer_unless_it_is_verbose(tmp_path):
+    folder = set_up(tmp_path, customers(), **QUICK)
+    assert "churn" in run(folder, "treeport", "run", "-j1").lstrip().splitlines()[0]
+    verbose = run(folder, "treeport", "run", "--verbose")
+    assert "profile" in verbose.splitlines()[0]
+    assert "Building DAG" in verbose
+
+
 def test_an_error_is_not_buried(tmp_path):
     set_up(tmp_path, pd.DataFrame({"x": range(30), "y": [0, 1] * 15}), "z")
-    output = run(tmp_path, "treeport", "run", fails=True)
-    assert "Job stats" not in output
-    assert output.splitlines()[-1].startswith("Error: `target` names the column 'z'")
+    output = run(tmp_path, "treeport", "run", "-j1", fails=True)
+    assert output.lstrip().startswith("Error: `target` names the column 'z'")

@@ -104,32 +104,37 @@ def _as_files(frames: dict[Path, pd.DataFrame]) -> Iterator[None]:
             path.unlink(missing_ok=True)
 
 
-def _follow(lines: Iterable[str], verbose: bool) -> str:
+def _is_watched() -> bool:
+    """Whether standard output goes to a terminal or a notebook's cell, not a pipe or a file."""
+    return progress.is_wanted(sys.stdout) or type(sys.stdout).__module__.startswith("ipykernel")
+
+
+def _follow(lines: Iterable[str], shows_progress: bool) -> str:
     """Shows each line of progress in the place of the last. Returns all else that the run said."""
     said = ""
     for line in lines:
-        if not (verbose and line.startswith("  ") and _ERROR not in said):
+        if not (shows_progress and line.startswith("  ") and _ERROR not in said):
             said += line
         else:
             print(f"\r{line.strip()[:_LINE_WIDTH]:{_LINE_WIDTH}}", end="", flush=True)
-    if verbose:
+    if shows_progress:
         print(f"\r{'':{_LINE_WIDTH}}\r", end="", flush=True)
     return said
 
 
-def _run(config_file: Path, folder: Path, cores: int | None, verbose: bool) -> None:
+def _run(config_file: Path, folder: Path, cores: int | None, shows_progress: bool) -> None:
     command = [sys.executable, "-P", "-m", "treeport.cli", "run", "--configfile", str(config_file)]
     with subprocess.Popen(
         command + ([f"--cores={cores}"] if cores else []),
         cwd=folder,
-        env=os.environ | {"PYTHONIOENCODING": "utf-8", progress.ALWAYS: "1" if verbose else ""},
+        env=os.environ | {"PYTHONIOENCODING": "utf-8", progress.ALWAYS: str(int(shows_progress))},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         encoding="utf-8",
     ) as process:
         try:
-            said = _follow(process.stderr or [], verbose)
+            said = _follow(process.stderr or [], shows_progress)
         except BaseException:  # such as the notebook's stop button; the workers end with the run
             process.kill()
             raise
@@ -176,7 +181,7 @@ def analyze(
     completed, config_file = complete(given), scratch.path / "config.yaml"
     config_file.write_text(yaml.safe_dump(given, sort_keys=False), encoding="utf-8")
     with _as_files(frames):
-        _run(config_file, Path() if is_kept else scratch.path, cores, verbose)
+        _run(config_file, Path() if is_kept else scratch.path, cores, verbose and _is_watched())
     analysis = Analysis(completed, scratch)
     if verbose:
         print(analysis)

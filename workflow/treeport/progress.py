@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TextIO, TypeVar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -84,8 +84,9 @@ def counted(items: Iterable[Item], n_items: int) -> Iterator[Item]:
     return iter(items) if _in_hand.portion is None else in_portions(iter(items))
 
 
-def is_wanted() -> bool:
-    return sys.stderr.isatty() or os.environ.get(ALWAYS) == "1"
+def is_wanted(stream: TextIO | None = None) -> bool:
+    """On standard error, unless another stream is given."""
+    return (stream or sys.stderr).isatty() or os.environ.get(ALWAYS) == "1"
 
 
 def say(news: str) -> None:

@@ -80,6 +80,10 @@ def execute(given: argparse.Namespace) -> None:
     try:
         from snakemake.cli import main as snakemake
 
+        from treeport.pipeline.snakemake_internals import drop_opening_lines
+
+        if not has("--verbose"):
+            drop_opening_lines()
         snakemake([*flags[:end], *ours, *flags[end:]])
     finally:
         if worker:  # there may have been nothing for it to do

@@ -9,6 +9,21 @@ from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 
+_OPENING_LINES = ("Assuming unrestricted shared filesystem usage.", "Building DAG of jobs...")
+_ABOUT_PROFILES = " for setting default command line arguments."
+
+
+def drop_opening_lines() -> None:
+    """Snakemake writes them before it reads the Snakefile, so call this before it starts."""
+    from snakemake import cli
+
+    def print_unless_about_profiles(text: object, **options: Any) -> None:
+        if not str(text).endswith(_ABOUT_PROFILES):
+            print(text, **options)
+
+    cli.print = print_unless_about_profiles  # this line does not go through its logger
+    logger.addFilter(lambda line: line.msg not in _OPENING_LINES)
+
 
 class Snakemake:
     def __init__(self, workflow: Any) -> None:
