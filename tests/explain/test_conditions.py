@@ -51,6 +51,8 @@ def is_true(condition, row, known):
     words = words.removesuffix(" (or missing)")
     if words in ("is missing", "is not missing"):
         return words == "is not missing"
+    if both := re.fullmatch(r"(is .*) \((not .*)\)", words):
+        return all(is_true(f"{name} {one}", row, known) for one in (both[1], f"is {both[2]}"))
     if words == "is a new value":
         return value not in known[name].to_numpy()
     if words[0] in COMPARISONS:

@@ -1,9 +1,11 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tables import customers, fitted, repeated
+from treeport import TreeClassifier
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
 
@@ -16,19 +18,34 @@ def rules_of(tmp_path, frame, **settings):
 @pytest.mark.parametrize(
     ("x", "y", "expected"),
     [
-        ([1, 2, 3, 4, 5], "abbba", {"x ≤ 1", "x is 2 to 4", "x ≥ 5"}),
+        (range(1, 8), "aabbbaa", {"x ≤ 2", "x is 3 to 5", "x ≥ 6"}),
+        ([1, 2, 3, 4, 5], "abbba", {"x is 1", "x is 2 to 4", "x is 5"}),
+        ([0, 1], "ab", {"x is 0", "x is 1"}),
         ([0.5, 1.5, 2.5], "aba", {"x ≤ 1", "x is 1 to 2", "x > 2"}),
         (1700000000 + np.arange(1, 5), "aabb", {"x ≤ 1700000002", "x ≥ 1700000003"}),
         (1e-9 * np.arange(1, 5), "aabb", {"x ≤ 2.5e-09", "x > 2.5e-09"}),
         (1 + 1e-9 * np.arange(0, 8, 2), "aabb", {"x ≤ 1.000000003", "x > 1.000000003"}),
         (["2024-01-01", "2024-01-02", "2024-01-03"], "abb", {"x ≤ 2024-01-01", "x ≥ 2024-01-02"}),
         ([1, 2, "?"], "aab", {"x is not missing", "x is missing"}),
-        ([1, 2, "?"], "aba", {"x ≤ 1 (or missing)", "x ≥ 2"}),
+        ([1, 2, "?"], "aba", {"x is 1 (or missing)", "x is 2"}),
         ("pqrstu", "abbbbb", {"x is p", "x is not p"}),
     ],
 )
 def test_rules_are_merged_and_in_the_users_words(tmp_path, x, y, expected):
     assert rules_of(tmp_path, repeated(x, y)) == expected
+
+
+@pytest.mark.parametrize(
+    ("x", "expected"),
+    [
+        ([0] * 30 + [1] * 2, ["x is 0", "x is 1"]),
+        ([0] * 30 + [3] * 2, ["x ≤ 1", "x ≥ 2"]),
+        ([0] * 15 + [1] * 15 + [2] * 2, ["x ≤ 1", "x ≥ 2"]),
+    ],
+)
+def test_a_rare_extreme_is_no_limit_unless_the_column_is_a_flag(x, expected):
+    tree = TreeClassifier().fit(pd.DataFrame({"x": x}), ["a"] * 30 + ["b"] * 2)
+    assert tree.rules()["condition"].tolist() == expected
 
 
 def test_dummies_are_spoken_of_as_their_column(tmp_path):

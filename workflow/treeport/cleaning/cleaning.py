@@ -17,7 +17,7 @@ from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.transform import Place, Transform
 from treeport.cleaning.words import Word
 from treeport.errors import InputError
-from treeport.table.columns import Column, Values
+from treeport.table.columns import NUMBER, Column, Values, extremes_of
 
 Edit = Fill  # the transforms that change a column's values in place; a union, once there are more
 Derived = DatePart | CodePart | Unit | Word | Formula
@@ -107,6 +107,14 @@ class Cleaning:
         for edit in edits:
             columns[edit.column] = edit.changed(columns[edit.column])
         return replace(self, columns=tuple(columns), edits=edits, dummies=learned(self.dummies))
+
+    def with_extremes(self, X: Values) -> "Cleaning":
+        """`X` holds the features of the rows that a model is fitted on."""
+        columns = list(self.columns)
+        for feature, place in enumerate(self.plain):
+            if columns[place].kind == NUMBER and columns[place].whole:
+                columns[place] = replace(columns[place], extremes=extremes_of(X[:, feature]))
+        return replace(self, columns=tuple(columns))
 
     def edited(self, values: Values) -> Values:
         edited = values.copy() if self.edits else values

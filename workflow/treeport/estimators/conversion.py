@@ -14,7 +14,7 @@ from treeport.models.kinds import Kind
 from treeport.models.model import USUAL_DIGITS, Model, Reading
 from treeport.records import as_builtins
 from treeport.table.cells import as_arrow
-from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column
+from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Extremes, extremes_of
 from treeport.table.dates import DAY
 from treeport.table.files import cell_text
 from treeport.table.frames import held_types
@@ -32,6 +32,7 @@ class TrainingNotes(NamedTuple):
     types: list[str]  # of each column, as `held_types` names them
     has_missing: Array
     digits: Array
+    extremes: Mapping[int, Extremes] = {}  # of the columns of whole numbers
 
     @classmethod
     def of(cls, X: Any, y: Any, matrix: Array) -> "TrainingNotes":
@@ -42,7 +43,13 @@ class TrainingNotes(NamedTuple):
         has_missing = np.zeros(len(types), bool)
         if np.isnan(matrix.min()):  # far quicker than a look at each column
             has_missing |= np.isnan(matrix).any(axis=0)
-        return cls("y" if name is None else str(name), types, has_missing, _digits(matrix))
+        extremes = {
+            place: extremes_of(matrix[:, place])
+            for place, held in enumerate(types)
+            if held == "whole"
+        }
+        target = "y" if name is None else str(name)
+        return cls(target, types, has_missing, _digits(matrix), extremes)
 
 
 def _digits(matrix: Array) -> Array:
@@ -86,9 +93,13 @@ def model_of(
     classes: Array | None,
 ) -> Model:
     columns = tuple(
-        replace(_column(name, held, known), has_missing=bool(has_missing))
-        for name, held, known, has_missing in zip(
-            names, notes.types, categories, notes.has_missing, strict=True
+        replace(
+            _column(name, held, known),
+            has_missing=bool(notes.has_missing[place]),
+            extremes=notes.extremes.get(place, (None, None)),
+        )
+        for place, (name, held, known) in enumerate(
+            zip(names, notes.types, categories, strict=True)
         )
     )
     return Model(

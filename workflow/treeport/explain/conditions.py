@@ -19,6 +19,7 @@ from treeport.trees.summary import summarise
 from treeport.wording import digits_to_tell_apart, joined, number
 
 _BEYOND = LARGEST * 0.4999
+_EXAMPLES, _SHORT_LIST = 3, 8  # categories
 
 
 class Statement(Struct):
@@ -33,6 +34,8 @@ class Statement(Struct):
     least: float
     most: float
     of_missing: bool
+    # Where `text` would hide a row's category, a reason names that instead, and then says this.
+    after_own: str | None = None
 
     def holds(self, values: Array) -> Array:
         """For values that the tree sends this way."""
@@ -59,8 +62,9 @@ class Range:
         """For whole numbers and dates, the first and the last that are inside."""
         if not self.column.whole:
             return self.low, self.high
-        step = self.column.step
-        return (np.floor(self.low / step) + 1) * step, np.floor(self.high / step) * step
+        step, (least, greatest) = self.column.step, self.column.extremes
+        first, last = (np.floor(self.low / step) + 1) * step, np.floor(self.high / step) * step
+        return last if last == least else first, first if first == greatest else last
 
     def predicate(self, most: int | None) -> str | None:
         """What follows the column's name. None if every value is inside."""
@@ -82,8 +86,9 @@ class Range:
             return f"is {self._text(low)}"
         return f"is {self._text(low)} to {self._text(high)}"
 
-    def like(self, most: int | None) -> str:
-        predicate = self.predicate(most)
+    @property
+    def like(self) -> str:
+        predicate = self.predicate(None)
         if predicate is None:
             return "any other value"
         return predicate.removeprefix("is ") if predicate[0] == "i" else f"values {predicate}"
@@ -133,16 +138,29 @@ class Members:
         n_inside = int(self.levels.sum())
         return n_inside == 0 or (n_inside > 2 and 2 * n_inside > len(self.levels))
 
+    @property
+    def listed(self) -> list[str]:
+        """The categories that the words name."""
+        return self.names(not self.by_exclusion)
+
     def predicate(self, most: int | None) -> str | None:
         """What follows the column's name. None if every category is inside."""
         if self.levels.all():
             return None
         verb = "is not" if self.by_exclusion else "is"
-        return f"{verb} {joined(self.names(not self.by_exclusion), 'or', most)}"
+        return f"{verb} {joined(self.listed, 'or', most)}"
 
-    def like(self, most: int | None) -> str:
+    @property
+    def like(self) -> str:
+        """A few of the categories, since all of them lead to the same answer."""
         inside = self.names(True)
-        return joined(inside, "or", most) if inside else "a new value"
+        return joined(inside[:_EXAMPLES], "or") if inside else "a new value"
+
+    @property
+    def after_own(self) -> str | None:
+        if len(self.listed) > _SHORT_LIST:
+            return ""
+        return f" (not {joined(self.listed or ['missing'], 'or')})" if self.by_exclusion else None
 
     @property
     def stated_bounds(self) -> tuple[float, float]:
@@ -218,7 +236,7 @@ class Paths:
         return self.model.cleaning.columns[place].has_missing and place not in self.filled
 
     def text(self, place: int, condition: Condition, most: int | None = None) -> str:
-        """`most` shortens a long list of categories."""
+        """`most` shortens a long list of categories, for a picture that has no room for it."""
         name = condition.column.name
         if not condition.has_values:
             return f"{name} is missing"
@@ -228,15 +246,16 @@ class Paths:
         or_missing = " (or missing)" if condition.missing and self.speaks_of_missing(place) else ""
         return f"{name} {predicate}{or_missing}"
 
-    def statement(self, place: int, condition: Condition, most: int | None = None) -> Statement:
-        text = self.text(place, condition, most)
+    def statement(self, place: int, condition: Condition) -> Statement:
+        text = self.text(place, condition)
         if not condition.has_values:
             return Statement(text, "a missing value", least=1, most=0, of_missing=True)
         of_missing = condition.missing and self.speaks_of_missing(place)
-        return Statement(text, condition.like(most), *condition.stated_bounds, of_missing)
+        after_own = condition.after_own if isinstance(condition, Members) else None
+        return Statement(text, condition.like, *condition.stated_bounds, of_missing, after_own)
 
-    def rule(self, conditions: Conditions, most: int | None = None) -> str:
-        texts = [self.text(place, condition, most) for place, condition in conditions.items()]
+    def rule(self, conditions: Conditions) -> str:
+        texts = [self.text(place, condition) for place, condition in conditions.items()]
         return " and ".join(texts) or "always"
 
     def step(self, node: int, conditions: Conditions, most: int | None = None) -> str:

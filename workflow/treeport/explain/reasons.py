@@ -1,13 +1,13 @@
 """The reason that stands beside each prediction."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.explain.conditions import Conditions, Paths, Statement
+from treeport.explain.conditions import Condition, Conditions, Paths, Statement
 from treeport.models.model import Model
 from treeport.progress import counted
 from treeport.table.columns import Column, Values
@@ -15,9 +15,13 @@ from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
 from treeport.wording import number
 
-_MOST_CATEGORIES = 8
 _MOST_CONTRIBUTIONS = 3
+_NEGLIGIBLE = 0.01  # as a proportion of a row's largest contribution
 _CELLS_AT_ONCE = 1 << 22
+
+
+def _fact(column: Column, value: float) -> str:
+    return f"{column.name} is {column.text(value)}"
 
 
 def _filled_in(column: Column, value: float, statement: Statement) -> str:
@@ -27,6 +31,25 @@ def _filled_in(column: Column, value: float, statement: Statement) -> str:
 def _treated_like(column: Column, value: float, statement: Statement) -> str:
     exact = replace(column, whole=False).text(value, digits=17)
     return f"{column.name} is {exact} (treated like {statement.like})"
+
+
+def _own_category(column: Column, value: float, statement: Statement) -> str:
+    return _fact(column, value) + ("" if np.isnan(value) else statement.after_own or "")
+
+
+def _columns_to_name(pushes: Array) -> tuple[Array, Array]:
+    """For each row, columns in the order to name them, and a mask of those that deserve it.
+
+    First come the largest pushes towards the prediction. A push against it follows if it is
+    among the row's largest of either sign.
+    """
+    sizes, rows = np.abs(pushes), np.arange(len(pushes))[:, None]
+    towards, largest = (
+        np.argsort(-one, axis=1, kind="stable")[:, :_MOST_CONTRIBUTIONS] for one in (pushes, sizes)
+    )
+    least = _NEGLIGIBLE * sizes.max(axis=1, keepdims=True)
+    is_named = np.hstack([pushes[rows, towards] > least, pushes[rows, largest] < -least])
+    return np.hstack([towards, largest]), is_named
 
 
 class Reasons:
@@ -52,7 +75,7 @@ class Reasons:
         return dict(self._paths.leaves())
 
     def _rules(self, values: Values) -> pa.Array:
-        """The leaf's rule. A condition that is not true of the row gives way to the row's value."""
+        """The leaf's rule. The row's value replaces words that are untrue of it, or hide it."""
         cleaning, paths = self.model.cleaning, self._paths
         filled = cleaning.edited(values)
         leaves = find_leaves(paths.tree, cleaning.spread(filled))[0]
@@ -67,39 +90,60 @@ class Reasons:
     def _of_one_leaf(self, conditions: Conditions, values: Values, filled: Values) -> pa.Array:
         if not conditions:
             return pa.repeat(self._paths.rule(conditions), len(values))
-        parts = []
-        for place, condition in conditions.items():
-            statement = self._paths.statement(place, condition, _MOST_CATEGORIES)
-            holds = statement.holds(values[:, place])
-            if holds.all():
-                parts.append(pa.repeat(statement.text, len(values)))
-                continue
-            texts, which = [statement.text], np.zeros(len(values), np.intp)
-            is_filled = np.isnan(values[:, place]) & ~np.isnan(filled[:, place])
-            for rows, say in ((is_filled, _filled_in), (~holds & ~is_filled, _treated_like)):
-                distinct, places = np.unique(filled[rows, place], return_inverse=True)
-                which[rows] = len(texts) + places
-                texts += [say(condition.column, value, statement) for value in distinct]
-            parts.append(pa.array(texts).take(which))
+        parts = [
+            self._of_one_column(place, condition, values[:, place], filled[:, place])
+            for place, condition in conditions.items()
+        ]
         return pc.binary_join_element_wise(*parts, " and ")
 
+    def _of_one_column(
+        self, place: int, condition: Condition, values: Values, filled: Values
+    ) -> pa.Array:
+        statement = self._paths.statement(place, condition)
+        holds = statement.holds(values)
+        is_filled = np.isnan(values) & ~np.isnan(filled)
+        wordings = [(is_filled, _filled_in), (~holds & ~is_filled, _treated_like)]
+        if statement.after_own is not None:
+            wordings.append((holds, _own_category))
+        texts, which = [statement.text], np.zeros(len(values), np.intp)
+        for rows, say in wordings:
+            if rows.any():
+                distinct, places = np.unique(filled[rows], return_inverse=True)
+                which[rows] = len(texts) + places
+                texts += [say(condition.column, value, statement) for value in distinct]
+        return pa.array(texts).take(which)
+
     def _contributions(self, values: Values, outputs: Array) -> pa.Array:
-        """The columns that moved the prediction most. Of two classes, + is towards the positive."""
+        """What pushed each row to its prediction, then what weighed against it.
+
+        Of two classes, + is towards the positive. A number is pushed away from the average.
+        """
         model, columns = self.model, self.model.cleaning.columns
-        towards = model.decide(outputs) if len(model.target.levels) > 2 else model.positive or 0
-        shap = model.contributions(values, self.threads)[np.arange(len(values)), :, towards]
-        top = np.argsort(-np.abs(shap), axis=1, kind="stable")[:, :_MOST_CONTRIBUTIONS]
+        answers, classes = model.decide(outputs), model.target.levels
+        output = answers if len(classes) > 2 else model.positive or 0
+        shap = model.contributions(values, self.threads)[np.arange(len(values)), :, output]
+        is_upwards = answers == output if classes else shap.sum(axis=1) >= 0
+        pushes = np.where(is_upwards[:, None], shap, -shap)
+        named, is_named = _columns_to_name(pushes)
+
+        @cache
+        def fact(place: int, value: float) -> str:
+            return _fact(columns[place], value)
 
         def part(place: int, value: float, moved: float) -> str:
-            size = f"{abs(moved):.3f}" if model.is_classifier else number(abs(moved), 3)
-            return (
-                f"{columns[place].name} is {columns[place].text(value)} ({'-+'[moved > 0]}{size})"
-            )
+            size = f"{abs(moved):.3f}" if classes else number(abs(moved), 3)
+            return f"{fact(place, value)} ({'-+'[moved > 0]}{size})"
 
-        picked = (np.take_along_axis(array, top, axis=1).tolist() for array in (values, shap))
-        texts = (
-            "; ".join(part(*one) for one in zip(*row, strict=True) if one[2])
-            for row in zip(top.tolist(), *picked, strict=True)
-        )
+        rows = np.nonzero(is_named)[0]
+        places = named[is_named]
+        reasons: list[list[str]] = [[] for _ in values]
+        picked = (rows, places, values[rows, places], shap[rows, places])
+        for row, place, value, moved in zip(*(one.tolist() for one in picked), strict=True):
+            reasons[row].append(part(place, value, moved))
+        if classes:  # a cut-off can put a row on one side, although every column leans to the other
+            for row in np.flatnonzero(is_named.any(axis=1) & ~is_named[:, 0]):
+                reasons[row].insert(0, f"no column points to {classes[answers[row]]}")
         scale = f"; sizes are on the {model.ensemble.scale} scale" if model.ensemble.scale else ""
-        return pa.array([text + scale if text else "no column matters" for text in texts])
+        return pa.array(
+            ["; ".join(parts) + scale if parts else "no column matters" for parts in reasons]
+        )

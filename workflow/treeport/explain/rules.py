@@ -71,8 +71,8 @@ def rules_text(model: Model, dataset: Dataset) -> str:
         f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each training "
         "row meets exactly one.",
         '"13 to 30" is above 13 and up to 30; for whole numbers and dates it includes both ends.',
-        "A row with a kind of value that training never saw, such as a new category, may meet "
-        "none. Its reason in predictions.csv says how the value was treated.",
+        "A row with a kind of value that training never saw, such as a new category, may not "
+        "follow them. Its reason in predictions.csv says how the value was treated.",
         *_about_the_decision(model),
         *(edit.describe(model.cleaning.columns) for edit in model.cleaning.edits),
     ]

@@ -184,6 +184,7 @@ class ModelBuilder:
 
     def as_model(self, candidate: int, ensemble: Ensemble) -> Model:
         (cleaning, training), profile = self.training(), self.dataset.profile
+        cleaning = cleaning.with_extremes(training.X)
         digits = [USUAL_DIGITS] * len(cleaning.columns)
         if self.spec.kind.is_single_tree:
             for feature, needed in threshold_digits(ensemble.trees, training.X).items():

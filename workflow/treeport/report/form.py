@@ -17,7 +17,6 @@ from treeport.wording import digits_to_tell_apart, number
 
 MOST_PAGE_BYTES = 5_000_000
 _MOST_LEAVES, _MOST_DEPTH = 4000, 60  # that have their steps in words
-_CATEGORIES_NAMED = 8
 
 
 class Step(Struct):
@@ -57,7 +56,7 @@ def _steps(paths: Paths) -> dict[int, Step]:
     for node, conditions in paths.walk(window(paths, _MOST_LEAVES, _MOST_DEPTH)):
         if node:
             place = paths.column_of(paths.summary.parent[node])
-            steps[node] = Step(place, paths.statement(place, conditions[place], _CATEGORIES_NAMED))
+            steps[node] = Step(place, paths.statement(place, conditions[place]))
     return steps
 
 

@@ -11,7 +11,6 @@ from treeport.models.model import Model
 from treeport.trees.compiled import Array
 
 MOST_RULES = 50
-_MOST_CATEGORIES = 6
 
 
 class Side(NamedTuple):
@@ -60,7 +59,7 @@ def rule_table(name: str, model: Model, dataset: Dataset, classes: list[str]) ->
     leaves, rows = sorted(paths.leaves(), key=lambda leaf: -counts[leaf[0]]), []
     for leaf, conditions in leaves[:MOST_RULES]:
         label = int(paths.answers[leaf]) if len(classes) > 2 else dataset.profile.positive
-        texts = [paths.text(place, one, _MOST_CATEGORIES) for place, one in conditions.items()]
+        texts = [paths.text(place, one) for place, one in conditions.items()]
         prediction = paths.prediction(leaf, classes)
         rows.append(RuleRow(texts, prediction, train.side(leaf, label), test.side(leaf, label)))
     rows.sort(key=lambda row: -np.nan_to_num(row.train.outcome, nan=-np.inf))

@@ -101,7 +101,7 @@ def boxes_of(
             parent=shown.parent,
             depth=shown.depth,
             heading=_wrapped(paths.step(shown.node, shown.conditions, _CATEGORIES_NAMED)),
-            condition=paths.step(shown.node, shown.conditions, 30),
+            condition=paths.step(shown.node, shown.conditions),
             notes=_notes(paths, shown, names),
             fill=shown.fill,
             is_end=shown.is_end,

@@ -7,7 +7,6 @@ from treeport.report.tree_nodes import ShownNode, figure_title, shown_nodes, win
 
 _MOST_LEAVES, _MOST_DEPTH = 400, 24
 _LEAVES_AT_FIRST, _DEPTH_AT_FIRST = 12, 5
-_CATEGORIES_NAMED = 12
 
 
 class Branch(NamedTuple):
@@ -32,7 +31,7 @@ def tree_view(name: str, paths: Paths, names: list[str]) -> TreeView:
     branches: dict[int, Branch] = {}
     for shown in nodes:
         node = shown.node
-        condition = paths.step(node, shown.conditions, _CATEGORIES_NAMED)
+        condition = paths.step(node, shown.conditions)
         prediction = paths.prediction(node, names) if names else ""
         branches[node] = Branch(shown, condition, prediction, not is_folded[node], [])
         if node:

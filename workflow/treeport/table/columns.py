@@ -8,6 +8,7 @@ from typing import Final, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from treeport.limits import FEWEST_ROWS
 from treeport.table.dates import DAY, NumberDateStyle, date_text
 from treeport.table.durations import DurationStyle, duration_text
 from treeport.table.files import cell_text
@@ -24,6 +25,23 @@ DATE: Final = "date"
 # "label" is a class, which may end in a full stop.
 Style = Literal["", "digits", "label", DurationStyle, NumberDateStyle]
 Values = NDArray[np.float64]
+Extremes = tuple[float | None, float | None]
+
+
+def extremes_of(values: Values) -> Extremes:
+    """The least and the greatest of some whole numbers, so that "≤ 0" can be written "is 0".
+
+    One that few rows have is None: it is no limit of the column, and would give those rows away.
+    """
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return None, None
+    ends = float(values.min()), float(values.max())
+    is_flag = ends[1] - ends[0] == 1
+    least, greatest = (
+        end if is_flag or np.count_nonzero(values == end) >= FEWEST_ROWS else None for end in ends
+    )
+    return least, greatest
 
 
 @dataclass(frozen=True)
@@ -37,6 +55,7 @@ class Column:
     style: Style = ""
     units: tuple[str, ...] = ()  # that may follow a number
     missing_codes: tuple[str, ...] = ()  # numbers that stand for a missing value
+    extremes: Extremes = (None, None)  # see `extremes_of`
 
     @property
     def has_levels(self) -> bool:

@@ -33,12 +33,14 @@ function probabilityItems({ outputs, answer }, classes) {
   });
 }
 
-// The step's condition if that is true of the row, and otherwise the row's own value.
-function stepText({ text, like, least, most, of_missing }, field, filledWith) {
+// The step's condition if that is true of the row and shows its category, and otherwise the row's own value.
+function stepText({ text, like, least, most, of_missing, after_own }, field, filledWith) {
   const { value, name } = field;
   if (filledWith) return `${name} is missing (filled with ${filledWith.text})`;
   const holds = Number.isNaN(value) ? of_missing : least <= value && value <= most;
-  return holds ? text : `${name} is ${field.text} (treated like ${like})`;
+  const own = `${name} is ${field.text}`;
+  if (!holds) return `${own} (treated like ${like})`;
+  return after_own === null ? text : own + (Number.isNaN(value) ? "" : after_own);
 }
 
 async function setUpForm(form) {
