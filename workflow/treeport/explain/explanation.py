@@ -6,7 +6,7 @@ from scipy import stats
 
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.resampling import Units
-from treeport.explain.dependence import Dependence, partial_dependence
+from treeport.explain.dependence import Dependence, PartialDependence
 from treeport.explain.importance import permutation_importance
 from treeport.models.kinds import LARGE
 from treeport.models.model import Model
@@ -15,7 +15,7 @@ from treeport.scores.score import Score
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
 
-_SWARM_COLUMNS, _DEPENDENCE_COLUMNS = 10, 4
+_SWARM_COLUMNS, _DEPENDENCE_COLUMNS, _CONFOUNDER_COLUMNS = 10, 4, 10
 
 
 class Importance(Struct):
@@ -111,8 +111,12 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         Importance(cleaning.columns[place].name, impurity[place], fall, low, high, strength[place])
         for place, (fall, low, high) in zip(ranked, permutation[order], strict=True)
     ]
-    top = [place for place in ranked if strength[place] > 0][:_DEPENDENCE_COLUMNS] or used[:1]
-    seen = dataset.values[: dataset.n_train]
+    top = [place for place in ranked if strength[place] > 0][:_CONFOUNDER_COLUMNS] or used[:1]
+    curves = PartialDependence(model, dataset, int(np.clip(len(values), 200, 400)), seed, threads)
+    dependence = []
+    for place in top[:_DEPENDENCE_COLUMNS]:
+        sensitive = values[np.argsort(-np.abs(shap[:, place]).sum(axis=1), kind="stable")]
+        dependence.append(curves.on(place, sensitive, [one for one in top if one != place]))
     return Explanation(
         importance=table,
         permutation_rows=len(rows),
@@ -120,7 +124,5 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         shap_rows=len(values),
         shap_scale=ensemble.scale,
         swarms=_swarms(model, towards, values, shap),
-        dependence=[
-            partial_dependence(model, at, seen[:, at], values, threads, weights) for at in top
-        ],
+        dependence=dependence,
     )

@@ -8,6 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from treeport.trees.compiled import Array
 
+FARTHEST_DRAWN = 1e300  # no axis can span infinities, or the markers of missing GIS values
+
 
 class Bar(NamedTuple):
     label: str

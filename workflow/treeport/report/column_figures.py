@@ -10,7 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from treeport.explain.dependence import Dependence
 from treeport.explain.explanation import Explanation
+from treeport.explain.value_groups import describe
+from treeport.report.charts import FARTHEST_DRAWN
 from treeport.report.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.style import (
     BLUE,
@@ -150,22 +153,27 @@ def beeswarm(subject: Subject, found: Explanation) -> Figure:
     return panels.figure
 
 
-def _dependence_axis(axes: Axes, column: Column, grid: Array, width: float) -> Array:
-    if column.has_levels:
-        slanted = max(text_width(column.text(code), 10) for code in grid) > width / len(grid) - 4
-        labels = told_apart([column.text(code) for code in grid], 72 if slanted else width, 10)
+def _dependence_axis(axes: Axes, curve: Dependence, width: float) -> Array:
+    """Where each group lies. Among numbers, the missing value has no place."""
+    column, groups = curve.column, curve.groups
+    if column.has_levels or len(groups) < 3:
+        texts = [describe(column, [group]) for group in groups]
+        slanted = any(text_width(text, 10) > width / len(texts) - 4 for text in texts)
+        labels = told_apart(texts, 72 if slanted else width, 10)
         look: dict[str, Any] = (
             {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         )
-        axes.set_xticks(range(len(grid)), labels, size=10, **look)
-        axes.set_xlim(-0.5, len(grid) - 0.5)
-        return np.arange(len(grid))
+        axes.set_xticks(range(len(groups)), labels, size=10, **look)
+        axes.set_xlim(-0.5, max(len(groups), 1) - 0.5)
+        return np.arange(len(groups))
+    grid = np.array([group.value for group in groups])
+    grid[np.abs(grid) > FARTHEST_DRAWN] = np.nan
     if column.kind == DATE:
-        ends = np.unique(np.quantile(grid[[0, -1]], [0.15, 0.85]))
+        ends = np.unique(np.quantile([np.nanmin(grid), np.nanmax(grid)], [0.15, 0.85]))
         axes.set_xticks(ends, [column.text(end)[:16] for end in ends], size=10)
     else:
         plain_numbers(axes.xaxis, 4)
-        if column.whole and len(grid) > 1:
+        if column.whole:
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     return grid
 
@@ -175,16 +183,20 @@ def dependence(subject: Subject, found: Explanation) -> Figure:
     curves, outputs = found.dependence, subject.classes or {0: ""}
     quantity = _quantity(subject)
     means = [one.means[:, list(outputs)] for one in curves]
-    low, high = min(one.min() for one in means), max(one.max() for one in means)
+    heights = np.concatenate(means, axis=None)
+    low, high = (heights.min(), heights.max()) if len(heights) else (0.0, 1.0)
     pad, several = (high - low) * 0.08 or abs(high) * 0.05 or 0.05, len(outputs) > 1
     panels = Panels(len(curves), (235, 140), margin_for([low, high]), 2, len(outputs) * several)
     for axes, one, lines in zip(panels.axes, curves, means, strict=True):
         column = one.column
-        x = _dependence_axis(axes, column, one.grid, 235)
+        x = _dependence_axis(axes, one, 235)
         for index, line in enumerate(lines.T):
-            marker = "osD^v<>P*"[index] if column.has_levels else ""
-            style = "" if column.has_levels else dashes(index)
+            marker = "osD^v<>P*"[index] if column.has_levels or len(x) < 3 else ""
+            style = "" if marker else dashes(index)
             axes.plot(x, line, color=colour(index), marker=marker, linestyle=style)
+            if len(x) and np.isnan(x[-1]) and not one.groups[-1].is_ordered:
+                edge = axes.get_yaxis_transform()
+                axes.plot(1, line[-1], "x", color=colour(index), transform=edge, clip_on=False)
         axes.set_ylim(low - pad, high + pad)
         axes.grid(axis="y")
         plain_numbers(axes.yaxis, 4)

@@ -1,25 +1,28 @@
-"""What drives a model: for each top column, a sentence and a chart of its partial dependence."""
+"""What drives a model: for each top column, its effect in the model beside the observed one."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from treeport.explain.dependence import Dependence
+from treeport.explain.dependence import Contrast, Dependence
 from treeport.explain.explanation import Explanation
-from treeport.report.charts import Axis, Bar, Line, bars
+from treeport.explain.value_groups import describe
+from treeport.report.charts import FARTHEST_DRAWN, Axis, Bar, Line, bars
 from treeport.report.panels import tick_text
-from treeport.table.columns import DATE, NUMBER
+from treeport.table.columns import DATE, NUMBER, Column
 from treeport.trees.compiled import Array
-from treeport.wording import joined, number, sentence_case
+from treeport.wording import joined, number
 
-# By how much of its height a curve may turn back and still have one direction:
-_ON_THE_WAY, _AT_AN_END = 0.4, 0.2
-_PLATEAU = 0.05  # of its height: a curve this near to an end has arrived there
+_TURN = 0.2  # of its height: a curve that turns back by more has no one direction
+_FEWEST_POINTS = 5  # a line through fewer would suggest values in between
+_WIDEST_STEP = 0.8  # of the axis: a step beyond this would squeeze the rest of a line
+_CANCELLING = 0.5  # of a row's own change: an average below this hides effects that go both ways
 
 
 class Quantity(NamedTuple):
-    """What a curve measures: the chance of a class, or the predicted number."""
+    """What is measured: the chance of a class, or the mean of the target."""
 
     name: str
     is_chance: bool
@@ -27,127 +30,140 @@ class Quantity(NamedTuple):
 
     @classmethod
     def of(cls, means: Array, target: str, label: str | None) -> "Quantity":
-        """With enough digits that the curve's ends differ."""
+        """With enough digits that the highest and the lowest differ."""
         height = np.ptp(means) or 1.0
         if label is None:
-            digits = np.log10(max(np.abs(means).max() / height, 1)) + 3
-            return cls(f"the predicted {target}", False, int(min(digits, 15)))
+            digits = np.log10(max(np.abs(means).max() / height / 10, 1)) + 3
+            return cls(f"the average {target}", False, int(min(digits, 15)))
         return cls(f'the chance of "{label}"', True, int(np.clip(-np.log10(height * 3), 0, 4)))
 
     def text(self, value: float) -> str:
-        return f"{value:.{self.digits}%}" if self.is_chance else number(value, self.digits)
+        if not self.is_chance:
+            return number(value, self.digits)
+        least = 0.01 / 10**self.digits  # as in `percent`, only none is 0% and only all is 100%
+        if 0 < value < least / 2:
+            return f"<{least:.{self.digits}%}"
+        if 1e-12 < 1 - value <= least / 2:
+            return f">{1 - least:.{self.digits}%}"
+        return f"{value:.{self.digits}%}"
 
     def tick(self, value: float) -> str:
         return f"{tick_text(100 * value)}%" if self.is_chance else tick_text(value)
 
-    def difference(self, first: float, second: float) -> str:
-        if not self.is_chance:
-            return number(abs(first - second), 3)
-        # Of the percentages as they are written, so that the sentence adds up.
-        points = abs(round(100 * first, self.digits) - round(100 * second, self.digits))
-        return f"{points:.{self.digits}f} {'point' if points == 1 else 'points'}"
+    def change(self, size: float) -> str:
+        return f"{number(100 * size, 2)} points" if self.is_chance else number(size, 3)
+
+
+class Chart(NamedTuple):
+    """A line for the ranges of a number or date, and bars for all other groups."""
+
+    line: Line | None
+    bars: list[Bar]
 
 
 class Driver(NamedTuple):
     column: str
+    made_from: list[str]
     is_important: bool
-    sentence: str
-    quantity: str
-    bars: list[Bar]  # of categories
-    line: Line | None  # of numbers and dates
-    has_more: bool  # categories than it has bars
+    sentence: str  # about the model
+    remarks: list[str]  # about the table, and how the two differ
+    quantity: str = ""
+    model: Chart | None = None
+    observed: Chart | None = None
 
 
-def _has_bars(curve: Dependence) -> bool:
-    """A line between just two numbers, such as 0 and 1, would suggest values in between."""
-    return curve.column.has_levels or len(curve.grid) == 2
+def _direction(curve: Dependence, contrast: Contrast) -> str:
+    """Empty unless the column's effect is that of a steady rise or fall."""
+    means = curve.means[[group.is_ordered for group in curve.groups], curve.output]
+    if len(means) < 3 or np.ptp(means) < 0.9 * abs(contrast.predicted_gap):
+        return ""
+    for word, rising in (("rises", means), ("falls", -means)):
+        if (np.maximum.accumulate(rising) - rising).max() < _TURN * np.ptp(means):
+            is_date = curve.column.kind == DATE
+            return f"{word} {'over time' if is_date else f'as {curve.column.name} rises'}"
+    return ""
 
 
-def _of_categories(curve: Dependence, means: Array, quantity: Quantity) -> str:
-    def reaching(end: float) -> str:
-        codes = curve.grid[np.abs(means - end) <= 1e-9 * np.ptp(means)]
-        return joined([curve.column.text(code) for code in codes], "or", most=2)
-
-    high, low = reaching(means.max()), reaching(means.min())
+def _sentence(curve: Dependence, contrast: Contrast, quantity: Quantity) -> str:
+    direction, first, second = _direction(curve, contrast), contrast.first, contrast.second
     return (
-        f"{quantity.name} is {quantity.difference(means.max(), means.min())} higher where "
-        f"{curve.column.name} is {high} than where it is {low}: {quantity.text(means.max())} "
-        f"against {quantity.text(means.min())}."
+        f"In the model, {quantity.name} {f'{direction}. It ' if direction else ''}is "
+        f"{quantity.text(first.predicted)} where {curve.column.name} is {first.values}, against "
+        f"{quantity.text(second.predicted)} where it is {second.values}."
     )
 
 
-def _of_numbers(curve: Dependence, means: Array, quantity: Quantity) -> str:
-    def at(place: int | np.integer) -> str:
-        return curve.column.text(curve.grid[place], 4)
-
-    name, height, rises = curve.column.name, np.ptp(means), means[-1] > means[0]
-    rising = means if rises else -means
-    dip = (np.maximum.accumulate(rising) - rising).max()
-    turn = max(rising[0] - rising.min(), rising.max() - rising[-1])
-    if dip > _ON_THE_WAY * height or turn > _AT_AN_END * height:
-        return (
-            f"there is no one direction: {quantity.name} is highest where {name} is "
-            f"{at(means.argmax())} ({quantity.text(means.max())}), and lowest where it is "
-            f"{at(means.argmin())} ({quantity.text(means.min())})."
+def _remarks(curve: Dependence, contrast: Contrast, quantity: Quantity) -> Iterator[str]:
+    name, sides = curve.column.name, (contrast.first, contrast.second)
+    first, second = (quantity.text(side.observed) for side in sides)
+    gap, seen = contrast.predicted_gap, contrast.observed_gap
+    is_reversed = seen * gap < 0 and first != second
+    yield (
+        f"In the table it is {'the reverse: ' if is_reversed else ''}{first} "
+        f"({sides[0].n_rows:,} rows) against {second} ({sides[1].n_rows:,} rows)."
+    )
+    if is_reversed:
+        yield "So this effect is true only of the model."
+    if contrast.confounders:
+        size = "differs" if is_reversed else "is wider" if abs(seen) > abs(gap) else "is narrower"
+        yield (
+            f"The table's gap {size} partly because {name} goes with "
+            f"{joined(contrast.confounders)}, whose effect the model counts separately."
         )
-    # Name the stretch over which the curve moves, without its flat ends.
-    last = np.flatnonzero(rising >= rising.max() - _PLATEAU * height)[0]
-    first = np.flatnonzero(rising[:last] <= rising[:last].min() + _PLATEAU * height)[-1]
-    is_narrow = last - first < len(means) / 2 and len(means) > 4
-    return (
-        f"as {name} goes from {at(first)} to {at(last)}, {quantity.name} "
-        f"{'rises' if rises else 'falls'} by {quantity.difference(means[first], means[last])}, "
-        f"from {quantity.text(means[first])} to {quantity.text(means[last])}."
-        f"{' Outside that stretch it changes much less.' if is_narrow else ''}"
-    )
+    if abs(gap) < _CANCELLING * contrast.row_change:
+        yield (
+            f"The average hides a larger effect: {name} moves a row's prediction by about "
+            f"{quantity.change(contrast.row_change)}, up or down depending on the other columns."
+        )
 
 
-def sentence_of(curve: Dependence, means: Array, quantity: Quantity) -> str:
-    if quantity.text(means.min()) == quantity.text(means.max()):
-        text = f"over the usual values of {curve.column.name}, {quantity.name} does not change."
-    elif _has_bars(curve):
-        text = _of_categories(curve, means, quantity)
-    else:
-        text = _of_numbers(curve, means, quantity)
-    return sentence_case(text)
-
-
-def _across(curve: Dependence) -> Axis:
-    column, grid = curve.column, curve.grid
+def _across(column: Column, x: Array) -> Axis:
     if column.kind == NUMBER and not column.is_duration:
-        return Axis.around(grid, tick_text, column.whole).within(grid[0], grid[-1])
+        return Axis.around(x, tick_text, column.whole).within(x[0], x[-1])
     text = partial(column.text, digits=4)
-    ticks = np.quantile(grid[[0, -1]], [0.2, 0.8]).round().tolist()
-    return Axis(
-        grid[0], grid[-1], ticks, lambda at: text(at)[: 10 if column.kind == DATE else None]
-    )
+    ticks = np.quantile(x[[0, -1]], [0.2, 0.8]).round().tolist()
+    return Axis(x[0], x[-1], ticks, lambda at: text(at)[: 10 if column.kind == DATE else None])
+
+
+def _suits_a_line(x: Array) -> bool:
+    if len(x) < _FEWEST_POINTS or np.abs(x).max() > FARTHEST_DRAWN:
+        return False
+    return bool(np.diff(x).max() < _WIDEST_STEP * np.ptp(x))
+
+
+def _chart(curve: Dependence, heights: Array, quantity: Quantity, span: Array) -> Chart:
+    column, groups, line = curve.column, curve.groups, None
+    x = np.array([group.value for group in groups if group.is_ordered])
+    places = list(range(len(groups)))
+    if _suits_a_line(x):
+        line = Line(_across(column, x), Axis.around(span, quantity.tick), x, heights[: len(x)])
+        places = places[len(x) :]
+    elif column.has_levels:
+        places.sort(key=lambda place: -curve.means[place, curve.output])
+    values = [(describe(column, [groups[place]]), heights[place]) for place in places]
+    return Chart(line, bars(values, quantity.text, span=span.tolist()))
 
 
 def drivers(found: Explanation, target: str, classes: dict[int, str]) -> list[Driver]:
-    """Of several `classes`, each column speaks of the one that it moves most."""
-    outputs = list(classes) or [0]
-    important = {row.column for row in found.importance if row.is_important}
-    moved = [outputs[np.ptp(one.means[:, outputs], axis=0).argmax()] for one in found.dependence]
-    curves = [one.means[:, output] for one, output in zip(found.dependence, moved, strict=True)]
-    everything, listed = np.concatenate(curves), []  # one scale, so that sizes can be compared
-    for curve, output, means in zip(found.dependence, moved, curves, strict=True):
-        column, quantity = curve.column, Quantity.of(means, target, classes.get(output))
-        by_category, line = [], None
-        if _has_bars(curve):
-            order = np.argsort(-means, kind="stable")
-            values = [(column.text(curve.grid[at]), means[at]) for at in order]
-            by_category = bars(values, quantity.text, span=everything.tolist())
-        elif np.ptp(means):
-            line = Line(_across(curve), Axis.around(everything, quantity.tick), curve.grid, means)
+    importance, listed = {row.column: row for row in found.importance}, []
+    heights = [np.array([one.means, one.observed])[..., one.output] for one in found.dependence]
+    span = np.concatenate(heights, axis=None)  # one scale, so that sizes can be compared
+    for curve, own in zip(found.dependence, heights, strict=True):
+        name, contrast = curve.column.name, curve.contrast
+        driver = partial(Driver, name, curve.made_from, importance[name].is_important)
+        if contrast is None:
+            too_few = f"The model uses {name} for too few rows to show its effect."
+            unused = f"The model does not use {name}."
+            listed.append(driver(too_few if importance[name].shap else unused, []))
+            continue
+        ends = np.array([contrast.first.predicted, contrast.second.predicted])
+        quantity = Quantity.of(ends, target, classes.get(curve.output))
         listed.append(
-            Driver(
-                column.name,
-                is_important=column.name in important,
-                sentence=sentence_of(curve, means, quantity),
-                quantity=quantity.name,
-                bars=by_category,
-                line=line,
-                has_more=len(column.levels) > len(by_category),
+            driver(
+                _sentence(curve, contrast, quantity),
+                list(_remarks(curve, contrast, quantity)),
+                quantity.name,
+                *(_chart(curve, series, quantity, span) for series in own),
             )
         )
     return listed
