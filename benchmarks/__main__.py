@@ -13,6 +13,7 @@ from benchmarks import (
     drift,
     forests,
     quality,
+    recommendation,
     trees,
 )
 from benchmarks.peers import FORESTS, THREADS
@@ -33,6 +34,7 @@ CHECKS = [
     arena.arena,
     arena.further,
     quality.quality,
+    recommendation.recommendation,
     coverage.coverage,
     decisions.ranges,
     decisions.cutoffs,

@@ -10,9 +10,9 @@ from treeport.estimators.loaded import LoadedModel
 from treeport.evaluate.cross_validation import cross_validate
 from treeport.evaluate.evaluation import evaluate
 from treeport.evaluate.finishing import finish
+from treeport.evaluate.gathering import ModelResults, gather_metrics
 from treeport.evaluate.goal import goal_of
 from treeport.evaluate.out_of_fold import Pool
-from treeport.evaluate.summary import ModelResults, gather_metrics
 from treeport.evaluate.unseen import predict_unseen
 from treeport.export.predictions import write_predictions
 from treeport.models.builder import ModelBuilder
@@ -141,7 +141,7 @@ def metrics_of(folder, table, target="churn", **settings):
     dataset, results = Preparation(config).dataset(), {}
     for name in config["models"]:
         results[name] = ModelResults(finished(ModelBuilder(config, dataset, name))[1], None, [])
-    return gather_metrics(config, dataset, results, []), dataset.profile
+    return gather_metrics(config, dataset, results), dataset.profile
 
 
 def repeated(x, y):
@@ -150,10 +150,10 @@ def repeated(x, y):
 
 def predictions(tmp_path, model, rows, **options):
     rows.to_csv(tmp_path / "new.csv", index=False)
-    _, notes = write_predictions(
+    written = write_predictions(
         model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, **options
     )
-    return pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False), notes
+    return pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False), written.warnings
 
 
 def column_of(dataset, name):

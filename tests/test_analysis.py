@@ -30,6 +30,7 @@ def test_a_frame_gives_the_commands_results_and_leaves_no_file(
         saved = treeport.load(quick_run / f"results/models/{name}/model.npz")
         assert np.array_equal(model.predict_proba(rows), saved.predict_proba(rows))
     assert list(run.models) == ["tree", "forest"]
+    assert run.model is run.models[run.metrics["recommended"]]
     assert capsys.readouterr() == (f"{run}\n", "")  # no progress, as this is no terminal
 
     page = html.unescape(re.fullmatch('<iframe .*srcdoc="([^"]*)".*', run._repr_html_())[1])

@@ -1,7 +1,8 @@
 import pytest
 import yaml
 
-from tables import customers, readings, repeat_customers
+from running import run
+from tables import customers, dataset_of, readings, repeat_customers
 from treeport.cli.main import main
 
 
@@ -25,3 +26,13 @@ def test_init_chooses_a_cutoff_for_a_class_under_a_fifth(tmp_path, monkeypatch, 
     frame.to_csv("table.csv", index=False)
     main(["init", "table.csv", "--target", "churn"])
     assert yaml.safe_load((tmp_path / "config.yaml").read_bytes()).get("decision") == decision
+
+
+def test_it_says_which_class_the_report_is_about(tmp_path):
+    frame = customers().assign(churn=lambda rows: (rows["churn"] == "stayed") * 1.0)
+    assert frame["churn"].mean() > 0.5
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    said = run(tmp_path, "treeport", "init", "table.csv", "--target", "churn")
+    assert "The report will be about churn = 0, the rarer class." in said
+    assert "`positive: 1`" in said
+    assert dataset_of(tmp_path, frame, positive=1).profile.positive_label == "1"

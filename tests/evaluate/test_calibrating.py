@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
@@ -8,6 +8,7 @@ from tables import builder_for, customers, finished, pool_of
 from treeport import load
 from treeport.evaluate.calibrating import choose_calibration
 from treeport.evaluate.out_of_fold import Traits
+from treeport.explain.conditions import Paths
 from treeport.models.storage import save
 from treeport.trees.predict import find_leaves
 
@@ -55,16 +56,37 @@ def test_trees_that_were_never_wrong_are_still_not_certain(n_rows):
     assert 0 < calibration.apply(outputs).min() < calibration.apply(outputs).max() < 1
 
 
-def test_an_unweighted_tree_keeps_its_leaves_proportions(tmp_path):
-    model, found = finished(builder_for(tmp_path, customers()))
-    assert (model.calibration, found.threshold) == (None, 0.5)
+@pytest.mark.parametrize("target", ["churn", "visits"])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_tree_is_never_certain_and_keeps_its_classes_and_ranking(tmp_path, target, class_weight):
+    params = {"max_depth": 5, "class_weight": class_weight}
+    builder = builder_for(tmp_path, customers(300), params=params, target=target)
+    model, values = finished(builder)[0], builder.dataset.values
+    before, after = model.uncalibrated(values), model.outputs(values)
+    assert before.min() == 0 < after.min() <= after.max() < 1
+    assert (model.decide(after) == before.round(12).argmax(axis=1)).all()
+    if class_weight is None or target == "churn":
+        for old, new in zip(before.T.round(12), after.T.round(12), strict=True):
+            assert (stats.rankdata(old) == stats.rankdata(new)).all()
+
+
+@pytest.mark.parametrize("target", ["churn", "visits"])
+def test_calibration_makes_a_deep_trees_probabilities_truer(tmp_path, target):
+    model, new = (
+        finished(builder_for(tmp_path, customers(400), target=target))[0],
+        customers(900, 1),
+    )
+    floored = (model.predict_proba(new, calibrated=False) + 0.5 / 300) / (
+        1 + len(model.classes_) * 0.5 / 300
+    )
+    assert log_loss(new[target], model.predict_proba(new)) < 0.7 * log_loss(new[target], floored)
 
 
 @pytest.mark.parametrize(
     ("target", "class_weight"),
     [("churn", "balanced"), ("churn", {"left": 5}), ("paper", {True: 3}), ("visits", {2: 4})],
 )
-def test_a_weighted_tree_gives_plain_proportions_and_the_same_classes(
+def test_a_weighted_tree_shows_plain_proportions_and_the_same_classes(
     tmp_path, target, class_weight
 ):
     params = {"max_depth": 3, "class_weight": class_weight}
@@ -74,7 +96,8 @@ def test_a_weighted_tree_gives_plain_proportions_and_the_same_classes(
     outputs, leaves = model.outputs(values), find_leaves(model.trees, values)[0]
     for leaf in np.unique(leaves):
         counts = np.bincount(classes[leaves == leaf], minlength=dataset.n_classes)
-        assert outputs[leaves == leaf][0] == pytest.approx(counts / counts.sum())
+        shown = [Paths(model).proportion(leaf, label) for label in range(dataset.n_classes)]
+        assert shown == pytest.approx(counts / counts.sum())
     assert (model.decide(outputs) == model.uncalibrated(values).round(12).argmax(axis=1)).all()
 
 

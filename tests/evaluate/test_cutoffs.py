@@ -141,7 +141,7 @@ def test_the_value_stands_beside_flagging_everyone_and_no_one(tmp_path):
     assert always["left"].value == pytest.approx(45 * rate - 5 * (1 - rate))
     assert always["stayed"].value == 0
     assert metrics.models["m"].cv["value"].low > 1
-    sentence = findings(metrics, "m", metrics.classes).value
+    sentence = findings(metrics, metrics.classes).value
     assert "for flagging everyone and 0 (0 to 0) for flagging no one" in sentence
 
 

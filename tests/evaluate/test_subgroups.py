@@ -84,6 +84,16 @@ def test_rare_categories_are_pooled():
     column = Column("x", CATEGORY, tuple(f"c{code}" for code in range(50)))
     found = divided(np.repeat(np.arange(50), np.arange(1, 51)), column)
     assert (len(found), found["c49"], found["(31 others)"]) == (20, 50, sum(range(1, 32)))
+    assert divided([0] * 9 + [1, 2, 2, 3, 3], column) == {"c0": 9, "(3 others)": 5}
+
+
+def test_no_figure_rests_on_a_few_rows(tmp_path):
+    train, test = regions(300, 0), regions(100, 1).assign(region=["west"] + ["north"] * 99)
+    found, _ = by_value(tmp_path, train, test)
+    assert found["west"].rows == 1
+    assert not any(score.is_defined for score in found["west"].scores.values())
+    assert found["north"].scores["actual"].is_defined
+    assert found["north"].against_others == {}  # the others' error would be that one row's
 
 
 @pytest.mark.parametrize(("name", "message"), [("y", "names the target"), ("regoin", "'region'")])

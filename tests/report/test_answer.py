@@ -1,10 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from tables import QUICK_TREES, customers, metrics_of
+from tables import QUICK_TREES, customers, metrics_of, readings
 from treeport.report.answer import answer
 from treeport.report.terminal import terminal_summary
-from treeport.scores.score import Score
 
 STUMP = {"stump": QUICK_TREES["stump"]}
 
@@ -14,15 +14,6 @@ def found(tmp_path):
     return metrics_of(tmp_path, customers(), models=STUMP)
 
 
-@pytest.mark.parametrize(("low", "is_doubted"), [(0.49, True), (np.nan, True), (0.51, False)])
-def test_a_model_beats_guessing_only_if_its_whole_interval_does(found, low, is_doubted):
-    metrics, _ = found
-    metrics.models["stump"].test["auc"] = Score(0.7, low, 0.9)
-    first = answer(metrics, metrics.classes).lines[0]
-    assert ("no better than guessing" in first) == is_doubted
-    assert ("Use stump" in first) != is_doubted
-
-
 @pytest.mark.parametrize("positive", [0, 1])
 def test_the_counts_are_those_of_the_confusion_matrix(tmp_path, positive):
     frame = customers()
@@ -30,14 +21,30 @@ def test_the_counts_are_those_of_the_confusion_matrix(tmp_path, positive):
     metrics, _ = metrics_of(tmp_path, frame, models=QUICK_TREES, positive=str(label))
     said = answer(metrics, metrics.classes)
     counts = np.array(metrics.models[said.model].confusion)
-    actual = counts[positive].sum()
-    caught, alarms = (
-        100 * counts[positive, positive] / actual,
-        100 * counts[1 - positive, positive] / actual,
+    (caught, missed), (alarms, _) = counts[::-1, ::-1] if positive else counts
+    assert said.quality == (
+        f'Of the {counts.sum()} test rows, {caught + missed} are "{label}". The model catches '
+        f"{caught} of them and misses {missed}, with {alarms} false alarms."
     )
-    assert f"it catches {caught:.0f}, and raises {alarms:.0f} false alarms" in said.quality
-    at_random = 100 * counts[:, positive].sum() / counts.sum()
-    assert f"at random would catch {at_random:.0f}." in said.against_guessing
+    at_random = (caught + alarms) * (caught + missed) / counts.sum()
+    assert said.against_guessing.startswith(
+        f"It flags {caught + alarms} rows in all; as many at random would catch {at_random:.0f}."
+    )
+
+
+def test_it_says_why_a_model_that_is_less_often_right_beats_guessing(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    frame = pd.DataFrame({"x": x, "y": np.where(x + rng.normal(size=2000) > 2, "yes", "no")})
+    metrics, _ = metrics_of(tmp_path, frame, "y", models=STUMP, decision={"threshold": 0.1})
+    assert metrics.models["stump"].test["accuracy"].value < metrics.baseline.test["accuracy"].value
+    assert "but catches none" in answer(metrics, metrics.classes).against_guessing
+
+
+def test_a_test_period_has_its_dates(tmp_path):
+    metrics, _ = metrics_of(tmp_path, readings(), "y", models=STUMP, split={"time": "when"})
+    first, last = readings()["when"].iloc[[450, -1]].dt.date
+    assert f"the latest by when ({first} to {last})." in answer(metrics, []).tested
 
 
 def test_guessing_is_named_by_the_users_label(found):

@@ -1,6 +1,6 @@
 import pytest
 
-from tables import QUICK_TREES, customers, metrics_of
+from tables import QUICK_TREES, builder_for, customers, finished, metrics_of
 from treeport.evaluate.compare import Comparison
 from treeport.report.findings import findings
 from treeport.scores.score import Score
@@ -14,23 +14,16 @@ def metrics(tmp_path):
 
 
 def text_of(metrics):
-    found = findings(metrics, "deep", metrics.classes)
-    return " ".join([found.unusual_test_rows, *found.others])
+    return " ".join(findings(metrics, metrics.classes).others)
 
 
-@pytest.mark.parametrize(
-    ("metric", "value", "words"),
-    [
-        ("auc", 0.9, ["easier"]),
-        ("auc", 0.5, ["harder"]),
-        ("auc", 0.7, []),
-        ("rmse", 0.9, ["harder"]),
-    ],
-)
-def test_a_test_score_outside_the_cross_validated_interval(metrics, metric, value, words):
-    metrics.metric, model = metric, metrics.models["deep"]
-    model.cv[metric], model.test[metric] = Score(0.7, 0.6, 0.8), Score(value, 0, 1)
-    assert [word for word in ("easier", "harder") if word in text_of(metrics)] == words
+def test_the_top_tenth_comes_with_its_own_cutoff(tmp_path):
+    params = {"n_estimators": 20, "min_samples_leaf": 5}
+    builder = builder_for(tmp_path, customers(400), "forest", params)
+    model, dataset = finished(builder)[0], builder.dataset
+    risks = model.outputs(dataset.values[dataset.test])[:, dataset.profile.positive]
+    metrics = metrics_of(tmp_path, customers(400), models=builder.config["models"])[0]
+    assert f"The cut-off for that top 10% is {sorted(risks)[-10]:.3g}." in text_of(metrics)
 
 
 def test_the_leader_is_called_better_only_than_those_it_beat(metrics):

@@ -40,7 +40,9 @@ def test_a_model_that_flags_no_one_is_called_that(tmp_path):
         "timid": {"kind": "cart", "params": {"min_samples_leaf": 100}},
         "bold": {"kind": "cart", "params": {"max_depth": 2, "class_weight": "balanced"}},
     }
-    summary, page, _ = run_and_read(set_up(tmp_path, frame, "y", **QUICK | {"models": models}))
+    set_up(tmp_path, frame, "y", use="timid", **QUICK | {"models": models})
+    summary, page, _ = run_and_read(tmp_path)
     for text in (summary, page):
-        assert "timid flags no one" in text
+        assert text.count("timid flags no one") == 1
         assert "bold flags no one" not in text
+        assert "maximize: f1" in text

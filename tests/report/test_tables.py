@@ -75,3 +75,9 @@ def test_text_among_numbers_is_not_counted_as_missing_from_the_file(tmp_path):
     boat = dataset_of(tmp_path, frame, "y").profile.columns[0]
     assert (boat.type, boat.missing, boat.distinct) == ("number", 112, 22)
     assert "(8) is taken as missing" in boat.note
+
+
+def test_a_class_with_one_test_row_has_no_recall_or_precision():
+    common, rare = class_table([[20, 0], [0, 1]], ["a", "b"])
+    assert (common.recall, common.precision, rare.rows) == (1, 1, 1)
+    assert np.isnan([rare.recall, rare.precision]).all()

@@ -1,3 +1,37 @@
+rule recommended_model:
+    """Copy the recommended model, so that a script needs no model's name."""
+    input:
+        metrics=plan.metrics,
+        candidates=[plan.final_model(name) for name in plan.models],
+    output:
+        recommended=plan.results / "model.npz",
+    log:
+        plan.log("recommended_model"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.everything,
+    run:
+        launch("summaries.copy_recommended", input, output, wildcards, threads, log)
+
+
+rule recommended_predictions:
+    """Copy the recommended model's predictions."""
+    input:
+        metrics=plan.metrics,
+        candidates=[plan.shown("predictions.csv", name) for name in plan.models],
+    output:
+        recommended=plan.results / "predictions.csv",
+    log:
+        plan.log("recommended_predictions"),
+    resources:
+        **RESOURCES,
+    params:
+        key=plan.keys.everything,
+    run:
+        launch("summaries.copy_recommended", input, output, wildcards, threads, log)
+
+
 rule report_page:
     """The page that tells the whole story."""
     input:

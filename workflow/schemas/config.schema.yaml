@@ -255,6 +255,12 @@ properties:
     description: >-
       With two classes, the one that curves and explanations refer to. Default: true or yes, and
       otherwise the rarer class.
+  use:
+    description: >-
+      The model that the report, `results/model.npz` and `results/predictions.csv` are about.
+      Default: the one that the run [recommends](report.md#which-model-it-recommends).
+    title: a name under `models`, such as cart
+    type: [string, integer]
   predict:
     description: A table of new rows, in any format. Each model writes predictions.csv for it.
     title: a file's path

@@ -51,13 +51,13 @@ class Analysis:
 
     def __init__(self, config: Config, scratch: _Scratch) -> None:
         plan = Plan(config, lambda: None)
-        file = "model_refit.npz" if config["refit"] else "model.npz"
         self.results: Path = plan.results.resolve()
         # All is read now, since a later run may write to the same folder.
         self.metrics: dict[str, Any] = read_json(self.results / "metrics.json")
         self.models: dict[str, LoadedModel] = {
-            name: load(plan.shown(file, name)) for name in plan.models
+            name: load(plan.final_model(name)) for name in plan.models
         }
+        self.model: LoadedModel = self.models[self.metrics["recommended"]]
         self._page = (self.results / "report.html").read_text(encoding="utf-8")
         self._summary = plan.summary.read_text(encoding="utf-8")
         self._scratch = scratch

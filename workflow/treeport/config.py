@@ -90,6 +90,9 @@ def complete(given: object) -> Config:
     }
     if len({name.casefold() for name in models}) < len(models):
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
+    if "use" in config:
+        config["use"] = str(config["use"])
+        check(config["use"], {"enum": list(models)}, "use")
     if RESERVED & set(config["results"]):
         raise InputError(
             "`results` cannot hold { } < or >, which Snakemake reserves. Rename the folder."

@@ -1,6 +1,7 @@
 """`treeport init`: a short config that says what was found in a table, and what was decided."""
 
 import argparse
+import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,8 +82,23 @@ def _found(profile: "Profile") -> list[str]:
         if column.use == "feature":
             kinds.setdefault(column.type, []).append(column.column)
     lines = [f"Used as {kind}: {joined(names, most=12)}." for kind, names in kinds.items()]
-    lines += [f"Left out {name}: {reason}." for name, reason in profile.automatic.items()]
-    return lines + profile.reading + profile.warnings
+    return lines + profile.left_out_sentences + profile.reading + profile.warnings
+
+
+def _about_the_positive_class(profile: "Profile") -> list[str]:
+    if profile.positive is None:
+        return []
+    name, levels = profile.outcome.name, profile.outcome.levels
+    why = "" if profile.outcome.kind == "boolean" else ", the rarer class"
+    return [
+        f"The report will be about {name} = {levels[profile.positive]}{why}. For the other class, "
+        f"set `{_setting('positive', _as_typed(levels[1 - profile.positive]))}` in {CONFIG}."
+    ]
+
+
+def _as_typed(label: str) -> str | int:
+    """A whole number needs no quotes."""
+    return int(label) if re.fullmatch(r"0|-?[1-9][0-9]*", label) else label
 
 
 def _is_rare(dataset: "Dataset") -> bool:
@@ -120,7 +136,12 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         settings.append(_setting("id", name, "never a feature; copied into predictions"))
         del profile.automatic[name]
     if profile.positive_label is not None:
-        settings.append("# " + _setting("positive", profile.positive_label, "the default"))
+        settings.append(
+            "# "
+            + _setting(
+                "positive", _as_typed(profile.positive_label), "the class that the report is about"
+            )
+        )
     if _is_rare(dataset):
         settings += [
             _setting("decision", {"maximize": "f1"}, "the cut-off for a rare class. Or one of:"),
@@ -142,6 +163,7 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         "",
         "# With no `models`, a run tunes a readable tree, a forest and boosted trees.",
         "# Some keys to add:",
+        "# use: cart  # the model to report on, in place of the recommended one",
         "# predict: new_rows.csv",
         "# test: labelled_rows.csv  # to test on, in place of a split",
         "# weight: COLUMN",
@@ -153,4 +175,4 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
     with CONFIG.open("x", encoding="utf-8") as file:
         file.write("\n".join(text) + "\n")
     wrote = f"Wrote {CONFIG}: {profile.task} of {profile.outcome.name} on {rows}."
-    return "\n".join([wrote, split.description, *found])
+    return "\n".join([wrote, *_about_the_positive_class(profile), split.description, *found])

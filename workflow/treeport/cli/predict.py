@@ -40,7 +40,7 @@ def execute(given: argparse.Namespace) -> None:
     model = open_model(given.model)
     check_output(given, lambda path: holds_predictions(path, model), "this model's predictions")
     with written_whole(output) as draft, shown("Predicting"):
-        n_rows, notes = write_predictions(
+        written = write_predictions(
             model,
             given.table,
             draft,
@@ -50,8 +50,8 @@ def execute(given: argparse.Namespace) -> None:
             threads=usable_cores(),
         )
     print(
-        *(f"Warning: {note}" for note in notes),
-        f"Wrote {n_rows:,} predictions to {output}.",
+        *(f"Warning: {note}" for note in written.warnings),
+        f"Wrote {written.n_rows:,} predictions to {output}.",
         sep="\n",
         file=sys.stderr,
     )

@@ -56,6 +56,15 @@ class Features:
         self.left_out = {name: reasons[name] for name in self.typed if name in reasons}
         self.used = [name for name in self.typed if name not in self.left_out]
 
+    def used_through(self, name: str) -> list[str]:
+        """The derived columns that the models get, and that are made from this one."""
+        derived = list(self.derived.values())
+        return [
+            own
+            for own in self.used
+            if own in self.derived and any(name in one.reads for one in needed_for(derived, [own]))
+        ]
+
     def _infer(self, name: str) -> Typed:
         roles, forced = self._rows.roles, None
         if name in roles.numeric:

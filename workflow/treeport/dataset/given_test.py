@@ -6,6 +6,7 @@ Everything about the training table is decided before this file is opened.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -50,6 +51,7 @@ class GivenTest:
         self._train, self._features, self._path = rows, features, rows.config["test"]
         self._derived = needed_for(list(features.derived.values()), needed)
         self.warnings: list[str] = []
+        self.doubts: list[str] = []  # warnings that the scores may be too good
         self._read(needed)
         self.n_rows = len(self.cells.rows)
         self.weights, self._repeats = np.ones(self.n_rows), np.full(self.n_rows, -1)
@@ -62,7 +64,7 @@ class GivenTest:
         n_new = self._drop_new_classes()
         self.counts = GivenRows(self.n_rows, n_copies, n_related, n_new, n_look_alikes)
         self.typed = self._parse(needed)
-        self.warnings += self._time_warnings()
+        self.doubts += self._time_warnings()
 
     def _read(self, needed: Sequence[str]) -> None:
         config, roles = self._train.config, self._train.roles
@@ -170,7 +172,7 @@ class GivenTest:
         group = self._train.roles.group
         if (twins := self._same_in_training(group)) is None:
             if group:
-                self.warnings.append(
+                self.doubts.append(
                     f"The test table has no {group}, so it may share groups with the training rows."
                 )
             return 0
@@ -199,7 +201,7 @@ class GivenTest:
                 f"Spell the classes as it does: {listed(known, 5)}."
             )
         part = np.average(is_new, weights=self.weights)
-        self.warnings.append(
+        self.doubts.append(
             f"No model can predict {labels}, which only the test table has. The scores leave out "
             f"its {plural(int(is_new.sum()), 'row')}; counted as errors, they would take "
             f"{percent(part)} off each accuracy."
@@ -219,11 +221,18 @@ class GivenTest:
         self.warnings += self._parser.warnings()
         return typed
 
-    def _time_warnings(self) -> Iterator[str]:
+    @cached_property
+    def times(self) -> Array:
+        """NaN for a row that has none, and for all if the table lacks the column."""
         time = self._train.roles.time
-        if time and time in self.cells.columns:
+        if time not in self.cells.columns:
+            return np.full(len(self.target), np.nan)
+        return self._as_in_training(time)
+
+    def _time_warnings(self) -> Iterator[str]:
+        if time := self._train.roles.time:
             latest = np.nanmax(self._features.typed[time].values)
-            if count := int(np.sum(self._as_in_training(time) < latest)):
+            if count := int(np.sum(self.times < latest)):
                 yield (
                     f"{plural(count, 'test row is', 'test rows are')} earlier by {time} than the "
                     "latest training row, so the scores may be higher than later rows will give."
@@ -231,11 +240,7 @@ class GivenTest:
 
     def _times(self, latest: float) -> Array:
         """Rows that have none follow the training rows, in the table's order."""
-        time, in_order = self._train.roles.time, latest + 1 + np.arange(len(self.target))
-        if time not in self.cells.columns:
-            return in_order
-        times = self._as_in_training(time)
-        return np.where(np.isnan(times), in_order, times)
+        return np.where(np.isnan(self.times), latest + 1 + np.arange(len(self.target)), self.times)
 
     def _groups(self) -> Array | None:
         roles, groups = self._train.roles, groups_of(self._repeats)

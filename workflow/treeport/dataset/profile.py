@@ -13,14 +13,16 @@ from treeport.dataset.relation import Relation
 from treeport.dataset.split import Split
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError, listed
+from treeport.limits import FEWEST_ROWS
 from treeport.table.columns import BOOLEAN, Column
 from treeport.table.names import find_label
 from treeport.table.numbers import decimal_mark
 from treeport.table.units import without_units
 from treeport.trees.compiled import Array
+from treeport.wording import joined, percent
 
 _MOST_CLASSES_SHOWN = 9
-_RARE = 5
+_MANY_UNLABELLED = 0.1  # of the rows
 
 
 class RowCounts(Struct):
@@ -57,9 +59,24 @@ class Profile(Struct):
     as_written: dict[str, str]  # the names that the header spells otherwise
     left_out: dict[str, str]  # each column with the reason
     automatic: dict[str, str]  # those of them that the config does not name
+    used_through: dict[str, list[str]]  # for each of them, the columns that are made from it
     suspects: dict[str, str]
     reading: list[str]  # what was chosen, filled or skipped in the file
-    warnings: list[str]
+    doubts: list[str]  # the warnings that could change a decision, in words that need no manual
+    remarks: list[str]  # the other warnings
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.doubts + self.remarks
+
+    @property
+    def left_out_sentences(self) -> list[str]:
+        return [
+            f"{name} is used only through {joined(parts, most=4)}; as a whole it is {reason}."
+            if (parts := self.used_through[name])
+            else f"Left out {name}: {reason}."
+            for name, reason in self.automatic.items()
+        ]
 
     @property
     def task(self) -> str:
@@ -89,12 +106,39 @@ def _shown_classes(rows: UsableRows, counts: Array) -> list[int]:
 
 
 def _class_warnings(labels: tuple[str, ...], trained: Array, tested: Array) -> Iterator[str]:
-    if rare := [labels[label] for label in np.flatnonzero(trained < _RARE)]:
+    """Each class is named once, for the worst of its faults."""
+    is_rare, few = trained < FEWEST_ROWS, f"fewer than {FEWEST_ROWS}"
+    faults = {
+        f"Classes with {few} training rows can hardly be learned: {{}}.": is_rare,
+        "No test row is of class {}, so no test score covers it.": ~is_rare & (tested == 0),
+        f"Classes with {few} test rows are too few to judge the model on: {{}}.": (
+            ~is_rare & (tested > 0) & (tested < FEWEST_ROWS)
+        ),
+    }
+    for sentence, has_it in faults.items():
+        if has_it.any():
+            yield sentence.format(listed([labels[label] for label in np.flatnonzero(has_it)]))
+
+
+def _unlabelled_warnings(rows: UsableRows) -> Iterator[str]:
+    part = rows.n_without_target / (rows.n_without_target + len(rows.target.values))
+    if part > _MANY_UNLABELLED:
         yield (
-            f"Classes with fewer than {_RARE} training rows can hardly be learned: {listed(rare)}."
+            f"{percent(part)} of the rows have no {rows.roles.target}. The scores say nothing of "
+            "them, and they may differ from the others."
         )
-    if absent := [labels[label] for label in np.flatnonzero(tested == 0)]:
-        yield f"No test row is of class {listed(absent)}, so no test score covers it."
+
+
+def _test_period(
+    split: Split, features: Features, given: GivenTest | None
+) -> tuple[str, str] | None:
+    typed = features.typed.get(split.relation.time or "")
+    if typed is None or typed.column.has_levels:
+        return None
+    times = given.times if given else typed.values[split.test]
+    if np.isnan(times).all():
+        return None
+    return typed.column.text(np.nanmin(times)), typed.column.text(np.nanmax(times))
 
 
 def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnProfile]:
@@ -108,13 +152,16 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
         missing, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
         unread = None if is_target else features.typed[name].strays
         strays = unread.to_pylist() if unread else []  # these are not missing from the file
+        use = "target" if is_target else f"left out: {left_out}" if left_out else "feature"
+        if left_out and (parts := features.used_through(name)):
+            use += f"; used through {joined(parts, most=4)}"
         yield ColumnProfile(
             column=name,
             type="identifier" if name in (rows.roles.id, *features.identifiers) else column.kind,
             missing=int(missing.sum()) - len(strays),
             distinct=len(np.unique(values[~missing])) + len(set(strays)),
             taken_as_missing=", ".join(f"{word} ({count})" for word, count in words),
-            use="target" if is_target else f"left out: {left_out}" if left_out else "feature",
+            use=use,
             note="; ".join(filter(None, notes)),
         )
 
@@ -147,15 +194,25 @@ def make_profile(
         n_file_columns=len(rows.cells.columns),
         id=rows.roles.id,
         weight=rows.roles.weight,
-        split=replace(split.relation, test=given.counts if given else None),
+        split=replace(
+            split.relation,
+            test=given.counts if given else None,
+            test_period=_test_period(split, features, given),
+        ),
         is_grouped=split.layout.groups is not None,
         decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
         as_written={name: own for name, own in rows.as_written.items() if own and own != name},
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
+        used_through={name: features.used_through(name) for name in features.automatic},
         suspects=features.leaks,
         reading=rows.notes + (given.notes if given else []),
-        warnings=[
+        doubts=[
+            *(given.doubts if given else []),
+            *_unlabelled_warnings(rows),
+            *_class_warnings(labels, trained, tested),
+        ],
+        remarks=[
             *rows.warnings,
             *(given.warnings if given else []),
             *split.warnings(rows.config["split"]["test_size"]),
@@ -163,6 +220,5 @@ def make_profile(
                 None,
                 (features.typed[name].warning for name in dict.fromkeys([*names, *typed_inputs])),
             ),
-            *_class_warnings(labels, trained, tested),
         ],
     )

@@ -71,6 +71,12 @@ class Relation:
     metric: str | None = None
     at_random: float | None = None  # a quick forest's score on a random split
     test: GivenRows | None = None
+    test_period: tuple[str, str] | None = None  # the first and the last time among the test rows
+
+    @property
+    def is_notable(self) -> bool:
+        """Whether the test rows are other than a random part of the table."""
+        return bool(self.group or self.time or self.test)
 
     @property
     def description(self) -> str:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 from msgspec import Struct
 
+from treeport.limits import FEWEST_ROWS
 from treeport.table.columns import Column
 from treeport.table.infer import Typed
 from treeport.trees.compiled import Array
@@ -21,11 +22,13 @@ class Subgrouping(Struct):
 
 
 def _by_value(column: Column, values: Array, digits: int) -> tuple[list[str], Array]:
+    """Values that are too rare for a figure of their own, or too many, come together."""
     distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     labels = [column.text(value, digits) for value in distinct]
-    if len(distinct) <= _MOST_CATEGORIES:
+    commonest = np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1]
+    shown = np.sort(commonest[counts[commonest] >= FEWEST_ROWS])
+    if len(distinct) - len(shown) <= 1 or len(values) - counts[shown].sum() < FEWEST_ROWS:
         return labels, places
-    shown = np.sort(np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1])
     renumbered = np.full(len(distinct), len(shown))
     renumbered[shown] = np.arange(len(shown))
     others = f"({len(distinct) - len(shown):,} others)"

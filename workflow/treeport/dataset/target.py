@@ -1,5 +1,6 @@
 """Reads the target column and decides the task."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.table.columns import NUMBER, Column
 from treeport.table.infer import Inference, Typed
+from treeport.table.names import value_key
 from treeport.table.numbers import LARGEST
 from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
@@ -50,6 +52,13 @@ def _as_classes(inference: Inference, name: str, cells: pa.Array) -> Typed:
     if len(typed.column.levels) < 2:  # as AA, Aa and aa, the spellings are all there is to predict
         return inference.categories(name, cells, "label", apart=True)
     return typed
+
+
+def _without_zero_decimals(levels: tuple[str, ...]) -> tuple[str, ...]:
+    """pandas writes the classes 0 and 1 as 0.0 and 1.0, once a row has lacked its class."""
+    keys = tuple(map(value_key, levels))
+    are_whole = all(re.fullmatch(r"-?\d+([.,]0{1,2})?", level) for level in levels)
+    return keys if are_whole and len(set(keys)) == len(keys) else levels
 
 
 def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) -> Target:
@@ -95,5 +104,5 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
         )
     why = f"{name} holds {len(levels)} different values"
     warning = f"Some labels of {name} were taken for others: {typed.note}." if typed.note else ""
-    column = replace(typed.column, has_missing=False)
+    column = replace(typed.column, has_missing=False, levels=_without_zero_decimals(levels))
     return Target(column, typed.values, why, warning, typed.note)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from msgspec import structs
 from scipy import optimize
 
 from treeport.evaluate.out_of_fold import Pool, Traits
@@ -66,30 +67,49 @@ class _Curve:
         return self._calibration(found.x)
 
 
+def _log_likelihoods(pool: Pool, calibration: Calibration) -> Array:
+    actual = np.arange(len(pool.target)), pool.target.astype(np.intp)
+    return np.log(calibration.apply(pool.outputs)[actual])
+
+
+def _with_best_floor(pool: Pool, calibration: Calibration) -> Calibration:
+    def floored(log_floor: float) -> Calibration:
+        return structs.replace(calibration, floor=math.exp(log_floor))
+
+    rows = slice(None, None, 1 + pool.outputs.size // _MOST_CELLS)
+    some = Pool(*(field[rows] for field in pool))
+    found = optimize.minimize_scalar(
+        lambda log_floor: -(_log_likelihoods(some, floored(log_floor)) * some.weights).sum(),
+        bounds=np.log(FLOORS),
+        options={"xatol": 0.05},
+    )
+    return floored(found.x)
+
+
 def _is_clearly_better(pool: Pool, new: Calibration, old: Calibration, n_fitted: int) -> bool:
     """By a standard error of the log loss, after what fitting `n_fitted` numbers gains by luck."""
-    actual = np.arange(len(pool.target)), pool.target.astype(np.intp)
-    gains = np.log(new.apply(pool.outputs)[actual] / old.apply(pool.outputs)[actual])
-    gain, error = pool.mean_and_error(gains)
+    gain, error = pool.mean_and_error(_log_likelihoods(pool, new) - _log_likelihoods(pool, old))
     return gain - n_fitted / pool.n_effective > error
 
 
-def choose_calibration(pool: Pool | None, traits: Traits, n_rows: int) -> Calibration | None:
+def choose_calibration(pool: Pool | None, traits: Traits, n_rows: int) -> Calibration:
     """For trees that learned from `n_rows`."""
     undoing = -np.log(traits.class_weights)
     is_weighted = bool(np.ptp(undoing))
-    if traits.is_single_tree:  # this gives each leaf its proportions without class weights
-        return Calibration(_factors(undoing)) if is_weighted else None
     chosen = Calibration(_factors(undoing), floor=max(0.5 / n_rows, FLOORS[0]))
     if pool is None or not np.ptp(pool.target):
         return chosen
+    if traits.is_single_tree and (is_weighted or len(undoing) > 2):
+        # A slope would reorder the rows, or leave the class weights not quite undone.
+        floored = _with_best_floor(pool, chosen)
+        return floored if _is_clearly_better(pool, floored, chosen, 1) else chosen
     if is_weighted:  # class weights move an ensemble less than a leaf, so how far is measured
         return _Curve(pool, undoing / np.ptp(undoing)).best(_MOST_SHIFT)
     curve = _Curve(pool, np.arange(len(undoing), dtype=float))
     # Without a shift, every row keeps its most probable class. So that is tried first.
     if _is_clearly_better(pool, level := curve.best(0.0), chosen, 2):
         chosen = level
-    if len(undoing) == 2:
+    if len(undoing) == 2 and not traits.is_single_tree:  # a leaf keeps its commonest class
         n_fitted, shifted = 1 if chosen is level else 3, curve.best(_MOST_SHIFT)
         if _is_clearly_better(pool, shifted, chosen, n_fitted):
             chosen = shifted

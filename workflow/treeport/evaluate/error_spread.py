@@ -1,5 +1,6 @@
 """How large a regression's errors are on the test rows, and where they are largest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,25 +8,26 @@ import numpy as np
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.subgroups import Subgrouping, divided
 from treeport.evaluate.model_scores import Predicted
+from treeport.limits import FEWEST_ROWS
 from treeport.models.model import Model
 from treeport.scores.metrics import weighted_quantile
 from treeport.table.columns import NUMBER, Column
 from treeport.trees.compiled import Array
 
-_FEWEST_ROWS, _MOST_PLACES = 20, 5
+_ROWS_TO_STAND_OUT, _MOST_PLACES = 20, 5
 _WORTH_NAMING = 1.25  # times the mean error
 
 
 class Part(NamedTuple):
-    """Some of the test rows."""
+    """Some of the test rows. Too few have no figures."""
 
     column: str
     value: str
     rows: int
-    error: float  # the mean size
-    bias: float  # the mean of the prediction less the actual value
-    width: float | None  # of the median range
-    coverage: float | None
+    error: float = math.nan  # the mean size
+    bias: float = math.nan  # the mean of the prediction less the actual value
+    width: float | None = None  # of the median range
+    coverage: float | None = None
 
 
 class ErrorSpread(NamedTuple):
@@ -40,6 +42,9 @@ def _parts(groups: Subgrouping, predicted: Predicted, target: Array, weights: Ar
     parts = []
     for place, label in enumerate(groups.labels):
         rows = groups.of_row == place
+        if rows.sum() < FEWEST_ROWS:
+            parts.append(Part(groups.column, label, int(rows.sum())))
+            continue
         own, actual, weight = predicted.take(rows), target[rows], weights[rows]
         errors, width, coverage = own.outputs[:, 0] - actual, None, None
         if own.ends is not None:
@@ -62,7 +67,7 @@ def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpr
         if column.name in columns:
             groups = divided(column, dataset.later_levels[place], values[:, place])
             parts = _parts(groups, predicted, target, weights)
-            large = [one for one in parts if one.rows >= _FEWEST_ROWS]
+            large = [one for one in parts if one.rows >= _ROWS_TO_STAND_OUT]
             worst += sorted(large, key=lambda one: one.error)[-1:]
     worst = [one for one in worst if one.error > _WORTH_NAMING * usual]
     bands = divided(Column("prediction", NUMBER), [], predicted.outputs[:, 0], digits=4)

@@ -22,6 +22,7 @@ from treeport.evaluate.usefulness import (
     caught_in_top,
     cutoff_table,
     range_scores,
+    threshold_of_top,
     value_score,
 )
 from treeport.models.calibration import Calibration
@@ -46,9 +47,10 @@ class Evaluation(Struct):
     subgroups: list[Subgroup] = []
     oob: dict[str, float] | None = None
     calibration: Calibration | None = None
-    threshold: float | None = None  # this and the next two are for two classes
+    threshold: float | None = None  # this and the next three are for two classes
     cutoffs: list[CutoffRow] = []
     top_tenth: float | None = None
+    top_tenth_threshold: float | None = None
     range: RangeScores | None = None
 
 
@@ -100,6 +102,7 @@ def _add_usefulness(found: Evaluation, dataset: Dataset, model: Model, outputs: 
     if cutoff := model.decision.cutoff:
         sweep = Sweep.of(outputs[:, cutoff.positive], target == cutoff.positive, weights)
         found.threshold, found.top_tenth = cutoff.threshold, caught_in_top(sweep)
+        found.top_tenth_threshold = threshold_of_top(sweep)
         found.cutoffs = cutoff_table(sweep, model.decision)
     if model.ranges:
         low, high = model.ranges.around(dataset.values[test], outputs[:, 0])

@@ -10,7 +10,7 @@ from treeport.evaluate.conformal import choose_ranges
 from treeport.evaluate.cutoffs import choose_decision
 from treeport.evaluate.goal import Goal
 from treeport.evaluate.out_of_fold import Fold, OutOfFold, Pool, Traits, pool_for, traits_of_model
-from treeport.models.calibration import Calibration, calibrated
+from treeport.models.calibration import Calibration
 from treeport.models.model import Model
 from treeport.scores.decision import Decision, decide
 from treeport.trees.compiled import Array
@@ -24,7 +24,7 @@ class Answers(NamedTuple):
 
 def _choices(
     goal: Goal, pool: Pool | None, traits: Traits, n_rows: int
-) -> tuple[Calibration | None, Decision]:
+) -> tuple[Calibration, Decision]:
     calibration = choose_calibration(pool, traits, n_rows)
     return calibration, choose_decision(goal, pool, traits, calibration)
 
@@ -44,6 +44,6 @@ def fold_answers(fold: Fold, dataset: Dataset, folds: Sequence[Fold | None], goa
         return Answers(fold.outputs, decide(fold.outputs), True)
     pool = pool_for(folds, dataset, fold.learned, fold.traits)
     calibration, decision = _choices(goal, pool, fold.traits, len(fold.learned))
-    outputs = calibrated(fold.outputs, calibration)
+    outputs = calibration.apply(fold.outputs)
     is_decided = pool is not None or not goal.needs_predictions
     return Answers(outputs, decide(outputs, decision), is_decided)

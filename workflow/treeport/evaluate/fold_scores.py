@@ -4,10 +4,13 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.dataset.dataset import Dataset
+from treeport.dataset.layout import Division
 from treeport.evaluate.finishing import fold_answers
 from treeport.evaluate.goal import Goal
+from treeport.evaluate.intervals import baseline_outputs
 from treeport.evaluate.out_of_fold import CvPlan, Fold, OutOfFold
 from treeport.evaluate.usefulness import row_values
+from treeport.scores.decision import decide
 from treeport.scores.metrics import metrics_for, score_once
 from treeport.trees.compiled import Array
 
@@ -49,3 +52,20 @@ def score_folds(dataset: Dataset, found: OutOfFold, goal: Goal) -> FoldScores:
     by_fold, metrics = list(map(scores_of, found.folds)), goal.metrics(dataset.n_classes)
     scores = {name: np.array([one.get(name, np.nan) for one in by_fold]) for name in metrics}
     return FoldScores(found.plan, found.held_ratio, scores)
+
+
+def guessing_by_fold(
+    dataset: Dataset, folds: list[Division], goal: Goal, like: FoldScores
+) -> dict[str, Array]:
+    """The scores of each fold's commonest class or mean, where those of a model are defined."""
+
+    def scores_of(learned: Array, held: Array) -> dict[str, float]:
+        target, weights = dataset.target[learned], dataset.weights[learned]
+        outputs = baseline_outputs(target, dataset.n_classes, len(held), weights)
+        return plain_scores(dataset, held, outputs, decide(outputs), goal)
+
+    by_fold = [scores_of(*fold) for fold in folds]
+    return {
+        name: np.where(np.isnan(theirs), np.nan, [one[name] for one in by_fold])
+        for name, theirs in like.scores.items()
+    }

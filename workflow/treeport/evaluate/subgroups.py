@@ -12,6 +12,7 @@ from treeport.dataset.subgroups import Subgrouping
 from treeport.evaluate.intervals import proportion_of
 from treeport.evaluate.resampling import CONFIDENCE, Units, efficiency
 from treeport.evaluate.spread import mean_of
+from treeport.limits import FEWEST_ROWS
 from treeport.scores.score import Score, Scores
 from treeport.trees.compiled import Array
 from treeport.wording import joined, number, percent
@@ -81,7 +82,7 @@ def number_measures(target: Array, answers: Array) -> dict[str, Measure]:
 
 
 def _score(measure: Measure, rows: Array, units: Units, weights: Array) -> Score:
-    if not (own := rows & measure.among).any():
+    if (own := rows & measure.among).sum() < FEWEST_ROWS:
         return Score(math.nan)
     values, units, weights = measure.values[own], units.take(own), weights[own]
     if values.dtype == bool:
@@ -98,7 +99,7 @@ def _score(measure: Measure, rows: Array, units: Units, weights: Array) -> Score
 def _contrast(measure: Measure, rows: Array, units: Units, weights: Array) -> Contrast | None:
     """Welch's test on whole units. None if either side has too few to show how it varies."""
     sides = [rows & measure.among, ~rows & measure.among]
-    if not all(side.any() for side in sides):
+    if any(side.sum() < FEWEST_ROWS for side in sides):
         return None
     n_units = min(units.count(side) * efficiency(weights[side]) for side in sides)
     if n_units < 2:
@@ -145,6 +146,8 @@ def mark_worse(subgroups: Sequence[Subgroup]) -> None:
 
 
 def measure_text(name: str, value: float) -> str:
+    if math.isnan(value):
+        return "too few"
     return percent(value) if name.endswith("_rate") else number(value)
 
 
@@ -159,12 +162,11 @@ def _described(subgroup: Subgroup) -> str:
     return f"{subgroup.column} = {subgroup.value} ({TITLES[name]} {own} against {others})"
 
 
-def subgroup_warnings(by_model: Mapping[str, Sequence[Subgroup]]) -> Iterator[str]:
-    for model, subgroups in by_model.items():
-        if worse := [one for one in subgroups if one.worse]:
-            worse.sort(key=lambda one: one.against_others[_clearest(one)].p)
-            named = joined(list(map(_described, worse)), most=_MOST_NAMED)
-            yield f"{model} does clearly worse than on the other test rows for {named}."
+def subgroup_warnings(model: str, subgroups: Sequence[Subgroup]) -> Iterator[str]:
+    if worse := [one for one in subgroups if one.worse]:
+        worse.sort(key=lambda one: one.against_others[_clearest(one)].p)
+        named = joined(list(map(_described, worse)), most=_MOST_NAMED)
+        yield f"{model} does clearly worse than on the other test rows for {named}."
 
 
 def subgroup_table(by_model: Mapping[str, Sequence[Subgroup]]) -> dict[str, list[object]]:

@@ -96,6 +96,17 @@ def caught_in_top(sweep: Sweep) -> float:
     return _ratio(np.interp(TOP * sweep.flagged[-1], sweep.flagged, sweep.caught), sweep.caught[-1])
 
 
+def threshold_of_top(sweep: Sweep) -> float:
+    """The lowest probability among the top rows."""
+    return float(sweep.lowest[np.searchsorted(sweep.flagged, TOP * sweep.flagged[-1])])
+
+
+def caught_when_flagging_as(own: list[CutoffRow], other: list[CutoffRow]) -> float:
+    """The proportion of the positives that one model catches in as many rows as another flags."""
+    flagged = next(row.flagged for row in other if row.chosen)
+    return float(np.interp(flagged, [row.flagged for row in own], [row.recall for row in own]))
+
+
 def range_scores(
     target: Array, low: Array, high: Array, units: Units, weights: Array
 ) -> RangeScores:

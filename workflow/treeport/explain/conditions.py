@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.cleaning.cleaning import Cleaning
+from treeport.models.calibration import Calibration
 from treeport.models.model import Model
 from treeport.table.columns import DATE, Column, Values
 from treeport.table.numbers import LARGEST
@@ -280,8 +281,12 @@ class Paths:
     def answers(self) -> Array:
         return self.summary.answers(lambda values: self.model.decide(self.model.calibrate(values)))
 
-    def probability(self, node: int, label: int) -> float:
-        return float(self.model.calibrate(self.summary.values_at(node))[label])
+    def proportion(self, node: int, label: int) -> float:
+        """Of the node's training rows. Of a calibration, only the factors undo class weights."""
+        values, calibration = self.summary.values_at(node), self.model.calibration
+        return float(
+            (Calibration(calibration.factors).apply(values) if calibration else values)[label]
+        )
 
     def prediction(self, node: int, names: list[str]) -> str:
         """The node's class among `names`, or its mean."""

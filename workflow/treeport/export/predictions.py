@@ -3,7 +3,7 @@
 import io
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -72,6 +72,16 @@ def holds_predictions(path: Path, model: Model) -> bool:
     return False
 
 
+class Written(NamedTuple):
+    n_rows: int
+    notes: list[str]  # on how the table was read
+    shifts: list[str]  # of its columns, since training
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.notes + self.shifts
+
+
 def write_predictions(
     model: Model,
     table: Path,
@@ -81,8 +91,7 @@ def write_predictions(
     labels_only: bool = False,
     because: bool = True,
     threads: int = 1,
-) -> tuple[int, list[str]]:
-    """Returns the number of rows, and what the user should be warned of."""
+) -> Written:
     parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
     n_rows, notes = 0, []
     rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
@@ -111,4 +120,4 @@ def write_predictions(
             with portion(0.95, 1.0):
                 write_rows(file, [column for _, column in columns], threads)
             n_rows += len(values)
-    return n_rows, rows.warnings + rows.notes + notes + parser.warnings() + drift.warnings()
+    return Written(n_rows, rows.warnings + rows.notes + notes + parser.warnings(), drift.warnings())

@@ -21,7 +21,9 @@ _COMPUTING = [
     "pipeline/steps",
 ]  # fmt: skip
 # Only later steps read these. Any other key counts as shaping the dataset, and so everything.
-_AFTER_THE_DATASET = ("labels", "refit", "because", "search", "cv", "models", "predict", "decision")
+_AFTER_THE_DATASET = (
+    "labels", "refit", "because", "search", "cv", "models", "use", "predict", "decision",
+)  # fmt: skip
 # These say where and how a run works, and change none of its bytes.
 _NO_EFFECT = ("results", "cluster", "checks")
 

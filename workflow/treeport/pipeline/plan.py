@@ -15,7 +15,10 @@ from treeport.pipeline.fingerprints import Fingerprints
 from treeport.pipeline.outputs import OUTPUTS, Output
 from treeport.pipeline.tables import Tables
 
-_ALWAYS = ["report.html", "metrics.json", "data/profile.csv", "data/train.csv", "data/test.csv"]
+_ALWAYS = [
+    "report.html", "metrics.json", "model.npz", "data/profile.csv", "data/train.csv",
+    "data/test.csv",
+]  # fmt: skip
 _OF_THE_RUN = ("dataset", "profile", "metrics")
 _MOST_THREADS = 32
 
@@ -97,12 +100,14 @@ class Plan:
         is_searched = self.models[wildcards.model].is_searched
         return [self.source("search", wildcards.model)] if is_searched else []
 
+    def final_model(self, model: str) -> str:
+        """The file that predicts new rows."""
+        return self.shown("model_refit.npz" if self.config["refit"] else "model.npz", model)
+
     def predictor(self, wildcards: Any) -> str:
         if "predict" not in self.config:
             raise InputError("predictions.csv needs a table to predict. Name one under `predict`.")
-        return self.shown(
-            "model_refit.npz" if self.config["refit"] else "model.npz", wildcards.model
-        )
+        return self.final_model(wildcards.model)
 
     def source(self, name: str, model: str = "{model}") -> str:
         """The run's dataset, profile or metrics; a model; or its search, fit, scores and so on."""
@@ -168,7 +173,8 @@ class Plan:
         return [*self._of_the_main_steps(), *self._paths(OUTPUTS), manifest]
 
     def _of_the_main_steps(self) -> list[str]:
-        paths = [str(self.results / name) for name in _ALWAYS]
+        of_the_run = [*_ALWAYS, *["predictions.csv"] * ("predict" in self.config)]
+        paths = [str(self.results / name) for name in of_the_run]
         for name, model in self.models.items():
             is_made = {
                 "model.npz": True,

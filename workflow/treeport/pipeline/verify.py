@@ -108,6 +108,8 @@ def _against(metrics: Data, path: Path, tolerance: float) -> Iterator[str]:
         old, new = _scores(baseline), _scores(metrics)
     except AttributeError:
         raise InputError(f"{path} is not a metrics.json from treeport.") from None
+    if (before := baseline.get("recommended")) not in (None, metrics["recommended"]):
+        yield f"The recommended model is {metrics['recommended']}, but {before} in {path}."
     for part in ("models", "left_out", "suspects"):
         for name in sorted(baseline[part].keys() ^ metrics[part].keys()):
             yield (

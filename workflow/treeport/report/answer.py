@@ -1,12 +1,10 @@
 """The answer in plain sentences, with which both the page and the terminal's summary open."""
 
-from functools import partial
 from typing import NamedTuple
 
-from treeport.evaluate.recommendation import by_simplicity, recommended_model
 from treeport.evaluate.summary import Metrics, ModelMetrics
-from treeport.models.kinds import KINDS
-from treeport.table.labels import spoken
+from treeport.report.counts import FlagCounts, class_title, flag_counts
+from treeport.report.verdict import verdict
 from treeport.wording import joined, number, percent, plural
 
 
@@ -16,6 +14,7 @@ class Answer(NamedTuple):
     subject: str  # what is predicted
     verdict: str
     why: str
+    trade_off: str  # what the most readable model gives up
     quality: str
     against_guessing: str
     tested: str
@@ -24,37 +23,11 @@ class Answer(NamedTuple):
     @property
     def lines(self) -> list[str]:
         lines = [
-            (self.subject, f"{self.verdict}.", self.why),
+            (self.subject, f"{self.verdict}.", self.why, self.trade_off),
             (self.quality, self.against_guessing),
             (self.tested, self.doubt),
         ]
         return [" ".join(filter(None, sentences)) for sentences in lines]
-
-
-def class_title(metrics: Metrics, classes: list[str], label: object) -> str:
-    """A class of the table, in quotes, by the user's name for it."""
-    return f'"{spoken(classes[metrics.classes.index(str(label))], metrics.target)}"'
-
-
-def beats_guessing(model: ModelMetrics) -> bool:
-    test = model.test
-    return test["auc"].low > 0.5 if "auc" in test else test["r2"].low > 0
-
-
-def _per_100(proportion: float) -> str:
-    """As `percent` does, this never rounds to none or to all."""
-    return percent(proportion).removesuffix("%").replace("<", "fewer than ").replace(">", "over ")
-
-
-def _base_rate(metrics: Metrics) -> float:
-    """The proportion of the test rows that are positive."""
-    right = metrics.baseline.test["accuracy"].value
-    return right if metrics.baseline.guess == metrics.positive else 1 - right
-
-
-def can_catch(metrics: Metrics) -> bool:
-    """Whether there are two classes, and test rows of both."""
-    return metrics.positive is not None and 0 < _base_rate(metrics) < 1
 
 
 def _subject(metrics: Metrics, classes: list[str]) -> str:
@@ -67,55 +40,17 @@ def _subject(metrics: Metrics, classes: list[str]) -> str:
     return f"The models predict {metrics.target}, a number."
 
 
-def _described(model: ModelMetrics) -> str:
-    kind = KINDS[model.kind]
-    if kind.is_single_tree:
-        return f"one tree with {plural(model.leaves, 'rule')}"
-    title = kind.title[0].lower() + kind.title[1:]
-    return title if title.startswith(("a ", "an ")) else f"a set of {title}"
-
-
-def _why(metrics: Metrics, name: str) -> str:
-    opening = f"It is {_described(metrics.models[name])}"
-    if len(metrics.models) == 1:
-        return f"{opening}, and the only model of this run."
-    if not metrics.models[name].cv[metrics.metric].has_interval:
-        return f"{opening}. There are too few rows to compare it with the other models."
-    if name != metrics.leader:
-        return (
-            f"{opening}: the simplest model that is not clearly worse than the most accurate, "
-            f"{metrics.leader}."
-        )
-    others = (
-        "every simpler one is clearly worse"
-        if name != by_simplicity(metrics)[0]
-        else "also the simplest"
-    )
-    return f"{opening}: the most accurate model in cross-validation, and {others}."
-
-
-def _why_not(metrics: Metrics, name: str) -> str:
-    others = [other for other, model in metrics.models.items() if beats_guessing(model)]
-    sentence = "These test rows do not show that it beats guessing"
-    if others:
-        return f"{sentence}, but they do for {joined(others)}."
-    return f"{sentence}, so do not act on it. More rows or other columns may help."
-
-
-def _of_two_classes(metrics: Metrics, model: ModelMetrics, positive: str) -> tuple[str, str]:
-    """How good the model is, and how good guessing would be."""
-    caught, rate = model.test["sensitivity"].value, _base_rate(metrics)
-    alarms = (1 - model.test["specificity"].value) * (1 - rate) / rate  # for each positive row
-    if not caught and not alarms:
-        return f"At its cut-off it flags no row, and so catches none that is {positive}.", ""
-    raised = "no false alarms"
-    if alarms:
-        count = round(100 * alarms)
-        raised = plural(count, "false alarm") if count else "fewer than 1 false alarm"
-    flagged = (caught + alarms) * rate
+def _flagging(counts: FlagCounts, n_rows: int, positive: str) -> tuple[str, str]:
+    """What the model's flags come to, and what random ones would."""
+    are = "is" if counts.positive == 1 else "are"
+    opening = f"Of the {n_rows:,} test rows, {counts.positive:,} {are} {positive}."
+    if not counts.flagged:
+        return f"{opening} At its cut-off the model flags no row, and so catches none.", ""
     return (
-        f"Of 100 rows that are {positive}, it catches {_per_100(caught)}, and raises {raised}.",
-        f"Flagging as many rows at random would catch {_per_100(flagged)}.",
+        f"{opening} The model catches {counts.caught:,} of them and misses {counts.missed:,}, "
+        f"with {plural(counts.false_alarms, 'false alarm')}.",
+        f"It flags {plural(counts.flagged, 'row')} in all; as many at random would catch "
+        f"{round(counts.flagged * counts.positive / n_rows):,}.",
     )
 
 
@@ -128,28 +63,32 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
             f"Always predicting the mean, {number(float(baseline.guess), 3)}, is off by "
             f"{number(baseline.test['mae'].value, 3)}.",
         )
-    right = f"The model is right for {_per_100(model.test['accuracy'].value)} of 100 rows."
-    guessing = (
-        f"Always predicting {class_title(metrics, classes, baseline.guess)} is right for "
-        f"{_per_100(baseline.test['accuracy'].value)}."
-    )
-    if not can_catch(metrics):
-        return right, guessing
+    own, guessed = (one.test["accuracy"].value for one in (model, baseline))
+    right = f"The model is right for {percent(own)} of the rows."
+    guess = class_title(metrics, classes, baseline.guess)
+    guessing = f"Always predicting {guess} is right for {percent(guessed)}"
+    if not (counts := flag_counts(metrics, model)):
+        return right, f"{guessing}."
+    if counts.caught and guessed > own - 0.01:
+        if baseline.guess != metrics.positive:
+            guessing += ", but catches none: false alarms are the price of catching any"
+        elif counts.flagged < metrics.rows.test:
+            guessing += ", but flags every row"
     positive = class_title(metrics, classes, metrics.positive)
-    quality, at_random = _of_two_classes(metrics, model, positive)
-    return quality, f"{at_random} {right} {guessing}".lstrip()
+    quality, at_random = _flagging(counts, metrics.rows.test, positive)
+    return quality, f"{at_random} {right} {guessing}.".lstrip()
 
 
 def _margin(metrics: Metrics, model: ModelMetrics) -> str:
     """The 95% interval of the figure that the answer leads with."""
     if not metrics.classes:
-        what, score, text = "average error", model.test["mae"], partial(number, digits=3)
-        ends = f"{text(score.low)} to {text(score.high)}"
+        what, score = "average error", model.test["mae"]
+        ends = f"{number(score.low, 3)} to {number(score.high, 3)}"
     else:
-        is_caught = can_catch(metrics)
+        is_caught = flag_counts(metrics, model) is not None
         score = model.test["sensitivity" if is_caught else "accuracy"]
-        what = "number caught" if is_caught else "number right"
-        ends = f"{_per_100(score.low)} to {_per_100(score.high)} in 100"
+        what = "proportion caught" if is_caught else "proportion right"
+        ends = f"{percent(score.low)} to {percent(score.high)}"
     return f" Allowing for chance, the {what} is {ends}." if score.has_interval else ""
 
 
@@ -161,7 +100,9 @@ def _tested(metrics: Metrics, model: ModelMetrics) -> str:
         how = f"the latest by {split.time}"
     elif split.group:
         how = f"and no {split.group} among them was in training"
-    weighted = f" Rows are weighted by {metrics.weight}." if metrics.weight else ""
+    if split.test_period:
+        how += f" ({' to '.join(dict.fromkeys(split.test_period))})"
+    weighted = f" Rows count by their {metrics.weight}." if metrics.weight else ""
     rows = plural(metrics.rows.test, "row")
     return f"It was tested on {rows} that it never saw, {how}.{weighted}{_margin(metrics, model)}"
 
@@ -176,16 +117,15 @@ def _doubt(metrics: Metrics) -> str:
 
 
 def answer(metrics: Metrics, classes: list[str]) -> Answer:
-    name = recommended_model(metrics)
-    model = metrics.models[name]
-    is_useful = beats_guessing(model)
+    model, judged = metrics.models[metrics.recommended], verdict(metrics, classes)
     quality, against_guessing = _quality(metrics, model, classes)
     return Answer(
-        model=name,
-        beats_guessing=is_useful,
+        model=metrics.recommended,
+        beats_guessing=judged.is_useful,
         subject=_subject(metrics, classes),
-        verdict=f"Use {name}" if is_useful else f"{name} may be no better than guessing",
-        why=_why(metrics, name) if is_useful else _why_not(metrics, name),
+        verdict=judged.title,
+        why=judged.why,
+        trade_off=judged.trade_off,
         quality=quality,
         against_guessing=against_guessing,
         tested=_tested(metrics, model),

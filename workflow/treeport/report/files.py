@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 _MEANINGS = {
+    "model.npz": "The saved model, for treeport predict and Python",
     "predictions.csv": "Predictions for the new rows",
     "rules.txt": "Every rule of the tree",
     "model.sql": "The model as a SQL query",
@@ -13,7 +14,6 @@ _MEANINGS = {
     "importance.csv": "The importance of every column",
     "search.csv": "Every candidate of the search",
     "tree.svg": "The tree as a picture",
-    "model.npz": "The saved model, for treeport predict and Python",
     "metrics.json": "Every score, with its interval",
     "subgroups.csv": "The scores in each subgroup",
     "profile.csv": "The table of columns",

@@ -1,4 +1,4 @@
-"""The results in sentences, with their scores and intervals, for one model."""
+"""The results in sentences, with their scores and intervals, for the recommended model."""
 
 import math
 from typing import NamedTuple
@@ -6,8 +6,7 @@ from typing import NamedTuple
 from treeport.evaluate.summary import Metrics
 from treeport.evaluate.usefulness import TOP
 from treeport.models.ranges import COVERAGE
-from treeport.report.answer import class_title
-from treeport.scores.metrics import METRICS
+from treeport.report.counts import class_title
 from treeport.wording import (
     joined,
     metric_range,
@@ -23,8 +22,6 @@ from treeport.wording import (
 class Findings(NamedTuple):
     """Each is empty where it does not apply."""
 
-    suspects: str
-    unusual_test_rows: str
     value: str
     ranges: str
     others: list[str]
@@ -59,19 +56,6 @@ def _cross_validated(metrics: Metrics, name: str) -> str:
     return (
         f"Cross-validation on the training rows puts the {metric_title(metric)} of "
         f"{name} at {metric_text(metric, cv)}."
-    )
-
-
-def _unusual_test_rows(metrics: Metrics, name: str) -> str:
-    metric, model = metrics.metric, metrics.models[name]
-    cv, test = model.cv[metric], model.test[metric]
-    if not (test.value < cv.low or test.value > cv.high):
-        return ""
-    easier = METRICS[metric].sign * (test.value - cv.value) > 0
-    return (
-        f"These test rows may be {'easier' if easier else 'harder'} than usual: the "
-        f"{metric_title(metric)} of {name} is {metric_value(metric, test.value)} on them, and "
-        f"{metric_value(metric, cv.value)} in cross-validation."
     )
 
 
@@ -112,8 +96,8 @@ def _gains(metrics: Metrics, name: str, classes: list[str]) -> str:
     label = class_title(metrics, classes, metrics.positive)
     return (
         f"The top {percent(TOP)} of the test rows, as {name} ranks them, holds "
-        f"{percent(model.top_tenth)} of those that are {label}. It flags a row at a cut-off of "
-        f"{number(model.threshold or 0, 3)}."
+        f"{percent(model.top_tenth)} of those that are {label}. The cut-off for that top "
+        f"{percent(TOP)} is {number(model.top_tenth_threshold or 0, 3)}."
     )
 
 
@@ -143,8 +127,9 @@ def _range_held(metrics: Metrics, name: str) -> str:
     return sentence
 
 
-def _with_and_without_suspects(metrics: Metrics, name: str) -> str:
-    names, metric, model = list(metrics.suspects), metrics.metric, metrics.models[name]
+def with_and_without_suspects(metrics: Metrics) -> str:
+    name, metric = metrics.recommended, metrics.metric
+    names, model = list(metrics.suspects), metrics.models[name]
     if not model.without_suspects:
         return ""
     return (
@@ -155,7 +140,8 @@ def _with_and_without_suspects(metrics: Metrics, name: str) -> str:
     )
 
 
-def findings(metrics: Metrics, name: str, classes: list[str]) -> Findings:
+def findings(metrics: Metrics, classes: list[str]) -> Findings:
+    name = metrics.recommended
     others = [
         _lead(metrics, name, classes),
         _gains(metrics, name, classes),
@@ -164,8 +150,6 @@ def findings(metrics: Metrics, name: str, classes: list[str]) -> Findings:
         _columns(metrics, name),
     ]
     return Findings(
-        suspects=_with_and_without_suspects(metrics, name),
-        unusual_test_rows=_unusual_test_rows(metrics, name),
         value=_value_of_acting(metrics, name, classes),
         ranges=_range_held(metrics, name),
         others=[sentence for sentence in others if sentence],

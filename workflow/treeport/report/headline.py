@@ -1,13 +1,13 @@
 """The few large numbers and the bars that stand beside the answer."""
 
-import math
 from functools import partial
 from typing import NamedTuple
 
 from treeport.evaluate.summary import Metrics
+from treeport.limits import FEWEST_ROWS
 from treeport.models.ranges import COVERAGE
-from treeport.report.answer import can_catch, class_title
 from treeport.report.charts import Bar, bars
+from treeport.report.counts import class_title, flag_counts
 from treeport.wording import number, percent
 
 _CAPTIONS = {
@@ -23,8 +23,8 @@ class Headline(NamedTuple):
     bars: list[Bar]  # each model's test score, and that of guessing
 
 
-def headline(metrics: Metrics, classes: list[str], name: str) -> Headline:
-    model = metrics.models[name]
+def headline(metrics: Metrics, classes: list[str]) -> Headline:
+    model = metrics.models[metrics.recommended]
     test = {metric: score.value for metric, score in model.test.items()}
     if not classes:
         metric = "mae"
@@ -33,7 +33,7 @@ def headline(metrics: Metrics, classes: list[str], name: str) -> Headline:
             numbers.append((percent(test["r2"]), "of the variation explained"))
         if model.range:
             numbers.append((number(model.range.width, 3), f"width of a {percent(COVERAGE)} range"))
-    elif not can_catch(metrics):
+    elif not (counts := flag_counts(metrics, model)):
         metric = "accuracy"
         numbers = [
             (percent(test["accuracy"]), "of the rows are right"),
@@ -43,13 +43,15 @@ def headline(metrics: Metrics, classes: list[str], name: str) -> Headline:
         positive = class_title(metrics, classes, metrics.positive)
         # Accuracy says little where a class is rare, so it is shown only if it was asked for.
         metric = "accuracy" if metrics.metric == "accuracy" else "auc"
-        numbers = [(percent(test["sensitivity"]), f"of {positive} caught")]
-        if not math.isnan(test["precision"]):
+        numbers = []
+        if counts.positive >= FEWEST_ROWS:
+            numbers.append((percent(test["sensitivity"]), f"of {positive} caught"))
+        if counts.flagged >= FEWEST_ROWS:
             numbers.append((percent(test["precision"]), "of its flags are right"))
         numbers.append((percent(test["accuracy"]), "of all rows are right"))
     scores = [(other, one.test[metric].value) for other, one in metrics.models.items()]
     scores.append(("Guessing", metrics.baseline.test[metric].value))
-    marked, caption = list(metrics.models).index(name), _CAPTIONS[metric]
+    marked, caption = list(metrics.models).index(metrics.recommended), _CAPTIONS[metric]
     if classes:
         return Headline(numbers, caption, bars(scores, percent, marked, span=[1]))
     return Headline(numbers, caption, bars(scores, partial(number, digits=3), marked))

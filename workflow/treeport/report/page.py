@@ -19,6 +19,7 @@ from treeport.explain.conditions import Paths
 from treeport.explain.explanation import Explanation
 from treeport.models.model import Model
 from treeport.report.answer import answer
+from treeport.report.cautions import cautions
 from treeport.report.drivers import drivers
 from treeport.report.files import linked_files
 from treeport.report.findings import findings
@@ -86,8 +87,9 @@ def page(
         classes=classes,
         shown=shown,
         answer=opening,
-        headline=headline(metrics, classes, opening.model),
-        findings=findings(metrics, opening.model, classes),
+        headline=headline(metrics, classes),
+        findings=findings(metrics, classes),
+        cautions=cautions(metrics, profile),
         drivers=drivers(own.explanation, metrics.target, shown),
         rules=rule_table(tree, sections[tree].model, dataset, classes) if tree else None,
         slider=slider(own.evaluation.cutoffs, shown),

@@ -7,6 +7,7 @@ import numpy as np
 
 from treeport.dataset.dataset import Dataset
 from treeport.explain.conditions import Paths
+from treeport.limits import FEWEST_ROWS
 from treeport.models.model import Model
 from treeport.trees.compiled import Array
 
@@ -35,14 +36,15 @@ class RuleTable(NamedTuple):
 
 
 class _Rows:
-    def __init__(self, paths: Paths, dataset: Dataset, rows: Array) -> None:
+    def __init__(self, paths: Paths, dataset: Dataset, rows: Array, fewest: int = 1) -> None:
+        self.fewest = fewest  # rows for a figure
         self.leaves = paths.leaves_of(dataset.values[rows])
         self.target, self.weights = dataset.target[rows], dataset.weights[rows]
 
     def side(self, leaf: int, label: int | None) -> Side:
         inside = self.leaves == leaf
-        if not inside.any():
-            return Side(0, math.nan, math.nan)
+        if inside.sum() < self.fewest:
+            return Side(int(inside.sum()), math.nan, math.nan)
         values = self.target if label is None else self.target == label
         own = float(np.average(values[inside], weights=self.weights[inside]))
         overall = float(np.average(values, weights=self.weights))
@@ -54,7 +56,7 @@ class _Rows:
 def rule_table(name: str, model: Model, dataset: Dataset, classes: list[str]) -> RuleTable:
     """Of two classes, a rule is judged by the positive one; of more, by the one it predicts."""
     paths = Paths(model)
-    train, test = _Rows(paths, dataset, dataset.train), _Rows(paths, dataset, dataset.test)
+    train, test = _Rows(paths, dataset, dataset.train), _Rows(paths, dataset, dataset.test, FEWEST_ROWS)
     counts = np.bincount(train.leaves, minlength=len(paths.tree.nodes))
     leaves, rows = sorted(paths.leaves(), key=lambda leaf: -counts[leaf[0]]), []
     for leaf, conditions in leaves[:MOST_RULES]:

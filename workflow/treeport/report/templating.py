@@ -7,8 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treeport import wording
 from treeport.evaluate.subgroups import TITLES, measure_text
-from treeport.report.answer import class_title
+from treeport.limits import FEWEST_ROWS
 from treeport.report.class_table import class_table
+from treeport.report.counts import class_title
 
 
 @cache
@@ -28,6 +29,7 @@ def _environment() -> Environment:
         measure_text=measure_text,
         prefixed=lambda prefix, texts: [prefix + text for text in texts],
         zip=zip,
+        FEWEST_ROWS=FEWEST_ROWS,
     )
     environment.filters.update(
         measure_title=TITLES.get,

@@ -5,7 +5,7 @@ from tabulate import tabulate
 from treeport.dataset.profile import Profile
 from treeport.evaluate.summary import Metrics
 from treeport.report.answer import answer
-from treeport.report.findings import findings
+from treeport.report.findings import findings, with_and_without_suspects
 from treeport.wording import metric_text, metric_title
 
 
@@ -26,16 +26,16 @@ def _scores_table(metrics: Metrics) -> str:
 
 def terminal_summary(metrics: Metrics, profile: Profile, classes: list[str]) -> str:
     opening = answer(metrics, classes)
-    found = findings(metrics, opening.model, classes)
+    found = findings(metrics, classes)
     sizes = f"{metrics.rows.train:,} training and {metrics.rows.test:,} test rows"
     paragraphs = [
         opening.lines,
         [f"{metrics.target}: {metrics.task} on {sizes}, with 95% intervals"],
-        [found.suspects, metrics.split.description],
+        [with_and_without_suspects(metrics), metrics.split.description],
         [_scores_table(metrics)],
         [found.value, found.ranges],
         [
-            *(f"Left out {name}: {reason}." for name, reason in profile.automatic.items()),
+            *profile.left_out_sentences,
             *(f"Suspect {name}: {reason}." for name, reason in metrics.suspects.items()),
             *(f"Warning: {warning}" for warning in metrics.warnings),
         ],

@@ -62,7 +62,7 @@ class _Labeller:
     def __init__(self, paths: Paths, nodes: list[int]) -> None:
         self.paths, self.positive = paths, paths.model.positive
         if paths.model.is_classifier:
-            self.figures = {node: paths.probability(node, self.label(node) or 0) for node in nodes}
+            self.figures = {node: paths.proportion(node, self.label(node) or 0) for node in nodes}
             self.low = 0.0
         else:
             self.figures = {node: float(paths.answers[node]) for node in nodes}

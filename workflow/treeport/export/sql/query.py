@@ -66,7 +66,7 @@ class Query:
             )
 
     def _one_tree(self, cases: Cases, reads: list[str]) -> tuple[str, list[str]]:
-        """The rule's number, and the outputs."""
+        """The rule's number, and its outputs, calibrated already."""
         model, steps = self._model, self._steps
         numbers = rule_numbers(Paths(model))
         by_node = [numbers.get(node, 0) for node in range(len(model.trees.nodes))]
@@ -76,10 +76,11 @@ class Query:
         )
         steps.stage = "scores"
         scores = []
-        for output, values in leaf_outputs(model.trees).items():
+        by_leaf = np.transpose(list(leaf_outputs(model.trees).values()))[list(numbers)]
+        for output, values in enumerate(model.calibrate(by_leaf).T):
             known = (
-                f"\n  WHEN {number} THEN {self._writer.number(sql_number(values[leaf]))}"
-                for leaf, number in numbers.items()
+                f"\n  WHEN {number} THEN {self._writer.number(sql_number(value))}"
+                for number, value in zip(numbers.values(), values, strict=True)
             )
             lookup = f"CASE {self._writer.line(rule)}{''.join(known)}\nEND"
             score = steps.let_tree(self._score_name(output), verbatim(self._float(lookup)), [rule])
@@ -133,7 +134,7 @@ class Query:
             rule, scores = None, self._many_trees(cases, reads)
         steps.stage = "outputs"
         outputs = answers.linked(steps, model, scores)
-        if model.calibration:
+        if model.calibration and not rule:
             steps.stage = "calibrated"
             outputs = answers.calibrated(steps, model, model.calibration, outputs)
         steps.stage = "decision"

@@ -1,5 +1,6 @@
 """Steps that gather all models: metrics.json, the page and the manifest."""
 
+import shutil
 from pathlib import Path
 from typing import cast
 
@@ -9,7 +10,8 @@ from treeport import __version__
 from treeport.dataset.dataset import Dataset
 from treeport.digests import digest, file_digest, read_json, write_json
 from treeport.evaluate.evaluation import Evaluation
-from treeport.evaluate.summary import Metrics, ModelResults, gather_metrics
+from treeport.evaluate.gathering import ModelResults, gather_metrics
+from treeport.evaluate.summary import Metrics
 from treeport.explain.explanation import Explanation
 from treeport.models.search import SearchResult
 from treeport.models.storage import open_model
@@ -24,18 +26,27 @@ from treeport.table.labels import class_names
 
 def metrics(job: Job) -> None:
     searches = job.records("searches", SearchResult)
+    notes = {path.parent.name: read_json(path) for path in job.inputs["notes"]}
     explanations, results = job.records("explanations", Explanation), {}
     for name, evaluation in job.records("scores", Evaluation).items():
         important = [row.column for row in explanations[name].importance if row.is_important]
-        results[name] = ModelResults(evaluation, searches.get(name), important)
-    notes = [note for path in job.inputs["notes"] for note in read_json(path)]
+        results[name] = ModelResults(
+            evaluation, searches.get(name), important, **notes.get(name, {})
+        )
     dataset = job.record("dataset", Dataset)
-    gathered = gather_metrics(job.config, dataset, results, notes)
+    gathered = gather_metrics(job.config, dataset, results)
     write_record(job.outputs["record"], gathered)
     write_json(job.outputs["metrics"], msgspec.to_builtins(gathered, enc_hook=float), indent=2)
     classes = class_names(gathered.classes, job.config["labels"])
     job.outputs["summary"].write_bytes(
         terminal_summary(gathered, dataset.profile, classes).encode()
+    )
+
+
+def copy_recommended(job: Job) -> None:
+    by_model = {path.parent.name: path for path in job.inputs["candidates"]}
+    shutil.copyfile(
+        by_model[job.record("metrics", Metrics).recommended], job.outputs["recommended"]
     )
 
 

@@ -47,7 +47,7 @@ def predict(job: Job) -> None:
     read = dict(job.config["read"])
     if "sheet" in read:  # another workbook need not have that sheet
         read["training_sheet"] = read.pop("sheet")
-    _, notes = write_predictions(
+    written = write_predictions(
         open_model(job.input("model")),
         Path(job.config["predict"]),
         job.outputs["table"],
@@ -55,4 +55,4 @@ def predict(job: Job) -> None:
         because=job.config["because"],
         threads=job.threads,
     )
-    write_json(job.outputs["notes"], notes)
+    write_json(job.outputs["notes"], {"notes": written.notes, "shifts": written.shifts})
