@@ -56,7 +56,10 @@ class _Rows:
 def rule_table(name: str, model: Model, dataset: Dataset, classes: list[str]) -> RuleTable:
     """Of two classes, a rule is judged by the positive one; of more, by the one it predicts."""
     paths = Paths(model)
-    train, test = _Rows(paths, dataset, dataset.train), _Rows(paths, dataset, dataset.test, FEWEST_ROWS)
+    train, test = (
+        _Rows(paths, dataset, dataset.train),
+        _Rows(paths, dataset, dataset.test, FEWEST_ROWS),
+    )
     counts = np.bincount(train.leaves, minlength=len(paths.tree.nodes))
     leaves, rows = sorted(paths.leaves(), key=lambda leaf: -counts[leaf[0]]), []
     for leaf, conditions in leaves[:MOST_RULES]:
