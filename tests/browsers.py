@@ -3,6 +3,7 @@
 Playwright drives only its own build of Firefox, so the system's is driven over WebDriver BiDi.
 """
 
+import base64
 import json
 import re
 import shutil
@@ -14,6 +15,7 @@ import pytest
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 _KEY_CODES = {"Backspace": "\ue003", "Tab": "\ue004", "Enter": "\ue007", "ArrowRight": "\ue014"}
+_SHIFT = "\ue008"
 
 
 class Chromium:
@@ -35,8 +37,19 @@ class Chromium:
         for key in keys:
             (self.page.keyboard.press if key in _KEY_CODES else self.page.keyboard.type)(key)
 
+    def shift_tab(self):
+        self.page.keyboard.press("Shift+Tab")
+
+    def turn_wheel(self, x, y):
+        self.page.mouse.move(x, y)
+        self.page.mouse.wheel(0, 120)
+
     def resize(self, width, height):
         self.page.set_viewport_size({"width": width, "height": height})
+
+    def pdf(self):
+        """Printed on A4."""
+        return self.page.pdf(format="A4", margin=dict.fromkeys(("left", "right"), "1cm"))
 
 
 class Firefox:
@@ -73,18 +86,34 @@ class Firefox:
         assert found["type"] == "success", found
         return json.loads(found["result"]["value"])
 
+    def _perform(self, device, actions):
+        source = {"type": device, "id": device, "actions": actions}
+        self._send("input.performActions", context=self._tab, actions=[source])
+
     def press(self, *keys):
         strokes = [
             {"type": stroke, "value": _KEY_CODES.get(key, key)}
             for key in keys
             for stroke in ("keyDown", "keyUp")
         ]
-        keyboard = {"type": "key", "id": "keyboard", "actions": strokes}
-        self._send("input.performActions", context=self._tab, actions=[keyboard])
+        self._perform("key", strokes)
+
+    def shift_tab(self):
+        keys = (_SHIFT, _KEY_CODES["Tab"])
+        down = [{"type": "keyDown", "value": key} for key in keys]
+        self._perform("key", down + [{"type": "keyUp", "value": key} for key in keys])
+
+    def turn_wheel(self, x, y):
+        self._perform("wheel", [{"type": "scroll", "x": x, "y": y, "deltaX": 0, "deltaY": 120}])
 
     def resize(self, width, height):
         size = {"width": width, "height": height}
         self._send("browsingContext.setViewport", context=self._tab, viewport=size)
+
+    def pdf(self):
+        paper = {"width": 21, "height": 29.7}
+        printed = self._send("browsingContext.print", context=self._tab, page=paper)
+        return base64.b64decode(printed["data"])
 
 
 @contextmanager
@@ -100,10 +129,11 @@ def chromium(**settings):
 
 
 @contextmanager
-def firefox(profile):
+def firefox(profile, locale="en-US"):
     if not FIREFOX:
         pytest.skip("firefox is not on the PATH")
     client = pytest.importorskip("websockets.sync.client")
+    (profile / "user.js").write_text(f'user_pref("intl.accept_languages", "{locale}");')
     command = [FIREFOX, "--headless", "--offline", "--no-remote", "--profile", profile]
     with subprocess.Popen(
         [*command, "--remote-debugging-port=0"], stderr=subprocess.PIPE, text=True

@@ -1,14 +1,16 @@
 """The "Try a row" form and the tree's list, in Chromium and Firefox."""
 
 import functools
+import io
 import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pypdf
 import pytest
 
-import browsers
+from form_pages import FILL_ROWS, READY, SETTLED, as_typed, show, type_into, write_page
 from tables import (
     TREES,
     builder_for,
@@ -24,43 +26,8 @@ from treeport.models.calibration import Calibration
 from treeport.models.ranges import Ranges, Widening
 from treeport.report import form as form_module
 from treeport.report.form import form_for, forms
-from treeport.report.templating import _environment
-from treeport.report.tree_view import tree_view
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
-
-PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">
-<style>{% include "page.css" %}{% include "try_row.css" %}</style>
-<main>{% include "try_row.html" %}</main>{% include "try_row_script.html" %}"""
-READY = """async () => {
-  for (let tries = 0; tries < 500 && !document.querySelector(".try:not([hidden])"); tries++) {
-    await new Promise((resolve) => setTimeout(resolve, 10));
-  }
-}"""
-SHOWN = """() => {
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  return {
-    answer: document.querySelector("output").textContent,
-    numbers: all(".try-answer data, .try-range data").map((one) => Number(one.value)),
-    probabilities: Object.fromEntries(
-      all(".try-classes li").map((one) => [one.firstChild.textContent, Number(one.lastChild.value)])
-    ),
-    because: all(".try-path li").map((one) => one.textContent).join(" and "),
-    invalid: all("[aria-invalid=true]").map((one) => one.dataset.name),
-    lit: all("[aria-current]").map((one) => Number(one.dataset.node)),
-    fields: Object.fromEntries(all("[data-name]").map((one) => [one.dataset.name, one.value])),
-  };
-}"""
-FILL_ROWS = f"""(rows) => rows.map((row) => {{
-  for (const field of document.querySelectorAll("[data-name]")) {{
-    const text = row[field.dataset.name];
-    const option = [...(field.options ?? [])].find((one) => one.textContent === text);
-    field.value = field.options && text ? (option ?? [...field.options].at(-1)).value : text;
-  }}
-  document.querySelector("form").dispatchEvent(new Event("input"));
-  return ({SHOWN})();
-}})"""
-SETTLED = f"() => new Promise((resolve) => setTimeout(() => resolve(({SHOWN})()), 50))"
 
 FEW = {"n_estimators": 12}
 GAINS = {"values": {"basic": {"basic": 1}, "plus": {"plus": 1.2}, "team": {"team": 0.9}}}
@@ -83,18 +50,6 @@ RANGES = Ranges(
 )
 
 
-def write_page(path, model, dataset, recommended="m"):
-    classes, is_tree = list(model.target.levels), model.kind.is_single_tree
-    form = form_for({"m": model}, "m", "m" if is_tree else None, classes, dataset.values)
-    trees = {"m": tree_view("m", Paths(model), classes)} if is_tree else {}
-    values = {"metrics": {"target": model.target.name}, "classes": classes, "trees": trees}
-    path.write_text(
-        _environment().from_string(PAGE).render(values, form=form, answer={"model": recommended}),
-        "utf-8",
-    )
-    return path
-
-
 @pytest.fixture(scope="module")
 def model_page(tmp_path_factory):
     @functools.cache
@@ -109,44 +64,6 @@ def model_page(tmp_path_factory):
         return model, write_page(folder / "page.html", model, builder.dataset)
 
     return make
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def running_browser(request, tmp_path_factory):
-    profile = tmp_path_factory.mktemp("profile")
-    with browsers.chromium() if request.param == "chromium" else browsers.firefox(profile) as one:
-        yield one
-
-
-@pytest.fixture
-def browser(running_browser):
-    """Any console message or error fails the test."""
-    running_browser.trouble.clear()
-    running_browser.resize(1100, 800)
-    yield running_browser
-    assert running_browser.trouble == []
-
-
-def show(browser, path):
-    browser.open(path)
-    browser.call(READY)
-    return browser.call(SHOWN)
-
-
-def as_typed(rows):
-    dates = rows["joined"].dt  # the form asks for derived columns as such
-    parts = {"weekday": dates.day_name(), "month": dates.month_name(), "day of month": dates.day}
-    asked = rows.assign(**{f"{part} of joined": values for part, values in parts.items()})
-    texts = asked.astype(str).fillna("").replace(r"\.0$", "", regex=True)
-    return texts.to_dict("records")
-
-
-def type_into(browser, name, text):
-    browser.call("(name) => document.querySelector(`[data-name=${name}]`).focus()", name)
-    browser.call("() => document.activeElement.select()")
-    browser.call(SETTLED)
-    browser.press(*text)
-    return browser.call(SETTLED)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -177,7 +94,7 @@ def test_the_form_asks_only_what_the_model_uses_and_the_strongest_first(tmp_path
     frame["y"] = np.where(frame["strong"] & (frame["weak"] | (frame.index >= 60)), "a", "b")
     model, dataset = fitted(tmp_path, frame, "y", params={"max_depth": 2})
     form = form_for({"m": model}, "m", "m", ["a", "b"], dataset.values)
-    assert [field.column.name for field in form.fields] == ["strong", "weak"]
+    assert [field.name for field in form.fields] == ["strong", "weak"]
 
 
 def test_the_form_starts_from_typical_values(browser, model_page):
@@ -189,33 +106,49 @@ def test_the_form_starts_from_typical_values(browser, model_page):
     assert plan.levels[int(fields["plan"])] == frame["plan"].mode()[0]
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "meant"),
-    [
-        ("spend", "39,1", "39.1"),
-        ("spend", "\N{MINUS SIGN}26.1", "-26.1"),
-        ("spend", "1.234.567", "1234567"),
-        ("spend", "1,234", "1234"),
-        ("joined", "31/01/2024", "2024-01-31"),
-        ("joined", "2024-01-31", "2024-01-31"),
-    ],
-)
-def test_a_field_holds_what_was_meant_or_is_marked(browser, model_page, name, text, meant):
-    show(browser, model_page("tree")[1])
-    shown = type_into(browser, name, text)
-    if shown["invalid"]:
-        assert (shown["invalid"], shown["answer"], shown["lit"]) == ([name], f"Check {name}", [])
+@pytest.mark.parametrize("name", ["logistic", "softmax", "regression forest"])
+def test_the_reasons_lead_from_the_typical_row_to_this_one(browser, model_page, name):
+    model, path = model_page(name)
+    start = show(browser, path)
+    assert (start["reasons"], start["because"]) == ([], "")
+    typical = customers(1).astype(str).iloc[0].to_dict() | start["written"]
+    changes = [{}, {"visits": "0"}, {"joined": "2020-02-01"}]
+    rows = [typical | change for change in [*changes, changes[1] | changes[2]]]
+    shown = browser.call(FILL_ROWS, rows)[-1]
+    if model.is_classifier:
+        probabilities = model.predict_proba(pd.DataFrame(rows))
+        is_binary = model.positive is not None
+        outputs = probabilities[:, model.positive if is_binary else probabilities[-1].argmax()]
     else:
-        assert shown["fields"][name] == meant
+        outputs = model.predict(pd.DataFrame(rows))
+    neither, visits, joined, both = outputs
+    expected = {  # the Shapley values of two fields
+        f"visits is 0\ninstead of {typical['visits']}": (visits - neither + both - joined) / 2,
+        f"joined is 2020-02-01\ninstead of {typical['joined']}": (joined - neither + both - visits)
+        / 2,
+    }
+    assert all(expected.values())
+    expected |= {"The typical row": neither, "This row": both}
+    assert dict(shown["reasons"]) == pytest.approx(expected)
+    assert abs(shown["reasons"][1][1]) >= abs(shown["reasons"][2][1])
 
 
-def test_a_marked_field_can_be_typed_again(browser, model_page):
-    show(browser, model_page("tree")[1])
-    assert type_into(browser, "spend", "3x9")["invalid"] == ["spend"]
-    shown = type_into(browser, "spend", "-39.10")
-    assert (shown["invalid"], float(shown["fields"]["spend"])) == ([], -39.1)
-    shown = type_into(browser, "joined", "01/01/2024")
-    assert (shown["invalid"], shown["fields"]["joined"]) == ([], "2024-01-01")
+def test_the_smallest_of_many_reasons_are_added_up(tmp_path, browser):
+    frame = pd.DataFrame(np.random.default_rng(0).random((200, 24)).round(2)).add_prefix("x")
+    found = fitted(tmp_path, frame.assign(y=frame.sum(axis=1)), "y", "forest", FEW)
+    show(browser, write_page(tmp_path / "page.html", *found))
+    shown = browser.call(FILL_ROWS, [dict.fromkeys(frame, "0.95")])[0]
+    words, figures = zip(*shown["reasons"], strict=True)
+    assert (len(words), words[-2]) == (8, "19 other fields")
+    assert sum(figures[:-1]) == pytest.approx(shown["numbers"][0])
+
+
+def test_printed_values_are_whole(tmp_path, browser):
+    values = ["Month-to-month, paid by bank transfer (automatic) after a reminder", "Two year"]
+    found = fitted(tmp_path, repeated([values[0], *values], "aab"), "y", "forest", FEW)
+    show(browser, write_page(tmp_path / "page.html", *found))
+    [sheet] = pypdf.PdfReader(io.BytesIO(browser.pdf())).pages
+    assert values[0].replace(" ", "") in "".join(sheet.extract_text().split())
 
 
 def test_fields_and_answer_agree_after_back(tmp_path, browser):
@@ -270,20 +203,6 @@ def test_markup_in_names_stays_text(tmp_path, browser):
     assert browser.call("() => document.querySelectorAll('i, u, s, img').length") == 0
 
 
-def test_a_code_for_a_missing_value_is_marked(tmp_path, browser):
-    found = fitted(tmp_path, repeated([1, 2, 9, 77], "aabb"), "y", read={"missing": [77]})
-    show(browser, write_page(tmp_path / "page.html", *found))
-    assert type_into(browser, "x", "77")["invalid"] == ["x"]
-
-
-def test_clock_times_have_a_time_field(tmp_path, browser):
-    times = ["08:15", "11:30", "14:45", "23:59"]
-    found = fitted(tmp_path, repeated(times, "abab"), "y")
-    assert show(browser, write_page(tmp_path / "page.html", *found))["fields"] == {"x": "11:30"}
-    shown = browser.call(FILL_ROWS, [{"x": time} for time in times])
-    assert [one["answer"] for one in shown] == list("abab")
-
-
 def test_the_list_of_a_tree_needs_no_script(model_page):
     model, path = model_page("tree")
     html = re.sub(r"(?s)<script.*?</script>", "", path.read_text("utf-8"))
@@ -291,20 +210,23 @@ def test_the_list_of_a_tree_needs_no_script(model_page):
     assert html.count('<div class="node">') == model.trees.n_leaves
 
 
-def test_the_tree_answers_where_the_recommended_model_is_too_large(tmp_path, monkeypatch):
+def test_another_model_answers_where_the_recommended_one_is_too_large(tmp_path, monkeypatch):
     stump, dataset = fitted(tmp_path, customers(400), params={"max_depth": 1})
-    forest = fitted(tmp_path, customers(400), kind="forest", params={"n_estimators": 30})[0]
+    models = {
+        "stump": stump,
+        "forest": fitted(tmp_path, customers(400), kind="forest", params={"n_estimators": 60})[0],
+        "boost": fitted(tmp_path, customers(400), kind="boost", params={"n_estimators": 3})[0],
+    }
 
     def offered(recommended, tree):
-        models = {"stump": stump, "forest": forest}
         found = forms(models, recommended, tree, ["left", "stayed"], dataset.values)
         return [form and (form.name, form.guide) for form in found]
 
     assert offered("stump", "stump") == [("stump", "stump")]
-    assert offered("forest", "stump") == [("forest", "stump"), ("stump", "stump")]
-    assert offered("forest", None) == [("forest", None), None]
-    monkeypatch.setattr(form_module, "MOST_PAGE_BYTES", 5000)
-    assert offered("forest", "stump") == [("stump", "stump")]
+    assert offered("boost", "stump") == [(name, "stump") for name in ("boost", "forest", "stump")]
+    assert offered("forest", None) == [("forest", None), ("boost", None), None]
+    monkeypatch.setattr(form_module, "MOST_PAGE_BYTES", 10_000)
+    assert offered("forest", "stump") == [("boost", "stump"), ("stump", "stump")]
     for recommended in ("m", "forest"):
         html = write_page(tmp_path / "page.html", stump, dataset, recommended).read_text("utf-8")
-        assert ("the tree m answers here" in html) == (recommended == "forest")
+        assert ("m answers here" in html) == (recommended == "forest")

@@ -22,11 +22,11 @@ PART_NAMES = {
     ),
 }
 # Until a cycle has come round again, its part says nothing that the date itself does not.
-_DAYS_NEEDED: dict[Part, int] = {"hour": 1, "weekday": 7, "month": 365, "day of month": 60}
+DAYS_NEEDED: dict[Part, int] = {"hour": 1, "weekday": 7, "month": 365, "day of month": 60}
 _SAMPLE, _BY_CHANCE = 20_000, 0.05
 
 
-def _numbered(part: Part, seconds: Values) -> Values:
+def numbered(part: Part, seconds: Values) -> Values:
     """Weekdays and months count from 0."""
     if part == "hour":
         return np.floor(seconds / 3600) % 24
@@ -48,7 +48,7 @@ def _p_value(part: Part, seconds: Values, outcomes: Outcomes) -> float:
                 days * DAY,
                 Outcomes(np.bincount(of_row, outcomes.values) / counts, False),
             )
-    return outcomes.p_value(np.arange(len(seconds)), _numbered(part, seconds).astype(int))
+    return outcomes.p_value(np.arange(len(seconds)), numbered(part, seconds).astype(int))
 
 
 class DatePart(Derivation, frozen=True):
@@ -61,8 +61,8 @@ class DatePart(Derivation, frozen=True):
         rows = rows[~np.isnan(values[rows])]
         rows, span = rows[:: 1 + len(rows) // _SAMPLE], np.ptp(values[rows])
         kept: list[Part] = []
-        for part, n_days in _DAYS_NEEDED.items():
-            numbers = _numbered(part, values[rows]).astype(int)
+        for part, n_days in DAYS_NEEDED.items():
+            numbers = numbered(part, values[rows]).astype(int)
             if not np.ptp(numbers) or (span <= n_days * DAY if of.kind == DATE else part != "hour"):
                 continue
             # A weekend may just move the busy hours, which the day's mean would not show.
@@ -89,7 +89,7 @@ class DatePart(Derivation, frozen=True):
         return Column(self.name, NUMBER, whole=True, has_missing=self.of.has_missing)
 
     def apply(self, source: Source) -> pa.Array:
-        numbers = pa.array(_numbered(self.part, source.values(self.of)), from_pandas=True)
+        numbers = pa.array(numbered(self.part, source.values(self.of)), from_pandas=True)
         if self.part not in PART_NAMES:
             return numbers
         return pa.array(PART_NAMES[self.part], pa.large_string()).take(numbers.cast(pa.int8()))

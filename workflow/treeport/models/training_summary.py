@@ -114,7 +114,7 @@ def _run_length(events: Array) -> float:
     return longest if longest == 1 else longest * max(1, _ENOUGH_RUNS * longest / n_rows) ** 2
 
 
-def _rounded(value: float, spread: float, rounding: str) -> float:
+def coarsely_rounded(value: float, spread: float, rounding: str) -> float:
     """To two digits, or to as many as it takes to tell the column's values apart."""
     # A value far beyond the spread, as infinity is, has no digits that fine.
     scale = Decimal(max(min(abs(value), spread or math.inf), math.ulp(value)))
@@ -160,10 +160,11 @@ class _Summariser:
         lower, upper = ordered[ranks].tolist(), ordered[::-1][ranks].tolist()
         median, spread = float(ordered[len(ordered) // 2]), upper[-1] - lower[-1]
         low, middle, high = (
-            _rounded(value, spread, ROUND_HALF_EVEN) for value in (lower[-1], median, upper[-1])
+            coarsely_rounded(value, spread, ROUND_HALF_EVEN)
+            for value in (lower[-1], median, upper[-1])
         )
-        edges = {middle, *(_rounded(value, spread, ROUND_FLOOR) for value in lower)}
-        edges.update(_rounded(value, spread, ROUND_CEILING) for value in upper)
+        edges = {middle, *(coarsely_rounded(value, spread, ROUND_FLOOR) for value in lower)}
+        edges.update(coarsely_rounded(value, spread, ROUND_CEILING) for value in upper)
         rates = self._rates(beyond_edges(values, sorted(edges)) & among, among)
         return Numbers(sorted(edges), (low, middle, high), rates)
 

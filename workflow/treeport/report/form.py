@@ -8,6 +8,7 @@ from msgspec import Struct, to_builtins
 from treeport.explain.conditions import Paths, Statement
 from treeport.models.model import Model
 from treeport.models.ranges import COVERAGE
+from treeport.report.form_derivations import derivations
 from treeport.report.form_fields import Field, asked_columns, form_fields
 from treeport.report.packed_model import PackedModel, estimated_size, packed_json, packed_model
 from treeport.report.tree_nodes import window
@@ -24,19 +25,16 @@ class Step(Struct):
     statement: Statement
 
 
-class Guide(Struct):
-    """The single tree whose path the form shows."""
-
-    model: PackedModel | None  # None if it is the model that answers
-    steps: str  # packed: the step to each node
-
-
 class Script(Struct):
     """What templates/form.js reads."""
 
     model: PackedModel
-    guide: Guide | None
+    steps: str | None  # packed: the step to each node, if the model is a single tree
+    guide: PackedModel | None  # the tree whose path is lit, if that is another model
+    fields: list[Field]
+    instructions: str  # packed: how the computed fields follow from the others
     classes: list[str]
+    positive: int | None
     digits: int
 
 
@@ -84,15 +82,19 @@ def _digits(model: Model, training: Values) -> int:
 def form_for(
     models: Mapping[str, Model], name: str, guide: str | None, classes: list[str], training: Values
 ) -> Form:
-    model, shown = models[name], None
-    asked = asked_columns(model)
-    if guide:
-        tree = models[guide]
-        asked |= asked_columns(tree)
-        steps = packed_json(_steps(Paths(tree)))
-        shown = Guide(None if guide == name else packed_model(tree), steps)
-    script = Script(packed_model(model), shown, classes, _digits(model, training))
-    fields = form_fields(model, asked, training)
+    model, derived = models[name], derivations(models[name], training)
+    used = asked_columns(model) | asked_columns(models[guide or name])
+    fields = form_fields(model, used, derived, training)
+    script = Script(
+        model=packed_model(model),
+        steps=packed_json(_steps(Paths(model))) if guide == name else None,
+        guide=packed_model(models[guide]) if guide and guide != name else None,
+        fields=fields,
+        instructions=packed_json(derived.instructions),
+        classes=classes,
+        positive=model.positive,
+        digits=_digits(model, training),
+    )
     decision, has_range = _decision(model, classes), model.ranges is not None
     return Form(name, guide, fields, decision, has_range, to_builtins(script))
 
@@ -104,15 +106,18 @@ def forms(
     classes: list[str],
     training: Values,
 ) -> Iterator[Form | None]:
-    """The forms to try until the page is small enough: the recommended model's, then the tree's.
+    """The forms to try until the page is small enough, the recommended model's first.
 
-    None stands for a page without a form, as the last resort where no tree would fit either.
+    The other ensembles follow, as they are usually closer to it than the tree is. None stands for
+    a page without a form, as the last resort where no tree would fit either.
     """
 
     def may_fit(name: str) -> bool:
         return estimated_size(models[name].trees) < MOST_PAGE_BYTES
 
     guide = tree if tree and may_fit(tree) else None
-    if recommended != guide and may_fit(recommended):
-        yield form_for(models, recommended, guide, classes, training)
+    if recommended != guide:
+        ensembles = [name for name, model in models.items() if not model.kind.is_single_tree]
+        for name in filter(may_fit, dict.fromkeys([recommended, *ensembles])):
+            yield form_for(models, name, guide, classes, training)
     yield form_for(models, guide, guide, classes, training) if guide else None

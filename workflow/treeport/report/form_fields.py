@@ -1,19 +1,24 @@
-"""The fields of "Try a row": one for each column that the model tests, derived ones included."""
+"""The fields of "Try a row": one for each column that the model tests, and for their sources."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
+from treeport.cleaning.cleaning import needed_for
+from treeport.cleaning.formulas.formula import Formula
 from treeport.models.model import Model
+from treeport.report.form_derivations import Derivations
+from treeport.report.usual_values import Usual, usual_values
 from treeport.table.columns import DATE, Column, Values
-from treeport.table.dates import DAY, date_text
+from treeport.table.dates import date_text
 from treeport.table.durations import duration_text
 from treeport.table.files import cell_text
 from treeport.table.names import as_number
 from treeport.table.numbers import LARGEST
+from treeport.wording import joined
 
-Control = Literal["select", "number", "date", "datetime-local", "time"]
+ValueType = Literal["category", "number", "date", "datetime", "time"]
 
 
 class StandIn(Struct):
@@ -29,13 +34,17 @@ class IfEmpty(Struct):
     others: list[tuple[float, StandIn]]
 
 
-class Field(NamedTuple):
+class Field(Struct):
     place: int
-    column: Column
-    control: Control
-    start: str  # the typical value, as its control writes it
+    name: str
+    type: ValueType
+    levels: tuple[str, ...]
+    start: str  # the typical value, as it is typed; a category's code
     note: str
     missing_codes: list[float]  # numbers that a file would use for a missing value
+    usual: Usual | None
+    is_computed: bool  # from other fields
+    takes_new_value: bool  # a category, unless something would have to be computed from it
 
 
 def asked_columns(model: Model) -> set[int]:
@@ -75,26 +84,36 @@ def _typical(column: Column, values: Values) -> float | None:
     return float(np.quantile(known, 0.5, method="lower"))
 
 
-def _control(column: Column, values: Values) -> Control:
+def _value_type(column: Column) -> ValueType:
     if column.has_levels:
-        return "select"
+        return "category"
     if column.kind == DATE:
-        return "date" if column.whole else "datetime-local"
-    fits_a_clock = not np.any((values < 0) | (values >= DAY))
-    return "time" if column.style.startswith("h:") and fits_a_clock else "number"
+        return "date" if column.whole else "datetime"
+    return "time" if column.style.startswith("h:") else "number"
 
 
-def _written(control: Control, value: float | None) -> str:
+def _written(value_type: ValueType, value: float | None) -> str:
     if value is None:
         return ""
-    if control in ("date", "datetime-local"):
-        return date_text(value, with_time=control != "date").replace(" ", "T")
-    return duration_text(value, "h:mm") if control == "time" else cell_text(value)
+    if value_type in ("date", "datetime"):
+        return date_text(value, with_time=value_type == "datetime")
+    return duration_text(value, "h:mm") if value_type == "time" else cell_text(value)
 
 
-def _note(model: Model, column: Column, control: Control) -> str:
-    notes = [one.origin for one in model.cleaning.derived if one.name == column.name]
-    if column.is_duration and control == "number":
+def _not_followed(model: Model, name: str, places: set[int]) -> list[str]:
+    """The fields that a formula reads, if it has to be asked for all the same."""
+    formulas = [one for one in model.cleaning.derived if isinstance(one, Formula)]
+    reads = {read for formula in needed_for(formulas, [name]) for read in formula.reads}
+    names = (model.cleaning.columns[place].name for place in sorted(places))
+    return [other for other in names if other in reads]
+
+
+def _note(model: Model, place: int, places: set[int], derived: Derivations) -> str:
+    column = model.cleaning.columns[place]
+    notes = [derived.origins[place]] if place in derived.origins else []
+    if place not in derived.sources and (others := _not_followed(model, column.name, places)):
+        notes.append(f"not updated when you change {joined(others, 'or')}")
+    if column.is_duration and _value_type(column) == "number":
         notes.append("in seconds")
     if len(column.units) == 1:
         notes.append(f"in {column.units[0]}")
@@ -108,12 +127,42 @@ def _missing_codes(model: Model, column: Column) -> list[float]:
     return [float(code) for code in codes if code is not None]
 
 
-def form_fields(model: Model, places: set[int], training: Values) -> list[Field]:
-    """The most important first. Each starts from its own column's typical value, not a row's."""
-    importance, fields = model.impurity_importance(entropy=False), []
-    for place in sorted(places, key=lambda place: (-importance[place], place)):
+def _ordered(model: Model, places: set[int], sources: dict[int, set[int]]) -> list[int]:
+    """The most important first, and a computed column after the last field that it follows."""
+    own = model.impurity_importance(entropy=False)
+    importance = own.copy()
+    for place, followed in sources.items():
+        importance[list(followed)] += own[place]
+
+    def rank(place: int) -> tuple[float, int]:
+        return -importance[place], place
+
+    return sorted(
+        places,
+        key=lambda place: (max(map(rank, sources.get(place) or [place])), place in sources, place),
+    )
+
+
+def form_fields(
+    model: Model, used: set[int], derived: Derivations, training: Values
+) -> list[Field]:
+    """Each starts from its own column's typical value, not a row's."""
+    sources = {place: followed for place, followed in derived.sources.items() if place in used}
+    followed = set[int]().union(*sources.values())
+    places, fields = used | followed, []
+    for place in _ordered(model, places, sources):
         column, values = model.cleaning.columns[place], training[:, place]
-        control = _control(column, values)
-        start, note = _written(control, _typical(column, values)), _note(model, column, control)
-        fields.append(Field(place, column, control, start, note, _missing_codes(model, column)))
+        field = Field(
+            place=place,
+            name=column.name,
+            type=_value_type(column),
+            levels=column.levels,
+            start=_written(_value_type(column), _typical(column, values)),
+            note=_note(model, place, places, derived),
+            missing_codes=_missing_codes(model, column),
+            usual=usual_values(column, values),
+            is_computed=place in sources,
+            takes_new_value=place not in followed,
+        )
+        fields.append(field)
     return fields

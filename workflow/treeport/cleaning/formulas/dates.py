@@ -1,7 +1,7 @@
 """Operations on dates, which are whole seconds since 1970, here and in SQL."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -125,6 +125,7 @@ def _start_of(unit: str) -> Operation:
     return Operation((DATE,), DATE, on_floats(compute), sql, in_steps=True)
 
 
+@cache
 def moved(unit: str) -> Operation:
     """A date and a number of these units."""
     later = "({0} + " + rounded(f"{{1}} * {SECONDS[unit]}") + ")"

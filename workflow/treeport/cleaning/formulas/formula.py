@@ -134,8 +134,12 @@ class Formula(Derivation, frozen=True):
         return {one.column.name: one for one in self.inputs}
 
     @property
+    def root(self) -> Term:
+        return _root(self)
+
+    @property
     def gives(self) -> Type:
-        return _root(self).type
+        return self.root.type
 
     @property
     def reads(self) -> list[str]:
@@ -143,26 +147,30 @@ class Formula(Derivation, frozen=True):
 
     @property
     def typed_inputs(self) -> list[Column]:
-        terms, inputs = _root(self).in_order(), self.by_name
+        terms, inputs = self.root.in_order(), self.by_name
         return [inputs[one.column].typed for one in terms if one.column and one.type != TEXT]
 
     @property
     def origin(self) -> str:
         return f"made by {' '.join(self.text.split())}"
 
-    def apply(self, source: Source) -> pa.Array:
-        if not source.cells:
-            raise InputError(f"The model reads no column, since {self.name!r} is a constant.")
-        terms, inputs = _root(self).in_order(), self.by_name
+    def evaluate(self, term: Term, source: Source) -> pa.Array:
+        """The values of its root, or of a term below it."""
+        terms, inputs = term.in_order(), self.by_name
         columns = {one: inputs[one.column].read(source, one.type) for one in terms if one.column}
         rows = range(len(next(iter(source.cells.values()))))
         batch = max(1, int(_BATCH_BYTES / sum(8 + one.size for one in terms)))
         starts = range(0, max(len(rows), 1), batch)
-        cells = pa.concat_arrays([_compute(terms, columns, rows[at : at + batch]) for at in starts])
+        return pa.concat_arrays([_compute(terms, columns, rows[at : at + batch]) for at in starts])
+
+    def apply(self, source: Source) -> pa.Array:
+        if not source.cells:
+            raise InputError(f"The model reads no column, since {self.name!r} is a constant.")
+        cells = self.evaluate(self.root, source)
         return dates.moments(cells) if self.gives == DATE else cells
 
     def to_sql(self, row: SqlSource) -> Cell:
-        scope, root = Scope(row, self.name), _root(self)
+        scope, root = Scope(row, self.name), self.root
 
         def read(term: Term) -> str:
             return self.by_name[term.column or ""].to_sql(scope, term.type)

@@ -1,13 +1,17 @@
-"""Comparisons, three-valued logic, and the operations that choose among values of one type."""
+"""Comparisons, three-valued logic, and the operations that choose among values of one type.
+
+Each operation is made once, so that the report's form can tell which one a term has.
+"""
 
 from collections.abc import Callable
+from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, NUMBER, TEXT, Operation, Type
 
-_COMPARISONS = {
+COMPARISONS = {
     "=": pc.equal,
     "<>": pc.not_equal,
     "<": pc.less,
@@ -34,14 +38,17 @@ def _compared(sign: str, of: Type) -> str:
     return f"{_comparable(of, '{0}')} {sign} {_comparable(of, '{1}')}"
 
 
+@cache
 def comparison(sign: str, of: Type) -> Operation:
-    return Operation((of, of), BOOLEAN, _COMPARISONS[sign], f"flag({_compared(sign, of)})")
+    return Operation((of, of), BOOLEAN, COMPARISONS[sign], f"flag({_compared(sign, of)})")
 
 
+@cache
 def is_null(of: Type) -> Operation:
     return Operation((of,), BOOLEAN, pc.is_null, "flag({0} IS NULL)")
 
 
+@cache
 def among(of: Type, count: int) -> Operation:
     def compute(value: pa.Array, *options: pa.Array) -> pa.Array:
         found = pc.equal(value, options[0])
@@ -56,6 +63,7 @@ def among(of: Type, count: int) -> Operation:
     return Operation((of,) * (1 + count), BOOLEAN, compute, sql)
 
 
+@cache
 def case(of: Type, n_cases: int) -> Operation:
     """Its arguments are the conditions, their values, and the value if none holds."""
 
@@ -72,6 +80,7 @@ def case(of: Type, n_cases: int) -> Operation:
     return Operation(condition * n_cases + (of,) * (n_cases + 1), of, compute, sql)
 
 
+@cache
 def coalesce(of: Type) -> Operation:
     return Operation((of, of), of, pc.coalesce, "COALESCE({0}, {1})")
 
@@ -83,9 +92,9 @@ def _extreme(sign: str) -> Callable[[Type], Operation]:
         return f"CASE WHEN {_compared(sign, of)} THEN {{0}} ELSE COALESCE({{1}}, {{0}}) END"
 
     def compute(left: pa.Array, right: pa.Array) -> pa.Array:
-        return pc.coalesce(pc.if_else(_COMPARISONS[sign](left, right), left, right), left, right)
+        return pc.coalesce(pc.if_else(COMPARISONS[sign](left, right), left, right), left, right)
 
-    return lambda of: Operation((of, of), of, compute, sql(of))
+    return cache(lambda of: Operation((of, of), of, compute, sql(of)))
 
 
 # Each takes any number of values, two at a time.

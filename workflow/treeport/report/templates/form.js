@@ -1,4 +1,4 @@
-// "Try a row": shows the model's answer for the fields, and the row's path through the tree.
+// "Try a row": shows the model's answer for the fields, its reasons, and the row's path through the tree.
 
 const MOST_CLASSES = 5;
 
@@ -34,65 +34,118 @@ function probabilityItems({ outputs, answer }, classes) {
 }
 
 // The step's condition if that is true of the row and shows its category, and otherwise the row's own value.
-function stepText({ text, like, least, most, of_missing, after_own }, field, filledWith) {
-  const { value, name } = field;
-  if (filledWith) return `${name} is missing (filled with ${filledWith.text})`;
+function stepText({ text, like, least, most, of_missing, after_own }, field, value, filledWith) {
+  if (filledWith) return `${field.name} is missing (filled with ${filledWith.text})`;
   const holds = Number.isNaN(value) ? of_missing : least <= value && value <= most;
-  const own = `${name} is ${field.text}`;
+  const own = `${field.name} is ${field.text(value)}`;
   if (!holds) return `${own} (treated like ${like})`;
   return after_own === null ? text : own + (Number.isNaN(value) ? "" : after_own);
 }
 
+function pathItems(tree, steps, fields, row) {
+  const path = pathOf(tree.trees, 0, featuresOf(tree, row));
+  const worded = path.filter((node) => node in steps).map((node) => steps[node]);
+  // A later step on a column says all that an earlier one did.
+  const lastOnColumn = new Map(worded.map(({ column, statement }) => [column, statement]));
+  const texts = [...lastOnColumn].map(([column, statement]) =>
+    stepText(statement, fields.find(({ place }) => place === column), row[column], standIn(tree, row, column)));
+  if (worded.length < path.length - 1) texts.push("and further steps, which rules.txt lists");
+  return texts.map((text) => element("li", text));
+}
+
+const reasonItem = (words, figure) => element("li", [element("span", words), figure]);
+
+function signed(value, unsigned) {
+  if (Math.abs(value) < EQUAL) return element("data", "no change", { value });
+  return element("data", `${value < 0 ? "−" : "+"}${unsigned(Math.abs(value))}`, { value });
+}
+
+// How a probability or a predicted number is written, and a change in it.
+function scaleOf({ classes, digits }, answer) {
+  if (classes.length) {
+    const points = (change) => `${change < 0.0005 ? "<0.1" : (100 * change).toFixed(1)} points`;
+    return { level: (value) => element("data", percent(value), { value }), change: (value) => signed(value, points) };
+  }
+  const decimals = Math.min(Math.max(digits - 1 - Math.floor(Math.log10(Math.abs(answer) || 1)), 0), 20);
+  const amount = (change) => change.toLocaleString("en", { maximumFractionDigits: decimals });
+  return { level: (value) => numberData(value, digits), change: (value) => signed(value, amount) };
+}
+
 async function setUpForm(form) {
   const script = JSON.parse(form.querySelector("script").textContent);
-  const { classes, digits, guide } = script;
-  const fields = new Map([...form.querySelectorAll("[data-column]")].map((one) => [Number(one.dataset.column), new Field(one)]));
-  const part = (name) => form.querySelector(`.try-${name}`);
+  const { classes, digits, positive } = script;
+  const fields = script.fields.map((description) => new Field(description));
+  const asked = fields.filter((field) => !field.is_computed);
+  const part = (name) => form.parentElement.querySelector(`.try-${name}`);
   const model = await unpackModel(script.model);
-  const tree = guide?.model ? await unpackModel(guide.model) : model;
-  const steps = guide && (await unpack(guide.steps).json());
+  const tree = script.guide ? await unpackModel(script.guide) : model;
+  const steps = script.steps && (await unpack(script.steps).json());
+  const instructions = await unpack(script.instructions).json();
   const view = treeViews.get(form.dataset.guide);
   const answerOf = ({ answer }) => (classes.length ? classes[answer] : numberData(answer, digits));
 
-  function showAnswer(row) {
-    const found = predict(model, row);
+  function rowOf(valueOf) {
+    const row = [];
+    for (const field of asked) row[field.place] = valueOf(field);
+    return withDerived(instructions, row);
+  }
+  const typical = rowOf((field) => field.read(field.start).value);
+
+  function showAnswer(found) {
     part("answer").replaceChildren(answerOf(found));
     part("classes")?.replaceChildren(...probabilityItems(found, classes));
     part("range")?.replaceChildren(numberData(found.range[0], digits), " to ", numberData(found.range[1], digits));
   }
 
-  function showPath(row) {
-    const path = pathOf(tree.trees, 0, featuresOf(tree, row));
-    const worded = path.filter((node) => node in steps).map((node) => steps[node]);
-    // A later step on a column says all that an earlier one did.
-    const lastOnColumn = new Map(worded.map(({ column, statement }) => [column, statement]));
-    const texts = [...lastOnColumn].map(([column, one]) => stepText(one, fields.get(column), standIn(tree, row, column)));
-    if (worded.length < path.length - 1) texts.push("and further steps, which rules.txt lists");
-    part("path").replaceChildren(...texts.map((text) => element("li", text)));
-    part("tree-answer")?.replaceChildren(answerOf(predict(tree, row)));
-    return path;
+  function showDoubt(row) {
+    const names = fields.filter((field) => field.isFarOut(row[field.place])).map((field) => field.name);
+    part("doubt").hidden = !names.length;
+    part("doubt").textContent = `This answer may be far off: the model has seen few or no rows with such values of ${names.join(", ")}.`;
+  }
+
+  function showReasons(row, { answer, outputs }) {
+    const changed = asked.filter(({ place }) => !Object.is(row[place], typical[place]));
+    const output = classes.length ? (positive ?? answer) : 0;
+    const outputWith = (some) => predict(model, rowOf((field) => (some.includes(field) ? row : typical)[field.place])).outputs[output];
+    const { level, change } = scaleOf(script, answer);
+    const subject = classes.length ? `the probability of ${classes[output]}` : "the prediction";
+    if (!changed.length) {
+      part("why").textContent = `This is the typical row. Change a field to see how far it moves ${subject}.`;
+      return part("reasons").replaceChildren();
+    }
+    const items = largestEffects(changed, outputWith).map(({ fields: [field, ...others], effect }) => {
+      if (others.length) return reasonItem(`${others.length + 1} other fields`, change(effect));
+      const [now, was] = [row, typical].map((values) => field.text(values[field.place]));
+      return reasonItem([`${field.name} is ${now}`, element("small", `instead of ${was}`)], change(effect));
+    });
+    part("why").textContent = `What moves ${subject}:`;
+    part("reasons").replaceChildren(reasonItem("The typical row", level(outputWith([]))), ...items, reasonItem("This row", level(outputs[output])));
   }
 
   function update() {
-    const faulty = [...fields.values()].filter((field) => !field.check());
+    const row = rowOf((field) => field.read().value);
+    for (const field of fields) field.show(row[field.place]);
+    const faulty = asked.filter((field) => field.read().fault);
     part("result").classList.toggle("faulty", faulty.length > 0);
+    part("guide")?.toggleAttribute("hidden", faulty.length > 0);
     if (faulty.length) {
       part("answer").replaceChildren(`Check ${faulty.map((field) => field.name).join(", ")}`);
-      view?.light([]);
-      return;
+      return view?.light([]);
     }
-    const row = [];
-    for (const [column, field] of fields) row[column] = field.value;
-    showAnswer(row);
-    const path = guide ? showPath(row) : [];
-    view?.light(path);
+    const found = predict(model, row);
+    showAnswer(found);
+    showDoubt(row);
+    if (steps) part("path").replaceChildren(...pathItems(model, steps, fields, row));
+    else if (fields.length) showReasons(row, found);
+    part("guide")?.querySelector("b").replaceChildren(answerOf(predict(tree, row)));
+    view?.light(pathOf(tree.trees, 0, featuresOf(tree, row)));
   }
 
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => event.preventDefault());
-  // These change a field after the event, or drop a key, and fire no input event.
-  for (const type of ["reset", "beforeinput", "keyup"]) form.addEventListener(type, () => setTimeout(update));
-  addEventListener("pageshow", () => setTimeout(update)); // Back refills the fields
+  // A reset, and the browser's Back, refill the fields after their event.
+  form.addEventListener("reset", () => setTimeout(update));
+  addEventListener("pageshow", () => setTimeout(update));
   update();
   form.hidden = false;
 }

@@ -66,7 +66,7 @@ document.querySelectorAll(".rules table").forEach(shorten);
 document.querySelectorAll(".slider").forEach(connectSlider);
 
 addEventListener("beforeprint", () => {
-  const folded = document.querySelectorAll(":is(.chapter, .chapter > details, .cautions > details):not([open])");
+  const folded = document.querySelectorAll(":is(.chapter, .chapter > details, .cautions > details, .try-more):not([open])");
   for (const one of folded) one.open = true;
   addEventListener("afterprint", () => folded.forEach((one) => (one.open = false)), { once: true });
 });
