@@ -84,10 +84,8 @@ def test_the_signal_is_learned_named_saved_and_written_as_sql(tmp_path, name):
 def test_a_column_whose_part_is_used_is_not_called_left_out(tmp_path):
     profile = dataset_of(tmp_path, table(*CASES["a title"][:2]), "y").profile
     [sentence] = profile.left_out_sentences
-    parts = [column.column for column in profile.columns if column.column.endswith(" x")]
-    assert sentence.startswith(
-        f"x is used only through {' and '.join(parts)}; as a whole it is free"
-    )
+    assert sentence.startswith('x is used only through word "mr" in x, ')
+    assert "; as a whole it is free text" in sentence
 
 
 def test_parts_of_a_date_equal_pandas(tmp_path):
