@@ -8,7 +8,7 @@ from treeport.explain.dependence import PartialDependence
 @pytest.mark.parametrize("name", TREES)
 def test_equals_the_mean_prediction_with_the_column_overwritten(tmp_path, name):
     model, dataset = fitted(tmp_path, customers(), **TREES[name])
-    curves, n_missing = PartialDependence(model, dataset, 200, 0, 1), 0
+    curves, n_missing = PartialDependence(model, dataset, 0, 1), 0
     for place in model.cleaning.used:
         found = curves.on(place, dataset.values, [])
         assert len(found.groups) > 1

@@ -44,6 +44,8 @@ def test_whole_numbers_and_dates_have_inclusive_ends():
     assert labels(Column("n", "number", whole=True), steps)[:2] == ["under 10", "10 to 19"]
     days = labels(Column("day", "date", whole=True), steps * 86400)
     assert days[:2] == ["before 1970-01-11", "1970-01-11 to 1970-01-20"]
+    times = labels(Column("time", "date"), (steps + 0.3) * 86400)
+    assert times[1] == "1970-01-11 to 1970-01-20"
 
 
 def test_a_category_or_missing_value_of_under_five_rows_is_not_shown():

@@ -14,8 +14,8 @@ _FLAT = 0.1  # of the gap: if all the other groups are this near to one side, th
 
 
 def _candidates(groups: list[Group], own_prominence: Array) -> Iterator[list[int]]:
-    """Each group alone, each run of neighbouring ranges, and the most prominent categories."""
-    yield from ([place] for place in range(len(groups)))
+    """Each group that a reader can look up, each run of ranges, and the top categories."""
+    yield from ([place] for place, group in enumerate(groups) if group.kind != "others")
     n_ranges = sum(group.is_ordered for group in groups)
     yield from (list(range(first, last + 1)) for first, last in combinations(range(n_ranges), 2))
     if not n_ranges:
@@ -32,29 +32,25 @@ def contrasted(
     One side stands out most from the mean, and the other stands out most in the other direction.
     """
     distances = (means - np.average(means, weights=weights)) / (np.ptp(means) or 1.0)
-    moments = weights * distances
-
-    def distance(side: list[int]) -> Array:
-        return np.asarray(moments[side].sum() / weights[side].sum())
-
-    def standing(side: list[int]) -> float:
-        return float(prominence(weights[side].sum(), distance(side)))
-
-    def named(side: list[int]) -> tuple[str, list[int]]:
-        return describe(column, [groups[place] for place in side]), side
-
     own = prominence(weights, distances)
     sides = [*_candidates(groups, own), *_candidates(groups, -own)]
-    first = max((side for side in sides if len(side) < len(groups)), key=lambda s: abs(standing(s)))
-    rest = [place for place in range(len(groups)) if place not in first]
-    sign = -1 if standing(first) >= 0 else 1
-    second = max(
-        (side for side in sides if set(side).isdisjoint(first)),
-        key=lambda side: sign * standing(side),
-    )
-    if abs(distance(rest) - distance(second)) <= _FLAT * abs(distance(first) - distance(second)):
-        if rest in map(sorted, sides):
-            second = rest
+    sides = [side for side in sides if len(side) < len(groups)]
+    holds = np.array([[place in side for place in range(len(groups))] for side in sides])
+    mass = (holds * weights).sum(axis=1)
+    distance = (holds * weights * distances).sum(axis=1) / mass
+    standing = prominence(mass, distance)
+
+    def named(at: np.intp) -> tuple[str, list[int]]:
+        return describe(column, [groups[place] for place in sides[at]]), sides[at]
+
+    first = np.abs(standing).argmax()
+    rest, is_apart = ~holds[first], ~holds[:, holds[first]].any(axis=1)
+    opposed = -standing if standing[first] >= 0 else standing
+    second = np.where(is_apart, opposed, -np.inf).argmax()
+    gap = abs(distance[first] - distance[second])
+    if abs(np.average(distances[rest], weights=weights[rest]) - distance[second]) <= _FLAT * gap:
+        if (is_rest := (holds == rest).all(axis=1)).any():
+            second = is_rest.argmax()
         elif covers_all_rows:
-            return [named(first), ("anything else", rest)]
-    return [named(side) for side in sorted((first, second), key=lambda side: -distance(side))]
+            return [named(first), ("anything else", np.flatnonzero(rest).tolist())]
+    return [named(at) for at in sorted((first, second), key=lambda at: -distance[at])]

@@ -13,8 +13,9 @@ from treeport.models.model import Model
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
 
-_PROBE_ROWS, _PROBE_PREDICTIONS = 16, 4000
-_POOL, _PAIRS = 20_000, 300
+_PROBE_ROWS, _PROBE_PREDICTIONS = 16, 3200
+_POOL, _PAIRS = 20_000, 200
+_PREDICTIONS, _MOST_ROWS = 5000, 1000  # for one column: the fewer its groups, the more rows
 # Of the larger: two gaps that differ by less than this tell the same story.
 _SAME_GAP = 0.25
 # To be named for a difference, a column must explain this much: of the difference, of what the
@@ -63,13 +64,12 @@ def _evenly(items: Array, size: int) -> Array:
 class PartialDependence:
     """Of one model, on a sample of all rows, since that is what a reader compares it with."""
 
-    def __init__(self, model: Model, dataset: Dataset, n_rows: int, seed: int, threads: int):
+    def __init__(self, model: Model, dataset: Dataset, seed: int, threads: int):
         self.model, self.dataset, self.threads = model, dataset, threads
         self.random, self.shown = np.random.default_rng(seed), dataset.profile.shown_classes or [0]
         pool = self.random.choice(len(dataset.target), min(len(dataset.target), _POOL), False)
-        # Stratified by the outcome, so that the sample's mean is close to the table's.
-        pool = pool[np.argsort(dataset.target[pool], kind="stable")]
-        self.sample = _evenly(pool, min(n_rows, len(pool)))
+        # In order of outcome, so that an even sample's mean is close to the table's.
+        self.pool = pool[np.argsort(dataset.target[pool], kind="stable")]
 
     def _replaced(self, rows: Array, versions: Array, places: Sequence[int]) -> Array:
         """Places x versions x rows x outputs, with the column at a place taken from a version."""
@@ -121,7 +121,12 @@ class PartialDependence:
         return [self.model.cleaning.columns[place].name for place in clear[:2]]
 
     def _contrast(
-        self, found: Dependence, members: list[Array], outputs: Array, others: Sequence[int]
+        self,
+        found: Dependence,
+        members: list[Array],
+        sample: Array,
+        outputs: Array,
+        others: Sequence[int],
     ) -> Contrast:
         """`outputs` are the sample's, as groups x rows."""
         dataset, means = self.dataset, found.means[:, found.output]
@@ -130,7 +135,7 @@ class PartialDependence:
         chosen = contrasted(found.column, found.groups, weights, means, covers_all_rows)
         rows = [np.concatenate([members[at] for at in places]) for _, places in chosen]
         by_row = [np.average(outputs[places], 0, weights[places]) for _, places in chosen]
-        mean = partial(np.average, weights=dataset.weights[self.sample])
+        mean = partial(np.average, weights=dataset.weights[sample])
         first, second = (
             Side(text, len(own), float(mean(predicted)), float(self._observed(own)[found.output]))
             for (text, _), own, predicted in zip(chosen, rows, by_row, strict=True)
@@ -156,12 +161,13 @@ class PartialDependence:
             nothing = np.empty((0, self.model.ensemble.n_outputs))
             return Dependence(column, made_from, [], nothing, nothing, self.shown[0], None)
         groups, members = [group for group, _ in grouped], [rows for _, rows in grouped]
-        drawn = np.array([values[self._drawn(own, len(self.sample))] for own in members])
-        outputs = self._overwritten(dataset.values[self.sample], place, drawn)
-        means = np.average(outputs, 1, dataset.weights[self.sample])
+        sample = _evenly(self.pool, min(_PREDICTIONS // len(groups), _MOST_ROWS, len(self.pool)))
+        drawn = np.array([values[self._drawn(own, len(sample))] for own in members])
+        outputs = self._overwritten(dataset.values[sample], place, drawn)
+        means = np.average(outputs, 1, dataset.weights[sample])
         observed = np.array(list(map(self._observed, members)))
         output = self.shown[np.ptp(means[:, self.shown], axis=0).argmax()]
         found = Dependence(column, made_from, groups, means, observed, output, None)
         if np.ptp(outputs[..., output], axis=0).any():
-            found.contrast = self._contrast(found, members, outputs[..., output], others)
+            found.contrast = self._contrast(found, members, sample, outputs[..., output], others)
         return found

@@ -15,7 +15,7 @@ from treeport.scores.score import Score
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
 
-_SWARM_COLUMNS, _DEPENDENCE_COLUMNS, _CONFOUNDER_COLUMNS = 10, 4, 10
+_SWARM_COLUMNS, _DEPENDENCE_COLUMNS, _CONFOUNDER_COLUMNS = 10, 4, 8
 
 
 class Importance(Struct):
@@ -112,7 +112,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         for place, (fall, low, high) in zip(ranked, permutation[order], strict=True)
     ]
     top = [place for place in ranked if strength[place] > 0][:_CONFOUNDER_COLUMNS] or used[:1]
-    curves = PartialDependence(model, dataset, int(np.clip(len(values), 200, 400)), seed, threads)
+    curves = PartialDependence(model, dataset, seed, threads)
     dependence = []
     for place in top[:_DEPENDENCE_COLUMNS]:
         sensitive = values[np.argsort(-np.abs(shap[:, place]).sum(axis=1), kind="stable")]

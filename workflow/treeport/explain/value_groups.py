@@ -1,6 +1,7 @@
 """Divides a table's rows into groups by one column, so that an effect on few rows has its own."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from decimal import ROUND_FLOOR, Decimal
 from itertools import count, pairwise
 from typing import Literal
@@ -41,6 +42,8 @@ class Group(Struct):
 
 def _range_text(column: Column, low: float, high: float) -> str:
     below, above = ("before", "or later") if column.kind == DATE else ("under", "or more")
+    if column.kind == DATE and all(np.isinf(end) or end % DAY == 0 for end in (low, high)):
+        column = replace(column, whole=True)  # whole days need no time of day
     if low == -np.inf:
         return "not missing" if high == np.inf else f"{below} {column.text(high, 15)}"
     if high == np.inf:
@@ -109,7 +112,7 @@ def _best_cuts(effects: Array, weights: Array, counts: Array, steps: Array, most
 def _range(column: Column, values: Array, low: float, high: float) -> Group:
     if values.min() == values.max():
         return Group("value", len(values), float(values[0]), low, high)
-    sample = values[:: 1 + len(values) // _SAMPLE]
+    sample = values[:: 1 + len(values) // 1000]
     lower, upper = np.quantile(sample, [0.35, 0.65], method="nearest").tolist()
     middle = _roundest(column, lower, upper)[0] if lower < upper else lower
     return Group("range", len(values), middle, low, high)
@@ -121,21 +124,18 @@ def _of_numbers(
     rows = np.flatnonzero(~np.isnan(values))
     if not len(rows):
         return []
-    values = values[rows]
-    marks = np.unique(np.quantile(values[:: 1 + len(rows) // _SAMPLE], _QUANTILES, method="lower"))
+    sample = rows[:: 1 + len(rows) // _SAMPLE]
+    marks = np.unique(np.quantile(values[sample], _QUANTILES, method="lower"))
     between = [_roundest(column, *pair) for pair in pairwise(marks.tolist())]
     cuts, steps = np.reshape(between, (-1, 2)).T
-    bins = np.searchsorted(cuts, values, side="right")
+    bins = np.searchsorted(cuts, values[sample], side="right")
     most = int(np.clip(len(rows) // _ROWS_PER_RANGE, 4, _MOST_RANGES))
-    mass, counts = np.bincount(bins, weights[rows]), np.bincount(bins)
-    starts = _best_cuts(probe(marks), mass, counts, steps, most)
-    of_row = np.searchsorted(starts, np.arange(len(marks)), side="right").astype(np.uint8)[bins]
-    members = np.split(np.argsort(of_row, kind="stable"), counts.cumsum()[starts - 1])
-    bounds = pairwise([-np.inf, *cuts[starts - 1].tolist(), np.inf])
-    return [
-        (_range(column, values[own], low, high), rows[own])
-        for own, (low, high) in zip(members, bounds, strict=True)
-    ]
+    mass, counts = np.bincount(bins, weights[sample]), np.bincount(bins)
+    starts, groups = _best_cuts(probe(marks), mass, counts, steps, most), []
+    for low, high in pairwise([-np.inf, *cuts[starts - 1].tolist(), np.inf]):
+        own = np.flatnonzero((low <= values) & (values < high))
+        groups.append((_range(column, values[own], low, high), own))
+    return groups
 
 
 def _of_categories(
