@@ -79,6 +79,17 @@ def test_a_formula_that_cannot_be_computed_is_asked_for_and_says_so(tmp_path):
     assert fields["party"].note == "made by adults + children, not updated when you change children"
 
 
+@pytest.mark.parametrize(("bound", "is_computed"), [(90, True), (9000, False)])
+def test_nothing_is_looked_up_by_a_category_that_training_never_saw(tmp_path, bound, is_computed):
+    derive = {
+        "band": f"CASE WHEN fare > {bound} THEN 'high' WHEN fare > 30 THEN 'fair' ELSE 'low' END",
+        "score": "length(band) * adults",
+    }
+    model, dataset = fitted(tmp_path, trips(300), "y", clean={"derive": derive}, **FOREST)
+    fields = {one.name: one for one in form_for({"m": model}, "m", None, [], dataset.values).fields}
+    assert fields["score"].is_computed == is_computed
+
+
 @pytest.fixture(scope="module")
 def every_formula(tmp_path_factory):
     """The formulas' texts, a model that has them as its columns, and its rows."""

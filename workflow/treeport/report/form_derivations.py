@@ -118,6 +118,7 @@ class _Compiler:
         self.instructions: list[Instruction] = []
         self.sources: list[set[int]] = []  # the fields behind each instruction
         self.results: dict[str, int] = {}  # the instruction that gives each computed column
+        self._open: set[str] = set()  # formulas that may give a category that training never saw
 
     def add(self, operation: str, *arguments: int, settings: tuple[object, ...] = ()) -> int:
         self.instructions.append(Instruction(operation, arguments, settings))
@@ -136,9 +137,10 @@ class _Compiler:
     def _levels(self, names: set[str]) -> tuple[str, Source] | None:
         """If these are one column of categories: a table of its values, then a missing one."""
         name, *others = names or [""]
-        if others or name not in self.places or not self._columns[self.places[name]].has_levels:
+        levels = self._columns[self.places[name]].levels if name in self.places else ()
+        if others or not levels or name in self._open:
             return None
-        cells = pa.array([*self._columns[self.places[name]].levels, None], ARROW[TEXT])
+        cells = pa.array([*levels, None], ARROW[TEXT])
         return name, Source({name: cells}, self._model.parser("the form"))
 
     def _by_level(self, name: str, values: list[Value]) -> int:
@@ -161,7 +163,7 @@ class _Compiler:
                 needed.update(term.arguments)
 
         done: dict[Term, int] = {}
-        met: list[Value] = ["true", "false"]
+        met: list[Value] = []
         for term in filter(needed.__contains__, root.in_order()):
             if levels := self._levels(reads[term]):
                 values = formula.evaluate(term, levels[1]).to_pylist()
@@ -170,6 +172,7 @@ class _Compiler:
             elif term.operation:
                 arguments = (done[argument] for argument in term.arguments)
                 done[term] = self.add(_name_of(term.operation), *arguments, settings=term.settings)
+                met += ["true", "false"] if term.operation is text.FROM_BOOLEAN else []
             elif term.column is None:
                 done[term] = self.add("constant", settings=(term.value,))
                 met.append(term.value)
@@ -187,9 +190,12 @@ class _Compiler:
         if formula.gives == TEXT:
             cells = text.AS_CELL.compute(pa.array(texts, ARROW[TEXT]))
             pairs = list(zip(texts, self._as_column(column, cells), strict=True))
+            if any(value == UNSEEN for _, value in pairs):
+                self._open.add(formula.name)
             return self.add("look up", result, settings=(pairs,))
         if not column.has_levels:
             return result
+        self._open.add(formula.name)
         read = dates.FROM_TEXT if formula.gives == DATE else text.TO_NUMBER
         values = read.compute(pa.array(column.levels, ARROW[TEXT])).to_pylist()
         codes = [*((value, code) for code, value in enumerate(values)), (None, None)]
