@@ -32,7 +32,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 FEW = {"n_estimators": 12}
 GAINS = {"values": {"basic": {"basic": 1}, "plus": {"plus": 1.2}, "team": {"team": 0.9}}}
 MODELS = {
-    "tree": {"params": {"max_depth": 7}, "decision": {"threshold": 0.25}},
+    "tree": {"params": {"max_depth": 7}, "decision": {"threshold": 0.38}},
     "many-way tree": {"kind": "id3"},
     "cleaned tree": TREES["cleaned"] | {"params": {"class_weight": "balanced", "max_depth": 6}},
     "regression tree": {"target": "spend", "params": {"max_depth": 20}},
