@@ -110,8 +110,9 @@ def test_commands_show_progress_when_it_is_wanted_and_are_quiet_in_a_pipe(tmp_pa
 @pytest.mark.usefixtures("quick_run")  # so that no kernel is left to compile
 def test_a_run_opens_with_its_answer_unless_it_is_verbose(tmp_path):
     folder = set_up(tmp_path, customers(), **QUICK)
-    assert "churn" in run(folder, "treeport", "run", "-j1").lstrip().splitlines()[0]
-    verbose = run(folder, "treeport", "run", "--verbose")
+    output = run(folder, "treeport", "run", "-j1")
+    assert output.lstrip().startswith(next(folder.rglob("summary.txt")).read_text("utf-8"))
+    verbose = run(folder, "treeport", "run", "-j1", "--verbose")
     assert "profile" in verbose.splitlines()[0]
     assert "Building DAG" in verbose
 
