@@ -1,4 +1,4 @@
-// The page reads without this. It sorts and shortens tables, moves the slider and unfolds for print.
+// The page reads without this. It sorts and shortens tables, says which scroll, moves the slider and unfolds for print.
 
 function compareCells(first, second, direction) {
   if (first.dataset.key === undefined) {
@@ -42,6 +42,13 @@ function shorten(table) {
   toggle();
 }
 
+function hintAtScrolling(box) {
+  const check = () => box.classList.toggle("overflows", box.scrollWidth > box.clientWidth);
+  // The hint changes the box's height, which an observer may not do while it is being told of one.
+  const observer = new ResizeObserver(() => requestAnimationFrame(check));
+  for (const one of [box, box.firstElementChild]) observer.observe(one);
+}
+
 function connectSlider(slider) {
   const stops = JSON.parse(slider.querySelector("script").textContent);
   const [input, dot] = [slider.querySelector("input"), slider.querySelector(".dot")];
@@ -63,6 +70,7 @@ function connectSlider(slider) {
 
 document.querySelectorAll("table.sortable").forEach(makeSortable);
 document.querySelectorAll(".rules table").forEach(shorten);
+document.querySelectorAll(".scroll").forEach(hintAtScrolling);
 document.querySelectorAll(".slider").forEach(connectSlider);
 
 addEventListener("beforeprint", () => {
