@@ -76,7 +76,7 @@ def test_tables_fit_any_window_and_print_with_their_headings(browser, page, n_cl
     browser.open(page)
     pages = PdfReader(io.BytesIO(browser.pdf())).pages
     texts = ["".join(one.extract_text().split()) for one in pages]
-    # Each rule ends in its lift, such as 1.5×.
+    # Only a rule's lift is written as a multiple.
     with_rules = [text for text in texts if re.search(r"\d\.\d×", text)]
     assert len(with_rules) > 1
     for text in with_rules:
