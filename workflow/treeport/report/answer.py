@@ -23,8 +23,8 @@ class Answer(NamedTuple):
     @property
     def lines(self) -> list[str]:
         lines = [
-            (self.subject, f"{self.verdict}.", self.why, self.trade_off),
-            (self.quality, self.against_guessing),
+            (self.subject, f"{self.verdict}.", self.why),
+            (self.quality, self.against_guessing, self.trade_off),
             (self.tested, self.doubt),
         ]
         return [" ".join(filter(None, sentences)) for sentences in lines]
@@ -117,7 +117,7 @@ def _doubt(metrics: Metrics) -> str:
 
 
 def answer(metrics: Metrics, classes: list[str]) -> Answer:
-    model, judged = metrics.models[metrics.recommended], verdict(metrics, classes)
+    model, judged = metrics.models[metrics.recommended], verdict(metrics)
     quality, against_guessing = _quality(metrics, model, classes)
     return Answer(
         model=metrics.recommended,

@@ -105,9 +105,9 @@ def _remarks(curve: Dependence, contrast: Contrast, quantity: Quantity) -> Itera
     if is_reversed:
         yield "So this effect is true only of the model."
     if contrast.confounders:
-        size = "differs" if is_reversed else "is wider" if abs(seen) > abs(gap) else "is narrower"
+        size = "reversed" if is_reversed else "larger" if abs(seen) > abs(gap) else "smaller"
         yield (
-            f"The table's gap {size} partly because {name} goes with "
+            f"The difference is {size} there partly because {name} goes with "
             f"{joined(contrast.confounders)}, whose effect the model counts separately."
         )
     if abs(gap) < _CANCELLING * contrast.row_change:

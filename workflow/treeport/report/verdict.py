@@ -5,7 +5,7 @@ from typing import NamedTuple
 from treeport.evaluate.recommendation import Ranking, loss_metric
 from treeport.evaluate.summary import Metrics, ModelMetrics
 from treeport.models.kinds import KINDS
-from treeport.report.counts import class_title, flag_counts, n_wrong
+from treeport.report.counts import flag_counts, n_wrong
 from treeport.wording import joined, metric_title, metric_value, number, plural
 
 
@@ -41,9 +41,7 @@ def _why(metrics: Metrics, ranking: Ranking) -> str:
         return f"{opening}: simpler than the most accurate model, {leader}, and nearly as good."
     if name == ranking.by_simplicity[0]:
         return f"{opening}: the most accurate model in cross-validation, and also the simplest."
-    return (
-        f"{opening}: the most accurate model in cross-validation, and no simpler one comes close."
-    )
+    return f"{opening}, and the most accurate model in cross-validation."
 
 
 def _why_not(metrics: Metrics, ranking: Ranking) -> tuple[str, str]:
@@ -73,18 +71,17 @@ def _why_not(metrics: Metrics, ranking: Ranking) -> tuple[str, str]:
     )
 
 
-def _on_test_rows(metrics: Metrics, classes: list[str], tree: str, rival: str) -> tuple[str, bool]:
+def _on_test_rows(metrics: Metrics, tree: str, rival: str) -> tuple[str, bool]:
     """The tree's result beside its rival's, in the user's units, and whether it is worse."""
     own, theirs = metrics.models[tree], metrics.models[rival]
-    if not classes:
+    if not metrics.classes:
         errors = [number(one.test["mae"].value, 3) for one in (own, theirs)]
         is_worse = own.test["mae"].value > theirs.test["mae"].value and errors[0] != errors[1]
         return f"is off by {errors[0]} on average, against {errors[1]} for {rival}", is_worse
     if (counts := flag_counts(metrics, theirs)) and counts.flagged:
         caught = round(own.caught_flagging_as[rival] * counts.positive)
         return (
-            f"would catch {caught:,} that are {class_title(metrics, classes, metrics.positive)} "
-            f"by flagging as many test rows as {rival}, which catches {counts.caught:,}",
+            f"would catch {caught:,} against {rival}'s {counts.caught:,}, if it flagged as many rows",
             caught < counts.caught,
         )
     wrong = [n_wrong(metrics, one) for one in (own, theirs)]
@@ -92,15 +89,13 @@ def _on_test_rows(metrics: Metrics, classes: list[str], tree: str, rival: str) -
     return text, wrong[0] > wrong[1]
 
 
-def _trade_off(metrics: Metrics, ranking: Ranking, classes: list[str]) -> str:
+def _trade_off(metrics: Metrics, ranking: Ranking) -> str:
     name, tree = metrics.recommended, ranking.readable(metrics.recommended)
     rival = metrics.leader if tree == name else name
     if tree is None or tree == rival:
         return ""
-    subject = "It"
-    if tree != name:
-        subject = f"The most readable model, {tree} ({_described(metrics.models[tree])}),"
-    result, is_worse = _on_test_rows(metrics, classes, tree, rival)
+    subject = f"The most readable model, {tree} ({_described(metrics.models[tree])}),"
+    result, is_worse = _on_test_rows(metrics, tree, rival)
     if is_worse or tree == name:
         return f"{subject} {result}."
     is_by_loss = ranking.loss(tree) > ranking.loss(rival)
@@ -114,9 +109,9 @@ def _trade_off(metrics: Metrics, ranking: Ranking, classes: list[str]) -> str:
     )
 
 
-def verdict(metrics: Metrics, classes: list[str]) -> Verdict:
+def verdict(metrics: Metrics) -> Verdict:
     name, ranking = metrics.recommended, Ranking.of(metrics)
     if metrics.models[name].beats_guessing and _is_confirmed(metrics, name):
-        trade_off = _trade_off(metrics, ranking, classes)
+        trade_off = _trade_off(metrics, ranking)
         return Verdict(True, f"Use {name}", _why(metrics, ranking), trade_off)
     return Verdict(False, *_why_not(metrics, ranking), "")
