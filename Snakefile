@@ -1,14 +1,16 @@
 from treeport.config import restore_types
 from treeport.pipeline.outputs import OUTPUTS
-from treeport.pipeline.run import run_for
+from treeport.pipeline.run import check_config_files, run_for
 from treeport.pipeline.snakemake_internals import Snakemake
 
 host = Snakemake(workflow)
 
 # As a module, this workflow is given its config. See docs/snakemake.md.
 if not host.is_module:
+    check_config_files(host.configfiles or ["config.yaml"])
+
     # A --configfile would be merged over this one, and so inherit the Titanic's settings.
-    if not host.has_configfile:
+    if not host.configfiles:
 
         configfile: "config.yaml"
 

@@ -64,6 +64,7 @@ def reference() -> str:
     lines += [
         "",
         "Cells are rows times columns. Categories are counted per column, and candidates per grid.",
+        "A config file may hold 200,000 values, nested up to 30 deep, and no key twice.",
     ]
     return "\n".join(lines) + "\n"
 

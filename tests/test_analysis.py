@@ -8,6 +8,7 @@ import shutil
 import nbformat
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from nbclient import NotebookClient
 
@@ -75,7 +76,7 @@ def test_named_results_are_kept_and_reused_without_a_copy_of_the_frame(
         (customers(), {"seed": object()}, "seed"),
         (customers(), {"target": customers()["churn"]}, "not its values"),
         (customers(), {"cores": 0}, "`cores` must be"),
-        (customers().to_numpy(), {}, "`data` must be a pandas DataFrame"),
+        (customers().to_numpy(), {}, "`data` must be a data frame"),
         ("absent.csv", {}, "absent.csv, which does not exist"),
         (
             customers(),
@@ -87,6 +88,24 @@ def test_named_results_are_kept_and_reused_without_a_copy_of_the_frame(
 def test_bad_input_raises_one_clear_error(data, config, message):
     with pytest.raises(treeport.InputError, match=message):
         treeport.analyze(data, **{"target": "churn"} | config)
+
+
+def test_of_two_overlapping_calls_one_is_refused_and_the_other_untouched(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = QUICK | {"models": {"m": {"kind": "cart"}}, "results": "same", "verbose": False}
+    run_alone, refusals = analysis._run, []
+
+    def after_a_second_call(*arguments):
+        with pytest.raises(treeport.InputError, match="Another run is writing to same") as refusal:
+            treeport.analyze(customers(300, seed=1), "churn", **config)
+        refusals.append(refusal)
+        run_alone(*arguments)
+
+    monkeypatch.setattr(analysis, "_run", after_a_second_call)
+    run = treeport.analyze(pl.from_pandas(customers(100)), "churn", cores=1, **config)
+    assert len(refusals) == 1
+    assert (run.metrics["rows"]["train"], run.metrics["rows"]["test"]) == (75, 25)
+    assert run.model.feature_names_in_ == list(customers().columns[:-1])
 
 
 def test_the_notebook_is_stored_without_outputs():

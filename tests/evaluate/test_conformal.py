@@ -4,7 +4,7 @@ import pytest
 
 from tables import builder_for, finished, metrics_of, predictions
 from treeport import load
-from treeport.export.predictions import holds_predictions
+from treeport.export.prediction_files import holds_predictions
 from treeport.models.storage import save
 
 NOISES = {

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -210,3 +211,14 @@ def test_an_inconsistent_file_of_version_1_is_refused(tmp_path, name):
     about, arrays = read_arrays(SAVED / "v1_id3.npz")
     DAMAGE_TO_VERSION_1[name](arrays)
     assert_refused(tmp_path, about, arrays, "is inconsistent")
+
+
+def test_a_flipped_bit_in_any_arrays_header_is_refused(model_file, tmp_path):
+    whole, rng = model_file.read_bytes(), np.random.default_rng(0)
+    for header in re.finditer(b"\x93NUMPY", whole):
+        for place in range(header.start(), header.start() + 80, 3):
+            damaged = bytearray(whole)
+            damaged[place] ^= 1 << rng.integers(8)
+            (tmp_path / "damaged.npz").write_bytes(damaged)
+            with pytest.raises(InputError, match=r"damaged\.npz is damaged"):
+                treeport.load(tmp_path / "damaged.npz")

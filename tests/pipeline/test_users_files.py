@@ -160,6 +160,12 @@ def test_predict_replaces_only_predictions_unless_forced(finished, tmp_path):
         assert table.read_text() == text
     assert predict("--force") == "churn,p_left,p_stayed,because"
     assert predict("--labels-only") == "churn"
-    assert predict() == "churn,p_left,p_stayed,because"
+    assert predict("--labels-only") == "churn"  # nothing is lost where nothing changes
+    outcomes = customers()[["churn"]].to_csv(index=False)
+    put(table, outcomes)
+    for flags in ([], ["--labels-only"]):
+        with pytest.raises(SystemExit, match="--force"):
+            predict(*flags)
+        assert table.read_text() == outcomes
     assert sorted(tmp_path.iterdir()) == [link, table]
     assert link.is_symlink()

@@ -93,7 +93,10 @@ def test_an_experiment_shows_its_arms_and_names_what_goes_with_the_treatment(tmp
     found = drivers_of(tmp_path, frame, depth=7)
     treated, _ = checked(found["treated"], frame, frame["y"])
     assert treated.equals(frame["treated"] == 1)
-    assert "is wider partly because treated goes with dose, whose" in found["treated"].remarks[1]
+    assert (
+        "is larger there partly because treated goes with dose, whose"
+        in found["treated"].remarks[1]
+    )
     assert "rises as a rises" in found["a"].sentence
     assert len(found["a"].remarks) == 1
 

@@ -63,7 +63,8 @@ def test_what_the_tree_gives_up_is_counted_at_the_same_number_of_flags(metrics):
     )
     expected = round(np.interp(forest[:, place].sum(), flagged, caught))
     assert verdict(metrics).trade_off.endswith(
-        f"would catch {expected} against forest's {forest[place, place]}, if it flagged as many rows."
+        f"would catch {expected} against forest's {forest[place, place]}, "
+        "if it flagged as many rows."
     )
 
 

@@ -25,13 +25,14 @@ from pyarrow import parquet
 from treeport import progress
 from treeport.config import TABLES, Config, complete, require_table
 from treeport.digests import read_json
-from treeport.errors import InputError
+from treeport.errors import InputError, system_failure
 from treeport.estimators.loaded import LoadedModel, Table, load
 from treeport.pipeline.ledger import private_folder
+from treeport.pipeline.locks import ResultsLock
 from treeport.pipeline.plan import Plan
 from treeport.records import as_builtins
 from treeport.table.cells import as_arrow
-from treeport.table.frames import with_named_index
+from treeport.table.frames import as_pandas, with_named_index
 from treeport.wording import sentence_case
 
 _ERROR = "Error: "
@@ -165,7 +166,7 @@ def analyze(
     results = Path(str(given["results"])) if is_kept else scratch.path / "results"
     frames = {}
     for key in TABLES:
-        table = given.get(key)
+        table = as_pandas(given.get(key))
         if isinstance(table, pd.DataFrame):
             given[key] = private_folder(results) / "frames" / f"{key}_frame.parquet"
             frames[given[key]] = table
@@ -174,15 +175,20 @@ def analyze(
             given[key] = table if is_kept else Path(table).absolute()
         elif table is not None:
             raise InputError(
-                f"`{key}` must be a pandas DataFrame or a file's path, "
+                f"`{key}` must be a data frame or a file's path, "
                 f"not a {type(table).__module__}.{type(table).__name__}."
             )
     given = as_builtins(given | {"results": results})
     completed, config_file = complete(given), scratch.path / "config.yaml"
     config_file.write_text(yaml.safe_dump(given, sort_keys=False), encoding="utf-8")
-    with _as_files(frames):
-        _run(config_file, Path() if is_kept else scratch.path, cores, verbose and _is_watched())
-    analysis = Analysis(completed, scratch)
+    try:
+        # The run takes the usual lock. This one also covers writing the frames before it.
+        with ResultsLock(results, "analyze.lock").held(), _as_files(frames):
+            _run(config_file, Path() if is_kept else scratch.path, cores, verbose and _is_watched())
+            with ResultsLock(results).held():
+                analysis = Analysis(completed, scratch)
+    except OSError as error:
+        raise InputError(system_failure(error)) from error
     if verbose:
         print(analysis)
     return analysis

@@ -102,16 +102,6 @@ def complete(given: object) -> Config:
     return config
 
 
-def read_config(path: Path) -> Any:
-    try:
-        return yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" near line {mark.line + 1}" if mark else ""
-        cause = getattr(error, "problem", None) or "it is not UTF-8 text"
-        raise InputError(f"{path} is not valid YAML{where}: {cause}.") from None
-
-
 def restore_types(config: Config, arguments: list[str]) -> None:
     """Snakemake takes `true` and nested values in --config for text. Read them as in a file."""
     for argument in arguments:

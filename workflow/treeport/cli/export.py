@@ -4,8 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from treeport.cli.output_file import check_output, written_whole
+from treeport.cli.output_file import check_output
 from treeport.progress import shown
+from treeport.whole_files import written_whole
 
 HELP = "write a saved model as SQL"
 

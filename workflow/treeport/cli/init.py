@@ -11,6 +11,7 @@ from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT
 from treeport.progress import shown
+from treeport.whole_files import written_whole
 
 if TYPE_CHECKING:
     from treeport.dataset.dataset import Dataset
@@ -58,9 +59,9 @@ def copy_example() -> str:
             _refuse_to_overwrite(copy)
     Path("data").mkdir(exist_ok=True)
     credit = [] if Path("data/README.md").exists() else [PROJECT / "data" / "README.md"]
-    for source in (*sources, *credit):
-        shutil.copyfile(source, Path("data", source.name))
-    shutil.copyfile(PROJECT / CONFIG, CONFIG)
+    for source in (*sources, *credit, PROJECT / CONFIG):
+        with written_whole(source.relative_to(PROJECT)) as draft:
+            shutil.copyfile(source, draft)
     return f"Wrote {CONFIG} and data/ for the Titanic example."
 
 
@@ -172,7 +173,8 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
     ]
     if not split.found:
         text.append("# split: {group: COLUMN}  # or `time`, to test on the latest rows")
-    with CONFIG.open("x", encoding="utf-8") as file:
-        file.write("\n".join(text) + "\n")
+    _refuse_to_overwrite(CONFIG)  # reading the table may have taken minutes
+    with written_whole(CONFIG) as draft:
+        draft.write_text("\n".join(text) + "\n", encoding="utf-8")
     wrote = f"Wrote {CONFIG}: {profile.task} of {profile.outcome.name} on {rows}."
     return "\n".join([wrote, *_about_the_positive_class(profile), split.description, *found])

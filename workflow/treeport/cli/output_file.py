@@ -1,8 +1,7 @@
 """The file that a command writes under -o. Whatever else is there stays as it is."""
 
 import argparse
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from treeport.errors import InputError
@@ -18,23 +17,18 @@ def check_output(given: argparse.Namespace, is_ours: Callable[[Path], bool], wha
         raise InputError(f"{output} would become a part of {table}. Give -o another folder.")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"-o needs a file's name in a folder that exists, not {output}.")
-    has_content = output.is_file() and output.stat().st_size
-    if has_content and not given.force and not is_ours(output):
-        raise InputError(
-            f"{output} exists, and does not hold {what}. "
-            "Give -o another name, or add --force to replace it."
-        )
+    if is_taken(given, is_ours):
+        raise not_ours(output, what)
 
 
-@contextmanager
-def written_whole(output: Path) -> Iterator[Path]:
-    """Where to write, so that a failure leaves the output as it was."""
-    from tempfile import TemporaryDirectory
+def is_taken(given: argparse.Namespace, is_ours: Callable[[Path], bool]) -> bool:
+    output: Path = given.output
+    has_content = output.is_file() and output.stat().st_size > 0
+    return has_content and not given.force and not is_ours(output)
 
-    if output.exists() and not output.is_file():  # a device or a pipe cannot be replaced
-        yield output
-        return
-    output = output.resolve()  # a link stays a link
-    with TemporaryDirectory(prefix=".treeport-", dir=output.parent) as folder:
-        yield Path(folder, output.name)
-        Path(folder, output.name).replace(output)
+
+def not_ours(output: Path, what: str) -> InputError:
+    return InputError(
+        f"{output} exists, and may hold something other than {what}. "
+        "Give -o another name, or add --force to replace it."
+    )

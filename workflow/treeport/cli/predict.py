@@ -1,13 +1,15 @@
 """`treeport predict`: apply a saved model to new rows."""
 
 import argparse
+import filecmp
 import sys
 from pathlib import Path
 
-from treeport.cli.output_file import check_output, written_whole
+from treeport.cli.output_file import check_output, is_taken, not_ours
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
 from treeport.progress import shown
+from treeport.whole_files import written_whole
 
 HELP = "apply a saved model to new rows"
 
@@ -15,7 +17,9 @@ HELP = "apply a saved model to new rows"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="a model.npz")
     parser.add_argument("table", type=Path, help=TABLE_HELP)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT.csv", help="or OUT.parquet"
+    )
     parser.add_argument(
         "--labels-only", action="store_true", help="write just the id and the prediction"
     )
@@ -32,13 +36,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(given: argparse.Namespace) -> None:
     from treeport.config import require_table
-    from treeport.export.predictions import holds_predictions, write_predictions
+    from treeport.export.prediction_files import holds_predictions, may_hold_predictions
+    from treeport.export.predictions import write_predictions
     from treeport.models.storage import open_model
 
     output: Path = given.output
     require_table(given.table, "The table is given as")
     model = open_model(given.model)
-    check_output(given, lambda path: holds_predictions(path, model), "this model's predictions")
+    what = "this model's predictions"
+    check_output(given, lambda path: may_hold_predictions(path, model), what)
+    is_doubtful = is_taken(given, lambda path: holds_predictions(path, model))
     with written_whole(output) as draft, shown("Predicting"):
         written = write_predictions(
             model,
@@ -49,6 +56,8 @@ def execute(given: argparse.Namespace) -> None:
             because=not given.no_because,
             threads=usable_cores(),
         )
+        if is_doubtful and not filecmp.cmp(draft, output, shallow=False):
+            raise not_ours(output, what)
     print(
         *(f"Warning: {note}" for note in written.warnings),
         f"Wrote {written.n_rows:,} predictions to {output}.",

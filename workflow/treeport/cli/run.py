@@ -44,6 +44,8 @@ def _end_lists(flags: list[str], separator: list[str]) -> list[str]:
 
 
 def execute(given: argparse.Namespace) -> None:
+    from treeport.config_file import read_config
+
     flags: list[str] = given.words
 
     def has(*prefixes: str) -> bool:
@@ -51,15 +53,19 @@ def execute(given: argparse.Namespace) -> None:
 
     where = argparse.ArgumentParser("treeport run", add_help=False, allow_abbrev=False)
     where.add_argument("-d", "--directory", type=Path)
-    folder = where.parse_known_args(flags)[0].directory
-    if not has("--configfile") and not Path(folder or ".", "config.yaml").exists():
+    where.add_argument("--configfile", "--configfiles", type=Path, nargs="+", default=[])
+    # Ours come last, each starting with a dash, so that none can swallow the user's file names.
+    ours = ["--snakefile", SNAKEFILE]
+    flags = _end_lists(flags, ours)
+    places = where.parse_known_args(flags)[0]
+    folder = places.directory
+    for path in filter(Path.is_file, places.configfile):  # Snakemake opens these before our rules
+        read_config(path)
+    if not places.configfile and not Path(folder or ".", "config.yaml").exists():
         raise InputError(
             f"There is no config.yaml {f'in {folder}' if folder else 'here'}. "
             "Make one with `treeport init TABLE --target COLUMN`."
         )
-    # Ours come last, each starting with a dash, so that none can swallow the user's file names.
-    ours = ["--snakefile", SNAKEFILE]
-    flags = _end_lists(flags, ours)
     ours += (
         []
         if has("--workflow-profile")

@@ -4,10 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from treeport.cli.output_file import check_output, written_whole
+from treeport.cli.output_file import check_output
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
 from treeport.progress import portion, shown
+from treeport.whole_files import written_whole
 
 HELP = "score a saved model on labelled rows, next to its test scores"
 

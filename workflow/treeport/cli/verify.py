@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(given: argparse.Namespace) -> None:
-    from treeport.config import complete, read_config
+    from treeport.config import complete
+    from treeport.config_file import read_config
     from treeport.pipeline.verify import verify
 
     if not given.no_config and not given.configfile.is_file():

@@ -20,7 +20,7 @@ from treeport.models.kinds import KINDS, Kind
 from treeport.models.model import Model
 from treeport.models.trainer import HeldOut, Task, Trainer, Training
 from treeport.scores.decision import decide
-from treeport.table.frames import as_frame, category_codes, find_categories, to_matrix
+from treeport.table.frames import as_frame, as_pandas, category_codes, find_categories, to_matrix
 from treeport.table.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
@@ -60,6 +60,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         return trainer.updated(self.get_params(deep=False))
 
     def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        X = as_pandas(X)
         training = self._training(X, y, sample_weight)
         self._trainer = self._new_trainer()
         self._trainer.check()
@@ -119,6 +120,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
 
     def _matrix(self, X: Any, reset: bool = False) -> Array:
         """X as floats: categories as codes, missing values as NaN."""
+        X = as_pandas(X)
         if reset or not self._is_as_fitted(X):
             frame = as_frame(X, self.categorical_features is not None)
             if frame is None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from treeport.explain.reasons import Reasons
-from treeport.export.predictions import probability_names
+from treeport.export.prediction_files import probability_names
 from treeport.models.model import Model
 from treeport.table.columns import NUMBER, Column, Values
 from treeport.trees.compiled import Array

@@ -24,7 +24,7 @@ from treeport.models.model import Model
 from treeport.models.storage import open_model
 from treeport.table.cells import tidy_cells
 from treeport.table.columns import Values
-from treeport.table.frames import with_named_index
+from treeport.table.frames import as_pandas, with_named_index
 from treeport.table.names import find_column, optional_column, tidy
 from treeport.table.totals import FOOT, labelled_totals
 from treeport.trees.compiled import Array
@@ -133,7 +133,7 @@ class LoadedModel(Model, ModelMethods):
         return np.concatenate(parts), notes
 
     def _read_frame(self, frame: pd.DataFrame) -> tuple[Values, list[str]]:
-        frame, parser = pd.DataFrame(frame), self.parser("the frame")
+        frame, parser = pd.DataFrame(as_pandas(frame)), self.parser("the frame")
         notes = self._about_totals(frame)
         if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
             frame = frame.set_axis(self._names_of_unnamed(frame.shape[1]), axis=1)

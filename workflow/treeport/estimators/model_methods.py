@@ -12,6 +12,7 @@ import pandas as pd
 from treeport.models.model import Model
 from treeport.table.columns import Values
 from treeport.trees.compiled import Array
+from treeport.whole_files import written_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,4 +82,6 @@ class ModelMethods:
         """Write a model file, for `treeport.load` and the `treeport` command."""
         from treeport.models.storage import save
 
-        save(self._as_portable_model(), Path(path))
+        model = self._as_portable_model()
+        with written_whole(Path(path)) as draft:
+            save(model, draft)

@@ -1,7 +1,6 @@
-"""predictions.csv: a model applied to a file of any size, a chunk at a time."""
+"""A model applied to a file of any size, a chunk at a time."""
 
-import io
-from itertools import product
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,12 +9,14 @@ import pyarrow as pa
 from treeport.errors import InputError
 from treeport.evaluate.drift import DriftCheck
 from treeport.explain.reasons import Reasons
+from treeport.export.prediction_files import Columns, probability_names, range_names, write_chunks
 from treeport.models.model import Model
 from treeport.progress import portion
 from treeport.table.cells import Cells
 from treeport.table.names import header_key, name_key
 from treeport.table.read import TableFile
-from treeport.table.write import as_cells, write_header, write_rows
+from treeport.table.write import Keys, as_cells
+from treeport.trees.compiled import Array
 
 
 def trained_on(model: Model) -> dict[str, set[str]]:
@@ -40,36 +41,22 @@ def open_table(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
     return file
 
 
-def _ids(model: Model, cells: Cells, source: str) -> list[tuple[str, pa.Array]]:
+def _ids(model: Model, cells: Cells, source: str) -> Columns:
     if model.id and header_key(model.id) in map(header_key, cells.columns):
-        return [(model.id, model.column(cells, model.id, source))]
+        return [(model.id, Keys(model.column(cells, model.id, source)))]
     return []
 
 
-def probability_names(model: Model) -> list[str]:
-    return [f"p_{label}" for label in model.target.levels]
-
-
-def range_names(model: Model) -> list[str]:
-    if not model.ranges:
-        return []
-    is_taken = {"low", "high"} & {header_key(name) for name in (model.target.name, model.id or "")}
-    return [f"{model.target.name}_{end}" if is_taken else end for end in ("low", "high")]
-
-
-def holds_predictions(path: Path, model: Model) -> bool:
-    """Whether the file starts with a header that this model's predictions can have."""
-    answer, proportions = [model.target.name], probability_names(model)
-    ids = [[], [model.id]] if model.id else [[]]
-    for first, middle, last in product(
-        ids, [[], proportions, range_names(model)], [[], ["because"]]
+def _answers(model: Model, outputs: Array) -> Keys:
+    answers = model.decide(outputs)
+    labels = model.labels
+    if (
+        labels.dtype.kind == "i"
+        and model.is_classifier
+        and tuple(map(str, labels)) == model.target.levels
     ):
-        header = io.BytesIO()
-        write_header(header, first + answer + middle + last)
-        with path.open("rb") as file:
-            if file.read(header.tell()) == header.getvalue():
-                return True
-    return False
+        return Keys(pa.array(labels[answers]))  # whole numbers keep their type in Parquet
+    return Keys(as_cells(model.target, answers))
 
 
 class Written(NamedTuple):
@@ -93,21 +80,20 @@ def write_predictions(
     threads: int = 1,
 ) -> Written:
     parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
-    n_rows, notes = 0, []
     rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
-    with destination.open("wb") as file:
+    sizes, notes = list[int](), []
+
+    def chunks() -> Iterator[Columns]:
         for cells, values in drift.parsed_chunks(rows, parser, as_typed=model.id):
-            outputs = model.outputs(values, threads)
-            answers = as_cells(model.target, model.decide(outputs))
-            columns = [*_ids(model, cells, parser.source), (model.target.name, answers)]
-            if model.id and len(columns) == 1 and not n_rows:
+            outputs, ids = model.outputs(values, threads), _ids(model, cells, parser.source)
+            if model.id and not ids and not sizes:
                 notes.append(
                     f"{table.name} has no column {model.id!r}, so its predictions have no id."
                 )
+            sizes.append(len(values))
+            columns = [*ids, (model.target.name, _answers(model, outputs))]
             if not labels_only:
-                columns += [
-                    (name, outputs[:, i]) for i, name in enumerate(probability_names(model))
-                ]
+                columns += zip(probability_names(model), outputs.T, strict=False)
                 if model.ranges:
                     ends = model.ranges.around(values, outputs[:, 0])
                     written = (as_cells(model.target, end) for end in ends)
@@ -115,9 +101,9 @@ def write_predictions(
                 if because or model.kind.is_single_tree:
                     with portion(0.0, 0.95):
                         columns.append(("because", reasons.of(values, outputs)))
-            if not n_rows:
-                write_header(file, [name for name, _ in columns])
             with portion(0.95, 1.0):
-                write_rows(file, [column for _, column in columns], threads)
-            n_rows += len(values)
-    return Written(n_rows, rows.warnings + rows.notes + notes + parser.warnings(), drift.warnings())
+                yield columns
+
+    about_the_file = write_chunks(destination, chunks(), threads)
+    notes = rows.warnings + rows.notes + notes + parser.warnings() + about_the_file
+    return Written(sum(sizes), notes, drift.warnings())

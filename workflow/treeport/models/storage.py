@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,7 +25,6 @@ from treeport.trees.integrity import find_fault
 from treeport.trees.nodes import STORED, Trees
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, MemoryError, OSError, RuntimeError)
 
 
 class Description(Struct, forbid_unknown_fields=True):
@@ -113,12 +111,15 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
 
 def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
     try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():  # numpy would trust an array's header before its checksum
+                raise zipfile.BadZipFile
         text, arrays = read_arrays(path)
         about = json.loads(text)
         version = int(about["format_version"])
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Give a model.npz.") from None
-    except (*_UNREADABLE, *_MALFORMED):
+    except Exception:  # zipfile, numpy and json each have many ways to refuse a file
         raise InputError(f"{path} is damaged, or is not a treeport model. Fit it again.") from None
     if version > FORMAT_VERSION:
         raise InputError(

@@ -4,21 +4,22 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
-from filelock import FileLock, Timeout
 from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 
 from treeport import progress
 from treeport.config import RESERVED, complete, require_table
+from treeport.config_file import read_config
 from treeport.cores import usable_cores
 from treeport.digests import digest
 from treeport.errors import InputError, system_failure
 from treeport.pipeline.job import Job, drafts_folder
 from treeport.pipeline.ledger import Ledger, private_folder
+from treeport.pipeline.locks import ResultsLock
 from treeport.pipeline.meter import Meter
 from treeport.pipeline.plan import Plan
 from treeport.pipeline.snakemake_internals import Snakemake
@@ -29,6 +30,15 @@ from treeport.pipeline.workload import expected_seconds
 def stop(error: InputError | OSError) -> NoReturn:
     """Snakemake would wrap an exception in a traceback of the Snakefile."""
     sys.exit(f"\nError: {system_failure(error) if isinstance(error, OSError) else error}")
+
+
+def check_config_files(paths: list[str | Path]) -> None:
+    """Snakemake's own reading keeps only the last of a repeated key."""
+    try:
+        for path in filter(Path.is_file, map(Path, paths)):
+            read_config(path)
+    except (InputError, OSError) as error:
+        stop(error)
 
 
 _runs: dict[tuple[int, Path], "Run"] = {}
@@ -51,7 +61,7 @@ def run_for(config: dict[str, Any], snakemake: Snakemake, wait: Callable[[], obj
 class Run:
     def __init__(self, plan: Plan, snakemake: Snakemake) -> None:
         self.plan, self._snakemake, self._ledger = plan, snakemake, Ledger(plan.results)
-        self._lock = FileLock(private_folder(plan.results) / "lock", thread_local=False)
+        self._lock = ResultsLock(plan.results)
         self._began_with = private_folder(plan.results) / "fingerprint"
         self._is_claimed = self._is_whole_run = self._has_finished = False
         self._meter: Meter | None = None
@@ -61,7 +71,7 @@ class Run:
         """The default target."""
         plan, ledger = self.plan, self._ledger
         self._claim()
-        if self._lock.is_locked and not self._is_whole_run:
+        if self._lock.is_held and not self._is_whole_run:
             self._is_whole_run = True
             # The manifest's step clears away what a run with another config has left.
             if ledger.leftovers([*plan.possible_artifacts(), *plan.working_files()]):
@@ -126,14 +136,7 @@ class Run:
         self._ledger.refuse_foreign_files(places, inputs)
         if not self._snakemake.runs_jobs:
             return
-        private_folder(results).mkdir(parents=True, exist_ok=True)
-        # The system frees this lock when a run is killed, which Snakemake's own is not.
-        with suppress(Timeout):
-            self._lock.acquire(timeout=0)
-        if not self._lock.is_locked:
-            raise InputError(
-                f"Another run is writing to {results}. Wait for it, or set another `results`."
-            )
+        self._lock.take()
         shutil.rmtree(drafts_folder(results), ignore_errors=True)
         self._ledger.take_over(places, inputs)
         self._snakemake.forget_files()
@@ -219,7 +222,7 @@ class Run:
         self._end()
         if self._has_finished:
             summary = self.plan.summary.read_text(encoding="utf-8")
-            print(f"\n{summary}\n\nReport: {self.plan.results / 'report.html'}")
+            print(f"{summary}\n\nReport: {self.plan.results / 'report.html'}")
 
     def fail(self) -> None:
         self._end()

@@ -30,7 +30,7 @@ class Snakemake:
         """Call this while the Snakefile is parsed."""
         self._workflow, self.id = workflow, id(workflow)
         self.is_module: bool = not workflow.modifier.is_main_snakefile()
-        self.has_configfile = bool(workflow.overwrite_configfiles)
+        self.configfiles = list(map(Path, workflow.overwrite_configfiles or ()))
         self.config_arguments: list[str] = workflow.config_settings.config_args
         # A job on a cluster parses the Snakefile again, in a process of its own.
         self.is_main_process: bool = workflow.is_main_process

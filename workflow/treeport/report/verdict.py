@@ -81,7 +81,8 @@ def _on_test_rows(metrics: Metrics, tree: str, rival: str) -> tuple[str, bool]:
     if (counts := flag_counts(metrics, theirs)) and counts.flagged:
         caught = round(own.caught_flagging_as[rival] * counts.positive)
         return (
-            f"would catch {caught:,} against {rival}'s {counts.caught:,}, if it flagged as many rows",
+            f"would catch {caught:,} against {rival}'s {counts.caught:,}, "
+            "if it flagged as many rows",
             caught < counts.caught,
         )
     wrong = [n_wrong(metrics, one) for one in (own, theirs)]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
@@ -15,6 +16,18 @@ from treeport.trees.nodes import UNSEEN
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _MOMENTS = {"datetime64", "datetime", "date"}
+
+
+def as_pandas(X: Any) -> Any:
+    """A polars frame or an Arrow table as a pandas frame. Anything else is left as it is."""
+    if isinstance(X, pd.DataFrame | np.ndarray):
+        return X
+    if hasattr(X, "collect_schema") and hasattr(X, "sink_parquet"):
+        raise InputError("A lazy frame has no rows yet. Call its `collect()` first.")
+    if not (hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns")):
+        return X
+    # Beside a missing value, whole numbers would become floats, and long ones would merge.
+    return pa.table(X).to_pandas(date_as_object=False, integer_object_nulls=True)
 
 
 def as_frame(X: Any, has_categories: bool) -> pd.DataFrame | None:

@@ -1,6 +1,7 @@
 """Writes CSV that a spreadsheet opens as plain values."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,27 +16,62 @@ from treeport.table.numbers import LARGEST
 from treeport.trees.threads import in_order
 
 _CELLS_AT_ONCE, _FEWEST_ROWS = 1_000_000, 1000
+_FORMULA = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?$"
+_HARMLESS_KEY = rf"{_NUMBER}|^[+-][\pL\pM\pN _-]*$"  # it has nothing to call a function with
+_SEPARATING = '[",;\t\r\n]'  # in one locale's spreadsheet or another's
 
 
-def _field(values: Any) -> pa.Array:
+@dataclass(frozen=True)
+class Keys:
+    """Ids or classes. They must join with the user's own, so fewer of them are guarded."""
+
+    cells: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, rows: slice) -> "Keys":
+        return Keys(self.cells[rows])
+
+    @property
+    def are_altered(self) -> bool:
+        cells = self.cells
+        cells = cells.unique().dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+        return _formulas(cells, _HARMLESS_KEY) is not None
+
+
+def _is_text(array: pa.Array) -> bool:
+    return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
+
+
+def _formulas(array: pa.Array, harmless: str) -> pa.Array | None:
+    """Which cells a spreadsheet would run, or None if none."""
+    if (
+        not _is_text(array)
+        or not pc.any(found := pc.match_substring_regex(array, _FORMULA)).as_py()
+    ):
+        return None
+    found = pc.and_not(found, pc.match_substring_regex(array, harmless))
+    return found if pc.any(found).as_py() else None
+
+
+def _field(values: Any, harmless: str = _NUMBER) -> pa.Array:
     """The cells of one column, ready to stand between commas."""
+    if isinstance(values, Keys):
+        return _field(values.cells, _HARMLESS_KEY)
     array = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
     if pa.types.is_dictionary(array.type):
-        return _field(array.dictionary).take(array.indices).fill_null("")
+        return _field(array.dictionary, harmless).take(array.indices).fill_null("")
     text = array.cast(pa.large_string())
-    if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
-        formula = pc.match_substring_regex(text, r"^[=+\-@\t\r]")
-        if pc.any(formula).as_py():
-            formula = pc.and_not(formula, pc.match_substring_regex(text, _NUMBER))
-            text = pc.if_else(formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
-        special = pc.match_substring_regex(text, '[",\r\n]')
-        if pc.any(special).as_py():
-            # pyarrow's own writer quotes all text or none, and pandas' is several times slower.
-            quoted = pc.replace_substring_regex(
-                pc.replace_substring(text, '"', '""'), "(?s)^(.*)$", r'"\1"'
-            )
-            text = pc.if_else(special, quoted, text)
+    if (formulas := _formulas(array, harmless)) is not None:
+        text = pc.if_else(formulas, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+    if _is_text(array) and pc.any(special := pc.match_substring_regex(text, _SEPARATING)).as_py():
+        # pyarrow's own writer quotes all text or none, and pandas' is several times slower.
+        quoted = pc.replace_substring_regex(
+            pc.replace_substring(text, '"', '""'), "(?s)^(.*)$", r'"\1"'
+        )
+        text = pc.if_else(special, quoted, text)
     return text.fill_null("")
 
 

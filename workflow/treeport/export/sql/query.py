@@ -6,7 +6,7 @@ from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.sql_text import case, sql_number
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rule_numbers
-from treeport.export.predictions import probability_names, range_names
+from treeport.export.prediction_files import probability_names, range_names
 from treeport.export.sql import answers
 from treeport.export.sql.engines import FIRST_WORDS, REGEX_FUNCTIONS, Unsupported
 from treeport.export.sql.row import Row

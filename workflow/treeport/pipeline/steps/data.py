@@ -16,7 +16,7 @@ from treeport.progress import portion
 from treeport.records import write_record
 from treeport.table.columns import NUMBER, Column
 from treeport.table.labels import class_names
-from treeport.table.write import as_cells, write_csv, write_records
+from treeport.table.write import Keys, as_cells, write_csv, write_records
 
 
 def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None:
@@ -36,9 +36,9 @@ def _write_cleaned(job: Job, preparation: Preparation, dataset: Dataset) -> None
             for kind, values in zip(kinds, X.T, strict=True)
         )
         columns = [
-            *((key, preparation.cells(key, name)) for key in ids),
+            *((key, Keys(preparation.cells(key, name))) for key in ids),
             *zip(cleaning.names, cells, strict=True),
-            (dataset.outcome.name, as_cells(dataset.outcome, dataset.target[rows])),
+            (dataset.outcome.name, Keys(as_cells(dataset.outcome, dataset.target[rows]))),
         ]
         with portion(rows[0] / len(dataset.target), (rows[-1] + 1) / len(dataset.target)):
             write_csv(job.outputs[name], columns, job.threads)
