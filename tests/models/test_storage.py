@@ -11,6 +11,7 @@ import treeport
 from tables import TREES, customers, fitted, with_surprises
 from treeport import records
 from treeport.errors import InputError
+from treeport.export.predictions import write_predictions
 from treeport.models.storage import save
 from treeport.trees.summary import summarise
 
@@ -52,6 +53,15 @@ def test_files_of_every_released_format_still_predict_the_same(path):
     rows, model = pd.read_csv(SAVED / "rows.csv"), treeport.load(path)
     found = model.predict_proba(rows)[:, 0] if model.is_classifier else model.predict(rows)
     assert found == pytest.approx(rows[path.stem].to_numpy())
+
+
+@pytest.mark.parametrize("path", sorted(SAVED.glob("v2/*.npz")), ids=lambda path: path.stem)
+def test_files_of_version_2_still_give_the_same_classes_probabilities_and_ranges(path, tmp_path):
+    """Beside each is what the release that saved it predicted."""
+    model, found = treeport.load(path), tmp_path / "found.csv"
+    write_predictions(model, path.with_name("rows.csv"), found, read={}, because=False)
+    expected = pd.read_csv(path.with_suffix(".csv")).drop(columns="because", errors="ignore")
+    pd.testing.assert_frame_equal(pd.read_csv(found)[expected.columns], expected, rtol=1e-9)
 
 
 def test_a_very_deep_tree_is_saved_and_loaded(tmp_path):

@@ -67,6 +67,17 @@ def _from_1(about: Json, arrays: Json) -> None:
     }
 
 
+def _from_2(about: Json, arrays: Json) -> None:
+    """Times with a zone were turned into UTC."""
+    columns = [about["target"], *about["cleaning"]["columns"]]
+    for derivation in about["cleaning"].get("derived", ()):
+        columns += [derivation["of"]] if derivation["derivation"] == "datepart" else []
+        columns += [source["column"] for source in derivation.get("inputs", ())]
+    for column in columns:
+        if column["kind"] == "date":
+            column["clock"] = {"zone": "UTC", "offsets": [0]}
+
+
 # Each changes a file's description and arrays, in place, into those of the next version.
-MIGRATIONS: list[Callable[[Json, Json], None]] = [_from_1]
+MIGRATIONS: list[Callable[[Json, Json], None]] = [_from_1, _from_2]
 FORMAT_VERSION = len(MIGRATIONS) + 1

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeport.limits import FEWEST_ROWS
+from treeport.table.clocks import AS_WRITTEN, Clock, is_zone
 from treeport.table.dates import DAY, NumberDateStyle, date_text
 from treeport.table.durations import DurationStyle, duration_text
 from treeport.table.files import cell_text
@@ -56,6 +57,9 @@ class Column:
     units: tuple[str, ...] = ()  # that may follow a number
     missing_codes: tuple[str, ...] = ()  # numbers that stand for a missing value
     extremes: Extremes = (None, None)  # see `extremes_of`
+    clock: Clock = AS_WRITTEN
+    first_year: int | None = None  # of the hundred that a two-digit year can mean
+    decimal: Literal[".", ","] | None = None  # the mark, where the training cells showed it
 
     @property
     def has_levels(self) -> bool:
@@ -77,7 +81,10 @@ class Column:
             code.lstrip("-") == "inf" or as_number(code) is not None for code in self.missing_codes
         )
         has_style = self.style in ("", *styles.get(self.kind, ("digits", "label")))
-        return self.has_levels == bool(self.levels) and has_style and all(codes)
+        has_zone = self.clock.zone is None or is_zone(self.clock.zone)
+        has_year = self.first_year is None or 1000 <= self.first_year <= 9900
+        has_levels = self.has_levels == bool(self.levels)
+        return has_levels and has_style and has_zone and has_year and all(codes)
 
     @property
     def step(self) -> int:

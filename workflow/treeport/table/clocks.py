@@ -1,0 +1,106 @@
+"""Time zones: which clock a column's times are read on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Seconds = NDArray[np.float64]
+UTC = "UTC"
+_PER_SECOND: Mapping[str, float] = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_TIME = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
+_ZONE = r"(?i:z|utc|gmt)?(?: ?[-+]\d\d?(?::?[0-5]\d)?)?"
+_ZONE_NAME = r"[A-Z]{2,4}T|\([\w ]+\)|\[[\w/+-]+\]"  # EST, (Eastern Time), [America/New_York]
+_ZONED = rf"^(?P<local>.*?{_TIME}) ?(?P<zone>{_ZONE}) ?(?:{_ZONE_NAME})?$"
+
+
+def is_zone(name: str) -> bool:
+    """Whether it is the name of a time zone, such as America/New_York."""
+    try:
+        ZoneInfo(name)
+    except (KeyError, OSError, ValueError):
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A time is read as it is written, unless it comes from another zone than the clock's own."""
+
+    zone: str | None = None  # that of the training cells, if they named it
+    offsets: tuple[int, ...] = ()  # those of the training cells, in seconds ahead of UTC
+
+    @classmethod
+    def of(cls, cells: pa.Array, offsets: Seconds) -> "Clock":
+        found = tuple(np.unique(offsets[~np.isnan(offsets)]).astype(int).tolist())
+        zone = getattr(cells.type, "tz", None)
+        if zone and zone != UTC and is_zone(zone):
+            return cls(zone, found)
+        return IN_UTC if found == (0,) else cls(None, found)
+
+    def is_foreign(self, offsets: Seconds) -> NDArray[np.bool_]:
+        return ~np.isnan(offsets) & ~np.isin(offsets, self.offsets)
+
+    def show(self, written: Seconds, offsets: Seconds, are_typed: bool) -> Seconds:
+        """What it shows at these times. `offsets` has NaN for a time that is local anyway."""
+        if self.zone is None:
+            return written
+        moved = ~np.isnan(offsets) if are_typed else self.is_foreign(offsets)
+        if not moved.any():
+            return written
+        instants, shown = (written - offsets)[moved], written.copy()
+        whole = pa.array(np.floor(np.nan_to_num(instants)).astype(np.int64))
+        shown[moved] = instants + _offsets(whole.cast(pa.timestamp("s", self.zone)))
+        return shown
+
+
+AS_WRITTEN = Clock()
+IN_UTC = Clock(UTC, (0,))
+
+
+def _counts(moments: pa.Array) -> Seconds:
+    counts = np.array(moments.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64)
+    return counts / _PER_SECOND[moments.type.unit]
+
+
+def _offsets(moments: pa.Array) -> Seconds:
+    return np.round(_counts(pc.local_timestamp(moments)) - _counts(moments))
+
+
+def typed_offsets(moments: pa.Array) -> tuple[pa.Array, Seconds]:
+    """Typed times as their own zone shows them, and their offsets."""
+    if not getattr(moments.type, "tz", None):
+        return moments, np.full(len(moments), np.nan)
+    local = pc.local_timestamp(moments)
+    return local, np.round(_counts(local) - _counts(moments))
+
+
+def _offset(zone: str) -> float:
+    digits = zone.lower().strip("zutcgm ")
+    if not digits:
+        return 0 if zone else np.nan
+    number = int(digits[1:].replace(":", ""))
+    hours, minutes = divmod(number, 100) if len(digits) > 3 else (number, 0)
+    return (hours * 3600 + minutes * 60) * (-1 if digits[0] == "-" else 1)
+
+
+def written_offsets(text: pa.Array) -> tuple[pa.Array, Seconds]:
+    """The cells without the zones that follow their times, and those zones' offsets."""
+    offsets = np.full(len(text), np.nan)
+    zoned = pc.match_substring_regex(text, r":\d\d.*[-+A-Zzu]").fill_null(False)
+    if not zoned.true_count:
+        return text, offsets
+    local, zones = pc.extract_regex(text.filter(zoned), _ZONED).flatten()
+    zones = zones.fill_null("").dictionary_encode()
+    by_zone = np.array(list(map(_offset, zones.dictionary.to_pylist())), float)
+    offsets[np.asarray(zoned)] = by_zone[np.asarray(zones.indices)]
+    return pc.replace_with_mask(text, zoned, pc.coalesce(local, text.filter(zoned))), offsets
+
+
+def offset_text(offset: float) -> str:
+    hours, seconds = divmod(abs(int(offset)), 3600)
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{seconds // 60:02}"
