@@ -1,13 +1,29 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import astuple
 from sklearn.metrics import accuracy_score
 
-from tables import builder_of, column_of, customers, dataset_of, fitted, metrics_of
+from tables import (
+    builder_for,
+    builder_of,
+    column_of,
+    customers,
+    dataset_of,
+    finished,
+    fitted,
+    metrics_of,
+)
 from treeport.errors import InputError
 from treeport.evaluate.cross_validation import outer_folds
+from treeport.evaluate.later_rows import score_table
+from treeport.evaluate.model_scores import on_test_rows
 from treeport.evaluate.resampling import Units
+from treeport.export.predictions import open_table
+from treeport.models import tested
 from treeport.models.builder import ModelBuilder
+from treeport.report.answer import answer
+from treeport.report.counts import n_wrong
 
 QUICK = {"models": {"m": {"kind": "cart", "params": {"max_depth": 3}}}, "cv": {"repeats": 1}}
 
@@ -152,3 +168,40 @@ def test_folds_run_forward_and_early_test_rows_are_named(tmp_path):
 def test_a_table_that_cannot_be_tested_on_is_refused(tmp_path, later, settings, message):
     with pytest.raises(InputError, match=message):
         dataset_of(tmp_path, visits(range(50), 0), test=given(tmp_path, later), **settings)
+
+
+@pytest.mark.parametrize("settings", [{}, {"weight": "w"}, {"split": {"time": "joined"}}])
+def test_classes_that_training_lacks_are_wrong_in_a_run_and_in_score(tmp_path, settings):
+    train, later = (customers(200, seed).assign(w=1 + np.arange(200) % 3) for seed in (0, 1))
+    later.loc[:39, "churn"] = "paused"
+    settings = settings | {"test": given(tmp_path, later)}
+    builder = builder_for(tmp_path, train, params={"max_depth": 3}, **settings)
+    model, evaluation = finished(builder)
+    answers, weights = model.predict(later), later["w"] if "weight" in settings else None
+    accuracy = evaluation.test["accuracy"]
+    expected = accuracy_score(later["churn"], answers, sample_weight=weights)
+    assert accuracy.value == pytest.approx(expected)
+    assert on_test_rows(model, builder.dataset) == tested.Tested.of(200, evaluation.test)
+
+    parser = model.parser("later.csv")
+    scored = score_table(model, open_table(model, tmp_path / "later.csv", parser.options), parser)
+    assert scored.n_rows == 200
+    assert astuple(scored.scores["accuracy"]) == pytest.approx(astuple(accuracy))
+
+
+def test_the_counts_of_the_answer_are_true_with_classes_that_training_lacks(tmp_path):
+    later = customers(200, seed=1)
+    later.loc[:39, "churn"] = "paused"
+    settings = {"test": given(tmp_path, later), "positive": "left"}
+    metrics, _ = metrics_of(tmp_path, customers(), **settings, **QUICK)
+    model, _ = finished(builder_for(tmp_path, customers(), params={"max_depth": 3}, **settings))
+    counts = pd.crosstab(later["churn"], model.predict(later))
+    caught, false_alarms = counts.loc[["left", "stayed"], "left"]
+    said = answer(metrics, metrics.classes)
+    assert said.quality.startswith(
+        f"Of the 160 test rows of the known classes, {counts.loc['left'].sum()} are"
+    )
+    assert f"catches {caught} of them" in said.quality
+    assert f"with {false_alarms} false alarms" in said.quality
+    assert said.tested.startswith("It was tested on 200 rows")
+    assert n_wrong(metrics, metrics.models["m"]) == 200 - caught - counts.loc["stayed", "stayed"]

@@ -7,7 +7,7 @@ TABLE_HELP = (
     "CSV or other text, Excel, Parquet (a file or a folder), Feather, JSON lines, ARFF, SPSS, "
     "Stata or SAS; zipped or gzipped too"
 )
-_READ_FLAGS = ("decimal", "day_first", "encoding", "sheet")
+_READ_FLAGS = ("decimal", "day_first", "encoding", "sheet", "not_missing")
 
 
 def add_read_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,12 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--encoding", help="the encoding of a text file, such as cp1251")
     group.add_argument("--sheet", help="the sheet of a workbook, if several fit")
+    group.add_argument(
+        "--not-missing",
+        action="append",
+        metavar="VALUE",
+        help="a real value that looks like a missing or a mistaken one; may be repeated",
+    )
 
 
 def read_options(given: argparse.Namespace) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
+from treeport.dataset.labelled_rows import LabelledRows
 from treeport.dataset.layout import Layout
 from treeport.dataset.profile import Profile
 from treeport.dataset.subgroups import Subgrouping
@@ -23,6 +24,8 @@ class Dataset:
     later_levels: list[list[str]]  # for each column, the categories that only test rows have
     profile: Profile
     subgroups: list[Subgrouping]
+    # The test rows together with those of classes that training lacks, if a test table has any.
+    labelled: LabelledRows | None = None
 
     @property
     def outcome(self) -> Column:

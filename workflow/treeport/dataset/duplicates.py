@@ -9,10 +9,9 @@ import pyarrow.compute as pc
 
 from treeport.dataset.layout import groups_of
 from treeport.dataset.usable_rows import UsableRows
-from treeport.table.cells import Cells, cell_codes, is_text
-from treeport.table.column_names import counts_rows, hints_at_id
+from treeport.table.cells import cell_codes, is_text
+from treeport.table.column_names import counts_rows, hints_at_id, named_as_id, names_a_period
 from treeport.table.dates import looks_like_dates
-from treeport.table.parser import Parser
 from treeport.trees.compiled import Array
 
 _MOST_COLUMNS_SHUFFLED = 30
@@ -95,12 +94,17 @@ def copied_rows(columns: list[pa.Array], records: Array) -> Array:
     return copied
 
 
-def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
+def _names_rows(name: str, rows: UsableRows) -> bool:
     """Whether the column looks like a counter or a code, which a copy of a row gets anew."""
+    if names_a_period(name) and not named_as_id(name):
+        return False
+    cells = rows.cells
     head = cells.columns[name][:2000]
-    numbers = parser.numbers(head)
+    numbers = rows.parser.numbers(head)
     if len(head.unique()) < len(head):
-        return counts_rows(numbers, cells.rows[:2000])
+        # Months and trials start again as the index of joined tables does. Only the name can tell.
+        is_index = rows.is_unnamed(name) or named_as_id(name) or name.casefold() == "index"
+        return is_index and counts_rows(numbers, cells.rows[:2000])
     if hints_at_id(name):
         return True
     if not np.isnan(numbers).any():
@@ -112,7 +116,7 @@ def _names_rows(name: str, cells: Cells, parser: Parser) -> bool:
 def telling_columns(rows: UsableRows) -> list[str]:
     """Those, besides the target, in which a copy of a row is the same as the row."""
     names = [name for name in rows.cells.columns if name not in (rows.roles.target, rows.roles.id)]
-    return [name for name in names if not _names_rows(name, rows.cells, rows.parser)]
+    return [name for name in names if not _names_rows(name, rows)]
 
 
 def find_duplicates(rows: UsableRows) -> Duplicates:

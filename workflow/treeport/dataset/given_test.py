@@ -6,7 +6,6 @@ Everything about the training table is decided before this file is opened.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +14,14 @@ from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.derivation import Source
 from treeport.dataset.duplicates import telling_columns
 from treeport.dataset.features import Features
+from treeport.dataset.labelled_rows import LabelledRows
 from treeport.dataset.layout import Layout, groups_of
 from treeport.dataset.overlap import find_overlap, twins_by_key
 from treeport.dataset.relation import GivenRows
 from treeport.dataset.split import joined_groups
 from treeport.dataset.usable_rows import UsableRows
 from treeport.dataset.weights import read_weights, weightless_warning
+from treeport.dataset.wild_targets import refuse_wild_values
 from treeport.errors import InputError, listed
 from treeport.table.columns import Column
 from treeport.table.infer import Typed
@@ -61,8 +62,11 @@ class GivenTest:
             self._weigh(rows.roles.weight)
         n_copies, n_look_alikes = self._drop_copies()
         n_related = self._drop_known_groups()
-        n_new = self._drop_new_classes()
-        self.counts = GivenRows(self.n_rows, n_copies, n_related, n_new, n_look_alikes)
+        self.labelled: LabelledRows | None = None
+        n_new, new_proportion = self._set_new_classes_aside()
+        self.counts = GivenRows(
+            self.n_rows, n_copies, n_related, n_new, new_proportion, n_look_alikes
+        )
         self.typed = self._parse(needed)
         self.doubts += self._time_warnings()
 
@@ -112,6 +116,8 @@ class GivenTest:
             values = self._parser.values(column, cells)
             if np.any(np.abs(values) == LARGEST):
                 raise InputError(f"{column.name!r} holds infinity in {self._path}. Replace it.")
+            trained = self._train.target.values
+            refuse_wild_values(column.name, values, self.cells.rows, self._parser, trained)
             return values
         typed = _with_later_levels(column, cells)
         self._labels = (*column.levels, *typed.later_levels)
@@ -188,25 +194,27 @@ class GivenTest:
             )
         return count
 
-    def _drop_new_classes(self) -> int:
-        if not (known := self._train.target.column.levels):
-            return 0
-        is_new = self.target >= len(known)
-        if not is_new.any():
-            return 0
+    def _set_new_classes_aside(self) -> tuple[int, float]:
+        """Returns the number of their rows, and their proportion by weight."""
+        known = self._train.target.column.levels
+        if not known or not (is_new := self.target >= len(known)).any():
+            return 0, 0.0
         labels = listed((self._labels[int(code)] for code in np.unique(self.target[is_new])), 5)
         if is_new.mean() > 0.5:
             raise InputError(
                 f"Most rows of {self._path} have a class that the training table lacks ({labels}). "
                 f"Spell the classes as it does: {listed(known, 5)}."
             )
-        part = np.average(is_new, weights=self.weights)
+        proportion = float(np.average(is_new, weights=self.weights))
         self.doubts.append(
-            f"No model can predict {labels}, which only the test table has. The scores leave out "
-            f"its {plural(int(is_new.sum()), 'row')}; counted as errors, they would take "
-            f"{percent(part)} off each accuracy."
+            f"No model can predict {labels}, which only the test table has. Such rows "
+            f"({is_new.sum():,}) count as wrong in the accuracy, which therefore cannot pass "
+            f"{percent(1 - proportion)}. They are left out of the other scores."
         )
-        return self._drop(is_new, "none has a class of the training table.")
+        times = None if self._train.times is None else self._times(self._train.times.max())
+        layout = Layout(len(is_new), groups=self._groups(), times=times)
+        self.labelled = LabelledRows(~is_new, layout, self.weights / self.weights.max())
+        return self._drop(is_new, "none has a class of the training table."), proportion
 
     def _parse(self, names: Sequence[str]) -> dict[str, Typed]:
         source, typed = Source(self.cells.columns, self._parser), {}
@@ -221,7 +229,7 @@ class GivenTest:
         self.warnings += self._parser.warnings()
         return typed
 
-    @cached_property
+    @property
     def times(self) -> Array:
         """NaN for a row that has none, and for all if the table lacks the column."""
         time = self._train.roles.time

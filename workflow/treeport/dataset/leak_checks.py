@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from treeport.table.column_names import counts_rows, hints_at_id, named_as_id, names_a_time
+from treeport.table.column_names import counts_rows, hints_at_id, named_as_id, names_a_period
 from treeport.table.columns import BOOLEAN, NUMBER, Column
+from treeport.table.scripts import is_unspaced
 from treeport.trees.compiled import Array
 
 _BY_CHANCE = 1e-6
 _FLAG_ODDS = 50  # times the odds of the class among all rows
 _NOTHING = {"0", "no", "none", "false", "absent"}
+_MUCH_OF_A_CLASS = 1 / 3
 _ENOUGH_ROWS = 8  # below this, any column may look like an identifier or a copy
 
 
@@ -48,7 +50,7 @@ def _identifier(
         return Verdict("an identifier", is_id=complete, is_too_varied=True)
     if len(known) < _ENOUGH_ROWS:
         return None
-    if is_whole and complete and proportion >= 0.2 and not names_a_time(column.name):
+    if is_whole and complete and proportion >= 0.2 and not names_a_period(column.name):
         is_index = is_unnamed or column.name.casefold() == "index"
         in_sequence = proportion == 1 and (
             is_index or np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2
@@ -67,6 +69,7 @@ def _identifier(
         column.has_levels
         and proportion == 1
         and not any(" " in level for level in column.levels[:100])
+        and not is_unspaced(column.levels[:100])
     ):
         return Verdict("an identifier", is_id=complete, is_too_varied=True)
     return None
@@ -112,6 +115,7 @@ def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict
 class _Lopsided(NamedTuple):
     proportion: float  # of the marked rows that have the class
     base_rate: float
+    recall: float  # the proportion of the class that is marked
     text: str
 
 
@@ -129,7 +133,11 @@ def _lopsided(marked: Array, seen: Seen) -> _Lopsided | None:
         f"almost only where {seen.outcome.name} is {seen.outcome.levels[label]} "
         f"({counts[label]:,} of {n_marked:,} rows)"
     )
-    return _Lopsided(proportion, base_rate, text)
+    return _Lopsided(proportion, base_rate, counts[label] / np.sum(seen.target == label), text)
+
+
+def _as_suspect(state: str, found: _Lopsided) -> Verdict:
+    return Verdict(f"it is {state} {found.text}", is_leak=True, is_doubtful=True)
 
 
 def _filled_by_outcome(values: Array, seen: Seen) -> Verdict | None:
@@ -139,11 +147,10 @@ def _filled_by_outcome(values: Array, seen: Seen) -> Verdict | None:
     return Verdict(f"filled {found.text}, so probably known only afterwards", is_leak=True)
 
 
-def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None:
-    """As `_filled_by_outcome`, where 0 or "no" stands in place of a blank.
+def _lopsided_flag(column: Column, values: Array, seen: Seen) -> _Lopsided | None:
+    """Where 0 or "no" stands in place of a blank.
 
-    Honest yes/no columns can be lopsided too, so this asks for more. And one that only rules out a
-    rare class is as often a real protection as a leak.
+    Honest yes/no columns can be lopsided too, so this asks for more.
     """
     unset = [
         code for code, level in enumerate(column.levels[:100]) if column.key(level) in _NOTHING
@@ -153,12 +160,19 @@ def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None
     found = _lopsided(~np.isnan(values) & ~np.isin(values, unset or [0]), seen)
     if found is None:
         return None
-    proportion, base_rate, text = found
-    if proportion * (1 - base_rate) < _FLAG_ODDS * (1 - proportion) * base_rate:
+    proportion, base_rate = found.proportion, found.base_rate
+    is_slight = proportion * (1 - base_rate) < _FLAG_ODDS * (1 - proportion) * base_rate
+    return None if is_slight else found
+
+
+def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None:
+    """A flag that only rules out a rare class is as often a real protection as a leak."""
+    found = _lopsided_flag(column, values, seen)
+    if found is None:
         return None
-    if base_rate > 2 / 3:
-        return Verdict(f"it is set {text}", is_leak=True, is_doubtful=True)
-    reason = f"set {text}, so probably known only afterwards"
+    if found.base_rate > 2 / 3:
+        return _as_suspect("set", found)
+    reason = f"set {found.text}, so probably known only afterwards"
     return Verdict(reason, circumstantial=True, is_leak=True)
 
 
@@ -170,10 +184,37 @@ def judge(column: Column, values: Array, seen: Seen, is_unnamed: bool) -> Verdic
     n_distinct = len(np.unique(known))
     if n_distinct == 1 and len(known) == len(values):
         return CONSTANT
+    identifier = _identifier(column, known, n_distinct, seen, is_unnamed)
+    if identifier and (identifier.is_id or not identifier.is_too_varied):
+        return identifier
+    by_outcome = _filled_by_outcome(values, seen) or _set_by_outcome(column, values, seen)
+    if identifier:  # its parts would carry a leak into the model
+        is_leak = by_outcome and not by_outcome.is_doubtful
+        return by_outcome if is_leak else identifier
     return (
-        _identifier(column, known, n_distinct, seen, is_unnamed)
-        or _copy(column, values, n_distinct, seen)
-        or _filled_by_outcome(values, seen)
-        or _set_by_outcome(column, values, seen)
+        _copy(column, values, n_distinct, seen)
+        or by_outcome
         or _free_text(column, known, n_distinct)
     )
+
+
+def judge_part(column: Column, values: Array, seen: Seen) -> Verdict | None:
+    """A part of a column that is no leak is at most a suspect.
+
+    Many honest words go with one class, so it must also give much of that class away.
+    """
+    verdict = judge(column, values, seen, is_unnamed=False)
+    if not (verdict and verdict.is_leak):
+        return verdict
+    known = values[~np.isnan(values)]
+    n_distinct = len(np.unique(known))
+    if copy := _copy(column, values, n_distinct, seen):
+        return Verdict(f"it is {copy.reason}", is_leak=True, is_doubtful=True)
+    lopsided = {
+        "filled": _lopsided(~np.isnan(values), seen),
+        "set": _lopsided_flag(column, values, seen),
+    }
+    for state, found in lopsided.items():
+        if found and found.recall >= _MUCH_OF_A_CLASS:
+            return _as_suspect(state, found)
+    return None

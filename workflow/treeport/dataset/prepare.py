@@ -72,4 +72,5 @@ class Preparation:
             later_levels=later_levels,
             profile=make_profile(rows, split, self.features, self._cleaning, given),
             subgroups=[subgrouping(self._of_test_rows(name)) for name in rows.roles.subgroups],
+            labelled=given.labelled if given else None,
         )

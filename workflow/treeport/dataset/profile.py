@@ -176,6 +176,7 @@ def make_profile(
         for side in (target[split.train], test_target)
     )
     n_without_target = rows.n_without_target + (given.n_without_target if given else 0)
+    n_test = len(test_target) + (given.counts.of_new_classes if given else 0)
     names = [column.name for column in cleaning.columns]
     cells, first = features.source.cells, split.train[:1000]
     read = dict.fromkeys([*cleaning.inputs, *names, *(one.name for one in cleaning.derived)])
@@ -189,7 +190,7 @@ def make_profile(
         outcome=rows.target.column,
         task_reason=rows.target.why,
         shown_classes=_shown_classes(rows, trained),
-        rows=RowCounts(len(split.train), len(test_target), n_without_target, n_copies),
+        rows=RowCounts(len(split.train), n_test, n_without_target, n_copies),
         columns=list(_column_profiles(rows, features)),
         n_file_columns=len(rows.cells.columns),
         id=rows.roles.id,

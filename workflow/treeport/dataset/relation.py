@@ -36,10 +36,11 @@ class GivenRows:
     """What became of the rows of the table that `test` names."""
 
     rows: int
-    # These three count in no score:
+    # These two count in no score:
     copies: int  # of training rows
     in_training_groups: int
-    of_new_classes: int
+    of_new_classes: int  # these count as wrong in the accuracy, and in no other score
+    new_class_proportion: float  # of the rows that count in the accuracy, by weight
     look_alikes: int  # that equal a training row by coincidence, and so do count
 
     @property
@@ -47,7 +48,6 @@ class GivenRows:
         counts = {
             "copied from training rows": self.copies,
             "in a group that has training rows": self.in_training_groups,
-            "of a class that training lacks": self.of_new_classes,
         }
         left_out = [f"{count:,} {what}" for what, count in counts.items() if count]
         less = f", less {joined(left_out)}" if left_out else ""

@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from treeport.dataset.wild_targets import refuse_wild_values
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
+from treeport.table.cells import Cells
 from treeport.table.columns import NUMBER, Column
 from treeport.table.infer import Inference, Typed
 from treeport.table.names import value_key
 from treeport.table.numbers import LARGEST
 from treeport.table.parser import Parser
+from treeport.table.totals import ends_in_its_sum
 from treeport.trees.compiled import Array
 
 _MOST_NUMBERED_CLASSES = 10
@@ -61,7 +64,8 @@ def _without_zero_decimals(levels: tuple[str, ...]) -> tuple[str, ...]:
     return keys if are_whole and len(set(keys)) == len(keys) else levels
 
 
-def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) -> Target:
+def read_target(name: str, table: Cells, parser: Parser, task: str | None) -> Target:
+    cells = table.columns[name]
     inference, subject = Inference(parser, np.arange(len(cells))), f"The target {name!r}"
     if task == "classification":
         typed = _as_classes(inference, name, cells)
@@ -79,6 +83,8 @@ def read_target(name: str, cells: pa.Array, parser: Parser, task: str | None) ->
         raise InputError(f"{subject} mixes the units {listed(column.units)}. Convert it to one.")
     if column.kind == NUMBER:
         _refuse_odd_numbers(typed, subject)
+        if not ends_in_its_sum(known):  # a total is dropped, and the target is then read again
+            refuse_wild_values(name, typed.values, table.rows, parser)
     if column.kind == NUMBER and (task or not _holds_classes(known)):
         parser.ask(name, typed.question)
         if known.min() == known.max():

@@ -45,6 +45,10 @@ class UsableRows:
             self.times = self._read_times(time)
             self._set_aside(np.isnan(self.times), time)
 
+    def is_unnamed(self, name: str) -> bool:
+        """Whether the header is blank there, as pandas leaves it over its index."""
+        return bool(self.config["header"]) and not self.as_written.get(name, name).strip()
+
     def take(self, places: Array) -> "UsableRows":
         some = copy.copy(self)
         some._keep(places)
@@ -65,7 +69,7 @@ class UsableRows:
     def _target_without_totals(self) -> Target:
         def read() -> Target:
             name, task = self.roles.target, self.config.get("task")
-            return read_target(name, self.cells.columns[name], self.parser, task)
+            return read_target(name, self.cells, self.parser, task)
 
         target = read()
         known = np.flatnonzero(~np.isnan(target.values))

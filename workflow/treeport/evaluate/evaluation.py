@@ -12,6 +12,7 @@ from treeport.evaluate.finishing import fold_answers
 from treeport.evaluate.fold_scores import FoldScores, plain_scores, score_folds
 from treeport.evaluate.goal import Goal, goal_of
 from treeport.evaluate.intervals import baseline_outputs, scores_with_intervals
+from treeport.evaluate.model_scores import overall_accuracy
 from treeport.evaluate.out_of_fold import OutOfFold
 from treeport.evaluate.resampling import Units
 from treeport.evaluate.subgroups import Subgroup, class_measures, number_measures, score_subgroups
@@ -65,6 +66,14 @@ def _scores(
     return scores
 
 
+def _test_scores(dataset: Dataset, outputs: Array, answers: Array, goal: Goal, seed: int) -> Scores:
+    scores = _scores(dataset, dataset.test, outputs, answers, goal, seed)
+    if dataset.labelled:
+        target = dataset.target[dataset.test]
+        scores["accuracy"] = overall_accuracy(dataset.labelled, target, answers)
+    return scores
+
+
 def baseline_guess(dataset: Dataset) -> Array:
     """The outputs for one row."""
     train = dataset.train
@@ -74,7 +83,7 @@ def baseline_guess(dataset: Dataset) -> Array:
 def baseline_scores(dataset: Dataset, goal: Goal, seed: int) -> Scores:
     """Of always predicting the training rows' commonest class, or their mean."""
     outputs = np.repeat(baseline_guess(dataset), len(dataset.test), axis=0)
-    scores = _scores(dataset, dataset.test, outputs, decide(outputs), goal, seed)
+    scores = _test_scores(dataset, outputs, decide(outputs), goal, seed)
     return {name: scores[name] for name in goal.metrics(dataset.n_classes)}
 
 
@@ -92,7 +101,7 @@ def _without_suspects(dataset: Dataset, unseen: Unseen, goal: Goal, seed: int) -
     if not (second := unseen.without_suspects):  # only guessing is left
         return baseline_scores(dataset, goal, seed)
     outputs, answers, _ = fold_answers(second.test, dataset, second.folds, goal)
-    return _scores(dataset, dataset.test, outputs, answers, goal, seed)
+    return _test_scores(dataset, outputs, answers, goal, seed)
 
 
 def _add_usefulness(found: Evaluation, dataset: Dataset, model: Model, outputs: Array) -> None:
@@ -120,7 +129,7 @@ def evaluate(
         params=model.params,
         leaves=model.trees.n_leaves,
         train=_scores(dataset, train, outputs[train], answers[train], goal, seed),
-        test=_scores(dataset, test, outputs[test], answers[test], goal, seed),
+        test=_test_scores(dataset, outputs[test], answers[test], goal, seed),
         folds=score_folds(dataset, folds, goal),
         calibration=model.calibration,
         subgroups=_subgroups(dataset, answers[test]),

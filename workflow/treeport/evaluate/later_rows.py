@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from treeport.dataset.labelled_rows import LabelledRows
 from treeport.dataset.layout import Layout, groups_of
 from treeport.dataset.timestamps import read_timestamps
 from treeport.dataset.weights import read_weights, weightless_warning
+from treeport.dataset.wild_targets import refuse_wild_values
 from treeport.errors import InputError, listed
 from treeport.evaluate.drift import DriftCheck
-from treeport.evaluate.intervals import proportion_of
-from treeport.evaluate.model_scores import Predicted, model_scores
+from treeport.evaluate.model_scores import Predicted, model_scores, overall_accuracy
 from treeport.evaluate.resampling import Units
 from treeport.models.model import Model
 from treeport.scores.score import Scores
@@ -88,6 +89,8 @@ class _Scoring:
         if (is_infinite := np.abs(target) == LARGEST).any():
             row = listed(self._cells.rows[is_infinite].tolist(), 5)
             raise InputError(f"{name} is infinite in row {row} of {self._source}. Replace it.")
+        if not column.has_levels:
+            refuse_wild_values(name, target, self._cells.rows, self._parser)
         if lacking.any():
             row = listed(self._cells.rows[lacking].tolist(), 5)
             self._warnings.append(
@@ -139,12 +142,12 @@ class _Scoring:
         model, target, weights = self._model, self._target(), self._weights()
         self._keep(counts := weights > 0)
         target, weights = target[counts], weights[counts]
-        units, known = Units.of(self._layout()), self._of_known_classes(target)
-        predicted = self._predicted.take(known)
-        scores = model_scores(model, predicted, target[known], units.take(known), weights[known])
+        layout, known = self._layout(), self._of_known_classes(target)
+        predicted, units = self._predicted.take(known), Units.of(layout).take(known)
+        scores = model_scores(model, predicted, target[known], units, weights[known])
         if not known.all():
-            right = (model.decide(self._predicted.outputs) == target).astype(float)
-            scores["accuracy"] = proportion_of(right, np.ones(len(right), bool), units, weights)
+            rows, answers = LabelledRows(known, layout, weights), model.decide(predicted.outputs)
+            scores["accuracy"] = overall_accuracy(rows, target[known], answers)
         warnings = self._warnings + self._parser.warnings() + self._drift.warnings()
         return LaterScores(len(target), scores, warnings)
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.intervals import scores_with_intervals
+from treeport.dataset.labelled_rows import LabelledRows
+from treeport.evaluate.intervals import proportion_of, scores_with_intervals
 from treeport.evaluate.resampling import Units
 from treeport.evaluate.usefulness import range_scores, value_score
 from treeport.models.model import Model
 from treeport.models.tested import Tested
-from treeport.scores.score import Scores
+from treeport.scores.score import Score, Scores
 from treeport.trees.compiled import Array
 
 RANGE_COVERAGE = "range_coverage"
@@ -50,10 +51,20 @@ def model_scores(
     return scores
 
 
+def overall_accuracy(rows: LabelledRows, target: Array, answers: Array) -> Score:
+    """`target` and `answers` are those of the rows of known classes. The others are wrong."""
+    right = np.zeros(len(rows.is_known))
+    right[rows.is_known] = answers == target
+    return proportion_of(right, np.ones(len(right), bool), Units.of(rows.layout), rows.weights)
+
+
 def on_test_rows(model: Model, dataset: Dataset, threads: int = 1) -> Tested:
     test = dataset.test
     predicted = Predicted.by(model, dataset.values[test], threads)
     units, weights = Units.of(dataset.layout.take(test)), dataset.weights[test]
-    return Tested.of(
-        len(test), model_scores(model, predicted, dataset.target[test], units, weights)
-    )
+    target = dataset.target[test]
+    scores = model_scores(model, predicted, target, units, weights)
+    if dataset.labelled:
+        answers = model.decide(predicted.outputs)
+        scores["accuracy"] = overall_accuracy(dataset.labelled, target, answers)
+    return Tested.of(dataset.profile.rows.test, scores)

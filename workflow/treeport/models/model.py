@@ -93,7 +93,8 @@ class Model:
 
     def parser(self, source: str, **overrides: Any) -> Parser:
         """A parser for new rows. They may be spelt otherwise than the training file was."""
-        return Parser(source, self.reading.options | overrides, self.reading.decimal)
+        real = {"not_missing": [*self.reading.not_missing, *overrides.get("not_missing", [])]}
+        return Parser(source, self.reading.options | overrides | real, self.reading.decimal)
 
     def names_by_position(self, width: int) -> list[str]:
         """Rows that have no header, and lack the target, keep the numbers that training gave."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from treeport.evaluate.summary import Metrics, ModelMetrics
-from treeport.report.counts import FlagCounts, class_title, flag_counts
+from treeport.report.counts import FlagCounts, class_title, flag_counts, known_rows, n_known
 from treeport.report.verdict import verdict
 from treeport.wording import joined, number, percent, plural
 
@@ -40,16 +40,18 @@ def _subject(metrics: Metrics, classes: list[str]) -> str:
     return f"The models predict {metrics.target}, a number."
 
 
-def _flagging(counts: FlagCounts, n_rows: int, positive: str) -> tuple[str, str]:
+def _flagging(counts: FlagCounts, metrics: Metrics, positive: str) -> tuple[str, str]:
     """What the model's flags come to, and what random ones would."""
     are = "is" if counts.positive == 1 else "are"
-    opening = f"Of the {n_rows:,} test rows, {counts.positive:,} {are} {positive}."
+    opening = f"Of the {known_rows(metrics)}, {counts.positive:,} {are} {positive}."
+    n_rows = n_known(metrics)
+    among = "in all" if n_rows == metrics.rows.test else "among them"
     if not counts.flagged:
         return f"{opening} At its cut-off the model flags no row, and so catches none.", ""
     return (
         f"{opening} The model catches {counts.caught:,} of them and misses {counts.missed:,}, "
         f"with {plural(counts.false_alarms, 'false alarm')}.",
-        f"It flags {plural(counts.flagged, 'row')} in all; as many at random would catch "
+        f"It flags {plural(counts.flagged, 'row')} {among}; as many at random would catch "
         f"{round(counts.flagged * counts.positive / n_rows):,}.",
     )
 
@@ -72,10 +74,10 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
     if counts.caught and guessed > own - 0.01:
         if baseline.guess != metrics.positive:
             guessing += ", but catches none: false alarms are the price of catching any"
-        elif counts.flagged < metrics.rows.test:
+        elif counts.flagged < n_known(metrics):
             guessing += ", but flags every row"
     positive = class_title(metrics, classes, metrics.positive)
-    quality, at_random = _flagging(counts, metrics.rows.test, positive)
+    quality, at_random = _flagging(counts, metrics, positive)
     return quality, f"{at_random} {right} {guessing}.".lstrip()
 
 

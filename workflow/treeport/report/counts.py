@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from treeport.evaluate.summary import Metrics, ModelMetrics
 from treeport.table.labels import spoken
+from treeport.wording import plural
 
 
 class FlagCounts(NamedTuple):
@@ -25,11 +26,23 @@ def class_title(metrics: Metrics, classes: list[str], label: object) -> str:
     return f'"{spoken(classes[metrics.classes.index(str(label))], metrics.target)}"'
 
 
+def n_known(metrics: Metrics) -> int:
+    """The test rows of classes that training has. Only the accuracy counts the others too."""
+    return metrics.rows.test - (metrics.split.test.of_new_classes if metrics.split.test else 0)
+
+
+def known_rows(metrics: Metrics) -> str:
+    rows = plural(n_known(metrics), "test row")
+    return rows if n_known(metrics) == metrics.rows.test else f"{rows} of the known classes"
+
+
 def flag_counts(metrics: Metrics, model: ModelMetrics) -> FlagCounts | None:
     """None unless there are two classes, and test rows of both."""
     if metrics.positive is None:
         return None
-    right, n_rows = metrics.baseline.test["accuracy"].value, metrics.rows.test
+    right, n_rows = metrics.baseline.test["accuracy"].value, n_known(metrics)
+    if metrics.split.test:
+        right /= 1 - metrics.split.test.new_class_proportion
     n_positive = round(
         n_rows * (right if metrics.baseline.guess == metrics.positive else 1 - right)
     )

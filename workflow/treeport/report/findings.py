@@ -6,7 +6,7 @@ from typing import NamedTuple
 from treeport.evaluate.summary import Metrics
 from treeport.evaluate.usefulness import TOP
 from treeport.models.ranges import COVERAGE
-from treeport.report.counts import class_title
+from treeport.report.counts import class_title, known_rows, n_known
 from treeport.wording import (
     joined,
     metric_range,
@@ -44,6 +44,8 @@ def _lead(metrics: Metrics, name: str, classes: list[str]) -> str:
     if test[other].is_defined:
         article = "an" if other in ("auc", "average_precision") else "a"
         sentence += f" and {article} {metric_title(other)} of {metric_text(other, test[other])}"
+        if n_known(metrics) < metrics.rows.test:
+            sentence += f" on the {known_rows(metrics)}"
     majority = class_title(metrics, classes, baseline.guess)
     guessed = metric_value("accuracy", baseline.test["accuracy"].value)
     return f"{sentence}. Always predicting {majority} has an accuracy of {guessed}."

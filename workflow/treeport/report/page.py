@@ -20,6 +20,7 @@ from treeport.explain.explanation import Explanation
 from treeport.models.model import Model
 from treeport.report.answer import answer
 from treeport.report.cautions import cautions
+from treeport.report.counts import known_rows
 from treeport.report.drivers import drivers
 from treeport.report.files import linked_files
 from treeport.report.findings import findings
@@ -92,6 +93,7 @@ def page(
         cautions=cautions(metrics, profile),
         drivers=drivers(own.explanation, metrics.target, shown),
         rules=rule_table(tree, sections[tree].model, dataset, classes) if tree else None,
+        known_rows=known_rows(metrics),
         slider=slider(own.evaluation.cutoffs, shown),
         errors=None if classes else error_spread(own.model, dataset, top_columns),
         files=linked_files(files),

@@ -50,8 +50,9 @@ def hints_at_id(name: str) -> bool:
     )
 
 
-def names_a_time(name: str) -> bool:
-    return bool(_TIME_WORDS.intersection(_words(name)))
+def names_a_period(name: str) -> bool:
+    """A year, a month, an age and the like, which count up without being row numbers."""
+    return bool((_TIME_WORDS | _CALENDAR_WORDS).intersection(_words(name)))
 
 
 def names_a_subject(name: str) -> bool:
