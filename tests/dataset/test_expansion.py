@@ -84,8 +84,7 @@ def test_the_signal_is_learned_named_saved_and_written_as_sql(tmp_path, name):
 def test_a_column_whose_part_is_used_is_not_called_left_out(tmp_path):
     profile = dataset_of(tmp_path, table(*CASES["a title"][:2]), "y").profile
     [sentence] = profile.left_out_sentences
-    assert sentence.startswith('x is used only through word "mr" in x, ')
-    assert "; as a whole it is free text" in sentence
+    assert sentence.startswith('x is used only through word "mr" in x; as a whole it is free text')
 
 
 def test_parts_of_a_date_equal_pandas(tmp_path):
@@ -133,14 +132,24 @@ def test_a_part_does_not_bring_an_identifier_back(tmp_path, name):
     assert [column.name for column in dataset.cleaning.columns] == ["amount"]
 
 
-def test_a_word_that_the_outcome_sets_is_a_leak_and_noise_makes_no_column(tmp_path):
+def test_a_word_that_the_outcome_sets_is_a_suspect_and_noise_makes_no_column(tmp_path):
     frame = table(SURNAME + " " + TITLE + np.where(NUMBER % 2, " says hello", ""), NUMBER > 250)
     assert not [
         one for one in dataset_of(tmp_path, frame, "y").cleaning.derived if "word" in one.name
     ]
     frame.loc[(frame["y"] == "hit") & (SIZE > 20), "x"] += " refunded"
-    left_out = dataset_of(tmp_path, frame, "y").profile.left_out
-    assert "set almost only where y is hit" in left_out['word "refunded" in x']
+    profile = dataset_of(tmp_path, frame, "y").profile
+    assert "set almost only where y is hit" in profile.suspects['word "refunded" in x']
+    assert list(profile.left_out) == ["x"]
+
+
+@pytest.mark.parametrize("name", ["x", "refund_id"])
+def test_nothing_is_made_from_a_code_that_is_a_leak(tmp_path, name):
+    frame = table(DECK + "/" + SURNAME, DECK == "A").rename(columns={"x": name})
+    frame[name] = frame[name].where(frame["y"] == "hit")
+    dataset = dataset_of(tmp_path, frame, "y")
+    assert dataset.profile.left_out[name].startswith("filled almost only where y is hit")
+    assert not dataset.cleaning.derived
 
 
 def test_a_part_that_the_table_has_already_is_not_made_again(tmp_path):

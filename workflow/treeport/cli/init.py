@@ -129,13 +129,13 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         *[_setting("header", False)] * (not header),
         *[_setting("read", read)] * bool(read),
     ]
-    # An `id` is kept from the models whole, so a code whose parts are used cannot be one.
-    if ids := [
-        one for one in preparation.features.identifiers if one not in dataset.cleaning.inputs
-    ]:
+    parts: list[str] = []
+    if ids := preparation.features.identifiers:
         name = ids[0]
         settings.append(_setting("id", name, "never a feature; copied into predictions"))
         del profile.automatic[name]
+        if parts := profile.used_through[name]:
+            settings.append(_setting("clean", {"keep": parts}, "the parts of the id that are used"))
     if profile.positive_label is not None:
         settings.append(
             "# "
@@ -169,7 +169,7 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         "# test: labelled_rows.csv  # to test on, in place of a split",
         "# weight: COLUMN",
         "# subgroups: []  # columns to give the scores by",
-        "# clean: {drop: [], keep: [], categorical: []}",
+        *["# clean: {drop: [], keep: [], categorical: []}"] * (not parts),
     ]
     if not split.found:
         text.append("# split: {group: COLUMN}  # or `time`, to test on the latest rows")

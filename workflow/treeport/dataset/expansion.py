@@ -10,17 +10,18 @@ from treeport.cleaning.cleaning import Derived
 from treeport.cleaning.code_parts import CodePart, Unit
 from treeport.cleaning.date_parts import DatePart
 from treeport.cleaning.derivation import Source
-from treeport.cleaning.words import Word
 from treeport.dataset.layout import Layout
 from treeport.dataset.leak_checks import Verdict
 from treeport.dataset.quick_model import tree_outputs
 from treeport.dataset.timestamps import is_clock
+from treeport.dataset.word_selection import select_words
 from treeport.scores.metrics import score_once
 from treeport.table import column_names as names
 from treeport.table.association import Outcomes
 from treeport.table.cells import cell_codes, is_text
 from treeport.table.columns import DATE, Values
 from treeport.table.infer import Typed
+from treeport.table.scripts import is_unspaced
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 
@@ -28,6 +29,11 @@ _SAMPLE = 5000
 _MANY_LEVELS = 30  # a category with more may be a code, and a part may have no more
 _FEWEST_ROWS = 20
 _MEMORISED = 0.1  # of AUC or R2
+
+
+def _has_words(texts: pa.Array) -> bool:
+    has_spaces = pc.mean(pc.match_substring(texts, " ")).as_py() > 0.5
+    return bool(has_spaces) or is_unspaced(texts[:100].to_pylist())
 
 
 class Expansion:
@@ -70,16 +76,16 @@ class Expansion:
 
     def _of_text(self, name: str, with_words: bool) -> Iterator[Derived]:
         text = self._source.text(name)
-        rows = self._train[np.asarray(text.is_valid())[self._train]]
-        rows = rows[:: 1 + len(rows) // _SAMPLE]
+        filled = self._train[np.asarray(text.is_valid())[self._train]]
+        rows = filled[:: 1 + len(filled) // _SAMPLE]
         codes, found = text.take(rows), False
         for whole, *pieces in CodePart.learn(name, codes):
             usable = [whole] if self._is_usable(whole, rows, codes) else []
             usable = usable or [one for one in pieces if self._is_usable(one, rows, codes)]
             found = found or bool(usable)
             yield from usable
-        if with_words and (not found or pc.mean(pc.match_substring(codes, " ")).as_py() > 0.5):
-            yield from Word.learn(name, text, rows, self._outcomes)
+        if with_words and (not found or _has_words(codes)):
+            yield from select_words(name, text, filled, self._outcomes)
 
     def of(self, typed: Typed, verdict: Verdict | None) -> Iterator[Derived]:
         """`verdict` says why the column itself is left out. Nothing is made from a leak."""

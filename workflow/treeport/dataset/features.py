@@ -10,8 +10,9 @@ from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
 from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.formulas.inputs import Input
+from treeport.cleaning.words import Word
 from treeport.dataset.expansion import Expansion
-from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge
+from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge, judge_part
 from treeport.dataset.usable_rows import UsableRows
 from treeport.errors import InputError
 from treeport.limits import within_limit
@@ -33,6 +34,7 @@ class Features:
         self._rows, self._train = rows, train
         roles, target, expand = rows.roles, rows.target, rows.config["clean"]["expand"]
         self._outcomes = Outcomes(target.values, target.column.has_levels)
+        self._seen = Seen(rows.cells.rows[train], target.values[train], target.column)
         self._inference = Inference(rows.parser, train, self._outcomes, expand)
         self.source = Source(rows.cells.columns, rows.parser)
         self.derived: dict[str, Derived] = {}
@@ -113,10 +115,8 @@ class Features:
         source.parsed[self.typed[name].column] = self.typed[name].values
 
     def _judge(self, name: str) -> Verdict | None:
-        rows, train, typed = self._rows, self._train, self.typed[name]
-        is_unnamed = rows.config["header"] and not rows.as_written.get(name, name).strip()
-        seen = Seen(rows.cells.rows[train], rows.target.values[train], rows.target.column)
-        return judge(typed.column, typed.values[train], seen, is_unnamed)
+        column, values = self.typed[name].column, self.typed[name].values[self._train]
+        return judge(column, values, self._seen, self._rows.is_unnamed(name))
 
     def _repeats(self, name: str, others: list[str]) -> bool:
         """Whether the table has this column already, under other labels."""
@@ -128,20 +128,35 @@ class Features:
         own, sources = pattern(name), self.derived[name].reads
         return any(np.array_equal(own, pattern(other)) for other in others if other not in sources)
 
-    def _expanded(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
-        """Add the columns that are found. One that fails a check stays in sight only as a leak."""
+    def _candidates(self, verdicts: dict[str, Verdict | None]) -> list[Derived]:
+        """Words come last, and from each column in turn, so that no text takes all the places."""
         expansion, roles = Expansion(self.source, self._train, self._outcomes), self._rows.roles
+        of_columns = [list(expansion.of(self.typed[name], one)) for name, one in verdicts.items()]
+        if roles.id and roles.keep and roles.id not in (*roles.drop, roles.group):
+            of_id = expansion.of(self.typed[roles.id], self._judge(roles.id))
+            of_columns.append([part for part in of_id if part.name in roles.keep])
+        turns = {
+            part: place if isinstance(part, Word) else -1
+            for parts in of_columns
+            for place, part in enumerate(parts)
+        }
+        return sorted(turns, key=turns.__getitem__)
+
+    def _expanded(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
+        """Add the columns that are found, unless they fail a check. Suspects stay in."""
         found: dict[str, Verdict | None] = {}
         sound = [name for name, verdict in verdicts.items() if not verdict]
-        for name, verdict in verdicts.items():
-            for derivation in expansion.of(self.typed[name], verdict):
-                new = derivation.name
-                if new in self.source.cells or new in roles.drop or len(found) == _MOST_FOUND:
-                    continue
-                self._add(derivation)
-                found[new] = own = self._judge(new)
-                if (own and not own.is_leak) or self._repeats(new, sound):
-                    del found[new], self.typed[new], self.derived[new]
+        for derivation in self._candidates(verdicts):
+            new = derivation.name
+            if new in self.source.cells or new in self._rows.roles.drop:
+                continue
+            self._add(derivation)
+            typed = self.typed[new]
+            found[new] = own = judge_part(typed.column, typed.values[self._train], self._seen)
+            if (own and not own.is_doubtful) or self._repeats(new, sound):
+                del found[new], self.typed[new], self.derived[new]
+            if len(found) == _MOST_FOUND:
+                break
         return found
 
     def _screened(
