@@ -1,19 +1,23 @@
 """Every format gives what the same table gives as CSV, and any other file is told what it is."""
 
 import gzip
-import io
 import pickle
 import sqlite3
-import zipfile
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
+from pyarrow import feather, parquet
 
+from table_files import cells_of, zipped
 from tables import column_of, customers, dataset_of, fitted
 from treeport.errors import InputError
 from treeport.export.predictions import write_predictions
+from treeport.limits import LIMITS
+from treeport.table.formats import text as text_format
 
 FRAME = customers(60)
 CSV = FRAME.to_csv(index=False)
@@ -31,14 +35,6 @@ ARFF = (
 """.format(*FRAME)
     + FRAME.to_csv(index=False, header=False, na_rep="?").replace(",", ",\t")
 )
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def write_parts(folder):
@@ -70,6 +66,7 @@ def from_csv(tmp_path_factory):
     return fitted(tmp_path_factory.mktemp("csv"), CSV)
 
 
+@pytest.mark.filterwarnings("ignore:.*files in the zip")
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_format_trains_and_predicts_as_csv_does(tmp_path, from_csv, name):
     model, clean = from_csv
@@ -176,7 +173,7 @@ OTHERS = [
     ("an SQLite database", database()),
     ("an image", b"\x89PNG\r\n\x1a\n"),
     ("a Python pickle", pickle.dumps(FRAME)),
-    ("a zip of several files .*'b.csv'", zipped({"a.csv": CSV, "b.csv": CSV})),
+    ("a zip with no table in it", zipped({"a.txt": "Hello", "b.txt": "Goodbye"})),
     ("a Word document", zipped({"[Content_Types].xml": "", "word/document.xml": ""})),
 ]
 
@@ -193,9 +190,105 @@ def test_another_kind_of_file_is_told_what_it_is(tmp_path, kind, content):
         ("// ours\n" + JSON_LINES, 1),
         (ARFF + "1,,2,a,b,c,left\n", 70),
         (JSON_LINES + '{"spend": 1', 61),
+        (JSON_LINES + r'{"plan": "\ud83d"}', 61),
+        (JSON_LINES + r'{"\uDC00": 1}', 61),
     ],
-    ids=range(3),
+    ids=range(5),
 )
 def test_a_faulty_line_is_named(tmp_path, content, line):
     with pytest.raises(InputError, match=rf"line {line}\b"):
         dataset_of(tmp_path, content)
+
+
+def test_half_a_character_in_arff_gives_a_message(tmp_path):
+    with pytest.raises(InputError, match=r"table\.csv cannot be read"):
+        dataset_of(tmp_path, ARFF + r"1,2,'\ud83d',Yes,2020-01-01,left")
+
+
+def test_arff_as_weka_reads_it(tmp_path):
+    content = (
+        "@relation r % ours\n@attribute x INTEGER [0,9] % a count\n@attribute 'a %' string\n"
+        "@attribute y {p, 'q r'} % the class\n@data % rows\n"
+        "0.7\t'5 %, or so'\tp % one\n2 50% 'q r'%it's two\n ? , b ,p\n{0 3, 1 c} % sparse\n"
+    )
+    assert cells_of(tmp_path, content) == {
+        "x": [0.7, 2, None, 3],
+        "a %": ["5 %, or so", "50%", "b", "c"],
+        "y": ["p", "q r", "p", "p"],
+    }
+
+
+@pytest.mark.parametrize("name", ["PAR1", "ARROW1", "FEA1", "ID3"])
+def test_a_column_may_have_a_formats_signature_as_its_name(tmp_path, name):
+    assert cells_of(tmp_path, f"{name},y\n1,2\n") == {name: ["1"], "y": ["2"]}
+
+
+@pytest.mark.parametrize("given", ["", "t", "t/data"])
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("_delta_log/0.json", "Delta Lake"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("metadata/v1.metadata.json", "Iceberg"),
+    ],
+)
+def test_parts_that_a_log_governs_are_refused(tmp_path, log, kind, given):
+    (tmp_path / "t" / log).parent.mkdir(parents=True)
+    (tmp_path / "t" / log).write_text("{}")
+    write_parts(tmp_path / "t" / "data")
+    with pytest.raises(InputError, match=f"{kind} table.*Export"):
+        dataset_of(tmp_path, tmp_path / given)
+
+
+def test_parquet_keeps_far_dates_and_the_codes_of_subfolders(tmp_path):
+    ends = [datetime(9999, 12, 31), datetime(1, 1, 2), datetime(2024, 5, 6, 7, 8, 9)]
+    for name in ("zip=02134/at=a%2Fb", "zip=10001/at=__HIVE_DEFAULT_PARTITION__"):
+        (folder := tmp_path / "parts" / name).mkdir(parents=True)
+        table = pa.table({"y": ends})
+        parquet.write_table(table, folder / "0", use_deprecated_int96_timestamps=True)
+    assert cells_of(tmp_path, folder / "0") == {"y": ends}
+    assert cells_of(tmp_path, tmp_path / "parts") == {
+        "y": ends * 2,
+        "zip": ["02134"] * 3 + ["10001"] * 3,
+        "at": ["a/b"] * 3 + [None] * 3,
+    }
+
+
+@pytest.mark.parametrize("write", [feather.write_feather, parquet.write_table])
+def test_the_column_types_that_polars_writes(tmp_path, write):
+    words = pa.array(["02", None, "more than twelve bytes"], pa.string_view())
+    stored = words if write is feather.write_feather else words.cast(pa.large_string())
+    levels = pa.DictionaryArray.from_arrays(
+        pa.array([2, None, 0], pa.uint32()), pa.array(["02", "b", "c"], stored.type)
+    )
+    write(pa.table({"y": words, "level": levels}), tmp_path / "t")
+    assert cells_of(tmp_path, tmp_path / "t") == {
+        "y": words.to_pylist(),
+        "level": ["c", None, "02"],
+    }
+
+
+def sparse_arff(n_columns, n_rows):
+    names = "".join(f"@attribute c{place} numeric\n" for place in range(n_columns))
+    return f"@relation r\n{names}@data\n" + "{0 1}\n" * n_rows
+
+
+LONG = "a,y\n" + "1,2\n" * 5000
+TOO_LARGE = [
+    ("columns", "".join(f'{{"a{n}": 1, "b{n}": 1, "c{n}": 1}}\n' for n in range(40))),
+    ("cells", '{"a": 1, "y": 2}\n' * 5000),
+    ("columns", sparse_arff(101, 2)),
+    ("cells", sparse_arff(50, 200)),
+    ("cells", zipped({"t.csv": LONG})),
+    ("cells", gzip.compress(LONG.encode())),
+]
+
+
+@pytest.mark.parametrize(("what", "content"), TOO_LARGE, ids=range(len(TOO_LARGE)))
+def test_a_table_past_a_limit_is_refused_before_it_is_built(tmp_path, monkeypatch, what, content):
+    monkeypatch.setitem(LIMITS, "columns", 100)
+    monkeypatch.setitem(LIMITS, "cells", 5000)
+    monkeypatch.setattr(pd, "DataFrame", type("NeverBuilt", (), {}))
+    monkeypatch.delattr(text_format, "_Body")
+    with pytest.raises(InputError, match=f"{what}; the limit"):
+        cells_of(tmp_path, content)

@@ -162,7 +162,7 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, content, message):
 def test_an_unlabelled_sum_of_the_target_is_set_aside(tmp_path):
     dataset = dataset_of(tmp_path, f"{TEXT}{FRAME['spend'].sum():.2f},,,,,\n", "spend")
     assert dataset.target.max() == FRAME["spend"].max()
-    assert "row 202" in dataset.profile.warnings[0]
+    assert any("row 202" in warning for warning in dataset.profile.warnings)
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,19 @@
 """Which lines of a file are rows: in training, in `predict` and from Python alike."""
 
 import io
-import random
 import warnings
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from table_files import OPTIONS, cells_of
 from tables import dataset_of, fitted
 from treeport.errors import InputError
 from treeport.export.predictions import write_predictions
 from treeport.table import files
 from treeport.table.read import TableFile
 
-OPTIONS = {"missing": [], "not_missing": []}
 ROWS = "".join(f"{20 + i % 30},{60 + i % 7},{'yes' if i % 30 > 14 else 'no'}\n" for i in range(90))
 TEXT = "age,weight,y\n" + ROWS
 
@@ -39,11 +38,6 @@ def predicted(tmp_path, model, content):
         assert model.predict(path).tolist() == answers
     assert len(caught) == len(notes)
     return answers, " ".join(notes)
-
-
-def read(tmp_path, content, wanted="y", **options):
-    table = TableFile(saved(tmp_path, content), OPTIONS | options, [wanted])
-    return {name: column.to_pylist() for name, column in table.read().columns.items()}
 
 
 @pytest.mark.parametrize("chunk", [2, 1000])
@@ -75,19 +69,42 @@ def test_units_are_no_row(tmp_path, model, second):
 
 
 def test_units_below_a_blank_line_are_no_row(tmp_path):
-    assert len(read(tmp_path, f"age,weight,y\n\nyears,kg,\n{ROWS}")["y"]) == 90
+    assert len(cells_of(tmp_path, f"age,weight,y\n\nyears,kg,\n{ROWS}")["y"]) == 90
 
 
-def test_a_surveys_second_header_is_no_row(tmp_path):
-    rows = "".join(f"{i},{'ab'[i % 2]},{'cde'[i % 3]},{'fg'[i % 2]}\n" for i in range(20))
-    assert len(read(tmp_path, f"id,p,q,y\n,Response,Response,Response\n{rows}")["y"]) == 20
+ANSWERS = {
+    "id,p,q,y": lambda i: f"{i},{'ab'[i % 2]},{'cde'[i % 3]},{'fg'[i % 2]}",
+    "id,Fruit?,,,y": lambda i: f"{i},{'Apple' * (i % 2)},{'None' * (i % 3 == 0)},,{'fg'[i % 2]}",
+    "id,y,Rate these,": lambda i: f"{i},{'fg'[i % 2]},{i % 5},{i % 4}",
+    "id,y,Which?,Unnamed: 3": lambda i: f"{i},{'fg'[i % 2]},{'1' * (i % 2)},{'2' * (i % 3 == 0)}",
+}
+
+
+@pytest.mark.parametrize(
+    ("names", "second", "is_data"),
+    [
+        ("id,p,q,y", ",Response,Response,Response", False),
+        ("id,p,q,y", ",Open-Ended Response,,Response", False),
+        ("id,p,q,y", "77,Response,c,f", True),
+        ("id,Fruit?,,,y", ",Apple,None,Other (please specify),Response", False),
+        ("id,Fruit?,,,y", ",Apple,None,Other,", False),
+        ("id,Fruit?,,,y", ",Apple,None,,f", True),
+        ("id,Fruit?,,,y", "77,Apple,None,Kiwi,", True),
+        ("id,y,Rate these,", ",Response,Episode 1,Episode 2", False),
+        ("id,y,Rate these,", ",,3,2", True),
+        ("id,y,Which?,Unnamed: 3", ",Response,1,2", False),
+    ],
+)
+def test_a_surveys_second_header_is_no_row(tmp_path, names, second, is_data):
+    lines = [names, second, *map(ANSWERS[names], range(20))]
+    assert len(cells_of(tmp_path, "\n".join(lines))["y"]) == 20 + is_data
 
 
 @pytest.mark.parametrize(
     "first", ["refused,61,no", "unknown,,", "unknown,unknown,no", "<18,>90,maybe"]
 )
 def test_an_odd_first_row_is_a_row(tmp_path, first):
-    assert len(read(tmp_path, f"age,weight,y\n{first}\n{ROWS}")["y"]) == 91
+    assert len(cells_of(tmp_path, f"age,weight,y\n{first}\n{ROWS}")["y"]) == 91
 
 
 @pytest.mark.parametrize(
@@ -111,8 +128,8 @@ def test_a_short_row_is_named_by_its_line(tmp_path, model, rows, line):
 
 def test_empty_cells_at_the_end_may_be_left_off(tmp_path):
     text = "y,b,c,d\n" + "1,2,3,4\n1,2,3\n1,2\n" * 5 + "1,2"
-    assert read(tmp_path, text)["c"] == ["3", "3", None] * 5 + [None]
-    assert read(tmp_path, "y,b,c\n1,2,3\n1,2\n1,2,3\n")["c"] == ["3", None, "3"]
+    assert cells_of(tmp_path, text)["c"] == ["3", "3", None] * 5 + [None]
+    assert cells_of(tmp_path, "y,b,c\n1,2,3\n1,2\n1,2,3\n")["c"] == ["3", None, "3"]
 
 
 def test_totals_and_notes_are_not_predicted(tmp_path, model):
@@ -142,25 +159,17 @@ def test_the_profile_lists_what_was_skipped(tmp_path):
 
 
 def test_odd_but_valid(tmp_path):
-    assert read(tmp_path, ",,y\n1,2,y\n3,4,n\n") == {
+    assert cells_of(tmp_path, ",,y\n1,2,y\n3,4,n\n") == {
         "column_1": ["1", "3"],
         "column_2": ["2", "4"],
         "y": ["y", "n"],
     }
     long = "word " * 39_999 + "words"
-    assert read(tmp_path, f'a,y\n"{long}",1\nb,2\n\n{long},3\n')["a"] == [long, "b", long]
-
-
-def test_any_cells_come_back_wherever_the_chunks_end(tmp_path, monkeypatch):
-    rng, pieces = random.Random(0), ["a", "b", "é", "1", 'q"q', "x,x", "l\nl", "s s"]
-    for size in (3, 10, 40, 1000):
-        monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", size)
-        frame = pd.DataFrame({name: rng.choices(pieces, k=60) for name in "wxyz"})
-        assert read(tmp_path, frame.to_csv(index=False)) == frame.to_dict("list")
+    assert cells_of(tmp_path, f'a,y\n"{long}",1\nb,2\n\n{long},3\n')["a"] == [long, "b", long]
 
 
 def test_inch_marks_do_not_shift_cells_or_line_numbers(tmp_path):
-    assert read(tmp_path, 'a  y\n1  5"\n2  6\n3  7"\n')["y"] == ['5"', "6", '7"']
+    assert cells_of(tmp_path, 'a  y\n1  5"\n2  6\n3  7"\n')["y"] == ['5"', "6", '7"']
     table = TableFile(saved(tmp_path, 'a,y\n5",1\n\n"l\nl",2\n6",3\n'), OPTIONS, ["y"])
     assert table.read().rows.tolist() == [2, 4, 5]
 
@@ -190,7 +199,7 @@ def test_hidden_sheets_and_notes_are_passed_over(tmp_path, model):
     assert len(dataset.target) == 90
     assert dataset.profile.reading[0].startswith("The sheet 'rows' was read")
     assert predicted(tmp_path, model, book)[0] == [row[2] for row in DATA[1:]]
-    assert len(read(tmp_path, book, sheet="old")["y"]) == 49
+    assert len(cells_of(tmp_path, book, sheet="old")["y"]) == 49
 
 
 def test_two_sheets_that_fit_are_asked_about(tmp_path, model):
@@ -198,8 +207,8 @@ def test_two_sheets_that_fit_are_asked_about(tmp_path, model):
     for use in (lambda: dataset_of(tmp_path, book, "y"), lambda: predicted(tmp_path, model, book)):
         with pytest.raises(InputError, match=r"'2023', '2024'.*`read\.sheet`"):
             use()
-    assert len(read(tmp_path, book, sheet=2024)["y"]) == 39
-    assert len(read(tmp_path, book, training_sheet=2024)["y"]) == 39
+    assert len(cells_of(tmp_path, book, sheet=2024)["y"]) == 39
+    assert len(cells_of(tmp_path, book, training_sheet=2024)["y"]) == 39
 
 
 def test_a_merged_cell_holds_for_all_its_rows(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from treeport.errors import InputError, suggestion
-from treeport.paths import table_files
+from treeport.paths import lakehouse_format, table_files
 from treeport.schema import check, load_schema
 
 Config = dict[str, Any]
@@ -51,6 +51,11 @@ def _as_meant(value: Any, key: object = None) -> Any:
 
 def parquet_parts(folder: Path) -> list[Path]:
     paths = table_files(folder)
+    if kind := lakehouse_format(folder, paths):
+        raise InputError(
+            f"{folder} holds files of {kind} table, which keep deleted and replaced rows too. "
+            "Export the table's current rows to Parquet or CSV, and name that file."
+        )
     for path in paths:
         with path.open("rb") as file:
             if file.read(4) != b"PAR1":

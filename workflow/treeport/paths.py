@@ -6,6 +6,11 @@ PACKAGE = Path(__file__).resolve().parent
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = str(PROJECT / "Snakefile")
 SCHEMAS = PROJECT / "workflow" / "schemas"
+_TABLE_LOGS = {
+    "_delta_log": "a Delta Lake",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json": "an Iceberg",
+}
 
 
 def table_files(table: Path) -> list[Path]:
@@ -18,3 +23,13 @@ def table_files(table: Path) -> list[Path]:
         if path.is_file()
         and not any(part.startswith((".", "_")) for part in path.relative_to(table).parts)
     )
+
+
+def lakehouse_format(folder: Path, parts: list[Path]) -> str | None:
+    """The kind of table whose log, in any folder above the parts, says which rows count."""
+    inner = {folder, *(part.parent for part in parts)}
+    folders = {above for one in map(Path.resolve, inner) for above in (one, *one.parents)}
+    for log, kind in _TABLE_LOGS.items():
+        if any(any(one.glob(log)) for one in folders):
+            return kind
+    return None

@@ -44,6 +44,13 @@ def missing_words(options: dict[str, Any]) -> list[str]:
     return [word for word in map(name_key, options["missing"]) if word not in kept]
 
 
+def _plain(array: pa.Array) -> pa.Array:
+    """Few of Arrow's functions take dictionaries, or the views in which polars keeps text."""
+    if pa.types.is_dictionary(array.type):
+        return _plain(array.dictionary).take(array.indices)
+    return array.cast(pa.large_string()) if pa.types.is_string_view(array.type) else array
+
+
 def as_arrow(column: pd.Series) -> pa.Array:
     """Numbers and dates as they are, and anything else as trimmed text."""
     # Arrow would store a period as a count, and an interval, as from pd.cut, as a pair.
@@ -57,7 +64,7 @@ def as_arrow(column: pd.Series) -> pa.Array:
     except (pa.ArrowException, OverflowError):  # a mix of kinds, as workbooks have
         array = pa.array(column.map(cell_text, na_action="ignore").astype(object), from_pandas=True)
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+    array = _plain(array)
     kind = array.type
     if pa.types.is_floating(kind):
         return pc.if_else(pc.is_nan(array), None, array)

@@ -1,6 +1,7 @@
 """What the readers of all formats have in common."""
 
 import io
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, time
@@ -11,6 +12,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 import pandas as pd
 
 from treeport.errors import InputError
+from treeport.limits import within_limit
 
 SEPARATORS = ",;\t| "
 HEAD_LINES = 200
@@ -21,13 +23,25 @@ Rows = list[list[str]]
 Row = TypeVar("Row", str, list[str])
 
 
+class Unreadable(InputError):
+    """A file that cannot be opened as a table at all."""
+
+
 class Content(NamedTuple):
     """A table's bytes, which may lie inside a gzip or zip file."""
 
     path: Path
     open: Callable[[], IO[bytes]]
+    size: int  # of a packed file, by what that claims
     is_packed: bool = False
-    packing: float = 1.0  # how many times larger they are than the file, by what that claims
+
+    def count_lines(self, most: float = math.inf) -> int:
+        """Counting stops once there are more than `most`."""
+        n_lines = 0
+        with self.open() as file:
+            while n_lines <= most and (block := file.read(2**20)):
+                n_lines += block.count(b"\n") or block.count(b"\r")
+        return n_lines
 
     def seekable(self) -> IO[bytes]:
         """For readers that jump about, which is slow inside a packed file."""
@@ -63,9 +77,14 @@ class Grid(NamedTuple):
     body: Callable[[Header], Iterator[pd.DataFrame]]
     named: bool = False  # whether the format itself holds the names, as the only row of `head`
     size: Callable[[], int] = int  # a quick estimate of the rows, where one is to be had
-    packing: float = 1.0  # that estimate is for a file that is not packed
     separator: str = ""
     notes: Callable[[Header], list[str]] = lambda header: []  # what the reader chose or filled
+
+
+def check_size(source: object, n_rows: int, n_columns: int) -> None:
+    """For the whole table, or for as much of it as is known."""
+    within_limit("columns", n_columns, str(source), "Leave some out of the file.")
+    within_limit("cells", n_rows * n_columns, str(source), "Use a part of its rows at a time.")
 
 
 def rows_in_a_chunk(width: int) -> int:
@@ -97,7 +116,7 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
         raise
     except BaseException as error:
         cause = " ".join(str(error).split())
-        raise InputError(
+        raise Unreadable(
             f"{path} cannot be read: it is damaged, or is not {kind} ({cause!r}). "
             "Save or copy it again."
         ) from None

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +10,20 @@ from treeport.table.files import SEPARATORS, Header, Request, Rows
 from treeport.table.names import header_key, name_key, tidy
 
 _MOST_SUBHEADERS = 2
+_FEW_ROWS = 10
+_SURVEY_LABELS = {"response", "open-ended response"}
+_UNNAMED = re.compile(r"\s*|Unnamed: \d+")  # the second as pandas saves the first
 _ANSWERS = {"unknown", "missing", "none", "yes", "no", "true", "false"}  # never units
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[\W\d]*\d[\W\de]*|[+-]?inf(inity)?")
+
+
+class Fit(NamedTuple):
+    """How much a sheet or a file looks like the table that is wanted."""
+
+    n_wanted: int
+    holds_values: bool
+    is_long: bool
 
 
 def column_names(header: Header) -> list[str]:
@@ -47,6 +59,17 @@ def column_cells(rows: Rows, place: int) -> list[str]:
     return [name_key(row[place]) for row in rows if place < len(row) and row[place].strip()]
 
 
+def _is_data(row: list[str], below: Rows, request: Request) -> bool:
+    """Whether a nearly empty row at the top of a table without a header is no title."""
+    if request.trained_on is not None or len(row) < 2:
+        return len(row) > 1
+    cells = {place: name_key(cell) for place, cell in enumerate(row) if cell.strip()}
+    return bool(cells) and all(
+        _NUMBER.fullmatch(cell) or cell in column_cells(below, place)
+        for place, cell in cells.items()
+    )
+
+
 def find_header(head: Rows, request: Request) -> Header:
     """The first row with the most wanted names; failing that, the first that is not a title."""
     usual = float(np.median([n_filled(row) for row in head if n_filled(row)]))
@@ -59,9 +82,9 @@ def find_header(head: Rows, request: Request) -> Header:
 
     fits = list(map(fit, head))
     place = fits.index(max(fits))
-    if not request.has_header and request.trained_on is not None:
-        # A first row to predict may be nearly empty. Only a line without separators is a title.
-        place = next((above for above in range(place) if len(head[above]) > 1), place)
+    if not request.has_header:
+        are_data = (_is_data(head[above], head[place:], request) for above in range(place))
+        place = next((above for above, is_data in enumerate(are_data) if is_data), place)
     width = max(map(len, head[place:]))
     n_titles = sum(1 for row in head[:place] if n_filled(row))
     if not request.has_header:
@@ -73,10 +96,51 @@ def find_header(head: Rows, request: Request) -> Header:
     return Header(place + 1, width, names, n_titles)
 
 
+def fit_of(head: Rows, request: Request) -> Fit:
+    """Notes may mention a column, but have no numbers or classes below the name."""
+    if not any(map(n_filled, head)):
+        return Fit(-1, False, False)
+    header = find_header(head, request)
+    keys, rows = list(map(header_key, header.as_written)), head[header.skip :]
+    places = [place for place, key in enumerate(keys) if key in request.wanted]
+    if len(places) > 1:
+        return Fit(len(places), any(map(n_filled, rows)), True)
+    columns = (column_cells(rows, place) for place in places or range(header.width))
+    holds_values = any(mostly_numbers(cells) or mostly_repeats(cells) for cells in columns)
+    is_long = sum(n_filled(row) > 1 for row in rows) >= _FEW_ROWS
+    return Fit(len(places), holds_values, is_long)
+
+
+def _labels_answers(row: list[str], below: Rows, names: list[str], request: Request) -> bool:
+    """Whether this is a survey's second header row.
+
+    A question with several options has a column for each, and only the first has a name. The row
+    names the options there. Under other questions it has `Response`, and under an id nothing.
+    """
+    cells = list(map(name_key, row[: len(names)]))
+    filled = [place for place, cell in enumerate(cells) if cell]
+    unnamed = {place for place in filled if _UNNAMED.fullmatch(names[place])}
+    options = {place for place in filled if place + 1 in unnamed or place in unnamed - {0}}
+    has_label, are_options = False, bool(options)
+    for place in filled:
+        cell, values = cells[place], set(column_cells(below, place))
+        values |= (request.trained_on or {}).get(header_key(names[place]), set())
+        is_value = cell in values or bool(_NUMBER.fullmatch(cell))
+        if place in options:  # whose column repeats its name in the rows that chose it
+            are_options &= not is_value or values <= {cell}
+        elif cell in _SURVEY_LABELS and not is_value:
+            has_label = True
+        elif cell != name_key(names[place]):
+            if is_value:
+                return False
+            are_options = False
+    return has_label or are_options
+
+
 def _describes_columns(
     row: list[str], below: Rows, names: list[str], request: Request, missing: list[str]
 ) -> bool:
-    """Whether no cell could be a value of its column, as with units or a survey's `Response`."""
+    """Whether no cell could be a value of its column, as with units or questions."""
     over_figures, over_categories, over_free_text = 0, list[str](), 0
     for place, (cell, name) in enumerate(zip(map(name_key, row), names, strict=False)):
         if cell in ("", name_key(name), *missing):
@@ -107,7 +171,8 @@ def with_subheaders(header: Header, head: Rows, request: Request, missing: list[
     rows = [head[place] for place in places]
     for count in range(min(_MOST_SUBHEADERS, len(rows) - 1), 0, -1):
         if all(
-            _describes_columns(row, rows[count:], header.as_written, request, missing)
+            (row is rows[0] and _labels_answers(row, rows[count:], header.as_written, request))
+            or _describes_columns(row, rows[count:], header.as_written, request, missing)
             for row in rows[:count]
         ):
             subheaders = tuple(place + 1 for place in places[:count])

@@ -15,7 +15,7 @@ from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.progress import portion
 from treeport.table.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
-from treeport.table.files import Request
+from treeport.table.files import Request, check_size
 from treeport.table.formats.detect import open_grid, reading
 from treeport.table.header import column_names, find_header, n_filled, with_subheaders
 from treeport.table.names import header_key, tidy
@@ -57,7 +57,7 @@ class TableFile:
             raise InputError(f"{path} is empty.")
         self._has_header = header or grid.named
         self.header = find_header(grid.head, request._replace(has_header=self._has_header))
-        within_limit("columns", self.header.width, str(path), "Leave some out of the file.")
+        check_size(path, 0, self.header.width)
         if header:
             self.header = with_subheaders(self.header, grid.head, request, self._missing)
             self._skipped[_SUBHEADERS] = list(self.header.subheaders)
@@ -92,7 +92,7 @@ class TableFile:
 
         In the column `as_typed`, a word such as NA is not taken as missing.
         """
-        expected, n_rows = self._grid.size() * self._grid.packing, 0
+        expected, n_rows = self._grid.size(), 0
         for cells in self._chunks(as_typed):
             before, n_rows = n_rows, n_rows + len(cells.rows)
             expected = max(expected, n_rows, 1)
@@ -162,8 +162,8 @@ class TableFile:
     def read(self) -> Cells:
         """All the rows."""
         advice, parts, n_rows = "Train on a sample of its rows.", [], 0
-        at_least = self._grid.size() * len(self.names) * 3 // 4
-        within_limit("cells", at_least, f"{self.path}, by its size,", advice)
+        expected = self._grid.size() * len(self.names)
+        within_limit("cells", expected, f"{self.path}, by its size,", advice)
         for part in self.chunks():
             parts.append(part)
             n_rows += len(part.rows)

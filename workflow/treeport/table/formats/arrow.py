@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -13,6 +14,8 @@ from treeport.errors import InputError
 from treeport.table.files import Content, Grid, Header, Request, decoding, numbered, rows_in_a_chunk
 
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
+# In nanoseconds, Spark's and Hive's timestamps would wrap around after the year 2262.
+_PARQUET: dict[str, Any] = {"page_checksum_verification": True, "coerce_int96_timestamp_unit": "us"}
 
 
 def _check_batch(path: Path, batch: pa.RecordBatch) -> None:
@@ -54,15 +57,24 @@ def read_parquet(content: Content, request: Request) -> Grid:
 
     with decoding(content.path, "Parquet"):
         source = content.seekable() if content.is_packed else content.path
-        file = parquet.ParquetFile(source, page_checksum_verification=True)
+        file = parquet.ParquetFile(source, **_PARQUET)
         names, n_rows = file.schema_arrow.names, file.metadata.num_rows
     return _grid(content.path, "Parquet", names, n_rows, file.iter_batches)
 
 
 def read_feather(content: Content, request: Request) -> Grid:
-    with decoding(content.path, "Feather"), content.seekable() as file:
-        table = pa.ipc.open_file(file).read_all()
-        return _grid(content.path, "Feather", table.column_names, len(table), table.to_batches)
+    from pyarrow import dataset
+
+    with decoding(content.path, "Feather"):
+        source = content.seekable() if content.is_packed else pa.OSFile(str(content.path))
+        file = dataset.IpcFileFormat().make_fragment(source)
+        return _grid(
+            content.path,
+            "Feather",
+            file.physical_schema.names,
+            file.count_rows(),
+            lambda size: file.to_batches(batch_size=size, use_threads=False),
+        )
 
 
 def read_parquet_folder(folder: Path) -> Grid:
@@ -71,12 +83,12 @@ def read_parquet_folder(folder: Path) -> Grid:
 
     paths = parquet_parts(folder)
 
-    def open_parts(schema: pa.Schema | None) -> dataset.Dataset:
+    def open_parts(schema: pa.Schema | None, partitioning: object = "hive") -> dataset.Dataset:
         return dataset.dataset(
             list(map(str, paths)),
             schema,
-            dataset.ParquetFileFormat(page_checksum_verification=True),
-            partitioning="hive",
+            dataset.ParquetFileFormat(**_PARQUET),
+            partitioning=partitioning,
             partition_base_dir=str(folder),
         )
 
@@ -90,8 +102,13 @@ def read_parquet_folder(folder: Path) -> Grid:
                     f"The parts of {folder} are not one table: only one of {paths[0].name} and "
                     f"{path.name} has the column {differing[0]!r}. Give each table its own folder."
                 )
+        # As text, so that `zip=02134` keeps its zero.
+        keys = pa.schema(
+            (name, pa.string()) for name in parts.schema.names if name not in schemas[0].names
+        )
         # A column that is empty or whole in the first part may be of a wider type in another.
-        parts = open_parts(pa.unify_schemas([parts.schema, *schemas], promote_options="permissive"))
+        schema = pa.unify_schemas([*schemas, keys], promote_options="permissive")
+        parts = open_parts(schema, dataset.HivePartitioning(keys))
         return _grid(
             folder,
             kind,

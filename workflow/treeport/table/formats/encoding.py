@@ -1,6 +1,7 @@
 """Opens a file as text."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -8,8 +9,10 @@ from typing import IO
 import chardet
 
 from treeport.errors import InputError
-from treeport.table.files import Content, Request
+from treeport.table.files import Content, Request, Unreadable
 from treeport.table.formats.unsupported import refusal
+
+_NOT_PLAIN = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 
 
 def encoding_of(content: Content, request: Request) -> str:
@@ -24,6 +27,9 @@ def encoding_of(content: Content, request: Request) -> str:
             if first.isascii()
             else first
         )
+    # The detector would take a first column named ID3 or ARROW1 for the mark of a binary format.
+    if not _NOT_PLAIN.search(sample.decode("utf-8", "replace")):
+        return "utf-8-sig"
     found = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
@@ -45,7 +51,7 @@ def as_text(content: Content, encoding: str) -> Iterator[IO[str]]:
         try:
             yield text
         except UnicodeError as error:
-            raise InputError(
+            raise Unreadable(
                 f"{content.path} is not text in one encoding ({error}). "
                 "Save it as UTF-8, or name its encoding under `read.encoding`."
             ) from None

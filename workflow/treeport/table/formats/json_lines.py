@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from treeport.errors import InputError
-from treeport.table.files import Content, Grid, Request, grid_of
+from treeport.table.files import Content, Grid, Request, check_size, grid_of
 from treeport.table.formats.encoding import as_text, encoding_of
 from treeport.table.formats.unsupported import refusal
 
@@ -20,18 +20,30 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield prefix + key, value
 
 
+def _record(content: Content, line: str, number: int) -> dict[str, Any]:
+    try:
+        record = dict(_fields(json.loads(line)))
+        if "\\ud" in line.lower():
+            json.dumps(record, ensure_ascii=False).encode()
+        return record
+    except UnicodeError:
+        fault = r"has half of a character, such as \ud83d alone"
+    except (ValueError, AttributeError, RecursionError):
+        fault = "is not one whole JSON object"
+    raise InputError(
+        f"{content.path} is not valid JSON lines: line {number} {fault}. Correct or remove it."
+    )
+
+
 def read_json_lines(content: Content, request: Request) -> Grid:
-    records = []
+    records, names, n_lines = [], set[str](), content.count_lines()
     with as_text(content, encoding_of(content, request)) as file:
         for number, line in enumerate(file, 1):
-            try:
-                if line.strip():
-                    records.append(dict(_fields(json.loads(line))))
-            except (ValueError, AttributeError, RecursionError):
-                raise InputError(
-                    f"{content.path} is not valid JSON lines: line {number} is not one whole "
-                    "JSON object. Correct or remove it."
-                ) from None
+            if line.strip():
+                records.append(_record(content, line, number))
+                if not names.issuperset(records[-1]):
+                    names.update(records[-1])
+                    check_size(f"{content.path}, by the keys so far,", n_lines, len(names))
     if len(records) == 1 and any(
         isinstance(value, list) or name.endswith(".0") for name, value in records[0].items()
     ):

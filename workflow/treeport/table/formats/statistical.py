@@ -1,15 +1,25 @@
 """SPSS, Stata and SAS. The codes that a file declares as missing are read as missing."""
 
+from functools import partial
+
 from treeport.errors import listed
-from treeport.table.files import Content, Grid, Request, decoding, grid_of
+from treeport.table.files import Content, Grid, Request, check_size, decoding, grid_of
+from treeport.table.formats.statistical_times import SAS, SPSS, STATA, Formats, as_displayed
 from treeport.table.names import header_key, name_key
 
 
-def _read(content: Content, request: Request, kind: str, reader: str) -> Grid:
+def _read(content: Content, request: Request, kind: str, reader: str, times: Formats) -> Grid:
     import pyreadstat
 
     with decoding(content.path, kind), content.seekable() as file:
-        frame, about = getattr(pyreadstat, reader)(file, encoding=request.options.get("encoding"))
+        read = partial(getattr(pyreadstat, reader), file, encoding=request.options.get("encoding"))
+        about = read(metadataonly=True)[1]
+        check_size(content.path, about.number_rows or 0, about.number_columns)
+        file.seek(0)
+        # The library knows few formats of dates, and wraps durations at 24 hours.
+        frame, about = read(disable_datetime_conversion=True)
+        for name, display in about.original_variable_types.items():
+            frame[name] = as_displayed(frame[name], display or "", times)
     labelled = []
     for name, labels in about.variable_value_labels.items():
         categories = (request.trained_on or {}).get(header_key(name))
@@ -27,16 +37,16 @@ def _read(content: Content, request: Request, kind: str, reader: str) -> Grid:
 
 
 def read_spss(content: Content, request: Request) -> Grid:
-    return _read(content, request, "an SPSS file", "read_sav")
+    return _read(content, request, "an SPSS file", "read_sav", SPSS)
 
 
 def read_stata(content: Content, request: Request) -> Grid:
-    return _read(content, request, "a Stata file", "read_dta")
+    return _read(content, request, "a Stata file", "read_dta", STATA)
 
 
 def read_sas(content: Content, request: Request) -> Grid:
-    return _read(content, request, "a SAS file", "read_sas7bdat")
+    return _read(content, request, "a SAS file", "read_sas7bdat", SAS)
 
 
 def read_sas_transport(content: Content, request: Request) -> Grid:
-    return _read(content, request, "a SAS transport file", "read_xport")
+    return _read(content, request, "a SAS transport file", "read_xport", SAS)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from treeport.errors import InputError
+from treeport.table.files import Unreadable
 
 _SUPPORTED = (
     "CSV, TSV or text, Excel, OpenDocument, Parquet, Feather, JSON lines, ARFF, SPSS, Stata or SAS"
@@ -21,7 +21,7 @@ _KINDS = {
     rb"\x93NUMPY": "a NumPy array",
     rb"\x89HDF": "an HDF5 file",
     rb"RD[AX][23]\n|X\n\0\0\0": "an R data file",
-    rb"FEA1": "a Feather file of version 1",
+    rb"FEA1\0": "a Feather file of version 1",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]": (
         "an archive other than zip or gzip"
     ),
@@ -29,8 +29,8 @@ _KINDS = {
 }
 
 
-def refusal(path: Path, kind: str) -> InputError:
-    return InputError(
+def refusal(path: Path, kind: str) -> Unreadable:
+    return Unreadable(
         f"{path} is {kind}, not a table that treeport reads. Give one table as {_SUPPORTED}."
     )
 

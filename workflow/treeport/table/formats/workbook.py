@@ -21,20 +21,12 @@ from treeport.table.files import (
     first_rows,
     numbered,
 )
-from treeport.table.header import (
-    column_cells,
-    find_header,
-    mostly_numbers,
-    mostly_repeats,
-    n_filled,
-)
-from treeport.table.names import header_key
+from treeport.table.header import fit_of
 from treeport.wording import plural
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
-_FEW_ROWS = 10
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -44,12 +36,6 @@ class _Merge(NamedTuple):
     column: int
     top: int
     bottom: int
-
-
-class _Fit(NamedTuple):
-    n_wanted: int
-    holds_values: bool
-    is_long: bool
 
 
 def _check_archive(file: IO[bytes]) -> None:
@@ -110,25 +96,10 @@ def _load(
     return sheet, [_Merge(left, top, bottom) for (top, left), (bottom, _) in ranges if bottom > top]
 
 
-def _fit(head: Rows, request: Request) -> _Fit:
-    """A sheet of notes may mention a column, but has no numbers or classes below the name."""
-    if not any(map(n_filled, head)):
-        return _Fit(-1, False, False)
-    header = find_header(head, request)
-    keys, rows = list(map(header_key, header.as_written)), head[header.skip :]
-    places = [place for place, key in enumerate(keys) if key in request.wanted]
-    if len(places) > 1:
-        return _Fit(len(places), any(map(n_filled, rows)), True)
-    columns = (column_cells(rows, place) for place in places or range(header.width))
-    holds_values = any(mostly_numbers(cells) or mostly_repeats(cells) for cells in columns)
-    is_long = sum(n_filled(row) > 1 for row in rows) >= _FEW_ROWS
-    return _Fit(len(places), holds_values, is_long)
-
-
 def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
     if not heads:
         raise InputError(f"{path} has no visible sheet: it is damaged, or is not a workbook.")
-    fits = {name: _fit(head, request) for name, head in heads.items()}
+    fits = {name: fit_of(head, request) for name, head in heads.items()}
     best = max(fits.values())
     names = [name for name, fit in fits.items() if fit == best]
     if (usual := str(request.options.get("training_sheet"))) in names:

@@ -1,0 +1,82 @@
+"""Finds the table among the files in a zip."""
+
+import zipfile
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from treeport.errors import InputError, listed
+from treeport.table.files import Content, Grid, Request, Unreadable, decoding
+from treeport.table.formats.unsupported import refusal
+from treeport.table.formats.workbook import read_workbook
+from treeport.table.header import find_header, fit_of, n_filled
+
+_DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a presentation"}
+_WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
+
+
+class _Rank(NamedTuple):
+    n_wanted: int
+    is_table: bool
+
+
+def _rank(grid: Grid, request: Request) -> _Rank:
+    """A README may name the target, or show a few rows, but most of its lines are no rows."""
+    fit = fit_of(grid.head, request._replace(has_header=request.has_header or grid.named))
+    if grid.named or fit.n_wanted < 0:
+        return _Rank(fit.n_wanted, grid.named and grid.size() > 1)
+    header, rows = find_header(grid.head, request), list(filter(n_filled, grid.head))
+    # Prose has many spaces in each line, though not equally many.
+    too_few = header.width - 1 if grid.separator == " " else header.width // 2
+    is_mostly_rows = sum(len(row) > too_few for row in rows) > max(len(rows) / 2, 1)
+    starts_with_names = request.has_header and header.width > 1 and not header.n_titles
+    return _Rank(fit.n_wanted, is_mostly_rows and (fit.holds_values or starts_with_names))
+
+
+def _member(content: Content, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Content:
+    if member.flag_bits & 1:
+        raise InputError(f"{content.path} is a zip with a password. Unpack it first.")
+    with decoding(content.path, "a zip"):
+        archive.open(member).close()  # fails here if it is compressed in an unknown way
+    return Content(content.path, partial(archive.open, member), member.file_size, is_packed=True)
+
+
+def read_zip(content: Content, request: Request, read: Callable[[Content, Request], Grid]) -> Grid:
+    """The member that holds the wanted columns. A workbook is a zip too."""
+    path = content.path
+    with decoding(path, "a workbook or a zip"):
+        archive = zipfile.ZipFile(content.seekable() if content.is_packed else path)
+    names = archive.namelist()
+    for part, kind in _DOCUMENTS.items():
+        if part in names:
+            raise refusal(path, kind)
+    if _WORKBOOK_PARTS.intersection(names):
+        return read_workbook(content, request)
+    if content.is_packed:
+        raise refusal(path, "an archive within an archive")
+
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    best, chosen, failures = _Rank(0, False), list[tuple[str, Grid]](), []
+    for member in members:
+        packed = _member(content, archive, member)
+        try:
+            grid = read(packed, request)
+        except Unreadable as failure:
+            failures.append((member.file_size, str(failure)))
+            continue
+        if (rank := _rank(grid, request)) > best:
+            best, chosen = rank, []
+        if rank == best:
+            chosen.append((member.filename, grid))
+    if failures and not any(best):
+        raise InputError(f"A file in {max(failures)[1]}")
+    if not chosen or (len(chosen) > 1 and not any(best)):
+        raise refusal(path, "a zip with no table in it")
+    if len(chosen) > 1:
+        raise InputError(
+            f"{path} holds several tables: {listed((name for name, _ in chosen), 5)}. "
+            "Unpack it, and name one."
+        )
+    name, grid = chosen[0]
+    note = [f"{name!r} was read, out of {len(members)} files in the zip."] * (len(members) > 1)
+    return grid._replace(notes=lambda header: note + grid.notes(header))
