@@ -80,6 +80,8 @@ def _fill(cursor, dialect, table, rows):
         mark + one.replace(mark, mark * 2) + mark for one in (table, *rows.column_names)
     )
     types = [_TYPES.get(str(one).partition("[")[0], "TEXT") for one in rows.schema.types]
+    zones = [getattr(one, "tz", None) for one in rows.schema.types]
+    types = ["TIMESTAMPTZ" if zone else one for one, zone in zip(types, zones, strict=True)]
     if dialect == "mysql":
         types = [one.replace("TIMESTAMP", "DATETIME(6)") for one in types]
     cursor.execute(f"DROP TABLE IF EXISTS {table}")

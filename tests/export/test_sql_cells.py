@@ -10,6 +10,7 @@ import pytest
 
 from databases import DIALECTS, read_in_sql
 from treeport.table.cells import tidy_cells
+from treeport.table.clocks import IN_UTC, Clock
 from treeport.table.columns import Column
 from treeport.table.parser import Parser
 
@@ -18,6 +19,12 @@ def column(kind="number", *levels, **fields):
     return Column("x", kind, levels, **fields)
 
 
+NEW_YORK = (-5 * 3600, -4 * 3600)
+CLOCKS = {
+    "offsets": Clock(None, NEW_YORK),
+    "named zone": Clock("America/New_York", NEW_YORK),
+    "utc": IN_UTC,
+}
 # A column, the training file's decimal mark, and cells that SQL must be able to read.
 CASES = {
     "numbers": (
@@ -39,6 +46,21 @@ CASES = {
         "31/01/2024|1.2.2024|01-02-24|1/2/50|2024-01-31|2024/1/5|2024-02|29 Feb 2024|1-mar-24"
         "|March 5, 2024|Jul-23|May 2021|1969-12-31 23:59:59.5|2024-01-31T10:30Z|9999-12-31|soon"
         "|31/01/2024 9:05 PM|2024-01-31 12:00 am|2024-01-31 10:30:00+05:30|1900-03-01 01:00 -0800",
+    ),
+    **{
+        name: (
+            column("date", clock=clock),
+            None,
+            "2024-01-31 23:30:00-05:00|2024-07-31T10:30-0400|2024-07-31 10:30|2024-07-31",
+        )
+        for name, clock in CLOCKS.items()
+    },
+    "births": (column("date", day_first=False, first_year=1928), None, "6/15/48|1/2/27|1-Jan-28"),
+    "own mark": (column(decimal=","), ".", "1,5|1,234|1.234"),
+    "1h 30m": (
+        column(style="1h 30m"),
+        None,
+        "2h 50m|19h|5m|1.5 hours|2 Days, 3 hrs|1w2d|PT2H50M|45 sec|1 min 3s|2:50|soon",
     ),
     "month first": (column("date", day_first=False), None, "01/31/2024|1/2/2024 13:00"),
     "no order": (column("date"), None, "31/01/2024|01/31/2024|05/05/2024"),
@@ -69,6 +91,7 @@ CASES = {
 
 def by_the_parser(own, mark, cells):
     """None stands for a missing value, and a blank for a new category."""
+    mark = own.decimal or mark
     options = {"missing": ["NA", "?"], "not_missing": []} | ({"decimal": mark} if mark else {})
     parser = Parser("rows", options)
     tidied = tidy_cells(pd.DataFrame({"x": cells}), ["x"], parser.missing).columns["x"]

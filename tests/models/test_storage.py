@@ -64,6 +64,15 @@ def test_files_of_version_2_still_give_the_same_classes_probabilities_and_ranges
     pd.testing.assert_frame_equal(pd.read_csv(found)[expected.columns], expected, rtol=1e-9)
 
 
+def test_version_2_keeps_its_centuries_whatever_the_other_rows():
+    model = treeport.load(SAVED / "v2" / "amount_boost.npz")
+    rows = pd.read_csv(SAVED / "v2" / "rows.csv", dtype=str)[:2]
+    short, long = (
+        rows.assign(born=[f"06/15/{a}", f"06/15/{b}"]) for a, b in ((48, 70), (2048, 1970))
+    )
+    assert (model.predict(short) == model.predict(long)).all()
+
+
 def test_a_very_deep_tree_is_saved_and_loaded(tmp_path):
     frame = pd.DataFrame({"x": np.arange(3000), "y": np.arange(3000) % 2})
     model, dataset = fitted(tmp_path, frame, "y", split={"time": "x", "test_size": 0.01})

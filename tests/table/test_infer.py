@@ -5,8 +5,11 @@ import pytest
 
 from tables import column_of, customers, dataset_of
 from treeport.errors import InputError
+from treeport.table.columns import Column
 from treeport.table.dates import date_text, read_dates
-from treeport.table.numbers import read_numbers
+from treeport.table.parser import Parser
+
+NO_WORDS = {"missing": [], "not_missing": []}
 
 
 def cells(*texts):
@@ -26,7 +29,9 @@ def cells(*texts):
     ],
 )
 def test_numbers_as_people_type_them(texts, values):
-    np.testing.assert_array_equal(read_numbers(cells(*texts), None).values, values)
+    np.testing.assert_array_equal(
+        Parser("", NO_WORDS).read(Column("x", "number"), cells(*texts))[0], values
+    )
 
 
 @pytest.mark.parametrize(
@@ -39,12 +44,12 @@ def test_numbers_as_people_type_them(texts, values):
         "31-Jan-2024",
         "January 31, 2024",
         "2024年1月31日",
-        "2024-01-31T01:00:00+01:00",
+        "2024-01-31T00:00:00+01:00",
         "31/01/2024 12:00 AM",
     ],
 )
 def test_dates_as_people_type_them(text):
-    assert date_text(read_dates(cells(text), None).values[0], True) == "2024-01-31 00:00:00"
+    assert date_text(read_dates(cells(text)).values[0], True) == "2024-01-31 00:00:00"
 
 
 def test_a_comma_that_nothing_explains_is_asked_about(tmp_path):
@@ -115,7 +120,7 @@ def test_rows_without_a_target_are_counted(tmp_path):
 
 
 def test_two_digit_years():
-    found = read_dates(cells("Jul-23", "31/01/99", "5-Mar-68", "Mar 5, 07 10:30"), None)
+    found = read_dates(cells("Jul-23", "31/01/99", "5-Mar-68", "Mar 5, 07 10:30"))
     assert [date_text(value, False) for value in found.values] == [
         "2023-07-01",
         "1999-01-31",
@@ -123,7 +128,7 @@ def test_two_digit_years():
         "2007-03-05",
     ]
     assert found.question is None
-    assert "either century" in read_dates(cells("31/01/45", "31/01/55"), None).question
+    assert "either century" in read_dates(cells("31/01/45", "31/01/55")).question
 
 
 def test_points_that_may_mark_thousands_in_a_semicolon_file_are_asked_about(tmp_path):

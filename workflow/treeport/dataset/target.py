@@ -93,9 +93,7 @@ def read_target(name: str, table: Cells, parser: Parser, task: str | None) -> Ta
             )
         why = f"{name} holds {len(np.unique(known)):,} different numbers"
         why += ", in seconds" if column.is_duration else ""
-        plain = Column(
-            name, NUMBER, style=column.style, units=column.units, missing_codes=column.missing_codes
-        )
+        plain = replace(column, whole=False, has_missing=False)
         return Target(plain, typed.values, why, typed.warning, typed.note)
 
     typed = _as_classes(inference, name, cells)

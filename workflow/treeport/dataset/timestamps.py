@@ -18,6 +18,8 @@ def is_clock(typed: Typed) -> bool:
 def read_timestamps(name: str, cells: Cells, parser: Parser) -> Typed:
     inference = Inference(parser, np.arange(len(cells.rows)))
     typed, names = inference.column(name, cells.columns[name]), list(cells.columns)
+    if typed.column.has_offsets:
+        return typed._replace(values=parser.read(typed.column.in_utc, cells.columns[name])[0])
     if typed.column.kind != DATE or not typed.column.whole:
         return typed
     place = names.index(name)

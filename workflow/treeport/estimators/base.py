@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from treeport.errors import InputError, listed
 from treeport.estimators.conversion import TrainingNotes, check_portable, model_of
+from treeport.estimators.local_times import find_clocks, on_clocks
 from treeport.estimators.model_methods import ModelMethods
 from treeport.estimators.sklearn_private import checked_weights
 from treeport.models.ensemble import Ensemble
@@ -20,6 +21,7 @@ from treeport.models.kinds import KINDS, Kind
 from treeport.models.model import Model
 from treeport.models.trainer import HeldOut, Task, Trainer, Training
 from treeport.scores.decision import decide
+from treeport.table.clocks import Clock
 from treeport.table.frames import as_frame, as_pandas, category_codes, find_categories, to_matrix
 from treeport.table.numbers import finite
 from treeport.trees.compiled import Array
@@ -64,7 +66,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         training = self._training(X, y, sample_weight)
         self._trainer = self._new_trainer()
         self._trainer.check()
-        self._notes = TrainingNotes.of(X, y, training.X)
+        self._notes = TrainingNotes.of(X, y, training.X)._replace(clocks=self._clocks)
         return training
 
     @property
@@ -106,8 +108,11 @@ class BaseTrees(ModelMethods, BaseEstimator):
 
     def _learn_columns(self, frame: pd.DataFrame | None) -> None:
         self.categories_: list[Any] = [None] * self.n_features_in_
+        self._clocks: dict[int, Clock] = {}
         if frame is not None:
             self.categories_ = find_categories(frame, self.categorical_features)
+            clocks = find_clocks(frame).items()
+            self._clocks = {at: clock for at, clock in clocks if self.categories_[at] is None}
         self._codes = [None if one is None else category_codes(one) for one in self.categories_]
 
     def _is_as_fitted(self, X: Any) -> bool:
@@ -131,7 +136,8 @@ class BaseTrees(ModelMethods, BaseEstimator):
             if reset:
                 self._learn_columns(frame)
         if isinstance(X, pd.DataFrame) or self._codes.count(None) < len(self._codes):
-            X = to_matrix(X if isinstance(X, pd.DataFrame) else pd.DataFrame(X), self._codes)
+            X = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+            X = to_matrix(on_clocks(X, self._clocks), self._codes)
         return finite(X)
 
     def _names(self) -> list[str]:

@@ -14,8 +14,9 @@ from treeport.models.kinds import Kind
 from treeport.models.model import USUAL_DIGITS, Model, Reading
 from treeport.records import as_builtins
 from treeport.table.cells import as_arrow
+from treeport.table.clocks import AS_WRITTEN, Clock
 from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Extremes, extremes_of
-from treeport.table.dates import DAY
+from treeport.table.dates import DAY, USUAL_FIRST_YEAR, first_year_around
 from treeport.table.files import cell_text
 from treeport.table.frames import held_types
 from treeport.table.names import tidy
@@ -33,6 +34,8 @@ class TrainingNotes(NamedTuple):
     has_missing: Array
     digits: Array
     extremes: Mapping[int, Extremes] = {}  # of the columns of whole numbers
+    clocks: Mapping[int, Clock] = {}  # of the columns of times
+    first_years: Mapping[int, int] = {}  # of the same; see `Column`
 
     @classmethod
     def of(cls, X: Any, y: Any, matrix: Array) -> "TrainingNotes":
@@ -48,8 +51,13 @@ class TrainingNotes(NamedTuple):
             for place, held in enumerate(types)
             if held == "whole"
         }
+        first_years = {
+            place: first_year_around(matrix[:, place])
+            for place, held in enumerate(types)
+            if held in ("day", "moment")
+        }
         target = "y" if name is None else str(name)
-        return cls(target, types, has_missing, _digits(matrix), extremes)
+        return cls(target, types, has_missing, _digits(matrix), extremes, {}, first_years)
 
 
 def _digits(matrix: Array) -> Array:
@@ -97,6 +105,8 @@ def model_of(
             _column(name, held, known),
             has_missing=bool(notes.has_missing[place]),
             extremes=notes.extremes.get(place, (None, None)),
+            clock=notes.clocks.get(place, AS_WRITTEN),
+            first_year=notes.first_years.get(place, USUAL_FIRST_YEAR),
         )
         for place, (name, held, known) in enumerate(
             zip(names, notes.types, categories, strict=True)

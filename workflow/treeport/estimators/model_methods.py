@@ -69,14 +69,23 @@ class ModelMethods:
         reasons = reason_frame(model, self._labels, values, self._threads)
         return reasons.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else reasons
 
-    def to_sql(self, dialect: str = "sqlite", table: str = "data", id: str | bool = True) -> str:
+    def to_sql(
+        self,
+        dialect: str = "sqlite",
+        table: str = "data",
+        id: str | bool = True,
+        time_zone: str | None = None,
+    ) -> str:
         """A query that predicts from the raw columns of `table`.
 
         `id` names a column to pass on. True stands for the id of a run's model, if it has one.
+        `time_zone`, such as "America/New_York", is where typed timestamps get their local time.
         """
         from treeport.export.sql import to_sql
 
-        return to_sql(self._as_portable_model(), dialect=dialect, table=table, id=id)
+        return to_sql(
+            self._as_portable_model(), dialect=dialect, table=table, id=id, time_zone=time_zone
+        )
 
     def save(self, path: str | Path) -> None:
         """Write a model file, for `treeport.load` and the `treeport` command."""

@@ -274,6 +274,7 @@ class DriftCheck:
                 self.add(cells, values)
                 has_rows = True
                 yield cells, values
+        parser.finish()
         if not has_rows:
             raise InputError(f"{rows.path} has a header but no rows.")
 

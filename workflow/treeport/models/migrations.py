@@ -68,7 +68,7 @@ def _from_1(about: Json, arrays: Json) -> None:
 
 
 def _from_2(about: Json, arrays: Json) -> None:
-    """Times with a zone were turned into UTC."""
+    """Times with a zone were turned into UTC, and two-digit years were 1950 to 2049."""
     columns = [about["target"], *about["cleaning"]["columns"]]
     for derivation in about["cleaning"].get("derived", ()):
         columns += [derivation["of"]] if derivation["derivation"] == "datepart" else []
@@ -76,6 +76,7 @@ def _from_2(about: Json, arrays: Json) -> None:
     for column in columns:
         if column["kind"] == "date":
             column["clock"] = {"zone": "UTC", "offsets": [0]}
+            column["first_year"] = 1950
 
 
 # Each changes a file's description and arrays, in place, into those of the next version.

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
 
 from treeport.table.files import cell_text
 from treeport.table.names import name_key
@@ -59,6 +60,10 @@ def as_arrow(column: pd.Series) -> pa.Array:
         column = column.astype(held).dt.start_time
     elif isinstance(held, pd.IntervalDtype):
         column = column.astype(str)
+    elif column.dtype == object and infer_dtype(column) == "datetime":
+        zones = {moment.tzinfo for moment in column.dropna()}
+        if len(zones) > 1:  # Arrow would move all into the first one's
+            column = column.map(cell_text, na_action="ignore")
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # a mix of kinds, as workbooks have

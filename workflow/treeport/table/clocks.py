@@ -1,10 +1,12 @@
 """Time zones: which clock a column's times are read on."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -13,9 +15,10 @@ Seconds = NDArray[np.float64]
 UTC = "UTC"
 _PER_SECOND: Mapping[str, float] = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TIME = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
-_ZONE = r"(?i:z|utc|gmt)?(?: ?[-+]\d\d?(?::?[0-5]\d)?)?"
-_ZONE_NAME = r"[A-Z]{2,4}T|\([\w ]+\)|\[[\w/+-]+\]"  # EST, (Eastern Time), [America/New_York]
-_ZONED = rf"^(?P<local>.*?{_TIME}) ?(?P<zone>{_ZONE}) ?(?:{_ZONE_NAME})?$"
+_OFFSET = r"(?i:z|utc|gmt)?(?: ?[-+]\d\d?(?::?[0-5]\d)?)?"
+_NAME = r"[A-Z]{2,4}T|\([\w ]+\)|\[[\w/+-]+\]"  # EST, (Eastern Time), [America/New_York]
+_ZONED = rf"^(?P<local>.*?{_TIME}) ?(?P<zone>{_OFFSET} ?(?:{_NAME})?)$"
+_UNKNOWN = np.inf  # the offset of a zone such as CST, which several countries have
 
 
 def is_zone(name: str) -> bool:
@@ -36,7 +39,7 @@ class Clock:
 
     @classmethod
     def of(cls, cells: pa.Array, offsets: Seconds) -> "Clock":
-        found = tuple(np.unique(offsets[~np.isnan(offsets)]).astype(int).tolist())
+        found = tuple(np.sort(pd.unique(offsets[np.isfinite(offsets)])).astype(int).tolist())
         zone = getattr(cells.type, "tz", None)
         if zone and zone != UTC and is_zone(zone):
             return cls(zone, found)
@@ -45,16 +48,21 @@ class Clock:
     def is_foreign(self, offsets: Seconds) -> NDArray[np.bool_]:
         return ~np.isnan(offsets) & ~np.isin(offsets, self.offsets)
 
-    def show(self, written: Seconds, offsets: Seconds, are_typed: bool) -> Seconds:
+    def show(self, written: Seconds, offsets: Seconds, held_as: pa.DataType) -> Seconds:
         """What it shows at these times. `offsets` has NaN for a time that is local anyway."""
-        if self.zone is None:
+        own_zone = getattr(held_as, "tz", None)
+        if self.zone in (None, own_zone):
             return written
-        moved = ~np.isnan(offsets) if are_typed else self.is_foreign(offsets)
+        moved = ~np.isnan(offsets) if own_zone else self.is_foreign(offsets)
         if not moved.any():
             return written
-        instants, shown = (written - offsets)[moved], written.copy()
+        shown = written.copy()
+        instants = np.where(offsets == _UNKNOWN, np.nan, written - offsets)[moved]
+        if self.zone == UTC:
+            shown[moved] = instants
+            return shown
         whole = pa.array(np.floor(np.nan_to_num(instants)).astype(np.int64))
-        shown[moved] = instants + _offsets(whole.cast(pa.timestamp("s", self.zone)))
+        shown[moved] = instants + typed_offsets(whole.cast(pa.timestamp("s", self.zone)))[1]
         return shown
 
 
@@ -62,27 +70,20 @@ AS_WRITTEN = Clock()
 IN_UTC = Clock(UTC, (0,))
 
 
-def _counts(moments: pa.Array) -> Seconds:
-    counts = np.array(moments.cast(pa.int64()).cast(pa.float64(), safe=False), np.float64)
-    return counts / _PER_SECOND[moments.type.unit]
-
-
-def _offsets(moments: pa.Array) -> Seconds:
-    return np.round(_counts(pc.local_timestamp(moments)) - _counts(moments))
-
-
 def typed_offsets(moments: pa.Array) -> tuple[pa.Array, Seconds]:
     """Typed times as their own zone shows them, and their offsets."""
     if not getattr(moments.type, "tz", None):
         return moments, np.full(len(moments), np.nan)
     local = pc.local_timestamp(moments)
-    return local, np.round(_counts(local) - _counts(moments))
+    ahead = pc.subtract(local.view(pa.int64()), moments.view(pa.int64()))
+    return local, np.array(ahead, np.float64) / _PER_SECOND[moments.type.unit]
 
 
 def _offset(zone: str) -> float:
-    digits = zone.lower().strip("zutcgm ")
+    written = "".join(re.findall(f"^{_OFFSET}", zone))
+    digits = written.lower().strip("zutcgm ")
     if not digits:
-        return 0 if zone else np.nan
+        return 0 if written else _UNKNOWN if zone else np.nan
     number = int(digits[1:].replace(":", ""))
     hours, minutes = divmod(number, 100) if len(digits) > 3 else (number, 0)
     return (hours * 3600 + minutes * 60) * (-1 if digits[0] == "-" else 1)
@@ -101,6 +102,6 @@ def written_offsets(text: pa.Array) -> tuple[pa.Array, Seconds]:
     return pc.replace_with_mask(text, zoned, pc.coalesce(local, text.filter(zoned))), offsets
 
 
-def offset_text(offset: float) -> str:
-    hours, seconds = divmod(abs(int(offset)), 3600)
+def offset_text(offset: int) -> str:
+    hours, seconds = divmod(abs(offset), 3600)
     return f"{'-' if offset < 0 else '+'}{hours:02}:{seconds // 60:02}"

@@ -1,7 +1,7 @@
 """What a column means."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final, Literal, get_args
 
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeport.limits import FEWEST_ROWS
-from treeport.table.clocks import AS_WRITTEN, Clock, is_zone
-from treeport.table.dates import DAY, NumberDateStyle, date_text
+from treeport.table.clocks import AS_WRITTEN, IN_UTC, Clock, is_zone
+from treeport.table.dates import DAY, USUAL_FIRST_YEAR, NumberDateStyle, date_text
 from treeport.table.durations import DurationStyle, duration_text
 from treeport.table.files import cell_text
 from treeport.table.names import as_number, label_key, truth_key, value_key
@@ -58,7 +58,7 @@ class Column:
     missing_codes: tuple[str, ...] = ()  # numbers that stand for a missing value
     extremes: Extremes = (None, None)  # see `extremes_of`
     clock: Clock = AS_WRITTEN
-    first_year: int | None = None  # of the hundred that a two-digit year can mean
+    first_year: int = USUAL_FIRST_YEAR  # of the hundred that a two-digit year can mean
     decimal: Literal[".", ","] | None = None  # the mark, where the training cells showed it
 
     @property
@@ -82,9 +82,19 @@ class Column:
         )
         has_style = self.style in ("", *styles.get(self.kind, ("digits", "label")))
         has_zone = self.clock.zone is None or is_zone(self.clock.zone)
-        has_year = self.first_year is None or 1000 <= self.first_year <= 9900
+        has_year = 1000 <= self.first_year <= 9900
         has_levels = self.has_levels == bool(self.levels)
         return has_levels and has_style and has_zone and has_year and all(codes)
+
+    @property
+    def has_offsets(self) -> bool:
+        """Whether its values are local times whose cells also tell the time in UTC."""
+        return self.clock != IN_UTC and bool(self.clock.offsets) and not self.whole
+
+    @property
+    def in_utc(self) -> "Column":
+        """For the order of times and the time between them, which local clocks would distort."""
+        return replace(self, clock=IN_UTC) if self.has_offsets else self
 
     @property
     def step(self) -> int:

@@ -10,8 +10,15 @@ import pyarrow.compute as pc
 from treeport.errors import listed
 from treeport.table.association import Outcomes
 from treeport.table.cells import is_text
+from treeport.table.clocks import AS_WRITTEN, IN_UTC
 from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Style, Values
-from treeport.table.dates import dates_from_numbers, looks_like_dates, number_date_style
+from treeport.table.conventions import are_few
+from treeport.table.dates import (
+    dates_from_numbers,
+    first_year_around,
+    looks_like_dates,
+    number_date_style,
+)
 from treeport.table.durations import duration_style
 from treeport.table.files import cell_text
 from treeport.table.missing_codes import find_missing_codes, numbers_among
@@ -40,9 +47,9 @@ class Typed(NamedTuple):
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
     n_read = int(np.count_nonzero(~np.isnan(values)))
-    proportion = len(strays) / max(len(strays) + n_read, 1)
-    if proportion <= 0.02 or (len(strays) == 1 and n_read >= 4):
+    if are_few(len(strays), n_read):
         return True
+    proportion = len(strays) / (len(strays) + n_read)
     if proportion > 0.1 and (proportion > 0.9 or len(strays.unique()) > _FEW_VALUES):
         return False
     # In 0, 1, 2, 3+ the odd one is a level like the others. Among many numbers it is a slip.
@@ -162,10 +169,10 @@ class Inference:
             return self.categories(name, cells)
         sample = cells.take(train[:_SAMPLE]).drop_null()
         column = self._first_guess(name, sample, forced)
-        raw, question = parser.read(column, cells)
+        is_plain = column == Column(name, NUMBER)
+        column, raw, question = parser.learn(column, cells, train)
         is_stray = np.isnan(raw) & np.asarray(cells.is_valid())
         own, own_strays = raw[train], cells.take(train[is_stray[train]])
-        is_plain = column == Column(name, NUMBER)
         if forced is None and not _only_a_few_stray(own, own_strays):
             return self._mixed(column, cells, own, own_strays)
         if forced is None and is_plain and (as_codes := self._as_codes(name, cells, sample, own)):
@@ -182,17 +189,18 @@ class Inference:
         ):
             column, values = Column(name, DATE, style=style), dates_from_numbers(values, style)
             known = dates_from_numbers(known, style)
+            clock = IN_UTC if style.startswith("unix") else AS_WRITTEN
+            column = replace(column, clock=clock, first_year=first_year_around(known))
         column = replace(
             column,
             whole=bool(np.all(known / column.step == np.floor(known / column.step))),
-            day_first=parser.day_first(name),
             has_missing=len(known) < len(train),
         )
         notes = [_conversion(column)]
         for code in column.missing_codes:
             if count := np.count_nonzero(raw == float(code)):
                 notes.append(f"{code} ({count}) is taken as missing")
-        warnings = []
+        warnings = parser.notes_on(name)
         if len(strays := cells.filter(is_stray)):
             notes.append(f"text that is not a {column.kind} ({len(strays):,}) is taken as missing")
             warnings.append(

@@ -1,8 +1,8 @@
 """Reads numbers as people type them: 1,5 and 1.234,5 and $1,200 and 12 % and (30)."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treeport.table.cells import is_text
+from treeport.table.conventions import Evidence, distinct_cells
 
 LARGEST = float(np.finfo(np.float64).max)  # stands for infinity, since the trees need finite values
 _SAMPLE = 1000
@@ -24,11 +25,6 @@ _DECORATIONS = [
 _SHAPE = r"^[+-]?((\d+|[1-9]\d{0,2}(T\d{3})+|[1-9]\d?(T\d\d)+T\d{3})(D\d*)?|D\d+)([eE][+-]?\d+)?$"
 _WITH_POINT = _SHAPE.replace("T", ",").replace("D", r"\.")
 _WITH_COMMA = _SHAPE.replace("T", r"\.").replace("D", ",")
-
-
-class Numbers(NamedTuple):
-    values: NDArray[np.float64]  # NaN for a missing value, and for a cell that is no number
-    unclear: str | None = None  # a cell such as 1,234 that nothing settles
 
 
 def _cast(text: pa.Array) -> NDArray[np.float64]:
@@ -62,49 +58,72 @@ def _both_ways(text: pa.Array) -> tuple[NDArray[np.float64], NDArray[np.float64]
     return _cast(pc.replace_substring(point, ",", "")), _cast(comma)
 
 
-def _marks(point: NDArray[np.float64], comma: NDArray[np.float64]) -> set[str]:
-    """The decimal marks that some cell can only be read with."""
+def _read_distinct(
+    text: pa.Array, counts: NDArray[np.intp]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], Evidence[str]]:
+    point, comma = _both_ways(text)
     only = {".": np.isnan(comma) & ~np.isnan(point), ",": np.isnan(point) & ~np.isnan(comma)}
-    return {mark for mark, cells in only.items() if cells.any()}
+    doubtful = (point < comma) | (point > comma)
+    evidence = Evidence.of(text, counts, only, doubtful)
+    # 1,234 is the better example, since 1.234 is seldom asked about.
+    if (with_comma := doubtful & (np.abs(comma) < np.abs(point))).any():
+        evidence = replace(evidence, doubtful=str(text[int(with_comma.argmax())]))
+    return point, comma, evidence
+
+
+def shown_mark(evidence: Evidence[str], usual: str | None, doubt_points: bool) -> str | None:
+    """With no usual mark, 1.234 is near 1 unless `doubt_points`, whatever a few slips show."""
+    if not usual and not doubt_points and evidence.doubtful and "," not in evidence.doubtful:
+        usual = "."
+    return evidence.way(usual)
+
+
+def evidence_of_marks(
+    columns: Iterable[pa.Array], usual: str | None = None, doubt_points: bool = False
+) -> Evidence[str]:
+    """What a sample of a table's columns of numbers shows of its decimal mark."""
+    samples = [column[:_SAMPLE].drop_null() for column in columns if is_text(column)]
+    evidence = Evidence[str]()
+    for is_plain, place in sorted(zip(map(are_plain, samples), range(len(samples)), strict=True)):
+        if is_plain and shown_mark(evidence, usual, doubt_points) == ".":
+            break  # the rest could only agree
+        text, counts, _ = distinct_cells(samples[place])
+        if pc.any(pc.match_substring_regex(text, r"\d[.,]\d")).as_py():
+            point, comma, own = _read_distinct(text, counts)
+            if np.mean(np.isnan(point) & np.isnan(comma)) <= 0.2:
+                evidence += own
+    return evidence
 
 
 def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
-    """The mark that a table's columns of numbers agree on, if they show one."""
-    marks: set[str] = set()
-    for column in filter(is_text, columns):
-        sample = column[:_SAMPLE].drop_null().unique()
-        if "." in marks and are_plain(sample):
-            continue
-        if pc.any(pc.match_substring_regex(sample, r"\d[.,]\d")).as_py():
-            point, comma = _both_ways(sample)
-            if np.mean(np.isnan(point) & np.isnan(comma)) <= 0.2:
-                marks |= _marks(point, comma)
-    return marks.pop() if len(marks) == 1 else None
+    return shown_mark(evidence_of_marks(columns), None, False)
+
+
+def _fractions(text: pa.Array, values: NDArray[np.float64]) -> Evidence[str]:
+    """An estimate for plain numbers: any that has a fraction may have been meant as thousands."""
+    sample = values[:_SAMPLE]
+    places = np.flatnonzero(sample > np.floor(sample))
+    if not len(places):
+        return Evidence()
+    return Evidence(
+        n_doubtful=len(places) * len(text) // len(sample), doubtful=str(text[places[0]])
+    )
 
 
 def read_numbers(
-    column: pa.Array, mark: str | None, given: bool = False, doubt_points: bool = False
-) -> Numbers:
-    """`mark` settles cells that read two ways, unless it is a guess that the column refutes.
-
-    With no mark, 1,234 is unclear. So is 1.234 with `doubt_points`; otherwise it is near 1.
-    """
+    column: pa.Array, mark: Callable[[Evidence[str]], str], expects_points: bool
+) -> NDArray[np.float64]:
+    """NaN for a cell that is no number. `mark` settles the cells that read in two ways."""
     if not is_text(column):
         numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        return Numbers(_cast(column) if numeric else np.full(len(column), np.nan))
+        return _cast(column) if numeric else np.full(len(column), np.nan)
     # A sample first, since a cast that fails still takes as long as the column is.
-    if (mark == "." or not (mark or doubt_points)) and are_plain(column[:_SAMPLE]):
+    if expects_points and are_plain(column[:_SAMPLE]):
         with suppress(pa.ArrowInvalid):
-            return Numbers(_cast(column))
-    encoded = column.dictionary_encode()
-    point, comma = _both_ways(encoded.dictionary)
-    own = _marks(point, comma)
-    mark = own.pop() if len(own) == 1 and not given else mark
-    unclear = None
-    if mark is None:
-        has_comma = np.asarray(pc.match_substring(encoded.dictionary, ","))
-        doubtful = np.flatnonzero((has_comma | doubt_points) & ((point < comma) | (point > comma)))
-        unclear = encoded.dictionary[doubtful[0]].as_py() if len(doubtful) else None
-    first, second = (comma, point) if mark == "," else (point, comma)
-    values = np.append(np.where(np.isnan(first), second, first), np.nan)
-    return Numbers(values[np.asarray(encoded.indices.fill_null(-1))], unclear)
+            values = _cast(column)
+            if mark(_fractions(column, values)) == ".":
+                return values
+    text, counts, of_row = distinct_cells(column)
+    point, comma, evidence = _read_distinct(text, counts)
+    first, second = (comma, point) if mark(evidence) == "," else (point, comma)
+    return np.append(np.where(np.isnan(first), second, first), np.nan)[of_row]

@@ -1,20 +1,31 @@
 """Turns cells into the engine's numbers, under the meaning that their column has."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from treeport.errors import InputError
+from treeport.errors import InputError, listed
 from treeport.table.cells import Cells, missing_words
-from treeport.table.columns import BOOLEAN, DATE, Column, Values
-from treeport.table.dates import dates_from_numbers, read_dates
+from treeport.table.clocks import Clock, offset_text
+from treeport.table.columns import BOOLEAN, DATE, NUMBER, Column, Values
+from treeport.table.conventions import Convention, Evidence
+from treeport.table.dates import Dates, dates_from_numbers, first_year_around, read_dates, year_of
 from treeport.table.durations import read_durations
-from treeport.table.numbers import decimal_mark, finite, read_numbers
-from treeport.table.spellings import Distinct
+from treeport.table.files import cell_text
+from treeport.table.numbers import evidence_of_marks, finite, read_numbers, shown_mark
+from treeport.table.spellings import Distinct, Rows
 from treeport.table.units import without_units
 from treeport.trees.nodes import UNSEEN
+
+_ENOUGH_CELLS = 100  # that show the file's decimal mark
+_MARKS = {".": "with a decimal point", ",": "with a decimal comma"}
+_ORDERS = {True: "day first", False: "month first"}
+_SET_MARK = 'Set `read.decimal` (or --decimal) to the decimal mark of this file, "." or ",".'
+_SET_ORDER = "Set `read.day_first` (--day-first or --no-day-first), or write dates as 2024-01-31."
 
 
 class Parser:
@@ -24,60 +35,138 @@ class Parser:
         self.source, self.options, self.missing = source, options, missing_words(options)
         self.mark: str | None = options.get("decimal")
         self._usual_mark, self._separator = usual_mark, ""
-        self._day_first: dict[str, bool | None] = {}
+        self._file_marks = Evidence[str]()
+        self._marks = defaultdict[str, Convention[str]](Convention)
+        self._orders = defaultdict[str, Convention[bool]](Convention)
+        self._foreign_offsets: dict[str, str] = {}
         self.new_values: Counter[str] = Counter()
         self.strays: Counter[str] = Counter()
+        self._first_strays: dict[str, str] = {}
 
     def look_at(self, cells: Cells) -> None:
-        self.mark = self.mark or decimal_mark(cells.columns.values())
+        """Call it with each chunk of the file, before reading that."""
         self._separator = cells.separator
+        shown = self._file_marks.shown[self.mark or ""]
+        if "decimal" not in self.options and shown < _ENOUGH_CELLS:
+            expected = self._expected_mark, self._doubts_points
+            self._file_marks += evidence_of_marks(cells.columns.values(), *expected)
+            self.mark = shown_mark(self._file_marks, *expected)
+        for marks in self._marks.values():
+            marks.next_chunk()
+        for orders in self._orders.values():
+            orders.next_chunk()
+
+    def finish(self) -> None:
+        """Refuses a file whose later chunks show that the earlier ones were misread."""
+        for conventions, what, advice in (
+            (self._marks, "decimal mark", _SET_MARK),
+            (self._orders, "order of day and month", _SET_ORDER),
+        ):
+            for name, convention in conventions.items():
+                if convention.has_changed:
+                    self.ask(name, f"later rows show another {what} than earlier ones. {advice}")
+
+    @property
+    def _expected_mark(self) -> str | None:
+        # Semicolons hint at decimal commas, and commas at points. The training file's mark holds
+        # unless this file hints at the other.
+        hint = {";": ",", ",": "."}.get(self._separator)
+        return self._usual_mark if hint in (None, self._usual_mark) else None
+
+    @property
+    def _doubts_points(self) -> bool:
+        return self._separator == ";" and self._usual_mark != "."
 
     def numbers(self, column: pa.Array) -> Values:
         """The cells as plain numbers, for a look at a column that has no type yet."""
-        return finite(self._numbers(column)[0])
+        return finite(self._numbers(Column("", NUMBER), column, Convention())[0])
 
-    def _numbers(self, column: pa.Array) -> tuple[Values, str | None]:
-        """The values, and what to ask if they turn out to be needed."""
-        # Semicolons hint at decimal commas, and commas at points. The training file's mark holds
-        # unless this file hints at the other.
-        hint, usual = {";": ",", ",": "."}.get(self._separator), self._usual_mark
-        mark = self.mark or (usual if hint in (None, usual) else None)
-        doubt_points = hint == "," and usual != "."
-        values, unclear = read_numbers(column, mark, "decimal" in self.options, doubt_points)
-        advice = 'Set `read.decimal` (or --decimal) to the decimal mark of this file, "." or ",".'
-        return values, unclear and f"{unclear!r} can be read in two ways. {advice}"
-
-    def _dates(
-        self, name: str, column: pa.Array, usual: bool | None = None
+    def _numbers(
+        self, column: Column, cells: pa.Array, convention: Convention[str]
     ) -> tuple[Values, str | None]:
-        assumed = self._day_first.get(name, self.options.get("day_first", usual))
-        values, shown, question = read_dates(column, assumed)
-        if shown is not None and self._day_first.get(name) not in (None, shown):
-            return (
-                values,
-                "later rows show another order of day and month. Write dates as 2024-01-31.",
-            )
-        self._day_first[name] = assumed if shown is None else shown
-        return values, question
+        """The values, and what to ask if they turn out to be needed."""
+        given, doubts_points = self.options.get("decimal"), self._doubts_points
+        own = None if column.decimal == self._usual_mark else column.decimal
+        usual = given or own or self.mark or self._expected_mark
+        question = None
 
-    def day_first(self, name: str) -> bool | None:
-        return self._day_first.get(name)
+        def known(evidence: Evidence[str]) -> str | None:
+            return given or shown_mark(evidence, usual, doubts_points) or usual
+
+        def mark(chunk: Evidence[str]) -> str:
+            nonlocal question
+            settled = convention.settle(chunk, usual, lambda evidence: known(evidence) or ".")
+            is_unclear = chunk.doubtful and (doubts_points or "," in chunk.doubtful)
+            if is_unclear and not known(convention.evidence):
+                question = f"{chunk.doubtful!r} can be read in two ways. {_SET_MARK}"
+            return settled or "."
+
+        expects_points = usual == "." or not (usual or doubts_points)
+        return read_numbers(without_units(cells, column.units), mark, expects_points), question
+
+    def _dates(self, column: Column, cells: pa.Array, first_year: int | None) -> Dates:
+        usual = self.options.get("day_first", column.day_first)
+
+        def order(evidence: Evidence[bool]) -> bool | None:
+            shown = evidence.way(usual)
+            return usual if shown is None else shown
+
+        convention = self._orders[column.name]
+        return read_dates(cells, lambda chunk: convention.settle(chunk, usual, order), first_year)
 
     def ask(self, name: str, question: str | None) -> None:
         if question:
             raise InputError(f"In column {name!r} of {self.source}, {question}")
+
+    def _on_clock(self, column: Column, dates: Dates, cells: pa.Array) -> Values:
+        clock = column.clock
+        if clock.offsets and not clock.zone:
+            offsets = dates.offsets[clock.is_foreign(dates.offsets) & np.isfinite(dates.offsets)]
+            if len(offsets):
+                self._foreign_offsets[column.name] = (
+                    f"{column.name} has times at {offset_text(int(offsets[0]))}, and training had "
+                    f"{', '.join(map(offset_text, clock.offsets))}. Hours are read as written, so "
+                    "give each row in its local time."
+                )
+        return clock.show(dates.values, dates.offsets, cells.type)
 
     def read(self, column: Column, cells: pa.Array) -> tuple[Values, str | None]:
         """A column of numbers or dates, with its missing codes and infinities still in it."""
         if column.is_duration:
             return read_durations(cells, column.style), None
         if column.kind != DATE:
-            return self._numbers(without_units(cells, column.units))
-        values, question = self._dates(column.name, cells, column.day_first)
+            return self._numbers(column, cells, self._marks[column.name])
+        dates = self._dates(column, cells, column.first_year)
+        values = self._on_clock(column, dates, cells)
         if column.style:
             from_numbers = dates_from_numbers(self.numbers(cells), column.style)
             values = np.where(np.isnan(values), from_numbers, values)
-        return values, question
+        return values, dates.question
+
+    def learn(
+        self, column: Column, cells: pa.Array, train: Rows
+    ) -> tuple[Column, Values, str | None]:
+        """As `read`, and first the column with all that it takes to read new rows alike."""
+        if column.kind != DATE:
+            values, question = self.read(column, cells)
+            marks = self._marks[column.name]
+            if marks.way != self.mark and marks.evidence.shown[marks.way or ""]:
+                column = replace(column, decimal="," if marks.way == "," else ".")
+            return column, values, question
+        dates = self._dates(column, cells, None)
+        if np.isnan(dates.values[train]).all():
+            return column, dates.values, dates.question
+        first_year = first_year_around(dates.values[train])
+        column = replace(
+            column,
+            day_first=self._orders[column.name].way,
+            clock=Clock.of(cells, dates.offsets[train]),
+            first_year=first_year,
+        )
+        years = year_of(np.nanmin(dates.values)), year_of(np.nanmax(dates.values))
+        if dates.has_short_years and not all(0 <= year - first_year < 100 for year in years):
+            return column, self.read(column, cells)[0], dates.question
+        return column, self._on_clock(column, dates, cells), dates.question
 
     def values(self, column: Column, cells: pa.Array) -> Values:
         if column.has_levels:
@@ -91,15 +180,38 @@ class Parser:
             truths = Distinct(cells).values(Column("", BOOLEAN, ("false", "true")))
             values = np.where(np.isnan(values) & (truths != UNSEEN), truths, values)
         self.ask(column.name, question)
-        self.strays[column.name] += int(np.count_nonzero(np.isnan(values))) - cells.null_count
+        if count := int(np.count_nonzero(np.isnan(values))) - cells.null_count:
+            self.strays[column.name] += count
+            first = np.argmax(np.isnan(values) & np.asarray(cells.is_valid()))
+            self._first_strays.setdefault(column.name, cell_text(cells[first].as_py()))
         return column.settled(values)
 
+    def notes_on(self, name: str) -> list[str]:
+        """On a column whose cells are not all written as expected."""
+        notes = (
+            self._marks[name].note(name, _MARKS) if name in self._marks else None,
+            self._orders[name].note(name, _ORDERS) if name in self._orders else None,
+            self._foreign_offsets.get(name),
+        )
+        return list(filter(None, notes))
+
+    def _convention_warnings(self) -> Iterator[str]:
+        mark, usual = self.mark, self._usual_mark
+        if mark and usual and mark != usual and "decimal" not in self.options:
+            yield f"{self.source} is read {_MARKS[mark]}, as its numbers show, unlike in training."
+        for name in {**self._marks, **self._orders}:
+            yield from (f"{self.source}: {note}" for note in self.notes_on(name))
+
     def warnings(self) -> list[str]:
-        notes = []
-        for counts, what in (
-            (self.new_values, "categories that training never saw"),
-            (self.strays, "cells that are no number or date, taken as missing"),
+        notes = list(self._convention_warnings())
+        for counts, what, examples in (
+            (self.new_values, "categories that training never saw", {}),
+            (self.strays, "cells that are no number or date, taken as missing", self._first_strays),
         ):
-            found = ", ".join(f"{count:,} in {name}" for name, count in counts.items() if count)
+            found = ", ".join(
+                f"{count:,} in {name}" + (f" ({listed([examples[name]])})" if examples else "")
+                for name, count in counts.items()
+                if count
+            )
             notes += [f"{self.source} has {what}: {found}."] * bool(found)
         return notes

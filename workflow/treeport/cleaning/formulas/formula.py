@@ -154,10 +154,14 @@ class Formula(Derivation, frozen=True):
     def origin(self) -> str:
         return f"made by {' '.join(self.text.split())}"
 
+    def _input_of(self, term: Term) -> Input:
+        own = self.by_name[term.column or ""]
+        return Input(own.column.in_utc, own.type) if term.in_utc else own
+
     def evaluate(self, term: Term, source: Source) -> pa.Array:
         """The values of its root, or of a term below it."""
-        terms, inputs = term.in_order(), self.by_name
-        columns = {one: inputs[one.column].read(source, one.type) for one in terms if one.column}
+        terms = term.in_order()
+        columns = {one: self._input_of(one).read(source, one.type) for one in terms if one.column}
         rows = range(len(next(iter(source.cells.values()))))
         batch = max(1, int(_BATCH_BYTES / sum(8 + one.size for one in terms)))
         starts = range(0, max(len(rows), 1), batch)
@@ -173,7 +177,7 @@ class Formula(Derivation, frozen=True):
         scope, root = Scope(row, self.name), self.root
 
         def read(term: Term) -> str:
-            return self.by_name[term.column or ""].to_sql(scope, term.type)
+            return self._input_of(term).to_sql(scope, term.type)
 
         value = sql.write(root, scope, read)
         if root.type != NUMBER:

@@ -74,6 +74,7 @@ class Term:
     column: str | None = None
     value: float | str | bool | None = None
     size: float = 0  # the most text that it can hold
+    in_utc: bool = False  # for a column of times, and not on its own clock
 
     @property
     def is_constant(self) -> bool:

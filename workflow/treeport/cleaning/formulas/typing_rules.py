@@ -37,6 +37,13 @@ _ADVICE = {
     (TEXT, DATE): " CAST(... AS DATE) reads text such as 2024-01-31.",
     (DATE, NUMBER): " Subtract another date, or take a part such as year(...).",
 }
+# Between two columns, these go by the time that has passed, whatever the local clocks show.
+_ON_INSTANTS = {
+    dates.DAYS_BETWEEN,
+    dates.PARTS["epoch"],
+    *(dates.BY_UNIT["date_diff"][unit] for unit in ("second", "minute", "hour")),
+    *(logic.comparison(sign, DATE) for sign in logic.COMPARISONS),
+}
 _TRUTHS = Input(Column("", "boolean"), BOOLEAN)
 _SHORT = 25  # the text of a number or a date
 
@@ -88,6 +95,8 @@ class Terms:
 
     def apply(self, operation: Operation, *arguments: Term, settings: Sequence[Any] = ()) -> Term:
         arguments = tuple(map(self.convert, arguments, operation.takes))
+        if operation in _ON_INSTANTS:
+            arguments = self._in_utc(arguments)
         if settings:  # a trial shows what is wrong with them
             try:
                 operation.compute(*(pa.nulls(1, ARROW[one.type]) for one in arguments), *settings)
@@ -97,6 +106,13 @@ class Terms:
         size = operation.size(*sizes, *settings) if operation.size else max(_SHORT, *sizes)
         size = size if operation.gives == TEXT else 0
         return Term(operation.gives, operation, arguments, tuple(settings), size=size)
+
+    def _in_utc(self, terms: tuple[Term, ...]) -> tuple[Term, ...]:
+        """Only if all are columns of times with a zone."""
+        columns = [self._inputs[term.column].column for term in terms if term.column]
+        if len(columns) < len(terms) or any(one.whole or not one.clock.offsets for one in columns):
+            return terms
+        return tuple(Term(DATE, column=column.name, in_utc=True) for column in columns)
 
     def _converted(self, term: Term, wanted: Type) -> Term | None:
         if term.type == wanted:

@@ -5,6 +5,7 @@ from pathlib import Path
 from treeport.errors import InputError, suggestion
 from treeport.export.sql.engines import ENGINES, FIRST_WORDS, OTHER_NAMES
 from treeport.models.model import Model
+from treeport.table.clocks import is_zone
 
 
 def holds_query(path: Path) -> bool:
@@ -12,8 +13,20 @@ def holds_query(path: Path) -> bool:
         return file.read(len(FIRST_WORDS)) == FIRST_WORDS.encode()
 
 
+def columns_without_zone(model: Model) -> list[str]:
+    """Those whose training cells gave local times with offsets, which do not name a zone."""
+    cleaning = model.cleaning
+    inputs = (column for derivation in cleaning.derived for column in derivation.typed_inputs)
+    clocks = {column.name: column.clock for column in (*cleaning.columns, *inputs)}
+    return [name for name, clock in clocks.items() if clock.offsets and not clock.zone]
+
+
 def to_sql(
-    model: Model, dialect: str = "sqlite", table: str = "data", id: str | bool = True
+    model: Model,
+    dialect: str = "sqlite",
+    table: str = "data",
+    id: str | bool = True,
+    time_zone: str | None = None,
 ) -> str:
     """`table` may be given as schema.table. `id` is the column to pass on: True for the model's."""
     # sqlglot takes a while to load.
@@ -29,4 +42,6 @@ def to_sql(
         raise InputError(
             f"{table!r} is not a table's name. Write table, schema.table or database.schema.table."
         )
-    return Query(model, name, parts, model.id if id is True else id or None).text()
+    if time_zone is not None and not is_zone(time_zone):
+        raise InputError(f"{time_zone!r} is not a time zone. Name one such as America/New_York.")
+    return Query(model, name, parts, model.id if id is True else id or None, time_zone).text()

@@ -18,10 +18,13 @@ from treeport.cleaning.sql_text import (
     midnight,
     rounded_to_even,
     sql_list,
+    sql_text,
     up_to,
 )
+from treeport.table.clocks import IN_UTC
 from treeport.table.columns import Column
 from treeport.table.dates import DAY, NUMBER_DATE_RANGES, SERIAL_OF_1970
+from treeport.table.durations import IN_WORDS, TIME_UNITS
 
 # The shapes of dates, with 9 for a digit, m for a month's name and - for any of - / and a point.
 _SHORT, _YEARS = ("9", "99"), ("99", "9999")
@@ -65,6 +68,31 @@ def _of_half_day(hours: str, ending: str) -> str:
     return f"{cycled(hours, 12)} + CASE WHEN {fits(ending, '*p*')} THEN 12 ELSE 0 END"
 
 
+def _in_words(row: SqlSource, name: str, text: str) -> str:
+    """A duration such as "2 hours 50 min", by way of "2h50m"."""
+    short = row.let(f"{name} words", case([(fits(text, "pt*"), after(text, 2))], text))
+    for letters in ("wdh", "ms"):  # in two steps, for the depth of the calls
+        for letter in letters:
+            for word in TIME_UNITS[letter][1]:
+                short = f"REPLACE({short}, '{word}', '{letter}')"
+        short = row.let(f"{name} letters", short)
+    is_joined = f"NOT {fits(short, '*[0-9.] [0-9.]*', '*[^a-z],*', '* .*', '*  *', ' *', ',*')}"
+    is_joined += f" AND NOT {fits(short, '*[^0-9].*', '*.[^0-9]*', '.*')}"
+    short = row.let(
+        f"{name} short", case([(is_joined, f"REPLACE(REPLACE({short}, ',', ''), ' ', '')")])
+    )
+    amounts, pieces = [], []
+    for letter, (length, _) in TIME_UNITS.items():
+        has_it = fits(short, f"*[0-9]{letter}*")
+        digits = row.let(
+            f"{name} {letter}", case([(has_it, last_run(up_to(short, letter), f"{DIGITS}."))])
+        )
+        amounts.append(case([(f"{digits} IS NULL", "0")], f"parse_number({digits}) * {length}"))
+        pieces.append(case([(f"{digits} IS NULL", "''")], f"{digits} || {sql_text(letter)}"))
+    is_whole = f"n_characters({short}) > 0 AND {short} = {' || '.join(pieces)}"
+    return case([(is_whole, " + ".join(amounts))])
+
+
 def read_duration(row: SqlSource, column: Column, text: str) -> str:
     name = column.name
     text = row.let(f"{name} lower", f"fold({text})")
@@ -89,17 +117,20 @@ def read_duration(row: SqlSource, column: Column, text: str) -> str:
     ]
     total = f"({days}) * {DAY} + ({case(on_the_day)}) * 3600 + {clock.minutes} * 60"
     short = f"({total}) / 60" if column.style == "m:ss" else total
-    value = row.let(
-        f"{name} value", case([(f"{clock.seconds} IS NULL", short)], f"{total} + {clock.seconds}")
-    )
+    value = case([(f"{clock.seconds} IS NULL", short)], f"{total} + {clock.seconds}")
     # An engine writes an interval of whole days as 2 days, with no time.
     may_be_one = fits(text, "*[0-9]:[0-5][0-9]*", "*[0-9] day*", "*[0-9] mon*", "*[0-9] year*")
+    if column.style == IN_WORDS:
+        value = f"COALESCE({value}, {_in_words(row, name, text)})"
+        may_be_one = f"({may_be_one} OR {fits(text, '*[0-9]*[a-z]*')})"
+    value = row.let(f"{name} value", value)
     row.give_up(name, f"{value} IS NULL AND {may_be_one}")
     return value
 
 
-def _time_of_day(row: SqlSource, name: str, clock: _Clock) -> str:
-    """Seconds after midnight in UTC."""
+def _time_of_day(row: SqlSource, column: Column, clock: _Clock) -> str:
+    """Seconds after midnight on the column's clock."""
+    name = column.name
     hours = row.let(f"{name} hour", f"parse_number({clock.hours})")
     zone = row.let(f"{name} zone", f"trim_start({clock.ending}, ' ')")
     offset = row.let(f"{name} offset", f"REPLACE({zone}, ':', '') || '00'")
@@ -108,14 +139,24 @@ def _time_of_day(row: SqlSource, name: str, clock: _Clock) -> str:
         f"* CASE WHEN {fits(zone, '-*')} THEN -1 ELSE 1 END"
     )
     has_offset = fits(zone, "[-+][01][0-9]", "[-+][01][0-9]:[0-5][0-9]", "[-+][01][0-9][0-5][0-9]")
+    if column.clock == IN_UTC:
+        in_utc, offset_time = f"{hours} * 60", f"{hours} * 60 - {ahead}"
+    elif column.clock.zone:  # an offset that is not the zone's own would have to be converted
+        known = ", ".join(str(seconds // 60) for seconds in column.clock.offsets) or "NULL"
+        in_utc, offset_time = (
+            case([(f"{own} IN ({known})", f"{hours} * 60")]) for own in ("0", ahead)
+        )
+    else:
+        in_utc = offset_time = f"{hours} * 60"
     minutes = [
         (f"{hours} > 23 OR n_characters({clock.hours}) > 2", "NULL"),
-        (f"{zone} IN ('', 'z', 'utc')", f"{hours} * 60"),
+        (f"{zone} = ''", f"{hours} * 60"),
+        (f"{zone} IN ('z', 'utc')", in_utc),
         (
             f"{zone} IN ('am', 'pm') AND {hours} BETWEEN 1 AND 12",
             f"({_of_half_day(hours, zone)}) * 60",
         ),
-        (has_offset, f"{hours} * 60 - {ahead}"),
+        (has_offset, offset_time),
     ]
     seconds = f"({case(minutes)} + {clock.minutes}) * 60 + COALESCE({clock.seconds}, 0)"
     is_joined = fits(clock.before, "*[0-9][ t]", "*[0-9], ")
@@ -147,8 +188,11 @@ def _written_day(row: SqlSource, column: Column, date: str) -> str:
         for number, month in enumerate(map(str.lower, PART_NAMES["month"]), 1)
     )
     named = row.let(f"{name} named month", case(months))
-    centuries = [(f"n_characters({texts['last']}) = 4", last), (f"{last} < 50", f"{last} + 2000")]
-    year = row.let(f"{name} last year", case(centuries, f"{last} + 1900"))
+    first_year = column.first_year
+    in_window = f"{first_year} + {cycled(f'({last} - {first_year})', 100)}"
+    year = row.let(
+        f"{name} last year", case([(f"n_characters({texts['last']}) = 4", last)], in_window)
+    )
 
     # Unless training showed the order of day and month, only a cell that shows it is read.
     year_last = f"{shape} IN {sql_list(_YEAR_LAST)}"
@@ -186,17 +230,24 @@ def date_from_number(row: SqlSource, column: Column, number: str) -> str:
     return f"{number} / 1000" if column.style == "unix_ms" else number
 
 
-def read_date(row: SqlSource, column: Column, text: str) -> str:
+def read_date(row: SqlSource, column: Column, text: str, is_typed: str, is_local: bool) -> str:
+    """`is_local` says that typed timestamps were given as a named zone shows them."""
     name = column.name
     text = row.let(f"{name} lower", f"fold({text})")
     clock = _clock(row, name, text)
     date = f"COALESCE(trim_end({clock.before}, ' t,'), {text})"
     date = row.let(f"{name} date", f"swap({date}, '/.', '--')")
-    value = f"{_written_day(row, column, date)} + {_time_of_day(row, name, clock)}"
+    value = f"{_written_day(row, column, date)} + {_time_of_day(row, column, clock)}"
     if column.style:
         number = row.let(f"{name} number", f"parse_number({text})")
         value = f"COALESCE({value}, {date_from_number(row, column, number)})"
     value = row.let(f"{name} value", value)
+    if column.clock != IN_UTC:
+        # A typed timestamp has lost its own offset: what it shows is the session's.
+        is_unplaced = fits(clock.ending, "*[-+]*")
+        if column.clock.offsets and not is_local:
+            is_unplaced = f"{clock.ending} IS NOT NULL"
+        row.give_up(name, f"{is_typed} AND {is_unplaced}")
     may_be_a_date = fits(text, "*[0-9][0-9]*", "*[０-９]*")
     row.give_up(name, f"{value} IS NULL AND {may_be_a_date}")
     return value

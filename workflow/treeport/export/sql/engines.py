@@ -174,6 +174,8 @@ _USUAL: dict[str, Spelling] = {
 IN_OTHER_WORDS = {
     "number_as_text": "as_text({0})",  # with all of a float's digits
     "date_as_text": "as_text({0})",  # as 2024-01-31 10:30:00
+    "is_typed": "(NOT is_text({0}))",  # of a cell that holds a time
+    "in_zone": "date_as_text({0})",  # the same, with an instant as the named zone shows it
     "lower_case": f"CASE WHEN NOT fits({{0}}, '*[^{_PLAIN_LETTERS}ß]*') THEN LOWER({{0}}) END",
     "upper_case": f"CASE WHEN NOT fits({{0}}, '*[^{_PLAIN_LETTERS}]*') THEN UPPER({{0}}) END",
     "fifteen_digits": (
@@ -232,6 +234,10 @@ _DUCKDB: dict[str, Spelling] = {
     **_with_regex("REGEXP_MATCHES({0}, {1})", "DOUBLE"),
     **_calendar("CAST(FIELD(DATE '1970-01-01' + CAST({0} AS INTEGER)) AS DOUBLE)"),
     "as_text": "CAST({0} AS TEXT)",
+    "in_zone": (
+        "CASE WHEN TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(TIMEZONE({1}, "
+        "TRY_CAST(CAST({0} AS TEXT) AS TIMESTAMPTZ)) AS TEXT) ELSE CAST({0} AS TEXT) END"
+    ),
     "is_text": "(TYPEOF({0}) = 'VARCHAR' OR TYPEOF({0}) LIKE 'ENUM%')",
     "exact": '({0} COLLATE "binary")',
     "flag": "CAST({0} AS INTEGER)",
@@ -247,6 +253,11 @@ _POSTGRES: dict[str, Spelling] = {
     "as_text": "CAST({0} AS TEXT)",
     # A date's own text follows the session's DateStyle.
     "date_as_text": "(TO_JSONB({0}) #>> '{{}}')",
+    "in_zone": (
+        "(CASE WHEN PG_TYPEOF({0}) = CAST('timestamptz' AS REGTYPE) THEN TO_JSONB(TIMEZONE({1}, "
+        "CAST(TO_JSONB({0}) #>> '{{}}' AS TIMESTAMPTZ))) ELSE TO_JSONB({0}) END #>> '{{}}')"
+    ),
+    "is_typed": "(CAST(PG_TYPEOF({0}) AS TEXT) LIKE 'timestamp%')",
     "is_text": "(JSONB_TYPEOF(TO_JSONB({0})) = 'string')",
     "exact": '({0} COLLATE "C")',
     "comparable": '({0} COLLATE "C")',
@@ -263,6 +274,11 @@ _MYSQL: dict[str, Spelling] = {
     **_with_regex("({0} REGEXP {1})", "DOUBLE"),
     **_calendar("CAST(FIELD(DATE '1970-01-01' + INTERVAL {0} DAY) AS DOUBLE)"),
     "as_text": "CONVERT({0} USING utf8mb4)",
+    # A TIMESTAMP cannot be told from a DATETIME, so both are read only in a session of that zone.
+    "in_zone": (
+        "CONCAT(CONVERT({0} USING utf8mb4), IF(CHARSET({0}) <> 'binary' OR {0} NOT LIKE '%:%' "
+        "OR CONVERT_TZ({0}, @@time_zone, {1}) = {0}, '', ' in another zone'))"
+    ),
     "is_text": "(CHARSET({0}) <> 'binary')",
     "exact": "(CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin)",
     "comparable": "CAST({0} AS BINARY)",
@@ -284,6 +300,10 @@ _BIGQUERY: dict[str, Spelling] = {
     **_with_regex("REGEXP_CONTAINS({0}, {1})", "FLOAT64"),
     **_calendar("CAST(EXTRACT(FIELD FROM DATE_FROM_UNIX_DATE(CAST({0} AS INT64))) AS FLOAT64)"),
     "as_text": "CAST({0} AS STRING)",
+    "in_zone": (
+        "IF(TYPEOF({0}) = 'TIMESTAMP', CAST(DATETIME(SAFE_CAST(CAST({0} AS STRING) AS TIMESTAMP), "
+        "{1}) AS STRING), CAST({0} AS STRING))"
+    ),
     "is_text": "(TYPEOF({0}) = 'STRING')",
     "exact": "COLLATE({0}, '')",
     "as_integer": "CAST({0} AS INT64)",
@@ -296,6 +316,11 @@ _SNOWFLAKE: dict[str, Spelling] = {
     "number_as_text": (
         "IFF(TYPEOF(TO_VARIANT({0})) = 'DOUBLE', TO_JSON(TO_VARIANT({0})), CAST({0} AS VARCHAR))"
     ),
+    "in_zone": (
+        "IFF(TYPEOF(TO_VARIANT({0})) IN ('TIMESTAMP_TZ', 'TIMESTAMP_LTZ'), "
+        "TO_VARCHAR(CONVERT_TIMEZONE({1}, TRY_TO_TIMESTAMP_TZ(CAST({0} AS VARCHAR))), "
+        "'YYYY-MM-DD HH24:MI:SS.FF6'), CAST({0} AS VARCHAR))"
+    ),
     "is_text": "IS_VARCHAR(TO_VARIANT({0}))",
     "exact": "COLLATE({0}, '')",
     "constant": "CAST({0} AS DOUBLE)",
@@ -305,6 +330,11 @@ _SPARK: dict[str, Spelling] = {
     **_with_regex("({0} RLIKE {1})", "DOUBLE"),
     **_calendar("CAST(FIELD(DATE_FROM_UNIX_DATE(CAST({0} AS INT))) AS DOUBLE)"),
     "as_text": "CAST({0} AS STRING)",
+    "in_zone": (
+        "IF(TYPEOF({0}) = 'timestamp', CAST(CONVERT_TIMEZONE('UTC', {1}, "
+        "TIMESTAMP_NTZ '1970-01-01' + MAKE_DT_INTERVAL(0, 0, 0, "
+        "UNIX_MICROS(TRY_CAST({0} AS TIMESTAMP)) / 1000000BD)) AS STRING), CAST({0} AS STRING))"
+    ),
     "is_text": "(TYPEOF({0}) = 'string')",
     "trim_spaces": f"BTRIM({{0}}, {_spaces('CHR({})')})",
     "trim_start": "TRIM(LEADING {1} FROM {0})",

@@ -22,10 +22,12 @@ _USUAL_PACKET = 16 * 2**20  # the most that a MariaDB server takes unless told o
 
 
 class Query:
-    def __init__(self, model: Model, dialect: str, table: list[str], id: str | None) -> None:
+    def __init__(
+        self, model: Model, dialect: str, table: list[str], id: str | None, time_zone: str | None
+    ) -> None:
         self._model, self._id, self._writer = model, id, Writer(dialect)
         self._steps = Steps(self._writer, table)
-        self._row = Row(model, self._steps)
+        self._row = Row(model, self._steps, time_zone)
         self._size = 0
 
     def _read(self) -> tuple[dict[int, str], dict[int, str]]:

@@ -13,14 +13,15 @@ from treeport.export.sql.numbers import read_number, settled
 from treeport.export.sql.steps import Steps
 from treeport.models.model import Model
 from treeport.table.cells import missing_words
+from treeport.table.clocks import IN_UTC
 from treeport.table.columns import DATE, Column
 
 
 class Row:
     """A `SqlSource`. It reads and derives only the columns that are asked for."""
 
-    def __init__(self, model: Model, steps: Steps) -> None:
-        self._model, self._steps = model, steps
+    def __init__(self, model: Model, steps: Steps, time_zone: str | None = None) -> None:
+        self._model, self._steps, self._time_zone = model, steps, time_zone
         self._derivations = {one.name: one for one in model.cleaning.derived}
         self._derived: dict[str, Cell] = {}
         self._values: dict[Column, str] = {}
@@ -51,7 +52,7 @@ class Row:
             self._derived[name] = made._replace(sql=self.let(f"{name} made", sql))
         return self._derived[name]
 
-    def text(self, name: str, conversion: str = "as_text") -> str:
+    def text(self, name: str, conversion: str = "as_text", *settings: str) -> str:
         if name in self._derivations:
             made = self.derive(name)
             if made.holds == "text":
@@ -61,9 +62,8 @@ class Row:
             text = self.let(f"{name} text", f"fifteen_digits({made.sql})")
             self.give_up(name, f"{text} IS NULL AND {made.sql} IS NOT NULL")
             return text
-        trimmed = self.let(
-            f"{name} trimmed", f"trim_spaces(exact({conversion}({self.cell(name)})))"
-        )
+        arguments = ", ".join([self.cell(name), *map(sql_text, settings)])
+        trimmed = self.let(f"{name} trimmed", f"trim_spaces(exact({conversion}({arguments})))")
         words = sql_list(["", *missing_words(self._model.reading.options)])
         return self.let(f"{name} text", case([(f"NOT fold({trimmed}) IN {words}", trimmed)]))
 
@@ -82,8 +82,15 @@ class Row:
         if column.is_duration:
             return read_duration(self, column, self.text(name))
         if column.kind == DATE:
-            return read_date(self, column, self.text(name, "date_as_text"))
-        text, mark = self.text(name, "number_as_text"), self._model.reading.decimal
+            zone = None if column.clock == IN_UTC else column.clock.zone or self._time_zone
+            text = self.text(name, "in_zone", zone) if zone else self.text(name, "date_as_text")
+            is_typed = "0" if name in self._derivations else f"flag(is_typed({self.cell(name)}))"
+            is_typed = self.let(f"{name} is typed", is_typed)
+            return read_date(self, column, text, f"{is_typed} = 1", bool(zone))
+        text, mark = (
+            self.text(name, "number_as_text"),
+            column.decimal or self._model.reading.decimal,
+        )
         return read_number(self, column, text, mark, is_text or "1 = 1")
 
     def _from_typed(self, column: Column, made: Cell) -> str:

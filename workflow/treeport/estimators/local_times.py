@@ -1,0 +1,33 @@
+"""A frame's times with a zone, read on the clock that a model of a run would use."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from treeport.table.cells import as_arrow
+from treeport.table.clocks import Clock
+from treeport.table.dates import read_dates
+from treeport.table.frames import held_types
+
+
+def find_clocks(frame: pd.DataFrame) -> dict[int, Clock]:
+    """By place, for each column of times."""
+    clocks = {}
+    for place, held in enumerate(held_types(frame, frame.shape[1])):
+        if held == "moment":
+            cells = as_arrow(frame.iloc[:, place])
+            clocks[place] = Clock.of(cells, read_dates(cells).offsets)
+    return clocks
+
+
+def on_clocks(frame: pd.DataFrame, clocks: Mapping[int, Clock]) -> pd.DataFrame:
+    """The frame with such times as seconds since 1970 on their clocks."""
+    for place, clock in clocks.items():
+        column = frame.iloc[:, place]
+        may_have_zones = isinstance(column.dtype, pd.DatetimeTZDtype | pd.ArrowDtype)
+        may_have_zones |= column.dtype == object
+        if may_have_zones and held_types(column.to_frame(), 1) == ["moment"]:
+            cells = as_arrow(column)
+            dates, frame = read_dates(cells), frame.copy(deep=False)
+            frame.isetitem(place, clock.show(dates.values, dates.offsets, cells.type))
+    return frame
