@@ -148,6 +148,12 @@ def test_subfolders_of_parts_give_a_column(tmp_path):
     assert dataset_of(tmp_path, tmp_path / "parts").outcome.levels == ("left", "stayed")
 
 
+def test_a_subfolder_may_repeat_a_column_of_its_parts(tmp_path):
+    (folder := tmp_path / "parts" / "y=1").mkdir(parents=True)
+    parquet.write_table(pa.table({"y": [1]}), folder / "0")
+    assert cells_of(tmp_path, folder.parent) == {"y": [1]}
+
+
 def test_a_folder_of_other_things_is_refused(tmp_path):
     write_parts(folder := tmp_path / "parts")
     FRAME.drop(columns="plan").to_parquet(folder / "other.parquet")

@@ -85,6 +85,7 @@ ANSWERS = {
     [
         ("id,p,q,y", ",Response,Response,Response", False),
         ("id,p,q,y", ",Open-Ended Response,,Response", False),
+        ("id,p,q,y", "0,Response,Response,Response", False),
         ("id,p,q,y", "77,Response,c,f", True),
         ("id,Fruit?,,,y", ",Apple,None,Other (please specify),Response", False),
         ("id,Fruit?,,,y", ",Apple,None,Other,", False),

@@ -29,8 +29,8 @@ def read_back(folder, write, display, numbers):
     [(SPSS, "TIME8"), (SPSS, "DTIME11"), (SPSS, "MTIME8"), (SAS, "TIME8."), (SAS, "HHMM5.")],
 )
 def test_durations_do_not_wrap(tmp_path, write, display):
-    cells = read_back(tmp_path, write, display, [3600, 90_000, 200_000.5])
-    assert cells == ["01:00:00", "25:00:00", "55:33:20.5"]
+    cells = read_back(tmp_path, write, display, [3600.5, 90_000, 200_000])
+    assert cells == ["01:00:00.5", "25:00:00", "55:33:20"]
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def _labels_answers(row: list[str], below: Rows, names: list[str], request: Requ
     filled = [place for place, cell in enumerate(cells) if cell]
     unnamed = {place for place in filled if _UNNAMED.fullmatch(names[place])}
     options = {place for place in filled if place + 1 in unnamed or place in unnamed - {0}}
-    has_label, are_options = False, bool(options)
+    n_labels, n_values, are_options = 0, 0, bool(options)
     for place in filled:
         cell, values = cells[place], set(column_cells(below, place))
         values |= (request.trained_on or {}).get(header_key(names[place]), set())
@@ -129,12 +129,11 @@ def _labels_answers(row: list[str], below: Rows, names: list[str], request: Requ
         if place in options:  # whose column repeats its name in the rows that chose it
             are_options &= not is_value or values <= {cell}
         elif cell in _SURVEY_LABELS and not is_value:
-            has_label = True
+            n_labels += 1
         elif cell != name_key(names[place]):
-            if is_value:
-                return False
+            n_values += is_value  # such as a row number that was added later
             are_options = False
-    return has_label or are_options
+    return n_labels > n_values or are_options
 
 
 def _describes_columns(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pandas as pd
 import pyarrow as pa
@@ -83,7 +84,7 @@ def read_parquet_folder(folder: Path) -> Grid:
 
     paths = parquet_parts(folder)
 
-    def open_parts(schema: pa.Schema | None, partitioning: object = "hive") -> dataset.Dataset:
+    def open_parts(schema: pa.Schema | None = None, partitioning: object = None) -> dataset.Dataset:
         return dataset.dataset(
             list(map(str, paths)),
             schema,
@@ -94,8 +95,7 @@ def read_parquet_folder(folder: Path) -> Grid:
 
     kind = "a folder of Parquet parts of one table"
     with decoding(folder, kind):
-        parts = open_parts(None)
-        schemas = [part.physical_schema for part in parts.get_fragments()]
+        schemas = [part.physical_schema for part in open_parts().get_fragments()]
         for path, schema in zip(paths, schemas, strict=True):
             if differing := sorted(set(schema.names) ^ set(schemas[0].names)):
                 raise InputError(
@@ -103,9 +103,9 @@ def read_parquet_folder(folder: Path) -> Grid:
                     f"{path.name} has the column {differing[0]!r}. Give each table its own folder."
                 )
         # As text, so that `zip=02134` keeps its zero.
-        keys = pa.schema(
-            (name, pa.string()) for name in parts.schema.names if name not in schemas[0].names
-        )
+        subfolders = (name for path in paths for name in path.relative_to(folder).parent.parts)
+        names = dict.fromkeys(unquote(name.split("=")[0]) for name in subfolders if "=" in name)
+        keys = pa.schema((name, pa.string()) for name in names if name not in schemas[0].names)
         # A column that is empty or whole in the first part may be of a wider type in another.
         schema = pa.unify_schemas([*schemas, keys], promote_options="permissive")
         parts = open_parts(schema, dataset.HivePartitioning(keys))

@@ -49,15 +49,18 @@ class Dialect(NamedTuple):
             strict=strict,
         )
 
-    def is_well_quoted(self, text: str) -> bool:
-        """Whether a strict `split` would pass, found many times faster."""
+    def is_well_quoted(self, text: str, allow_indent: bool = True) -> bool:
+        """Whether a strict `split` would pass, found many times faster.
+
+        `allow_indent`: whether spaces may come before an opening quote.
+        """
         quote, ends = self.quote, self.separator + (r"\t\n" if self.is_aligned else r"\n")
         if quote not in text:
             return True
         slash, escaped = (r"\\", r"|\\.") if self.escape else ("", "")
         quoted = f"{quote}([^{quote}{slash}]|{quote}{quote}{escaped})*{quote}"
         bare = f"([^ {quote}{ends}{slash}]{escaped})([^{ends}{slash}]{escaped})*"
-        cell = f" *({quoted}|{bare})?"
+        cell = f"({' *' * allow_indent}{quoted}| *({bare})?)"
         whole = pa.scalar(text.encode(), pa.large_binary())
         return pc.match_substring_regex(whole, f"(?s)^({cell}[{ends}])*{cell}$").as_py()
 

@@ -40,7 +40,8 @@ def _weeks(counts: pd.Series) -> pd.Series:
 
 
 def _durations(seconds: pd.Series) -> pd.Series:
-    return seconds.map(lambda value: duration_text(value, "h:mm:ss").zfill(8), na_action="ignore")
+    texts = seconds.map(lambda value: duration_text(value, "h:mm:ss"), na_action="ignore")
+    return texts.astype("str").str.replace(r"^(\d:)", r"0\1", regex=True)
 
 
 def _clock_times(seconds: pd.Series) -> pd.Series:

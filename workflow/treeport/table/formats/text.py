@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain, islice
@@ -101,15 +100,14 @@ class _Body:
         """Arrow is several times faster, but only where every row has all its cells."""
         separator, quote, escape, *_ = self.dialect
         block = self.dialect.standard(block)
-        if not self.dialect.is_well_quoted(block):  # Arrow would not complain
+        # Arrow would let stray quotes pass, and keep those that follow a space.
+        if not self.dialect.is_well_quoted(block, allow_indent=self.dialect.is_aligned):
             return None
         data = np.frombuffer((block if block.endswith("\n") else block + "\n").encode(), np.uint8)
         if self.dialect.is_aligned:
             data = _single_spaced(data, quote)
             if _has_stray_quotes(data, separator, quote):
                 return None
-        elif f" {quote}" in block and re.search(rf"(?m)(^|[{separator}]) +{quote}", block):
-            return None  # Arrow would keep quotes that follow a space
         names = list(map(str, range(self.width)))
         try:
             table = arrow_csv.read_csv(
