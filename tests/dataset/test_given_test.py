@@ -203,5 +203,6 @@ def test_the_counts_of_the_answer_are_true_with_classes_that_training_lacks(tmp_
     )
     assert f"catches {caught} of them" in said.quality
     assert f"with {false_alarms} false alarms" in said.quality
+    assert "of all 200 test rows" in said.against_guessing
     assert said.tested.startswith("It was tested on 200 rows")
     assert n_wrong(metrics, metrics.models["m"]) == 200 - caught - counts.loc["stayed", "stayed"]

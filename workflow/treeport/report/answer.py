@@ -66,7 +66,8 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
             f"{number(baseline.test['mae'].value, 3)}.",
         )
     own, guessed = (one.test["accuracy"].value for one in (model, baseline))
-    right = f"The model is right for {percent(own)} of the rows."
+    rows = "the" if n_known(metrics) == metrics.rows.test else f"all {metrics.rows.test:,} test"
+    right = f"The model is right for {percent(own)} of {rows} rows."
     guess = class_title(metrics, classes, baseline.guess)
     guessing = f"Always predicting {guess} is right for {percent(guessed)}"
     if not (counts := flag_counts(metrics, model)):
