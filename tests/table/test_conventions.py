@@ -8,6 +8,8 @@ import pytest
 
 from tables import column_of, dataset_of, fitted
 from treeport.errors import InputError
+from treeport.evaluate.later_rows import score_table
+from treeport.export.predictions import open_table
 from treeport.table.cells import tidy_cells
 from treeport.table.columns import Column
 from treeport.table.parser import Parser
@@ -91,6 +93,18 @@ def test_an_odd_cell_in_training_or_a_test_table_is_named(tmp_path):
     assert np.count_nonzero(column_of(dataset, "x")[1] == seconds(2024, 3, 4)) == 40
     for odd in ("02/26/2023", "03/25/2024"):
         assert odd in " ".join(dataset.profile.warnings)
+
+
+def test_scoring_reads_the_splits_dates_in_the_models_order(tmp_path):
+    days = pd.date_range("2023-01-01", periods=200).strftime("%d/%m/%Y").tolist()
+    model = fitted(tmp_path, table_of(days), "y", split={"time": "x"})[0]
+    later = [f"{day:02}/{month:02}/2024" for month in range(1, 5) for day in range(1, 11)]
+    for cells, n_notes in ((later, 0), ([*later, "03/25/2024"], 1)):
+        table_of(cells).to_csv(tmp_path / "later.csv", index=False)
+        parser = model.parser("later.csv")
+        rows = open_table(model, tmp_path / "later.csv", parser.options)
+        warnings = " ".join(score_table(model, rows, parser).warnings)
+        assert warnings.count("x is read day first, but 1 of its cells") == n_notes
 
 
 @pytest.mark.parametrize("stray", ["2.0.17", "2.1.17"])

@@ -113,7 +113,7 @@ class _Scoring:
             return layout._replace(groups=groups_of(identities(self._cells.columns[self._group])))
         if not self._time:
             return layout
-        typed = read_timestamps(self._time, self._cells, self._parser)
+        typed = read_timestamps(self._time, self._cells, self._parser.for_second_look(self._time))
         self._parser.ask(self._time, typed.question)
         if typed.column.has_levels:
             raise InputError(

@@ -16,7 +16,7 @@ UTC = "UTC"
 _PER_SECOND: Mapping[str, float] = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _TIME = r"\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
 _OFFSET = r"(?i:z|utc|gmt)?(?: ?[-+]\d\d?(?::?[0-5]\d)?)?"
-_NAME = r"[A-Z]{2,4}T|\([\w ]+\)|\[[\w/+-]+\]"  # EST, (Eastern Time), [America/New_York]
+_NAME = r"[A-Z]{2,4}T|\(\w+\)"  # EST, or (EST) after an offset
 _ZONED = rf"^(?P<local>.*?{_TIME}) ?(?P<zone>{_OFFSET} ?(?:{_NAME})?)$"
 _UNKNOWN = np.inf  # the offset of a zone such as CST, which several countries have
 
@@ -30,6 +30,10 @@ def is_zone(name: str) -> bool:
     return True
 
 
+def _distinct(offsets: Seconds) -> tuple[int, ...]:
+    return tuple(sorted(map(int, pd.unique(offsets[np.isfinite(offsets)]))))
+
+
 @dataclass(frozen=True)
 class Clock:
     """A time is read as it is written, unless it comes from another zone than the clock's own."""
@@ -39,21 +43,27 @@ class Clock:
 
     @classmethod
     def of(cls, cells: pa.Array, offsets: Seconds) -> "Clock":
-        found = tuple(np.sort(pd.unique(offsets[np.isfinite(offsets)])).astype(int).tolist())
+        found = _distinct(offsets)
         zone = getattr(cells.type, "tz", None)
         if zone and zone != UTC and is_zone(zone):
             return cls(zone, found)
         return IN_UTC if found == (0,) else cls(None, found)
 
-    def is_foreign(self, offsets: Seconds) -> NDArray[np.bool_]:
-        return ~np.isnan(offsets) & ~np.isin(offsets, self.offsets)
+    def far_offsets(self, offsets: Seconds) -> list[int]:
+        """Those that cannot be converted, and that summer time does not explain."""
+        if self.zone or not self.offsets:
+            return []
+        gaps = {new: min(abs(new - own) for own in self.offsets) for new in _distinct(offsets)}
+        return [offset for offset, gap in gaps.items() if gap > 3600]
 
     def show(self, written: Seconds, offsets: Seconds, held_as: pa.DataType) -> Seconds:
         """What it shows at these times. `offsets` has NaN for a time that is local anyway."""
         own_zone = getattr(held_as, "tz", None)
         if self.zone in (None, own_zone):
             return written
-        moved = ~np.isnan(offsets) if own_zone else self.is_foreign(offsets)
+        moved = ~np.isnan(offsets)
+        if not own_zone:  # text with one of the zone's own offsets is local already
+            moved &= ~np.isin(offsets, self.offsets)
         if not moved.any():
             return written
         shown = written.copy()

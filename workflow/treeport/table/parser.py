@@ -20,6 +20,7 @@ from treeport.table.numbers import evidence_of_marks, finite, read_numbers, show
 from treeport.table.spellings import Distinct, Rows
 from treeport.table.units import without_units
 from treeport.trees.nodes import UNSEEN
+from treeport.wording import joined
 
 _ENOUGH_CELLS = 100  # that show the file's decimal mark
 _MARKS = {".": "with a decimal point", ",": "with a decimal comma"}
@@ -38,14 +39,15 @@ class Parser:
         self._file_marks = Evidence[str]()
         self._marks = defaultdict[str, Convention[str]](Convention)
         self._orders = defaultdict[str, Convention[bool]](Convention)
-        self._foreign_offsets: dict[str, str] = {}
+        self._far_offsets: dict[str, str] = {}
         self.new_values: Counter[str] = Counter()
         self.strays: Counter[str] = Counter()
+        self._counted: set[str] = set()  # in this chunk, which a formula may read again
         self._first_strays: dict[str, str] = {}
 
     def look_at(self, cells: Cells) -> None:
         """Call it with each chunk of the file, before reading that."""
-        self._separator = cells.separator
+        self._separator, self._counted = cells.separator, set()
         shown = self._file_marks.shown[self.mark or ""]
         if "decimal" not in self.options and shown < _ENOUGH_CELLS:
             expected = self._expected_mark, self._doubts_points
@@ -65,6 +67,12 @@ class Parser:
             for name, convention in conventions.items():
                 if convention.has_changed:
                     self.ask(name, f"later rows show another {what} than earlier ones. {advice}")
+
+    def for_second_look(self, name: str) -> "Parser":
+        """To read a column again, in the same order of day and month, without counting it twice."""
+        order = self._orders[name].way
+        options = self.options if order is None else self.options | {"day_first": order}
+        return Parser(self.source, options, self.mark or self._usual_mark)
 
     @property
     def _expected_mark(self) -> str | None:
@@ -120,14 +128,12 @@ class Parser:
 
     def _on_clock(self, column: Column, dates: Dates, cells: pa.Array) -> Values:
         clock = column.clock
-        if clock.offsets and not clock.zone:
-            offsets = dates.offsets[clock.is_foreign(dates.offsets) & np.isfinite(dates.offsets)]
-            if len(offsets):
-                self._foreign_offsets[column.name] = (
-                    f"{column.name} has times at {offset_text(int(offsets[0]))}, and training had "
-                    f"{', '.join(map(offset_text, clock.offsets))}. Hours are read as written, so "
-                    "give each row in its local time."
-                )
+        if far := clock.far_offsets(dates.offsets):
+            self._far_offsets[column.name] = (
+                f"{column.name} has times at {offset_text(far[0])}, and training had "
+                f"{joined(list(map(offset_text, clock.offsets)), most=4)}. Hours are read as "
+                "written, so give each row in its local time."
+            )
         return clock.show(dates.values, dates.offsets, cells.type)
 
     def read(self, column: Column, cells: pa.Array) -> tuple[Values, str | None]:
@@ -180,7 +186,9 @@ class Parser:
             truths = Distinct(cells).values(Column("", BOOLEAN, ("false", "true")))
             values = np.where(np.isnan(values) & (truths != UNSEEN), truths, values)
         self.ask(column.name, question)
-        if count := int(np.count_nonzero(np.isnan(values))) - cells.null_count:
+        count = int(np.count_nonzero(np.isnan(values))) - cells.null_count
+        if count and column.name not in self._counted:
+            self._counted.add(column.name)
             self.strays[column.name] += count
             first = np.argmax(np.isnan(values) & np.asarray(cells.is_valid()))
             self._first_strays.setdefault(column.name, cell_text(cells[first].as_py()))
@@ -191,7 +199,7 @@ class Parser:
         notes = (
             self._marks[name].note(name, _MARKS) if name in self._marks else None,
             self._orders[name].note(name, _ORDERS) if name in self._orders else None,
-            self._foreign_offsets.get(name),
+            self._far_offsets.get(name),
         )
         return list(filter(None, notes))
 
