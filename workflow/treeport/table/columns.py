@@ -59,7 +59,7 @@ class Column:
     extremes: Extremes = (None, None)  # see `extremes_of`
     clock: Clock = AS_WRITTEN
     first_year: int = USUAL_FIRST_YEAR  # of the hundred that a two-digit year can mean
-    decimal: Literal[".", ","] | None = None  # the mark, where the training cells showed it
+    decimal: Literal[".", ","] | None = None  # its mark, if its training file had commas
 
     @property
     def has_levels(self) -> bool:

@@ -156,7 +156,8 @@ class Parser:
         if column.kind != DATE:
             values, question = self.read(column, cells)
             marks = self._marks[column.name]
-            if marks.way != self.mark and marks.evidence.shown[marks.way or ""]:
+            has_marks = marks.evidence.shown or marks.evidence.n_doubtful
+            if has_marks and "," in (marks.way, self.mark):
                 column = replace(column, decimal="," if marks.way == "," else ".")
             return column, values, question
         dates = self._dates(column, cells, None)
