@@ -6,6 +6,8 @@ from pathlib import Path
 
 from treeport.errors import InputError
 
+HOW_TO_REPLACE = "Give -o another name, or add --force to replace it."
+
 
 def check_output(given: argparse.Namespace, is_ours: Callable[[Path], bool], what: str) -> None:
     """`is_ours` tells whether a file holds `what` the command writes, and so may be replaced."""
@@ -18,17 +20,10 @@ def check_output(given: argparse.Namespace, is_ours: Callable[[Path], bool], wha
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"-o needs a file's name in a folder that exists, not {output}.")
     if is_taken(given, is_ours):
-        raise not_ours(output, what)
+        raise InputError(f"{output} exists, and does not hold {what}. {HOW_TO_REPLACE}")
 
 
 def is_taken(given: argparse.Namespace, is_ours: Callable[[Path], bool]) -> bool:
     output: Path = given.output
     has_content = output.is_file() and output.stat().st_size > 0
     return has_content and not given.force and not is_ours(output)
-
-
-def not_ours(output: Path, what: str) -> InputError:
-    return InputError(
-        f"{output} exists, and may hold something other than {what}. "
-        "Give -o another name, or add --force to replace it."
-    )

@@ -5,9 +5,10 @@ import filecmp
 import sys
 from pathlib import Path
 
-from treeport.cli.output_file import check_output, is_taken, not_ours
+from treeport.cli.output_file import HOW_TO_REPLACE, check_output, is_taken
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
+from treeport.errors import InputError
 from treeport.progress import shown
 from treeport.whole_files import written_whole
 
@@ -43,8 +44,7 @@ def execute(given: argparse.Namespace) -> None:
     output: Path = given.output
     require_table(given.table, "The table is given as")
     model = open_model(given.model)
-    what = "this model's predictions"
-    check_output(given, lambda path: may_hold_predictions(path, model), what)
+    check_output(given, lambda path: may_hold_predictions(path, model), "this model's predictions")
     is_doubtful = is_taken(given, lambda path: holds_predictions(path, model))
     with written_whole(output) as draft, shown("Predicting"):
         written = write_predictions(
@@ -57,7 +57,7 @@ def execute(given: argparse.Namespace) -> None:
             threads=usable_cores(),
         )
         if is_doubtful and not filecmp.cmp(draft, output, shallow=False):
-            raise not_ours(output, what)
+            raise InputError(f"{output} exists, and may hold real outcomes. {HOW_TO_REPLACE}")
     print(
         *(f"Warning: {note}" for note in written.warnings),
         f"Wrote {written.n_rows:,} predictions to {output}.",
