@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from treeport.evaluate.compare import Design, compare, cv_score
+from treeport.scores.metrics import METRICS
 
 
 def test_the_corrected_t_test_by_hand():
@@ -15,7 +16,7 @@ def test_the_corrected_t_test_by_hand():
         compare({"a": 0.8 + differences, "b": np.full(5, 0.8)}, Design(5, 1 / 4), -1)[0].better
         == "b"
     )
-    assert cv_score("auc", differences, Design(5, 1 / 4)).high == pytest.approx(
+    assert cv_score("gain", differences, Design(5, 1 / 4)).high == pytest.approx(
         0.03 + 2.7764 * error, abs=1e-5
     )
 
@@ -39,5 +40,24 @@ def test_holms_method_steps_down_and_never_reorders():
 def test_repeats_add_no_degrees_of_freedom():
     scores = np.random.default_rng(0).normal(0.7, 0.02, 15)
     error = np.sqrt((1 / 15 + 1 / 4) * scores.var(ddof=1))
-    found = cv_score("auc", scores, Design(5, 1 / 4))
+    found = cv_score("gain", scores, Design(5, 1 / 4))
     assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 4, scores.mean(), error))
+
+
+def test_an_error_has_its_interval_on_the_log_scale():
+    scores = np.array([310.0, 420, 450, 820, 1600])
+    error = np.sqrt((1 / 5 + 1 / 4) * scores.var(ddof=1)) / 720
+    found = cv_score("rmse", scores, Design(5, 1 / 4))
+    expected = np.exp(stats.t.interval(0.95, 4, np.log(720), error))
+    assert (found.value, found.low, found.high) == pytest.approx((720, *expected))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_an_interval_stays_inside_the_scores_bounds(metric):
+    least, most = METRICS[metric].bounds
+    for scores in ([0.01, 0.02, 0.01, 0.3, 0.6], [0.99, 1, 0.98, 0.7, 0.4]):
+        found = cv_score(metric, np.array(scores), Design(5, 1 / 4))
+        assert least < found.low < found.value < found.high < most
+    perfect = most if METRICS[metric].sign > 0 else least
+    found = cv_score(metric, np.full(5, perfect), Design(5, 1 / 4))
+    assert found.low == found.high == perfect

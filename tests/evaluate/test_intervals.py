@@ -127,3 +127,19 @@ def test_an_auc_near_one_on_groups_is_covered():
         auc = scores_with_intervals((first < 0) * 1, outputs, rows(200, groups), 0)["auc"]
         covered += auc.low <= stats.norm.cdf(3.29 / 2**0.5) <= auc.high
     assert covered / 600 >= 0.94
+
+
+@pytest.mark.parametrize("n_units", [5, 8, 60])
+def test_a_few_large_errors_put_no_end_on_a_scores_bound(n_units):
+    rng, units = np.random.default_rng(0), rows(60, np.arange(60) % n_units)
+    for _ in range(20):
+        y, sizes = rng.normal(size=60), rng.lognormal(0, 1.5, n_units)[units.of_row]
+        errors = rng.normal(size=60) * sizes / 10
+        found = scores_with_intervals(y, (y + errors)[:, None], units, 0)
+        assert all(found[name].low > found[name].value / 200 for name in ("rmse", "mae"))
+        assert found["r2"].high < 1
+        chances = special.expit(3 * np.sign(y) + 10 * errors).clip(1e-9, 1 - 1e-9)
+        outputs = np.column_stack([1 - chances, chances])
+        for name, score in scores_with_intervals((y > 0) * 1, outputs, units, 0).items():
+            least, most = METRICS[name].bounds
+            assert score.value > 1 - 1e-12 or least < score.low <= score.high < most, name

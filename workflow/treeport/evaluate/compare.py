@@ -14,6 +14,7 @@ from msgspec import Struct
 from scipy import special
 
 from treeport.evaluate.resampling import CONFIDENCE, t_quantile
+from treeport.evaluate.spread import UNBOUNDED, ends_within
 from treeport.scores.metrics import METRICS
 from treeport.scores.score import Score
 from treeport.trees.compiled import Array
@@ -47,9 +48,8 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
 
 def cv_score(metric: str, values: Array, design: Design) -> Score:
     mean, error, degrees = _corrected(values, design)
-    half = t_quantile(degrees) * error
-    bounds = METRICS[metric].bounds if metric in METRICS else (-math.inf, math.inf)
-    return Score(mean, *np.clip([mean - half, mean + half], *bounds))
+    bounds = METRICS[metric].bounds if metric in METRICS else UNBOUNDED
+    return Score(mean, *ends_within(mean, t_quantile(degrees) * error, bounds))
 
 
 def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[Comparison]:

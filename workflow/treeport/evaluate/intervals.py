@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from treeport.evaluate.resampling import TAILS, Units, efficiency, t_quantile
-from treeport.evaluate.spread import mean_of, skewed_margins
+from treeport.evaluate.spread import mean_of, skewed_ends
 from treeport.scores.decision import decide
 from treeport.scores.metrics import (
     LEAST_PROBABILITY,
@@ -135,8 +135,8 @@ def auc_of(
         low, high = min(low, at_least.low), max(high, at_least.high)
     if not units.are_rows or np.ptp(weights) > 0:
         # Near 1, a few groups or heavy rows hold nearly all the pairs that are ranked wrongly.
-        below, above = skewed_margins(influence, units, weights)
-        low, high = min(low, max(value - below, 0)), max(high, min(value + above, 1))
+        skewed = skewed_ends(value, influence, units, weights, (0, 1))
+        low, high = min(low, skewed[0]), max(high, skewed[1])
         if variance >= 1e-24:  # and the test rows may have none of those
             n_rows = _effective_rows(rarer, weights)
             n_pairs = max(_PAIRS_OF_A_UNIT * _combined(counts), _PAIRS_OF_A_ROW * n_rows)
@@ -179,7 +179,7 @@ def _average_precision(
 
 def _log_loss(target: Array, outputs: Array, units: Units, weights: Array) -> Score:
     losses, most = log_losses(target, outputs), METRICS["log_loss"].bounds[1]
-    score = mean_of(losses, units, weights)
+    score = mean_of(losses, units, weights, (0, most))
     high = score.high
     # A row whose class was ruled out costs dearly, and other test rows may have more than these.
     if (rules_out := outputs.min(axis=1) <= LEAST_PROBABILITY).any():
@@ -190,10 +190,8 @@ def _log_loss(target: Array, outputs: Array, units: Units, weights: Array) -> Sc
 
 
 def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score:
-    score, most = (
-        mean_of(brier_losses(target, outputs), units, weights),
-        min(outputs.shape[1] - 1, 2),
-    )
+    most = min(outputs.shape[1] - 1, 2)
+    score = mean_of(brier_losses(target, outputs), units, weights, (0, most))
     # However small the losses that were seen, a sure answer may be wrong in other rows.
     n_tried = len(target) if score.value else units.n_units
     high = np.maximum(score.high, wilson(0, n_tried * efficiency(weights)).high)
@@ -211,14 +209,17 @@ def _ratio_bounds(
         ratio = sums[0] / sums[1]
         error = np.sqrt(sums[2] - 2 * ratio * sums[3] + ratio**2 * sums[4]) / sums[1]
         pivots = (ratio[1:] - ratio[0]) / error[1:]
-    pivots = pivots[np.isfinite(pivots)]
-    if len(pivots) < _DRAWS / 2 or not units.are_enough:
+        log_pivots = special.xlogy(ratio[1:], ratio[1:] / ratio[0]) / error[1:]
+    usable = np.isfinite(pivots)
+    if usable.sum() < _DRAWS / 2 or not units.are_enough:
         return np.full(2, 0.0 if ratio[0] == 0 else math.nan)
-    low, high = ratio[0] - error[0] * np.quantile(pivots, TAILS[::-1])
+    # The lower end is on the log scale, so that it stays above 0.
+    low = ratio[0] * np.exp(-error[0] / ratio[0] * np.quantile(log_pivots[usable], TAILS[1]))
+    high = ratio[0] - error[0] * np.quantile(pivots[usable], TAILS[0])
     # No draw holds an error beyond the largest that was seen, though heavy tails have such.
     influence = (row_top - ratio[0] * row_bottom) * weights / bottom.sum()
-    below, above = skewed_margins(influence, units, weights)
-    return np.maximum([min(low, ratio[0] - below), max(high, ratio[0] + above)], 0.0)
+    skewed = skewed_ends(ratio[0], influence, units, weights, (0, math.inf))
+    return np.array([min(low, skewed[0]), max(high, skewed[1])])
 
 
 def _number_scores(

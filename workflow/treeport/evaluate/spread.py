@@ -6,12 +6,14 @@ import numpy as np
 from scipy import special
 
 from treeport.evaluate.resampling import Units, t_quantile
+from treeport.scores.metrics import unit_of
 from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
 _LEAST_SKEW = 1e-4
 _FEWEST_DEGREES = 4
 _LEAST_TAIL = 1e-9
+UNBOUNDED = (-math.inf, math.inf)
 
 
 def _tail(degrees: float) -> float:
@@ -19,10 +21,42 @@ def _tail(degrees: float) -> float:
     return max(float(special.ndtr(-t_quantile(degrees))), _LEAST_TAIL)
 
 
-def skewed_margins(influence: Array, units: Units, weights: Array) -> tuple[float, float]:
-    """How far the interval reaches below and above a score that is the sum of these influences.
+def ends_within(value: float, margin: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """`value` less and plus `margin`, on a log scale beside one bound or a logit between two."""
+    least, most = bounds
+    below, above = value - least, most - value
+    if bounds == UNBOUNDED or math.isnan(margin):
+        return value - margin, value + margin
+    if min(below, above) <= 0:
+        return value, value
+    steps = margin * (1 / below + 1 / above) * np.array([-1, 1])
+    if most == math.inf:
+        low, high = least + below * np.exp(steps)
+    elif least == -math.inf:
+        low, high = most - above * np.exp(-steps)
+    else:
+        low, high = least + (most - least) * special.expit(math.log(below / above) + steps)
+    return min(float(low), value), max(float(high), value)
 
-    A few large losses can make up most of a score. The margins are the exact ones for a count of
+
+def _short_margin(n_events: float, tail: float) -> float:
+    """From a count down to its exact lower end, in standard deviations."""
+    return float(n_events - special.gammaincinv(n_events, tail)) / math.sqrt(n_events)
+
+
+def _short_of_bound(margin: float, room: float, tail: float) -> float:
+    """In standard deviations. Near its bound, a score is as skewed as a count that starts there."""
+    if margin <= room / 2:
+        return margin
+    return min(margin, max(room / 2, _short_margin(room**2, tail))) if room > 0 else 0.0
+
+
+def skewed_ends(
+    value: float, influence: Array, units: Units, weights: Array, bounds: tuple[float, float]
+) -> tuple[float, float]:
+    """The interval of a score that varies as the sum of these influences does.
+
+    A few large losses can make up most of a score. The ends are the exact ones for a count of
     rare events that has the same variance and skew, and become Student's as the skew vanishes.
     """
     if not units.are_enough:
@@ -34,22 +68,28 @@ def skewed_margins(influence: Array, units: Units, weights: Array) -> tuple[floa
     totals = units.totals(influence) / np.sqrt(1 - parts)
     size = math.sqrt(np.square(totals).sum())
     if size == 0:
-        return 0.0, 0.0
+        return value, value
     skew = float(np.power(totals / size, 3).sum())
     n_events = max(abs(skew), _LEAST_SKEW) ** -2
-    event = size / math.sqrt(n_events)
     degrees = max(1 / np.square(parts).sum() - 1, 1)
     # Where a few units make up the variance, it is itself unsure, and more often low than high.
     far_degrees = min(degrees, max(1 / np.power(totals / size, 4).sum(), _FEWEST_DEGREES))
     tail, far_tail = _tail(degrees), _tail(far_degrees)
-    short = float(n_events - special.gammaincinv(n_events, tail)) * event
-    long = float(special.gammainccinv(n_events + 1, far_tail) - n_events) * event
-    return (short, long) if skew >= 0 else (long, short)
+    short = _short_margin(n_events, tail)
+    long = float(special.gammainccinv(n_events + 1, far_tail) - n_events) / math.sqrt(n_events)
+    below, above = (short, long) if skew >= 0 else (long, short)
+    return (
+        value - size * _short_of_bound(below, (value - bounds[0]) / size, tail),
+        value + size * _short_of_bound(above, (bounds[1] - value) / size, tail),
+    )
 
 
-def mean_of(values: Array, units: Units, weights: Array) -> Score:
+def mean_of(
+    values: Array, units: Units, weights: Array, bounds: tuple[float, float] = UNBOUNDED
+) -> Score:
     """The weighted mean of a number that each row has."""
-    mean = float(np.average(values, weights=weights))
-    scale = float(np.abs(values).max()) or 1.0  # so that squares neither overflow nor vanish
-    below, above = skewed_margins((values - mean) / scale * weights / weights.sum(), units, weights)
-    return Score(mean, mean - below * scale, mean + above * scale)
+    mean, unit = float(np.average(values, weights=weights)), unit_of(values)
+    influence = (values - mean) / unit * weights / weights.sum()
+    in_unit = (bounds[0] / unit, bounds[1] / unit)
+    low, high = skewed_ends(mean / unit, influence, units, weights, in_unit)
+    return Score(mean, low * unit, high * unit)

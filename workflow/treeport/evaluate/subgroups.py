@@ -11,7 +11,7 @@ from scipy import special
 from treeport.dataset.subgroups import Subgrouping
 from treeport.evaluate.intervals import proportion_of
 from treeport.evaluate.resampling import CONFIDENCE, Units, efficiency
-from treeport.evaluate.spread import mean_of
+from treeport.evaluate.spread import UNBOUNDED, ends_within, mean_of
 from treeport.limits import FEWEST_ROWS
 from treeport.scores.score import Score, Scores
 from treeport.trees.compiled import Array
@@ -87,13 +87,14 @@ def _score(measure: Measure, rows: Array, units: Units, weights: Array) -> Score
     values, units, weights = measure.values[own], units.take(own), weights[own]
     if values.dtype == bool:
         return proportion_of(values * 1.0, np.ones(len(values), bool), units, weights)
-    score = mean_of(values, units, weights)
+    bounds = (0, math.inf) if measure.is_error else UNBOUNDED
+    score = mean_of(values, units, weights, bounds)
     if not score.has_interval or units.n_units * efficiency(weights) < _FEWEST_UNITS:
         return Score(score.value)
     # A small subgroup's skew may point the wrong way, so it shortens neither side.
     half = (score.high - score.low) / 2
-    low, high = min(score.low, score.value - half), max(score.high, score.value + half)
-    return Score(score.value, max(low, 0.0) if measure.is_error else low, high)
+    low = min(score.low, ends_within(score.value, half, bounds)[0])
+    return Score(score.value, low, max(score.high, score.value + half))
 
 
 def _contrast(measure: Measure, rows: Array, units: Units, weights: Array) -> Contrast | None:

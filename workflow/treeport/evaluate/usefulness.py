@@ -49,7 +49,8 @@ def value_score(
     values: Array | list[list[float]], target: Array, answers: Array, units: Units, weights: Array
 ) -> Score:
     """The mean value of a row, by a table of actual class x predicted class."""
-    return mean_of(row_values(values, target, answers), units, weights)
+    bounds = (np.min(values), np.max(values))
+    return mean_of(row_values(values, target, answers), units, weights, bounds)
 
 
 def _ratio(top: float, bottom: float) -> float:
