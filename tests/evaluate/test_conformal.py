@@ -91,3 +91,31 @@ def test_a_run_says_when_later_rows_fall_outside_their_ranges(tmp_path):
     models = {"m": {"kind": "cart", "params": TREE}}
     metrics = metrics_of(tmp_path, frame, "y", models=models, split={"time": "day"})[0]
     assert "too narrow for rows later than" in " ".join(metrics.warnings)
+
+
+def grouped(sizes, group_effect, seed):
+    rng, group = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    x = rng.uniform(0, 10, len(group))
+    noise = rng.standard_t(2, len(group)) + group_effect * rng.normal(size=len(sizes))[group]
+    return pd.DataFrame({"site": group, "x": x, "y": x + noise})
+
+
+def range_on_groups(folder, sizes, group_effect, seed):
+    """Its coverage of new groups, and its width over that of their errors' middle 90%."""
+    new = grouped([1] * 4000, group_effect, 99).assign(site=lambda rows: rows["site"] + 1000)
+    new.to_csv(folder / "new.csv", index=False)
+    settings = {"split": {"group": "site"}, "test": str(folder / "new.csv")}
+    model, found = model_of(folder, grouped(sizes, group_effect, seed), **settings)
+    middle = np.ptp(np.quantile(new["y"] - model.predict(new), [0.05, 0.95]))
+    return found.range.coverage.value, found.range.mean_width / middle
+
+
+def test_one_large_group_does_not_widen_a_range(tmp_path):
+    found = [range_on_groups(tmp_path, [850] + [20] * 99, 0, seed) for seed in range(3)]
+    assert np.mean(found, axis=0) == pytest.approx([0.9, 1], rel=0.1)
+
+
+@pytest.mark.parametrize("sizes", [[400] + [20] * 40, [60] * 12])
+def test_ranges_hold_new_groups_where_groups_differ(tmp_path, sizes):
+    found = [range_on_groups(tmp_path, sizes, 4, seed)[0] for seed in range(6)]
+    assert np.mean(found) > 0.88

@@ -54,8 +54,8 @@ def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
     return _Steps(column, edges, steps_of(edges, values).astype(np.uint8))
 
 
-def _column_steps(pool: Pool, dataset: Dataset) -> list[_Steps]:
-    found, n_rows = [], pool.n_effective
+def _column_steps(pool: Pool, dataset: Dataset, n_rows: float) -> list[_Steps]:
+    found = []
     for place in dataset.cleaning.used:
         column, values = dataset.cleaning.columns[place], dataset.values[pool.rows, place]
         if not column.has_levels:
@@ -94,9 +94,11 @@ def _most_telling(
     return best
 
 
-def _widenings(pool: Pool, dataset: Dataset, errors: Array) -> tuple[list[Widening], Array]:
+def _widenings(
+    pool: Pool, dataset: Dataset, errors: Array, n_rows: float
+) -> tuple[list[Widening], Array]:
     """Also each row's scale by factors that other rows set, so that no error shrinks itself."""
-    counts, part = pool.weights * (pool.n_effective / pool.weights.sum()), pool.units % _PARTS
+    counts, part = pool.weights * (n_rows / pool.weights.sum()), pool.units % _PARTS
     widenings, scale = list[Widening](), np.ones(len(errors))
 
     def add_one_of(candidates: list[_Steps], false_alarms: float) -> _Steps | None:
@@ -108,8 +110,8 @@ def _widenings(pool: Pool, dataset: Dataset, errors: Array) -> tuple[list[Wideni
             scale[:] *= np.array(by_part)[part, steps.of_row]
         return steps
 
-    add_one_of([_number_steps(None, pool.outputs[:, 0], pool.n_effective)], _FALSE_BY_PREDICTION)
-    columns = _column_steps(pool, dataset)
+    add_one_of([_number_steps(None, pool.outputs[:, 0], n_rows)], _FALSE_BY_PREDICTION)
+    columns = _column_steps(pool, dataset, n_rows)
     for _ in range(_MOST_COLUMNS):
         if not (taken := add_one_of(columns, _FALSE_BY_COLUMN)):
             break
@@ -129,10 +131,11 @@ class _Conformal:
     def __init__(self, pool: Pool, dataset: Dataset) -> None:
         self._pool, self._predictions, self._unit = pool, pool.outputs[:, 0], unit_of(pool.target)
         self._errors = pool.target / self._unit - self._predictions / self._unit
-        self._widenings, self._scale = _widenings(pool, dataset, self._errors)
+        self._n_rows = pool.n_effective_for(_relative(np.abs(self._errors), pool.weights))
+        self._widenings, self._scale = _widenings(pool, dataset, self._errors, self._n_rows)
         self._stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
         self._thirds = np.array_split(np.argsort(self._predictions, kind="stable"), 3)
-        self._level = COVERAGE * (1 + 1 / pool.n_effective)
+        self._level = COVERAGE * (1 + 1 / self._n_rows)
 
     def _half(self, scores: Array) -> float:
         return float(_quantiles(np.abs(scores), self._level, self._pool.weights))
@@ -156,7 +159,7 @@ class _Conformal:
         scale = self._scale**power
         scores = self._errors / scale
         ends = np.full((1, 2), self._half(scores))
-        if self._pool.n_effective >= _ROWS_TO_LEAN:
+        if self._n_rows >= _ROWS_TO_LEAN:
             levels = np.add.outer(_LOW_TAILS, [0, self._level])
             ends = np.vstack([ends, _quantiles(scores, levels, self._pool.weights) * [-1, 1]])
         widenings = [

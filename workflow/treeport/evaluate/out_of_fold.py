@@ -105,9 +105,27 @@ class Pool(NamedTuple):
 
     @property
     def n_effective(self) -> float:
-        """How many independent rows of equal weight it is worth."""
+        """How many independent rows of equal weight it is worth, if a group's rows are as one."""
         totals = np.bincount(self.units, self.weights)
         return len(totals) * efficiency(totals)
+
+    def n_effective_for(self, values: Array) -> float:
+        """The same, by how alike a group's rows are in these values: Kish's design effect."""
+        _, first, row = np.unique(self.rows, return_index=True, return_inverse=True)
+        units, weights = self.units[first], np.bincount(row, self.weights)
+        by_row = np.bincount(row, values * self.weights) / weights
+        deviations = by_row - np.average(by_row, weights=weights)
+        variance = np.average(np.square(deviations), weights=weights)
+
+        def over_pairs(terms: Array) -> float:
+            """Products within groups. A group counts by its size, not by its number of pairs."""
+            products = np.square(np.bincount(units, terms)) - np.bincount(units, np.square(terms))
+            return float((products / np.bincount(units, weights)).sum())
+
+        if_equal = over_pairs(weights) * variance
+        alike = np.clip(over_pairs(weights * deviations) / if_equal, 0, 1) if if_equal > 0 else 1
+        n_rows = len(weights) * efficiency(weights)
+        return float(1 / (alike / self.n_effective + (1 - alike) / n_rows))
 
     def mean_and_error(self, values: Array) -> tuple[float, float]:
         """The weighted mean, with its standard error."""
