@@ -17,7 +17,7 @@ def slopes(loss, y, raw, quantile):
     return {
         "squared_error": lambda: (raw - y, ones),
         "poisson": lambda: (np.exp(raw) - y, np.exp(raw)),
-        "gamma": lambda: (1 - y / np.exp(raw), y / np.exp(raw)),
+        "gamma": lambda: (1 - y / np.exp(raw), ones),
         "quantile": lambda: ((raw > y) * (1 - quantile) - (raw < y) * quantile, ones),
     }[loss]()
 
@@ -63,6 +63,8 @@ def boost(
                 parts += [rows[left], rows[~left]]
             for rows in parts:
                 step = -g[rows].sum() / (h[rows].sum() + l2)
+                if loss in ("poisson", "gamma"):
+                    step = min(step, 1 + np.log(max(1 + step, 0.5 / (h[rows].sum() + l2))))
                 if loss == "quantile":
                     residuals = y[rows] - raw[rows, 0]
                     step = np.quantile(

@@ -84,3 +84,27 @@ def test_a_search_leaves_out_folds_without_weight(model, scoring):
     results = search.fit(X, X[:, 0], sample_weight=rows >= 100).cv_results_
     assert search.best_params_ == {"max_depth": 4}
     assert (results["mean_test_score"] == results["split2_test_score"]).all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        TreeRegressor(min_impurity_decrease=0.002, min_weight_fraction_leaf=0.02),
+        TreeRegressor(ccp_alpha=0.01),
+        TreeRegressor(pruning="cost_complexity", one_standard_error=True, random_state=0),
+        TreeClassifier(pruning="post", class_weight="balanced", random_state=0),
+        TreeClassifier(algorithm="c45", pruning="pre", random_state=0),
+        ForestClassifier(5, class_weight="balanced_subsample", random_state=0),
+        ForestRegressor(5, max_samples=0.5, random_state=0),
+        TreeSearchCV(TreeRegressor(), {"max_depth": [1, 3, 9]}, one_standard_error=True),
+    ],
+)
+def test_only_the_ratios_of_the_weights_matter(model):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(300, 3)), rng.uniform(0.2, 3, 300)
+    X[:, 2] = rng.integers(0, 30, 300)
+    y = np.digitize(X[:, 0] + X[:, 2] % 2 + rng.normal(size=300) / 2, [-0.5, 0.5])
+    getattr(model, "estimator", model).set_params(categorical_features=[2])
+    expected = model.fit(X, y, sample_weight=weights).predict(X)
+    for scale in 2.0 ** np.array([-600, -50, -20, 20, 50, 600]):
+        assert model.fit(X, y, sample_weight=weights * scale).predict(X) == pytest.approx(expected)

@@ -22,7 +22,7 @@ from treeport.trees.boost import booster
 from treeport.trees.boost.bins import bin_columns
 from treeport.trees.nodes import STORED
 
-pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
+pytestmark = pytest.mark.filterwarnings("ignore:The frame has", "ignore:No boosted trees did")
 
 
 def table(n_rows=300, seed=0, n_columns=4):
@@ -45,7 +45,8 @@ def test_it_equals_a_slow_booster(name, is_weighted, l2):
     X[:, 2] = np.digitize(X[:, 2], [-1, 0, 1])
     X[rng.random(X.shape) < 0.1] = np.nan
     weights = rng.uniform(0.5, 2, 120) if is_weighted or name == "quantile" else np.ones(120)
-    y = {"two": two, "three": three}.get(name, number / np.average(number, weights=weights))
+    weights /= weights.mean()
+    y = {"two": two, "three": three}.get(name, number / np.quantile(number, 0.1, method="lower"))
     settings = {"learning_rate": 0.5, "max_leaf_nodes": 5, "min_samples_leaf": 4}
     settings |= {"l2_regularization": l2, "categorical_features": [2]}
     totals = np.bincount(y.astype(int), weights)
@@ -55,7 +56,8 @@ def test_it_equals_a_slow_booster(name, is_weighted, l2):
     else:
         quantile = 0.7 if name == "quantile" else None
         model, loss = BoostRegressor(3, loss=name, quantile=quantile, **settings), name
-        start = [float(name == "squared_error")]
+        mean = np.average(y, weights=weights)
+        start = [mean if name == "squared_error" else np.log(mean)]
         if quantile:
             start = [np.quantile(y, quantile, weights=weights, method="inverted_cdf")]
     expected = slow_booster.boost(X, y, weights, loss, start, 3, 0.5, 5, 4, l2, [2], 0.7)

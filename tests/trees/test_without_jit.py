@@ -65,6 +65,7 @@ def boosted_results():
         with mock.patch.multiple(booster, _CELLS_PER_THREAD=1, usable_cores=lambda: 2):
             grown = model.fit(frame, y).trees_
         yield from (grown.nodes, grown.values, grown.routes)
+    yield BoostRegressor(2, loss="poisson", **shared).fit(frame, np.exp(3 * y)).trees_.values
     boosting = model._trainer.boosting(model._training(frame, y, None), 1)
     yield boosting.fit(TreeShape(n_thresholds=2, min_samples_leaf=3), 1).ensemble.trees.nodes
 

@@ -49,6 +49,14 @@ def _as_meant(value: Any, key: object = None) -> Any:
     return float(value) if is_number and _EXPONENT.fullmatch(value) else value
 
 
+def monotone_constraints(config: Config) -> list[Any]:
+    """Each `monotonic_cst` of any model or candidate. They shape the dataset too."""
+    found = []
+    for model in config["models"].values():
+        found += [model["params"].get("monotonic_cst"), *model["grid"].get("monotonic_cst", [])]
+    return [one for one in found if one]
+
+
 def parquet_parts(folder: Path) -> list[Path]:
     paths = table_files(folder)
     if kind := lakehouse_format(folder, paths):

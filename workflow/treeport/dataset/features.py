@@ -11,6 +11,8 @@ from treeport.cleaning.fill import Fill
 from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.formulas.inputs import Input
 from treeport.cleaning.words import Word
+from treeport.config import monotone_constraints
+from treeport.dataset.constraints import constrained_columns, made_from
 from treeport.dataset.expansion import Expansion
 from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge, judge_part
 from treeport.dataset.usable_rows import UsableRows
@@ -128,10 +130,23 @@ class Features:
         own, sources = pattern(name), self.derived[name].reads
         return any(np.array_equal(own, pattern(other)) for other in others if other not in sources)
 
+    def _constrained(self, verdicts: dict[str, Verdict | None]) -> set[str]:
+        """The columns with a monotone constraint in any model, and the formulas made of them."""
+        unused = {*self._screened(verdicts)[0], *self._rows.roles.dummies}
+        names = [name for name in verdicts if name not in unused]
+        every = monotone_constraints(self._rows.config)
+        found = {name for one in every for name in constrained_columns(one, names)}
+        return {*found, *made_from(found, self.derived.values())}
+
     def _candidates(self, verdicts: dict[str, Verdict | None]) -> list[Derived]:
         """Words come last, and from each column in turn, so that no text takes all the places."""
         expansion, roles = Expansion(self.source, self._train, self._outcomes), self._rows.roles
-        of_columns = [list(expansion.of(self.typed[name], one)) for name, one in verdicts.items()]
+        constrained = self._constrained(verdicts)  # predictions could go either way with its parts
+        of_columns = [
+            list(expansion.of(self.typed[name], verdict))
+            for name, verdict in verdicts.items()
+            if name not in constrained
+        ]
         if roles.id and roles.keep and roles.id not in (*roles.drop, roles.group):
             of_id = expansion.of(self.typed[roles.id], self._judge(roles.id))
             of_columns.append([part for part in of_id if part.name in roles.keep])

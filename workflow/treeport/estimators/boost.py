@@ -1,5 +1,6 @@
 """Gradient-boosted trees, for classes and for numbers."""
 
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -23,6 +24,8 @@ class BaseBoost(BaseTrees):
         fitted = self._trainer.fit(training, self._threads)
         self._ensemble = fitted.ensemble
         self.learning_curves_ = [structs.asdict(curve) for curve in fitted.learning]
+        if fitted.warning:
+            warnings.warn(fitted.warning, stacklevel=2)
         return self
 
 

@@ -41,6 +41,7 @@ class Evaluation(Struct):
     train: Scores
     test: Scores
     folds: FoldScores
+    is_constant: bool = False  # no tree has a split
     without_suspects: Scores | None = None
     confusion: list[list[int]] | None = None  # rows are the actual classes
     curves: list[ClassCurves | None] = []  # for each shown class
@@ -131,6 +132,7 @@ def evaluate(
         train=_scores(dataset, train, outputs[train], answers[train], goal, seed),
         test=_test_scores(dataset, outputs[test], answers[test], goal, seed),
         folds=score_folds(dataset, folds, goal),
+        is_constant=model.trees.n_leaves == model.trees.n_trees,
         calibration=model.calibration,
         subgroups=_subgroups(dataset, answers[test]),
     )

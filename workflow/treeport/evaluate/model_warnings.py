@@ -1,16 +1,17 @@
-"""What the test rows show to be wrong with one model."""
+"""What is wrong with one model."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from treeport.dataset.constraints import constrained_columns, made_from
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.evaluation import Evaluation
 from treeport.evaluate.goal import Goal
 from treeport.evaluate.subgroups import subgroup_warnings
 from treeport.models.ranges import COVERAGE
 from treeport.table.labels import spoken
-from treeport.wording import percent
+from treeport.wording import joined, percent
 
 _LOW_COVERAGE = 0.85
 
@@ -54,6 +55,28 @@ def _short_ranges(name: str, found: Evaluation, dataset: Dataset) -> Iterator[st
         )
 
 
+def _loose_constraints(name: str, found: Evaluation, dataset: Dataset) -> Iterator[str]:
+    """Columns that change with a constrained one, and have no constraint of their own."""
+    cleaning = dataset.cleaning
+    names = [column.name for column in cleaning.columns]
+    plain = [names[place] for place in cleaning.plain]
+    constrained = constrained_columns(found.params.get("monotonic_cst"), plain)
+    for column in constrained:
+        changing = [column, *made_from([column], cleaning.derived)]
+        changing += [
+            names[edit.column]
+            for edit in cleaning.edits
+            if any(names[place] in changing for place in edit.reads)
+        ]
+        free = [names[at] for at in cleaning.used if names[at] in {*changing} - {*constrained}]
+        if free:
+            yield (
+                f"The constraint of {name} on {column} does not reach what is computed from it: "
+                f"{joined(free)}. So predictions can still go either way with {column}. Constrain "
+                "each of those too, or remove it."
+            )
+
+
 def model_warnings(name: str, found: Evaluation, dataset: Dataset, goal: Goal) -> Iterator[str]:
     """The most serious first."""
     if _flags_no_one(found, dataset):
@@ -62,6 +85,13 @@ def model_warnings(name: str, found: Evaluation, dataset: Dataset, goal: Goal) -
             f"{name} flags no one: no test row is predicted as {label}, so the accuracy is that "
             "of guessing."
         )
+    if found.is_constant:
+        yield (
+            f"{name} predicts the same for every row, as it found no split worth making. The "
+            "columns may say nothing about the target, the rows may be too few, or outliers may "
+            "hide the pattern."
+        )
+    yield from _loose_constraints(name, found, dataset)
     yield from _short_ranges(name, found, dataset)
     if goal.capacity is not None:
         yield from _off_capacity(name, found, goal.capacity)

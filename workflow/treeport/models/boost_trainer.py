@@ -58,6 +58,7 @@ class BoostTrainer(Trainer):
             raise InputError("`monotonic_cst` needs a target of numbers or of two classes.")
 
     def boosting(self, training: Training, threads: int) -> Boosting:
+        training = replace(training, weights=training.weights / (training.weights.max() or 1))
         by_class: Array = np.ones(1)
         if self.class_weight and (classes := self.task.classes) is not None:
             if self.class_weight == "balanced":

@@ -4,7 +4,7 @@ A few shapes of tree are boosted on folds, quickly, until the held-out loss stop
 held-out scores say how to blend them. Those in the blend are then grown on all rows, more slowly.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +12,12 @@ import numpy as np
 from treeport.dataset.layout import Division
 from treeport.errors import TooFewRows
 from treeport.models.boost_settings import TreeShape
-from treeport.models.boosting import Boosting
+from treeport.models.boosting import Boosting, typical_size
 from treeport.models.kinds import Params
 from treeport.models.trainer import Fitted, LearningCurve
 from treeport.progress import counted, portion
 from treeport.scores.losses import Quantile
+from treeport.scores.metrics import unit_of
 from treeport.trees.boost.booster import Booster
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
@@ -72,7 +73,19 @@ _MANY_COLUMNS, _FEW_BINS = 1000, 63  # in so wide a table, searching the bins ta
 _BLEND_STEPS = 8
 _MORE_ROUNDS = 1.4  # on all rows, and in a blend, a booster can go on for longer
 _FALLBACK_ROUNDS = 30
-_WORTH_ROUNDS = 2e-4  # of the loss
+_WORTH_ROUNDS = 2e-4  # of a typical row's loss
+# Where the target can be fitted exactly, the loss falls for ever, to no one's gain. So it counts
+# as at least this much of a constant's.
+_LEAST_CLASS_LOSS, _LEAST_NUMBER_LOSS = 0.5, 0.005
+_NO_FOLDS = (
+    f"There are too few rows, groups or times to tune on, so the model is {_FALLBACK_ROUNDS} "
+    "rounds of boosting that nothing has checked. Set `n_estimators` to choose the rounds yourself."
+)
+_NO_GAIN = (
+    "No boosted trees did better on held-out rows than a constant, so the model predicts the same "
+    "for every row. The columns may say nothing about the target, or the rows may be too few."
+)
+_OUTLIERS = " If the target has outliers, try the loss `absolute_error`."
 
 
 class _Effort(NamedTuple):
@@ -109,24 +122,55 @@ def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShap
     return list(dict.fromkeys(shapes))
 
 
+class _HeldOut:
+    """The rows that the folds hold out, and how much scores gain on them over the constant."""
+
+    def __init__(self, boosting: Boosting, folds: list[Division]) -> None:
+        self._boosting, self._rows = boosting, np.concatenate([rows for _, rows in folds])
+        self.start = np.tile(boosting.scaled.start, (len(self._rows), 1))
+        self.at_start = self.losses(self.start)
+        if boosting.training.n_classes:
+            self._least_loss = _LEAST_CLASS_LOSS * float(self.at_start.mean())
+        else:
+            middle = np.full_like(self.start, boosting.loss.middle(boosting.scaled.target))
+            self._least_loss = _LEAST_NUMBER_LOSS * typical_size(self.losses(middle))
+
+    def losses(self, raw: Array) -> Array:
+        return self._boosting.losses(self._rows, raw)
+
+    def gain(self, losses: Array) -> float:
+        """Row by row, since in a sum of losses one outlier's would round the others away."""
+        return float((self.at_start - losses).mean())
+
+    def least_gain(self, losses: Array) -> float:
+        """That is worth more rounds."""
+        return _WORTH_ROUNDS * max(typical_size(losses), self._least_loss)
+
+    def beats_constant(self, raw: Array) -> bool:
+        """By more than half a standard error. Anything less is noise."""
+        gains = self.at_start - self.losses(raw)
+        gains /= unit_of(gains)
+        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)) / 2)
+
+
 @dataclass
 class _Trial:
     shape: TreeShape
     curve: LearningCurve
     raw: Array  # of the held-out rows, at the chosen round
     booster: Booster | None  # of the last fold, if the model is made of it
+    gains: list[float] = field(default_factory=lambda: [0.0])  # at each point of the curve
 
     @property
-    def loss(self) -> float:
-        return self.curve.losses[self.curve.rounds.index(self.curve.chosen)]
+    def gain(self) -> float:
+        return self.gains[self.curve.rounds.index(self.curve.chosen)]
 
-
-def _should_stop(curve: LearningCurve, best_of_others: float) -> bool:
-    rounds, losses = curve.rounds[-1], curve.losses
-    is_hopeless = (
-        len(losses) > 12 and losses[-1] - best_of_others > 12 * (losses[-3] - losses[-1]) > 0
-    )
-    return rounds >= curve.chosen * 1.2 + 12 or is_hopeless
+    def should_stop(self, best_of_others: float) -> bool:
+        gains = self.gains
+        is_hopeless = (
+            len(gains) > 12 and best_of_others - gains[-1] > 12 * (gains[-1] - gains[-3]) > 0
+        )
+        return self.curve.rounds[-1] >= self.curve.chosen * 1.2 + 12 or is_hopeless
 
 
 def _try(
@@ -134,52 +178,46 @@ def _try(
     shape: TreeShape,
     number: int,
     folds: list[Division],
+    held: _HeldOut,
     effort: _Effort,
     best: float,
 ) -> _Trial:
     most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
-    held = np.concatenate([rows for _, rows in folds])
     threads = boosting.threads if len(folds) == 1 else 1
     boosters = [
         boosting.booster(shape, 16 * number + 1 + at, fold, threads, keeps_trees=not effort.slowing)
         for at, fold in enumerate(folds)
     ]
-    raw = np.tile(boosting.scaled.start, (len(held), 1))
     name = f"{shape.max_leaf_nodes or 'any number of'} leaves"
     if shape.n_thresholds:
         name += ", random thresholds"
-    curve = LearningCurve(name, [0], [boosting.mean_loss(held, raw)], 0, 0.0, True)
-    trial = _Trial(shape, curve, raw, None if effort.slowing else boosters[-1])
-
-    # Where classes part cleanly, the loss falls for ever, to no one's gain.
-    floor = curve.losses[0] * (0.5 if boosting.training.n_classes else 0.005)
+    curve = LearningCurve(name, [0], [float(held.at_start.mean())], 0, 0.0, True)
+    trial = _Trial(shape, curve, held.start, None if effort.slowing else boosters[-1])
 
     def advance(at: int) -> Array:
         boosters[at].grow(max(5, curve.rounds[-1] // 8))
         return boosters[at].raw_scores(folds[at][1])
 
-    while curve.rounds[-1] < most and not _should_stop(curve, best):
+    while curve.rounds[-1] < most and not trial.should_stop(best):
         with portion(0.0, min(curve.rounds[-1] / most, 1.0)):
             raw = np.concatenate(list(in_order(advance, range(len(folds)), boosting.threads)))
+        losses = held.losses(raw)
         curve.rounds.append(boosters[0].n_rounds)
-        curve.losses.append(boosting.mean_loss(held, raw))
-        if curve.losses[-1] < trial.loss - _WORTH_ROUNDS * max(trial.loss, floor):
+        curve.losses.append(float(losses.mean()))
+        trial.gains.append(held.gain(losses))
+        if trial.gains[-1] > trial.gain + held.least_gain(losses):
             curve.chosen, trial.raw = curve.rounds[-1], raw
     return trial
 
 
-def _blend(boosting: Boosting, trials: list[_Trial], held: Array) -> None:
+def _blend(trials: list[_Trial], held: _HeldOut) -> None:
     """Set the weights: add, again and again, the shape that lowers the blend's loss most."""
-    total = np.zeros_like(trials[0].raw)
+    total = np.zeros_like(held.start)
     for step in range(1, _BLEND_STEPS + 1):
-        best = min(trials, key=lambda one: boosting.mean_loss(held, (total + one.raw) / step))
+        best = max(trials, key=lambda one: held.gain(held.losses((total + one.raw) / step)))
         total += best.raw
         best.curve.weight += 1 / _BLEND_STEPS
-    # What is no better than the constant by half a standard error is noise.
-    target, constant = boosting.scaled.target[held], np.tile(boosting.scaled.start, (len(held), 1))
-    loss = boosting.loss.of_rows
-    gains = (loss(target, constant) - loss(target, total / _BLEND_STEPS)) * boosting.weights[held]
-    if gains.mean() <= gains.std() / np.sqrt(len(held)) / 2:
+    if not held.beats_constant(total / _BLEND_STEPS):
         for trial in trials:
             trial.curve.weight = 0.0
 
@@ -191,15 +229,15 @@ def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
     try:
         folds = boosting.training.layout.folds(effort.n_folds, seed)[-effort.n_used :]
     except TooFewRows:
-        return boosting.fit(shapes[0], _FALLBACK_ROUNDS)
+        return boosting.fit(shapes[0], _FALLBACK_ROUNDS)._replace(warning=_NO_FOLDS)
     slowing = min(effort.slowing, 1) if "learning_rate" in fixed else effort.slowing
-    trials: list[_Trial] = []
+    held, trials = _HeldOut(boosting, folds), list[_Trial]()
     tried_at = 0.4 if slowing else 1.0
     with portion(0.0, tried_at):
         for number, shape in enumerate(counted(shapes, len(shapes))):
-            best = min((one.loss for one in trials), default=np.inf)
-            trials.append(_try(boosting, shape, number, folds, effort, best))
-    _blend(boosting, trials, np.concatenate([rows for _, rows in folds]))
+            best = max((one.gain for one in trials), default=-np.inf)
+            trials.append(_try(boosting, shape, number, folds, held, effort, best))
+    _blend(trials, held)
     used = [number for number, one in enumerate(trials) if one.curve.weight and one.curve.chosen]
 
     def final(number: int) -> tuple[Booster, int, float]:
@@ -215,4 +253,6 @@ def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
     parts = in_order(final, used, 1 if len(folds) == 1 else boosting.threads)
     with portion(tried_at, 1.0):
         ensemble = boosting.ensemble(counted(parts, len(used)))
-    return Fitted(ensemble, learning=[trial.curve for trial in trials])
+    is_robust = boosting.training.n_classes or isinstance(boosting.loss, Quantile)
+    warning = None if used else _NO_GAIN + ("" if is_robust else _OUTLIERS)
+    return Fitted(ensemble, learning=[trial.curve for trial in trials], warning=warning)

@@ -18,6 +18,15 @@ from treeport.trees.nodes import LEAF_NODE, NODE, Trees
 from treeport.wording import plural
 
 _CURVE_POINTS, _CURVE_ROWS = 10, 2000
+_MOST_MEDIANS = 20
+
+
+def typical_size(values: Array) -> float:
+    """The mean of numbers that are not negative, unless a few vast ones make up most of it."""
+    above_zero = values[values > 0]
+    if not len(above_zero):
+        return 0.0
+    return float(min(values.mean(), _MOST_MEDIANS * np.median(above_zero)))
 
 
 class Boosting:
@@ -30,8 +39,9 @@ class Boosting:
         seed: int,
         threads: int,
     ) -> None:
-        self.training, self.weights, self.loss, self.threads = training, weights, loss, threads
-        self.scaled = loss.scaled(training.target, weights)
+        self.training, self.loss, self.threads = training, loss, threads
+        self.weights = weights / typical_size(weights)  # the limits on hessians count in rows
+        self.scaled = loss.scaled(training.target, self.weights)
         self._direction, self._seed = direction, seed
         self._bins: dict[int, Bins] = {}
 
@@ -60,9 +70,10 @@ class Boosting:
             bins, rules, target, self.weights, roles, self._direction, start, threads, keeps_trees
         )
 
-    def mean_loss(self, rows: Array, raw: Array) -> float:
-        losses, weights = self.loss.of_rows(self.scaled.target[rows], raw), self.weights[rows]
-        return float((losses * weights).sum() / weights.sum())
+    def losses(self, rows: Array, raw: Array) -> Array:
+        """Each row's loss by its weight, so that their mean is the weighted mean."""
+        weights = self.weights[rows]
+        return self.loss.of_rows(self.scaled.target[rows], raw) * (weights / weights.mean())
 
     def ensemble(self, parts: Iterable[tuple[Booster, int, float]]) -> Ensemble:
         """Each part is a booster, how many of its rounds to take, and its weight."""
@@ -86,5 +97,5 @@ class Boosting:
         for rounds in counted(points, len(points)):
             booster.grow(rounds - booster.n_rounds)
             curve.rounds.append(rounds)
-            curve.losses.append(self.mean_loss(rows, booster.raw_scores(rows)))
+            curve.losses.append(float(self.losses(rows, booster.raw_scores(rows)).mean()))
         return Fitted(self.ensemble([(booster, n_rounds, 1.0)]), learning=[curve])

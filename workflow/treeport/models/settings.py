@@ -74,10 +74,8 @@ class Settings(NamedTuple):
     def n_draws(self, weights: Array) -> int:
         if not self.bootstrap:
             return 0
-        if not self.max_samples:
-            return int(np.count_nonzero(weights))
-        kind, amount = self.max_samples
-        return amount if kind == "count" else max(1, int(amount * weights.sum()))
+        kind, amount = self.max_samples or ("proportion", 1.0)
+        return amount if kind == "count" else max(1, int(amount * np.count_nonzero(weights)))
 
     def rules(self, n_rows: int, n_columns: int, n_classes: int, weight: float) -> Rules:
         entropy = self.uses_entropy(n_classes)

@@ -115,6 +115,7 @@ class Fitted(NamedTuple):
     curve: PruningCurve | None = None
     rows: Array | None = None  # those that it grew on, if some were held back
     learning: Sequence[LearningCurve] = ()
+    warning: str | None = None  # that self-tuning gave up, and why
 
 
 class OutOfBag(NamedTuple):

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from treeport.config import TABLES, Config
+from treeport.config import TABLES, Config, monotone_constraints
 from treeport.digests import digest, file_digest
 from treeport.paths import PACKAGE, SCHEMAS
 from treeport.pipeline.outputs import Output
@@ -51,7 +51,9 @@ class Fingerprints:
         schemas = [file_digest(path) for path in sorted(SCHEMAS.glob("*.yaml"))]
         code = _code("*.py", *(f"{layer}/**/*.py" for layer in _COMPUTING))
         early = {key: one for key, one in portable(config).items() if key not in _AFTER_THE_DATASET}
-        self._computing = digest(code, schemas, library_versions(), early)
+        self._computing = digest(
+            code, schemas, library_versions(), early, monotone_constraints(config)
+        )
         self._wording = _code("export/**/*.py", "report/**/*.py", "report/templates/*")
         # All but the tables.
         self.settings = digest(

@@ -10,6 +10,7 @@ from treeport.trees.boost import gradients
 from treeport.trees.compiled import Array
 
 _LEAST_PROPORTION = 1e-12
+_SMALL_COUNT = 0.1  # as a quantile of the targets above 0
 
 
 class Scaled(NamedTuple):
@@ -32,6 +33,10 @@ class Loss:
     def of_rows(self, target: Array, raw: Array) -> Array:
         """Each row's loss, from its raw scores (rows x outputs), on the engine's scale."""
         raise NotImplementedError
+
+    def middle(self, target: Array) -> float:
+        """For a target of numbers, the raw score of its median."""
+        return float(np.median(target))
 
 
 class SquaredError(Loss):
@@ -80,12 +85,24 @@ class Poisson(Loss):
 
     def scaled(self, target: Array, weights: Array) -> Scaled:
         self._check(target)
-        mean = np.average(target, weights=weights)
-        return Scaled(target / mean, np.zeros(1), float(np.log(mean)))
+        # Hessians are in this unit. By the mean, a few large counts would make the rest look empty.
+        small = float(np.quantile(target[target > 0], _SMALL_COUNT, method="lower"))
+        start = np.log([np.average(target / small, weights=weights)])
+        return Scaled(target / small, start, float(np.log(small)))
+
+    def middle(self, target: Array) -> float:
+        return float(np.log(np.median(target[target > 0])))
 
     def of_rows(self, target: Array, raw: Array) -> Array:
-        log_target = np.log(np.where(target > 0, target, 1))
-        return np.exp(raw[:, 0]) - target - target * (raw[:, 0] - log_target)
+        best = np.where(target > 0, self._up_to(target, np.log(np.where(target > 0, target, 1))), 0)
+        return self._up_to(target, raw[:, 0]) - best
+
+    @staticmethod
+    def _up_to(target: Array, raw: Array) -> Array:
+        """The loss up to a constant: Poisson's as far as a vast count, and gamma's from there."""
+        usual = np.minimum(raw, np.log(gradients.VAST_COUNT))
+        beyond = gradients.VAST_COUNT * (raw - usual) + target * np.expm1(usual - raw)
+        return np.exp(usual) - target * usual + beyond
 
 
 class Gamma(Poisson):

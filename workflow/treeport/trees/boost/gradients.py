@@ -11,6 +11,9 @@ from treeport.trees.compiled import inline, subroutine
 # From LOGISTIC on, a row's score is kept as e to its power. A leaf then multiplies it, and no
 # row needs an `exp`.
 SQUARED, PINBALL, LOGISTIC, SOFTMAX, POISSON, GAMMA = range(6)
+# From a mean of this many small counts, Poisson's loss goes on as gamma's does. Otherwise the noise
+# in a few vast counts would outweigh all other rows. The best prediction is still the mean.
+VAST_COUNT = 100.0
 _SUM_BITS = 62
 _SLACK = 8.0  # how far the largest value may shrink before the scale follows it
 
@@ -24,9 +27,10 @@ def _slopes(
     if gradient == PINBALL:
         return (score > target) * (1 - quantile) - (score < target) * quantile, 1.0
     if gradient == POISSON:
-        return score - target, score
-    if gradient == GAMMA:
-        return 1 - target / score, target / score
+        hessian = min(score, VAST_COUNT)
+        return hessian * (1 - target / score), hessian
+    if gradient == GAMMA:  # the expected hessian, as a row's own vanishes with its target
+        return 1 - target / score, 1.0
     probability = score / total
     return probability - (target == label), probability * (1 - probability)
 

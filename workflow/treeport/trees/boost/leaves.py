@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from treeport.trees.boost.gradients import LOGISTIC, PINBALL
+from treeport.trees.boost.gradients import LOGISTIC, PINBALL, POISSON
 from treeport.trees.boost.workspace import Own, Problem, Rules, Shared
 from treeport.trees.compiled import Array, inline, subroutine
 
@@ -45,6 +45,16 @@ def _quantile_of_residuals(problem: Problem, rows: Array, quantile: float) -> fl
 
 
 @inline
+def _step_to_mean(newtons_step: float, hessian: float) -> float:
+    """Newton's step, but at most 1 above the exact one, or it would overshoot up and creep down.
+
+    With r the ratio of a leaf's targets to its scores, Newton's is r - 1 and the exact one log r.
+    """
+    ratio = max(1 + newtons_step, 0.5 / hessian)  # zeros alone count as half a count
+    return min(newtons_step, math.log(ratio) + 1)
+
+
+@inline
 def _find_values(
     problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int
 ) -> None:
@@ -53,6 +63,8 @@ def _find_values(
         if rules.gradient != PINBALL:  # Newton's step
             h = (node["h"] >> problem.count_bits) / own.scales[output, 1] + rules.l2
             node["value"] = -node["g"] / own.scales[output, 0] / h if h > 0 else 0.0
+            if rules.gradient >= POISSON and h > 0:
+                node["value"] = _step_to_mean(node["value"], h)
         elif node["child"]:
             left, right = own.nodes[node["child"]], own.nodes[node["child"] + 1]
             node["value"] = (left["value"] * left["rows"] + right["value"] * right["rows"]) / node[
