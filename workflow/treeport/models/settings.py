@@ -75,7 +75,7 @@ class Settings(NamedTuple):
         if not self.bootstrap:
             return 0
         kind, amount = self.max_samples or ("proportion", 1.0)
-        return amount if kind == "count" else max(1, int(amount * np.count_nonzero(weights)))
+        return int(amount if kind == "count" else max(1, amount * np.count_nonzero(weights)))
 
     def rules(self, n_rows: int, n_columns: int, n_classes: int, weight: float) -> Rules:
         entropy = self.uses_entropy(n_classes)
