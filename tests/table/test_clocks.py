@@ -87,6 +87,13 @@ def test_an_estimator_and_its_file_keep_the_training_clock(tmp_path):
             assert model.predict(given.to_frame()).tolist() == y.tolist()
 
 
+def test_a_bare_date_among_times_leaves_them_their_hours():
+    times = [datetime(2023, 7, 12, hour) for hour in range(1, 24)]
+    frame = pd.DataFrame({"at": [times[0].date(), *times]}, dtype=object)
+    y = np.arange(24) >= 10
+    assert treeport.TreeClassifier().fit(frame, y).score(frame, y) == 1
+
+
 def test_differences_and_the_split_go_by_the_time_that_has_passed(tmp_path):
     start = pd.date_range("2023-11-04", periods=100, freq="h", tz="UTC")
     zones = np.resize([ZONE, "Asia/Tokyo"], 100)

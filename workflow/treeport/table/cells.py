@@ -52,6 +52,13 @@ def _plain(array: pa.Array) -> pa.Array:
     return array.cast(pa.large_string()) if pa.types.is_string_view(array.type) else array
 
 
+def _mixes_zones(column: pd.Series) -> bool:
+    """Arrow would give all the first one's zone, or drop their times if that is a bare date."""
+    if column.dtype != object or infer_dtype(column) not in ("date", "datetime"):
+        return False
+    return len({getattr(moment, "tzinfo", "date") for moment in column.dropna()}) > 1
+
+
 def as_arrow(column: pd.Series) -> pa.Array:
     """Numbers and dates as they are, and anything else as trimmed text."""
     # Arrow would store a period as a count, and an interval, as from pd.cut, as a pair.
@@ -60,10 +67,8 @@ def as_arrow(column: pd.Series) -> pa.Array:
         column = column.astype(held).dt.start_time
     elif isinstance(held, pd.IntervalDtype):
         column = column.astype(str)
-    elif column.dtype == object and infer_dtype(column) == "datetime":
-        zones = {moment.tzinfo for moment in column.dropna()}
-        if len(zones) > 1:  # Arrow would move all into the first one's
-            column = column.map(cell_text, na_action="ignore")
+    elif _mixes_zones(column):
+        column = column.map(cell_text, na_action="ignore")
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # a mix of kinds, as workbooks have
