@@ -61,3 +61,9 @@ def test_an_interval_stays_inside_the_scores_bounds(metric):
     perfect = most if METRICS[metric].sign > 0 else least
     found = cv_score(metric, np.full(5, perfect), Design(5, 1 / 4))
     assert found.low == found.high == perfect
+
+
+def test_the_brier_score_of_two_classes_ends_below_one():
+    scores = np.array([0.0, 0.1, 0.9, 1.0, 0.5])
+    two, three = (cv_score("brier", scores, Design(5, 1 / 4, n)).high for n in (2, 3))
+    assert two < 1 < three

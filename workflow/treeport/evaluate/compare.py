@@ -15,7 +15,7 @@ from scipy import special
 
 from treeport.evaluate.resampling import CONFIDENCE, t_quantile
 from treeport.evaluate.spread import UNBOUNDED, ends_within
-from treeport.scores.metrics import METRICS
+from treeport.scores.metrics import METRICS, bounds_of
 from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
@@ -23,6 +23,7 @@ from treeport.trees.compiled import Array
 class Design(NamedTuple):
     n_folds: int  # in one repeat
     held_ratio: float
+    n_classes: int = 0
 
 
 class Comparison(Struct):
@@ -48,7 +49,7 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
 
 def cv_score(metric: str, values: Array, design: Design) -> Score:
     mean, error, degrees = _corrected(values, design)
-    bounds = METRICS[metric].bounds if metric in METRICS else UNBOUNDED
+    bounds = bounds_of(metric, design.n_classes) if metric in METRICS else UNBOUNDED
     return Score(mean, *ends_within(mean, t_quantile(degrees) * error, bounds))
 
 

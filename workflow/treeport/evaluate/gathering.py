@@ -112,7 +112,7 @@ def gather_metrics(
     profile, goal = dataset.profile, goal_of(config, dataset.profile)
     evaluations = {name: own.evaluation for name, own in results.items()}
     metric, folds = main_metric(config, dataset), next(iter(evaluations.values())).folds
-    design = Design(folds.plan.folds, folds.held_ratio)
+    design = Design(folds.plan.folds, folds.held_ratio, dataset.n_classes)
     guessing = guessing_by_fold(dataset, outer_folds(config, dataset), goal, like=folds)
     baseline = _baseline(dataset, goal, config["seed"], _cv_scores(guessing, design))
     models = {name: _model_metrics(own, guessing, design) for name, own in results.items()}

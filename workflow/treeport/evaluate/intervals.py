@@ -12,6 +12,7 @@ from treeport.scores.decision import decide
 from treeport.scores.metrics import (
     LEAST_PROBABILITY,
     METRICS,
+    bounds_of,
     brier_losses,
     log_losses,
     metrics_for,
@@ -190,7 +191,7 @@ def _log_loss(target: Array, outputs: Array, units: Units, weights: Array) -> Sc
 
 
 def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score:
-    most = min(outputs.shape[1] - 1, 2)
+    most = bounds_of("brier", outputs.shape[1])[1]
     score = mean_of(brier_losses(target, outputs), units, weights, (0, most))
     # However small the losses that were seen, a sure answer may be wrong in other rows.
     n_tried = len(target) if score.value else units.n_units

@@ -156,6 +156,10 @@ def metrics_for(n_classes: int) -> list[str]:
     return list(CLASS_METRICS if n_classes else NUMBER_METRICS)
 
 
+def bounds_of(metric: str, n_classes: int) -> tuple[float, float]:
+    return (0, 1) if metric == "brier" and n_classes == 2 else METRICS[metric].bounds
+
+
 def scorer_of(metric: str, positive: int | None) -> Scorer:
     """Of these scores, only average precision depends on which of two classes is the positive."""
     score = METRICS[metric].score
