@@ -75,3 +75,10 @@ def test_only_a_local_run_submits_jobs_without_limit(tmp_path, flags, limit):
     profile = ["--workflow-profile", ROOT / "profiles/default"]
     output = run(tmp_path, "snakemake", "idle", "-j1", "--verbose", *profile, *flags)
     assert f"Submitting maximum {limit}" in output if limit else "Submitting maximum" not in output
+
+
+def test_a_run_needs_no_cache_folder(tmp_path):
+    set_up(tmp_path, customers(40), **QUICK)
+    nowhere = {"XDG_CACHE_HOME": str(tmp_path / "table.csv/cache")}  # no one can make this folder
+    run(tmp_path, "treeport", "run", "-j1", PROFILE, env=nowhere)
+    assert (tmp_path / PROFILE).exists()

@@ -86,11 +86,12 @@ def execute(given: argparse.Namespace) -> None:
     try:
         from snakemake.cli import main as snakemake
 
-        from treeport.pipeline.snakemake_internals import drop_opening_lines
+        from treeport.pipeline.snakemake_internals import drop_opening_lines, somewhere_to_cache
 
         if not has("--verbose"):
             drop_opening_lines()
-        snakemake([*flags[:end], *ours, *flags[end:]])
+        with somewhere_to_cache():
+            snakemake([*flags[:end], *ours, *flags[end:]])
     finally:
         if worker:  # there may have been nothing for it to do
             worker.shutdown(wait=False, kill_workers=True)

@@ -1,11 +1,14 @@
 """Every use of Snakemake beyond its documented API. pyproject.toml bounds its version for these."""
 
 import logging
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
-from snakemake.common import NOTHING_TO_BE_DONE_MSG
+from snakemake.common import NOTHING_TO_BE_DONE_MSG, get_appdirs
 from snakemake.logging import logger
 from snakemake.settings.enums import Quietness
 
@@ -23,6 +26,19 @@ def drop_opening_lines() -> None:
 
     cli.print = print_unless_about_profiles  # this line does not go through its logger
     logger.addFilter(lambda line: line.msg not in _OPENING_LINES)
+
+
+@contextmanager
+def somewhere_to_cache() -> Iterator[None]:
+    """Snakemake stops unless it can write to the user's cache folder, or a spare one."""
+    with TemporaryDirectory(prefix="treeport-cache.") as spare:
+        try:
+            folder = Path(get_appdirs().user_cache_dir)
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+        except OSError:
+            os.environ["XDG_CACHE_HOME"] = spare
+        yield
 
 
 class Snakemake:

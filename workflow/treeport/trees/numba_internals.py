@@ -7,7 +7,7 @@ import hashlib
 import os
 import pickle
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,10 @@ class _CheckedCache(FunctionCache):
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):  # a full disk only means compiling again next time
+            super().save_overload(signature, result)
+
 
 def cache_in(folder: Path, compiled: Any) -> None:
     """Keep a function's machine code with checksums, so that a damaged file is compiled again."""
@@ -72,6 +76,8 @@ def cache_in(folder: Path, compiled: Any) -> None:
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         compiled._cache = _CheckedCache(compiled.py_func)
+    except RuntimeError:  # that cannot be written either, so each process compiles for itself
+        pass
     finally:
         numba.config.CACHE_DIR = others
 
