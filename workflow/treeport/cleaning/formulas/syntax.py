@@ -1,7 +1,7 @@
 """Parses a formula with sqlglot, as DuckDB's SQL. Functions stay bare names, to be looked up."""
 
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
@@ -12,8 +12,9 @@ from treeport.cleaning.formulas.terms import Mistake
 
 _MOST_BRACKETS = 20
 _MOST_LEVELS = 150  # a sum of so many columns has that depth
-_STEPS_PER_CHARACTER = 20
+_NODES_PER_CHARACTER = 20  # sqlglot backtracks, which for some nestings would take for ever
 _WITH_KEYWORDS = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+_DISGUISE = "\U0010ffff"  # no character, so no text has it
 _DEPTHS = {TokenType.L_PAREN: 1, TokenType.CASE: 1, TokenType.R_PAREN: -1, TokenType.END: -1}
 _TOO_DEEP = "it is nested too deeply. Make a part of it a formula of its own."
 ROW_WISE = "A formula sees one row at a time, so it has no subquery, aggregate or window."
@@ -23,23 +24,6 @@ class _Dialect(DuckDB):
     class Tokenizer(DuckDB.Tokenizer):
         IDENTIFIERS: ClassVar = ['"', "`"]
         COMMANDS: ClassVar = set()
-
-
-class _Parser(DuckDB.Parser):  # type: ignore[misc,valid-type]
-    FUNCTIONS: ClassVar[dict[str, Any]] = {}
-    EXTRACT_FUNCTIONS: ClassVar[dict[str, Any]] = {}
-    FUNCTION_PARSERS: ClassVar = {
-        name: DuckDB.Parser.FUNCTION_PARSERS[name] for name in _WITH_KEYWORDS
-    }
-    NO_PAREN_IF_COMMANDS = False
-    steps_left = 0
-
-    def _advance(self, *arguments: Any, **options: Any) -> None:
-        """sqlglot backtracks, which for some nestings would take for ever."""
-        self.steps_left -= 1
-        if self.steps_left < 0:
-            raise Mistake(_TOO_DEEP)
-        super()._advance(*arguments, **options)
 
 
 def _tokens(text: str) -> list[Token]:
@@ -59,9 +43,27 @@ def _tokens(text: str) -> list[Token]:
     return tokens
 
 
+def _disguise(tokens: list[Token]) -> None:
+    """Changes the names that sqlglot would rewrite, as its compiled parser takes no subclass."""
+    parser = DuckDB.parser_class
+    rewritten = {*parser.FUNCTIONS, *parser.FUNCTION_PARSERS}
+    rewritten -= {*_WITH_KEYWORDS, *parser.NO_PAREN_FUNCTION_PARSERS}
+    words = [token.text.upper() for token in tokens]
+    for place, token in enumerate(tokens):
+        if words[place + 1 : place + 2] == ["("]:
+            is_special = words[place] in rewritten
+        else:  # a field such as DOW, or a column that would pass for an IF statement
+            is_field = words[place - 2 : place] == ["EXTRACT", "("]
+            is_special = is_field or (place, words[place]) == (0, "IF")
+        if is_special:
+            token.text += _DISGUISE
+
+
 def _unreadable(error: ParseError, text: str) -> Mistake:
     found = error.errors[0] if error.errors else {}
     cause = found.get("description", "")
+    if cause.startswith("Maximum number of AST nodes"):
+        return Mistake(_TOO_DEEP)
     advice = 'Put text in single quotes, and a name with spaces, or that SQL uses, in "double".'
     if cause.startswith(("Expecting ", "Expected END")):
         advice = f"{cause.replace('Expecting', 'Expected')}."
@@ -74,19 +76,28 @@ def _unreadable(error: ParseError, text: str) -> Mistake:
 @lru_cache(maxsize=256)
 def parse(text: str) -> exp.Expr:
     """The tree is shared, so copy it before changing it."""
-    parser = _Parser(dialect=_Dialect(), error_message_context=len(text))
-    parser.steps_left = _STEPS_PER_CHARACTER * (len(text) + 10)
+    tokens = _tokens(text)
+    _disguise(tokens)
+    parser = DuckDB().parser(
+        error_message_context=len(text), max_nodes=_NODES_PER_CHARACTER * (len(text) + 10)
+    )
     try:
-        tree = parser.parse_into(exp.Condition, _tokens(text), text)[0]
+        tree = parser.parse_into(exp.Condition, tokens, text)[0]
     except ParseError as error:
         raise _unreadable(error, text) from None
+    except TypeError:  # how the compiled parser finds that some values are missing
+        raise Mistake("this cannot be read as SQL. A value is missing.") from None
     except RecursionError:
         raise Mistake(_TOO_DEEP) from None
+    assert tree
     level = [tree]
     for _ in range(_MOST_LEVELS):
         level = [child for node in level for child in node.iter_expressions()]
     if level:
         raise Mistake(_TOO_DEEP)
+    for node in tree.walk():
+        if isinstance(node.this, str):
+            node.set("this", node.this.removesuffix(_DISGUISE))
     return tree
 
 
