@@ -1,11 +1,12 @@
 """Runs a query on some rows in a real engine.
 
 SQLite and DuckDB need no server. PostgreSQL and MariaDB are used under `.ci/with-databases`, which
-names the folder of their sockets in TREEPORT_TEST_SOCKETS.
+names the folder of their sockets in TREEPORT_TEST_SOCKETS. Spark is used under `.ci/with-spark`.
 """
 
 import os
 import sqlite3
+import tempfile
 from contextlib import closing
 from functools import cache
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from types import SimpleNamespace
 import duckdb
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from treeport.export.sql import to_sql
@@ -26,10 +28,15 @@ NEEDS_SERVER = [
     pytest.mark.server,
     pytest.mark.skipif(not SOCKETS, reason="runs under .ci/with-databases"),
 ]
+NEEDS_SPARK = [
+    pytest.mark.spark,
+    pytest.mark.skipif("TREEPORT_TEST_SPARK" not in os.environ, reason="runs under .ci/with-spark"),
+]
 DIALECTS = [
     "sqlite",
     "duckdb",
     *(pytest.param(one, marks=NEEDS_SERVER) for one in ("postgres", "mysql")),
+    pytest.param("spark", marks=NEEDS_SPARK),
 ]
 _TYPES = {
     "double": "DOUBLE PRECISION",
@@ -74,6 +81,42 @@ def _connection(dialect):
     )
 
 
+@cache
+def spark():
+    """A session on one core, which listens on loopback alone and has no web pages."""
+    from pyspark.sql import SparkSession
+
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.master": "local[1]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        # In short work, the optimising compiler and parallel collector cost more than they save.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.sql.session.timeZone": "America/New_York",
+        "spark.sql.warehouse.dir": _spark_folder().name,
+    }
+    return SparkSession.builder.config(map=settings).getOrCreate()
+
+
+@cache
+def _spark_folder():
+    return tempfile.TemporaryDirectory(prefix="treeport-spark.")
+
+
+def _run_in_spark(query, rows, table):
+    """The rows are in a file, since Spark generates no code for those that it holds itself."""
+    with tempfile.TemporaryDirectory() as folder:
+        pq.write_table(rows, f"{folder}/rows.parquet", coerce_timestamps="us")
+        spark().read.parquet(folder).createOrReplaceTempView(f"`{table.replace('`', '``')}`")
+        result = spark().sql(query)
+        return pd.DataFrame(
+            list(map(tuple, result.collect())), columns=result.columns, dtype=object
+        )
+
+
 def _fill(cursor, dialect, table, rows):
     mark = "`" if dialect == "mysql" else '"'
     table, *names = (
@@ -103,6 +146,8 @@ def run_query(dialect, query, rows, table="data"):
     """`rows` is a frame or an Arrow table. Its columns keep their types."""
     if isinstance(rows, pd.DataFrame):
         rows = pa.Table.from_pandas(rows, preserve_index=False)
+    if dialect == "spark":
+        return _run_in_spark(query, rows, table)
     with closing(_connection(dialect).cursor()) as cursor:
         _fill(cursor, dialect, table, rows)
         cursor.execute(query)
@@ -118,6 +163,17 @@ def run_model(model, rows, dialect="sqlite", table="data"):
     return result.sort_values("row number").drop(columns="row number").reset_index(drop=True)
 
 
+def assert_same_answers(model, rows, dialect):
+    result = run_model(model, rows, dialect)
+    assert result["unreadable"].isna().all()
+    found, expected = result["prediction"].tolist(), model.predict(rows).tolist()
+    assert found == (expected if model.is_classifier else pytest.approx(expected, rel=1e-12))
+    if model.is_classifier:
+        probabilities = result[[f"p_{one}" for one in model.target.levels]].to_numpy(float)
+        assert probabilities == pytest.approx(model.predict_proba(rows), abs=1e-12)
+    return result
+
+
 def read_in_sql(dialect, rows, read, derived=(), decimal=None):
     """What `read(row)` gives for the rows of an Arrow table, and whether each could be read."""
     cleaning = SimpleNamespace(derived=derived, inputs=rows.column_names)
@@ -125,7 +181,7 @@ def read_in_sql(dialect, rows, read, derived=(), decimal=None):
     steps = Steps(Writer(dialect), ["data"])
     row = Row(SimpleNamespace(cleaning=cleaning, reading=reading), steps)
     outputs = {"place": row.cell("place"), "value": read(row), "unreadable": row.unreadable()}
-    query = steps.writer.query(steps.select(outputs))
+    query = steps.query(outputs)
     result = run_query(dialect, query, rows.append_column("place", pa.array(range(len(rows)))))
     result = result.sort_values("place")
     return result["value"].tolist(), result["unreadable"].isna().tolist()

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from databases import DIALECTS, run_model, run_query, sql_predictions
+from databases import DIALECTS, assert_same_answers, run_model, run_query, sql_predictions
 from tables import TREES, builder_for, customers, finished, fitted, following, with_surprises
 from treeport.cli.main import main
 from treeport.errors import InputError
@@ -54,17 +54,6 @@ def model_of(tmp_path_factory):
         return models[name]
 
     return model
-
-
-def assert_same_answers(model, rows, dialect):
-    result = run_model(model, rows, dialect)
-    assert result["unreadable"].isna().all()
-    found, expected = result["prediction"].tolist(), model.predict(rows).tolist()
-    assert found == (expected if model.is_classifier else pytest.approx(expected, rel=1e-12))
-    if model.is_classifier:
-        probabilities = result[[f"p_{one}" for one in model.target.levels]].to_numpy(float)
-        assert probabilities == pytest.approx(model.predict_proba(rows), abs=1e-12)
-    return result
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -131,6 +120,15 @@ def test_markup_in_names_and_values_stays_text(tmp_path, dialect):
 
 
 @each_engine
+def test_training_categories_with_any_spaces_accents_and_marks_are_found(tmp_path, dialect):
+    hits = ["a\xa0b", "c\td", "e\r\n     f", "g\u200bh", "cafe\u0301", "it’s", "it's", "東\u3000京"]
+    frame = following([*hits, "ab", "a c", "cafe"], hits)
+    model = fitted(tmp_path, frame.to_parquet(), "y")[0]
+    expected = ["hit" if cell in hits else "miss" for cell in frame["x"]]
+    assert sql_predictions(model, frame, dialect) == expected
+
+
+@each_engine
 def test_names_that_an_engine_would_confuse_stay_apart(tmp_path, dialect):
     names = ["rule", "Prediction", "a-b", "a+b", "é", "e", "x" * 55 + "1", "x" * 55 + "2", "日本"]
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 50, (300, 9)), columns=names)
@@ -191,19 +189,50 @@ def test_a_column_that_duckdb_reads_as_boolean(tmp_path, words):
     assert database.sql(to_sql(model, "duckdb")).df()["prediction"].tolist() == ["hit", "miss"] * 40
 
 
-@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark", "tsql"])
+@pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "tsql"])
 def test_the_dialects_that_are_not_run_parse_and_use_functions_that_sqlglot_knows(
     model_of, dialect
 ):
     tree = sqlglot.parse_one(to_sql(model_of("forest"), dialect, "db.sales.rows"), dialect)
     unknown = {call.name for call in tree.find_all(sqlglot.exp.Anonymous)}
-    assert unknown <= {"IS_VARCHAR", "TO_JSON", "NCHAR", "BTRIM", "SQL_VARIANT_PROPERTY"}
-    assert tree.named_selects == ["prediction", "p_left", "p_stayed", "unreadable"]
-    assert [part.name for part in tree.ctes[0].find(sqlglot.exp.Table).parts] == [
-        "db",
-        "sales",
-        "rows",
+    assert unknown <= {
+        "IS_VARCHAR",
+        "TO_JSON",
+        "NCHAR",
+    }
+    assert ["prediction", "p_left", "p_stayed", "unreadable"] in [
+        select.named_selects for select in tree.find_all(sqlglot.exp.Select)
     ]
+    (source,) = (table for table in tree.find_all(sqlglot.exp.Table) if table.alias)
+    assert [part.name for part in source.parts] == ["db", "sales", "rows"]
+
+
+def test_sql_server_gets_statements_within_its_limit_on_names_and_constants(model_of, monkeypatch):
+    monkeypatch.setitem(ENGINES, "tsql", replace(ENGINES["tsql"], most_operands=400))
+    statements = sqlglot.parse(to_sql(model_of("forest"), "tsql"), "tsql")
+    assert not any(statement.find(sqlglot.exp.CTE) for statement in statements)  # it inlines them
+    operands = (sqlglot.exp.Column, sqlglot.exp.Literal, sqlglot.exp.National)
+    counts = [len(list(statement.find_all(*operands))) for statement in statements]
+    assert sum(counts) > 2000
+    assert max(counts) < 450  # with the columns that a step only passes on
+
+
+def test_steps_in_temporary_tables_give_the_same_answers_and_leave_none(model_of, monkeypatch):
+    monkeypatch.setitem(ENGINES, "duckdb", replace(ENGINES["duckdb"], most_operands=400))
+    model, database = model_of("forest"), duckdb.connect(config={"threads": 1})
+    database.from_df(rows := customers(100, seed=5)).create("data")
+    *steps, last, dropping = database.extract_statements(to_sql(model, "duckdb"))
+    for statement in steps:
+        database.execute(statement)
+    found = database.execute(last).df()[["p_left", "p_stayed"]].to_numpy()
+    assert found == pytest.approx(model.predict_proba(rows), abs=1e-12)
+    assert database.execute(dropping).execute("SHOW TABLES").fetchall() == [("data",)]
+
+
+def test_sql_server_makes_no_text_of_a_cell_in_a_way_that_loses_some_of_it(model_of):
+    query = to_sql(model_of("forest"), "tsql")
+    assert "SQL_VARIANT" not in query  # which takes no NVARCHAR(MAX)
+    assert not re.search(r"AS N?VARCHAR", query)  # a cast keeps six digits of a float
 
 
 @pytest.mark.parametrize(
@@ -212,6 +241,7 @@ def test_the_dialects_that_are_not_run_parse_and_use_functions_that_sqlglot_know
         ({"most_bytes": 20_000}, "20,000 bytes that SQL Server takes.*n_estimators"),
         ({"deepest_case": 2}, "nested more than 2 deep.*max_depth"),
         ({"most_columns": 5}, "columns in one step.*clean.drop"),
+        ({"most_operands": 60}, "names and constants.*SQL Server takes 60"),
         ({"most_steps": 5}, "steps, and SQL Server takes 5"),
     ],
 )
@@ -245,7 +275,7 @@ def test_sqlite_takes_a_tree_as_deeply_nested_as_is_allowed():
     assert run_query("sqlite", f"{query} SELECT y FROM b", pd.DataFrame({"x": [1]}))["y"][0] == 2
 
 
-def test_the_command(model_of, tmp_path):
+def test_the_command(model_of, tmp_path, capsys):
     model, output = model_of("boost"), tmp_path / "out.sql"
     save(model, tmp_path / "model.npz")
     command = ["export", str(tmp_path / "model.npz"), "--to", "sql", "-o", str(output)]
@@ -253,6 +283,9 @@ def test_the_command(model_of, tmp_path):
     assert output.read_text("utf-8") == to_sql(model)
     main([*command, "--dialect", "PostgreSQL", "--table", "a.b", "--id", "key"])
     assert output.read_text("utf-8") == to_sql(model, "postgres", "a.b", id="key")
+    assert "never been run" not in capsys.readouterr().err
+    main([*command, "--dialect", "mssql"])
+    assert "never been run in SQL Server" in capsys.readouterr().err
     for flags, message in (
         (["--dialect", "duckbd"], "mean 'duckdb'"),
         (["--table", "a."], "schema"),

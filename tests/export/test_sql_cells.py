@@ -79,6 +79,12 @@ CASES = {
         None,
         "AA|Aa|aa|aA|größer|GRÖSSER|Größer|éire|ÉIRE|New  York|日本|中国|Москва|other|aa.|?",
     ),
+    "spaced": (
+        column("category", "new york", "Éire", "rock 'n' roll", "1-2"),
+        None,
+        "new\xa0york|new\tyork|New\r\n      York|new\u3000york\u2003|\ufeffnew \u200b york"
+        "|new\x0b\x85york|ne\x02w york|new\u202fjersey|NA\u3000|E\u0301ire|rock ’n’ roll|1–2",
+    ),
     "numbered": (
         column("category", "1", "2.5", "007", "x", missing_codes=("-1",)),
         None,

@@ -54,7 +54,7 @@ def test_a_formula_means_what_it_does_in_duckdb(text):
 @pytest.mark.parametrize("text", CASES, ids=lambda text: text[:40])
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_its_sql_gives_the_same_cells(dialect, text):
-    one, is_server = Formula("new", text, INPUTS), dialect in ("postgres", "mysql")
+    one, is_server = Formula("new", text, INPUTS), dialect not in ("sqlite", "duckdb")
     cells = [
         own.replace(tzinfo=UTC).timestamp() if hasattr(own, "year") else own
         for own in computed(one)
@@ -70,7 +70,11 @@ def test_its_sql_gives_the_same_cells(dialect, text):
             run()
         return
     found, is_read = run()
-    gives_up_on = {"postgres": r"x % y", "mysql": r"upper"}  # a fractional divisor; ß
+    gives_up_on = {
+        "postgres": r"x % y",
+        "mysql": r"upper",
+        "spark": r"upper",
+    }  # a fractional divisor; ß
     assert all(is_read) or (is_server and re.search(gives_up_on[dialect], text) and any(is_read))
     assert list(compress(found, is_read)) == list(compress(cells, is_read))  # to the last digit
 

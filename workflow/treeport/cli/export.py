@@ -19,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--dialect",
         default="sqlite",
         metavar="NAME",
-        help="sqlite (the default), duckdb, postgres, mysql, bigquery, snowflake, spark or tsql",
+        help="sqlite (the default), duckdb, postgres, mysql or spark; "
+        "or bigquery, snowflake or tsql, whose queries have never been run",
     )
     parser.add_argument(
         "--table",
@@ -48,7 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(given: argparse.Namespace) -> None:
-    from treeport.export.sql import columns_without_zone, holds_query, to_sql
+    from treeport.export.sql import columns_without_zone, dialect_named, holds_query, to_sql
+    from treeport.export.sql.engines import ENGINES
     from treeport.models.storage import open_model
 
     model = open_model(given.model)
@@ -62,5 +64,11 @@ def execute(given: argparse.Namespace) -> None:
         print(
             f"The model reads {joined(names)} in local time. Typed timestamps there give NULL "
             "unless you export with --time-zone; text is read as it is written.",
+            file=sys.stderr,
+        )
+    if not (engine := ENGINES[dialect_named(given.dialect)]).is_tested:
+        print(
+            f"treeport's queries have never been run in {engine.title}. "
+            "Compare this one's answers with `treeport predict` on some rows.",
             file=sys.stderr,
         )

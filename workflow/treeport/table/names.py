@@ -10,7 +10,8 @@ _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})([.,]\d{1,17})?")
 _TRUTHS = {"true": True, "yes": True, "y": True, "1": True}
 _TRUTHS |= {"false": False, "no": False, "n": False, "0": False}
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\ufffe\uffff]")
-_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
+TYPESET_MARKS, PLAIN_MARKS = "‘’“”–—", "''\"\"--"
+_PLAIN_MARKS = str.maketrans(TYPESET_MARKS, PLAIN_MARKS)
 TRUTH_PAIRS = ({"true", "false"}, {"yes", "no"}, {"y", "n"})
 
 

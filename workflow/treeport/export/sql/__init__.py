@@ -21,6 +21,15 @@ def columns_without_zone(model: Model) -> list[str]:
     return [name for name, clock in clocks.items() if clock.offsets and not clock.zone]
 
 
+def dialect_named(dialect: str) -> str:
+    name = OTHER_NAMES.get(dialect.lower(), dialect.lower())
+    if name not in ENGINES:
+        raise InputError(
+            f"{dialect!r} is not a dialect of SQL here. {suggestion(dialect, ENGINES)}"
+        )
+    return name
+
+
 def to_sql(
     model: Model,
     dialect: str = "sqlite",
@@ -32,11 +41,7 @@ def to_sql(
     # sqlglot takes a while to load.
     from treeport.export.sql.query import Query
 
-    name = OTHER_NAMES.get(dialect.lower(), dialect.lower())
-    if name not in ENGINES:
-        raise InputError(
-            f"{dialect!r} is not a dialect of SQL here. {suggestion(dialect, ENGINES)}"
-        )
+    name = dialect_named(dialect)
     parts = table.split(".")
     if not all(parts) or len(parts) > 3:
         raise InputError(

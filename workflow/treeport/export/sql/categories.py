@@ -1,6 +1,7 @@
 """SQL that finds a cell's category, as `Column.code_of` does."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import groupby
@@ -8,7 +9,7 @@ from itertools import groupby
 from treeport.cleaning.sql_text import SqlSource, case, fits, sql_list, sql_number, sql_text
 from treeport.export.sql.engines import UNCASED
 from treeport.table.columns import BOOLEAN, Column
-from treeport.table.names import as_number, name_key, truth_spellings
+from treeport.table.names import PLAIN_MARKS, TYPESET_MARKS, as_number, name_key, truth_spellings
 
 NEW = "''"  # stands for a category that training never saw; a blank can be no real one
 # Latin, Greek and Cyrillic letters.
@@ -33,7 +34,7 @@ def _unsure_characters(keys: Collection[str]) -> str:
             if not is_variant:
                 letters = list(map(chr, run))
                 ranges.append(f"{letters[0]}-{letters[-1]}")
-    return f"*[^ -~{''.join(ranges)}{UNCASED}]*"
+    return f"*[^ -~{''.join(ranges)}{UNCASED}{TYPESET_MARKS}]*"
 
 
 def _keys(column: Column) -> dict[str, str]:
@@ -48,8 +49,9 @@ def _keys(column: Column) -> dict[str, str]:
 def _exact_spellings(column: Column) -> Iterator[tuple[str, str]]:
     """Those that lower case does not lead to their category."""
     for level in column.levels:
-        for text in dict.fromkeys((level, level.upper(), level.lower(), level.title())):
-            code = column.code_of(text)
+        cased = (level, level.upper(), level.lower(), level.title(), level.capitalize())
+        for text in dict.fromkeys((*cased, *(unicodedata.normalize("NFD", one) for one in cased))):
+            code = column.code_of(unicodedata.normalize("NFC", text))
             is_found = name_key(text) == text.encode().lower().decode()
             if code < len(column.levels) and not (
                 is_found and code == column.codes_by_key.get(column.key(text))
@@ -74,8 +76,10 @@ def read_category(row: SqlSource, column: Column, text: str, is_text: str | None
     """`is_text` tells a cell of text from a typed one, if it can be typed."""
     name, keys = column.name, _keys(column)
     has_numbers = any(as_number(key) is not None for key in keys)
-    lower = row.let(f"{name} lower", f"fold(REPLACE(REPLACE({text}, '  ', ' '), '  ', ' '))")
-    value = by_number(column, _as_number(row, name, text)) if has_numbers else NEW
+    text = row.let(f"{name} tidy", f"tidy({text})")
+    marks = f"{sql_text(TYPESET_MARKS)}, {sql_text(PLAIN_MARKS)}"
+    lower = row.let(f"{name} lower", f"swap(fold({text}), {marks})")
+    value = by_number(column, _as_number(row, name, lower)) if has_numbers else NEW
     if is_text and column.kind != BOOLEAN:
         for truth, words in _TRUTH_WORDS.items():
             if len(levels := {keys[word] for word in words if word in keys}) == 1:
@@ -83,7 +87,7 @@ def read_category(row: SqlSource, column: Column, text: str, is_text: str | None
     value = case(((sql_text(key), level) for key, level in keys.items()), value, of=lower)
     value = case(dict(_exact_spellings(column)).items(), value, of=text)
     value = row.let(f"{name} value", f"exact({case([(f'{text} IS NULL', 'NULL')], value)})")
-    is_unsure = fits(lower, "*  *") + " OR " + fits(text, _unsure_characters(keys))
+    is_unsure = fits(text, _unsure_characters(keys))
     if any(
         re.fullmatch(r"[-\d.]+e-\d+", key) for key in keys
     ):  # an engine may write a float as 1.0e-05

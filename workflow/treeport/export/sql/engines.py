@@ -15,11 +15,18 @@ Quote = Callable[[str], str]
 Spelling = str | Callable[..., str]
 
 FIRST_WORDS = "-- A treeport model"  # of every query
+FEWER_LEAVES = (
+    "Train a smaller model: lower `n_estimators` or `max_depth`, or raise `min_samples_leaf`."
+)
 _DECIMAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]?[0-9])?$"
 _GROUPED = "^[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+([.][0-9]*)?$"
 _PATTERN_PART = re.compile(r"\[\^?\]?[^\]]*\]|.", re.DOTALL)
 _CONTROLS = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
-_SPACES = (32, 9, 10, 13, 160)
+# What `tidy` in table/names.py takes for a space, and what it drops, as the inside of a pattern's
+# brackets. Its escape sequences are left, and give a cell that SQL is not sure of.
+_SPACES = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_INVISIBLE = "\x01-\x08\x0e-\x1a\x7f\u200b\ufeff"
+_REPLACE_ALL = "REGEXP_REPLACE({}, {}, {}, 'g')"
 _MEGABYTE = 2**20
 # Ranges of letters: Hebrew, Arabic, kana, Chinese and Korean, which have no case; and those whose
 # case every engine that knows Unicode changes alike.
@@ -35,6 +42,7 @@ class Unsupported(InputError):
 class Engine:
     title: str
     functions: Mapping[str, Spelling]
+    is_tested: bool = True  # whether the tests run its queries
     most_bytes: int = 1000 * _MEGABYTE
     most_columns: int = 10_000
     most_steps: int = 1000
@@ -43,6 +51,8 @@ class Engine:
     # Some engines copy a step's expressions into each place that uses them, unless kept from it.
     materializes: bool = False
     step_limit: str = ""  # a LIMIT that leaves every row
+    # Or each step is a statement that fills a temporary table, with so many names and constants.
+    most_operands: int | None = None
     banned_in_names: str = ""
 
 
@@ -64,15 +74,22 @@ def _like(pattern: str) -> str:
     return "".join(changes.get(part, part) for part in _PATTERN_PART.findall(pattern))
 
 
-def _with_regex(matches: str, double: str, **notation: str) -> dict[str, Spelling]:
-    """The functions that follow from a template for matching a regular expression."""
+def _with_regex(
+    matches: str, double: str, replace_all: str = "REGEXP_REPLACE({}, {}, {})", **notation: str
+) -> dict[str, Spelling]:
+    """The functions that follow from the templates for using a regular expression."""
 
     def fits(quote: Quote, text: str, pattern: str) -> str:
         return matches.format(text, quote(_regex(pattern, **notation)))
 
+    def tidy(quote: Quote, text: str) -> str:
+        visible = replace_all.format(text, quote(f"[{_INVISIBLE}]"), "''")
+        return f"TRIM({replace_all.format(visible, quote(f'[{_SPACES}]+'), quote(' '))})"
+
     is_decimal = matches.format("{0}", f"'{_DECIMAL}'")
     return {
         "fits": fits,
+        "tidy": tidy,
         "parse_number": f"CASE WHEN {is_decimal} THEN CAST({{0}} AS {double}) END",
         "is_grouped": matches.format("{0}", f"'{_GROUPED}'"),
         "as_double": f"CAST({{0}} AS {double})",
@@ -99,8 +116,44 @@ def _calendar(template: str) -> dict[str, Spelling]:
     }
 
 
-def _spaces(character: str, plus: str = " || ") -> str:
-    return plus.join(character.format(code) for code in _SPACES)
+def _each_of(ranges: str) -> str:
+    """The characters that a pattern such as a-z stands for."""
+    return re.sub(
+        "(?s)(.)-(.)", lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))), ranges
+    )
+
+
+def _trim_spaces(template: str) -> Spelling:
+    return lambda quote, text: template.format(text, quote(_each_of(_SPACES)))
+
+
+def _sqlite_tidy(quote: Quote, text: str) -> str:
+    letter = "SUBSTR(_rest, 1, 1)"
+    longer = (
+        f"CASE WHEN {letter} GLOB {quote(f'[{_SPACES}]')} THEN RTRIM(_done) || ' ' "
+        f"WHEN {letter} GLOB {quote(f'[{_INVISIBLE}]')} THEN _done ELSE _done || {letter} END"
+    )
+    is_untidy = f"{text} GLOB '*  *' OR REPLACE({text}, ' ', '') GLOB "
+    is_untidy += quote(f"*[{_SPACES}{_INVISIBLE}]*")
+    return f"CASE WHEN {is_untidy} THEN TRIM({_sqlite_walk(text, longer)}) ELSE {text} END"
+
+
+def _tsql_tidy(quote: Quote, text: str) -> str:
+    """One invisible character stands in for all, and then marks each space."""
+    spaces, invisible, mark = _each_of(_SPACES), _each_of(_INVISIBLE), "\x01"
+    plain = " " * len(spaces) + mark * len(invisible)
+    text = f"TRANSLATE({text}, {quote(spaces + invisible)}, {quote(plain)})"
+    for old, new in ((mark, ""), (" ", f" {mark}"), (f"{mark} ", ""), (mark, "")):
+        text = f"REPLACE({text}, {quote(old)}, {quote(new)})"
+    return f"TRIM({text})"
+
+
+def _sqlite_walk(text: str, longer: str) -> str:
+    """A text rebuilt a character at a time. `longer` is `_done` with the first of `_rest`."""
+    return (
+        f"(WITH RECURSIVE walk(_done, _rest) AS (SELECT '', {text} UNION ALL SELECT {longer}, "
+        "SUBSTR(_rest, 2) FROM walk WHERE _rest <> '') SELECT _done FROM walk WHERE _rest = '')"
+    )
 
 
 def _sqlite_split_part(quote: Quote, text: str, separator: str, place: int) -> str:
@@ -132,12 +185,8 @@ def _sqlite_case(name: str) -> Spelling:
         old, new = map(quote, letters_changed(name))
         letter = "SUBSTR(_rest, 1, 1)"
         changed = f"SUBSTR({new}, NULLIF(INSTR({old}, {letter}), 0), 1)"
-        return (
-            f"CASE WHEN {text} GLOB '*[^ -~]*' THEN (WITH RECURSIVE walk(_done, _rest) AS "
-            f"(SELECT '', {text} UNION ALL SELECT _done || COALESCE({changed}, {letter}), "
-            "SUBSTR(_rest, 2) FROM walk WHERE _rest <> '') SELECT _done FROM walk "
-            f"WHERE _rest = '') ELSE {name.upper()}({text}) END"
-        )
+        walk = _sqlite_walk(text, f"_done || COALESCE({changed}, {letter})")
+        return f"CASE WHEN {text} GLOB '*[^ -~]*' THEN {walk} ELSE {name.upper()}({text}) END"
 
     return change
 
@@ -160,13 +209,14 @@ _USUAL: dict[str, Spelling] = {
     "fold": "LOWER(REPLACE({0}, 'İ', 'i̇'))",  # A to Z in lower case, and maybe other letters
     "n_characters": "LENGTH({0})",
     "from_code": "CHR({0})",
-    "trim_spaces": f"TRIM({{0}}, {_spaces('CHR({})')})",
+    "trim_spaces": _trim_spaces("TRIM({0}, {1})"),
     "trim_start": "LTRIM({0}, {1})",
     "trim_end": "RTRIM({0}, {1})",
     "trim_both": "TRIM({0}, {1})",
     "swap": "TRANSLATE({0}, {1}, {2})",  # no new character may be among the later old ones
     "as_integer": "CAST({0} AS INTEGER)",  # of a small whole number
     "constant": "{0}",  # a float
+    "many_trees": "{0}",  # their sum
     "largest": "GREATEST({all})",  # of values that are not NULL
     "flag": "CASE WHEN {0} THEN 1 WHEN NOT {0} THEN 0 END",  # a condition as 1, 0 or NULL
 }
@@ -208,7 +258,7 @@ _SQLITE: dict[str, Spelling] = {
     "exact": "({0} COLLATE BINARY)",
     "fold": "LOWER({0})",
     "from_code": "CHAR({0})",
-    "trim_spaces": f"TRIM({{0}}, CHAR{_SPACES})",
+    "tidy": _sqlite_tidy,
     "swap": _by_replacing,
     "fits": "({0} GLOB {1})",
     # Compared with a number, text that is one whole is converted, and other text is not.
@@ -231,7 +281,7 @@ _SQLITE: dict[str, Spelling] = {
 }
 _DUCKDB: dict[str, Spelling] = {
     **_AS_IN_DUCKDB,
-    **_with_regex("REGEXP_MATCHES({0}, {1})", "DOUBLE"),
+    **_with_regex("REGEXP_MATCHES({0}, {1})", "DOUBLE", _REPLACE_ALL),
     **_calendar("CAST(FIELD(DATE '1970-01-01' + CAST({0} AS INTEGER)) AS DOUBLE)"),
     "as_text": "CAST({0} AS TEXT)",
     "in_zone": (
@@ -248,7 +298,7 @@ _DUCKDB: dict[str, Spelling] = {
     "nth_part": "SPLIT_PART({0}, {1}, {2})",
 }
 _POSTGRES: dict[str, Spelling] = {
-    **_with_regex("({0} ~ {1})", "DOUBLE PRECISION", start="", end="$"),
+    **_with_regex("({0} ~ {1})", "DOUBLE PRECISION", _REPLACE_ALL, start="", end="$"),
     **_calendar("DATE_PART('FIELD', DATE '1970-01-01' + CAST({0} AS INTEGER))"),
     "as_text": "CAST({0} AS TEXT)",
     # A date's own text follows the session's DateStyle.
@@ -262,7 +312,7 @@ _POSTGRES: dict[str, Spelling] = {
     "exact": '({0} COLLATE "C")',
     "comparable": '({0} COLLATE "C")',
     "fold": "LOWER({0})",
-    "trim_spaces": r"BTRIM({0}, E' \t\n\r\u00A0')",
+    "trim_spaces": _trim_spaces("BTRIM({0}, {1})"),
     "trim_both": "BTRIM({0}, {1})",
     "lower_case": _postgres_case("lower"),
     "upper_case": _postgres_case("upper"),
@@ -285,7 +335,7 @@ _MYSQL: dict[str, Spelling] = {
     "n_characters": "CHAR_LENGTH({0})",
     "from_code": "CHAR({0} USING utf8mb4)",
     "trim_spaces": lambda quote, text: _trim_by_regex(r"^{0}|{0}\z")(
-        quote, text, "".join(map(chr, _SPACES))
+        quote, text, _each_of(_SPACES)
     ),
     "trim_start": _trim_by_regex("^{0}"),
     "trim_end": _trim_by_regex(r"{0}\z"),
@@ -326,36 +376,49 @@ _SNOWFLAKE: dict[str, Spelling] = {
     "constant": "CAST({0} AS DOUBLE)",
     "nth_part": "SPLIT_PART({0}, {1}, {2})",
 }
+# A cast would show an instant in the session's zone. TO_JSON takes a zone, and any type.
+_SPARK_IN_ZONE = (
+    "IF(TYPEOF({0}) = 'timestamp', REPLACE(BTRIM(TO_JSON(ARRAY({0}), MAP('timeZone', {1}, "
+    "'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')), '[]\"'), '.000000'), CAST({0} AS STRING))"
+)
 _SPARK: dict[str, Spelling] = {
     **_with_regex("({0} RLIKE {1})", "DOUBLE"),
     **_calendar("CAST(FIELD(DATE_FROM_UNIX_DATE(CAST({0} AS INT))) AS DOUBLE)"),
-    "as_text": "CAST({0} AS STRING)",
-    "in_zone": (
-        "IF(TYPEOF({0}) = 'timestamp', CAST(CONVERT_TIMEZONE('UTC', {1}, "
-        "TIMESTAMP_NTZ '1970-01-01' + MAKE_DT_INTERVAL(0, 0, 0, "
-        "UNIX_MICROS(TRY_CAST({0} AS TIMESTAMP)) / 1000000BD)) AS STRING), CAST({0} AS STRING))"
-    ),
+    "as_text": _SPARK_IN_ZONE.format("{0}", "'UTC'"),
+    "in_zone": _SPARK_IN_ZONE,
     "is_text": "(TYPEOF({0}) = 'string')",
-    "trim_spaces": f"BTRIM({{0}}, {_spaces('CHR({})')})",
+    "trim_spaces": _trim_spaces("BTRIM({0}, {1})"),
     "trim_start": "TRIM(LEADING {1} FROM {0})",
     "trim_end": "TRIM(TRAILING {1} FROM {0})",
     "trim_both": "BTRIM({0}, {1})",
     "flag": "CAST({0} AS INT)",
+    # Spark interprets this function. It would run out of memory making Java code of the trees.
+    "many_trees": "TRANSFORM_VALUES(MAP(0, 0), (_key, _value) ->\n{0})[0]",
     "remainder": "({0} % {1})",
     "nth_part": "SPLIT_PART({0}, {1}, {2})",
 }
+# Style 3 gives all of a float's digits, 2 all of money's, and 121 a date as 2024-01-31 10:30:00.
+_TSQL_DIGITS = "CONVERT(NVARCHAR(4000), {0}, 3)"
+_TSQL_IS_FLOAT = (
+    f"{_TSQL_DIGITS} LIKE '%e[-+]%' AND {_TSQL_DIGITS} <> CONVERT(NVARCHAR(4000), {{0}}, 0)"
+)
+_TSQL_NUMBER = f"IIF({_TSQL_IS_FLOAT}, {_TSQL_DIGITS}, CONVERT(NVARCHAR(4000), {{0}}, 2))"
 _TSQL: dict[str, Spelling] = {
     **_calendar("CAST(FIELD(DATEADD(DAY, CAST({0} AS INT), CAST('19700101' AS DATE))) AS FLOAT)"),
-    "as_text": "CAST({0} AS NVARCHAR(4000))",
-    "number_as_text": "CONVERT(NVARCHAR(4000), {0}, 3)",
-    "date_as_text": "CONVERT(NVARCHAR(4000), {0}, 121)",
-    "is_text": "(CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS VARCHAR(20)) LIKE '%char')",
+    "as_text": (
+        f"IIF({_TSQL_IS_FLOAT}, FORMAT(TRY_CAST({_TSQL_DIGITS} AS FLOAT), 'R', 'en-US'), "
+        "CONVERT(NVARCHAR(MAX), {0}, 121))"
+    ),
+    "number_as_text": _TSQL_NUMBER,
+    # Compared with a number, the text is converted back, and its leading space is lost.
+    "is_text": f"({{0}} <> N' ' + {_TSQL_NUMBER})",
     "exact": "({0} COLLATE Latin1_General_100_BIN2)",
     "comparable": "(({0} + NCHAR(1)) COLLATE Latin1_General_100_BIN2)",
     "fold": "LOWER(REPLACE({0}, N'İ', N'i̇'))",
     "n_characters": "(LEN({0} + N'.') - 1)",
     "from_code": "NCHAR({0})",
-    "trim_spaces": f"TRIM({_spaces('NCHAR({})', ' + ')} FROM {{0}})",
+    "trim_spaces": _trim_spaces("TRIM({1} FROM {0})"),
+    "tidy": _tsql_tidy,
     "trim_both": "TRIM({1} FROM {0})",
     "fits": lambda quote, text, pattern: f"({text} LIKE {quote(_like(pattern))})",
     "parse_number": (
@@ -400,18 +463,22 @@ ENGINES = {
     "bigquery": Engine(
         "BigQuery",
         _USUAL | _BIGQUERY,
+        is_tested=False,
         most_bytes=1_024_000,
         has_decimal_literals=False,
         banned_in_names='!"$()*,./;?@[\\]^`{}~',
     ),
-    "snowflake": Engine("Snowflake", _USUAL | _SNOWFLAKE),
+    "snowflake": Engine("Snowflake", _USUAL | _SNOWFLAKE, is_tested=False),
     "spark": Engine("Spark", _USUAL | _SPARK),
     "tsql": Engine(
         "SQL Server",
         _USUAL | _TSQL,
         most_bytes=256 * _MEGABYTE,
-        most_columns=4096,
+        most_columns=300,  # a table's row has 8,060 bytes, of which a text can take 26
         deepest_case=10,
+        # Half of its 65,535, since it repeats the operand of IN and of a simple CASE.
+        most_operands=32_000,
+        is_tested=False,
     ),
 }
 OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}

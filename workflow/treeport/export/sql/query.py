@@ -8,11 +8,11 @@ from treeport.explain.conditions import Paths
 from treeport.explain.rules import rule_numbers
 from treeport.export.prediction_files import probability_names, range_names
 from treeport.export.sql import answers
-from treeport.export.sql.engines import FIRST_WORDS, REGEX_FUNCTIONS, Unsupported
+from treeport.export.sql.engines import FEWER_LEAVES, FIRST_WORDS, REGEX_FUNCTIONS, Unsupported
 from treeport.export.sql.row import Row
 from treeport.export.sql.steps import Names, Steps
-from treeport.export.sql.trees import FEWER_LEAVES, Cases, leaf_outputs
-from treeport.export.sql.writer import Writer, verbatim
+from treeport.export.sql.trees import Cases, leaf_outputs
+from treeport.export.sql.writer import Writer, count_operands, verbatim
 from treeport.models.model import Model
 from treeport.progress import counted
 
@@ -85,12 +85,17 @@ class Query:
                 for number, value in zip(numbers.values(), values, strict=True)
             )
             lookup = f"CASE {self._writer.line(rule)}{''.join(known)}\nEND"
-            score = steps.let_tree(self._score_name(output), verbatim(self._float(lookup)), [rule])
-            scores.append(score)
+            score = verbatim(self._call("constant", lookup))
+            scores.append(steps.let_tree(self._score_name(output), score, [rule]))
         return rule, scores
 
-    def _float(self, sql: str) -> str:
-        return str(self._writer.engine.functions["constant"]).format(sql)
+    def _call(self, function: str, sql: str) -> str:
+        return str(self._writer.engine.functions[function]).format(sql)
+
+    def _trees_at_once(self, terms: list[str]) -> int:
+        most = self._writer.engine.most_operands
+        fitting = most // max(map(count_operands, terms)) if most and terms else _TREES_AT_ONCE
+        return max(1, min(fitting, _TREES_AT_ONCE))
 
     def _score_name(self, output: int) -> str:
         is_by_class = self._model.trees.n_outputs > 1
@@ -105,14 +110,15 @@ class Query:
         for tree in counted(trees.each(), trees.n_trees):
             for output, values in leaf_outputs(tree).items():
                 if output in terms:
-                    terms[output].append(self._float(cases.of(tree, values.tolist())))
+                    terms[output].append(self._call("constant", cases.of(tree, values.tolist())))
                     self._size += len(terms[output][-1])
                     self._check_size(self._size)
         steps.stage = "trees"
         sums: dict[int, list[str]] = {output: [] for output in terms}
         for output, own in terms.items():
-            for first in range(0, len(own), _TREES_AT_ONCE):
-                some = verbatim("\n+ ".join(own[first : first + _TREES_AT_ONCE]))
+            at_once = self._trees_at_once(own)
+            for first in range(0, len(own), at_once):
+                some = verbatim(self._call("many_trees", "\n+ ".join(own[first : first + at_once])))
                 name = f"{self._score_name(output)} from tree {first + 1}"
                 sums[output].append(steps.let_tree(name, some, reads))
         steps.stage = "scores"
@@ -170,6 +176,10 @@ class Query:
         ]
         if self._writer.dialect == "mysql" and size > _USUAL_PACKET:
             lines.append(f"-- Set max_allowed_packet above {size:,} in the server and the client.")
+        if (
+            self._writer.dialect == "tsql"
+        ):  # or a client takes the first step's count for the result
+            lines.append("SET NOCOUNT ON;")
         needs = [call for name, call in REGEX_FUNCTIONS.items() if name in self._writer.used]
         if self._writer.dialect == "sqlite" and needs:
             lines.append(
@@ -179,7 +189,7 @@ class Query:
         return lines
 
     def text(self) -> str:
-        query = self._writer.query(self._steps.select(self._outputs()))
+        query = self._steps.query(self._outputs())
         text = "\n".join([*self._preface(len(query.encode())), f"{query};\n"])
         self._check_size(len(text.encode()))
         return text

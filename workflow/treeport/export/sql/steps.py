@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from treeport.cleaning.sql_text import sql_name
-from treeport.export.sql.engines import Unsupported
-from treeport.export.sql.writer import Writer, parse, verbatim
+from treeport.export.sql.engines import FEWER_LEAVES, Unsupported
+from treeport.export.sql.writer import Writer, count_operands, parse, verbatim
 
 _LONGEST_NAME = 56  # bytes. PostgreSQL keeps 63.
 
@@ -51,6 +51,29 @@ def _column(name: str, table: str | None = None) -> exp.Expr:
 
 def _reads(tree: exp.Expr) -> set[str]:
     return {column.name for column in tree.find_all(exp.Column)}
+
+
+def _temporary(title: str) -> exp.Table:
+    return exp.Table(this=exp.Identifier(this=f"treeport_{title}", temporary=True))
+
+
+def _through_tables(
+    source: exp.Table, selects: Mapping[str, exp.Select], last: exp.Select
+) -> Iterator[exp.Expr]:
+    """Statements that store each step, and drop it once the next has read it."""
+    earlier = None
+    for title, select in [*selects.items(), (None, last)]:
+        if title:
+            yield _dropping(title)  # a query that failed may have left it
+            select.set("into", exp.Into(this=_temporary(title), temporary=True))
+        yield select.from_(_temporary(earlier) if earlier else source, copy=False)
+        if earlier:
+            yield _dropping(earlier)
+        earlier = title
+
+
+def _dropping(title: str) -> exp.Expr:
+    return exp.Drop(tables=[_temporary(title)], kind="TABLE", exists=True)
 
 
 class Steps:
@@ -123,39 +146,65 @@ class Steps:
                 f"The query needs {count:,} {what}, and {title} takes {most:,}. {advice}"
             )
 
-    def select(self, outputs: Mapping[str, str]) -> exp.Expr:
-        """The whole query, with these columns. It can be made only once."""
-        engine, in_dialect = self.writer.engine, self.writer.in_dialect
-        trees = {name: parse(sql) for name, sql in outputs.items()}
-        live = set[str]().union(*map(_reads, trees.values()))
-        steps = self._schedule(live)
+    def _in_parts(self, names: list[str], trees: Mapping[str, exp.Expr]) -> Iterator[list[str]]:
+        """A step's values, in as many steps as the limit on names and constants needs."""
+        most, first, total = self.writer.engine.most_operands, 0, 0
+        for place, name in enumerate(names if most else ()):
+            assert most
+            count = count_operands(self.writer.written(trees[name].copy()))
+            self._check(count, most, "names and constants in one expression", FEWER_LEAVES)
+            if total + count > most:
+                yield names[first:place]
+                first, total = place, 0
+            total += count
+        yield names[first:]
+
+    def _selects(self, wanted: set[str]) -> dict[str, exp.Select]:
+        """The steps by their titles, in order, without their FROM."""
+        engine, steps = self.writer.engine, self._schedule(wanted)
+        trees = {
+            name: self.writer.in_dialect(self._values[name].tree)
+            for _, names in steps
+            for name in names
+        }
+        steps = [(stage, part) for stage, names in steps for part in self._in_parts(names, trees)]
         self._check(len(steps), engine.most_steps, "steps", "Use fewer or simpler formulas.")
-        selects = []
+        selects, live = list[exp.Select](), wanted
         for _, names in reversed(steps):
             carried = [name for name in self._values if name in live and name not in names]
-            made = [
-                exp.alias_(in_dialect(self._values[name].tree), name, quoted=True, copy=False)
-                for name in names
-            ]
+            made = [exp.alias_(trees[name], name, quoted=True, copy=False) for name in names]
             self._check(
                 len(carried) + len(made),
                 engine.most_columns,
                 "columns in one step",
-                "List some of the table's columns under `clean.drop`, and train again.",
+                "Train again with fewer trees, or with some columns listed under `clean.drop`.",
             )
-            selects.append(exp.Select(expressions=[*map(_column, carried), *made]))
+            selects.insert(0, exp.Select(expressions=[*map(_column, carried), *made]))
             live = set(carried).union(*(self._values[name].reads for name in names))
+        return dict(zip(self._titles([stage for stage, _ in steps]), selects, strict=True))
 
-        parts = [exp.to_identifier(part, quoted=True) for part in reversed(self._table)]
-        source = exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
-        source.set("alias", exp.TableAlias(this=exp.to_identifier("source", quoted=True)))
-        columns = [exp.alias_(in_dialect(tree), name, quoted=True) for name, tree in trees.items()]
-        query = exp.Select(expressions=columns)
-        titles = self._titles([stage for stage, _ in steps])
-        for title, select in zip(titles, reversed(selects), strict=True):
+    def _as_one_query(
+        self, source: exp.Table, selects: Mapping[str, exp.Select], last: exp.Select
+    ) -> Iterator[exp.Expr]:
+        engine = self.writer.engine
+        for title, select in selects.items():
             select.from_(source, copy=False)
             if engine.step_limit:
                 select.limit(verbatim(engine.step_limit), copy=False)
-            query.with_(title, select, materialized=engine.materializes or None, copy=False)
+            last.with_(title, select, materialized=engine.materializes or None, copy=False)
             source = exp.table_(title)
-        return query.from_(source, copy=False)
+        yield last.from_(source, copy=False)
+
+    def query(self, outputs: Mapping[str, str]) -> str:
+        """The whole query, with these columns. It can be made only once."""
+        writer, trees = self.writer, {name: parse(sql) for name, sql in outputs.items()}
+        selects = self._selects(set[str]().union(*map(_reads, trees.values())))
+        parts = [exp.to_identifier(part, quoted=True) for part in reversed(self._table)]
+        source = exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))
+        source.set("alias", exp.TableAlias(this=exp.to_identifier("source", quoted=True)))
+        columns = [
+            exp.alias_(writer.in_dialect(tree), name, quoted=True) for name, tree in trees.items()
+        ]
+        arranged = _through_tables if writer.engine.most_operands else self._as_one_query
+        statements = arranged(source, selects, exp.Select(expressions=columns))
+        return ";\n".join(map(writer.written, statements))

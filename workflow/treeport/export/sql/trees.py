@@ -12,7 +12,7 @@ import numpy as np
 from treeport.cleaning.sql_text import sql_number
 from treeport.explain.conditions import category_branches
 from treeport.export.sql.categories import is_among
-from treeport.export.sql.engines import Unsupported
+from treeport.export.sql.engines import FEWER_LEAVES, Unsupported
 from treeport.export.sql.writer import Writer
 from treeport.models.model import Model
 from treeport.table.columns import DATE
@@ -20,9 +20,6 @@ from treeport.table.dates import date_text
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, Trees
 
-FEWER_LEAVES = (
-    "Train a smaller model: lower `n_estimators` or `max_depth`, or raise `min_samples_leaf`."
-)
 _WITH_DATES = (-3e10, 2e11)  # thresholds that lie in the years 1000 to 8000
 
 

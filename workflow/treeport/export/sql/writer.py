@@ -9,6 +9,7 @@ from sqlglot import exp
 from treeport.export.sql.engines import ENGINES, IN_OTHER_WORDS, REGEX_FUNCTIONS, Unsupported
 
 _CONTROL = re.compile(r"([\x00-\x1f])")
+_OPERAND = re.compile(r"""\[(?:[^]]|]])*]|"[^"]*"|'(?:[^']|'')*'|\d[\w.]*""")
 _WIDTH = 100
 _IN_FORMULAS = {"nth_part": "split_part"} | {
     name: call.partition("(")[0] for name, call in REGEX_FUNCTIONS.items()
@@ -22,6 +23,11 @@ def parse(sql: str) -> exp.Expr:
 def verbatim(sql: str) -> exp.Expr:
     """A node for SQL that is in the dialect already."""
     return exp.Var(this=sql)
+
+
+def count_operands(sql: str) -> int:
+    """How many quoted names and constants it has."""
+    return len(_OPERAND.findall(sql))
 
 
 class Writer:
@@ -95,5 +101,6 @@ class Writer:
         """A short expression, on one line."""
         return self._on_one_line.sql(self.in_dialect(parse(sql)))
 
-    def query(self, tree: exp.Expr) -> str:
+    def written(self, tree: exp.Expr) -> str:
+        """A tree that is in the dialect already."""
         return self._generator.generate(tree, copy=False)
