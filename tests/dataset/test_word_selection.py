@@ -1,5 +1,7 @@
 """The words that are found in short texts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,9 +10,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from tables import agreed_predictions, config_for, dataset_of, fitted
+from tables import agreed_predictions, builder_for, config_for, dataset_of, fitted
+from treeport.dataset.dataset import Dataset
 from treeport.dataset.prepare import Preparation
 from treeport.dataset.word_selection import select_words
+from treeport.evaluate.cross_validation import cross_validate
+from treeport.evaluate.unseen import predict_unseen
+from treeport.records import read_record, write_record
 from treeport.table.association import Outcomes
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
@@ -126,3 +132,56 @@ def test_codes_with_a_chinese_character_are_still_identifiers(tmp_path):
     frame = pd.DataFrame({"plate": [f"京A{10_000 + 7 * row}" for row in range(100)]})
     frame = frame.assign(x=np.sin(frame.index), y=coin_flips(100))
     assert Preparation(config_for(tmp_path, frame, "y")).features.identifiers == ["plate"]
+
+
+def test_cross_validation_of_many_weak_words_agrees_with_a_large_test_set(tmp_path):
+    y = coin_flips(10_000)
+    frame = pd.DataFrame({"x": posts(y, 300, 1.8), "y": y})
+    settings = {"split": {"test_size": 0.8}, "cv": {"folds": 5, "repeats": 1}}
+    params = {"n_estimators": 30, "min_samples_leaf": 3}
+    builder = builder_for(tmp_path, frame, "forest", params, "y", **settings)
+    dataset, folds = builder.dataset, cross_validate(builder).folds
+    validated = np.mean([roc_auc_score(dataset.target[f.held], f.outputs[:, 1]) for f in folds])
+    model = builder.search_and_fit()
+    outputs = model.outputs(dataset.values[dataset.test])
+    tested = roc_auc_score(dataset.target[dataset.test], outputs[:, 1])
+    # A fold learns from fewer rows, so it may do a little worse.
+    assert 0.65 < tested - 0.03 < validated < tested + 0.01
+    assert predict_unseen(builder, 0, model.ensemble).out_of_bag is None
+
+
+def columns_of(values):
+    return {tuple(column) for column in values.T if column.any()}
+
+
+def test_a_fold_has_the_words_that_its_training_rows_alone_give(tmp_path):
+    y = coin_flips(2000)
+    frame = pd.DataFrame({"x": posts(y, 100, 4).mask(np.arange(2000) % 9 == 0), "y": y})
+    preparation = Preparation(config_for(tmp_path, frame.assign(n=np.sin(frame.index)), "y"))
+    write_record(tmp_path / "dataset", preparation.dataset())
+    dataset = read_record(tmp_path / "dataset", Dataset)
+    held, kept = np.split(dataset.train, [700])
+    texts = preparation.cells("x", "train").to_pandas().fillna("")[[*kept, *held]]
+    filled = kept[texts[kept] != ""]
+    words = words_of(texts[filled], dataset.target[filled])
+    assert set(words) - {one.word for one in dataset.cleaning.derived}
+    expected = np.array([[word in text.split() for word in words] for text in texts])
+    assert columns_of(dataset.of_fold((kept, held)).values[:, 1:]) == columns_of(expected)
+
+
+@pytest.mark.parametrize("is_dropped", [True, False])
+def test_no_fold_brings_back_a_dropped_or_suspect_word_or_its_twin(tmp_path, is_dropped):
+    y, row, name = coin_flips(1000), np.arange(1000), 'word "refund" in x'
+    has_it = (y == 1) & (row % 4 > 0)
+    # The twin is as good in the first 900 rows, where its length wins the tie.
+    refund, twin = np.where(has_it, " refund", ""), np.where(has_it & (row < 900), " returned", "")
+    frame = pd.DataFrame({"x": posts(y, 20, 8) + refund + twin, "y": y})
+    clean = {"drop": [name]} if is_dropped else {}
+    preparation = Preparation(config_for(tmp_path, frame, "y", clean=clean))
+    dataset = preparation.dataset()
+    cleaning = dataset.cleaning.without([name])
+    is_early = preparation.split.train < 900
+    fold = replace(dataset, cleaning=cleaning).of_fold(
+        (dataset.train[is_early], dataset.train[~is_early])
+    )
+    assert all(roc_auc_score(fold.target, one) < 0.8 for one in cleaning.apply(fold.values).T)

@@ -49,12 +49,3 @@ def test_other_models_faults_stay_with_them(tmp_path):
     for said in (cautions(metrics, profile), metrics.warnings):
         [about_ranges] = [one for one in said if "too narrow" in one]
         assert f"ranges of {metrics.recommended} hold" in about_ranges
-
-
-def test_words_and_not_the_test_rows_explain_a_higher_cross_validated_score(tmp_path):
-    metrics, profile = metrics_of(tmp_path, customers(), **SETTINGS)
-    model = metrics.models[metrics.recommended]
-    model.cv[metrics.metric], model.test[metrics.metric] = Score(0.9, 0.88, 0.92), Score(0.8)
-    profile.n_words = 100
-    said = " ".join(cautions(metrics, profile))
-    assert "words were chosen on all the training rows" in said and "harder" not in said

@@ -28,7 +28,7 @@ class Word(Derivation, frozen=True):
     def column(self) -> Column:
         return Column(self.name, CATEGORY, LEVELS)
 
-    def apply(self, source: Source) -> pa.Array:
+    def is_in(self, texts: pa.Array) -> pa.Array:
         # Only A to Z match in either case, as they do in every SQL engine.
         pattern = "".join(
             f"[{one}{one.upper()}]" if one in string.ascii_lowercase else re.escape(one)
@@ -36,8 +36,11 @@ class Word(Derivation, frozen=True):
         )
         if not self.anywhere:
             pattern = f"(?:^|{BREAK}){pattern}(?:$|{BREAK})"
-        found = pc.match_substring_regex(source.text(self.of), pattern)
-        return pa.array(LEVELS, pa.large_string()).take(found.fill_null(False).cast(pa.int8()))
+        return pc.match_substring_regex(texts, pattern).fill_null(False)
+
+    def apply(self, source: Source) -> pa.Array:
+        found = self.is_in(source.text(self.of))
+        return pa.array(LEVELS, pa.large_string()).take(found.cast(pa.int8()))
 
     def to_sql(self, row: SqlSource) -> Cell:
         either_case = (

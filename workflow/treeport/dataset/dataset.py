@@ -6,9 +6,11 @@ import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.dataset.labelled_rows import LabelledRows
-from treeport.dataset.layout import Layout
+from treeport.dataset.layout import Division, Layout
 from treeport.dataset.profile import Profile
 from treeport.dataset.subgroups import Subgrouping
+from treeport.dataset.word_source import WordSource
+from treeport.table.association import Outcomes
 from treeport.table.columns import Column
 from treeport.trees.compiled import Array
 
@@ -24,6 +26,7 @@ class Dataset:
     later_levels: list[list[str]]  # for each column, the categories that only test rows have
     profile: Profile
     subgroups: list[Subgrouping]
+    word_sources: list[WordSource]
     # The test rows together with those of classes that training lacks, if a test table has any.
     labelled: LabelledRows | None = None
 
@@ -43,6 +46,25 @@ class Dataset:
     @property
     def test(self) -> Array:
         return np.arange(self.n_train, len(self.target))
+
+    def of_fold(self, fold: Division) -> "Dataset":
+        """A fold as training and test rows to fit and predict, with words chosen by the former."""
+        rows = np.concatenate(fold)
+        values = self.values.take(rows, axis=0)
+        outcomes = Outcomes(self.target[fold[0]], self.outcome.has_levels)
+        for source in self.word_sources:
+            source.choose_again(self.cleaning, values, rows, outcomes)
+        return replace(
+            self,
+            values=values,
+            target=self.target[rows],
+            weights=self.weights[rows],
+            n_train=len(fold[0]),
+            layout=self.layout.take(rows),
+            subgroups=[],
+            word_sources=[],
+            labelled=None,
+        )
 
     def on_all_rows(self) -> "Dataset":
         """The dataset in which every row is a training row, for `refit`."""

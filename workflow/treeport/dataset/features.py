@@ -16,6 +16,7 @@ from treeport.dataset.constraints import constrained_columns, made_from
 from treeport.dataset.expansion import Expansion
 from treeport.dataset.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge, judge_part
 from treeport.dataset.usable_rows import UsableRows
+from treeport.dataset.word_source import WordSource
 from treeport.errors import InputError
 from treeport.limits import within_limit
 from treeport.progress import counted
@@ -40,6 +41,7 @@ class Features:
         self._inference = Inference(rows.parser, train, self._outcomes, expand)
         self.source = Source(rows.cells.columns, rows.parser)
         self.derived: dict[str, Derived] = {}
+        self._refused = list(roles.drop)
 
         names = [name for name in rows.cells.columns if name != roles.target]
         threads = useful_threads(threads, len(rows.cells.rows))
@@ -67,6 +69,15 @@ class Features:
             own
             for own in self.used
             if own in self.derived and any(name in one.reads for one in needed_for(derived, [own]))
+        ]
+
+    def word_sources(self) -> list[WordSource]:
+        """The text columns whose words the models get."""
+        derived = (self.derived.get(name) for name in self.used)
+        names = dict.fromkeys(word.of for word in derived if isinstance(word, Word))
+        return [
+            WordSource.of(name, self.source.text(name).take(self._train), self._refused)
+            for name in names
         ]
 
     def _infer(self, name: str) -> Typed:
@@ -170,6 +181,7 @@ class Features:
             found[new] = own = judge_part(typed.column, typed.values[self._train], self._seen)
             if (own and not own.is_doubtful) or self._repeats(new, sound):
                 del found[new], self.typed[new], self.derived[new]
+                self._refused.append(new)
             if len(found) == _MOST_FOUND:
                 break
         return found

@@ -72,5 +72,6 @@ class Preparation:
             later_levels=later_levels,
             profile=make_profile(rows, split, self.features, self._cleaning, given),
             subgroups=[subgrouping(self._of_test_rows(name)) for name in rows.roles.subgroups],
+            word_sources=self.features.word_sources(),
             labelled=given.labelled if given else None,
         )

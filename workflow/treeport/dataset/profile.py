@@ -7,7 +7,6 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.cleaning.words import Word
 from treeport.dataset.features import Features
 from treeport.dataset.given_test import GivenTest
 from treeport.dataset.relation import Relation
@@ -61,7 +60,6 @@ class Profile(Struct):
     left_out: dict[str, str]  # each column with the reason
     automatic: dict[str, str]  # those of them that the config does not name
     used_through: dict[str, list[str]]  # for each of them, the columns that are made from it
-    n_words: int  # derived from text, and chosen once for all folds
     suspects: dict[str, str]
     reading: list[str]  # what was chosen, filled or skipped in the file
     doubts: list[str]  # the warnings that could change a decision, in words that need no manual
@@ -208,7 +206,6 @@ def make_profile(
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
         used_through={name: features.used_through(name) for name in features.automatic},
-        n_words=sum(isinstance(one, Word) for one in cleaning.derived),
         suspects=features.leaks,
         reading=rows.notes + (given.notes if given else []),
         doubts=[

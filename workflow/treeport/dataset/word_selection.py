@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -85,7 +85,7 @@ def _p_values(has_term: sparse.csr_array, events: Array) -> Array:
     return np.minimum(stats.chi2.sf(g.max(axis=1), 1) * events.shape[1], 1)
 
 
-def _forward_selection(has_term: sparse.csr_array, events: Array) -> Iterator[int]:
+def _forward_selection(has_term: sparse.csr_array, events: Array, is_first: Array) -> Iterator[int]:
     """Each time the term that most improves a linear fit of the events, while any clearly does."""
     n_rows, n_term, n_event = len(events), has_term.sum(axis=1), events.sum(axis=0)
     # Sums of products about the means. Each chosen term is regressed out of them.
@@ -96,6 +96,8 @@ def _forward_selection(has_term: sparse.csr_array, events: Array) -> Iterator[in
     while (is_new := among.diagonal() > _FEWEST_ROWS / 4).any():
         gains = with_events**2 / np.where(is_new, among.diagonal(), np.inf)[:, None]
         is_clear = (gains > least * np.maximum(unexplained, 1)).any(axis=1)
+        if (is_clear & is_first).any():
+            is_clear &= is_first
         if not is_clear.any():
             return
         best = int(np.argmax(gains.sum(axis=1) * is_clear))
@@ -106,8 +108,13 @@ def _forward_selection(has_term: sparse.csr_array, events: Array) -> Iterator[in
         among = among - np.outer(slopes, among[best])
 
 
-def select_words(name: str, text: pa.Array, rows: Array, outcomes: Outcomes) -> Iterator[Word]:
-    """The most useful first. All these rows must have a text."""
+def select_words(
+    name: str, text: pa.Array, rows: Array, outcomes: Outcomes, barred: Collection[str] = ()
+) -> Iterator[Word]:
+    """The most useful first. All these rows must have a text.
+
+    `barred` names word columns to do without. No word is chosen just to stand in for one of them.
+    """
     rows = rows[:: 1 + len(rows) // _MOST_ROWS]
     texts = pc.ascii_lower(pc.utf8_slice_codeunits(text.take(rows), 0, _MOST_CHARACTERS))
     step = 1 + texts.nbytes // _MOST_BYTES
@@ -122,6 +129,11 @@ def select_words(name: str, text: pa.Array, rows: Array, outcomes: Outcomes) -> 
         return
     found = np.argsort(p_values, kind="stable")[:_MOST_CANDIDATES]
     found = np.sort(found[adjusted[found] <= _FALSE_DISCOVERY_RATE])
-    for place in _forward_selection(has_term[found], events):
-        word = terms[found[place]]
-        yield Word(f'word "{word}" in {name}', name, word, anywhere or bool(UNSPACED.match(word)))
+    words = [
+        Word(f'word "{word}" in {name}', name, word, anywhere or bool(UNSPACED.match(word)))
+        for word in (terms[place] for place in found)
+    ]
+    is_barred = np.array([word.name in barred for word in words])
+    for place in _forward_selection(has_term[found], events, is_barred):
+        if not is_barred[place]:
+            yield words[place]

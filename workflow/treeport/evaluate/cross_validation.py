@@ -1,4 +1,4 @@
-"""Repeated nested cross-validation: cleaning and the search are done again inside each fold."""
+"""Repeated nested cross-validation: each fold chooses its words, cleans and searches anew."""
 
 from collections.abc import Callable, Sequence
 
@@ -47,19 +47,32 @@ def predict_fold(builder: ModelBuilder, division: Division, candidate: int) -> F
     return Fold(*division, ensemble.outputs(held.X, threads), traits)
 
 
+def _with_own_words(builder: ModelBuilder, division: Division) -> tuple[ModelBuilder, Division]:
+    """Words go with the outcome in the rows that chose them, so held-out rows must have no say."""
+    if not builder.dataset.word_sources:
+        return builder, division
+    dataset = builder.dataset.of_fold(division)
+    own = ModelBuilder(builder.config, dataset, builder.spec.name, builder.fit_threads)
+    return own, (dataset.train, dataset.test)
+
+
 def predict_folds(
-    builder: ModelBuilder, divisions: Sequence[Division], choose: Callable[[Array], int]
+    builder: ModelBuilder,
+    divisions: Sequence[Division],
+    choose: Callable[[ModelBuilder, Array], int],
 ) -> list[Fold | None]:
     """`choose` picks a candidate, given the rows to learn from."""
 
     def attempt(division: Division) -> Fold | None:
+        own, (kept, held) = _with_own_words(builder, division)
         try:
             with portion(0.0, 0.5):
-                candidate = choose(division[0])
+                candidate = choose(own, kept)
             with portion(0.5, 1.0):
-                return predict_fold(builder, division, candidate)
+                fold = predict_fold(own, (kept, held), candidate)
         except TooFewRows:
             return None
+        return Fold(*division, fold.outputs, fold.traits)
 
     return list(counted(in_order(attempt, divisions, builder.fold_threads), len(divisions)))
 
@@ -69,7 +82,7 @@ def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutO
     config, dataset = builder.config, builder.dataset
     folds, repeats = outer_folds(config, dataset), _n_repeats(config, dataset)
     predicted = predict_folds(
-        builder, part_of(folds, part, parts), lambda rows: builder.choose(rows, threads=1)
+        builder, part_of(folds, part, parts), lambda own, rows: own.choose(rows, threads=1)
     )
     plan = CvPlan(len(folds) // repeats, repeats, min(dataset.n_train, MOST_CV_ROWS))
     held_ratio = float(np.mean([len(held) / len(kept) for kept, held in folds]))

@@ -36,7 +36,8 @@ class Unseen(Struct):
 
 def _out_of_bag(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> OutOfBagRows | None:
     trainer, training = builder.candidates.trainers[candidate], builder.training()[1]
-    if training.layout.are_related:
+    # A row that is out of bag has still helped to choose the words.
+    if training.layout.are_related or builder.dataset.word_sources:
         return None
     found = trainer.out_of_bag(training, ensemble, builder.threads)
     if not (found and len(found.target)):
@@ -59,7 +60,7 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
             layout = dataset.layout.take(dataset.train)
             folds = layout.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config["seed"])
     with portion(0.0, len(folds) / (len(folds) + 1)):
-        predicted = predict_folds(builder, folds, lambda _: candidate)
+        predicted = predict_folds(builder, folds, lambda *_: candidate)
     with portion(len(folds) / (len(folds) + 1), 1.0):
         test = predict_fold(builder, (dataset.train, dataset.test), candidate)
     return WithoutSuspects(test, predicted)

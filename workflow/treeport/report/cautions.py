@@ -8,7 +8,6 @@ from treeport.report.findings import with_and_without_suspects
 from treeport.scores.metrics import METRICS
 from treeport.wording import metric_title, metric_value
 
-_MANY_WORDS = 10
 _ALWAYS = (
     "These figures hold only for new rows that are like the test rows, and only if every column "
     "is known before the outcome."
@@ -24,16 +23,13 @@ def _suspects(metrics: Metrics) -> Iterator[str]:
         yield " ".join([*reasons, with_and_without_suspects(metrics)]).strip()
 
 
-def _unusual_test_rows(metrics: Metrics, profile: Profile) -> Iterator[str]:
+def _unusual_test_rows(metrics: Metrics) -> Iterator[str]:
     metric, name = metrics.metric, metrics.recommended
     cv, test = metrics.models[name].cv[metric], metrics.models[name].test[metric]
     if test.value < cv.low or test.value > cv.high:
         easier = METRICS[metric].sign * (test.value - cv.value) > 0
-        cause = f"These test rows may be {'easier' if easier else 'harder'} than usual"
-        if not easier and profile.n_words >= _MANY_WORDS:
-            cause = "Go by the test rows, since the words were chosen on all the training rows"
         yield (
-            f"{cause}: the "
+            f"These test rows may be {'easier' if easier else 'harder'} than usual: the "
             f"{metric_title(metric)} of {name} is {metric_value(metric, test.value)} on them, and "
             f"{metric_value(metric, cv.value)} in cross-validation."
         )
@@ -45,6 +41,6 @@ def cautions(metrics: Metrics, profile: Profile) -> list[str]:
         *_suspects(metrics),
         *profile.doubts,
         *metrics.models[metrics.recommended].warnings,
-        *_unusual_test_rows(metrics, profile),
+        *_unusual_test_rows(metrics),
         _ALWAYS,
     ]
