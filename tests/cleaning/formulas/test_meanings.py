@@ -76,7 +76,11 @@ def test_its_sql_gives_the_same_cells(dialect, text):
         "spark": r"upper",
     }  # a fractional divisor; ß
     assert all(is_read) or (is_server and re.search(gives_up_on[dialect], text) and any(is_read))
-    assert list(compress(found, is_read)) == list(compress(cells, is_read))  # to the last digit
+    expected = list(compress(cells, is_read))  # to the last digit
+    if dialect == "spark" and re.search(r"\b(exp|power|sin|acos|atan)\(", text):
+        # Java has its own maths library.
+        expected = [own and pytest.approx(own, rel=1e-14, abs=1e-15) for own in expected]
+    assert list(compress(found, is_read)) == expected
 
 
 def test_every_function_is_tested_and_in_the_manual():

@@ -229,10 +229,10 @@ IN_OTHER_WORDS = {
     "lower_case": f"CASE WHEN NOT fits({{0}}, '*[^{_PLAIN_LETTERS}ß]*') THEN LOWER({{0}}) END",
     "upper_case": f"CASE WHEN NOT fits({{0}}, '*[^{_PLAIN_LETTERS}]*') THEN UPPER({{0}}) END",
     "fifteen_digits": (
-        "CASE WHEN {0} = 0 THEN '0' WHEN ABS({0}) BETWEEN 0.001 AND 999999999 "
+        "exact(CASE WHEN {0} = 0 THEN '0' WHEN ABS({0}) BETWEEN 0.001 AND 999999999 "
         "AND n_characters(as_text({0})) <= 15 AND NOT fits(as_text({0}), '*[eE]*') THEN "
         "CASE WHEN fits(as_text({0}), '*.0') THEN REPLACE(as_text({0}), '.0', '') "
-        "ELSE as_text({0}) END END"
+        "ELSE as_text({0}) END END)"
     ),
     "remainder": (
         "CASE WHEN {1} = FLOOR({1}) AND ABS({0}) < 1e15 "
