@@ -1,7 +1,6 @@
 from treeport.config import restore_types
-from treeport.pipeline.outputs import OUTPUTS
-from treeport.pipeline.run import check_config_files, run_for
-from treeport.pipeline.snakemake_internals import Snakemake
+from treeport.runtime.run import check_config_files, run_for
+from treeport.runtime.snakemake_internals import Snakemake
 
 host = Snakemake(workflow)
 
@@ -19,21 +18,23 @@ if not host.is_module:
     restore_types(config, host.config_arguments)
 
 
-# Which files a run makes depends on the task, which is known once the table has been read.
-treeport = run_for(config, host, lambda: checkpoints.prepare.get())
-plan, launch = treeport.plan, treeport.launch
+treeport = run_for(config, host, lambda: checkpoints.clean.get())
 
 
 rule all:
+    """Every result that the config asks for, from report.html to the manifest."""
     input:
         treeport.everything,
+        treeport.plan.results_by_task,
     localrule: True
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/data.smk"
+include: "workflow/rules/clean.smk"
+include: "workflow/rules/search.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/explain.smk"
-include: "workflow/rules/outputs.smk"
+include: "workflow/rules/predict.smk"
+include: "workflow/rules/minor_outputs.smk"
 include: "workflow/rules/report.smk"

@@ -1,6 +1,7 @@
 # The classic Titanic analysis. docs/config.md describes every key.
 data: data/titanic.csv
 target: Survived
+task: classification
 id: PassengerId  # never a feature; copied into predictions
 labels: {0: Unsurvived, 1: Survived}  # names for figures and the report
 positive: 1

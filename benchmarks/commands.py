@@ -22,7 +22,7 @@ from treeport.paths import PROJECT
 
 _ROUNDS = 5
 _EXPLAINED_ROWS = 10_000
-_STEPS = "prepare", "search", "fit", "cross_validate", "finish", "evaluate", "explain", "drawing"
+_STEPS = "clean", "search", "fit", "cross_validate", "finish", "evaluate", "explain", "drawing"
 
 
 def _timed(folder: Path, *command: Any, **env: str) -> float:
@@ -102,8 +102,8 @@ def titanic(options: Any) -> None:
 def _step_times(logs: Path) -> Counter[str]:
     times: Counter[str] = Counter()
     for path in logs.rglob("*.log"):
-        if found := re.match(r"(\w+)\.(\w+) took ([\d.]+)", path.read_text()):
-            times["drawing" if found[1] == "pictures" else found[2]] += float(found[3])  # type: ignore[assignment]
+        if found := re.match(r"(\w+) took ([\d.]+)", path.read_text()):
+            times["drawing" if found[1].startswith("draw") else found[1]] += float(found[2])  # type: ignore[assignment]
     return times
 
 

@@ -6,10 +6,13 @@ folder, output and exit status, and it runs the real command on the real workflo
 
 import multiprocessing
 import os
+import re
 import sys
 from importlib import import_module
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+
+from treeport.paths import PACKAGE
 
 CAN_FORK = sys.platform == "linux"  # on macOS the system's libraries do not survive a fork
 _PROGRAMS = {"treeport": "treeport.cli.main", "snakemake": "snakemake.cli"}
@@ -31,11 +34,10 @@ def _command(folder, command, environment, output):
 
 
 def _modules():
-    import treeport.pipeline.steps
-
-    steps = Path(treeport.pipeline.steps.__file__).parent.glob("[!_]*.py")
+    """What the steps import when they are called."""
+    steps = "".join(path.read_text() for path in PACKAGE.glob("pipeline/steps/*.py"))
     libraries = ["pytest", "snakemake.cli", "snakemake.api", "snakemake.workflow", "pulp"]
-    return [*libraries, *sorted(f"treeport.pipeline.steps.{step.stem}" for step in steps)]
+    return [*libraries, *sorted(set(re.findall(r"from (treeport\S+) import", steps)))]
 
 
 def run_forked(folder, command, environment, timeout):

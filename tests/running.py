@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from forking import CAN_FORK, run_forked
-from treeport.pipeline.ledger import private_folder
+from treeport.runtime.ledger import private_folder
 
 ROOT = Path(__file__).parents[1]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

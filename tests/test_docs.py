@@ -63,4 +63,4 @@ def test_the_rule_graph_names_every_rule():
         r"```mermaid(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL
     )[1]
     rules = set(re.findall(r"^(?:rule|checkpoint) (\w+):", source, re.MULTILINE))
-    assert set(re.findall(r"\w+", graph)) - {"flowchart", "LR", "OUTPUTS"} == rules
+    assert set(re.findall(r"\w+", graph)) - {"flowchart", "LR", "MINOR_OUTPUTS"} == rules

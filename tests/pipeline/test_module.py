@@ -107,7 +107,7 @@ def test_a_table_that_a_rule_makes_is_followed(tmp_path):
     was = (folder / "made.csv").stat()
     customers(120).to_csv(folder / "made.csv", index=False)
     os.utime(folder / "made.csv", ns=(was.st_atime_ns, was.st_mtime_ns))
-    assert "trees_prepare" in snakemake(folder, PROFILE, "-n")
+    assert "trees_clean" in snakemake(folder, PROFILE, "-n")
 
 
 def test_a_temporary_table_is_not_made_again(tmp_path):

@@ -214,8 +214,8 @@ def test_changed_code_reruns_what_uses_it(folder, tmp_path):
 
     planned = planned_after_editing("report/style.py")
     assert "draw_tree" in planned
-    assert "prepare" not in planned
-    assert "prepare" in planned_after_editing("trees/exact/criteria.py")
+    assert "\nclean " not in planned
+    assert "\nclean " in planned_after_editing("trees/exact/criteria.py")
 
 
 def test_a_file_can_be_asked_for_by_name(tmp_path):

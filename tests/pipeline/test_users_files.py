@@ -9,7 +9,7 @@ import pytest
 from running import QUICK, change_config, hashes, run, set_up
 from tables import customers
 from treeport.cli.main import main
-from treeport.pipeline.ledger import Ledger
+from treeport.runtime.ledger import Ledger
 
 SMALL = QUICK | {"models": {"tree": {"kind": "cart", "params": {"max_depth": 2}}}}
 
@@ -67,7 +67,7 @@ def test_files_where_results_must_go_stop_the_run_and_stay(folder):
 def test_changed_files_are_kept_when_all_is_forced_and_the_records_are_lost(folder):
     results = folder / "results"
     before = hashes(results)
-    names = [".work/shape.json", "logs/treeport/prepare.log", "manifest.json", "metrics.json"]
+    names = [".work/shape.json", "logs/treeport/clean.log", "manifest.json", "metrics.json"]
     for name in names:
         put(results / name, name)
     shutil.rmtree(folder / ".snakemake")

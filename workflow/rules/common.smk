@@ -1,5 +1,28 @@
-# For a cluster's scheduler. Both grow with the table, and again with each retry.
-RESOURCES = {"mem_mb": plan.memory, "runtime": plan.minutes}
+plan, launch = treeport.plan, treeport.launch
+
+# The config with its defaults filled in, and its folders: results/, results/.work/ and the logs.
+settings = plan.config.as_dict()
+results, work, logs = plan.results, plan.work, plan.logs
+
+# Snakemake cannot see the contents of the tables, the imported code or the libraries' versions.
+# So each rule has a hash of them in its `params`, beside its section of the config.
+fingerprints = treeport.fingerprints
+
+MODELS = plan.names()
+SEARCHED_MODELS = plan.names(lambda model: model.is_searched)
+PREDICTING_MODELS = MODELS if settings["predict"] else []
+
+THREADS = treeport.resources.threads
+RESOURCES = {"mem_mb": treeport.resources.memory, "runtime": treeport.resources.minutes}
+OF_A_MODEL = {"category": "Models", "subcategory": "{model}"}  # in Snakemake's own report
+
+
+def model_settings(wildcards):
+    return settings["models"][wildcards.model]
+
+
+def model_order(wildcards):
+    return MODELS
 
 
 wildcard_constraints:

@@ -1,77 +1,126 @@
-rule cross_validate_part:
-    """Clean, search, fit and predict again on a part of the outer folds."""
-    input:
-        dataset=plan.dataset,
-    output:
-        part=temp(plan.hidden("folds-{part}-of-{parts}.npz")),
-    log:
-        plan.log("{model}/folds-{part}-of-{parts}"),
-    threads: plan.threads
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.folds,
-    run:
-        launch("assessment.cross_validate_part", input, output, wildcards, threads, log)
+from treeport.pipeline.steps import assessment, pictures, summaries
 
 
 rule cross_validate:
-    """Predict each training row with a model that was cleaned, searched and fitted without it."""
+    """Predict each training row with a model that was cleaned, tuned and fitted without it."""
     input:
-        dataset=plan.dataset,
+        dataset=work / "dataset.npz",
         parts=plan.fold_parts,
     output:
-        folds=plan.hidden("folds.npz"),
+        folds=work / "models/{model}/folds.npz",
     log:
-        plan.log("{model}/folds"),
-    threads: plan.threads
+        logs / "{model}/folds.log",
+    threads: THREADS
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.folds,
+        model=model_settings,
+        search=settings["search"],
+        cv=settings["cv"],
+        fingerprint=fingerprints.of_dataset,
     run:
-        launch("assessment.cross_validate", input, output, wildcards, threads, log)
+        launch(assessment.cross_validate, input, output, wildcards, threads, log)
+
+
+rule cross_validate_part:
+    """On a cluster: do the same on a part of the folds."""
+    input:
+        dataset=work / "dataset.npz",
+    output:
+        part=temp(work / "models/{model}/folds-{part}-of-{parts}.npz"),
+    log:
+        logs / "{model}/folds-{part}-of-{parts}.log",
+    threads: THREADS
+    resources:
+        **RESOURCES,
+    params:
+        model=model_settings,
+        search=settings["search"],
+        cv=settings["cv"],
+        fingerprint=fingerprints.of_dataset,
+    run:
+        launch(assessment.cross_validate_part, input, output, wildcards, threads, log)
 
 
 rule evaluate:
-    """Score a model on the training and the test rows."""
+    """Score a model on the training rows, the folds and the test rows, with intervals."""
     input:
-        dataset=plan.dataset,
-        model=plan.shown("model.npz"),
-        folds=plan.hidden("folds.npz"),
-        unseen=plan.hidden("unseen.npz"),
+        dataset=work / "dataset.npz",
+        model=results / "models/{model}/model.npz",
+        folds=work / "models/{model}/folds.npz",
+        unseen=work / "models/{model}/unseen.npz",
     output:
-        scores=plan.hidden("scores.npz"),
+        scores=work / "models/{model}/scores.npz",
     log:
-        plan.log("{model}/evaluate"),
-    threads: plan.threads
+        logs / "{model}/evaluate.log",
+    threads: THREADS
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.decision,
+        model=model_settings,
+        search=settings["search"],
+        cv=settings["cv"],
+        decision=settings["decision"],
+        fingerprint=fingerprints.of_dataset,
     run:
-        launch("assessment.evaluate", input, output, wildcards, threads, log)
+        launch(assessment.evaluate, input, output, wildcards, threads, log)
+
+
+rule draw_roc:
+    """Plot a model's ROC curve on the test rows, with its AUC."""
+    input:
+        profile=work / "profile.npz",
+        scores=work / "models/{model}/scores.npz",
+    output:
+        png=report(results / "models/{model}/roc.png", caption="captions/roc.rst", **OF_A_MODEL),
+    log:
+        logs / "{model}/draw_roc.log",
+    resources:
+        **RESOURCES,
+    params:
+        labels=settings["labels"],
+        fingerprint=fingerprints.of_presentation,
+    run:
+        launch(pictures.draw_roc, input, output, wildcards, threads, log)
+
+
+rule draw_roc_of_all:
+    """Plot every model's ROC curve in one figure."""
+    input:
+        profile=work / "profile.npz",
+        scores=expand(work / "models/{model}/scores.npz", model=MODELS),
+    output:
+        png=report(results / "roc.png", caption="captions/roc.rst", category="Summary"),
+    log:
+        logs / "draw_roc_of_all.log",
+    resources:
+        **RESOURCES,
+    params:
+        labels=settings["labels"],
+        models=model_order,
+        fingerprint=fingerprints.of_presentation,
+    run:
+        launch(pictures.draw_roc_of_all, input, output, wildcards, threads, log)
 
 
 rule metrics:
-    """Set all models beside each other and a baseline."""
+    """Set all models beside each other and a baseline, and recommend one."""
     input:
-        dataset=plan.dataset,
-        scores=plan.of_all_models("scores"),
-        explanations=plan.of_all_models("explanation"),
-        searches=plan.searches(),
-        notes=plan.prediction_notes(),
+        dataset=work / "dataset.npz",
+        scores=expand(work / "models/{model}/scores.npz", model=MODELS),
+        explanation=expand(work / "models/{model}/explanation.npz", model=MODELS),
+        search=expand(work / "models/{model}/search.npz", model=SEARCHED_MODELS),
+        notes=expand(work / "models/{model}/predictions.json", model=PREDICTING_MODELS),
     output:
-        record=plan.metrics,
-        summary=plan.summary,
-        metrics=report(
-            plan.results / "metrics.json", caption="captions/metrics.rst", category="Summary"
-        ),
+        metrics=report(results / "metrics.json", caption="captions/metrics.rst", category="Summary"),
+        record=work / "metrics.npz",
+        summary=work / "summary.txt",
     log:
-        plan.log("metrics"),
+        logs / "metrics.log",
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.everything,
+        use=settings["use"],
+        fingerprint=fingerprints.of_everything,
     run:
-        launch("summaries.metrics", input, output, wildcards, threads, log)
+        launch(summaries.metrics, input, output, wildcards, threads, log)

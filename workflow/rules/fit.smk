@@ -1,155 +1,110 @@
-rule search_part:
-    """Score every candidate on a part of the search's folds."""
-    input:
-        dataset=plan.dataset,
-    output:
-        part=temp(plan.hidden("search-{part}-of-{parts}.npz")),
-    log:
-        plan.log("{model}/search-{part}-of-{parts}"),
-    threads: plan.threads
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.model,
-    run:
-        launch("training.search_part", input, output, wildcards, threads, log)
-
-
-rule search:
-    """Pick the best candidate of a model's grid."""
-    input:
-        dataset=plan.dataset,
-        parts=plan.search_parts,
-    output:
-        table=report(
-            plan.shown("search.csv"),
-            caption="captions/search.rst",
-            category="Models",
-            subcategory="{model}",
-        ),
-        found=plan.hidden("search.npz"),
-    log:
-        plan.log("{model}/search"),
-    wildcard_constraints:
-        model=plan.tuned,
-    threads: plan.threads
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.model,
-    run:
-        launch("training.search", input, output, wildcards, threads, log)
-
-
-rule grow_part:
-    """Grow a part of a forest's trees."""
-    input:
-        dataset=plan.dataset,
-        search=plan.search,
-    output:
-        part=temp(plan.hidden("trees-{part}-of-{parts}.npz")),
-    log:
-        plan.log("{model}/trees-{part}-of-{parts}"),
-    threads: plan.threads
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.model,
-    run:
-        launch("training.grow_part", input, output, wildcards, threads, log)
+from treeport.pipeline.steps import training
 
 
 rule fit:
-    """Fit a model on the training rows."""
+    """Grow a model's trees on the training rows."""
     input:
-        dataset=plan.dataset,
-        search=plan.search,
+        dataset=work / "dataset.npz",
+        tuned=plan.tuned,
         parts=plan.tree_parts,
     output:
-        grown=plan.hidden("grown.npz"),
-        about=plan.hidden("fit.npz"),
-        unseen=plan.hidden("unseen.npz"),
+        grown=work / "models/{model}/grown.npz",
+        fit=work / "models/{model}/fit.npz",
+        unseen=work / "models/{model}/unseen.npz",
     log:
-        plan.log("{model}/fit"),
-    threads: plan.threads
+        logs / "{model}/fit.log",
+    threads: THREADS
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.model,
+        model=model_settings,
+        search=settings["search"],
+        fingerprint=fingerprints.of_dataset,
     run:
-        launch("training.fit", input, output, wildcards, threads, log)
+        launch(training.fit, input, output, wildcards, threads, log)
+
+
+rule grow_part:
+    """On a cluster: grow a part of a forest's trees."""
+    input:
+        dataset=work / "dataset.npz",
+        tuned=plan.tuned,
+    output:
+        part=temp(work / "models/{model}/trees-{part}-of-{parts}.npz"),
+    log:
+        logs / "{model}/trees-{part}-of-{parts}.log",
+    threads: THREADS
+    resources:
+        **RESOURCES,
+    params:
+        model=model_settings,
+        search=settings["search"],
+        fingerprint=fingerprints.of_dataset,
+    run:
+        launch(training.grow_part, input, output, wildcards, threads, log)
 
 
 rule finish:
     """Give the trees their calibration, cut-off and range, from out-of-fold predictions."""
     input:
-        dataset=plan.dataset,
-        grown=plan.hidden("grown.npz"),
-        folds=plan.hidden("folds.npz"),
+        dataset=work / "dataset.npz",
+        grown=work / "models/{model}/grown.npz",
+        folds=work / "models/{model}/folds.npz",
     output:
-        model=plan.shown("model.npz"),
+        model=results / "models/{model}/model.npz",
     log:
-        plan.log("{model}/finish"),
-    threads: plan.threads
+        logs / "{model}/finish.log",
+    threads: THREADS
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.decision,
+        model=model_settings,
+        search=settings["search"],
+        cv=settings["cv"],
+        decision=settings["decision"],
+        fingerprint=fingerprints.of_dataset,
     run:
-        launch("training.finish", input, output, wildcards, threads, log)
+        launch(training.finish, input, output, wildcards, threads, log)
 
 
 rule refit:
-    """Fit the same settings on all rows."""
+    """Grow the trees again on all rows, with the same hyperparameters."""
     input:
-        dataset=plan.dataset,
-        search=plan.search,
+        dataset=work / "dataset.npz",
+        tuned=plan.tuned,
     output:
-        grown=plan.hidden("grown_refit.npz"),
+        grown=work / "models/{model}/grown_refit.npz",
     log:
-        plan.log("{model}/refit"),
-    threads: plan.threads
+        logs / "{model}/refit.log",
+    threads: THREADS
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.model,
+        model=model_settings,
+        search=settings["search"],
+        fingerprint=fingerprints.of_dataset,
     run:
-        launch("training.refit", input, output, wildcards, threads, log)
+        launch(training.refit, input, output, wildcards, threads, log)
 
 
 rule finish_refit:
-    """Finish the trees that were fitted on all rows, from the same predictions."""
+    """Finish the trees that were grown on all rows, from the same out-of-fold predictions."""
     input:
-        dataset=plan.dataset,
-        grown=plan.hidden("grown_refit.npz"),
-        folds=plan.hidden("folds.npz"),
-        twin=plan.shown("model.npz"),
+        dataset=work / "dataset.npz",
+        grown=work / "models/{model}/grown_refit.npz",
+        folds=work / "models/{model}/folds.npz",
+        twin=results / "models/{model}/model.npz",
     output:
-        model=plan.shown("model_refit.npz"),
+        model=results / "models/{model}/model_refit.npz",
     log:
-        plan.log("{model}/finish_refit"),
+        logs / "{model}/finish_refit.log",
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.decision,
+        model=model_settings,
+        search=settings["search"],
+        cv=settings["cv"],
+        decision=settings["decision"],
+        fingerprint=fingerprints.of_dataset,
     run:
-        launch("training.finish_refit", input, output, wildcards, threads, log)
-
-
-rule predict:
-    """Apply a model to the new rows."""
-    input:
-        model=plan.predictor,
-        predict=treeport.table("predict"),
-    output:
-        table=plan.shown("predictions.csv"),
-        notes=plan.hidden("predictions.json"),
-    log:
-        plan.log("{model}/predict"),
-    threads: plan.threads
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.predictions,
-    run:
-        launch("texts.predict", input, output, wildcards, threads, log)
+        launch(training.finish_refit, input, output, wildcards, threads, log)

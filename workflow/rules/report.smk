@@ -1,87 +1,54 @@
-rule recommended_model:
-    """Copy the recommended model, so that a script needs no model's name."""
-    input:
-        metrics=plan.metrics,
-        candidates=[plan.final_model(name) for name in plan.models],
-    output:
-        recommended=plan.results / "model.npz",
-    log:
-        plan.log("recommended_model"),
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.everything,
-    run:
-        launch("summaries.copy_recommended", input, output, wildcards, threads, log)
-
-
-rule recommended_predictions:
-    """Copy the recommended model's predictions."""
-    input:
-        metrics=plan.metrics,
-        candidates=[plan.shown("predictions.csv", name) for name in plan.models],
-    output:
-        recommended=plan.results / "predictions.csv",
-    log:
-        plan.log("recommended_predictions"),
-    resources:
-        **RESOURCES,
-    params:
-        key=plan.keys.everything,
-    run:
-        launch("summaries.copy_recommended", input, output, wildcards, threads, log)
+from treeport.pipeline.steps import summaries
+from treeport.runtime.manifest import write_manifest
 
 
 rule report_page:
-    """The page that tells the whole story."""
+    """Write the page that tells the whole story."""
     input:
-        dataset=plan.dataset,
-        metrics=plan.metrics,
-        models=plan.of_all_models("model"),
-        scores=plan.of_all_models("scores"),
-        explanations=plan.of_all_models("explanation"),
-        figures=plan.figures,
+        dataset=work / "dataset.npz",
+        metrics=work / "metrics.npz",
+        models=expand(results / "models/{model}/model.npz", model=MODELS),
+        scores=expand(work / "models/{model}/scores.npz", model=MODELS),
+        explanation=expand(work / "models/{model}/explanation.npz", model=MODELS),
+        figures=plan.certain_figures,
+        figures_by_task=plan.figures_by_task,
     output:
-        page=report(plan.results / "report.html", caption="captions/page.rst", category="Summary"),
+        page=report(results / "report.html", caption="captions/page.rst", category="Summary"),
     log:
-        plan.log("report"),
+        logs / "report.log",
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.everything,
+        labels=settings["labels"],
+        fingerprint=fingerprints.of_everything,
     run:
         launch(
-            "summaries.report",
-            input,
-            output,
-            wildcards,
-            threads,
-            log,
-            files=plan.result_names(),
+            summaries.report_page, input, output, wildcards, threads, log, files=plan.result_names()
         )
 
 
 rule manifest:
     """Remove what the config no longer asks for, and record the hashes of the rest."""
     input:
-        artifacts=plan.artifacts,
+        results=plan.certain_results,
+        results_by_task=plan.results_by_task,
         working=plan.working_files(),
     output:
-        manifest=plan.results / "manifest.json",
+        manifest=results / "manifest.json",
     log:
-        plan.log("manifest"),
+        logs / "manifest.log",
     localrule: True
     resources:
         **RESOURCES,
     params:
-        key=plan.keys.everything,
+        fingerprint=fingerprints.of_everything,
     run:
         launch(
-            "summaries.manifest",
+            write_manifest,
             input,
             output,
             wildcards,
             threads,
             log,
-            digests=plan.tables.as_read(),
+            digests=treeport.tables.as_read(),
         )

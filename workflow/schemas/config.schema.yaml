@@ -503,9 +503,12 @@ properties:
         maximum: 100
 
   models:
-    description: "The models, by name. Default: a `cart`, a `forest` and a `boost`, each [tuned to the table](own-table.md#the-default-models)."
+    description: >-
+      The models, by name. If you give none, each default model is
+      [tuned to the table](own-table.md#the-default-models).
     type: object
     minProperties: 1
+    default: {cart: {kind: cart}, forest: {kind: forest}, boost: {kind: boost}}
     propertyNames:
       title: a name that can be a folder's, without / \ { } < > or a leading dot
       type: string

@@ -27,8 +27,8 @@ from treeport.config import TABLES, Config, complete, require_table
 from treeport.digests import read_json
 from treeport.errors import InputError, system_failure
 from treeport.estimators.loaded import LoadedModel, Table, load
-from treeport.pipeline.ledger import private_folder
-from treeport.pipeline.locks import ResultsLock
+from treeport.runtime.ledger import private_folder
+from treeport.runtime.locks import ResultsLock
 from treeport.pipeline.plan import Plan
 from treeport.records import as_builtins
 from treeport.table.cells import as_arrow

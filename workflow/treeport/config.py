@@ -1,26 +1,140 @@
-"""A run's config with its defaults filled in, checked as far as can be without the table."""
+"""A run's config, typed, and checked as far as can be without the table.
+
+The schema in workflow/schemas/ describes every key and holds its default. A key that has no
+default there is None here until it is given.
+"""
 
 import copy
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
 import yaml
+from msgspec import Struct
 
 from treeport.errors import InputError, suggestion
 from treeport.paths import lakehouse_format, table_files
 from treeport.schema import check, load_schema
 
-Config = dict[str, Any]
-DEFAULT_MODELS = {
-    "cart": {"kind": "cart", "sized": True},
-    "forest": {"kind": "forest", "sized": True},
-    "boost": {"kind": "boost", "sized": True},
-}
+ColumnName = str | int
 TABLES = ("data", "test", "predict")  # the keys that name a table to read
+# These say where and how a run works, and change none of its bytes.
+_NO_EFFECT = ("results", "cluster", "checks")
 RESERVED = set("{}<>")  # by Snakemake, in the names of files
 _EXPONENT = re.compile(r"\d+(\.\d*)?[eE][+-]?\d+")
+
+
+class _Section(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Impute(_Section, frozen=True):
+    strategy: Literal["mean", "median", "mode"]
+    by: ColumnName | None = None
+
+
+class Clean(_Section, frozen=True):
+    drop: list[ColumnName]
+    keep: list[ColumnName]
+    categorical: list[ColumnName]
+    numeric: list[ColumnName]
+    derive: dict[str, str | int | float | bool]
+    expand: bool
+    impute: dict[str, Impute]
+    dummies: list[ColumnName]
+
+
+class Split(_Section, frozen=True):
+    test_size: float
+    stratify: bool
+    independent: bool
+    order_by: ColumnName | None = None
+    group: ColumnName | None = None
+    time: ColumnName | None = None
+
+
+class Decision(_Section, frozen=True):
+    threshold: float | None = None
+    capacity: float | None = None
+    maximize: str | None = None
+    values: dict[str, Any] | None = None
+
+
+class Search(_Section, frozen=True):
+    one_standard_error: bool
+    folds: int | None = None
+    metric: str | None = None
+
+
+class CrossValidation(_Section, frozen=True):
+    folds: int
+    repeats: int | None = None
+
+
+class ModelConfig(_Section, frozen=True):
+    kind: str
+    params: dict[str, Any]
+    grid: dict[str, list[Any]]
+    is_default: bool = False  # the config names no models, so this one suits itself to the table
+
+
+class Checks(_Section, frozen=True):
+    at_least: dict[str, int | float]
+    at_most: dict[str, int | float]
+    no_suspects: bool
+    tolerance: int | float
+
+
+class Cluster(_Section, frozen=True):
+    jobs: int
+    from_rows: int
+
+
+class Config(_Section, frozen=True, kw_only=True):
+    data: str
+    target: ColumnName
+    task: Literal["classification", "regression"] | None = None
+    header: bool
+    id: ColumnName | None = None
+    test: str | None = None
+    subgroups: list[ColumnName] | None = None
+    weight: ColumnName | None = None
+    labels: dict[Any, str | int | float]
+    positive: str | int | float | bool | None = None
+    use: str | None = None
+    predict: str | None = None
+    refit: bool
+    because: bool
+    results: str
+    seed: int
+    read: dict[str, Any]
+    clean: Clean
+    split: Split
+    decision: Decision | None = None
+    search: Search
+    cv: CrossValidation
+    models: dict[str, ModelConfig]
+    checks: Checks
+    cluster: Cluster
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The path of each table that it names, by its key."""
+        return {key: path for key in TABLES if (path := getattr(self, key))}
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every key, in plain types."""
+        return {key: msgspec.to_builtins(getattr(self, key)) for key in self.__struct_fields__}
+
+    def portable(self) -> dict[str, Any]:
+        """The settings that shape the results, without any path of this machine."""
+        return {
+            key: value
+            for key, value in self.as_dict().items()
+            if value is not None and key not in (*_NO_EFFECT, *TABLES)
+        }
 
 
 def with_defaults(given: dict[str, Any], rule: dict[str, Any]) -> dict[str, Any]:
@@ -52,8 +166,8 @@ def _as_meant(value: Any, key: object = None) -> Any:
 def monotone_constraints(config: Config) -> list[Any]:
     """Each `monotonic_cst` of any model or candidate. They shape the dataset too."""
     found = []
-    for model in config["models"].values():
-        found += [model["params"].get("monotonic_cst"), *model["grid"].get("monotonic_cst", [])]
+    for model in config.models.values():
+        found += [model.params.get("monotonic_cst"), *model.grid.get("monotonic_cst", [])]
     return [one for one in found if one]
 
 
@@ -97,9 +211,10 @@ def complete(given: object) -> Config:
     check(given, rule)
     config = with_defaults(given, rule)
     model_rule = rule["properties"]["models"]["additionalProperties"]
-    models = config.get("models", DEFAULT_MODELS)
+    models = config["models"]
     config["models"] = {
-        name: model | with_defaults(model, model_rule) for name, model in models.items()
+        name: with_defaults(model, model_rule) | {"is_default": "models" not in given}
+        for name, model in models.items()
     }
     if len({name.casefold() for name in models}) < len(models):
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
@@ -112,10 +227,10 @@ def complete(given: object) -> Config:
         )
     if "order_by" in config["split"] and "time" in config["split"]:
         raise InputError("`split.order_by` and `split.time` both order the rows. Remove one.")
-    return config
+    return msgspec.convert(config, Config, strict=False)  # the schema takes 5.0 for 5
 
 
-def restore_types(config: Config, arguments: list[str]) -> None:
+def restore_types(config: dict[str, Any], arguments: list[str]) -> None:
     """Snakemake takes `true` and nested values in --config for text. Read them as in a file."""
     for argument in arguments:
         key, text = argument.split("=", 1)
@@ -126,7 +241,7 @@ def restore_types(config: Config, arguments: list[str]) -> None:
                 _retype(config, {key: as_text}, {key: yaml.safe_load(text)})
 
 
-def _retype(merged: Config, as_text: Config, typed: Config) -> None:
+def _retype(merged: dict[str, Any], as_text: dict[str, Any], typed: dict[str, Any]) -> None:
     for (written, part), (key, value) in zip(as_text.items(), typed.items(), strict=False):
         if isinstance(part, dict) and isinstance(merged.get(written), dict):
             _retype(merged[written], part, value)

@@ -79,14 +79,14 @@ def execute(given: argparse.Namespace) -> None:
         for before, flag in zip(["", *flags], flags, strict=False)
     ]
     end = flags.index("--") if "--" in flags else len(flags)
-    from treeport.pipeline.workers import first_worker, spare_the_collector
+    from treeport.runtime.workers import first_worker, spare_the_collector
 
     spare_the_collector()
     worker = None if has("-n", "--dry", "--profile", "--executor") else first_worker()
     try:
         from snakemake.cli import main as snakemake
 
-        from treeport.pipeline.snakemake_internals import drop_opening_lines, somewhere_to_cache
+        from treeport.runtime.snakemake_internals import drop_opening_lines, somewhere_to_cache
 
         if not has("--verbose"):
             drop_opening_lines()

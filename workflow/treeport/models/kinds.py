@@ -39,10 +39,6 @@ class Shape(NamedTuple):
         return asked or (3 if self.n_rows <= LARGE and self.n_cells <= _MANY_CELLS else 1)
 
 
-def _no_search(shape: Shape) -> tuple[Params, Grid]:
-    return {}, {}
-
-
 def _tree_seconds(shape: Shape, n_trees: int) -> float:
     return 1e-7 * shape.n_cells * max(n_trees, 1)
 
@@ -55,13 +51,16 @@ class Kind:
     trainer: Callable[["Task"], "Trainer"]  # with the kind's default parameters
     links: tuple[str, ...] = ("mean",)  # the ways in which its trees may add up
     # The parameters and the grid that it gets as one of a run's default models.
-    default_search: Callable[[Shape], tuple[Params, Grid]] = _no_search
+    default_search: Callable[[Shape], tuple[Params, Grid]] | None = None
     is_searched_by_default: bool = False  # otherwise it picks from that grid in a way of its own
     # The page draws a single tree, and its rule is a row's reason.
     is_single_tree: bool = False
     has_independent_trees: bool = False  # threads and jobs can then share its trees
     # The outputs that only some kinds have, each by its first file in pipeline/outputs.py.
     files: tuple[str, ...] = ()
+    # The parameters of a tiny fit, if its kernels are others than the exact grower's. A run
+    # compiles them by that fit, while it reads the table.
+    warm_up: Params | None = None
     # Roughly what a fit takes on one core, for the time left. It gets `n_estimators`, or 0.
     seconds: Callable[[Shape, int], float] = _tree_seconds
 
@@ -155,6 +154,7 @@ register(
         _boost_trainer,
         links=("sum", "exp", "logistic", "softmax"),
         files=("learning.png",),
+        warm_up={"n_estimators": 1},
         seconds=_boost_seconds,
     )
 )

@@ -1,8 +1,10 @@
 """The one search: scores every candidate on every fold, and picks the winner."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -40,6 +42,21 @@ class SearchResult(Struct):
     metric: str
     ranking: Ranking
     chosen: Params
+
+    def as_table(self, grid: Sequence[Params]) -> dict[str, Any]:
+        """The columns of search.csv."""
+        settings = {
+            key: [one[key] if isinstance(one[key], str) else json.dumps(one[key]) for one in grid]
+            for key in grid[0]
+        }
+        return settings | {
+            "mean": self.mean,
+            "spread": self.ranking.spread,
+            "rank": self.ranking.rank,
+            "level": self.ranking.level,
+            "chosen": np.arange(len(grid)) == self.ranking.winner,
+            "leaves": self.ranking.leaves,
+        }
 
     @property
     def mean(self) -> Array:

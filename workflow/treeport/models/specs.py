@@ -24,6 +24,11 @@ class ModelSpec:
         return self.kind.is_searched_by_default if self.is_default else bool(self.grid)
 
     @property
+    def is_tuned(self) -> bool:
+        """Whether a step chooses its hyperparameters from a grid before it is fitted."""
+        return bool(self.kind.default_search if self.is_default else self.grid)
+
+    @property
     def n_candidates(self) -> int:
         return math.prod(map(len, self.grid.values()))
 
@@ -37,7 +42,7 @@ class ModelSpec:
             key for key, rule in self.kind.parameters.items() if rule.get("task", task) == task
         }
         self._refuse(set(self.kind.parameters) - applies, task)
-        if not self.is_default:
+        if not (self.is_default and self.kind.default_search):
             return self
         params, grid = self.kind.default_search(shape)
         return replace(self, params=params, grid=grid)
@@ -64,9 +69,8 @@ class ModelSpec:
 
 def model_specs(config: Config) -> dict[str, ModelSpec]:
     specs = {}
-    for name, given in config["models"].items():
-        check(given["kind"], {"enum": list(KINDS)}, f"models.{name}.kind")
-        kind, is_default = KINDS[given["kind"]], given.get("sized", False)
-        specs[name] = ModelSpec(name, kind, given["params"], given["grid"], is_default)
+    for name, given in config.models.items():
+        check(given.kind, {"enum": list(KINDS)}, f"models.{name}.kind")
+        specs[name] = ModelSpec(name, KINDS[given.kind], given.params, given.grid, given.is_default)
         specs[name]._check()
     return specs

@@ -71,6 +71,17 @@ def save(model: Model, path: Path) -> None:
     write_arrays(path, text.encode(), **tree_arrays(model.trees))
 
 
+def save_part(grown: Ensemble | None, path: Path) -> None:
+    """The trees that one cluster job grew, which may be none."""
+    link, arrays = (grown.link, tree_arrays(grown.trees)) if grown else ("", {})
+    write_arrays(path, link.encode(), **arrays)
+
+
+def join_parts(paths: list[Path]) -> Ensemble:
+    parts = [(link, arrays) for link, arrays in map(read_arrays, paths) if arrays]
+    return Ensemble(Trees.join(Trees.of(**arrays) for _, arrays in parts), parts[0][0].decode())
+
+
 def _find_fault_in_choices(about: Description) -> str | None:
     n_classes, n_columns = len(about.target.levels), len(about.cleaning.columns)
     if about.calibration and not 0 < n_classes == len(about.calibration.factors):

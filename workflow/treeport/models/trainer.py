@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
@@ -108,6 +108,15 @@ class LearningCurve(Struct):
     chosen: int  # rounds
     weight: float  # in the model
     is_held_out: bool
+
+
+class FitDetails(Struct):
+    """What the figures and tables need to know of a fit, besides its trees."""
+
+    uses_entropy: bool
+    curve: PruningCurve | None
+    learning: list[LearningCurve]
+    root_splits: dict[str, list[Any]] | None  # the columns of root_splits.csv
 
 
 class Fitted(NamedTuple):

@@ -1,1 +1,1 @@
-"""What the Snakefile needs to plan a run, launch its steps and check the results."""
+"""What the rules do: the plan of a run's files, and the steps that make them."""

@@ -1,9 +1,11 @@
-"""The figures and files that are made from a run's records. Each entry becomes a rule."""
+"""Every file that a run shows to the user, and when it is made."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from treeport.models.specs import ModelSpec
+from treeport.pipeline.steps import pictures, texts
+from treeport.pipeline.steps.job import Step
 
 
 def _always(_: object) -> bool:
@@ -14,12 +16,16 @@ def _two(n_classes: int) -> bool:
     return n_classes == 2
 
 
+def _is_searched(model: ModelSpec) -> bool:
+    return model.is_searched
+
+
 @dataclass(frozen=True)
 class Output:
-    step: str  # module.function in steps/. The function's name is also the rule's.
-    files: tuple[str, ...]  # the caption belongs to the first
-    sources: tuple[str, ...]  # what it is made from, as `Plan.source` names them
-    caption: str
+    """Files that a rule of their own makes."""
+
+    files: tuple[str, ...]
+    _: KW_ONLY
     for_classes: Callable[[int], bool] = _always  # given their number, which is 0 in a regression
     for_model: Callable[[ModelSpec], bool] = _always
     unasked: Callable[[ModelSpec], bool] = _always  # other models get it when it is asked for
@@ -27,10 +33,6 @@ class Output:
     is_for_all_kinds: bool = True  # if not, a kind gets it by naming its first file in `files`
     needs: str | None = None  # a key of the config, without which it is not made
     is_in_page: bool = True  # the page's templates are handed the figure
-
-    @property
-    def rule(self) -> str:
-        return self.step.split(".")[1]
 
     @property
     def is_figure(self) -> bool:
@@ -41,139 +43,126 @@ class Output:
         return is_offered and self.for_model(model)
 
 
-OUTPUTS = [
-    Output(
-        "pictures.draw_comparison",
+@dataclass(frozen=True)
+class MinorOutput(Output):
+    """Its rule is made by the loop in rules/minor_outputs.smk, and is named after its step."""
+
+    step: Step
+    sources: tuple[str, ...]  # what it is made from, as `Plan.sources_of` names them
+    caption: str
+
+
+MINOR_OUTPUTS = [
+    MinorOutput(
         ("comparison.png",),
+        pictures.draw_comparison,
         ("metrics",),
         "Each model's cross-validated and test score with 95% intervals. "
         "The dashed line is the baseline.",
         is_per_model=False,
     ),
-    Output(
-        "pictures.draw_roc_of_all",
-        ("roc.png",),
-        ("profile", "scores"),
-        "Each model's ROC curve on the test rows. The diagonal is random guessing.",
-        for_classes=bool,
-        is_per_model=False,
-    ),
-    Output(
-        "pictures.draw_precision_recall",
+    MinorOutput(
         ("precision_recall.png",),
+        pictures.draw_precision_recall,
         ("profile", "scores"),
         "Precision against recall on the test rows. The horizontal line is random guessing.",
         for_classes=bool,
         is_per_model=False,
     ),
-    Output(
-        "pictures.draw_calibration",
+    MinorOutput(
         ("calibration.png",),
+        pictures.draw_calibration,
         ("profile", "scores"),
         "Observed proportions against predicted probabilities on the test rows.",
         for_classes=bool,
         is_per_model=False,
     ),
-    Output(
-        "pictures.draw_gains",
+    MinorOutput(
         ("gains.png",),
+        pictures.draw_gains,
         ("profile", "scores"),
         "The proportion of the positive test rows that is caught by flagging the likeliest rows. "
         "A dot marks each model's cut-off.",
         for_classes=_two,
         is_per_model=False,
     ),
-    Output(
-        "texts.cutoffs",
+    MinorOutput(
         ("cutoffs.csv",),
+        texts.cutoffs,
         ("scores",),
         "What each cut-off would flag, catch and miss among the test rows.",
         for_classes=_two,
     ),
-    Output(
-        "pictures.draw_roc",
-        ("roc.png",),
-        ("profile", "scores"),
-        "ROC on the test rows: sensitivity against 1 - specificity. "
-        "The diagonal is random guessing.",
-        for_classes=bool,
-    ),
-    Output(
-        "pictures.draw_predicted",
+    MinorOutput(
         ("predicted.png",),
+        pictures.draw_predicted,
         ("profile", "scores"),
         "Predicted against actual values on the test rows, and the residuals.",
         for_classes=lambda count: count == 0,
     ),
-    Output(
-        "pictures.draw_importance",
-        ("importance.png",),
-        ("profile", "explanation"),
-        "The drop in the test score when a column is shuffled, with 95% intervals.",
-    ),
-    Output(
-        "pictures.draw_shap",
+    MinorOutput(
         ("shap.png",),
+        pictures.draw_shap,
         ("profile", "explanation"),
         "How far each column moved the prediction of each test row.",
     ),
-    Output(
-        "pictures.draw_dependence",
+    MinorOutput(
         ("dependence.png",),
+        pictures.draw_dependence,
         ("profile", "explanation"),
         "The mean prediction as each of the top columns varies.",
     ),
-    Output(
-        "pictures.draw_search",
+    MinorOutput(
         ("search.png",),
+        pictures.draw_search,
         ("profile", "search"),
         "Each candidate's mean score, and which are within one standard error of the best.",
-        for_model=lambda model: model.is_searched,
+        for_model=_is_searched,
     ),
-    Output(
-        "pictures.draw_pruning",
+    MinorOutput(
         ("pruning.png",),
+        pictures.draw_pruning,
         ("profile", "fit"),
         "Error against the number of leaves, and where the pruned tree stands.",
         # With `pruning` in a grid the winner may be unpruned, and then has no curve to draw.
         for_model=lambda model: all(model.values_of("pruning")),
     ),
-    Output(
-        "pictures.draw_learning",
+    MinorOutput(
         ("learning.png",),
+        pictures.draw_learning,
         ("profile", "fit"),
         "The loss as rounds are added, and where each booster stops.",
         is_for_all_kinds=False,
     ),
-    Output(
-        "pictures.draw_tree",
-        ("tree.png", "tree.svg", "tree.dot"),
-        ("model",),
-        "The tree, from left to right. Each box gives its condition, and the outcome among "
-        "its training rows.",
-        is_for_all_kinds=False,
-        is_in_page=False,  # the page draws its own
-    ),
-    Output(
-        "texts.tabulate_subgroups",
+    MinorOutput(
         ("subgroups.csv",),
+        texts.tabulate_subgroups,
         ("metrics",),
         "Each model's test scores in each subgroup, with 95% intervals.",
         is_per_model=False,
         needs="subgroups",
     ),
-    Output(
-        "texts.write_sql",
+    MinorOutput(
         ("model.sql",),
+        texts.write_sql,
         ("model",),
         "The model, with its cleaning, as one query for SQLite.",
         unasked=lambda model: model.kind.is_single_tree,  # a forest's can have many megabytes
     ),
-    Output(
-        "texts.describe",
-        ("rules.txt", "root_splits.csv"),
-        ("dataset", "model", "fit"),
-        "One rule for each leaf, with its coverage and accuracy on training and test rows.",
-        is_for_all_kinds=False,
-    ),
+]
+OUTPUTS = [
+    Output(("report.html", "metrics.json", "model.npz"), is_per_model=False),
+    Output(("predictions.csv",), is_per_model=False, needs="predict"),
+    Output(("data/profile.csv", "data/train.csv", "data/test.csv"), is_per_model=False),
+    Output(("roc.png",), for_classes=bool, is_per_model=False),
+    Output(("model.npz", "importance.csv")),
+    Output(("importance.png",)),
+    Output(("roc.png",), for_classes=bool),
+    Output(("search.csv",), for_model=_is_searched),
+    Output(("model_refit.npz",), needs="refit"),
+    Output(("predictions.csv",), needs="predict"),
+    # The page draws a tree of its own.
+    Output(("tree.png", "tree.svg", "tree.dot"), is_for_all_kinds=False, is_in_page=False),
+    Output(("rules.txt", "root_splits.csv"), is_for_all_kinds=False),
+    *MINOR_OUTPUTS,
 ]

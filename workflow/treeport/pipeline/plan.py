@@ -1,8 +1,7 @@
-"""Which files a config asks for, and what each is made from."""
+"""Which files a config asks for, and the inputs of rules that depend on the config."""
 
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,80 +10,56 @@ from treeport.digests import read_json
 from treeport.errors import InputError
 from treeport.models.kinds import Shape
 from treeport.models.specs import ModelSpec, model_specs
-from treeport.pipeline.fingerprints import Fingerprints
-from treeport.pipeline.outputs import OUTPUTS, Output
-from treeport.pipeline.tables import Tables
+from treeport.pipeline.outputs import OUTPUTS, MinorOutput, Output
 
-_ALWAYS = [
-    "report.html", "metrics.json", "model.npz", "data/profile.csv", "data/train.csv",
-    "data/test.csv",
-]  # fmt: skip
-_OF_THE_RUN = ("dataset", "profile", "metrics")
-_MOST_THREADS = 32
+_RECORDS_OF_THE_RUN = ("dataset", "profile", "metrics")
+_RECORDS_OF_A_MODEL = ("grown", "fit", "unseen", "folds", "scores", "explanation")
+_REGRESSION, _TWO_CLASSES, _MORE_CLASSES = 0, 2, 3
+
+
+def _possible_class_counts(config: Config) -> set[int]:
+    """As far as the config tells, before the table is read."""
+    if config.task == "regression":
+        return {_REGRESSION}
+    if config.positive is not None:
+        return {_TWO_CLASSES}
+    return {_TWO_CLASSES, _MORE_CLASSES} | (set() if config.task else {_REGRESSION})
 
 
 class Plan:
     def __init__(self, config: Config, wait_for_table: Callable[[], object]) -> None:
         """`wait_for_table` makes Snakemake postpone the caller until the table has been read."""
         self.config, self.models = config, model_specs(config)
-        self.tables = Tables(config)
-        self.keys = Fingerprints(config, self.tables)
-        self.results = Path(config["results"])
+        self.results = Path(config.results)
         self.work = self.results / ".work"
         self.logs = self.results / "logs" / "treeport"
-        self.dataset, self.profile, self.metrics = map(self.source, _OF_THE_RUN)
-        self.shape, self.summary = self.work / "shape.json", self.work / "summary.txt"
+        self.summary = self.work / "summary.txt"
         self._wait_for_table = wait_for_table
 
-    def shown(self, name: str, model: str = "{model}") -> str:
-        return str(self.results / "models" / model / name)
-
-    def hidden(self, name: str, model: str = "{model}") -> str:
-        return str(self.work / "models" / model / name)
-
-    def log(self, step: str) -> str:
-        return str(self.logs / f"{step}.log")
+    def names(self, test: Callable[[ModelSpec], object] = bool) -> list[str]:
+        return [name for name, model in self.models.items() if test(model)]
 
     def pattern(self, test: Callable[[ModelSpec], object] = bool) -> str:
         """Matches the names of the models that pass the test."""
-        return (
-            "|".join(re.escape(name) for name, model in self.models.items() if test(model)) or "/"
-        )
-
-    @property
-    def tuned(self) -> str:
-        return self.pattern(lambda model: model.is_searched)
-
-    def threads(self, wildcards: Any) -> int:
-        """On a small table the jobs run side by side. Snakemake caps this at the cores it has."""
-        return min(1 + int(self.tables.megabytes), _MOST_THREADS)
-
-    def memory(self, wildcards: Any, attempt: int) -> int:
-        return math.ceil((1000 + 20 * self.tables.megabytes) * attempt)
-
-    def minutes(self, wildcards: Any, attempt: int) -> int:
-        most_trees = max(
-            (n_trees or 100) * model.n_candidates**0.5
-            for model in self.models.values()
-            for n_trees in model.values_of("n_estimators")
-        )
-        return math.ceil((10 + self.tables.megabytes * most_trees / 400) * attempt)
+        return "|".join(map(re.escape, self.names(test))) or "/"
 
     def shape_of_table(self) -> Shape:
-        """Once `prepare` has run."""
-        return Shape(*read_json(self.shape))
+        """Once `clean` has run."""
+        return Shape(*read_json(self.work / "shape.json"))
 
-    def _known(self) -> Shape:
+    def _awaited_shape(self) -> Shape:
         self._wait_for_table()
         return self.shape_of_table()
 
+    def _working_file(self, name: str, model: str = "{model}") -> str:
+        return str(self.work / "models" / model / name)
+
     def _parts(self, stem: str, model: str) -> list[str]:
         """The files of a step's parts. A single part is not worth a job."""
-        count, from_rows = self.config["cluster"]["jobs"], self.config["cluster"]["from_rows"]
-        if count > 1 and self._known().n_rows < from_rows:
-            count = 1
-        names = [f"{stem}-{part}-of-{count}.npz" for part in range(count)]
-        return [] if count == 1 else [self.hidden(name, model) for name in names]
+        count = self.config.cluster.jobs
+        if count == 1 or self._awaited_shape().n_rows < self.config.cluster.from_rows:
+            return []
+        return [self._working_file(f"{stem}-{at}-of-{count}.npz", model) for at in range(count)]
 
     def search_parts(self, wildcards: Any) -> list[str]:
         return self._parts("search", wildcards.model)
@@ -96,113 +71,108 @@ class Plan:
     def fold_parts(self, wildcards: Any) -> list[str]:
         return self._parts("folds", wildcards.model)
 
-    def search(self, wildcards: Any) -> list[str]:
-        is_searched = self.models[wildcards.model].is_searched
-        return [self.source("search", wildcards.model)] if is_searched else []
+    def tuned(self, wildcards: Any) -> list[str]:
+        """The hyperparameters that `search` or `tune` chose, unless the config fixes them all."""
+        is_tuned = self.models[wildcards.model].is_tuned
+        return [self._working_file("tuned.json", wildcards.model)] if is_tuned else []
 
-    def final_model(self, model: str) -> str:
+    def final_model(self, model: str) -> Path:
         """The file that predicts new rows."""
-        return self.shown("model_refit.npz" if self.config["refit"] else "model.npz", model)
+        name = "model_refit.npz" if self.config.refit else "model.npz"
+        return self.results / "models" / model / name
 
-    def predictor(self, wildcards: Any) -> str:
-        if "predict" not in self.config:
+    def predictor(self, wildcards: Any) -> Path:
+        if not self.config.predict:
             raise InputError("predictions.csv needs a table to predict. Name one under `predict`.")
         return self.final_model(wildcards.model)
 
-    def source(self, name: str, model: str = "{model}") -> str:
-        """The run's dataset, profile or metrics; a model; or its search, fit, scores and so on."""
-        if name in _OF_THE_RUN:
-            return str(self.work / f"{name}.npz")
-        return (self.shown if name == "model" else self.hidden)(f"{name}.npz", model)
+    def sources_of(self, entry: MinorOutput) -> dict[str, list[str]]:
+        def paths(name: str) -> list[str]:
+            if name in _RECORDS_OF_THE_RUN:
+                return [str(self.work / f"{name}.npz")]
+            folder = (self.results if name == "model" else self.work) / "models"
+            models = ["{model}"] if entry.is_per_model else self.models
+            return [str(folder / model / f"{name}.npz") for model in models]
 
-    def of_all_models(self, name: str) -> list[str]:
-        """In the config's order. A source of the whole run comes once."""
-        return list(dict.fromkeys(self.source(name, model) for model in self.models))
-
-    def prediction_notes(self) -> list[str]:
-        models = self.models if "predict" in self.config else {}
-        return [self.hidden("predictions.json", model) for model in models]
-
-    def searches(self) -> list[str]:
-        return [self.source("search", name) for name, one in self.models.items() if one.is_searched]
-
-    def sources_of(self, entry: Output) -> dict[str, object]:
-        paths = self.source if entry.is_per_model else self.of_all_models
-        return {name: paths(name) for name in entry.sources} | {"shape": self.shape}
+        return {name: paths(name) for name in entry.sources}
 
     def files_of(self, entry: Output, model: str = "{model}") -> dict[str, str]:
-        folder = Path(self.shown("", model)) if entry.is_per_model else self.results
+        folder = self.results / "models" / model if entry.is_per_model else self.results
         return {name: str(folder / name) for name in entry.files}
 
-    def suits_the_target(self, step: str) -> bool:
+    def suits_the_target(self, file_name: str) -> bool:
         """A file that is asked for by name may not, such as roc.png in a regression."""
-        entries = (entry for entry in OUTPUTS if entry.step == step)
-        return all(entry.for_classes(self.shape_of_table().n_classes) for entry in entries)
+        counts = (_REGRESSION, _TWO_CLASSES, _MORE_CLASSES)
+        return all(
+            all(map(entry.for_classes, counts)) or entry.for_classes(self.shape_of_table().n_classes)
+            for entry in OUTPUTS
+            if file_name in entry.files
+        )
 
-    def _paths(self, entries: list[Output]) -> list[str]:
+    def _paths(self, entries: Iterable[Output]) -> list[str]:
         paths = [
             path
             for entry in entries
             for name, model in self.models.items()
             if entry.applies_to(model) and entry.unasked(model)
-            if entry.needs is None or self.config.get(entry.needs)
+            if entry.needs is None or getattr(self.config, entry.needs)
             for path in self.files_of(entry, name).values()
         ]
         return list(dict.fromkeys(paths))
 
-    def _for_the_target(self) -> list[Output]:
-        n_classes = self._known().n_classes
-        return [entry for entry in OUTPUTS if entry.for_classes(n_classes)]
+    def _entries(self, by_task: bool) -> list[Output]:
+        """Those that the config asks for whatever the task is, or else those that the task adds."""
+        counts = _possible_class_counts(self.config)
+        certain = [entry for entry in OUTPUTS if all(map(entry.for_classes, counts))]
+        if not by_task:
+            return certain
+        if len(counts) == 1:
+            return []
+        n_classes = self._awaited_shape().n_classes
+        return [one for one in OUTPUTS if one not in certain and one.for_classes(n_classes)]
 
-    def figures(self, wildcards: Any = None) -> list[str]:
-        return self._paths(
-            [one for one in self._for_the_target() if one.is_figure and one.is_in_page]
-        )
+    def certain_results(self, wildcards: Any = None) -> list[str]:
+        return self._paths(self._entries(by_task=False))
 
-    def artifacts(self, wildcards: Any = None) -> list[str]:
-        """Everything that a whole run shows to the user, but for the manifest."""
-        return self._of_the_main_steps() + self._paths(self._for_the_target())
+    def results_by_task(self, wildcards: Any = None) -> list[str]:
+        """Only these wait for the table to be read, and only if the config leaves the task open."""
+        return self._paths(self._entries(by_task=True))
+
+    def _figures(self, by_task: bool) -> list[str]:
+        return self._paths(one for one in self._entries(by_task) if one.is_figure and one.is_in_page)
+
+    def certain_figures(self, wildcards: Any = None) -> list[str]:
+        return self._figures(by_task=False)
+
+    def figures_by_task(self, wildcards: Any = None) -> list[str]:
+        return self._figures(by_task=True)
 
     def result_names(self) -> list[str]:
-        """The same, as paths from the results folder."""
-        return [Path(path).relative_to(self.results).as_posix() for path in self.artifacts()]
+        """All that a whole run shows but the manifest, as paths from the results folder."""
+        paths = self.certain_results() + self.results_by_task()
+        return [Path(path).relative_to(self.results).as_posix() for path in paths]
 
-    def possible_artifacts(self) -> list[str]:
+    def possible_results(self) -> list[str]:
         """Those of any task, for use before the table has been read."""
-        manifest = str(self.results / "manifest.json")
-        return [*self._of_the_main_steps(), *self._paths(OUTPUTS), manifest]
-
-    def _of_the_main_steps(self) -> list[str]:
-        of_the_run = [*_ALWAYS, *["predictions.csv"] * ("predict" in self.config)]
-        paths = [str(self.results / name) for name in of_the_run]
-        for name, model in self.models.items():
-            is_made = {
-                "model.npz": True,
-                "importance.csv": True,
-                "search.csv": model.is_searched,
-                "model_refit.npz": self.config["refit"],
-                "predictions.csv": "predict" in self.config,
-            }
-            paths += [self.shown(file, name) for file in is_made if is_made[file]]
-        return paths
+        return [*self._paths(OUTPUTS), str(self.results / "manifest.json")]
 
     def working_files(self) -> list[str]:
         """The hidden files that a whole run leaves, so that a later one can pick up from them."""
-        records = [*_OF_THE_RUN, "grown", "fit", "unseen", "folds", "scores", "explanation"]
-        if self.config["refit"]:
-            records.append("grown_refit")
-        paths = [path for name in records for path in self.of_all_models(name)]
-        return [
-            *paths,
-            str(self.shape),
-            str(self.summary),
-            *self.prediction_notes(),
-            *self.searches(),
-        ]
+        paths = [self.summary, self.work / "shape.json"]
+        paths += [self.work / f"{name}.npz" for name in _RECORDS_OF_THE_RUN]
+        for name, model in self.models.items():
+            is_made = {f"{record}.npz": True for record in _RECORDS_OF_A_MODEL} | {
+                "search.npz": model.is_searched,
+                "tuned.json": model.is_tuned,
+                "grown_refit.npz": self.config.refit,
+                "predictions.json": bool(self.config.predict),
+            }
+            paths += [self.work / "models" / name / file for file in is_made if is_made[file]]
+        return list(map(str, paths))
 
     def places(self) -> list[Path]:
         """Where a run may write. A refitted model can be asked for by name, whatever the config."""
-        refitted = [self.shown("model_refit.npz", name) for name in self.models]
-        refitted += self.of_all_models("grown_refit")
-        planned = [*self.possible_artifacts(), *self.working_files(), *refitted]
-        return [*map(Path, planned), Path(self.log("prepare"))]
+        refitted = [self.results / "models" / name / "model_refit.npz" for name in self.models]
+        refitted += [self.work / "models" / name / "grown_refit.npz" for name in self.models]
+        planned = map(Path, [*self.possible_results(), *self.working_files()])
+        return [*planned, *refitted, self.logs / "clean.log"]

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from treeport.config import TABLES, Config, require_table
+from treeport.config import TABLES, Checks, Config, require_table
 from treeport.digests import file_digest, plain, read_json, table_digest
 from treeport.errors import InputError, suggestion
-from treeport.pipeline.fingerprints import portable
 
 Data = dict[str, Any]
 _SIDES = ("train", "test", "cv", "without_suspects")
@@ -54,14 +53,14 @@ def _differences(old: Any, new: Any, where: str) -> Iterator[str]:
 def _sources(manifest: Data, config: Config) -> Iterator[str]:
     for key in TABLES:
         before = manifest["inputs"].get(key, {}).get("sha256")
-        if key in config:
-            require_table(config[key], f"`{key}` names")
-            if table_digest(config[key]) != before:
-                now = f"{config[key]} is not the file that the run read"
+        if table := config.tables.get(key):
+            require_table(table, f"`{key}` names")
+            if table_digest(table) != before:
+                now = f"{table} is not the file that the run read"
                 yield f"The results were made from other data (`{key}`): {now}."
         elif before:
             yield f"The results were made from other data (`{key}`): it is no longer set."
-    for difference in _differences(manifest["config"], plain(portable(config)), ""):
+    for difference in _differences(manifest["config"], plain(config.portable()), ""):
         yield f"The results were made from another config: {difference}."
 
 
@@ -76,13 +75,13 @@ def _scores(metrics: Data) -> dict[str, float | None]:
     }
 
 
-def _checks(metrics: Data, checks: Data) -> Iterator[str]:
+def _checks(metrics: Data, checks: Checks) -> Iterator[str]:
     scores = _scores(metrics)
-    for kind, sign, word in (
-        ("at_least", 1, "below the floor"),
-        ("at_most", -1, "above the ceiling"),
+    for kind, bounds, sign, word in (
+        ("at_least", checks.at_least, 1, "below the floor"),
+        ("at_most", checks.at_most, -1, "above the ceiling"),
     ):
-        for key, bound in checks[kind].items():
+        for key, bound in bounds.items():
             keys = [key] if key in scores else [f"{name}.{key}" for name in metrics["models"]]
             if keys[0] not in scores:
                 short = [
@@ -96,7 +95,7 @@ def _checks(metrics: Data, checks: Data) -> Iterator[str]:
                         f"{one} is {'undefined' if value is None else f'{value:.6g}'}, "
                         f"{word} of {bound}."
                     )
-    if checks["no_suspects"]:
+    if checks.no_suspects:
         yield from (
             f"{name} is a suspect: {reason}." for name, reason in metrics["suspects"].items()
         )
@@ -141,6 +140,6 @@ def verify(
         problems += _sources(manifest, config)
     if sound:
         metrics = _read(results / "metrics.json", "models")
-        problems += _checks(metrics, config["checks"]) if config else []
+        problems += _checks(metrics, config.checks) if config else []
         problems += _against(metrics, against, tolerance) if against else []
     return problems

@@ -1,18 +1,20 @@
 """Has a run's processes share the compiling of its kernels, where each would compile them all."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from treeport import progress
 from treeport.models.ensemble import Ensemble
-from treeport.models.kinds import KINDS
+from treeport.models.kinds import KINDS, Kind
 from treeport.models.trainer import Task, Training
-from treeport.pipeline.job import Job
-from treeport.pipeline.ledger import STATE
+from treeport.pipeline.steps.job import Job
+from treeport.runtime.ledger import STATE, compiling_mark
 from treeport.trees.nodes import NODE, Trees
 from treeport.trees.numba_internals import when_compiling
 
@@ -21,9 +23,9 @@ _STUMP = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
 _MODEL = Ensemble(Trees.of_scores(_STUMP, _ONES[:2], np.empty(0)))
 
 
-def _grow(kind: str) -> None:
+def _grow(kind: Kind) -> None:
     training = Training.of(_X, np.zeros(2, np.int64), _X[:, 0], 0, _ONES)
-    KINDS[kind].trainer(Task(None, 0)).updated({"n_estimators": 1}).fit(training)
+    kind.trainer(Task(None, 0)).updated(kind.warm_up or {}).fit(training)
 
 
 def _explain() -> None:
@@ -40,7 +42,7 @@ def _announcing(job: Job) -> Iterator[threading.Event]:
         if not has_compiled.is_set():
             has_compiled.set()
             with suppress(FileExistsError):
-                job.compiling_mark.mkdir(parents=True)
+                compiling_mark(Path(job.config.results)).mkdir(parents=True)
                 progress.say("Compiling the tree kernels. This happens once, and takes about 10 s.")
 
     with when_compiling(announce):
@@ -49,9 +51,9 @@ def _announcing(job: Job) -> Iterator[threading.Event]:
 
 def compile_later_kernels(job: Job) -> None:
     """Those that reading the table does not need. Each process takes a part that no other has."""
-    waiting = {"explain": _explain}
-    if any(model["kind"] == "boost" for model in job.config["models"].values()):
-        waiting["boost"] = lambda: _grow("boost")
+    kinds = (KINDS[model.kind] for model in job.config.models.values())
+    waiting: dict[str, Callable[[], None]] = {"explain": _explain}
+    waiting |= {kind.name: partial(_grow, kind) for kind in kinds if kind.warm_up is not None}
     with _announcing(job):
         for timeout in (0, -1):
             for name in list(waiting):
@@ -64,6 +66,5 @@ def compiling_first_kernels(job: Job) -> Iterator[None]:
     """Around the first step, whose checks grow exact trees whatever the models are."""
     with _announcing(job) as has_compiled:
         yield
-        _grow("forest")
     if has_compiled.is_set():  # then the later ones are new too, and there may be no other process
         compile_later_kernels(job)

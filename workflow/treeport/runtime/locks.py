@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from treeport.errors import InputError
-from treeport.pipeline.ledger import private_folder
+from treeport.runtime.ledger import private_folder
 
 
 class ResultsLock:

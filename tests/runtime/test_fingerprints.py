@@ -1,7 +1,7 @@
 from treeport.config import complete
 from treeport.paths import PACKAGE
-from treeport.pipeline import fingerprints
-from treeport.pipeline.tables import Tables
+from treeport.runtime import fingerprints
+from treeport.runtime.tables import Tables
 
 
 def test_all_code_that_a_step_can_run_is_hashed(monkeypatch):

@@ -8,10 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from treeport import progress
-from treeport.pipeline.job import Job
+from treeport.pipeline.steps.job import Job
+from treeport.runtime.execution import proportion_done
+from treeport.runtime.ledger import compiling_mark
 
 _TICK = 0.5  # seconds
 _PRIOR_SECONDS = 5.0  # the costs count as right until about this much work has been timed
@@ -75,14 +78,14 @@ class Meter:
     def _news(self) -> str:
         costs, now = self._costs or {}, time.monotonic()
         running = [
-            Running(job.title, job.threads, now - started, job.done(), costs.get(key, 0.0))
+            Running(job.title, job.threads, now - started, proportion_done(job), costs.get(key, 0.0))
             for key, (job, started) in self._running.items()
         ]
         steps = ", ".join(
             f"{one.title} {one.done:.0%}" if one.done else one.title for one in running
         )
         if self._costs is None:  # the table is being read
-            if any(job.compiling_mark.exists() for job, _ in self._running.values()):
+            if any(compiling_mark(Path(job.config.results)).exists() for job, _ in self._running.values()):
                 return "compiling, and reading the table"
             if not any(one.done for one in running):
                 return steps

@@ -20,10 +20,9 @@ from typing import TYPE_CHECKING
 import loky
 
 from treeport.cores import usable_cores
-from treeport.pipeline.steps import step_module
 
 if TYPE_CHECKING:
-    from treeport.pipeline.job import Job
+    from treeport.pipeline.steps.job import Job
 
 _LONG_STEP = 0.5  # seconds; it may leave much memory behind
 _MOST_WORKERS = 8
@@ -53,22 +52,29 @@ def spare_the_collector() -> None:
 
 def _import_steps() -> None:
     gc.disable()
-    step_module("data")
+    import treeport.dataset.prepare
+    import treeport.dataset.suspects
+    import treeport.pipeline.steps.inputs  # noqa: F401
+
     gc.freeze()
     gc.enable()
 
 
 def _get_ready(first: "Job") -> None:
     """What a further worker does while the first reads the table."""
-    from treeport.pipeline.steps.kernels import compile_later_kernels
+    from treeport.runtime.kernels import compile_later_kernels
 
     compile_later_kernels(first)
-    step_module("pictures")
+    import treeport.report.column_figures
+    import treeport.report.score_figures
+    import treeport.report.tree_picture  # noqa: F401
 
 
 def _execute(job: "Job") -> str | None:
+    from treeport.runtime.execution import execute
+
     started = time.monotonic()
-    failure = job.execute()
+    failure = execute(job)
     if time.monotonic() - started > _LONG_STEP:  # the next may run in another worker
         import pyarrow as pa
 

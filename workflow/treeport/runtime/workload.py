@@ -21,7 +21,7 @@ def _fit_seconds(spec: ModelSpec, shape: Shape) -> float:
 def _search_seconds(config: Config, spec: ModelSpec, shape: Shape) -> float:
     if not spec.is_searched:
         return 0.0
-    n_folds = shape.search_folds(config["search"].get("folds"))
+    n_folds = shape.search_folds(config.search.folds)
     return n_folds * spec.n_candidates**0.5 / 3 * _fit_seconds(spec, shape)  # they share trees
 
 
@@ -34,7 +34,7 @@ def expected_seconds(config: Config, rule: str, spec: ModelSpec | None, shape: S
     if rule == "search":
         return _search_seconds(config, spec, shape)
     if rule == "cross_validate":
-        n_folds, n_repeats = config["cv"]["folds"], shape.cv_repeats(config["cv"].get("repeats"))
+        n_folds, n_repeats = config.cv.folds, shape.cv_repeats(config.cv.repeats)
         fold = shape._replace(n_rows=min(shape.n_rows, MOST_CV_ROWS) * (n_folds - 1) // n_folds)
         each = _fit_seconds(spec, fold) + _search_seconds(config, spec, fold)
         return n_folds * n_repeats * each

@@ -12,8 +12,9 @@ from running import QUICK, hooked, run, set_up
 from tables import customers
 from treeport import progress
 from treeport.config import complete
-from treeport.pipeline.job import Job
-from treeport.pipeline.meter import Meter, Running, seconds_left
+from treeport.pipeline.steps import training
+from treeport.pipeline.steps.job import Job
+from treeport.runtime.meter import Meter, Running, seconds_left
 from treeport.table import files
 from treeport.table.read import TableFile
 
@@ -79,7 +80,7 @@ def test_the_meter_shows_a_jobs_progress_and_leaves_no_line_behind(tmp_path, cap
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     (news := tmp_path / "news").write_text("0.5")
-    job = Job("training.fit", {}, {}, {}, {"model": "m"}, 1, Path("a"), {}, {}, news)
+    job = Job(training.fit, {}, {}, {}, {"model": "m"}, 1, Path("a"), {}, {}, news)
     meter, shown = Meter(lambda: {"a": 1.0, "b": 600.0}, cores=1), ""
     with meter.timing(job):
         while "left" not in shown:
@@ -104,7 +105,7 @@ def test_commands_show_progress_when_it_is_wanted_and_are_quiet_in_a_pipe(tmp_pa
             line, run(folder, "treeport", *command, env=at_once | {progress.ALWAYS: "1"})
         )
         quiet = run(folder, "treeport", *command, env=at_once)
-        assert not re.search(r"(?m)^  (about|prepare|fit|Predicting)", quiet)
+        assert not re.search(r"(?m)^  (about|clean|fit|Predicting)", quiet)
 
 
 @pytest.mark.usefixtures("quick_run")  # so that no kernel is left to compile

@@ -1,6 +1,6 @@
 import os
 
-from treeport.pipeline import workers
+from treeport.runtime import workers
 
 
 def test_a_worker_that_grows_is_not_taken_for_a_leak():

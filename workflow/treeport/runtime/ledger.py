@@ -24,6 +24,15 @@ def private_folder(results: Path) -> Path:
     return results / "logs" / ".treeport"
 
 
+def drafts_folder(results: Path) -> Path:
+    return private_folder(results) / "drafts"
+
+
+def compiling_mark(results: Path) -> Path:
+    """It exists once any step of this run has had to compile kernels."""
+    return drafts_folder(results) / "compiling"
+
+
 def _listed(path: Path, key: str | None = None) -> dict[str, str]:
     try:
         return dict(read_json(path)[key] if key else read_json(path))
@@ -72,8 +81,12 @@ class Ledger:
     def name_of(self, path: str | Path) -> str:
         return Path(path).relative_to(self.results).as_posix()
 
-    def birth_mark(self) -> Path:
-        """An empty file as old as Snakemake's records of these results."""
+    def rebuild_marker(self) -> Path:
+        """An empty input of the first rule, kept in .snakemake/.
+
+        If that folder is lost, Snakemake cannot tell which settings the results were made with.
+        The marker is then made anew, and being newer than the results, has them all rebuilt.
+        """
         mark = self._current.folder / "born"
         if not mark.exists():
             mark.parent.mkdir(parents=True, exist_ok=True)

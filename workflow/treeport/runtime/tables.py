@@ -3,10 +3,10 @@
 from functools import cache
 from pathlib import Path
 
-from treeport.config import TABLES, Config
+from treeport.config import Config
 from treeport.digests import table_digest
 from treeport.paths import table_files
-from treeport.pipeline.ledger import private_folder
+from treeport.runtime.ledger import private_folder
 
 _PACKED = (".gz", ".zip", ".parquet", ".feather", ".arrow", ".xlsx", ".ods", ".zsav")
 
@@ -18,8 +18,8 @@ def _digest_of_version(path: Path, *version: object) -> str:
 
 class Tables:
     def __init__(self, config: Config) -> None:
-        self.paths = {key: Path(config[key]) for key in TABLES if key in config}
-        self._notes = private_folder(Path(config["results"]))
+        self.paths = {key: Path(path) for key, path in config.tables.items()}
+        self._notes = private_folder(Path(config.results))
         self._pinned: dict[str, str] = {}
 
     def digest(self, key: str) -> str:

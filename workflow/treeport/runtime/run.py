@@ -17,14 +17,19 @@ from treeport.config_file import read_config
 from treeport.cores import usable_cores
 from treeport.digests import digest
 from treeport.errors import InputError, system_failure
-from treeport.pipeline.job import Job, drafts_folder
-from treeport.pipeline.ledger import Ledger, private_folder
-from treeport.pipeline.locks import ResultsLock
-from treeport.pipeline.meter import Meter
+from treeport.pipeline.steps.job import Job, Step
+from treeport.runtime.execution import execute
+from treeport.runtime.fingerprints import Fingerprints
+from treeport.runtime.manifest import write_manifest
+from treeport.runtime.resources import Resources
+from treeport.runtime.tables import Tables
+from treeport.runtime.ledger import Ledger, drafts_folder, private_folder
+from treeport.runtime.locks import ResultsLock
+from treeport.runtime.meter import Meter
 from treeport.pipeline.plan import Plan
-from treeport.pipeline.snakemake_internals import Snakemake
-from treeport.pipeline.workers import Workers, spare_the_collector
-from treeport.pipeline.workload import expected_seconds
+from treeport.runtime.snakemake_internals import Snakemake
+from treeport.runtime.workers import Workers, spare_the_collector
+from treeport.runtime.workload import expected_seconds
 
 
 def stop(error: InputError | OSError) -> NoReturn:
@@ -61,6 +66,9 @@ def run_for(config: dict[str, Any], snakemake: Snakemake, wait: Callable[[], obj
 class Run:
     def __init__(self, plan: Plan, snakemake: Snakemake) -> None:
         self.plan, self._snakemake, self._ledger = plan, snakemake, Ledger(plan.results)
+        self.tables = Tables(plan.config)
+        self.fingerprints = Fingerprints(plan.config, self.tables)
+        self.resources = Resources(self.tables, plan.models.values())
         self._lock = ResultsLock(plan.results)
         self._began_with = private_folder(plan.results) / "fingerprint"
         self._is_claimed = self._is_whole_run = self._has_finished = False
@@ -68,27 +76,27 @@ class Run:
         self._failure: str | None = None
 
     def everything(self, wildcards: Any) -> list[str]:
-        """The default target."""
+        """The default target, but for the results that wait for the task."""
         plan, ledger = self.plan, self._ledger
         self._claim()
         if self._lock.is_held and not self._is_whole_run:
             self._is_whole_run = True
             # The manifest's step clears away what a run with another config has left.
-            if ledger.leftovers([*plan.possible_artifacts(), *plan.working_files()]):
+            if ledger.leftovers([*plan.possible_results(), *plan.working_files()]):
                 ledger.remove([ledger.manifest])
                 self._snakemake.forget_files()
-        return [str(ledger.manifest), *plan.artifacts(), *plan.working_files()]
+        return [str(ledger.manifest), *plan.certain_results(), *plan.working_files()]
 
     def first_input(self, wildcards: Any) -> str:
         """Every target leads back to this file. Results that we have no record of are older."""
         self._claim()
-        return str(self._ledger.birth_mark())
+        return str(self._ledger.rebuild_marker())
 
     def table(self, key: str) -> Callable[[Any], list[str]]:
         """The input of a rule whose step reads the table that this key of the config names."""
 
         def declared(wildcards: Any) -> list[str]:
-            path = self.plan.tables.paths.get(key)
+            path = self.tables.paths.get(key)
             if path is None or RESERVED & set(str(path)):  # its hash is in `params` all the same
                 return []
             # The hash decides, not the date. But Snakemake would overlook a new ancient() file.
@@ -98,12 +106,12 @@ class Run:
 
     def _given_tables(self) -> list[str]:
         """Those that no rule makes."""
-        paths = self.plan.tables.paths
+        paths = self.tables.paths
         return [key for key, path in paths.items() if not self._snakemake.can_make(path)]
 
     def _fingerprint(self) -> str:
         return digest(
-            self.plan.keys.settings, [*map(self.plan.tables.digest, self._given_tables())]
+            self.fingerprints.all_but_the_tables, [*map(self.tables.digest, self._given_tables())]
         )
 
     def _claim(self) -> None:
@@ -121,8 +129,8 @@ class Run:
                     "treeport's module takes no `prefix`. Set `results` in its config."
                 )
             for key in self._given_tables():
-                require_table(plan.config[key], f"`{key}` names")
-                plan.tables.pin(key)
+                require_table(plan.config.tables[key], f"`{key}` names")
+                self.tables.pin(key)
             if snakemake.is_main_process:
                 found = [*plan.work.rglob("*"), *plan.logs.rglob("*")]
                 matched = [path for path in found if snakemake.can_make(path, rules)]
@@ -132,7 +140,7 @@ class Run:
 
     def _take_folder(self, places: list[Path]) -> None:
         results = self.plan.results
-        inputs = [path.resolve() for path in self.plan.tables.paths.values()]
+        inputs = [path.resolve() for path in self.tables.paths.values()]
         self._ledger.refuse_foreign_files(places, inputs)
         if not self._snakemake.runs_jobs:
             return
@@ -149,7 +157,7 @@ class Run:
 
     def launch(
         self,
-        step: str,
+        step: Step,
         inputs: Any,
         outputs: Any,
         wildcards: Any,
@@ -161,10 +169,8 @@ class Run:
         is_apart = not self._snakemake.is_main_process
         if is_apart and self._began_with.read_text() != self._fingerprint():
             self._raise("The config or a table changed during the run. Run the same command.")
-        if not self.plan.suits_the_target(step):
-            name = Path(outputs[0]).name
+        if not self.plan.suits_the_target(name := Path(outputs[0]).name):
             self._raise(f"{name} does not apply here. Run without a file name to get all that do.")
-        tables = self.plan.tables
         files = {name: [one] if isinstance(one, str) else one for name, one in inputs.items()}
         job = Job(
             step,
@@ -174,24 +180,24 @@ class Run:
             dict(wildcards.items()),
             min(threads, usable_cores()),
             Path(log[0]),
-            {key: tables.note_reading(key) for key in tables.paths if key in files},
+            {key: self.tables.note_reading(key) for key in self.tables.paths if key in files},
             extra,
             drafts_folder(self.plan.results) / digest(log[0]) if self._meter else None,
         )
         if failure := self._execute(job):
             self._raise(failure)
-        self._has_finished |= step == "summaries.manifest"
+        self._has_finished |= step is write_manifest
 
     def _execute(self, job: Job) -> str | None:
         with _alone:  # matplotlib cannot draw on two threads, and the workers start once
             if not self._snakemake.local_cores:
-                return job.execute()
+                return execute(job)
             workers = Workers.shared(self._snakemake.local_cores, job)
         return workers.run(job, self._meter.timing if self._meter else nullcontext)
 
     def _costs(self) -> dict[str, float] | None:
         plan, jobs = self.plan, self._snakemake.unfinished_jobs()
-        if any(rule == "prepare" for rule, _, _ in jobs):
+        if any(rule == "clean" for rule, _, _ in jobs):
             return None
         shape = plan.shape_of_table()
         return {
