@@ -50,7 +50,7 @@ class Finished(NamedTuple):
 def _finished(settings: dict[str, Any], seed: int) -> Iterator[tuple[str, Finished]]:
     config = complete({"models": _MODELS, "seed": seed} | settings)
     dataset = Preparation(config).dataset()
-    for name in config["models"]:
+    for name in config.models:
         builder = ModelBuilder(config, dataset, name)
         found, goal = cross_validate(builder), goal_of(config, dataset.profile)
         yield name, Finished(finish(builder.search_and_fit(), dataset, found, goal), dataset, found)

@@ -139,7 +139,7 @@ def metrics_of(folder, table, target="churn", **settings):
     """What a run would put in metrics.json, without importances, and the table's profile."""
     config = config_for(folder, table, target, **settings)
     dataset, results = Preparation(config).dataset(), {}
-    for name in config["models"]:
+    for name in config.models:
         results[name] = ModelResults(finished(ModelBuilder(config, dataset, name))[1], None, [])
     return gather_metrics(config, dataset, results), dataset.profile
 

@@ -53,7 +53,7 @@ from treeport.models.specs import model_specs
 def test_a_mistake_gets_one_clear_message(tmp_path, text, message):
     with pytest.raises(InputError) as caught:
         config = config_for(tmp_path, customers(), **yaml.safe_load(text))
-        ModelBuilder(config, Preparation(config).dataset(), next(iter(config["models"])))
+        ModelBuilder(config, Preparation(config).dataset(), next(iter(config.models)))
     assert message in str(caught.value)
 
 
@@ -68,8 +68,8 @@ def test_yamls_surprises_are_undone(tmp_path):
         params: {category_guard: }
     """
     config = config_for(tmp_path, customers(), "paper", **yaml.safe_load(text))
-    assert config["models"]["1"]["grid"] == {"ccp_alpha": [0.001, 0], "max_depth": [2, None]}
-    assert config["models"]["1"]["params"] == {"category_guard": None}
+    assert config.models["1"].grid == {"ccp_alpha": [0.001, 0], "max_depth": [2, None]}
+    assert config.models["1"].params == {"category_guard": None}
     assert Preparation(config).dataset().profile.positive_label == "Yes"
 
 

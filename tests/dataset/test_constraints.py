@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from treeport.runtime.fingerprints import Fingerprints
 
 from tables import config_for, dataset_of, fitted, metrics_of
-from treeport.pipeline.fingerprints import Fingerprints
 
 RANDOM = {"independent": True}
 

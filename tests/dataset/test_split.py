@@ -37,7 +37,7 @@ def test_changing_the_test_rows_changes_nothing_that_was_learned(tmp_path, clean
             dataset.profile.positive_label,
             find_suspects(dataset, 0),
         ]
-        for name in config["models"]:
+        for name in config.models:
             builder = ModelBuilder(config, dataset, name)
             model, evaluation = finished(builder)
             save(model, tmp_path / "model.npz")
@@ -126,7 +126,7 @@ def test_a_copy_under_another_subjects_id_stays_with_its_twin(tmp_path):
 def test_a_refit_has_the_runs_default_models(tmp_path, n_rows):
     config = config_for(tmp_path, customers(n_rows))
     dataset = Preparation(config).dataset()
-    for name in config["models"]:
+    for name in config.models:
         run, refit = (ModelBuilder(config, one, name) for one in (dataset, dataset.on_all_rows()))
         assert refit.spec == run.spec
 

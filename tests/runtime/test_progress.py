@@ -59,7 +59,7 @@ def test_reading_says_how_much_of_the_file_is_done(tmp_path, monkeypatch, name):
     (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
     monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", 2000)
     table, sizes = (
-        TableFile(tmp_path / name, complete({"data": "-", "target": "-"})["read"], []),
+        TableFile(tmp_path / name, complete({"data": "-", "target": "-"}).read, []),
         [],
     )
     said = heard(lambda: sizes.extend(len(cells.rows) for cells in table.chunks()))

@@ -27,10 +27,10 @@ from treeport.config import TABLES, Config, complete, require_table
 from treeport.digests import read_json
 from treeport.errors import InputError, system_failure
 from treeport.estimators.loaded import LoadedModel, Table, load
-from treeport.runtime.ledger import private_folder
-from treeport.runtime.locks import ResultsLock
 from treeport.pipeline.plan import Plan
 from treeport.records import as_builtins
+from treeport.runtime.ledger import private_folder
+from treeport.runtime.locks import ResultsLock
 from treeport.table.cells import as_arrow
 from treeport.table.frames import as_pandas, with_named_index
 from treeport.wording import sentence_case

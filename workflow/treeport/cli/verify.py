@@ -38,9 +38,9 @@ def execute(given: argparse.Namespace) -> None:
     config = complete(
         {"data": "-", "target": "-"} if given.no_config else read_config(given.configfile)
     )
-    results = given.results or Path(config["results"])
+    results = given.results or Path(config.results)
     problems = verify(
-        results, None if given.no_config else config, given.against, config["checks"]["tolerance"]
+        results, None if given.no_config else config, given.against, config.checks.tolerance
     )
     if problems:
         sys.exit("\n".join([f"{results} fails:", *(f"  {problem}" for problem in problems)]))

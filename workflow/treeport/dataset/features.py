@@ -35,7 +35,7 @@ class Features:
 
     def __init__(self, rows: UsableRows, train: Array, threads: int = 1) -> None:
         self._rows, self._train = rows, train
-        roles, target, expand = rows.roles, rows.target, rows.config["clean"]["expand"]
+        roles, target, expand = rows.roles, rows.target, rows.config.clean.expand
         self._outcomes = Outcomes(target.values, target.column.has_levels)
         self._seen = Seen(rows.cells.rows[train], target.values[train], target.column)
         self._inference = Inference(rows.parser, train, self._outcomes, expand)
@@ -214,7 +214,7 @@ class Features:
         if not self.used:
             why = "; ".join(f"{name}: {reason}" for name, reason in list(self.left_out.items())[:8])
             raise InputError(
-                f"{rows.config['data']} has no column left to learn from "
+                f"{rows.config.data} has no column left to learn from "
                 f"({why or 'only the target'}). "
                 "`clean.keep` keeps a column that is left out automatically."
             )

@@ -31,7 +31,7 @@ def _new_names(given: Sequence[str], columns: Sequence[str], source: str) -> lis
 
 
 def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[str, Planned]:
-    given, source = config["clean"]["derive"], config["data"]
+    given, source = config.clean.derive, config.data
     texts = list(map(str, given.values()))  # YAML makes a number of 0.2, and a boolean of true
     check_amount(texts)
     names = _new_names(list(given), columns, source)

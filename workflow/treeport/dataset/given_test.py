@@ -49,7 +49,7 @@ class GivenTest:
     """The rows that count in the test scores. `needed` are the columns that they must have."""
 
     def __init__(self, rows: UsableRows, features: Features, needed: Sequence[str]) -> None:
-        self._train, self._features, self._path = rows, features, rows.config["test"]
+        self._train, self._features, self._path = rows, features, rows.config.tables["test"]
         self._derived = needed_for(list(features.derived.values()), needed)
         self.warnings: list[str] = []
         self.doubts: list[str] = []  # warnings that the scores may be too good
@@ -72,11 +72,11 @@ class GivenTest:
 
     def _read(self, needed: Sequence[str]) -> None:
         config, roles = self._train.config, self._train.roles
-        options = dict(config["read"])
+        options = dict(config.read)
         if "sheet" in options:  # another workbook need not have that sheet
             options["training_sheet"] = options.pop("sheet")
         reads = [name for one in self._derived for name in one.reads]
-        asked = [roles.weight, roles.group if "group" in config["split"] else None]
+        asked = [roles.weight, roles.group if config.split.group is not None else None]
         names = dict.fromkeys([roles.target, *needed, *reads, *filter(None, asked)])
         required = [name for name in names if name not in self._features.derived]
         trained_on = {
@@ -84,7 +84,7 @@ class GivenTest:
             for name, typed in self._features.typed.items()
             if name in required
         }
-        table = TableFile(self._path, options, required, config["header"], trained_on)
+        table = TableFile(self._path, options, required, config.header, trained_on)
         cells, columns = table.read(), {}
         for name in self._train.cells.columns:
             try:

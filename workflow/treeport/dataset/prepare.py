@@ -29,7 +29,7 @@ class Preparation:
         self._given = None
         for name in self.rows.roles.subgroups:
             self.rows.parser.ask(name, self.features.typed[name].question)
-        if "test" in config:
+        if config.test is not None:
             needed = list(dict.fromkeys([*self._names, *self.rows.roles.subgroups]))
             with portion(0.9, 1.0):
                 self._given = GivenTest(self.rows, self.features, needed)

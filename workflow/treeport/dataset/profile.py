@@ -93,11 +93,11 @@ class Profile(Struct):
 
 def _shown_classes(rows: UsableRows, counts: Array) -> list[int]:
     outcome = rows.target.column
-    if "positive" in rows.config:
+    if rows.config.positive is not None:
         if len(counts) != 2:
             has = f"has {len(counts)}" if len(counts) else "is taken as numbers; see `task`"
             raise InputError(f"`positive` is for two classes, and {outcome.name!r} {has}.")
-        return [find_label(rows.config["positive"], outcome.levels, "positive")]
+        return [find_label(rows.config.positive, outcome.levels, "positive")]
     if len(counts) == 2 and outcome.kind == BOOLEAN:
         return [list(map(outcome.key, outcome.levels)).index("true")]
     if len(counts) == 2:
@@ -201,7 +201,7 @@ def make_profile(
             test_period=_test_period(split, features, given),
         ),
         is_grouped=split.layout.groups is not None,
-        decimal=rows.config["read"].get("decimal") or decimal_mark(samples.values()),
+        decimal=rows.config.read.get("decimal") or decimal_mark(samples.values()),
         as_written={name: own for name, own in rows.as_written.items() if own and own != name},
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},
@@ -216,7 +216,7 @@ def make_profile(
         remarks=[
             *rows.warnings,
             *(given.warnings if given else []),
-            *split.warnings(rows.config["split"]["test_size"]),
+            *split.warnings(rows.config.split.test_size),
             *filter(
                 None,
                 (features.typed[name].warning for name in dict.fromkeys([*names, *typed_inputs])),

@@ -256,7 +256,7 @@ def find_relation(rows: UsableRows, usable: Array, threads: int) -> Relation:
     judge = _Judge(rows, usable, threads)
     if rows.roles.group or rows.roles.time:
         return _as_configured(rows, judge)
-    if rows.roles.order_by or rows.config["split"]["independent"]:
+    if rows.roles.order_by or rows.config.split.independent:
         key = "order_by" if rows.roles.order_by else "independent"
         return Relation(None, None, f"split.{key} turns off the check for related rows")
     return _by_search(rows, usable, judge)

@@ -75,10 +75,10 @@ def _refuse_clashes(roles: Roles) -> None:
 
 
 def find_roles(config: Config, names: Sequence[str]) -> Roles:
-    clean, split = config["clean"], config["split"]
+    clean, split = config.clean, config.split
 
     def one(key: str, name: object) -> str:
-        return find_column(name, names, f"`{key}` names the", config["data"])
+        return find_column(name, names, f"`{key}` names the", config.data)
 
     def optional(key: str, name: object) -> str | None:
         return None if name is None else one(key, name)
@@ -86,30 +86,29 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
     def is_found(name: object) -> bool:
         """Whether it names a column that `clean.expand` may make, such as `hour of when`."""
         endings = tuple(f" {word} {own}" for own in names for word in ("of", "in"))
-        return clean["expand"] and name not in names and str(name).endswith(endings)
+        return clean.expand and name not in names and str(name).endswith(endings)
 
     def several(key: str) -> list[str]:
-        found = (name if is_found(name) else one(f"clean.{key}", name) for name in clean[key])
+        given = getattr(clean, key)
+        found = (name if is_found(name) else one(f"clean.{key}", name) for name in given)
         return list(dict.fromkeys(found))
 
     try:
-        target = one("target", config["target"])
+        target = one("target", config.target)
     except InputError as error:
-        may_lack_header = config["header"] and any(as_number(name) is not None for name in names)
+        may_lack_header = config.header and any(as_number(name) is not None for name in names)
         hint = " If it has no header, use --no-header or `header: false`." * may_lack_header
         raise InputError(f"{error}{hint}") from None
     formulas = plan_formulas(config, names, target)
     names = [*names, *formulas]
     roles = Roles(
         target=target,
-        id=optional("id", config.get("id")),
-        weight=optional("weight", config.get("weight")),
-        group=optional("split.group", split.get("group")),
-        time=optional("split.time", split.get("time")),
-        order_by=optional("split.order_by", split.get("order_by")),
-        subgroups=list(
-            dict.fromkeys(one("subgroups", name) for name in config.get("subgroups", []))
-        ),
+        id=optional("id", config.id),
+        weight=optional("weight", config.weight),
+        group=optional("split.group", split.group),
+        time=optional("split.time", split.time),
+        order_by=optional("split.order_by", split.order_by),
+        subgroups=list(dict.fromkeys(one("subgroups", name) for name in config.subgroups or [])),
         drop=several("drop"),
         keep=several("keep"),
         categorical=several("categorical"),
@@ -117,10 +116,10 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
         dummies=several("dummies"),
         impute={
             one("clean.impute", name): (
-                rule["strategy"],
-                optional(f"clean.impute.{name}.by", rule.get("by")),
+                rule.strategy,
+                optional(f"clean.impute.{name}.by", rule.by),
             )
-            for name, rule in clean["impute"].items()
+            for name, rule in clean.impute.items()
         },
         formulas=formulas,
     )

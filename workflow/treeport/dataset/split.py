@@ -71,16 +71,16 @@ def split_rows(rows: UsableRows, threads: int) -> Split:
     if relation.found:
         rows.relate(relation.group, relation.time)
         duplicates = find_duplicates(rows) if relation.time else duplicates  # rows may have gone
-    roles, settings, layout = rows.roles, rows.config["split"], _layout(rows, duplicates)
+    roles, settings, layout = rows.roles, rows.config.split, _layout(rows, duplicates)
     order = np.arange(layout.n_rows)
     if roles.order_by:
         first_seen = pd.factorize(identities(rows.cells.columns[roles.order_by]))[0]
         order = np.argsort(first_seen, kind="stable")
-    ordered = (layout if settings["stratify"] else layout._replace(classes=None)).take(order)
-    if "test" in rows.config:
-        train, test = _all_for_training(layout, rows.config["seed"]), order[:0]
+    ordered = (layout if settings.stratify else layout._replace(classes=None)).take(order)
+    if rows.config.test is not None:
+        train, test = _all_for_training(layout, rows.config.seed), order[:0]
     else:
-        sides = ordered.holdout(settings["test_size"], rows.config["seed"])
+        sides = ordered.holdout(settings.test_size, rows.config.seed)
         train, test = (order[side] for side in sides)
     if len(train) < 3:
         raise InputError(

@@ -19,13 +19,13 @@ from treeport.trees.compiled import Array
 class UsableRows:
     def __init__(self, config: Config) -> None:
         self.config = config
-        table = TableFile(config["data"], config["read"], [config["target"]], config["header"])
+        table = TableFile(config.data, config.read, [config.target], config.header)
         find_roles(config, table.names)  # a misspelt column should not wait for a large file
         self.cells = table.read()
         self.notes, self.warnings = table.notes, table.warnings
         self.as_written = dict(zip(table.names, table.header.as_written, strict=True))
         self.roles = roles = find_roles(config, list(self.cells.columns))
-        self.parser = Parser(config["data"], config["read"])
+        self.parser = Parser(config.data, config.read)
         self.parser.look_at(self.cells)
 
         target = self._target_without_totals()
@@ -47,7 +47,7 @@ class UsableRows:
 
     def is_unnamed(self, name: str) -> bool:
         """Whether the header is blank there, as pandas leaves it over its index."""
-        return bool(self.config["header"]) and not self.as_written.get(name, name).strip()
+        return bool(self.config.header) and not self.as_written.get(name, name).strip()
 
     def take(self, places: Array) -> "UsableRows":
         some = copy.copy(self)
@@ -68,7 +68,7 @@ class UsableRows:
 
     def _target_without_totals(self) -> Target:
         def read() -> Target:
-            name, task = self.roles.target, self.config.get("task")
+            name, task = self.roles.target, self.config.task
             return read_target(name, self.cells, self.parser, task)
 
         target = read()

@@ -19,12 +19,12 @@ from treeport.trees.threads import in_order, part_of
 def _n_repeats(config: Config, dataset: Dataset) -> int:
     if dataset.layout.times is not None:
         return 1  # forward folds are the same each time
-    return shape_of(dataset).cv_repeats(config["cv"].get("repeats"))
+    return shape_of(dataset).cv_repeats(config.cv.repeats)
 
 
 def outer_folds(config: Config, dataset: Dataset) -> list[Division]:
     """Every model gets the same."""
-    rows, seed = dataset.train, config["seed"]
+    rows, seed = dataset.train, config.seed
     if len(rows) > MOST_CV_ROWS:
         rows = np.sort(np.random.default_rng(seed).choice(rows, MOST_CV_ROWS, replace=False))
     layout = dataset.layout.take(rows)
@@ -32,7 +32,7 @@ def outer_folds(config: Config, dataset: Dataset) -> list[Division]:
     return [
         (rows[kept], rows[held])
         for one in seeds
-        for kept, held in layout.folds(config["cv"]["folds"], one)
+        for kept, held in layout.folds(config.cv.folds, one)
     ]
 
 

@@ -122,7 +122,7 @@ def _add_usefulness(found: Evaluation, dataset: Dataset, model: Model, outputs: 
 def evaluate(
     config: Config, dataset: Dataset, model: Model, folds: OutOfFold, unseen: Unseen, threads: int
 ) -> Evaluation:
-    seed, train, test = config["seed"], dataset.train, dataset.test
+    seed, train, test = config.seed, dataset.train, dataset.test
     outputs, goal = model.outputs(dataset.values, threads), goal_of(config, dataset.profile)
     answers, target = model.decide(outputs), dataset.target[test]
     found = Evaluation(

@@ -65,7 +65,7 @@ def _fold_warnings(
     metric = main_metric(config, dataset)
     for other in {search.metric for search in searches} - {metric}:
         yield f"The search went by {other}, as {metric} is undefined on its folds."
-    used = [("Cross-validation", cv.folds, config["cv"]["folds"])]
+    used = [("Cross-validation", cv.folds, config.cv.folds)]
     if searches:
         used.append(("The search", searches[0].ranking.n_folds, n_search_folds(config, dataset)))
     for what, n_folds, wanted in used:
@@ -114,7 +114,7 @@ def gather_metrics(
     metric, folds = main_metric(config, dataset), next(iter(evaluations.values())).folds
     design = Design(folds.plan.folds, folds.held_ratio, dataset.n_classes)
     guessing = guessing_by_fold(dataset, outer_folds(config, dataset), goal, like=folds)
-    baseline = _baseline(dataset, goal, config["seed"], _cv_scores(guessing, design))
+    baseline = _baseline(dataset, goal, config.seed, _cv_scores(guessing, design))
     models = {name: _model_metrics(own, guessing, design) for name, own in results.items()}
     mark_worse([one for found in evaluations.values() for one in found.subgroups])
     for name, found in evaluations.items():
@@ -125,7 +125,7 @@ def gather_metrics(
             if other != name and found.cutoffs
         }
     ranking = Ranking(models, metric, baseline.cv)
-    recommended = config.get("use", ranking.recommended)
+    recommended = config.use or ranking.recommended
     searches = [own.search for own in results.values() if own.search]
     by_fold = {name: found.folds.scores[metric] for name, found in evaluations.items()}
     return Metrics(
@@ -149,7 +149,7 @@ def gather_metrics(
         cv=folds.plan,
         leader=ranking.leader,
         recommended=recommended,
-        use=config.get("use"),
+        use=config.use,
         baseline=baseline,
         models=models,
         comparisons=compare(by_fold, design, METRICS[metric].sign),

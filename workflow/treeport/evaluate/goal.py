@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from treeport.config import Config
@@ -82,7 +83,7 @@ def _values(given: dict[str, Any], profile: Profile) -> Array:
 
 
 def goal_of(config: Config, profile: Profile) -> Goal:
-    given, outcome = config.get("decision", {}), profile.outcome
+    given, outcome = msgspec.to_builtins(config.decision) or {}, profile.outcome
     if len(given) > 1:
         raise InputError(f"`decision` has {listed(list(given))}. Keep one of them.")
     if given and not outcome.levels:

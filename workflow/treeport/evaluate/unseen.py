@@ -58,7 +58,7 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
     if dataset.n_classes:
         with suppress(TooFewRows):
             layout = dataset.layout.take(dataset.train)
-            folds = layout.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config["seed"])
+            folds = layout.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config.seed)
     with portion(0.0, len(folds) / (len(folds) + 1)):
         predicted = predict_folds(builder, folds, lambda *_: candidate)
     with portion(len(folds) / (len(folds) + 1), 1.0):

@@ -39,5 +39,3 @@ def write_cleaned_rows(
         ]
         with portion(rows[0] / len(dataset.target), (rows[-1] + 1) / len(dataset.target)):
             write_csv(paths[name], columns, threads)
-
-

@@ -32,11 +32,11 @@ def shape_of(dataset: Dataset) -> Shape:
 
 
 def n_search_folds(config: Config, dataset: Dataset) -> int:
-    return shape_of(dataset).search_folds(config["search"].get("folds"))
+    return shape_of(dataset).search_folds(config.search.folds)
 
 
 def main_metric(config: Config, dataset: Dataset) -> str:
-    metric = config["search"].get("metric", "auc" if dataset.n_classes else "rmse")
+    metric = config.search.metric or ("auc" if dataset.n_classes else "rmse")
     if metric not in (possible := metrics_for(dataset.n_classes)):
         raise InputError(
             f"`search.metric` cannot be {metric!r} in {dataset.profile.task}. "
@@ -50,9 +50,7 @@ def origin_of(config: Config, dataset: Dataset) -> Origin:
     layout = dataset.layout.take(dataset.train)
     values = dataset.values[: dataset.n_train]
     summary = summarise(dataset.cleaning, values, layout.groups, layout.times, split.time)
-    return Origin(
-        summary, split.group, split.time, profile.weight, profile.positive, config["seed"]
-    )
+    return Origin(summary, split.group, split.time, profile.weight, profile.positive, config.seed)
 
 
 class ModelBuilder:
@@ -66,7 +64,7 @@ class ModelBuilder:
         classes = np.arange(dataset.n_classes) if dataset.n_classes else None
         names = [dataset.cleaning.columns[place].name for place in dataset.cleaning.plain]
         positive = dataset.profile.positive
-        task = Task(classes, config["seed"], names, 1 if positive is None else positive)
+        task = Task(classes, config.seed, names, 1 if positive is None else positive)
         try:
             every = [self._in_the_trees_terms(self.params(one)) for one in range(len(self.grid))]
             self.candidates = self.spec.kind.trainer(task).candidates(every)
@@ -155,7 +153,7 @@ class ModelBuilder:
         folds = self.search_folds(rows)
         metric = self.search_metric(folds)
         scores = self.fold_scores(folds, metric, threads) if scores is None else scores
-        ranking = rank_candidates(scores, self.config["search"]["one_standard_error"])
+        ranking = rank_candidates(scores, self.config.search.one_standard_error)
         return SearchResult(metric, ranking, self.grid[ranking.winner])
 
     def choose(self, rows: Array, threads: int | None = None) -> int:
@@ -190,9 +188,9 @@ class ModelBuilder:
             for feature, needed in threshold_digits(ensemble.trees, training.X).items():
                 place = cleaning.sources[feature]
                 digits[place] = max(digits[place], needed)
-        read = self.config["read"]
+        read = self.config.read
         reading = Reading(
-            header=self.config["header"],
+            header=self.config.header,
             n_columns=profile.n_file_columns,
             missing=read["missing"],
             not_missing=read["not_missing"],

@@ -104,7 +104,8 @@ class Plan:
         """A file that is asked for by name may not, such as roc.png in a regression."""
         counts = (_REGRESSION, _TWO_CLASSES, _MORE_CLASSES)
         return all(
-            all(map(entry.for_classes, counts)) or entry.for_classes(self.shape_of_table().n_classes)
+            all(map(entry.for_classes, counts))
+            or entry.for_classes(self.shape_of_table().n_classes)
             for entry in OUTPUTS
             if file_name in entry.files
         )
@@ -139,7 +140,9 @@ class Plan:
         return self._paths(self._entries(by_task=True))
 
     def _figures(self, by_task: bool) -> list[str]:
-        return self._paths(one for one in self._entries(by_task) if one.is_figure and one.is_in_page)
+        return self._paths(
+            one for one in self._entries(by_task) if one.is_figure and one.is_in_page
+        )
 
     def certain_figures(self, wildcards: Any = None) -> list[str]:
         return self._figures(by_task=False)

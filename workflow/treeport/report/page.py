@@ -67,7 +67,7 @@ def page(
     files: Iterable[str],
 ) -> str:
     """`files` are the run's other results, by their paths from the page."""
-    profile, classes = dataset.profile, class_names(metrics.classes, config["labels"])
+    profile, classes = dataset.profile, class_names(metrics.classes, config.labels)
     shown = spoken_classes(classes, profile.shown_classes, metrics.target)
     opening = answer(metrics, classes)
     own, tree = sections[opening.model], readable_model(metrics)
@@ -82,7 +82,7 @@ def page(
         render,
         "page.html",
         config=config,
-        source=Path(config["data"]).name,
+        source=Path(config.data).name,
         metrics=metrics,
         profile=profile,
         classes=classes,

@@ -40,7 +40,9 @@ class Fingerprints:
     def __init__(self, config: Config, tables: Tables) -> None:
         self._tables, settings = tables, config.portable()
         schemas = [file_digest(path) for path in sorted(SCHEMAS.glob("*.yaml"))]
-        code = _code("*.py", "export/cleaned_rows.py", *(f"{layer}/**/*.py" for layer in _COMPUTING))
+        code = _code(
+            "*.py", "export/cleaned_rows.py", *(f"{layer}/**/*.py" for layer in _COMPUTING)
+        )
         early = {key: one for key, one in settings.items() if key not in _AFTER_THE_DATASET}
         constraints = monotone_constraints(config)
         self._computing = digest(code, schemas, library_versions(), early, constraints)

@@ -78,14 +78,19 @@ class Meter:
     def _news(self) -> str:
         costs, now = self._costs or {}, time.monotonic()
         running = [
-            Running(job.title, job.threads, now - started, proportion_done(job), costs.get(key, 0.0))
+            Running(
+                job.title, job.threads, now - started, proportion_done(job), costs.get(key, 0.0)
+            )
             for key, (job, started) in self._running.items()
         ]
         steps = ", ".join(
             f"{one.title} {one.done:.0%}" if one.done else one.title for one in running
         )
         if self._costs is None:  # the table is being read
-            if any(compiling_mark(Path(job.config.results)).exists() for job, _ in self._running.values()):
+            if any(
+                compiling_mark(Path(job.config.results)).exists()
+                for job, _ in self._running.values()
+            ):
                 return "compiling, and reading the table"
             if not any(one.done for one in running):
                 return steps

@@ -17,17 +17,17 @@ from treeport.config_file import read_config
 from treeport.cores import usable_cores
 from treeport.digests import digest
 from treeport.errors import InputError, system_failure
+from treeport.pipeline.plan import Plan
 from treeport.pipeline.steps.job import Job, Step
 from treeport.runtime.execution import execute
 from treeport.runtime.fingerprints import Fingerprints
-from treeport.runtime.manifest import write_manifest
-from treeport.runtime.resources import Resources
-from treeport.runtime.tables import Tables
 from treeport.runtime.ledger import Ledger, drafts_folder, private_folder
 from treeport.runtime.locks import ResultsLock
+from treeport.runtime.manifest import write_manifest
 from treeport.runtime.meter import Meter
-from treeport.pipeline.plan import Plan
+from treeport.runtime.resources import Resources
 from treeport.runtime.snakemake_internals import Snakemake
+from treeport.runtime.tables import Tables
 from treeport.runtime.workers import Workers, spare_the_collector
 from treeport.runtime.workload import expected_seconds
 

@@ -16,7 +16,9 @@ def _subject(job: Job) -> "Subject":
 
     profile = job.read.profile
     target, names = profile.outcome.name, class_names(profile.outcome.levels, job.config.labels)
-    return Subject(job.read.model_name, target, spoken_classes(names, profile.shown_classes, target))
+    return Subject(
+        job.read.model_name, target, spoken_classes(names, profile.shown_classes, target)
+    )
 
 
 def _classes(job: Job) -> list[str]:
