@@ -16,9 +16,9 @@ from benchmarks.timing import duration, heading, row
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
-from treeport.evaluate.cross_validation import cross_validate
-from treeport.evaluate.finishing import finish
-from treeport.evaluate.goal import goal_of
+from treeport.evaluate.decisions.finishing import finish
+from treeport.evaluate.decisions.goal import goal_of
+from treeport.evaluate.folds.cross_validation import cross_validate
 from treeport.models.builder import ModelBuilder
 
 Contender = Callable[[Table, Table, Path], Any]

@@ -10,19 +10,19 @@ from scipy import special
 
 from benchmarks.timing import heading, row
 from treeport import ForestClassifier, TreeClassifier
-from treeport.dataset.layout import Layout
+from treeport.dataset.splitter import Splitter
 from treeport.dataset.subgroups import Subgrouping
-from treeport.evaluate.compare import Design, compare
-from treeport.evaluate.intervals import scores_with_intervals
-from treeport.evaluate.resampling import Units
-from treeport.evaluate.subgroups import (
+from treeport.evaluate.scoring.subgroups import (
     Measure,
     class_measures,
     mark_worse,
     number_measures,
     score_subgroups,
 )
-from treeport.evaluate.usefulness import row_values, value_score
+from treeport.evaluate.scoring.usefulness import row_values, value_score
+from treeport.evaluate.uncertainty.corrected_t_test import Design, compare
+from treeport.evaluate.uncertainty.intervals import scores_with_intervals
+from treeport.evaluate.uncertainty.resampling import Units
 from treeport.explain.importance import permutation_importance
 from treeport.scores.decision import decide
 from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
@@ -58,7 +58,7 @@ class Setting(NamedTuple):
         places = np.arange(self.n_rows)
         groups = places // 5 if self.relation == "groups" else None
         return Units.of(
-            Layout(self.n_rows, None, groups, places if self.relation == "time" else None)
+            Splitter(self.n_rows, None, groups, places if self.relation == "time" else None)
         )
 
     def noise(self, rng: np.random.Generator) -> Any:
@@ -226,7 +226,7 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
     y = rng.integers(0, 2, 600)
     X, scores = rng.normal(size=(600, 6)) + 0.7 * y[:, None], dict[str, list[float]](a=[], b=[])
     for _ in range(3):
-        for kept, held in Layout(600, y).folds(5, int(rng.integers(2**31))):
+        for kept, held in Splitter(600, y).folds(5, int(rng.integers(2**31))):
             for name, own in (("a", X[:, :3]), ("b", X[:, 3:])):
                 probabilities = model.fit(own[kept], y[kept]).predict_proba(own[held])
                 scores[name].append(score_once("auc", y[held], probabilities))
@@ -243,7 +243,7 @@ def _called_important(model: Any, rng: np.random.Generator) -> Any:
     model.set_params(categorical_features=[3]).fit(X[:600], y[:600])
     groups = [np.array([column]) for column in (2, 3, 0)]
     held_out = (model._ensemble, model._matrix(X[600:]), y[600:])
-    units, seed = Units.of(Layout(200)), int(rng.integers(2**31))
+    units, seed = Units.of(Splitter(200)), int(rng.integers(2**31))
     found = permutation_importance(*held_out, groups, units, 10, seed)
     weights = Setting(200, "rows", True).weights(rng, y[600:])
     weighted = permutation_importance(*held_out, groups[:1], units, 10, seed, row_weights=weights)

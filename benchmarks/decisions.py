@@ -17,13 +17,13 @@ from treeport import ForestClassifier
 from treeport.config import complete
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.prepare import Preparation
-from treeport.evaluate.cross_validation import cross_validate
-from treeport.evaluate.finishing import finish
-from treeport.evaluate.goal import goal_of
-from treeport.evaluate.out_of_fold import OutOfFold
+from treeport.evaluate.decisions.finishing import finish
+from treeport.evaluate.decisions.goal import goal_of
+from treeport.evaluate.folds.cross_validation import cross_validate
+from treeport.evaluate.folds.out_of_fold import OutOfFold
 from treeport.models.builder import ModelBuilder
-from treeport.models.model import Model
-from treeport.models.ranges import COVERAGE
+from treeport.models.fitted.model import Model
+from treeport.models.fitted.ranges import COVERAGE
 
 _FOREST: dict[str, Any] = {"n_estimators": 50}
 _MODELS = {

@@ -9,10 +9,10 @@ from scipy import signal, special
 
 from benchmarks.timing import heading, row
 from treeport.cleaning.cleaning import Cleaning
-from treeport.evaluate.drift import find_shifts
-from treeport.evaluate.row_sample import RowSample
-from treeport.models.training_summary import summarise
-from treeport.table.columns import CATEGORY, NUMBER, Column
+from treeport.evaluate.monitoring.drift import find_shifts
+from treeport.evaluate.monitoring.row_sample import RowSample
+from treeport.models.fitted.training_summary import summarise
+from treeport.table.columns.column import CATEGORY, NUMBER, Column
 from treeport.trees.nodes import UNSEEN
 
 _RUNS = 200

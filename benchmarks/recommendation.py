@@ -10,7 +10,7 @@ import yaml
 from benchmarks.arena_tables import ARENA, load
 from benchmarks.timing import heading, row
 from treeport.digests import read_json
-from treeport.evaluate.recommendation import loss_metric
+from treeport.evaluate.summary.recommendation import loss_metric
 
 
 def _metrics(folder: Path, config: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from treeport.export.sql import to_sql
 from treeport.export.sql.row import Row
 from treeport.export.sql.steps import Steps
 from treeport.export.sql.writer import Writer
-from treeport.models.model import Reading
+from treeport.models.fitted.model import Reading
 
 SOCKETS = os.environ.get("TREEPORT_TEST_SOCKETS")
 NEEDS_SERVER = [

@@ -1,9 +1,9 @@
 """A page that has only the "Try a row" form, and ways to use it in a browser."""
 
 from treeport.explain.conditions import Paths
-from treeport.report.form import form_for
+from treeport.report.form.form import form_for
 from treeport.report.templating import _environment
-from treeport.report.tree_view import tree_view
+from treeport.report.tree.view import tree_view
 
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">
 <style>{% include "page.css" %}{% include "try_row.css" %}</style>

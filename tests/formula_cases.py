@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from treeport.cleaning.formulas import dates
 from treeport.cleaning.formulas.inputs import Input
-from treeport.table.columns import Column
+from treeport.table.columns.column import Column
 
 N_ROWS = 300
 RNG = np.random.default_rng(0)

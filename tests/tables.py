@@ -7,13 +7,13 @@ from databases import sql_predictions
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
-from treeport.evaluate.cross_validation import cross_validate
-from treeport.evaluate.evaluation import evaluate
-from treeport.evaluate.finishing import finish
-from treeport.evaluate.gathering import ModelResults, gather_metrics
-from treeport.evaluate.goal import goal_of
-from treeport.evaluate.out_of_fold import Pool
-from treeport.evaluate.unseen import predict_unseen
+from treeport.evaluate.decisions.finishing import finish
+from treeport.evaluate.decisions.goal import goal_of
+from treeport.evaluate.folds.cross_validation import cross_validate
+from treeport.evaluate.folds.extra_predictions import predict_unseen
+from treeport.evaluate.folds.out_of_fold import Pool
+from treeport.evaluate.scoring.evaluation import evaluate
+from treeport.evaluate.summary.gathering import ModelResults, gather_metrics
 from treeport.export.predictions import write_predictions
 from treeport.models.builder import ModelBuilder
 

@@ -5,7 +5,7 @@ import pytest
 from tables import customers, dataset_of
 from treeport.cleaning.cleaning import Cleaning
 from treeport.cleaning.fill import Fill
-from treeport.table.columns import Column
+from treeport.table.columns.column import Column
 from treeport.table.write import write_csv
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from treeport.cleaning.dummies import Dummies
-from treeport.table.columns import Column
+from treeport.table.columns.column import Column
 
 
 def test_only_categories_of_the_rows_learned_from_get_a_column():

@@ -2,8 +2,8 @@ import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.cleaning.fill import Fill
-from treeport.table.columns import Column
-from treeport.table.dates import DAY
+from treeport.table.columns.column import Column
+from treeport.table.values.dates import DAY
 
 
 def test_whole_days_are_filled_with_a_whole_day():

@@ -11,8 +11,8 @@ import treeport
 from running import run, set_up
 from tables import builder_of, customers, finished, readings, repeat_customers
 from treeport.cli.main import main
-from treeport.evaluate.model_scores import on_test_rows
-from treeport.models.storage import save
+from treeport.evaluate.scoring.model_scores import on_test_rows
+from treeport.models.saving.storage import save
 
 SAVED = Path(__file__).parents[1] / "models/saved"
 VALUES = {"true_positive": 45, "false_positive": -5}

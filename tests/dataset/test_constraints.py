@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from treeport.runtime.fingerprints import Fingerprints
 
 from tables import config_for, dataset_of, fitted, metrics_of
+from treeport.runtime.fingerprints import Fingerprints
 
 RANDOM = {"independent": True}
 
@@ -69,7 +69,9 @@ def test_a_new_constraint_prepares_the_table_again(tmp_path):
         paths, digest = (), None
 
     def fingerprint(models):
-        return Fingerprints(config_for(tmp_path, "y", "y", models=models), NoTables).dataset(None)
+        return Fingerprints(config_for(tmp_path, "y", "y", models=models), NoTables).of_dataset(
+            None
+        )
 
     assert fingerprint({"m": {"kind": "cart"}}) == fingerprint(boosted(None))
     assert fingerprint(boosted({"start": 1})) != fingerprint(boosted(None))

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from reference import random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor, TreeSearchCV
-from treeport.models import shared_trees
+from treeport.models.exact import shared_trees
 
 CUTS = {"max_depth": [2, None], "min_samples_split": [2, 0.2], "ccp_alpha": [0, 0.01]}
 SEARCHES = [

@@ -9,8 +9,8 @@ import pytest
 from tables import TREES, customers, fitted, predictions, repeated
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
-from treeport.report.rule_table import rule_table
-from treeport.report.tree_view import tree_view
+from treeport.report.page.rule_table import rule_table
+from treeport.report.tree.view import tree_view
 from treeport.scores.decision import Cutoff, Decision
 
 

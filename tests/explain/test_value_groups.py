@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from treeport.explain.value_groups import describe, value_groups
-from treeport.table.columns import Column
-from treeport.table.numbers import LARGEST
+from treeport.table.columns.column import Column
+from treeport.table.values.numbers import LARGEST
 
 SIZE = Column("size", "number")
 

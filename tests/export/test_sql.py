@@ -16,9 +16,9 @@ from treeport.errors import InputError
 from treeport.explain.rules import rules_text
 from treeport.export.sql import to_sql
 from treeport.export.sql.engines import ENGINES
-from treeport.models.calibration import Calibration
-from treeport.models.ranges import Ranges, Widening
-from treeport.models.storage import save
+from treeport.models.fitted.calibration import Calibration
+from treeport.models.fitted.ranges import Ranges, Widening
+from treeport.models.saving.storage import save
 from treeport.scores.decision import Cutoff, Decision
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pytest
 
 from databases import DIALECTS, read_in_sql
-from treeport.table.cells import tidy_cells
-from treeport.table.clocks import IN_UTC, Clock
-from treeport.table.columns import Column
-from treeport.table.parser import Parser
+from treeport.table.columns.column import Column
+from treeport.table.columns.parser import Parser
+from treeport.table.rows.cells import tidy_cells
+from treeport.table.values.clocks import IN_UTC, Clock
 
 
 def column(kind="number", *levels, **fields):

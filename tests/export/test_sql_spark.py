@@ -9,7 +9,7 @@ import pytest
 from databases import NEEDS_SPARK, assert_same_answers, run_query, spark
 from tables import customers, fitted, with_surprises
 from treeport.export.sql import to_sql
-from treeport.models.calibration import Calibration
+from treeport.models.fitted.calibration import Calibration
 
 pytestmark = [*NEEDS_SPARK, pytest.mark.filterwarnings("ignore:The frame has")]
 

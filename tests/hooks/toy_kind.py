@@ -5,7 +5,7 @@ from treeport.models.kinds import Kind, register
 
 def trainer(task):
     from treeport.models.ensemble import Ensemble
-    from treeport.models.exact_trainer import tree_trainer
+    from treeport.models.exact.trainer import tree_trainer
     from treeport.models.trainer import Fitted, Trainer, Training
     from treeport.trees.nodes import Trees
 

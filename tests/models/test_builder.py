@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tables import builder_of, customers, fitted
-from treeport.models.kinds import Shape
+from treeport.models.shape import Shape
 
 
 def test_class_weights_go_by_the_users_labels(tmp_path):

@@ -8,7 +8,8 @@ import pytest
 
 from treeport.config import complete
 from treeport.digests import write_json
-from treeport.models.kinds import KINDS, Shape
+from treeport.models.kinds import KINDS
+from treeport.models.shape import Shape
 from treeport.pipeline.outputs import OUTPUTS, MinorOutput
 from treeport.pipeline.plan import Plan
 from treeport.runtime.resources import Resources

@@ -6,7 +6,7 @@ import pandas as pd
 
 from running import QUICK, metrics_in, run, set_up
 from tables import customers
-from treeport.models.storage import open_model, save
+from treeport.models.saving.storage import open_model, save
 
 
 def table(n_rows, seed):

@@ -212,7 +212,7 @@ def test_changed_code_reruns_what_uses_it(folder, tmp_path):
             file.write("# edited\n")
         return run(folder, "treeport", "run", "-n", env={"PYTHONPATH": str(source)})
 
-    planned = planned_after_editing("report/style.py")
+    planned = planned_after_editing("report/figures/style.py")
     assert "draw_tree" in planned
     assert "\nclean " not in planned
     assert "\nclean " in planned_after_editing("trees/exact/criteria.py")

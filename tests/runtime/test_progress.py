@@ -15,8 +15,8 @@ from treeport.config import complete
 from treeport.pipeline.steps import training
 from treeport.pipeline.steps.job import Job
 from treeport.runtime.meter import Meter, Running, seconds_left
-from treeport.table import files
 from treeport.table.read import TableFile
+from treeport.table.rows import files
 
 
 def heard(work):

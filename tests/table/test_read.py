@@ -9,7 +9,7 @@ import pytest
 
 from tables import column_of, customers, dataset_of
 from treeport.errors import InputError
-from treeport.table import files
+from treeport.table.rows import files
 
 FRAME = customers()
 TEXT = FRAME.to_csv(index=False, lineterminator="\n")

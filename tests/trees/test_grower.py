@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from reference import best_split, gain, nodes_with_rows, random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
-from treeport.models.settings import Settings
+from treeport.models.exact.settings import Settings
 from treeport.trees.encode import encode
 from treeport.trees.exact import grower, workspace
 from treeport.trees.sampling import Sampler

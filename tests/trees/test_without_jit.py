@@ -22,7 +22,7 @@ from treeport import (
     TreeSearchCV,
     trees,
 )
-from treeport.models.boost_settings import TreeShape
+from treeport.models.boost.settings import TreeShape
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.boost import booster
 from treeport.trees.exact import workspace

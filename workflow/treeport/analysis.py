@@ -31,8 +31,8 @@ from treeport.pipeline.plan import Plan
 from treeport.records import as_builtins
 from treeport.runtime.ledger import private_folder
 from treeport.runtime.locks import ResultsLock
-from treeport.table.cells import as_arrow
 from treeport.table.frames import as_pandas, with_named_index
+from treeport.table.rows.cells import as_arrow
 from treeport.wording import sentence_case
 
 _ERROR = "Error: "

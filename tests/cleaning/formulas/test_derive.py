@@ -13,10 +13,10 @@ import treeport
 from databases import sql_predictions
 from tables import column_of, config_for, customers, dataset_of, fitted, with_surprises
 from treeport.dataset.prepare import Preparation
-from treeport.dataset.roles import find_roles
+from treeport.dataset.rows.roles import find_roles
 from treeport.errors import InputError
 from treeport.export.sql import to_sql
-from treeport.models.storage import save
+from treeport.models.saving.storage import save
 from treeport.records import read_arrays, write_arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
@@ -174,7 +174,9 @@ def test_formulas_are_columns_like_any_other(trained):
     kinds = [profile[name].type for name in ("per visit", "band", "kind", "renewal", "busy")]
     assert kinds == ["number", "category", "category", "date", "number"]
     assert profile["busy"].note == "made by visits > 3"
-    assert profile["rate"].use == "left out: listed under clean.drop"
+    assert (
+        profile["rate"].use == "left out: listed under clean.drop; used through per visit and band"
+    )
     assert column_of(dataset, "odd")[1].min() == -9999
     assert "origin_NA" in model.cleaning.names
     assert sorted(model.feature_names_in_) == ["joined", "paper", "plan", "spend", "visits"]

@@ -17,7 +17,7 @@ from treeport.cleaning.formulas import formula
 from treeport.cleaning.formulas.formula import Formula
 from treeport.cleaning.formulas.translate import FUNCTIONS, OTHER_NAMES
 from treeport.export.sql.engines import Unsupported
-from treeport.table.parser import Parser
+from treeport.table.columns.parser import Parser
 
 
 @cache

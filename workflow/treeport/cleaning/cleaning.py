@@ -17,7 +17,7 @@ from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.transform import Place, Transform
 from treeport.cleaning.words import Word
 from treeport.errors import InputError
-from treeport.table.columns import NUMBER, Column, Values, extremes_of
+from treeport.table.columns.column import NUMBER, Column, Values, extremes_of
 
 Edit = Fill  # the transforms that change a column's values in place; a union, once there are more
 Derived = DatePart | CodePart | Unit | Word | Formula

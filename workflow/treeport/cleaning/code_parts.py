@@ -23,8 +23,8 @@ from treeport.cleaning.sql_text import (
     sql_text,
     up_to,
 )
-from treeport.table.columns import Column
-from treeport.table.units import unit_of_cells
+from treeport.table.columns.column import Column
+from treeport.table.values.units import unit_of_cells
 
 Piece = Literal["all", "letters", "number", "ending"]
 _SEPARATORS = "/-_|:#.@, "

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from treeport.cleaning.derivation import Derivation, Source
 from treeport.cleaning.sql_text import Cell, SqlSource, case, date_field, sql_text, weekday
-from treeport.table.association import Outcomes
-from treeport.table.columns import CATEGORY, DATE, NUMBER, Column, Values
-from treeport.table.dates import DAY
-from treeport.table.spellings import Rows
+from treeport.table.columns.association import Outcomes
+from treeport.table.columns.column import CATEGORY, DATE, NUMBER, Column, Values
+from treeport.table.columns.spellings import Rows
+from treeport.table.values.dates import DAY
 
 Part = Literal["hour", "weekday", "month", "day of month"]
 PART_NAMES = {

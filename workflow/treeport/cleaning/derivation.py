@@ -6,8 +6,8 @@ import pyarrow as pa
 from msgspec import Struct
 
 from treeport.cleaning.sql_text import Cell, SqlSource
-from treeport.table.columns import Column, Values
-from treeport.table.parser import Parser
+from treeport.table.columns.column import Column, Values
+from treeport.table.columns.parser import Parser
 from treeport.wording import joined
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from treeport.cleaning.transform import Columns, Place, Transform
-from treeport.table.columns import Values
+from treeport.table.columns.column import Values
 
 
 class Dummies(Transform, frozen=True):

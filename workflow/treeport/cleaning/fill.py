@@ -9,9 +9,9 @@ from msgspec import structs
 
 from treeport.cleaning.sql_text import case, sql_value
 from treeport.cleaning.transform import Columns, Place, Transform
-from treeport.table.columns import DATE, Column, Values
-from treeport.table.dates import DAY
-from treeport.table.numbers import LARGEST
+from treeport.table.columns.column import DATE, Column, Values
+from treeport.table.values.dates import DAY
+from treeport.table.values.numbers import LARGEST
 from treeport.wording import joined
 
 Strategy = Literal["mean", "median", "mode"]

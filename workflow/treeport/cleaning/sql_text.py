@@ -8,9 +8,9 @@ import string
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Protocol
 
-from treeport.table.columns import Column
-from treeport.table.dates import DAY
-from treeport.table.numbers import LARGEST
+from treeport.table.columns.column import Column
+from treeport.table.values.dates import DAY
+from treeport.table.values.numbers import LARGEST
 
 DIGITS = string.digits
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}

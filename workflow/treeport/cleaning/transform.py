@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from msgspec import Meta, Struct
 
-from treeport.table.columns import Column, Values
+from treeport.table.columns.column import Column, Values
 
 Place = Annotated[int, Meta(ge=0)]
 Columns = Sequence[Column]

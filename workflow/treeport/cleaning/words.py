@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from treeport.cleaning.derivation import Derivation, Source
 from treeport.cleaning.sql_text import Cell, SqlSource, case, fits, one_of, sql_text
-from treeport.table.columns import CATEGORY, Column
+from treeport.table.columns.column import CATEGORY, Column
 
 _BREAKS = " \t\r\n.,;:!?()'\"/-_"
 BREAK = f"[{re.escape(_BREAKS)}]"

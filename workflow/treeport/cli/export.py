@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(given: argparse.Namespace) -> None:
     from treeport.export.sql import columns_without_zone, dialect_named, holds_query, to_sql
     from treeport.export.sql.engines import ENGINES
-    from treeport.models.storage import open_model
+    from treeport.models.saving.storage import open_model
 
     model = open_model(given.model)
     check_output(given, holds_query, "an exported model")

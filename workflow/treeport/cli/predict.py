@@ -39,7 +39,7 @@ def execute(given: argparse.Namespace) -> None:
     from treeport.config import require_table
     from treeport.export.prediction_files import holds_predictions, may_hold_predictions
     from treeport.export.predictions import write_predictions
-    from treeport.models.storage import open_model
+    from treeport.models.saving.storage import open_model
 
     output: Path = given.output
     require_table(given.table, "The table is given as")

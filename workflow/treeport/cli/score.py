@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(given: argparse.Namespace) -> None:
     from treeport.config import require_table
-    from treeport.evaluate.later_rows import score_table
+    from treeport.evaluate.monitoring.later_rows import score_table
     from treeport.export.predictions import open_table
     from treeport.export.scores import holds_scores, scores_text, write_scores
-    from treeport.models.storage import open_model
+    from treeport.models.saving.storage import open_model
 
     require_table(given.table, "The table is given as")
     model = open_model(given.model)

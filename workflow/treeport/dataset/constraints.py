@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from treeport.cleaning.cleaning import Derived
-from treeport.table.names import optional_column
+from treeport.table.text.names import optional_column
 
 
 def constrained_columns(constraints: Any, names: Sequence[str]) -> list[str]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.dataset.labelled_rows import LabelledRows
-from treeport.dataset.layout import Division, Layout
+from treeport.dataset.features.word_source import WordSource
 from treeport.dataset.profile import Profile
+from treeport.dataset.splitter import FoldRows, Splitter
+from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.dataset.subgroups import Subgrouping
-from treeport.dataset.word_source import WordSource
-from treeport.table.association import Outcomes
-from treeport.table.columns import Column
+from treeport.table.columns.association import Outcomes
+from treeport.table.columns.column import Column
 from treeport.trees.compiled import Array
 
 
@@ -22,7 +22,7 @@ class Dataset:
     target: Array
     weights: Array  # of each row: above 0, and 1 on average over the training rows
     n_train: int
-    layout: Layout
+    splitter: Splitter
     later_levels: list[list[str]]  # for each column, the categories that only test rows have
     profile: Profile
     subgroups: list[Subgrouping]
@@ -47,7 +47,7 @@ class Dataset:
     def test(self) -> Array:
         return np.arange(self.n_train, len(self.target))
 
-    def of_fold(self, fold: Division) -> "Dataset":
+    def of_fold(self, fold: FoldRows) -> "Dataset":
         """A fold as training and test rows to fit and predict, with words chosen by the former."""
         rows = np.concatenate(fold)
         values = self.values.take(rows, axis=0)
@@ -60,7 +60,7 @@ class Dataset:
             target=self.target[rows],
             weights=self.weights[rows],
             n_train=len(fold[0]),
-            layout=self.layout.take(rows),
+            splitter=self.splitter.take(rows),
             subgroups=[],
             word_sources=[],
             labelled=None,

@@ -5,15 +5,15 @@ import pyarrow as pa
 
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
-from treeport.dataset.features import Features
-from treeport.dataset.given_test import GivenTest
+from treeport.dataset.features.features import Features
 from treeport.dataset.profile import make_profile
-from treeport.dataset.split import split_rows
+from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.weights import around_one
+from treeport.dataset.splitting.given_test import GivenTest
+from treeport.dataset.splitting.split import split_rows
 from treeport.dataset.subgroups import subgrouping
-from treeport.dataset.usable_rows import UsableRows
-from treeport.dataset.weights import around_one
 from treeport.progress import portion
-from treeport.table.infer import Typed
+from treeport.table.columns.infer import Typed
 
 
 class Preparation:
@@ -52,10 +52,10 @@ class Preparation:
         rows, split, given = self.rows, self.split, self._given
         order, n_train = np.concatenate([split.train, split.test]), len(split.train)
         target, weights = rows.target.values[order], rows.weights[order]
-        layout = split.layout.take(order)
+        splitter = split.splitter.take(order)
         if given:
             target, weights = np.append(target, given.target), np.append(weights, given.weights)
-            layout = given.after(layout)
+            splitter = given.after(splitter)
         values, later_levels = np.empty((len(target), len(self._names))), []
         for place, name in enumerate(self._names):
             tested = self._of_test_rows(name)
@@ -68,7 +68,7 @@ class Preparation:
             target=target,
             weights=around_one(weights, n_train),
             n_train=n_train,
-            layout=layout,
+            splitter=splitter,
             later_levels=later_levels,
             profile=make_profile(rows, split, self.features, self._cleaning, given),
             subgroups=[subgrouping(self._of_test_rows(name)) for name in rows.roles.subgroups],

@@ -7,17 +7,17 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.dataset.features import Features
-from treeport.dataset.given_test import GivenTest
-from treeport.dataset.relation import Relation
-from treeport.dataset.split import Split
-from treeport.dataset.usable_rows import UsableRows
+from treeport.dataset.features.features import Features
+from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.splitting.given_test import GivenTest
+from treeport.dataset.splitting.relation import Relation
+from treeport.dataset.splitting.split import Split
 from treeport.errors import InputError, listed
 from treeport.limits import FEWEST_ROWS
-from treeport.table.columns import BOOLEAN, Column
-from treeport.table.names import find_label
-from treeport.table.numbers import decimal_mark
-from treeport.table.units import without_units
+from treeport.table.columns.column import BOOLEAN, Column
+from treeport.table.text.names import find_label
+from treeport.table.values.numbers import decimal_mark
+from treeport.table.values.units import without_units
 from treeport.trees.compiled import Array
 from treeport.wording import joined, percent
 
@@ -200,7 +200,7 @@ def make_profile(
             test=given.counts if given else None,
             test_period=_test_period(split, features, given),
         ),
-        is_grouped=split.layout.groups is not None,
+        is_grouped=split.splitter.groups is not None,
         decimal=rows.config.read.get("decimal") or decimal_mark(samples.values()),
         as_written={name: own for name, own in rows.as_written.items() if own and own != name},
         left_out=features.left_out,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treeport.dataset.layout import Division
+from treeport.dataset.splitter import FoldRows
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
 from treeport.trees.exact.grower import Grower
@@ -30,7 +30,7 @@ _FOREST_TREES = 24
 
 
 def _held_out_outputs(
-    data: Encoded, divisions: Sequence[Division], rules: Rules, n_trees: int, threads: int
+    data: Encoded, divisions: Sequence[FoldRows], rules: Rules, n_trees: int, threads: int
 ) -> Array:
     outputs = np.full((len(data.target), data.n_classes or 1), np.nan)
     for kept, held in divisions:
@@ -40,12 +40,12 @@ def _held_out_outputs(
     return outputs
 
 
-def tree_outputs(data: Encoded, divisions: Sequence[Division], depth: int = 8) -> Array:
+def tree_outputs(data: Encoded, divisions: Sequence[FoldRows], depth: int = 8) -> Array:
     """Each held-out row's prediction by a small tree on one column. NaN for the other rows."""
     return _held_out_outputs(data, divisions, _SMALL_TREE._replace(max_depth=depth), 1, 1)
 
 
-def forest_outputs(data: Encoded, divisions: Sequence[Division], threads: int) -> Array:
+def forest_outputs(data: Encoded, divisions: Sequence[FoldRows], threads: int) -> Array:
     """The same by a forest of full trees, which can learn rows by heart as the real one can."""
     n_columns = data.X.shape[1]
     rules = _SMALL_TREE._replace(

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.limits import FEWEST_ROWS
-from treeport.table.columns import Column
-from treeport.table.infer import Typed
+from treeport.table.columns.column import Column
+from treeport.table.columns.infer import Typed
 from treeport.trees.compiled import Array
 
 _MOST_CATEGORIES, _MOST_NUMBERS, _N_RANGES = 20, 10, 5

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from treeport.dataset.dataset import Dataset
-from treeport.dataset.layout import Division, Layout
 from treeport.dataset.quick_model import tree_outputs
+from treeport.dataset.splitter import FoldRows, Splitter
 from treeport.errors import TooFewRows
 from treeport.progress import counted
 from treeport.scores.metrics import score_once
@@ -23,7 +23,7 @@ _EXACT = 0.005  # of the target's spread, which allows for rounding
 _SLIPS = 0.05  # the proportion of rows that may break a formula
 
 
-def _alone(dataset: Dataset, rows: Array, place: int, halves: list[Division]) -> str | None:
+def _alone(dataset: Dataset, rows: Array, place: int, halves: list[FoldRows]) -> str | None:
     """Why the column is a suspect, if a tree on it alone does too well on rows it has not seen."""
     column, outcome = dataset.cleaning.columns[place], dataset.outcome.name
     X, target = dataset.values[rows, place, None], dataset.target[rows]
@@ -91,15 +91,15 @@ def _by_measurement(dataset: Dataset, seed: int) -> dict[str, str]:
     if len(places) < 2 or dataset.n_train < _FEWEST_ROWS:
         return {}
     rows = np.random.default_rng(seed).permutation(dataset.n_train)[:_MOST_ROWS]
-    layout = dataset.layout.take(rows)
-    classes = layout.classes
+    splitter = dataset.splitter.take(rows)
+    classes = splitter.classes
     if classes is not None and np.sort(np.bincount(classes, minlength=2))[-2] < 2:
         return {}
     found = {}
     try:
-        halves = layout.folds(2)
+        halves = splitter.folds(2)
     except TooFewRows:
-        halves = Layout(len(rows), classes).folds(2)
+        halves = Splitter(len(rows), classes).folds(2)
     for place in counted(places, len(places)):
         if reason := _alone(dataset, rows, place, halves):
             found[dataset.cleaning.columns[place].name] = reason

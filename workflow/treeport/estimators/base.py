@@ -17,13 +17,13 @@ from treeport.estimators.local_times import find_clocks, on_clocks
 from treeport.estimators.model_methods import ModelMethods
 from treeport.estimators.sklearn_private import checked_weights
 from treeport.models.ensemble import Ensemble
+from treeport.models.fitted.model import Model
 from treeport.models.kinds import KINDS, Kind
-from treeport.models.model import Model
 from treeport.models.trainer import HeldOut, Task, Trainer, Training
 from treeport.scores.decision import decide
-from treeport.table.clocks import Clock
 from treeport.table.frames import as_frame, as_pandas, category_codes, find_categories, to_matrix
-from treeport.table.numbers import finite
+from treeport.table.values.clocks import Clock
+from treeport.table.values.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import FEW_ROWS

@@ -10,16 +10,24 @@ import pandas as pd
 from treeport.cleaning.cleaning import Cleaning
 from treeport.errors import InputError
 from treeport.models.ensemble import Ensemble
+from treeport.models.fitted.model import USUAL_DIGITS, Model, Reading
 from treeport.models.kinds import Kind
-from treeport.models.model import USUAL_DIGITS, Model, Reading
 from treeport.records import as_builtins
-from treeport.table.cells import as_arrow
-from treeport.table.clocks import AS_WRITTEN, Clock
-from treeport.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Extremes, extremes_of
-from treeport.table.dates import DAY, USUAL_FIRST_YEAR, first_year_around
-from treeport.table.files import cell_text
+from treeport.table.columns.column import (
+    BOOLEAN,
+    CATEGORY,
+    DATE,
+    NUMBER,
+    Column,
+    Extremes,
+    extremes_of,
+)
 from treeport.table.frames import held_types
-from treeport.table.names import tidy
+from treeport.table.rows.cells import as_arrow
+from treeport.table.rows.files import cell_text
+from treeport.table.text.names import tidy
+from treeport.table.values.clocks import AS_WRITTEN, Clock
+from treeport.table.values.dates import DAY, USUAL_FIRST_YEAR, first_year_around
 from treeport.trees.compiled import Array
 
 _SAMPLE = 256  # rows

@@ -7,8 +7,8 @@ import pandas as pd
 
 from treeport.explain.reasons import Reasons
 from treeport.export.prediction_files import probability_names
-from treeport.models.model import Model
-from treeport.table.columns import NUMBER, Column, Values
+from treeport.models.fitted.model import Model
+from treeport.table.columns.column import NUMBER, Column, Values
 from treeport.trees.compiled import Array
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from treeport.dataset.layout import Layout
+from treeport.dataset.splitter import Splitter
 from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees
-from treeport.evaluate.resampling import Units
+from treeport.evaluate.uncertainty.resampling import Units
 from treeport.explain import importance
 
 
@@ -33,7 +33,7 @@ def permutation_importance(
         )
     check_is_fitted(estimator)
     X, target, _ = estimator._rows(X, y, None)
-    units = Units.of(Layout(len(X), groups=None if groups is None else np.asarray(groups)))
+    units = Units.of(Splitter(len(X), groups=None if groups is None else np.asarray(groups)))
     columns = list(np.arange(X.shape[1])[:, None])
     found = importance.permutation_importance(
         estimator._ensemble, X, target, columns, units, n_repeats, random_state, estimator._threads

@@ -18,15 +18,15 @@ import pandas as pd
 from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.estimators.model_methods import ModelMethods
-from treeport.evaluate.drift import DriftCheck
+from treeport.evaluate.monitoring.drift import DriftCheck
 from treeport.export.predictions import open_table, trained_on
-from treeport.models.model import Model
-from treeport.models.storage import open_model
-from treeport.table.cells import tidy_cells
-from treeport.table.columns import Values
+from treeport.models.fitted.model import Model
+from treeport.models.saving.storage import open_model
+from treeport.table.columns.column import Values
 from treeport.table.frames import as_pandas, with_named_index
-from treeport.table.names import find_column, optional_column, tidy
-from treeport.table.totals import FOOT, labelled_totals
+from treeport.table.rows.cells import tidy_cells
+from treeport.table.rows.totals import FOOT, labelled_totals
+from treeport.table.text.names import find_column, optional_column, tidy
 from treeport.trees.compiled import Array
 from treeport.wording import joined, plural, sentence_case
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from treeport.table.cells import as_arrow
-from treeport.table.clocks import Clock
-from treeport.table.dates import read_dates
 from treeport.table.frames import held_types
+from treeport.table.rows.cells import as_arrow
+from treeport.table.values.clocks import Clock
+from treeport.table.values.dates import read_dates
 
 
 def find_clocks(frame: pd.DataFrame) -> dict[int, Clock]:

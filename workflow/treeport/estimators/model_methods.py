@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from treeport.models.model import Model
-from treeport.table.columns import Values
+from treeport.models.fitted.model import Model
+from treeport.table.columns.column import Values
 from treeport.trees.compiled import Array
 from treeport.whole_files import written_whole
 
@@ -89,7 +89,7 @@ class ModelMethods:
 
     def save(self, path: str | Path) -> None:
         """Write a model file, for `treeport.load` and the `treeport` command."""
-        from treeport.models.storage import save
+        from treeport.models.saving.storage import save
 
         model = self._as_portable_model()
         with written_whole(Path(path)) as draft:

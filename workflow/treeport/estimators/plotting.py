@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from treeport.explain.conditions import Paths
-from treeport.models.model import Model
-from treeport.report import fonts
-from treeport.report.impurity_figure import impurity_figure
-from treeport.report.style import SHARPNESS, use_style
-from treeport.report.tree_layout import boxes_of, lay_out, tree_title
-from treeport.report.tree_picture import as_figure
-from treeport.table.labels import class_names
+from treeport.models.fitted.model import Model
+from treeport.report.figures import fonts
+from treeport.report.figures.impurity_figure import impurity_figure
+from treeport.report.figures.style import SHARPNESS, use_style
+from treeport.report.tree.layout import boxes_of, lay_out, tree_title
+from treeport.report.tree.picture import as_figure
+from treeport.table.text.labels import class_names
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from treeport.estimators.explaining import answer_columns
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rule_numbers
 from treeport.models.ensemble import Ensemble
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
 from treeport.scores.decision import MOST_PROBABLE
 from treeport.trees.compiled import Array
 

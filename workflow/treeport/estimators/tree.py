@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
 from treeport.explain.split_table import split_table
-from treeport.models.exact_trainer import ExactTrainer
-from treeport.models.growing import sampler_for
+from treeport.models.exact.growing import sampler_for
+from treeport.models.exact.pruning import Path, fit_trees
+from treeport.models.exact.trainer import ExactTrainer
 from treeport.models.kinds import KINDS, Kind
-from treeport.models.pruning import Path, fit_trees
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ROUNDING

@@ -9,10 +9,10 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.models.calibration import Calibration
-from treeport.models.model import Model
-from treeport.table.columns import DATE, Column, Values
-from treeport.table.numbers import LARGEST
+from treeport.models.fitted.calibration import Calibration
+from treeport.models.fitted.model import Model
+from treeport.table.columns.column import DATE, Column, Values
+from treeport.table.values.numbers import LARGEST
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import MISSING_LEFT, UNSEEN, Trees
 from treeport.trees.predict import branches, find_leaves

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from treeport.explain.value_groups import Group, describe, prominence
-from treeport.table.columns import Column
+from treeport.table.columns.column import Column
 from treeport.trees.compiled import Array
 
 _MOST_NAMED = 3  # categories on one side, so that a sentence can name them all

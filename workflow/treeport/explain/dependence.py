@@ -9,8 +9,8 @@ from msgspec import Struct
 from treeport.dataset.dataset import Dataset
 from treeport.explain.contrast import contrasted
 from treeport.explain.value_groups import Group, value_groups
-from treeport.models.model import Model
-from treeport.table.columns import Column
+from treeport.models.fitted.model import Model
+from treeport.table.columns.column import Column
 from treeport.trees.compiled import Array
 
 _PROBE_ROWS, _PROBE_PREDICTIONS = 16, 3200

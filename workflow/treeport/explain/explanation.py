@@ -5,14 +5,14 @@ from msgspec import Struct
 from scipy import stats
 
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.resampling import Units
+from treeport.evaluate.uncertainty.resampling import Units
 from treeport.explain.dependence import Dependence, PartialDependence
 from treeport.explain.importance import permutation_importance
-from treeport.models.kinds import LARGE
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
+from treeport.models.shape import LARGE
 from treeport.progress import portion
 from treeport.scores.score import Score
-from treeport.table.columns import Column
+from treeport.table.columns.column import Column
 from treeport.trees.compiled import Array
 
 _SWARM_COLUMNS, _DEPENDENCE_COLUMNS, _CONFOUNDER_COLUMNS = 10, 4, 8
@@ -81,7 +81,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     cost = n_shuffles * max(len(used) * ensemble.n_outputs, model.trees.n_trees // 12)
     rows = sample[: _rows_within(4e6, cost, 500, 10_000)]
     groups = [np.flatnonzero(cleaning.sources == place) for place in used]
-    X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.layout.take(rows))
+    X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.splitter.take(rows))
     permutation = permutation_importance(
         ensemble,
         X,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treeport.evaluate.resampling import TAILS, Units, efficiency, t_quantile
+from treeport.evaluate.uncertainty.resampling import TAILS, Units, efficiency, t_quantile
 from treeport.models.ensemble import Ensemble
 from treeport.scores.metrics import METRICS
 from treeport.trees.compiled import Array

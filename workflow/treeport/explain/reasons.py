@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treeport.explain.conditions import Condition, Conditions, Paths, Statement
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
 from treeport.progress import counted
-from treeport.table.columns import Column, Values
+from treeport.table.columns.column import Column, Values
 from treeport.trees.compiled import Array
 from treeport.trees.predict import find_leaves
 from treeport.wording import number

@@ -4,7 +4,7 @@ import numpy as np
 
 from treeport.dataset.dataset import Dataset
 from treeport.explain.conditions import Paths
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
 from treeport.trees.compiled import Array
 from treeport.wording import number, percent, plural
 

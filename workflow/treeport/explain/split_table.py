@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.models.exact_trainer import ExactTrainer
-from treeport.models.growing import sampler_for
+from treeport.models.exact.growing import sampler_for
+from treeport.models.exact.trainer import ExactTrainer
 from treeport.models.trainer import Fitted, Trainer, Training
-from treeport.table.columns import DATE
+from treeport.table.columns.column import DATE
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.exact.grower import Grower
 from treeport.trees.nodes import LEAF, MISSING_RIGHT, Trees

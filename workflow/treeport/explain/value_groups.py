@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.limits import FEWEST_ROWS
-from treeport.table.columns import DATE, Column
-from treeport.table.dates import DAY
+from treeport.table.columns.column import DATE, Column
+from treeport.table.values.dates import DAY
 from treeport.trees.compiled import Array
 from treeport.wording import joined
 

@@ -9,7 +9,7 @@ import numpy as np
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.prepare import Preparation
 from treeport.progress import portion
-from treeport.table.columns import NUMBER, Column
+from treeport.table.columns.column import NUMBER, Column
 from treeport.table.write import Keys, as_cells, write_csv
 
 

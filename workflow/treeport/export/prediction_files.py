@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from treeport.models.model import Model
-from treeport.table.names import header_key
+from treeport.models.fitted.model import Model
+from treeport.table.text.names import header_key
 from treeport.table.write import Keys, write_header, write_rows
 from treeport.wording import joined
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from treeport.errors import InputError
-from treeport.evaluate.drift import DriftCheck
+from treeport.evaluate.monitoring.drift import DriftCheck
 from treeport.explain.reasons import Reasons
 from treeport.export.prediction_files import Columns, probability_names, range_names, write_chunks
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
 from treeport.progress import portion
-from treeport.table.cells import Cells
-from treeport.table.names import header_key, name_key
 from treeport.table.read import TableFile
+from treeport.table.rows.cells import Cells
+from treeport.table.text.names import header_key, name_key
 from treeport.table.write import Keys, as_cells
 from treeport.trees.compiled import Array
 

@@ -7,9 +7,9 @@ from msgspec import Struct
 from tabulate import tabulate
 
 from treeport.digests import write_json
-from treeport.evaluate.later_rows import LaterScores
-from treeport.evaluate.model_scores import RANGE_COVERAGE
-from treeport.models.model import Model
+from treeport.evaluate.monitoring.later_rows import LaterScores
+from treeport.evaluate.scoring.model_scores import RANGE_COVERAGE
+from treeport.models.fitted.model import Model
 from treeport.scores.metrics import METRICS
 from treeport.scores.score import Score, Scores
 from treeport.wording import metric_text, metric_title, plural

@@ -9,19 +9,20 @@ from sklearn.model_selection import ParameterGrid
 from treeport.cleaning.cleaning import Cleaning
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
-from treeport.dataset.layout import Division
+from treeport.dataset.splitter import FoldRows
 from treeport.errors import InputError, TooFewRows, listed
 from treeport.models.ensemble import Ensemble
-from treeport.models.kinds import Params, Shape
-from treeport.models.model import USUAL_DIGITS, Model, Reading, threshold_digits
-from treeport.models.origin import Origin
+from treeport.models.fitted.model import USUAL_DIGITS, Model, Reading, threshold_digits
+from treeport.models.fitted.origin import Origin
+from treeport.models.fitted.training_summary import summarise
+from treeport.models.hyperparameters import Params
 from treeport.models.search import SearchResult, metric_scorer, rank_candidates, score_candidates
+from treeport.models.shape import Shape
 from treeport.models.specs import model_specs
 from treeport.models.trainer import Fitted, HeldOut, Task, Training
-from treeport.models.training_summary import summarise
 from treeport.progress import portion
 from treeport.scores.metrics import metrics_for
-from treeport.table.names import find_label, header_key
+from treeport.table.text.names import find_label, header_key
 from treeport.trees.compiled import Array
 from treeport.trees.threads import useful_threads
 
@@ -47,9 +48,9 @@ def main_metric(config: Config, dataset: Dataset) -> str:
 
 def origin_of(config: Config, dataset: Dataset) -> Origin:
     profile, split = dataset.profile, dataset.profile.split
-    layout = dataset.layout.take(dataset.train)
+    splitter = dataset.splitter.take(dataset.train)
     values = dataset.values[: dataset.n_train]
-    summary = summarise(dataset.cleaning, values, layout.groups, layout.times, split.time)
+    summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, split.time)
     return Origin(summary, split.group, split.time, profile.weight, profile.positive, config.seed)
 
 
@@ -106,7 +107,7 @@ class ModelBuilder:
         X, target = cleaning.apply(values), dataset.target[rows]
         weights, n_classes = dataset.weights[rows], dataset.n_classes
         training = Training.of(X, cleaning.n_levels, target, n_classes, weights, self.threads)
-        return cleaning, replace(training, layout=dataset.layout.take(rows))
+        return cleaning, replace(training, splitter=dataset.splitter.take(rows))
 
     @cached_property
     def _all_training_rows(self) -> tuple[Cleaning, Training]:
@@ -121,23 +122,23 @@ class ModelBuilder:
         cleaning, training = self._all_training_rows
         return cleaning, training.take(rows)
 
-    def fold_rows(self, fold: Division) -> tuple[Training, HeldOut]:
+    def fold_rows(self, fold: FoldRows) -> tuple[Training, HeldOut]:
         (cleaning, training), held = self.training(fold[0]), fold[1]
         X = cleaning.apply(self.dataset.values.take(held, axis=0))
         return training, HeldOut(X, self.dataset.target[held], self.dataset.weights[held])
 
-    def search_folds(self, rows: Array) -> list[Division]:
-        folds = self.dataset.layout.take(rows).folds(n_search_folds(self.config, self.dataset))
+    def search_folds(self, rows: Array) -> list[FoldRows]:
+        folds = self.dataset.splitter.take(rows).folds(n_search_folds(self.config, self.dataset))
         return [(rows[kept], rows[held]) for kept, held in folds]
 
-    def search_metric(self, folds: list[Division]) -> str:
+    def search_metric(self, folds: list[FoldRows]) -> str:
         """Some scores need a target that varies. If it does in no fold, a plainer one decides."""
         if any(np.ptp(self.dataset.target[held]) for _, held in folds):
             return self.metric
         plainer = {"auc": "accuracy", "average_precision": "accuracy", "r2": "rmse"}
         return plainer.get(self.metric, self.metric)
 
-    def fold_scores(self, folds: list[Division], metric: str, threads: int | None = None) -> Array:
+    def fold_scores(self, folds: list[FoldRows], metric: str, threads: int | None = None) -> Array:
         scorer, threads = (
             metric_scorer(metric, self.dataset.profile.positive),
             threads or self.fold_threads,

@@ -7,36 +7,14 @@ trainer only when it is asked for one.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from treeport.models.hyperparameters import Grid, Params
+from treeport.models.shape import LARGE, Shape
 from treeport.schema import parameters
 
 if TYPE_CHECKING:
     from treeport.models.trainer import Task, Trainer
-
-Params = dict[str, Any]  # a model's parameters by name, as the config or an estimator gives them
-Grid = dict[str, list[Any]]
-LARGE = 10_000  # training rows
-MOST_CV_ROWS = 50_000  # a larger table is sampled
-_MANY_CELLS = 2_000_000
-
-
-class Shape(NamedTuple):
-    """What defaults and the plan of a run may depend on."""
-
-    n_rows: int  # to train on
-    n_columns: int
-    n_classes: int
-
-    @property
-    def n_cells(self) -> int:
-        return self.n_rows * self.n_columns
-
-    def search_folds(self, asked: int | None) -> int:
-        return asked or (10 if self.n_rows <= LARGE else 5)
-
-    def cv_repeats(self, asked: int | None) -> int:
-        return asked or (3 if self.n_rows <= LARGE and self.n_cells <= _MANY_CELLS else 1)
 
 
 def _tree_seconds(shape: Shape, n_trees: int) -> float:
@@ -81,7 +59,7 @@ def _readable_tree_search(shape: Shape) -> tuple[Params, Grid]:
 
 
 def _tree_trainer(task: "Task", algorithm: str) -> "Trainer":
-    from treeport.models.exact_trainer import tree_trainer
+    from treeport.models.exact.trainer import tree_trainer
 
     return tree_trainer(task, algorithm)
 
@@ -100,7 +78,7 @@ def _single_tree(algorithm: str, title: str) -> Kind:
 
 
 def _forest_trainer(task: "Task") -> "Trainer":
-    from treeport.models.exact_trainer import forest_trainer
+    from treeport.models.exact.trainer import forest_trainer
 
     return forest_trainer(task)
 
@@ -127,7 +105,7 @@ def _boost_seconds(shape: Shape, n_rounds: int) -> float:
 
 
 def _boost_trainer(task: "Task") -> "Trainer":
-    from treeport.models.boost_trainer import BoostTrainer
+    from treeport.models.boost.trainer import BoostTrainer
 
     return BoostTrainer(task)
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from treeport.dataset.layout import Division
+from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
-from treeport.models.kinds import Params
+from treeport.models.hyperparameters import Params
 from treeport.models.trainer import Candidates, HeldOut, Training, Trial
 from treeport.progress import counted, portion
 from treeport.scores.metrics import METRICS, mean_of_defined, scorer_of, unit_of
@@ -82,8 +82,8 @@ def _gathered(trials: Iterator[Trial]) -> Iterator[Trial]:
 
 def score_candidates(
     candidates: Candidates,
-    folds: Sequence[Division],
-    rows_of: Callable[[Division], tuple[Training, HeldOut]],
+    folds: Sequence[FoldRows],
+    rows_of: Callable[[FoldRows], tuple[Training, HeldOut]],
     scorer: FoldScorer,
     fold_threads: int = 1,
     fit_threads: int = 1,
@@ -91,7 +91,7 @@ def score_candidates(
     """Folds x (score, number of leaves) x candidates."""
     shape = (2, len(candidates.trainers))
 
-    def on_fold(fold: Division) -> Array:
+    def on_fold(fold: FoldRows) -> Array:
         (training, held), results = rows_of(fold), np.full(shape, np.nan)
         if held.weights.any():
             with suppress(TooFewRows), portion(0.0, 0.0):

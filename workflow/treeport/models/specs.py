@@ -7,7 +7,9 @@ from typing import Any
 from treeport.config import Config
 from treeport.errors import InputError
 from treeport.limits import within_limit
-from treeport.models.kinds import KINDS, Grid, Kind, Params, Shape
+from treeport.models.hyperparameters import Grid, Params
+from treeport.models.kinds import KINDS, Kind
+from treeport.models.shape import Shape
 from treeport.schema import check
 
 

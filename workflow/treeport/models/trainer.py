@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from treeport.dataset.layout import Layout
+from treeport.dataset.splitter import Splitter
 from treeport.models.ensemble import Ensemble
-from treeport.models.kinds import Params
+from treeport.models.hyperparameters import Params
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.encode import Encoded, encode
 from treeport.trees.exact.grower import Grower
@@ -37,7 +37,7 @@ class Training:
     target: Array  # a class's index, or the number to predict
     n_classes: int  # 0 for regression
     weights: Array
-    layout: Layout
+    splitter: Splitter
     threads: int = 1  # for encoding
     part_of: tuple["Training", Array] | None = None  # more rows, and which of them these are
 
@@ -52,14 +52,14 @@ class Training:
         threads: int = 1,
     ) -> "Training":
         """Rows that are not related."""
-        layout = Layout(len(weights), target.astype(np.intp) if n_classes else None)
+        splitter = Splitter(len(weights), target.astype(np.intp) if n_classes else None)
         return cls(
             frozen(X, np.float64),
             n_levels,
             frozen(target, np.float64),
             n_classes,
             weights,
-            layout,
+            splitter,
             threads,
         )
 
@@ -78,9 +78,9 @@ class Training:
 
     def take(self, rows: Array) -> "Training":
         X, target = (frozen(one.take(rows, axis=0), np.float64) for one in (self.X, self.target))
-        weights, layout = self.weights[rows], self.layout.take(rows)
+        weights, splitter = self.weights[rows], self.splitter.take(rows)
         return replace(
-            self, X=X, target=target, weights=weights, layout=layout, part_of=(self, rows)
+            self, X=X, target=target, weights=weights, splitter=splitter, part_of=(self, rows)
         )
 
     def held_out(self, rows: Array | slice) -> HeldOut:

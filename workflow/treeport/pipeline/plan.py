@@ -8,7 +8,7 @@ from typing import Any
 from treeport.config import Config
 from treeport.digests import read_json
 from treeport.errors import InputError
-from treeport.models.kinds import Shape
+from treeport.models.shape import Shape
 from treeport.models.specs import ModelSpec, model_specs
 from treeport.pipeline.outputs import OUTPUTS, MinorOutput, Output
 

@@ -6,10 +6,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from treeport import wording
-from treeport.evaluate.subgroups import TITLES, measure_text
+from treeport.evaluate.scoring.subgroups import TITLES, measure_text
 from treeport.limits import FEWEST_ROWS
-from treeport.report.class_table import class_table
-from treeport.report.counts import class_title
+from treeport.report.sentences.counts import class_title
 
 
 @cache
@@ -24,7 +23,6 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         words=wording,
-        class_table=class_table,
         class_title=class_title,
         measure_text=measure_text,
         prefixed=lambda prefix, texts: [prefix + text for text in texts],

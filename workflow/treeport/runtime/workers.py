@@ -65,9 +65,9 @@ def _get_ready(first: "Job") -> None:
     from treeport.runtime.kernels import compile_later_kernels
 
     compile_later_kernels(first)
-    import treeport.report.column_figures
-    import treeport.report.score_figures
-    import treeport.report.tree_picture  # noqa: F401
+    import treeport.report.figures.column_figures
+    import treeport.report.figures.score_figures
+    import treeport.report.tree.picture  # noqa: F401
 
 
 def _execute(job: "Job") -> str | None:

@@ -1,7 +1,7 @@
 """Roughly how much processor time each job takes, before any has been timed."""
 
 from treeport.config import Config
-from treeport.models.kinds import MOST_CV_ROWS, Shape
+from treeport.models.shape import MOST_CV_ROWS, Shape
 from treeport.models.specs import ModelSpec
 
 _SMALL_STEP = 0.08  # seconds

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from treeport.errors import InputError, suggestion
-from treeport.table.names import as_number, value_key
+from treeport.table.text.names import as_number, value_key
 from treeport.trees.nodes import UNSEEN
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}

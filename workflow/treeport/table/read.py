@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.progress import portion
-from treeport.table.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
-from treeport.table.files import Request, check_size
 from treeport.table.formats.detect import open_grid, reading
-from treeport.table.header import column_names, find_header, n_filled, with_subheaders
-from treeport.table.names import header_key, tidy
-from treeport.table.totals import FOOT, footnotes, labelled_totals
+from treeport.table.rows.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
+from treeport.table.rows.files import Request, check_size
+from treeport.table.rows.header import column_names, find_header, n_filled, with_subheaders
+from treeport.table.rows.totals import FOOT, footnotes, labelled_totals
+from treeport.table.text.names import header_key, tidy
 from treeport.wording import plural
 
 TOTALS = "Rows that sum up the others were set aside"
@@ -52,7 +52,7 @@ class TableFile:
         keys = set(map(header_key, wanted))
         request = Request(options, keys, header, trained_on)
         with reading(self.path):
-            self._grid = grid = open_grid(self.path, request)
+            self._raw = grid = open_grid(self.path, request)
         if not any(map(n_filled, grid.head)):
             raise InputError(f"{path} is empty.")
         self._has_header = header or grid.named
@@ -69,12 +69,12 @@ class TableFile:
 
     @property
     def ends_in_blanks(self) -> bool:
-        return not any(row[-1].strip() for row in self._grid.head[self.header.skip :] if row)
+        return not any(row[-1].strip() for row in self._raw.head[self.header.skip :] if row)
 
     @property
     def notes(self) -> list[str]:
         """What was chosen, filled or skipped so far, other than `warnings`."""
-        notes = [*self._grid.notes(self.header)]
+        notes = [*self._raw.notes(self.header)]
         if self.header.n_titles:
             notes.append(f"Skipped above the table: {plural(self.header.n_titles, 'title row')}.")
         return notes + self._about(_REPEATS, _EMPTY, _FOOTNOTES)
@@ -92,7 +92,7 @@ class TableFile:
 
         In the column `as_typed`, a word such as NA is not taken as missing.
         """
-        expected, n_rows = self._grid.size(), 0
+        expected, n_rows = self._raw.size(), 0
         for cells in self._chunks(as_typed):
             before, n_rows = n_rows, n_rows + len(cells.rows)
             expected = max(expected, n_rows, 1)
@@ -102,7 +102,7 @@ class TableFile:
     def _chunks(self, as_typed: str | None) -> Iterator[Cells]:
         held: list[Cells] = []  # until it is clear that they are not the foot of the table
         with reading(self.path):
-            for frame in self._grid.body(self.header):
+            for frame in self._raw.body(self.header):
                 cells = self._tidy(frame, as_typed)
                 held.append(self._without(cells, self._repeats_header(cells), _REPEATS))
                 while sum(np.count_nonzero(~later.blank) for later in held[1:]) > FOOT:
@@ -113,14 +113,14 @@ class TableFile:
     def _tidy(self, frame: pd.DataFrame, as_typed: str | None) -> Cells:
         beyond = [f"\0{place}" for place in range(len(self.names), frame.shape[1])]
         cells = tidy_cells(frame, self.names + beyond, self._missing)
-        cells = cells._replace(rows=frame.index.to_numpy(), separator=self._grid.separator)
+        cells = cells._replace(rows=frame.index.to_numpy(), separator=self._raw.separator)
         for place, name in enumerate(self.names if as_typed else []):
             if header_key(name) == header_key(as_typed):
                 cells.columns.update(tidy_cells(frame[[place]], [name], []).columns)
         for name in beyond:
             self._refuse_overflow(cells.columns.pop(name), cells)
         # A format such as Parquet has no empty lines: there, a row of nulls is a row.
-        return cells._replace(blank=cells.blank & (not self._grid.named))
+        return cells._replace(blank=cells.blank & (not self._raw.named))
 
     def _without(self, cells: Cells, unwanted: NDArray[np.bool_], kind: str) -> Cells:
         if not unwanted.any():
@@ -134,7 +134,7 @@ class TableFile:
 
     def _without_foot(self, cells: Cells) -> Cells:
         cells = self._without(cells, labelled_totals(cells, self._categories), TOTALS)
-        if not self._grid.named:
+        if not self._raw.named:
             cells = self._without(cells, footnotes(cells, self._categories), _FOOTNOTES)
         end = np.flatnonzero(~cells.blank).max(initial=-1) + 1
         return cells if end == len(cells.rows) else cells.take(np.arange(end))
@@ -162,7 +162,7 @@ class TableFile:
     def read(self) -> Cells:
         """All the rows."""
         advice, parts, n_rows = "Train on a sample of its rows.", [], 0
-        expected = self._grid.size() * len(self.names)
+        expected = self._raw.size() * len(self.names)
         within_limit("cells", expected, f"{self.path}, by its size,", advice)
         for part in self.chunks():
             parts.append(part)

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from treeport.progress import counted
-from treeport.table.columns import DATE, Column, Values
-from treeport.table.numbers import LARGEST
+from treeport.table.columns.column import DATE, Column, Values
+from treeport.table.values.numbers import LARGEST
 from treeport.trees.threads import in_order
 
 _CELLS_AT_ONCE, _FEWEST_ROWS = 1_000_000, 1000

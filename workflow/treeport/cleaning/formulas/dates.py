@@ -33,8 +33,8 @@ from treeport.cleaning.sql_text import (
     truncated,
     weekday,
 )
-from treeport.table.columns import Values
-from treeport.table.dates import DAY
+from treeport.table.columns.column import Values
+from treeport.table.values.dates import DAY
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _EARLIEST, _LATEST = -62_135_596_800, 253_402_300_799  # the years 1 to 9999

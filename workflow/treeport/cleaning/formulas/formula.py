@@ -26,9 +26,9 @@ from treeport.cleaning.formulas.terms import (
 from treeport.cleaning.formulas.typing_rules import Terms
 from treeport.cleaning.sql_text import Cell, SqlSource
 from treeport.errors import InputError
-from treeport.table.columns import Column
-from treeport.table.names import find_column
-from treeport.table.numbers import LARGEST
+from treeport.table.columns.column import Column
+from treeport.table.text.names import find_column
+from treeport.table.values.numbers import LARGEST
 
 if TYPE_CHECKING:
     from sqlglot import exp

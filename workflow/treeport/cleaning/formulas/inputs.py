@@ -27,9 +27,9 @@ from treeport.cleaning.formulas.terms import (
 )
 from treeport.cleaning.formulas.text import number_text
 from treeport.cleaning.sql_text import case, fits, sql_list
-from treeport.table import columns
-from treeport.table.columns import Column, Values
-from treeport.table.names import truth_key
+from treeport.table.columns import column as columns
+from treeport.table.columns.column import Column, Values
+from treeport.table.text.names import truth_key
 
 _HUGE = 1e300  # engines disagree about sums that overflow
 

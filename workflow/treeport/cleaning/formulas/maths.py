@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from treeport.cleaning.formulas.terms import NUMBER, Mistake, Operation, Scope, on_floats
 from treeport.cleaning.sql_text import rounded, rounded_to_even, truncated
-from treeport.table.columns import Values
+from treeport.table.columns.column import Values
 
 _MOST_DIGITS = 15
 # Where there is no answer, most engines would stop with an error.

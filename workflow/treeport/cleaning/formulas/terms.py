@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from treeport.cleaning.sql_text import SqlSource
-from treeport.table.columns import Values
+from treeport.table.columns.column import Values
 
 # Dates are seconds since 1970. "null" is the type of a bare NULL, which fits anywhere.
 Type = Literal["number", "text", "boolean", "date", "null"]

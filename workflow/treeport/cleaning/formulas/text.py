@@ -21,7 +21,7 @@ from treeport.cleaning.formulas.terms import (
     numbers,
 )
 from treeport.cleaning.sql_text import case, clipped, fits, sql_text, truncated
-from treeport.table.columns import Values
+from treeport.table.columns.column import Values
 from treeport.trees.compiled import Array
 
 _FAR = 10**9  # beyond the end of any text

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from treeport.errors import InputError, suggestion
 from treeport.export.sql.engines import ENGINES, FIRST_WORDS, OTHER_NAMES
-from treeport.models.model import Model
-from treeport.table.clocks import is_zone
+from treeport.models.fitted.model import Model
+from treeport.table.values.clocks import is_zone
 
 
 def holds_query(path: Path) -> bool:

@@ -7,11 +7,11 @@ import numpy as np
 from treeport.cleaning.sql_text import case, clipped, sql_number, sql_text
 from treeport.export.sql.categories import NEW
 from treeport.export.sql.steps import Steps
-from treeport.models.calibration import Calibration
-from treeport.models.model import Model
-from treeport.models.ranges import Ranges, Widening, steps_of
+from treeport.models.fitted.calibration import Calibration
+from treeport.models.fitted.model import Model
+from treeport.models.fitted.ranges import Ranges, Widening, steps_of
 from treeport.scores.decision import EQUAL, Decision
-from treeport.table.columns import Column
+from treeport.table.columns.column import Column
 from treeport.trees.nodes import UNSEEN
 
 _MOST_TERMS = 50  # of one sum, since an engine nests it as deep as it is long

@@ -8,8 +8,14 @@ from itertools import groupby
 
 from treeport.cleaning.sql_text import SqlSource, case, fits, sql_list, sql_number, sql_text
 from treeport.export.sql.engines import UNCASED
-from treeport.table.columns import BOOLEAN, Column
-from treeport.table.names import PLAIN_MARKS, TYPESET_MARKS, as_number, name_key, truth_spellings
+from treeport.table.columns.column import BOOLEAN, Column
+from treeport.table.text.names import (
+    PLAIN_MARKS,
+    TYPESET_MARKS,
+    as_number,
+    name_key,
+    truth_spellings,
+)
 
 NEW = "''"  # stands for a category that training never saw; a blank can be no real one
 # Latin, Greek and Cyrillic letters.

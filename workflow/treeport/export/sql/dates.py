@@ -1,4 +1,4 @@
-"""SQL that reads dates and durations as seconds, as `table/dates.py` and `durations.py` do."""
+"""SQL that reads dates and durations as seconds, as `table/values/` does."""
 
 import string
 from itertools import product
@@ -21,10 +21,10 @@ from treeport.cleaning.sql_text import (
     sql_text,
     up_to,
 )
-from treeport.table.clocks import IN_UTC
-from treeport.table.columns import Column
-from treeport.table.dates import DAY, NUMBER_DATE_RANGES, SERIAL_OF_1970
-from treeport.table.durations import IN_WORDS, TIME_UNITS
+from treeport.table.columns.column import Column
+from treeport.table.values.clocks import IN_UTC
+from treeport.table.values.dates import DAY, NUMBER_DATE_RANGES, SERIAL_OF_1970
+from treeport.table.values.durations import IN_WORDS, TIME_UNITS
 
 # The shapes of dates, with 9 for a digit, m for a month's name and - for any of - / and a point.
 _SHORT, _YEARS = ("9", "99"), ("99", "9999")

@@ -22,7 +22,7 @@ _DECIMAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]?[0-9])?$"
 _GROUPED = "^[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+([.][0-9]*)?$"
 _PATTERN_PART = re.compile(r"\[\^?\]?[^\]]*\]|.", re.DOTALL)
 _CONTROLS = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
-# What `tidy` in table/names.py takes for a space, and what it drops, as the inside of a pattern's
+# What `tidy` takes for a space, and what it drops, as the inside of a pattern's
 # brackets. Its escape sequences are left, and give a cell that SQL is not sure of.
 _SPACES = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 _INVISIBLE = "\x01-\x08\x0e-\x1a\x7f\u200b\ufeff"

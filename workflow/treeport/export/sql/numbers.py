@@ -1,10 +1,10 @@
-"""SQL that reads a cell's text as a number, as `table/numbers.py` does."""
+"""SQL that reads a cell's text as a number, as `table/values/numbers.py` does."""
 
 from treeport.cleaning.code_parts import number_and_unit
 from treeport.cleaning.sql_text import SqlSource, case, fits, sql_list, sql_number, sql_text
-from treeport.table.columns import Column
-from treeport.table.names import truth_spellings
-from treeport.table.numbers import LARGEST
+from treeport.table.columns.column import Column
+from treeport.table.text.names import truth_spellings
+from treeport.table.values.numbers import LARGEST
 
 # What may stand around a number's digits, which are # here. Every currency is $.
 _POSITIVE = ("#", "+#", "'#", "$#", "$ #", "+$#", "#$", "# $", "#%", "# %", "+#%", "+# %")

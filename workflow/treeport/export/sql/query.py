@@ -13,7 +13,7 @@ from treeport.export.sql.row import Row
 from treeport.export.sql.steps import Names, Steps
 from treeport.export.sql.trees import Cases, leaf_outputs
 from treeport.export.sql.writer import Writer, count_operands, verbatim
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
 from treeport.progress import counted
 
 _TREES_AT_ONCE = 25

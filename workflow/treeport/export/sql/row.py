@@ -11,10 +11,10 @@ from treeport.export.sql.categories import NEW, by_number, read_category
 from treeport.export.sql.dates import date_from_number, read_date, read_duration
 from treeport.export.sql.numbers import read_number, settled
 from treeport.export.sql.steps import Steps
-from treeport.models.model import Model
-from treeport.table.cells import missing_words
-from treeport.table.clocks import IN_UTC
-from treeport.table.columns import DATE, Column
+from treeport.models.fitted.model import Model
+from treeport.table.columns.column import DATE, Column
+from treeport.table.rows.cells import missing_words
+from treeport.table.values.clocks import IN_UTC
 
 
 class Row:

@@ -14,9 +14,9 @@ from treeport.explain.conditions import category_branches
 from treeport.export.sql.categories import is_among
 from treeport.export.sql.engines import FEWER_LEAVES, Unsupported
 from treeport.export.sql.writer import Writer
-from treeport.models.model import Model
-from treeport.table.columns import DATE
-from treeport.table.dates import date_text
+from treeport.models.fitted.model import Model
+from treeport.table.columns.column import DATE
+from treeport.table.values.dates import date_text
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, Trees
 

@@ -4,21 +4,21 @@ from treeport.pipeline.steps.job import Job
 
 
 def cross_validate_part(job: Job) -> None:
-    from treeport.evaluate.cross_validation import cross_validate as predict
+    from treeport.evaluate.folds.cross_validation import cross_validate as predict
 
     job.write("part", predict(job.read.builder, *job.part))
 
 
 def cross_validate(job: Job) -> None:
-    from treeport.evaluate.cross_validation import cross_validate as predict
-    from treeport.evaluate.out_of_fold import OutOfFold
+    from treeport.evaluate.folds.cross_validation import cross_validate as predict
+    from treeport.evaluate.folds.out_of_fold import OutOfFold
 
     parts = job.read.parts(OutOfFold)
     job.write("folds", OutOfFold.join(parts) if parts else predict(job.read.builder))
 
 
 def evaluate(job: Job) -> None:
-    from treeport.evaluate.evaluation import evaluate as score
+    from treeport.evaluate.scoring.evaluation import evaluate as score
 
     read = job.read
     scores = score(job.config, read.dataset, read.model(), read.folds, read.unseen, job.threads)

@@ -8,10 +8,10 @@ from treeport.progress import portion
 def clean(job: Job) -> None:
     from treeport.dataset.prepare import Preparation
     from treeport.dataset.suspects import find_suspects
-    from treeport.evaluate.goal import goal_of
+    from treeport.evaluate.decisions.goal import goal_of
     from treeport.export.cleaned_rows import write_cleaned_rows
     from treeport.models.builder import ModelBuilder, shape_of
-    from treeport.table.labels import class_names
+    from treeport.table.text.labels import class_names
     from treeport.table.write import write_records
 
     with portion(0.0, 0.7):

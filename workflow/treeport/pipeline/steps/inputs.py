@@ -8,15 +8,15 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.profile import Profile
 from treeport.digests import read_json
-from treeport.evaluate.evaluation import Evaluation
-from treeport.evaluate.out_of_fold import OutOfFold
-from treeport.evaluate.summary import Metrics
-from treeport.evaluate.unseen import Unseen
+from treeport.evaluate.folds.extra_predictions import Unseen
+from treeport.evaluate.folds.out_of_fold import OutOfFold
+from treeport.evaluate.scoring.evaluation import Evaluation
+from treeport.evaluate.summary.metrics import Metrics
 from treeport.explain.explanation import Explanation
 from treeport.models.builder import ModelBuilder
-from treeport.models.model import Model
+from treeport.models.fitted.model import Model
+from treeport.models.saving.storage import open_model
 from treeport.models.search import SearchResult
-from treeport.models.storage import open_model
 from treeport.models.trainer import FitDetails
 from treeport.records import Record, read_record
 

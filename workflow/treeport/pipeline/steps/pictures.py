@@ -7,12 +7,12 @@ from treeport.pipeline.steps.job import Job
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from treeport.report.style import Subject
+    from treeport.report.figures.style import Subject
 
 
 def _subject(job: Job) -> "Subject":
-    from treeport.report.style import Subject
-    from treeport.table.labels import class_names, spoken_classes
+    from treeport.report.figures.style import Subject
+    from treeport.table.text.labels import class_names, spoken_classes
 
     profile = job.read.profile
     target, names = profile.outcome.name, class_names(profile.outcome.levels, job.config.labels)
@@ -26,86 +26,86 @@ def _classes(job: Job) -> list[str]:
 
 
 def _save(job: Job, figure: "Figure | None") -> None:
-    from treeport.report.style import save
+    from treeport.report.figures.style import save
 
     assert figure, "the table of outputs asks only for figures that apply"
     save(figure, next(iter(job.outputs.values())))
 
 
 def draw_comparison(job: Job) -> None:
-    from treeport.report.score_figures import comparison
+    from treeport.report.figures.score_figures import comparison
 
     _save(job, comparison(job.read.metrics))
 
 
 def draw_roc_of_all(job: Job) -> None:
-    from treeport.report.score_figures import roc_of_all
+    from treeport.report.figures.score_figures import roc_of_all
 
     _save(job, roc_of_all(job.read.scores, _classes(job)))
 
 
 def draw_precision_recall(job: Job) -> None:
-    from treeport.report.score_figures import precision_recall
+    from treeport.report.figures.score_figures import precision_recall
 
     _save(job, precision_recall(job.read.scores, _classes(job)))
 
 
 def draw_calibration(job: Job) -> None:
-    from treeport.report.score_figures import calibration
+    from treeport.report.figures.score_figures import calibration
 
     _save(job, calibration(job.read.scores, _classes(job)))
 
 
 def draw_gains(job: Job) -> None:
-    from treeport.report.score_figures import gains
+    from treeport.report.figures.score_figures import gains
 
     _save(job, gains(job.read.scores, _classes(job)))
 
 
 def draw_roc(job: Job) -> None:
-    from treeport.report.score_figures import roc
+    from treeport.report.figures.score_figures import roc
 
     _save(job, roc(_subject(job), job.read.scores[job.model]))
 
 
 def draw_predicted(job: Job) -> None:
-    from treeport.report.score_figures import predicted
+    from treeport.report.figures.score_figures import predicted
 
     _save(job, predicted(_subject(job), job.read.scores[job.model]))
 
 
 def draw_importance(job: Job) -> None:
-    from treeport.report.column_figures import importance
+    from treeport.report.figures.column_figures import importance
 
     _save(job, importance(_subject(job), job.read.explanations[job.model]))
 
 
 def draw_shap(job: Job) -> None:
-    from treeport.report.column_figures import beeswarm
+    from treeport.report.figures.column_figures import beeswarm
 
     _save(job, beeswarm(_subject(job), job.read.explanations[job.model]))
 
 
 def draw_dependence(job: Job) -> None:
-    from treeport.report.column_figures import dependence
+    from treeport.report.figures.column_figures import dependence
 
     _save(job, dependence(_subject(job), job.read.explanations[job.model]))
 
 
 def draw_search(job: Job) -> None:
-    from treeport.report.score_figures import search
+    from treeport.report.figures.score_figures import search
 
     _save(job, search(_subject(job), job.read.searches[job.model]))
 
 
 def draw_pruning(job: Job) -> None:
-    from treeport.report.score_figures import pruning
+    from treeport.report.figures.score_figures import pruning
 
     _save(job, pruning(_subject(job), job.read.fit.curve))
 
 
 def draw_learning(job: Job) -> None:
-    from treeport.report.score_figures import learning
+    from treeport.report.figures.score_figures import learning
 
     _save(job, learning(_subject(job), job.read.fit.learning))
 
@@ -113,9 +113,9 @@ def draw_learning(job: Job) -> None:
 def draw_tree(job: Job) -> None:
     from treeport.explain.conditions import Paths
     from treeport.export.dot import as_dot
-    from treeport.report.tree_layout import boxes_of, dot_nodes, lay_out, tree_title
-    from treeport.report.tree_picture import as_figure, as_svg
-    from treeport.table.labels import class_names
+    from treeport.report.tree.layout import boxes_of, dot_nodes, lay_out, tree_title
+    from treeport.report.tree.picture import as_figure, as_svg
+    from treeport.table.text.labels import class_names
 
     model = job.read.model()
     paths, title = Paths(model), tree_title(job.model, model)

@@ -11,9 +11,9 @@ from treeport.pipeline.steps.job import Job
 def metrics(job: Job) -> None:
     import msgspec
 
-    from treeport.evaluate.gathering import ModelResults, gather_metrics
-    from treeport.report.terminal import terminal_summary
-    from treeport.table.labels import class_names
+    from treeport.evaluate.summary.gathering import ModelResults, gather_metrics
+    from treeport.report.sentences.terminal import terminal_summary
+    from treeport.table.text.labels import class_names
 
     searches, explanations, results = job.read.searches, job.read.explanations, {}
     notes = {path.parent.name: read_json(path) for path in job.inputs["notes"]}
@@ -34,8 +34,8 @@ def copy_recommended(job: Job) -> None:
 
 
 def report_page(job: Job) -> None:
-    from treeport.models.storage import open_model
-    from treeport.report.page import ModelSection, embedded, page
+    from treeport.models.saving.storage import open_model
+    from treeport.report.page.page import ModelSection, embedded, page
 
     figures = job.inputs["figures"] + job.inputs["figures_by_task"]
     scores, explanations = job.read.scores, job.read.explanations

@@ -33,7 +33,7 @@ def cutoffs(job: Job) -> None:
 
 
 def tabulate_subgroups(job: Job) -> None:
-    from treeport.evaluate.subgroups import subgroup_table
+    from treeport.evaluate.scoring.subgroups import subgroup_table
     from treeport.table.write import write_csv
 
     models = job.read.metrics.models

@@ -9,7 +9,7 @@ from treeport.progress import portion
 
 if TYPE_CHECKING:
     from treeport.dataset.dataset import Dataset
-    from treeport.models.model import Model
+    from treeport.models.fitted.model import Model
 
 
 def _record_winner(job: Job, candidate: int) -> None:
@@ -42,7 +42,7 @@ def tune(job: Job) -> None:
 
 
 def grow_part(job: Job) -> None:
-    from treeport.models.storage import save_part
+    from treeport.models.saving.storage import save_part
 
     builder = job.read.builder
     trainer = builder.candidates.trainers[job.read.candidate]
@@ -50,9 +50,9 @@ def grow_part(job: Job) -> None:
 
 
 def fit(job: Job) -> None:
-    from treeport.evaluate.unseen import predict_unseen
+    from treeport.evaluate.folds.extra_predictions import predict_unseen
     from treeport.explain.split_table import root_splits
-    from treeport.models.storage import join_parts, save
+    from treeport.models.saving.storage import join_parts, save
     from treeport.models.trainer import FitDetails, Fitted
 
     builder, candidate, parts = job.read.builder, job.read.candidate, job.inputs["parts"]
@@ -71,7 +71,7 @@ def fit(job: Job) -> None:
 
 def refit(job: Job) -> None:
     from treeport.models.builder import ModelBuilder
-    from treeport.models.storage import save
+    from treeport.models.saving.storage import save
 
     builder = ModelBuilder(job.config, job.read.dataset.on_all_rows(), job.model, job.threads)
     candidate = job.read.candidate
@@ -79,16 +79,16 @@ def refit(job: Job) -> None:
 
 
 def _calibrated(job: Job, dataset: "Dataset") -> "Model":
-    from treeport.evaluate import finishing
-    from treeport.evaluate.goal import goal_of
+    from treeport.evaluate.decisions import finishing
+    from treeport.evaluate.decisions.goal import goal_of
 
     goal = goal_of(job.config, dataset.profile)
     return finishing.finish(job.read.model("grown"), dataset, job.read.folds, goal)
 
 
 def finish(job: Job) -> None:
-    from treeport.evaluate.model_scores import on_test_rows
-    from treeport.models.storage import save
+    from treeport.evaluate.scoring.model_scores import on_test_rows
+    from treeport.models.saving.storage import save
 
     model = _calibrated(job, job.read.dataset)
     tested = on_test_rows(model, job.read.dataset, job.threads)
@@ -98,7 +98,7 @@ def finish(job: Job) -> None:
 def finish_refit(job: Job) -> None:
     from msgspec import structs
 
-    from treeport.models.storage import save
+    from treeport.models.saving.storage import save
 
     model, tested = _calibrated(job, job.read.dataset.on_all_rows()), job.read.model("twin").tested
     assert tested

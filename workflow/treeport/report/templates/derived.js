@@ -1,4 +1,4 @@
-// Runs the instructions of report/form_derivations.py. Each operation means what it does in
+// Runs the instructions of report/form/derivations.py. Each operation means what it does in
 // cleaning/formulas/ or cleaning/date_parts.py. Here a missing value is null.
 
 const nearest = (value) => Math.sign(value) * Math.round(Math.abs(value));

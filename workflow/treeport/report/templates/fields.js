@@ -1,4 +1,4 @@
-// A field of the form, as report/form_fields.py describes it.
+// A field of the form, as report/form/fields.py describes it.
 
 const twoDigits = (number) => String(Math.floor(number)).padStart(2, "0");
 

@@ -1,4 +1,4 @@
-// A model that report/packed_model.py has packed. A row holds one number for each column: its
+// A model that report/form/packed_model.py has packed. A row holds one number for each column: its
 // value, its category's code or its seconds since 1970, and NaN where it is missing.
 
 const [LEAF, MISSING_LEFT, MISSING_RIGHT, SUBSET] = [0, 1, 2, 3]; // as in trees/nodes.py

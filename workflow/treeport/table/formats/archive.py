@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from treeport.errors import InputError, listed
-from treeport.table.files import Content, Grid, Request, Unreadable, decoding
 from treeport.table.formats.unsupported import refusal
 from treeport.table.formats.workbook import read_workbook
-from treeport.table.header import find_header, fit_of, n_filled
+from treeport.table.rows.files import Content, RawTable, Request, Unreadable, decoding
+from treeport.table.rows.header import find_header, fit_of, n_filled
 
 _DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a presentation"}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
@@ -20,7 +20,7 @@ class _Rank(NamedTuple):
     is_table: bool
 
 
-def _rank(grid: Grid, request: Request) -> _Rank:
+def _rank(grid: RawTable, request: Request) -> _Rank:
     """A README may name the target, or show a few rows, but most of its lines are no rows."""
     fit = fit_of(grid.head, request._replace(has_header=request.has_header or grid.named))
     if grid.named or fit.n_wanted < 0:
@@ -41,7 +41,9 @@ def _member(content: Content, archive: zipfile.ZipFile, member: zipfile.ZipInfo)
     return Content(content.path, partial(archive.open, member), member.file_size, is_packed=True)
 
 
-def read_zip(content: Content, request: Request, read: Callable[[Content, Request], Grid]) -> Grid:
+def read_zip(
+    content: Content, request: Request, read: Callable[[Content, Request], RawTable]
+) -> RawTable:
     """The member that holds the wanted columns. A workbook is a zip too."""
     path = content.path
     with decoding(path, "a workbook or a zip"):
@@ -56,7 +58,7 @@ def read_zip(content: Content, request: Request, read: Callable[[Content, Reques
         raise refusal(path, "an archive within an archive")
 
     members = [member for member in archive.infolist() if not member.is_dir()]
-    best, chosen, failures = _Rank(0, False), list[tuple[str, Grid]](), []
+    best, chosen, failures = _Rank(0, False), list[tuple[str, RawTable]](), []
     for member in members:
         packed = _member(content, archive, member)
         try:

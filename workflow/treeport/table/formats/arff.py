@@ -7,8 +7,8 @@ from typing import IO
 import pandas as pd
 
 from treeport.errors import InputError
-from treeport.table.files import Content, Grid, Request, check_size, decoding, grid_of
 from treeport.table.formats.encoding import as_text, encoding_of
+from treeport.table.rows.files import Content, RawTable, Request, check_size, decoding, grid_of
 
 _QUOTED = r"""(?<![^\s,{])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _COMMENT = re.compile(rf"""{_QUOTED}|(?<![^\s,}}'"])%.*""")
@@ -33,7 +33,7 @@ def _plain_lines(content: Content, file: IO[str]) -> Iterator[str]:
         yield line
 
 
-def read_arff(content: Content, request: Request) -> Grid:
+def read_arff(content: Content, request: Request) -> RawTable:
     import arff
 
     with as_text(content, encoding_of(content, request)) as file:

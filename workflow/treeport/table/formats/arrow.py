@@ -12,7 +12,15 @@ import pyarrow.compute as pc
 
 from treeport.config import parquet_parts
 from treeport.errors import InputError
-from treeport.table.files import Content, Grid, Header, Request, decoding, numbered, rows_in_a_chunk
+from treeport.table.rows.files import (
+    Content,
+    Header,
+    RawTable,
+    Request,
+    decoding,
+    numbered,
+    rows_in_a_chunk,
+)
 
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 # In nanoseconds, Spark's and Hive's timestamps would wrap around after the year 2262.
@@ -34,13 +42,13 @@ def _check_batch(path: Path, batch: pa.RecordBatch) -> None:
                 )
 
 
-def _grid(
+def _raw(
     path: Path,
     kind: str,
     names: list[str],
     n_rows: int,
     batches: Callable[[int], Iterable[pa.RecordBatch]],
-) -> Grid:
+) -> RawTable:
     def body(header: Header) -> Iterator[pd.DataFrame]:
         first_row = 1
         with decoding(path, kind):
@@ -50,26 +58,26 @@ def _grid(
                 yield numbered(frame, first_row)
                 first_row += len(frame)
 
-    return Grid([names], body, named=True, size=lambda: n_rows)
+    return RawTable([names], body, named=True, size=lambda: n_rows)
 
 
-def read_parquet(content: Content, request: Request) -> Grid:
+def read_parquet(content: Content, request: Request) -> RawTable:
     from pyarrow import parquet
 
     with decoding(content.path, "Parquet"):
         source = content.seekable() if content.is_packed else content.path
         file = parquet.ParquetFile(source, **_PARQUET)
         names, n_rows = file.schema_arrow.names, file.metadata.num_rows
-    return _grid(content.path, "Parquet", names, n_rows, file.iter_batches)
+    return _raw(content.path, "Parquet", names, n_rows, file.iter_batches)
 
 
-def read_feather(content: Content, request: Request) -> Grid:
+def read_feather(content: Content, request: Request) -> RawTable:
     from pyarrow import dataset
 
     with decoding(content.path, "Feather"):
         source = content.seekable() if content.is_packed else pa.OSFile(str(content.path))
         file = dataset.IpcFileFormat().make_fragment(source)
-        return _grid(
+        return _raw(
             content.path,
             "Feather",
             file.physical_schema.names,
@@ -78,7 +86,7 @@ def read_feather(content: Content, request: Request) -> Grid:
         )
 
 
-def read_parquet_folder(folder: Path) -> Grid:
+def read_parquet_folder(folder: Path) -> RawTable:
     """The parts follow each other by name. A subfolder such as `year=2024` gives a column."""
     from pyarrow import dataset
 
@@ -109,7 +117,7 @@ def read_parquet_folder(folder: Path) -> Grid:
         # A column that is empty or whole in the first part may be of a wider type in another.
         schema = pa.unify_schemas([*schemas, keys], promote_options="permissive")
         parts = open_parts(schema, dataset.HivePartitioning(keys))
-        return _grid(
+        return _raw(
             folder,
             kind,
             parts.schema.names,

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import IO, cast
 
 from treeport.errors import InputError
-from treeport.table.files import Content, Grid, Request
 from treeport.table.formats import archive, arff, arrow, json_lines, statistical, text, workbook
 from treeport.table.formats.unsupported import refuse_known_kinds
+from treeport.table.rows.files import Content, RawTable, Request
 
 _START = 65_536  # bytes; an ARFF file may begin with pages of comments
-_READERS: dict[bytes, Callable[[Content, Request], Grid]] = {
+_READERS: dict[bytes, Callable[[Content, Request], RawTable]] = {
     rb"PK\x03\x04|PK\x05\x06": lambda content, request: archive.read_zip(content, request, _read),
     rb"\xd0\xcf\x11\xe0": workbook.read_workbook,
     rb"PAR1(?![\w,;|\t\r\n])": arrow.read_parquet,  # and not a first column of that name
@@ -53,7 +53,7 @@ def _content(path: Path) -> Content:
     return Content(path, lambda: cast(IO[bytes], gzip.open(path)), size, is_packed=True)
 
 
-def _read(content: Content, request: Request) -> Grid:
+def _read(content: Content, request: Request) -> RawTable:
     start = _start(content)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         start = start.decode("utf-16", "replace").encode()
@@ -64,5 +64,5 @@ def _read(content: Content, request: Request) -> Grid:
     return text.read_text(content, request)
 
 
-def open_grid(path: Path, request: Request) -> Grid:
+def open_grid(path: Path, request: Request) -> RawTable:
     return arrow.read_parquet_folder(path) if path.is_dir() else _read(_content(path), request)

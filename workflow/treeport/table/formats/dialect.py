@@ -10,8 +10,8 @@ import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.table.files import SEPARATORS, Request
-from treeport.table.header import separators_in
+from treeport.table.rows.files import SEPARATORS, Request
+from treeport.table.rows.header import separators_in
 
 _LONGEST_CELL = 2**31 - 1
 _SAMPLE_LINES = 30

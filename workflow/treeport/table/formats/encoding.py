@@ -9,8 +9,8 @@ from typing import IO
 import chardet
 
 from treeport.errors import InputError
-from treeport.table.files import Content, Request, Unreadable
 from treeport.table.formats.unsupported import refusal
+from treeport.table.rows.files import Content, Request, Unreadable
 
 _NOT_PLAIN = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from treeport.errors import InputError
-from treeport.table.files import Content, Grid, Request, check_size, grid_of
 from treeport.table.formats.encoding import as_text, encoding_of
 from treeport.table.formats.unsupported import refusal
+from treeport.table.rows.files import Content, RawTable, Request, check_size, grid_of
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -35,7 +35,7 @@ def _record(content: Content, line: str, number: int) -> dict[str, Any]:
     )
 
 
-def read_json_lines(content: Content, request: Request) -> Grid:
+def read_json_lines(content: Content, request: Request) -> RawTable:
     records, names, n_lines = [], set[str](), content.count_lines()
     with as_text(content, encoding_of(content, request)) as file:
         for number, line in enumerate(file, 1):

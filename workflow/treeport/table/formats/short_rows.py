@@ -1,6 +1,6 @@
 """Tells a damaged line from one whose empty cells at the end were left off."""
 
-from treeport.table.totals import is_prose, names_a_total
+from treeport.table.rows.totals import is_prose, names_a_total
 
 SplitLines = list[tuple[str, ...]]  # the garbage collector is slow with many lists
 _A_HABIT = 3  # so many short rows show that the file's writer leaves empty cells off

@@ -3,12 +3,12 @@
 from functools import partial
 
 from treeport.errors import listed
-from treeport.table.files import Content, Grid, Request, check_size, decoding, grid_of
 from treeport.table.formats.statistical_times import SAS, SPSS, STATA, Formats, as_displayed
-from treeport.table.names import header_key, name_key
+from treeport.table.rows.files import Content, RawTable, Request, check_size, decoding, grid_of
+from treeport.table.text.names import header_key, name_key
 
 
-def _read(content: Content, request: Request, kind: str, reader: str, times: Formats) -> Grid:
+def _read(content: Content, request: Request, kind: str, reader: str, times: Formats) -> RawTable:
     import pyreadstat
 
     with decoding(content.path, kind), content.seekable() as file:
@@ -36,17 +36,17 @@ def _read(content: Content, request: Request, kind: str, reader: str, times: For
     return grid_of(frame, [note] if labelled and request.trained_on is None else [])
 
 
-def read_spss(content: Content, request: Request) -> Grid:
+def read_spss(content: Content, request: Request) -> RawTable:
     return _read(content, request, "an SPSS file", "read_sav", SPSS)
 
 
-def read_stata(content: Content, request: Request) -> Grid:
+def read_stata(content: Content, request: Request) -> RawTable:
     return _read(content, request, "a Stata file", "read_dta", STATA)
 
 
-def read_sas(content: Content, request: Request) -> Grid:
+def read_sas(content: Content, request: Request) -> RawTable:
     return _read(content, request, "a SAS file", "read_sas7bdat", SAS)
 
 
-def read_sas_transport(content: Content, request: Request) -> Grid:
+def read_sas_transport(content: Content, request: Request) -> RawTable:
     return _read(content, request, "a SAS transport file", "read_xport", SAS)

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from treeport.table.dates import DAY
-from treeport.table.durations import duration_text
+from treeport.table.values.dates import DAY
+from treeport.table.values.durations import duration_text
 
 Formats = dict[str, Callable[[pd.Series], pd.Series]]
 _YEAR = 366 * DAY

@@ -16,19 +16,19 @@ from pyarrow import csv as arrow_csv
 
 from treeport.errors import InputError
 from treeport.limits import LIMITS
-from treeport.table.files import (
+from treeport.table.formats.dialect import Dialect, find_dialect, find_separator
+from treeport.table.formats.encoding import as_text, encoding_of
+from treeport.table.formats.short_rows import SplitLines, find_damaged
+from treeport.table.rows.files import (
     Content,
-    Grid,
     Header,
+    RawTable,
     Request,
     first_rows,
     numbered,
     rows_in_a_chunk,
 )
-from treeport.table.formats.dialect import Dialect, find_dialect, find_separator
-from treeport.table.formats.encoding import as_text, encoding_of
-from treeport.table.formats.short_rows import SplitLines, find_damaged
-from treeport.table.names import tidy
+from treeport.table.text.names import tidy
 
 _CHARACTERS_IN_A_CELL = 5  # a guess, to turn a chunk's cells into a length of text
 _LINES_TO_CLOSE_A_QUOTE = 30
@@ -200,7 +200,7 @@ class _Body:
             )
 
 
-def read_text(content: Content, request: Request) -> Grid:
+def read_text(content: Content, request: Request) -> RawTable:
     encoding = encoding_of(content, request)
     with as_text(content, encoding) as file:
         lines = first_rows(_lines(file))
@@ -231,4 +231,4 @@ def read_text(content: Content, request: Request) -> Grid:
             return n_lines
         return estimate
 
-    return Grid(head, body, size=size, separator=dialect.separator)
+    return RawTable(head, body, size=size, separator=dialect.separator)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from treeport.table.files import Unreadable
+from treeport.table.rows.files import Unreadable
 
 _SUPPORTED = (
     "CSV, TSV or text, Excel, OpenDocument, Parquet, Feather, JSON lines, ARFF, SPSS, Stata or SAS"

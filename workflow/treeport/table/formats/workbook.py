@@ -9,11 +9,11 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from treeport.errors import InputError, listed, suggestion
-from treeport.table.files import (
+from treeport.table.rows.files import (
     HEAD_LINES,
     Content,
-    Grid,
     Header,
+    RawTable,
     Request,
     Rows,
     cell_text,
@@ -21,7 +21,7 @@ from treeport.table.files import (
     first_rows,
     numbered,
 )
-from treeport.table.header import fit_of
+from treeport.table.rows.header import fit_of
 from treeport.wording import plural
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
     return names[0]
 
 
-def read_workbook(content: Content, request: Request) -> Grid:
+def read_workbook(content: Content, request: Request) -> RawTable:
     from python_calamine import CalamineWorkbook
 
     path, named = content.path, request.options.get("sheet")
@@ -148,4 +148,4 @@ def read_workbook(content: Content, request: Request) -> Grid:
             found.append(f"{plural(n_merged, 'merged cell')} gave a value to each row covered.")
         return found
 
-    return Grid(heads[chosen], body, notes=notes)
+    return RawTable(heads[chosen], body, notes=notes)

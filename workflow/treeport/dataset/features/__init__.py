@@ -1,0 +1,1 @@
+"""Which columns the models get: derived columns, and the checks for leaks."""

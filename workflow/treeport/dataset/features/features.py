@@ -1,0 +1,243 @@
+"""Which columns the models get, and as what, decided from the training rows."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from treeport.cleaning.cleaning import Cleaning, Derived, needed_for
+from treeport.cleaning.derivation import Source
+from treeport.cleaning.dummies import Dummies
+from treeport.cleaning.fill import Fill
+from treeport.cleaning.formulas.formula import Formula, check_formulas
+from treeport.cleaning.formulas.inputs import Input
+from treeport.cleaning.words import Word
+from treeport.config import monotone_constraints
+from treeport.dataset.constraints import constrained_columns, made_from
+from treeport.dataset.features.expansion import Expansion
+from treeport.dataset.features.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge, judge_part
+from treeport.dataset.features.word_source import WordSource
+from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.errors import InputError
+from treeport.limits import within_limit
+from treeport.progress import counted
+from treeport.table.columns.association import Outcomes
+from treeport.table.columns.column import CATEGORY, NUMBER, Column
+from treeport.table.columns.infer import Inference, Typed
+from treeport.table.values.numbers import finite
+from treeport.trees.compiled import Array
+from treeport.trees.threads import in_order, useful_threads
+
+_MOST_FOUND = 100  # columns that `clean.expand` may add to a table
+
+
+class Features:
+    """Every column but the target, of the file or derived: its type, and whether it is used."""
+
+    def __init__(self, rows: UsableRows, train: Array, threads: int = 1) -> None:
+        self._rows, self._train = rows, train
+        roles, target, expand = rows.roles, rows.target, rows.config.clean.expand
+        self._outcomes = Outcomes(target.values, target.column.has_levels)
+        self._seen = Seen(rows.cells.rows[train], target.values[train], target.column)
+        self._inference = Inference(rows.parser, train, self._outcomes, expand)
+        self.source = Source(rows.cells.columns, rows.parser)
+        self.derived: dict[str, Derived] = {}
+        self._refused = list(roles.drop)
+
+        names = [name for name in rows.cells.columns if name != roles.target]
+        threads = useful_threads(threads, len(rows.cells.rows))
+        typed = counted(in_order(self._infer, names, threads), len(names))
+        self.typed = dict(zip(names, typed, strict=True))
+        self.source.parsed.update({one.column: one.values for one in self.typed.values()})
+        for name in roles.formulas:
+            self._add_formula(name)
+
+        excluded = roles.excluded()
+        verdicts = {name: self._judge(name) for name in self.typed if name not in excluded}
+        self._pass_on_leaks(verdicts)
+        if expand:
+            verdicts |= self._expanded(verdicts)
+        self.automatic, self.leaks = self._screened(verdicts)
+        self.identifiers = [name for name, verdict in self.automatic.items() if verdict.is_id]
+        reasons = excluded | {name: one.reason for name, one in self.automatic.items()}
+        self.left_out = {name: reasons[name] for name in self.typed if name in reasons}
+        self.used = [name for name in self.typed if name not in self.left_out]
+
+    def used_through(self, name: str) -> list[str]:
+        """The derived columns that the models get, and that are made from this one."""
+        derived = list(self.derived.values())
+        return [
+            own
+            for own in self.used
+            if own in self.derived and any(name in one.reads for one in needed_for(derived, [own]))
+        ]
+
+    def word_sources(self) -> list[WordSource]:
+        """The text columns whose words the models get."""
+        derived = (self.derived.get(name) for name in self.used)
+        names = dict.fromkeys(word.of for word in derived if isinstance(word, Word))
+        return [
+            WordSource.of(name, self.source.text(name).take(self._train), self._refused)
+            for name in names
+        ]
+
+    def _infer(self, name: str) -> Typed:
+        roles, forced = self._rows.roles, None
+        if name in roles.numeric:
+            forced = NUMBER
+        elif name in roles.categorical or name in roles.dummies:
+            forced = CATEGORY
+        cells = self.source.cells[name]
+        if name in roles.formulas and forced != CATEGORY and pa.types.is_floating(cells.type):
+            return self._as_computed(name, finite(np.asarray(cells)))
+        return self._inference.column(name, cells, forced)
+
+    def _as_computed(self, name: str, values: Array) -> Typed:
+        """A formula's numbers mean what they say: none is a missing code or a date in disguise."""
+        own = values[self._train]
+        known = own[~np.isnan(own)]
+        whole = bool(np.all(known == np.floor(known)))
+        return Typed(Column(name, NUMBER, whole=whole, has_missing=len(known) < len(own)), values)
+
+    def _add_formula(self, name: str) -> None:
+        roles = self._rows.roles
+        text, reads = roles.formulas[name]
+        typed = (self.typed[own] for own in reads)
+        inputs = (Input.learn(one.column, one.values[self._train], self.source) for one in typed)
+        formula = Formula(name, text, tuple(inputs), name in roles.numeric)
+        check_formulas([*self.derived.values(), formula])
+        self._add(formula)
+
+    def _pass_on_leaks(self, verdicts: dict[str, Verdict | None]) -> None:
+        """A formula may hide a leak from the checks. It was asked for, so it stays as a suspect."""
+        leaks: dict[str, str] = {}
+        for name, (_, reads) in self._rows.roles.formulas.items():
+            for own in reads:
+                verdict = verdicts.get(own)
+                if own in leaks:
+                    leaks[name] = leaks[own]
+                elif verdict and verdict.is_leak:
+                    leaks[name] = f"it is made from {own} ({verdict.reason})"
+            if name in leaks and name in verdicts and not verdicts[name]:
+                verdicts[name] = Verdict(leaks[name], is_leak=True, is_doubtful=True)
+
+    def _add(self, derivation: Derived) -> None:
+        name, source = derivation.name, self.source
+        self.derived[name], source.cells[name] = derivation, derivation.apply(source)
+        column = derivation.column
+        self.typed[name] = Typed(column, source.values(column)) if column else self._infer(name)
+        source.parsed[self.typed[name].column] = self.typed[name].values
+
+    def _judge(self, name: str) -> Verdict | None:
+        column, values = self.typed[name].column, self.typed[name].values[self._train]
+        return judge(column, values, self._seen, self._rows.is_unnamed(name))
+
+    def _repeats(self, name: str, others: list[str]) -> bool:
+        """Whether the table has this column already, under other labels."""
+        rows = self._train[:: 1 + len(self._train) // 2000]
+
+        def pattern(one: str) -> Array:
+            return pd.factorize(self.typed[one].values[rows])[0]
+
+        own, sources = pattern(name), self.derived[name].reads
+        return any(np.array_equal(own, pattern(other)) for other in others if other not in sources)
+
+    def _constrained(self, verdicts: dict[str, Verdict | None]) -> set[str]:
+        """The columns with a monotone constraint in any model, and the formulas made of them."""
+        unused = {*self._screened(verdicts)[0], *self._rows.roles.dummies}
+        names = [name for name in verdicts if name not in unused]
+        every = monotone_constraints(self._rows.config)
+        found = {name for one in every for name in constrained_columns(one, names)}
+        return {*found, *made_from(found, self.derived.values())}
+
+    def _candidates(self, verdicts: dict[str, Verdict | None]) -> list[Derived]:
+        """Words come last, and from each column in turn, so that no text takes all the places."""
+        expansion, roles = Expansion(self.source, self._train, self._outcomes), self._rows.roles
+        constrained = self._constrained(verdicts)  # predictions could go either way with its parts
+        of_columns = [
+            list(expansion.of(self.typed[name], verdict))
+            for name, verdict in verdicts.items()
+            if name not in constrained
+        ]
+        if roles.id and roles.keep and roles.id not in (*roles.drop, roles.group):
+            of_id = expansion.of(self.typed[roles.id], self._judge(roles.id))
+            of_columns.append([part for part in of_id if part.name in roles.keep])
+        turns = {
+            part: place if isinstance(part, Word) else -1
+            for parts in of_columns
+            for place, part in enumerate(parts)
+        }
+        return sorted(turns, key=turns.__getitem__)
+
+    def _expanded(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
+        """Add the columns that are found, unless they fail a check. Suspects stay in."""
+        found: dict[str, Verdict | None] = {}
+        sound = [name for name, verdict in verdicts.items() if not verdict]
+        for derivation in self._candidates(verdicts):
+            new = derivation.name
+            if new in self.source.cells or new in self._rows.roles.drop:
+                continue
+            self._add(derivation)
+            typed = self.typed[new]
+            found[new] = own = judge_part(typed.column, typed.values[self._train], self._seen)
+            if (own and not own.is_doubtful) or self._repeats(new, sound):
+                del found[new], self.typed[new], self.derived[new]
+                self._refused.append(new)
+            if len(found) == _MOST_FOUND:
+                break
+        return found
+
+    def _screened(
+        self, verdicts: dict[str, Verdict | None]
+    ) -> tuple[dict[str, Verdict], dict[str, str]]:
+        """The columns to leave out, and the leaks that stay in with their reasons."""
+        varying = [verdict for verdict in verdicts.values() if verdict not in (EMPTY, CONSTANT)]
+        nothing_else = all(verdict and verdict.circumstantial for verdict in varying)
+        left_out, leaks = {}, {}
+        for name, verdict in verdicts.items():
+            if verdict is None:
+                continue
+            is_kept = name in self._rows.roles.keep and verdict != EMPTY
+            if not (is_kept or verdict.is_doubtful or (verdict.circumstantial and nothing_else)):
+                left_out[name] = verdict
+            elif verdict.is_leak and len(varying) > 1:
+                leaks[name] = verdict.reason
+        return left_out, leaks
+
+    def plain_matrix(self) -> tuple[Array, Array]:
+        """The columns that are used, not cleaned, and their counts of categories."""
+        used = [self.typed[name] for name in self.used]
+        X = np.array([one.values for one in used]).reshape(len(used), len(self._outcomes.values))
+        return X.T, np.array([len(one.column.levels) + len(one.later_levels) for one in used])
+
+    def cleaning(self) -> Cleaning:
+        rows, roles = self._rows, self._rows.roles
+        if not self.used:
+            why = "; ".join(f"{name}: {reason}" for name, reason in list(self.left_out.items())[:8])
+            raise InputError(
+                f"{rows.config.data} has no column left to learn from "
+                f"({why or 'only the target'}). "
+                "`clean.keep` keeps a column that is left out automatically."
+            )
+        impute = {name: rule for name, rule in roles.impute.items() if name in self.used}
+        grouping = {by for _, by in impute.values() if by and self.automatic.get(by) != EMPTY}
+        names = [name for name in self.typed if name not in self.left_out or name in grouping]
+        place = {name: index for index, name in enumerate(names)}
+        columns = tuple(self.typed[name].column for name in names)
+        derived = needed_for(list(self.derived.values()), names)
+        for name in (*names, *(one.name for own in derived for one in own.typed_inputs)):
+            rows.parser.ask(name, self.typed[name].question)
+        for name, column in zip(names, columns, strict=True):
+            within_limit("categories", len(column.levels), f"Column {name!r}", "Drop it.")
+            if column.has_levels and impute.get(name, ["mode"])[0] != "mode":
+                raise InputError(
+                    f"{name!r} holds categories, so `clean.impute` can only use its `mode`."
+                )
+        plain = [place[name] for name in self.used if name not in roles.dummies]
+        dummies = [place[name] for name in roles.dummies if name in self.used]
+        n_dummies = sum(len(columns[index].levels) for index in dummies)
+        advice = "Trees take categories as they are, so list fewer columns there."
+        within_limit("dummy columns", n_dummies, "`clean.dummies`", advice)
+        within_limit("cells", n_dummies * len(rows.cells.rows), "`clean.dummies`", advice)
+        fills = [Fill(place[name], how, place.get(by or "")) for name, (how, by) in impute.items()]
+        steps = (tuple(fills), tuple(map(Dummies, dummies)), tuple(derived))
+        return Cleaning(columns, tuple(plain), *steps)

@@ -1,0 +1,53 @@
+"""`clean.derive` as far as the header settles it: the formulas' names, and what they read."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from treeport.cleaning.formulas.formula import check_amount, columns_read
+from treeport.cleaning.formulas.terms import Mistake
+from treeport.config import Config
+from treeport.errors import InputError
+from treeport.table.text.names import find_column, header_key, tidy
+
+
+class Planned(NamedTuple):
+    text: str
+    reads: list[str]
+
+
+def _new_names(given: Sequence[str], columns: Sequence[str], source: str) -> list[str]:
+    taken = {header_key(name): f"the column {name!r} of {source}" for name in columns}
+    for name in given:
+        if not header_key(name):
+            raise InputError("A formula under `clean.derive` has no name. Give it one.")
+        if header_key(name) in taken:
+            raise InputError(
+                f"`clean.derive.{name}` has the name of {taken[header_key(name)]}. Rename it. "
+                "To replace a column, list the old one under `clean.drop`."
+            )
+        taken[header_key(name)] = f"the formula {name!r}"
+    return list(map(tidy, given))
+
+
+def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[str, Planned]:
+    given, source = config.clean.derive, config.data
+    texts = list(map(str, given.values()))  # YAML makes a number of 0.2, and a boolean of true
+    check_amount(texts)
+    names = _new_names(list(given), columns, source)
+
+    def find(spelt: str, not_yet_made: Sequence[str]) -> str:
+        try:
+            found = find_column(spelt, [*columns, *names], "it uses the", source)
+        except InputError as error:
+            raise Mistake(f"{error} (Text goes in 'single' quotes.)") from None
+        if found == target:
+            raise Mistake(f"{target!r} is the target, which new rows will not have. Leave it out.")
+        if found in not_yet_made:
+            raise Mistake(f"{found!r} is not made yet. A formula can use only those above it.")
+        return found
+
+    return {
+        name: Planned(text, columns_read(name, text, partial(find, not_yet_made=names[place:])))
+        for place, (name, text) in enumerate(zip(names, texts, strict=True))
+    }

@@ -1,0 +1,31 @@
+"""A column as each row's time. A date and a time of day beside it count as one timestamp."""
+
+import numpy as np
+
+from treeport.table.columns.column import DATE
+from treeport.table.columns.infer import Inference, Typed
+from treeport.table.columns.parser import Parser
+from treeport.table.rows.cells import Cells
+from treeport.table.values.dates import DAY
+from treeport.table.values.durations import duration_style
+
+
+def is_clock(typed: Typed) -> bool:
+    """Whether a column holds times of day."""
+    return typed.column.is_duration and not np.any((typed.values < 0) | (typed.values >= DAY))
+
+
+def read_timestamps(name: str, cells: Cells, parser: Parser) -> Typed:
+    inference = Inference(parser, np.arange(len(cells.rows)))
+    typed, names = inference.column(name, cells.columns[name]), list(cells.columns)
+    if typed.column.has_offsets:
+        return typed._replace(values=parser.read(typed.column.in_utc, cells.columns[name])[0])
+    if typed.column.kind != DATE or not typed.column.whole:
+        return typed
+    place = names.index(name)
+    for other in (*names[place + 1 : place + 2], *names[max(place - 1, 0) : place]):
+        if "dur" not in other.lower() and duration_style(cells.columns[other][:200].drop_null()):
+            clock = inference.column(other, cells.columns[other])
+            if is_clock(clock):
+                return typed._replace(values=typed.values + np.nan_to_num(clock.values))
+    return typed

@@ -1,0 +1,1 @@
+"""Sets the test rows aside, keeping related rows together."""

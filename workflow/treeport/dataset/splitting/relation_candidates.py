@@ -1,0 +1,172 @@
+"""The columns that might relate a table's rows: those that name a subject, and clocks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treeport.dataset.rows.timestamps import read_timestamps
+from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.table.columns.column import DATE
+from treeport.table.columns.spellings import identities
+from treeport.table.rows.cells import cell_codes
+from treeport.table.text import column_names as names
+from treeport.table.values.dates import looks_like_dates
+from treeport.trees.compiled import Array
+from treeport.wording import joined
+
+FEWEST_SUBJECTS = 20
+_FEWEST_MOMENTS = 8
+_FILLED = 0.9  # a clock has a value in at least this proportion of the rows
+_SAMPLE_CELLS = 1_000_000
+
+
+class Candidate(NamedTuple):
+    name: str
+    values: Array  # each row's subject (-1 for none), or its time (NaN for none)
+    why: str
+    is_time: bool = False
+    is_identifier: bool = False
+    # It fixes the target alone, as a category that gives the outcome away does. It is a subject
+    # only if the other columns tell its values apart.
+    may_be_a_category: bool = False
+
+
+def _clock(name: str, rows: UsableRows, sample: pa.Array) -> Candidate | None:
+    """A date says when its row happened, unless its name makes it an attribute or it is a year."""
+    may_be_one = looks_like_dates(sample) or names.names_a_moment(name)
+    if not may_be_one or names.names_an_attribute_date(name):
+        return None
+    typed = read_timestamps(name, rows.cells, rows.parser)
+    known = typed.values[~np.isnan(typed.values)]
+    moments = np.unique(known)
+    if typed.column.has_levels or typed.question:
+        return None
+    if len(moments) < _FEWEST_MOMENTS or len(known) < _FILLED * len(typed.values):
+        return None
+    if typed.column.kind == DATE:
+        seconds = moments.astype("int64").astype("datetime64[s]")
+        is_clock = bool(np.any(seconds != seconds.astype("datetime64[Y]")))
+    else:
+        is_year = typed.column.whole and moments[0] >= 1000 and moments[-1] < 3000
+        is_clock = names.names_a_date(name) and not is_year
+    why = f"{name} says when each row happened"
+    return Candidate(name, typed.values, why, is_time=True) if is_clock else None
+
+
+def _pairs(codes: Array, most: int) -> tuple[Array, Array]:
+    """Pairs of rows that have the same code, spread over all the codes."""
+    order = np.argsort(codes, kind="stable")
+    places = np.flatnonzero((np.diff(codes[order]) == 0) & (codes[order[1:]] >= 0))
+    places = places[:: 1 + len(places) // most]
+    return order[places], order[places + 1]
+
+
+class _Sample:
+    """Some rows, with every cell as a code, to see which columns fix which."""
+
+    def __init__(self, rows: UsableRows, usable: Array) -> None:
+        self.rows, self.names = rows, list(rows.cells.columns)
+        n_rows = max(_SAMPLE_CELLS // len(self.names), 1000)
+        self.cells = rows.cells.take(np.random.default_rng(0).permutation(usable)[:n_rows]).columns
+        self.codes = np.column_stack([cell_codes(column) for column in self.cells.values()])
+        self._most_pairs = int(np.clip(2e8 / len(self.names) ** 2, 50, 2000))
+        counts = [np.bincount(codes + 1)[1:] for codes in self.codes.T]
+        self.n_values = np.array(list(map(len, counts)))
+        # The chance that two rows, drawn at random, differ.
+        self._variety = np.array([1 - np.square(one / max(one.sum(), 1)).sum() for one in counts])
+
+    def numbers(self, place: int) -> Array:
+        return self.rows.parser.numbers(self.cells[self.names[place]])
+
+    def holds_numbers(self, place: int) -> bool:
+        return bool(np.isnan(self.numbers(place)[self.codes[:, place] >= 0]).mean() < 0.1)
+
+    def fixed_by(self, place: int) -> list[int]:
+        """The columns that vary in the table, yet all but never within one value of this one."""
+        first, second = (
+            self.codes[side] for side in _pairs(self.codes[:, place], self._most_pairs)
+        )
+        known = (first >= 0) & (second >= 0)
+        changes = np.count_nonzero(known & (first != second), axis=0)
+        by_chance = np.count_nonzero(known, axis=0) * self._variety
+        is_fixed = (by_chance >= 10) & (changes <= 0.02 * by_chance)
+        return [other for other in np.flatnonzero(is_fixed).tolist() if other != place]
+
+    def follows_order(self, other: int, place: int) -> bool:
+        """Whether neighbouring numbers have like values in `other`, as a band of ages has."""
+        one_of_each = np.unique(self.numbers(place), return_index=True)[1]
+        if self.holds_numbers(other):
+            values = self.numbers(other)[one_of_each]
+            values = values[~np.isnan(values)]
+            return np.mean(np.abs(np.diff(values))) < np.mean(np.abs(values - values.mean())) * 0.8
+        return np.mean(np.diff(self.codes[one_of_each, other]) != 0) < self._variety[other] / 2
+
+
+def _looks_like_a_code(numbers: Array) -> bool:
+    """Codes are whole, and count up or have one length. Measurements spread as they please."""
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    if not len(distinct) or np.any(distinct % 1) or distinct[0] < 0:
+        return False
+    return np.ptp(distinct) < 50 * len(distinct) or distinct[-1] < 20 * distinct[0]
+
+
+def _subject_traits(place: int, sample: _Sample) -> list[str]:
+    """The columns which show that this one names a subject, if it does.
+
+    A plain category fixes columns too: its other spellings, and the broader categories above it.
+    """
+    name, fixed = sample.names[place], sample.fixed_by(place)
+    cells = sample.cells[name]
+    if not fixed or names.names_an_attribute(name) or looks_like_dates(cells):
+        return []
+    if sample.holds_numbers(place):
+        if not _looks_like_a_code(sample.numbers(place)):
+            return []
+        return [sample.names[other] for other in fixed if not sample.follows_order(other, place)]
+    traits = [
+        other
+        for other in fixed
+        if sample.holds_numbers(other) or sample.n_values[other] < sample.n_values[place]
+    ]
+    traits_named = [sample.names[other] for other in traits]
+    if any(map(sample.holds_numbers, traits)):  # a category too may have one number, as its price
+        is_code = pc.mean(pc.match_substring_regex(cells, r"\d")).as_py() > 0.9
+        is_subject = is_code or len(traits) > 1
+    else:
+        is_subject = all(set(traits) - {other, *sample.fixed_by(other)} for other in traits)
+    return traits_named if is_subject or sample.rows.roles.target in traits_named else []
+
+
+def _subject(place: int, rows: UsableRows, sample: _Sample) -> Candidate | None:
+    name = sample.names[place]
+    is_identifier = name == rows.roles.id or names.named_as_id(name)
+    traits: list[str] = []
+    if sample.n_values[place] < FEWEST_SUBJECTS:
+        return None
+    if is_identifier or names.names_a_subject(name):
+        if sample.holds_numbers(place) and np.nanmax(sample.numbers(place) % 1) > 0:
+            return None
+        why = f"{name} names a subject that has several rows"
+    elif traits := _subject_traits(place, sample):
+        why = f"rows with the same {name} have the same {joined(traits, most=3)}"
+    else:
+        return None
+    cells = rows.cells.columns[name]
+    if pc.count_distinct(cells).as_py() == len(cells) - cells.null_count:
+        return None
+    return Candidate(
+        name, identities(cells), why, False, is_identifier, traits == [rows.roles.target]
+    )
+
+
+def find_candidates(rows: UsableRows, usable: Array) -> Iterator[Candidate]:
+    """Columns under `clean.drop` count too: dropping one does not make its rows unrelated."""
+    sample = _Sample(rows, usable)
+    for place, name in enumerate(sample.names):
+        if name != rows.roles.target and (
+            found := _clock(name, rows, sample.cells[name]) or _subject(place, rows, sample)
+        ):
+            yield found

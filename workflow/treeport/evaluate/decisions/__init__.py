@@ -1,0 +1,1 @@
+"""Chooses a model's calibration, cut-off and range from out-of-fold predictions."""

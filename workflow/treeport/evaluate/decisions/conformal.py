@@ -1,0 +1,192 @@
+"""Chooses a regression's range from its out-of-fold errors.
+
+Tables of factors say how large a row's error tends to be. The errors, divided by those factors,
+then give the range's ends as in split conformal prediction.
+"""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import structs
+from scipy import special
+
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.folds.out_of_fold import Pool
+from treeport.models.fitted.ranges import COVERAGE, Ranges, Widening, steps_of
+from treeport.scores.metrics import unit_of, weighted_quantile
+from treeport.trees.compiled import Array
+
+_MOST_STEPS, _MOST_CATEGORIES, _MOST_COLUMNS = 10, 30, 3
+_PRIOR_ROWS = 10  # a step's factor is pulled towards 1 as if by this many rows
+# The chance of a table for something that says nothing about the errors.
+_FALSE_BY_PREDICTION, _FALSE_BY_COLUMN = 0.1, 0.01
+_LEAST_EXPLAINED = 0.005  # of the errors' variance, by a column that is worth a table
+_PARTS = 5
+_ROWS_TO_LEAN = 300  # fewer cannot show that a range should reach further to one side
+_FAIR = 0.87  # the coverage that each third of the predictions should have
+_POWERS = (1, 0.75, 0.5, 0.25, 0)
+_AS_WIDE = 1.01  # the rows cannot show a smaller difference
+_LOW_TAILS = (0.01, 0.02, 0.035, 0.05, 0.065, 0.08, 0.09)
+
+
+def _quantiles(values: Array, levels: Array | float, weights: Array) -> Array:
+    return weighted_quantile(values, np.clip(levels, 0, 1), weights)
+
+
+class _Steps(NamedTuple):
+    column: int | None
+    edges: list[float]
+    of_row: Array
+
+    def totals(self, values: Array) -> Array:
+        return np.bincount(self.of_row, values, len(self.edges) + 2)
+
+
+def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
+    """Of about equal size, and more of them with more rows."""
+    n_steps = int(np.clip(math.sqrt(n_rows) / 4, 2, _MOST_STEPS))
+    known, edges = values[np.isfinite(values)], list[float]()
+    if len(known):
+        levels = np.arange(1, n_steps) / n_steps
+        edges = np.unique(np.quantile(known, levels, method="lower")).tolist()
+    return _Steps(column, edges, steps_of(edges, values).astype(np.uint8))
+
+
+def _column_steps(pool: Pool, dataset: Dataset, n_rows: float) -> list[_Steps]:
+    found = []
+    for place in dataset.cleaning.used:
+        column, values = dataset.cleaning.columns[place], dataset.values[pool.rows, place]
+        if not column.has_levels:
+            found.append(_number_steps(place, values, n_rows))
+        elif len(column.levels) <= _MOST_CATEGORIES:
+            edges = [code + 0.5 for code in range(len(column.levels))]
+            found.append(_Steps(place, edges, steps_of(edges, values).astype(np.uint8)))
+    return found
+
+
+def _relative(sizes: Array, weights: Array) -> Array:
+    """With a mean of 1, and capped so that a few wild errors do not set a factor."""
+    capped = np.minimum(sizes, np.quantile(sizes, 0.99))
+    mean = np.average(capped, weights=weights)
+    return capped / mean if mean > 0 else np.ones(len(sizes))
+
+
+def _factors(steps: _Steps, sizes: Array, counts: Array) -> Array:
+    """`counts` says how much of an independent row each entry is."""
+    return (steps.totals(sizes * counts) + _PRIOR_ROWS) / (steps.totals(counts) + _PRIOR_ROWS)
+
+
+def _most_telling(
+    candidates: list[_Steps], sizes: Array, counts: Array, false_alarms: float
+) -> _Steps | None:
+    """The steps that differ most in their errors, if chance does not explain that."""
+    variance, best, most = np.average(np.square(sizes - 1), weights=counts), None, 0.0
+    deviations = (sizes - 1) * counts
+    for steps in candidates if variance > 0 else []:
+        in_step = steps.totals(counts)
+        degrees = np.count_nonzero(in_step) - 1
+        between = (np.square(steps.totals(deviations)) / (in_step + _PRIOR_ROWS)).sum() / variance
+        is_clear = degrees and special.chdtrc(degrees, between) < false_alarms / len(candidates)
+        if is_clear and between - degrees > max(most, _LEAST_EXPLAINED * counts.sum()):
+            best, most = steps, between - degrees
+    return best
+
+
+def _widenings(
+    pool: Pool, dataset: Dataset, errors: Array, n_rows: float
+) -> tuple[list[Widening], Array]:
+    """Also each row's scale by factors that other rows set, so that no error shrinks itself."""
+    counts, part = pool.weights * (n_rows / pool.weights.sum()), pool.units % _PARTS
+    widenings, scale = list[Widening](), np.ones(len(errors))
+
+    def add_one_of(candidates: list[_Steps], false_alarms: float) -> _Steps | None:
+        sizes = _relative(np.abs(errors) / scale, counts)
+        if steps := _most_telling(candidates, sizes, counts, false_alarms):
+            factors = _factors(steps, sizes, counts)
+            widenings.append(Widening(steps.column, steps.edges, factors.tolist()))
+            by_part = [_factors(steps, sizes, counts * (part != one)) for one in range(_PARTS)]
+            scale[:] *= np.array(by_part)[part, steps.of_row]
+        return steps
+
+    add_one_of([_number_steps(None, pool.outputs[:, 0], n_rows)], _FALSE_BY_PREDICTION)
+    columns = _column_steps(pool, dataset, n_rows)
+    for _ in range(_MOST_COLUMNS):
+        if not (taken := add_one_of(columns, _FALSE_BY_COLUMN)):
+            break
+        columns = [steps for steps in columns if steps is not taken]
+    return widenings, scale
+
+
+class _Trial(NamedTuple):
+    """A range, and how it does on the out-of-fold predictions."""
+
+    ranges: Ranges
+    mean_width: float
+    worst_third: float  # its coverage, of the thirds of the predictions
+
+
+class _Conformal:
+    def __init__(self, pool: Pool, dataset: Dataset) -> None:
+        self._pool, self._predictions, self._unit = pool, pool.outputs[:, 0], unit_of(pool.target)
+        self._errors = pool.target / self._unit - self._predictions / self._unit
+        self._n_rows = pool.n_effective_for(_relative(np.abs(self._errors), pool.weights))
+        self._widenings, self._scale = _widenings(pool, dataset, self._errors, self._n_rows)
+        self._stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
+        self._thirds = np.array_split(np.argsort(self._predictions, kind="stable"), 3)
+        self._level = COVERAGE * (1 + 1 / self._n_rows)
+
+    def _half(self, scores: Array) -> float:
+        return float(_quantiles(np.abs(scores), self._level, self._pool.weights))
+
+    @cached_property
+    def constant_width(self) -> float:
+        return 2 * self._half(self._errors)
+
+    def _trial(self, ranges: Ranges, scale: Array) -> _Trial:
+        target, weights = self._pool.target, self._pool.weights
+        low, high = ranges.scaled(scale, self._predictions)
+        inside = (low <= target) & (target <= high)
+        return _Trial(
+            ranges,
+            float(np.average(high / self._unit - low / self._unit, weights=weights)),
+            min(np.average(inside[own], weights=weights[own]) for own in self._thirds if len(own)),
+        )
+
+    def narrowest(self, power: float) -> _Trial:
+        """With every factor raised to this power, and leaning to one side if that is narrower."""
+        scale = self._scale**power
+        scores = self._errors / scale
+        ends = np.full((1, 2), self._half(scores))
+        if self._n_rows >= _ROWS_TO_LEAN:
+            levels = np.add.outer(_LOW_TAILS, [0, self._level])
+            ends = np.vstack([ends, _quantiles(scores, levels, self._pool.weights) * [-1, 1]])
+        widenings = [
+            structs.replace(one, factors=[factor**power for factor in one.factors])
+            for one in self._widenings
+            if power
+        ]
+        trials = [
+            self._trial(Ranges(below, above, widenings, self._stops_at_zero), scale)
+            for below, above in np.clip(ends * self._unit, 0, np.finfo(float).max).tolist()
+        ]
+        return min(trials, key=lambda one: (max(_FAIR - one.worst_third, 0), one.mean_width))
+
+
+def choose_ranges(pool: Pool | None, dataset: Dataset) -> Ranges | None:
+    """The most adaptive range that is on average no wider than a constant one.
+
+    A constant range can give up on a few very noisy rows, so full factors may cost width.
+    """
+    if pool is None:
+        return None
+    conformal, trials = _Conformal(pool, dataset), list[_Trial]()
+    for power in _POWERS:
+        trial = conformal.narrowest(power)
+        if trials and trial.worst_third < min(_FAIR, trials[0].worst_third):
+            continue
+        trials.append(trial)
+        if trial.mean_width <= conformal.constant_width * _AS_WIDE:
+            break
+    return min(trials, key=lambda one: one.mean_width).ranges

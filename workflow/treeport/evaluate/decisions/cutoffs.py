@@ -1,0 +1,143 @@
+"""What every possible cut-off flags, and the choice of one from out-of-fold predictions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.evaluate.decisions.goal import Goal
+from treeport.evaluate.folds.out_of_fold import Pool, Traits
+from treeport.models.fitted.calibration import Calibration, calibrated
+from treeport.scores.decision import EQUAL, Cutoff, Decision, decide
+from treeport.scores.metrics import unit_of
+from treeport.trees.compiled import Array
+
+
+class Sweep(NamedTuple):
+    """An entry for flagging no one, then one for each distinct probability from the highest down.
+
+    Rows with the same probability are flagged together or not at all.
+    """
+
+    lowest: Array  # the lowest probability that is flagged
+    flagged: Array  # the weight of those rows
+    caught: Array  # and of the positive ones among them
+
+    @classmethod
+    def of(cls, probabilities: Array, is_positive: Array, weights: Array) -> "Sweep":
+        order = np.argsort(-probabilities, kind="stable")
+        falling = probabilities[order]
+        is_last = np.append(falling[1:] < falling[:-1] * (1 - 4 * EQUAL), True)
+        flagged, caught = (np.cumsum(one[order]) for one in (weights, weights * is_positive))
+        return cls(
+            np.append(np.inf, falling[is_last]),
+            np.append(0.0, flagged[is_last]),
+            np.append(0.0, caught[is_last]),
+        )
+
+    @property
+    def missed(self) -> Array:
+        return self.caught[-1] - self.caught
+
+    @property
+    def false_alarms(self) -> Array:
+        return self.flagged - self.caught
+
+    def f1(self) -> Array:
+        return np.append(0.0, 2 * self.caught[1:] / (self.flagged[1:] + self.caught[-1]))
+
+    def balanced_accuracy(self) -> Array:
+        recall = self.caught / self.caught[-1]
+        return (recall + 1 - self.false_alarms / self.false_alarms[-1]) / 2
+
+    def value(self, values: Array, positive: int) -> Array:
+        """In total, by a table of actual class x predicted class."""
+        negative, spared = 1 - positive, self.false_alarms[-1] - self.false_alarms
+        return (
+            self.caught * values[positive, positive]
+            + self.missed * values[positive, negative]
+            + self.false_alarms * values[negative, positive]
+            + spared * values[negative, negative]
+        )
+
+    def place_of(self, cutoff: Cutoff) -> int:
+        return int(np.count_nonzero(self.lowest[1:] >= cutoff.bound))
+
+    def cutoff_at(self, place: int, positive: int) -> Cutoff:
+        """A short number near the middle between the flagged probabilities and the others."""
+        if place == 0:
+            return Cutoff(positive, 1.0, inclusive=False)
+        if place == len(self.lowest) - 1:
+            return Cutoff(positive, 0.0)
+        above, below = self.lowest[place : place + 2]
+        middle = float(above + below) / 2
+        rounded = (float(f"{middle:.{digits}g}") for digits in range(2, 18))
+        return Cutoff(positive, next(t for t in rounded if abs(t - middle) <= (above - below) / 4))
+
+
+def _as_the_trees_decide(
+    positive: int | None, traits: Traits, calibration: Calibration | None
+) -> Decision:
+    """The most probable class. With class weights, the class that the weighted trees favour."""
+    factors = np.ones(len(traits.class_weights))
+    if calibration and np.ptp(traits.class_weights):
+        factors = np.array(calibration.factors)
+    if positive is not None:
+        threshold = float(factors[positive] / factors.sum())
+        return Decision(Cutoff(positive, threshold, inclusive=positive == 0))
+    return Decision(gains=np.diag(1 / factors).tolist()) if np.ptp(factors) else Decision()
+
+
+def _within(capacity: float, probabilities: Array, weights: Array, positive: int) -> Cutoff:
+    """As many rows as fit. If those tied at the top are too many already, just those."""
+    sweep = Sweep.of(probabilities, np.zeros(len(weights)), weights)
+    fits = sweep.flagged <= capacity * sweep.flagged[-1] * (1 + EQUAL)
+    return sweep.cutoff_at(max(int(fits.sum()) - 1, 1), positive)
+
+
+def _most_valuable(values: Array, positive: int, pool: Pool | None) -> Cutoff:
+    """Where flagging breaks even, unless the rows clearly show that another cut-off earns more.
+
+    The best cut-off on a sample is partly luck, and the break-even is right if probabilities are.
+    """
+    values, negative = values / unit_of(values), 1 - positive
+    gain = values[positive, positive] - values[positive, negative]
+    loss = values[negative, negative] - values[negative, positive]
+    even = Cutoff(positive, float(loss / (gain + loss)))
+    if pool is None:
+        return even
+    sweep = Sweep.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
+    best = sweep.cutoff_at(int(sweep.value(values, positive).argmax()), positive)
+    by_best, by_even = (
+        values[pool.target.astype(np.intp), decide(pool.outputs, Decision(cutoff))]
+        for cutoff in (best, even)
+    )
+    more, error = pool.mean_and_error(by_best - by_even)
+    return best if more > 2 * error else even
+
+
+def choose_decision(
+    goal: Goal, pool: Pool | None, traits: Traits, calibration: Calibration | None
+) -> Decision:
+    positive = goal.positive
+    if pool and positive is not None:
+        pool = pool._replace(outputs=calibrated(pool.outputs, calibration))
+    if goal.values is not None:
+        values = goal.values.tolist()
+        if positive is None:
+            return Decision(gains=values, values=values)
+        return Decision(_most_valuable(goal.values, positive, pool), values=values)
+    if positive is None:
+        return _as_the_trees_decide(positive, traits, calibration)
+    if goal.threshold is not None:
+        return Decision(Cutoff(positive, float(goal.threshold)))
+    if goal.capacity is not None and traits.leaves:
+        # Other folds' trees have other leaves, and say little of how many rows this one flags.
+        own = calibrated(traits.leaves.outputs, calibration)[:, positive]
+        return Decision(_within(goal.capacity, own, traits.leaves.weights, positive))
+    if goal.capacity is not None and pool:
+        return Decision(_within(goal.capacity, pool.outputs[:, positive], pool.weights, positive))
+    if goal.maximize and pool and np.ptp(pool.target):
+        sweep = Sweep.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
+        scores = sweep.f1() if goal.maximize == "f1" else sweep.balanced_accuracy()
+        return Decision(sweep.cutoff_at(int(scores.argmax()), positive))
+    return _as_the_trees_decide(positive, traits, calibration)

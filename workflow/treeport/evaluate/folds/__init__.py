@@ -1,0 +1,1 @@
+"""Nested cross-validation, and its out-of-fold predictions."""

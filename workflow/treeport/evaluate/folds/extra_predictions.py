@@ -1,0 +1,74 @@
+"""Predictions that take the trainer to make, kept so that a new `decision` grows no trees."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from msgspec import Struct
+
+from treeport.errors import TooFewRows
+from treeport.evaluate.folds.cross_validation import predict_fold, predict_folds
+from treeport.evaluate.folds.out_of_fold import Fold
+from treeport.models.builder import ModelBuilder
+from treeport.models.ensemble import Ensemble
+from treeport.progress import portion
+from treeport.trees.compiled import Array
+
+_FOLDS_WITHOUT_SUSPECTS = 3
+
+
+class OutOfBagRows(Struct):
+    rows: Array
+    outputs: Array
+
+
+class WithoutSuspects(Struct):
+    """A second model's predictions for the test rows, and those that it is finished from."""
+
+    test: Fold
+    folds: list[Fold | None]
+
+
+class Unseen(Struct):
+    out_of_bag: OutOfBagRows | None = None
+    without_suspects: WithoutSuspects | None = None  # None too if every column is a suspect
+
+
+def _out_of_bag(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> OutOfBagRows | None:
+    trainer, training = builder.candidates.trainers[candidate], builder.training()[1]
+    # A row that is out of bag has still helped to choose the words.
+    if training.splitter.are_related or builder.dataset.word_sources:
+        return None
+    found = trainer.out_of_bag(training, ensemble, builder.threads)
+    if not (found and len(found.target)):
+        return None
+    rows = np.flatnonzero(~np.isnan(found.by_row[:, 0]))
+    return OutOfBagRows(rows, found.by_row[rows])
+
+
+def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
+    suspects = list(builder.dataset.profile.suspects)
+    dataset = replace(builder.dataset, cleaning=builder.dataset.cleaning.without(suspects))
+    if not (suspects and dataset.cleaning.used):
+        return None
+    builder = ModelBuilder(builder.config, dataset, builder.spec.name, builder.threads)
+    with portion(0.0, 0.0):
+        candidate = builder.choose(dataset.train)
+    folds = []
+    if dataset.n_classes:
+        with suppress(TooFewRows):
+            splitter = dataset.splitter.take(dataset.train)
+            folds = splitter.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config.seed)
+    with portion(0.0, len(folds) / (len(folds) + 1)):
+        predicted = predict_folds(builder, folds, lambda *_: candidate)
+    with portion(len(folds) / (len(folds) + 1), 1.0):
+        test = predict_fold(builder, (dataset.train, dataset.test), candidate)
+    return WithoutSuspects(test, predicted)
+
+
+def predict_unseen(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> Unseen:
+    scored_at = 0.05 if builder.dataset.profile.suspects else 1.0
+    with portion(0.0, scored_at):
+        bag = _out_of_bag(builder, candidate, ensemble)
+    with portion(scored_at, 1.0):
+        return Unseen(bag, _without_suspects(builder))

@@ -1,0 +1,159 @@
+"""Predictions for training rows by models that never saw them.
+
+They are made once. The calibration, the cut-off and the range are all chosen from them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.uncertainty.resampling import efficiency
+from treeport.models.fitted.model import Model
+from treeport.models.hyperparameters import Params
+from treeport.models.kinds import Kind
+from treeport.table.text.names import find_label
+from treeport.trees.compiled import Array
+from treeport.trees.sampling import balanced
+
+
+class Leaves(Struct):
+    """The distinct outputs of a single tree, and the weight of its training rows with each."""
+
+    outputs: Array
+    weights: Array
+
+
+class Traits(Struct):
+    """What the choices need to know about fitted trees."""
+
+    is_single_tree: bool
+    class_weights: Array  # that the trees were grown with; the largest is 1
+    leaves: Leaves | None  # for a single tree of two classes
+
+
+class Fold(Struct):
+    learned: Array  # rows of the dataset
+    held: Array
+    outputs: Array  # for the held rows, as the trees gave them
+    traits: Traits
+
+
+class CvPlan(Struct):
+    """`cv` in metrics.json."""
+
+    folds: int  # in one repeat
+    repeats: int
+    rows: int
+
+
+class OutOfFold(Struct):
+    plan: CvPlan
+    held_ratio: float  # of the rows scored to the rows learned from
+    folds: list[Fold | None]  # None where the rows were too few to fit on
+
+    @classmethod
+    def join(cls, parts: Sequence["OutOfFold"]) -> "OutOfFold":
+        folds = [fold for part in parts for fold in part.folds]
+        return cls(parts[0].plan, parts[0].held_ratio, folds)
+
+
+def _class_weights(params: Params, dataset: Dataset, rows: Array) -> Array:
+    given, weights = params.get("class_weight"), np.ones(dataset.n_classes)
+    if isinstance(given, dict):
+        for label, weight in given.items():
+            weights[find_label(label, dataset.outcome.levels, "class_weight")] = weight
+    elif given:
+        weights = balanced(dataset.target[rows], dataset.n_classes, dataset.weights[rows])
+    # The trees never predict a class without weight, so there is nothing to undo for it.
+    weights = np.where(weights > 0, weights, weights.max(initial=0))
+    return np.maximum(weights / weights.max(initial=0), 1e-12)
+
+
+def needs_leaves(kind: Kind, dataset: Dataset) -> bool:
+    return kind.is_single_tree and dataset.n_classes == 2
+
+
+def traits_of(
+    kind: Kind, params: Params, dataset: Dataset, rows: Array, outputs: Array | None
+) -> Traits:
+    """`rows` are those that the trees learned from, with their `outputs` if `needs_leaves`."""
+    leaves = None
+    if outputs is not None:
+        _, first, leaf = np.unique(outputs[:, 1], return_index=True, return_inverse=True)
+        leaves = Leaves(outputs[first], np.bincount(leaf, dataset.weights[rows]))
+    return Traits(kind.is_single_tree, _class_weights(params, dataset, rows), leaves)
+
+
+def traits_of_model(model: Model, dataset: Dataset) -> Traits:
+    outputs = None
+    if needs_leaves(model.kind, dataset):
+        outputs = model.uncalibrated(dataset.values[: dataset.n_train])
+    return traits_of(model.kind, model.params, dataset, dataset.train, outputs)
+
+
+class Pool(NamedTuple):
+    """The predictions of several folds together. A row comes once for each repeat."""
+
+    rows: Array
+    outputs: Array
+    target: Array
+    weights: Array
+    units: Array  # independent of each other: each row's group, or the row; numbered from 0
+
+    @property
+    def n_effective(self) -> float:
+        """How many independent rows of equal weight it is worth, if a group's rows are as one."""
+        totals = np.bincount(self.units, self.weights)
+        return len(totals) * efficiency(totals)
+
+    def n_effective_for(self, values: Array) -> float:
+        """The same, by how alike a group's rows are in these values: Kish's design effect."""
+        _, first, row = np.unique(self.rows, return_index=True, return_inverse=True)
+        units, weights = self.units[first], np.bincount(row, self.weights)
+        by_row = np.bincount(row, values * self.weights) / weights
+        deviations = by_row - np.average(by_row, weights=weights)
+        variance = np.average(np.square(deviations), weights=weights)
+
+        def over_pairs(terms: Array) -> float:
+            """Products within groups. A group counts by its size, not by its number of pairs."""
+            products = np.square(np.bincount(units, terms)) - np.bincount(units, np.square(terms))
+            return float((products / np.bincount(units, weights)).sum())
+
+        if_equal = over_pairs(weights) * variance
+        alike = np.clip(over_pairs(weights * deviations) / if_equal, 0, 1) if if_equal > 0 else 1
+        n_rows = len(weights) * efficiency(weights)
+        return float(1 / (alike / self.n_effective + (1 - alike) / n_rows))
+
+    def mean_and_error(self, values: Array) -> tuple[float, float]:
+        """The weighted mean, with its standard error."""
+        mean = np.average(values, weights=self.weights)
+        by_unit = np.bincount(self.units, (values - mean) * self.weights) / self.weights.sum()
+        return float(mean), float(np.sqrt(np.square(by_unit).sum()))
+
+
+def _reweighted(fold: Fold, traits: Traits) -> Array:
+    """A search may choose other class weights in a fold than it does on all rows."""
+    if np.array_equal(fold.traits.class_weights, traits.class_weights):
+        return fold.outputs
+    scaled = fold.outputs * (traits.class_weights / fold.traits.class_weights)
+    return scaled / scaled.sum(axis=1, keepdims=True)
+
+
+def pool_for(
+    every: Sequence[Fold | None], dataset: Dataset, learned: Array, traits: Traits
+) -> Pool | None:
+    """The predictions for rows that some trees `learned` from, and so for none that score them."""
+    is_learned = np.zeros(len(dataset.target), bool)
+    is_learned[learned] = True
+    folds = [fold for fold in every if fold and is_learned[fold.held].any()]
+    if not folds:
+        return None
+    rows = np.concatenate([fold.held for fold in folds])
+    outputs = np.concatenate([_reweighted(fold, traits) for fold in folds])[is_learned[rows]]
+    rows, groups = rows[is_learned[rows]], dataset.splitter.groups
+    units = pd.factorize(rows if groups is None else groups[rows])[0]
+    return Pool(rows, outputs, dataset.target[rows], dataset.weights[rows], units)

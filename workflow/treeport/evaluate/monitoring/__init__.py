@@ -1,0 +1,1 @@
+"""Checks a saved model on later rows: their scores, and drift in their columns."""

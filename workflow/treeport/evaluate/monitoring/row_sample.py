@@ -1,0 +1,73 @@
+"""A random sample of bounded size from rows that arrive a chunk at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treeport.table.columns.spellings import identities
+from treeport.table.rows.files import cell_text
+from treeport.trees.compiled import Array
+from treeport.trees.nodes import UNSEEN
+
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1000, 2_000_000
+_MOST_NAMES = 20
+
+
+class RowSample:
+    """Each row draws a lot, and the lowest lots stay. So the chunks' sizes change nothing."""
+
+    def __init__(self, n_columns: int) -> None:
+        self.n_rows = 0  # of all that were added
+        self.values: Array = np.empty((0, n_columns))
+        self._size = min(max(_MOST_CELLS // n_columns, _FEWEST_ROWS), _MOST_ROWS)
+        self._rng, self._lots = np.random.default_rng(0), np.empty(0)
+        self._subjects: pa.Array | None = None
+        self._new: defaultdict[int, Counter[str]] = defaultdict(Counter)
+
+    def add(
+        self,
+        values: Array,
+        categories: Mapping[int, pa.Array] | None = None,
+        subjects: pa.Array | None = None,
+    ) -> None:
+        """`categories` are the cells of such columns, by place; `subjects` those of the groups."""
+        self.n_rows += len(values)
+        lots = self._rng.random(len(values))
+        drawn = np.flatnonzero(lots < (self._lots.max() if len(self._lots) == self._size else 1))
+        drawn = drawn[self._lowest(lots[drawn])]
+        lots = np.concatenate([self._lots, lots[drawn]])
+        kept = self._lowest(lots)
+        self._lots, self.values = lots[kept], np.concatenate([self.values, values[drawn]])[kept]
+        if subjects is not None:
+            earlier = [] if self._subjects is None else [self._subjects]
+            later = subjects.take(drawn).cast(pa.large_string())
+            self._subjects = pa.concat_arrays([*earlier, later]).take(kept)
+        for place, cells in (categories or {}).items():
+            if len(new := drawn[values[drawn, place] == UNSEEN]):
+                self._count_new(place, cells.take(new))
+
+    def _lowest(self, lots: Array) -> Array:
+        if len(lots) <= self._size:
+            return np.arange(len(lots))
+        return np.sort(np.argpartition(lots, self._size)[: self._size])
+
+    def _count_new(self, place: int, cells: pa.Array) -> None:
+        names, counts = pc.value_counts(cells).flatten()
+        for one in np.argsort(-np.asarray(counts), kind="stable")[:_MOST_NAMES]:
+            self._new[place][cell_text(names[one].as_py())] += counts[one].as_py()
+        self._new[place] = Counter(dict(self._new[place].most_common(_MOST_NAMES)))
+
+    def new_categories(self, place: int) -> list[str]:
+        """Some that training never saw, the commonest first."""
+        return [name for name, _ in self._new[place].most_common()]
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """Of the final sample. None unless every row names its group."""
+        if self._subjects is None or self._subjects.null_count:
+            return None
+        return identities(self._subjects)

@@ -1,0 +1,1 @@
+"""One model's scores, curves and faults."""

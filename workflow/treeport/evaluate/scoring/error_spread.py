@@ -1,0 +1,80 @@
+"""How large a regression's errors are on the test rows, and where they are largest."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.dataset.dataset import Dataset
+from treeport.dataset.subgroups import Subgrouping, divided
+from treeport.evaluate.scoring.model_scores import Predicted
+from treeport.limits import FEWEST_ROWS
+from treeport.models.fitted.model import Model
+from treeport.scores.metrics import weighted_quantile
+from treeport.table.columns.column import NUMBER, Column
+from treeport.trees.compiled import Array
+
+_ROWS_TO_STAND_OUT, _MOST_PLACES = 20, 5
+_WORTH_NAMING = 1.25  # times the mean error
+
+
+class Part(NamedTuple):
+    """Some of the test rows. Too few have no figures."""
+
+    column: str
+    value: str
+    rows: int
+    error: float = math.nan  # the mean size
+    bias: float = math.nan  # the mean of the prediction less the actual value
+    width: float | None = None  # of the median range
+    coverage: float | None = None
+
+
+class ErrorSpread(NamedTuple):
+    half: float  # of the errors are no larger than this
+    nine_tenths: float
+    bias: float
+    by_prediction: list[Part]
+    worst: list[Part]  # for each column, the value with the largest errors, if they stand out
+
+
+def _parts(groups: Subgrouping, predicted: Predicted, target: Array, weights: Array) -> list[Part]:
+    parts = []
+    for place, label in enumerate(groups.labels):
+        rows = groups.of_row == place
+        if rows.sum() < FEWEST_ROWS:
+            parts.append(Part(groups.column, label, int(rows.sum())))
+            continue
+        own, actual, weight = predicted.take(rows), target[rows], weights[rows]
+        errors, width, coverage = own.outputs[:, 0] - actual, None, None
+        if own.ends is not None:
+            low, high = own.ends
+            width = float(weighted_quantile(high - low, 0.5, weight))
+            coverage = float(np.average((low <= actual) & (actual <= high), weights=weight))
+        size, bias = (float(np.average(one, weights=weight)) for one in (np.abs(errors), errors))
+        parts.append(Part(groups.column, label, int(rows.sum()), size, bias, width, coverage))
+    return parts
+
+
+def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpread:
+    """`columns` are those in which to look for large errors."""
+    test = dataset.test
+    values, target, weights = dataset.values[test], dataset.target[test], dataset.weights[test]
+    predicted = Predicted.by(model, values, threads=1)
+    errors = predicted.outputs[:, 0] - target
+    usual, worst = np.average(np.abs(errors), weights=weights), []
+    for place, column in enumerate(dataset.cleaning.columns):
+        if column.name in columns:
+            groups = divided(column, dataset.later_levels[place], values[:, place])
+            parts = _parts(groups, predicted, target, weights)
+            large = [one for one in parts if one.rows >= _ROWS_TO_STAND_OUT]
+            worst += sorted(large, key=lambda one: one.error)[-1:]
+    worst = [one for one in worst if one.error > _WORTH_NAMING * usual]
+    bands = divided(Column("prediction", NUMBER), [], predicted.outputs[:, 0], digits=4)
+    return ErrorSpread(
+        half=float(weighted_quantile(np.abs(errors), 0.5, weights)),
+        nine_tenths=float(weighted_quantile(np.abs(errors), 0.9, weights)),
+        bias=float(np.average(errors, weights=weights)),
+        by_prediction=_parts(bands, predicted, target, weights),
+        worst=sorted(worst, key=lambda one: -one.error)[:_MOST_PLACES],
+    )

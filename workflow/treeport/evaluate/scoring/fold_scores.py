@@ -1,0 +1,71 @@
+"""The cross-validated scores. Each fold is calibrated and given its cut-off without its rows."""
+
+import numpy as np
+from msgspec import Struct
+
+from treeport.dataset.dataset import Dataset
+from treeport.dataset.splitter import FoldRows
+from treeport.evaluate.decisions.finishing import fold_answers
+from treeport.evaluate.decisions.goal import Goal
+from treeport.evaluate.folds.out_of_fold import CvPlan, Fold, OutOfFold
+from treeport.evaluate.scoring.usefulness import row_values
+from treeport.evaluate.uncertainty.intervals import baseline_outputs
+from treeport.scores.decision import decide
+from treeport.scores.metrics import metrics_for, score_once
+from treeport.trees.compiled import Array
+
+_OF_PREDICTED_CLASSES = ("accuracy", "balanced_accuracy", "value")
+
+
+class FoldScores(Struct):
+    plan: CvPlan
+    held_ratio: float  # of the rows scored to the rows learned from
+    scores: dict[str, Array]  # for each metric, its value on each fold
+
+
+def plain_scores(
+    dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: Goal
+) -> dict[str, float]:
+    """Without intervals."""
+    target, weights, scores = dataset.target[rows], dataset.weights[rows], {}
+    certain = (answers[:, None] == np.arange(dataset.n_classes)).astype(float)
+    for metric in metrics_for(dataset.n_classes):
+        scored = certain if metric in _OF_PREDICTED_CLASSES else outputs
+        scores[metric] = score_once(metric, target, scored, weights, goal.positive)
+    if goal.values is not None:
+        scores["value"] = np.average(row_values(goal.values, target, answers), weights=weights)
+    return scores
+
+
+def score_folds(dataset: Dataset, found: OutOfFold, goal: Goal) -> FoldScores:
+    def scores_of(fold: Fold | None) -> dict[str, float]:
+        if fold is None:
+            return {}
+        outputs, answers, is_decided = fold_answers(fold, dataset, found.folds, goal)
+        scores = plain_scores(dataset, fold.held, outputs, answers, goal)
+        return {
+            metric: score
+            for metric, score in scores.items()
+            if is_decided or metric not in _OF_PREDICTED_CLASSES
+        }
+
+    by_fold, metrics = list(map(scores_of, found.folds)), goal.metrics(dataset.n_classes)
+    scores = {name: np.array([one.get(name, np.nan) for one in by_fold]) for name in metrics}
+    return FoldScores(found.plan, found.held_ratio, scores)
+
+
+def guessing_by_fold(
+    dataset: Dataset, folds: list[FoldRows], goal: Goal, like: FoldScores
+) -> dict[str, Array]:
+    """The scores of each fold's commonest class or mean, where those of a model are defined."""
+
+    def scores_of(learned: Array, held: Array) -> dict[str, float]:
+        target, weights = dataset.target[learned], dataset.weights[learned]
+        outputs = baseline_outputs(target, dataset.n_classes, len(held), weights)
+        return plain_scores(dataset, held, outputs, decide(outputs), goal)
+
+    by_fold = [scores_of(*fold) for fold in folds]
+    return {
+        name: np.where(np.isnan(theirs), np.nan, [one[name] for one in by_fold])
+        for name, theirs in like.scores.items()
+    }

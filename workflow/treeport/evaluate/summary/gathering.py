@@ -1,0 +1,156 @@
+"""Sets every model's scores beside a baseline and each other, and recommends one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.config import Config
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.decisions.goal import Goal, goal_of
+from treeport.evaluate.folds.cross_validation import outer_folds
+from treeport.evaluate.folds.out_of_fold import CvPlan
+from treeport.evaluate.scoring.evaluation import Evaluation, baseline_guess, baseline_scores
+from treeport.evaluate.scoring.fold_scores import guessing_by_fold
+from treeport.evaluate.scoring.model_warnings import cutoff_advice, model_warnings
+from treeport.evaluate.scoring.subgroups import mark_worse
+from treeport.evaluate.scoring.usefulness import caught_when_flagging_as, value_score
+from treeport.evaluate.summary.metrics import Baseline, Metrics, ModelMetrics, SearchSummary
+from treeport.evaluate.summary.recommendation import Ranking, beats_guessing
+from treeport.evaluate.uncertainty.corrected_t_test import Design, compare, cv_score
+from treeport.evaluate.uncertainty.resampling import Units
+from treeport.models.builder import main_metric, n_search_folds
+from treeport.models.search import SearchResult
+from treeport.scores.decision import decide
+from treeport.scores.metrics import METRICS
+from treeport.scores.score import Scores
+from treeport.trees.compiled import Array
+from treeport.wording import plural
+
+
+class ModelResults(NamedTuple):
+    """What the steps found for one model."""
+
+    evaluation: Evaluation
+    search: SearchResult | None
+    important: list[str]
+    # From the table to predict: how it was read, and its columns that have shifted.
+    notes: Sequence[str] = ()
+    shifts: Sequence[str] = ()
+
+
+def _cv_scores(by_fold: Mapping[str, Array], design: Design) -> Scores:
+    return {metric: cv_score(metric, values, design) for metric, values in by_fold.items()}
+
+
+def _baseline(dataset: Dataset, goal: Goal, seed: int, cv: Scores) -> Baseline:
+    test, labels = dataset.test, dataset.outcome.levels
+    guess = decide(baseline_guess(dataset))[0]
+    found = Baseline(
+        labels[guess] if labels else float(guess), baseline_scores(dataset, goal, seed), cv
+    )
+    if goal.values is not None:
+        target, weights = dataset.target[test], dataset.weights[test]
+        units = Units.of(dataset.splitter.take(test))
+        found.value_of_always = {
+            label: value_score(goal.values, target, np.full(len(test), code), units, weights)
+            for code, label in enumerate(labels)
+        }
+    return found
+
+
+def _fold_warnings(
+    config: Config, dataset: Dataset, cv: CvPlan, searches: list[SearchResult]
+) -> Iterator[str]:
+    metric = main_metric(config, dataset)
+    for other in {search.metric for search in searches} - {metric}:
+        yield f"The search went by {other}, as {metric} is undefined on its folds."
+    used = [("Cross-validation", cv.folds, config.cv.folds)]
+    if searches:
+        used.append(("The search", searches[0].ranking.n_folds, n_search_folds(config, dataset)))
+    for what, n_folds, wanted in used:
+        if n_folds < wanted:
+            yield (
+                f"{what} has {plural(n_folds, 'usable fold')} in place of {wanted}, since there "
+                "are too few rows, groups or members of a class."
+            )
+
+
+def _model_metrics(
+    results: ModelResults, guessing: Mapping[str, Array], design: Design
+) -> ModelMetrics:
+    found, search = results.evaluation, None
+    if results.search:
+        ranking = results.search.ranking
+        mean = float(results.search.mean[ranking.winner])
+        search = SearchSummary(len(ranking.mean), int(ranking.level.sum()), ranking.n_folds, mean)
+    return ModelMetrics(
+        kind=found.kind,
+        params=found.params,
+        leaves=found.leaves,
+        train=found.train,
+        test=found.test,
+        cv=_cv_scores(found.folds.scores, design),
+        beats_guessing=beats_guessing(found.folds.scores, guessing, design),
+        threshold=found.threshold,
+        calibration=found.calibration,
+        top_tenth=found.top_tenth,
+        top_tenth_threshold=found.top_tenth_threshold,
+        range=found.range,
+        without_suspects=found.without_suspects,
+        oob=found.oob,
+        confusion=found.confusion,
+        search=search,
+        important=results.important,
+        subgroups=found.subgroups,
+    )
+
+
+def gather_metrics(
+    config: Config, dataset: Dataset, results: Mapping[str, ModelResults]
+) -> Metrics:
+    profile, goal = dataset.profile, goal_of(config, dataset.profile)
+    evaluations = {name: own.evaluation for name, own in results.items()}
+    metric, folds = main_metric(config, dataset), next(iter(evaluations.values())).folds
+    design = Design(folds.plan.folds, folds.held_ratio, dataset.n_classes)
+    guessing = guessing_by_fold(dataset, outer_folds(config, dataset), goal, like=folds)
+    baseline = _baseline(dataset, goal, config.seed, _cv_scores(guessing, design))
+    models = {name: _model_metrics(own, guessing, design) for name, own in results.items()}
+    mark_worse([one for found in evaluations.values() for one in found.subgroups])
+    for name, found in evaluations.items():
+        models[name].warnings = [*model_warnings(name, found, dataset, goal), *results[name].shifts]
+        models[name].caught_flagging_as = {
+            other: caught_when_flagging_as(found.cutoffs, theirs.cutoffs)
+            for other, theirs in evaluations.items()
+            if other != name and found.cutoffs
+        }
+    ranking = Ranking(models, metric, baseline.cv)
+    recommended = config.use or ranking.recommended
+    searches = [own.search for own in results.values() if own.search]
+    by_fold = {name: found.folds.scores[metric] for name, found in evaluations.items()}
+    return Metrics(
+        task=profile.task,
+        target=profile.outcome.name,
+        classes=list(profile.outcome.levels),
+        positive=profile.positive_label,
+        weight=profile.weight,
+        rows=profile.rows,
+        split=profile.split,
+        left_out=profile.left_out,
+        suspects=profile.suspects,
+        warnings=[
+            *models[recommended].warnings,
+            *cutoff_advice(evaluations[recommended], dataset, goal),
+            *profile.warnings,
+            *_fold_warnings(config, dataset, folds.plan, searches),
+            *results[recommended].notes,
+        ],
+        metric=metric,
+        cv=folds.plan,
+        leader=ranking.leader,
+        recommended=recommended,
+        use=config.use,
+        baseline=baseline,
+        models=models,
+        comparisons=compare(by_fold, design, METRICS[metric].sign),
+    )

@@ -1,0 +1,99 @@
+"""Which model to use. The test rows play no part, so their scores stay honest for it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
+from treeport.evaluate.uncertainty.corrected_t_test import Design, cv_score
+from treeport.models.kinds import KINDS
+from treeport.scores.metrics import METRICS
+from treeport.scores.score import Scores
+from treeport.trees.compiled import Array
+
+MOST_EXTRA_LOSS = 0.02  # that a simpler model may have, as a proportion of the leader's
+_MOST_GAIN_LOST = 0.1  # of the leader's gain over guessing
+
+
+def loss_metric(scores: Mapping[str, object]) -> str:
+    """The one of these scores by which models count as close."""
+    return "log_loss" if "log_loss" in scores else "rmse"
+
+
+def beats_guessing(own: Mapping[str, Array], guessing: Mapping[str, Array], design: Design) -> bool:
+    """Given each one's scores by fold: by more than a close model may lose, or beyond chance.
+
+    Either alone would miss real gains: the first a slight one on many rows, and the second a
+    large one on few.
+    """
+    loss, ranking = loss_metric(own), "auc" if "auc" in own else "rmse"
+    by_model, by_guessing = (cv_score(loss, one[loss], design).value for one in (own, guessing))
+    gains = METRICS[ranking].sign * (own[ranking] - guessing[ranking])
+    is_clear = cv_score("gain", gains, design).low > 0
+    return bool(by_guessing > by_model * (1 + MOST_EXTRA_LOSS) or is_clear)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A run's models by their cross-validated scores."""
+
+    models: Mapping[str, ModelMetrics]
+    metric: str
+    guessing: Scores
+
+    @classmethod
+    def of(cls, metrics: Metrics) -> "Ranking":
+        return cls(metrics.models, metrics.metric, metrics.baseline.cv)
+
+    def _gain(self, name: str) -> float:
+        """Over guessing, by the run's metric."""
+        difference = self.models[name].cv[self.metric].value - self.guessing[self.metric].value
+        return -math.inf if np.isnan(difference) else METRICS[self.metric].sign * difference
+
+    def loss(self, name: str) -> float:
+        score = self.models[name].cv[loss_metric(self.guessing)]
+        return score.value if score.is_defined else math.inf
+
+    def _best(self, names: list[str]) -> str:
+        return min(names, key=lambda name: (-self._gain(name), self.loss(name)))
+
+    @property
+    def leader(self) -> str:
+        return self._best(list(self.models))
+
+    @property
+    def by_simplicity(self) -> list[str]:
+        """A single tree is simpler than many, and then fewer leaves are simpler than more."""
+
+        def complexity(name: str) -> tuple[bool, int, float]:
+            model = self.models[name]
+            return not KINDS[model.kind].is_single_tree, model.leaves, -self._gain(name)
+
+        return sorted(self.models, key=complexity)
+
+    @property
+    def any_beats_guessing(self) -> bool:
+        return any(model.beats_guessing for model in self.models.values())
+
+    def _is_close(self, name: str, leader: str) -> bool:
+        least_gain = self._gain(leader) - _MOST_GAIN_LOST * abs(self._gain(leader))
+        most_loss = self.loss(leader) * (1 + MOST_EXTRA_LOSS)
+        return self._gain(name) >= least_gain and self.loss(name) <= most_loss
+
+    @property
+    def recommended(self) -> str:
+        """The simplest model that is close to the leader, or of all if none beats guessing."""
+        if not self.any_beats_guessing:
+            return self.by_simplicity[0]
+        return next(name for name in self.by_simplicity if self._is_close(name, self.leader))
+
+    def readable(self, chosen: str) -> str | None:
+        """The chosen model if it is a single tree, or else the best that is one."""
+        trees = [name for name, one in self.models.items() if KINDS[one.kind].is_single_tree]
+        return chosen if chosen in trees else self._best(trees) if trees else None
+
+
+def readable_model(metrics: Metrics) -> str | None:
+    return Ranking.of(metrics).readable(metrics.recommended)

@@ -1,0 +1,82 @@
+"""The units that are independent of each other, and bootstrap draws of them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from treeport.dataset.splitter import Splitter
+from treeport.trees.compiled import Array
+
+CONFIDENCE = 0.95
+TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+_MOST_UNITS = 2000
+_FEWEST_BLOCKS = 6
+_SHORTEST_BLOCK = 32  # rows; shorter blocks are too like their neighbours
+_FEWEST_GROUPS = 4
+
+
+def t_quantile(degrees: float) -> float:
+    return float(special.stdtrit(degrees, TAILS[1]))
+
+
+def efficiency(weights: Array) -> float:
+    """What a row is worth under these weights, from 0 to 1: Kish's effective size for each row."""
+    relative = weights / weights.max()
+    return float(relative.mean() ** 2 / np.square(relative).mean())
+
+
+class Units(NamedTuple):
+    """Rows, whole groups, or blocks of time."""
+
+    of_row: Array
+    n_units: int
+
+    @classmethod
+    def of(cls, splitter: Splitter) -> "Units":
+        n_rows = splitter.n_rows
+        if splitter.groups is not None:
+            of_row = pd.factorize(splitter.groups)[0]
+        elif splitter.times is not None:
+            n_blocks = min(round(math.cbrt(n_rows)) * 2, n_rows // _SHORTEST_BLOCK)
+            n_blocks = max(n_blocks, _FEWEST_BLOCKS)
+            of_row = pd.factorize(
+                np.searchsorted(np.sort(splitter.times), splitter.times) * n_blocks // n_rows
+            )[0]
+        else:
+            of_row = np.arange(n_rows)
+        return cls(of_row, int(of_row.max()) + 1)
+
+    @property
+    def are_rows(self) -> bool:
+        return self.n_units == len(self.of_row)
+
+    @property
+    def are_enough(self) -> bool:
+        """A few groups cannot show how groups differ."""
+        return self.n_units >= (2 if self.are_rows else _FEWEST_GROUPS)
+
+    def take(self, rows: Array) -> "Units":
+        of_row, distinct = pd.factorize(self.of_row[rows])
+        return self._replace(of_row=of_row, n_units=len(distinct))
+
+    def pooled(self) -> "Units":
+        """Bundles of independent units are independent too, and far quicker to draw."""
+        return Units(self.of_row % _MOST_UNITS, min(self.n_units, _MOST_UNITS))
+
+    def count(self, rows: Array) -> int:
+        """How many units have any of the rows in this mask."""
+        return int(np.count_nonzero(self.totals(rows)))
+
+    def totals(self, values: Array) -> Array:
+        return np.bincount(self.of_row, values, self.n_units)
+
+    def draws(self, n_draws: int, rng: np.random.Generator) -> Array:
+        """Units x draws: how often each unit is drawn."""
+        drawn = rng.integers(self.n_units, size=(self.n_units, n_draws)) * n_draws + np.arange(
+            n_draws
+        )
+        counts = np.bincount(drawn.ravel(), minlength=self.n_units * n_draws)
+        return counts.reshape(self.n_units, n_draws).astype(float)

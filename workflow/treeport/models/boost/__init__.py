@@ -1,0 +1,1 @@
+"""Trains boosted trees, and tunes their hyperparameters."""

@@ -1,0 +1,101 @@
+"""Training rows made ready for boosters, and boosters joined into one ensemble."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from treeport.dataset.splitter import FoldRows
+from treeport.models.boost.settings import TreeShape
+from treeport.models.ensemble import Ensemble
+from treeport.models.trainer import Fitted, LearningCurve, Training
+from treeport.progress import counted
+from treeport.scores.losses import Loss
+from treeport.trees.boost.bins import Bins, bin_columns
+from treeport.trees.boost.booster import Booster
+from treeport.trees.boost.workspace import FOLLOWED, LEARNED
+from treeport.trees.compiled import Array
+from treeport.trees.nodes import LEAF_NODE, NODE, Trees
+from treeport.wording import plural
+
+_CURVE_POINTS, _CURVE_ROWS = 10, 2000
+_MOST_MEDIANS = 20
+
+
+def typical_size(values: Array) -> float:
+    """The mean of numbers that are not negative, unless a few vast ones make up most of it."""
+    above_zero = values[values > 0]
+    if not len(above_zero):
+        return 0.0
+    return float(min(values.mean(), _MOST_MEDIANS * np.median(above_zero)))
+
+
+class Boosting:
+    def __init__(
+        self,
+        training: Training,
+        weights: Array,
+        loss: Loss,
+        direction: Array,
+        seed: int,
+        threads: int,
+    ) -> None:
+        self.training, self.loss, self.threads = training, loss, threads
+        self.weights = weights / typical_size(weights)  # the limits on hessians count in rows
+        self.scaled = loss.scaled(training.target, self.weights)
+        self._direction, self._seed = direction, seed
+        self._bins: dict[int, Bins] = {}
+
+    def bins(self, most: int) -> Bins:
+        if most not in self._bins:
+            self._bins[most] = bin_columns(
+                self.training.X, self.training.n_levels, most, self.threads
+            )
+        return self._bins[most]
+
+    def booster(
+        self,
+        shape: TreeShape,
+        number: int = 0,
+        fold: FoldRows | None = None,
+        threads: int = 1,
+        keeps_trees: bool = True,
+    ) -> Booster:
+        """It learns from all rows or from a fold's. Each `number` draws other rows and columns."""
+        roles, start = np.full(len(self.weights), LEARNED, np.uint8), self.scaled.start
+        if fold is not None:
+            roles[:], roles[fold[0]], roles[fold[1]] = 0, LEARNED, FOLLOWED
+        rules = shape.rules(self.loss, len(roles), self._seed + (number << 32))
+        bins, target = self.bins(shape.max_bins), self.scaled.target
+        return Booster(
+            bins, rules, target, self.weights, roles, self._direction, start, threads, keeps_trees
+        )
+
+    def losses(self, rows: Array, raw: Array) -> Array:
+        """Each row's loss by its weight, so that their mean is the weighted mean."""
+        weights = self.weights[rows]
+        return self.loss.of_rows(self.scaled.target[rows], raw) * (weights / weights.mean())
+
+    def ensemble(self, parts: Iterable[tuple[Booster, int, float]]) -> Ensemble:
+        """Each part is a booster, how many of its rounds to take, and its weight."""
+        scaled, leaf = self.scaled, np.array([(1.0, 0, 1, 0)], LEAF_NODE).view(NODE)
+        constants = scaled.offset + scaled.unit * scaled.start
+        trees = [
+            Trees.of_scores(leaf, constants[[output]], np.empty(0), output, len(constants))
+            for output in range(len(constants))
+        ]
+        trees += [
+            one.trees(n_rounds, weight * scaled.unit) for one, n_rounds, weight in parts if n_rounds
+        ]
+        return Ensemble(Trees.join(trees), self.loss.link)
+
+    def fit(self, shape: TreeShape, n_rounds: int) -> Fitted:
+        """One plain booster on all rows."""
+        booster = self.booster(shape, threads=self.threads)
+        rows = np.arange(0, len(self.weights), 1 + len(self.weights) // _CURVE_ROWS)
+        curve = LearningCurve(plural(n_rounds, "round"), [], [], n_rounds, 1.0, False)
+        points = np.unique(np.linspace(0, n_rounds, _CURVE_POINTS + 1).astype(int)).tolist()
+        for rounds in counted(points, len(points)):
+            booster.grow(rounds - booster.n_rounds)
+            curve.rounds.append(rounds)
+            curve.losses.append(float(self.losses(rows, booster.raw_scores(rows)).mean()))
+        return Fitted(self.ensemble([(booster, n_rounds, 1.0)]), learning=[curve])

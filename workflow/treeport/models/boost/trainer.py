@@ -1,0 +1,110 @@
+"""Trains boosted trees: a given number of rounds, or a blend that tunes itself."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from treeport.errors import InputError
+from treeport.models.boost.boosters import Boosting
+from treeport.models.boost.settings import AUTO, TreeShape, directions
+from treeport.models.boost.tuning import tune
+from treeport.models.exact.growing import with_class_weights
+from treeport.models.exact.settings import plain_value, weights_by_index
+from treeport.models.hyperparameters import Params
+from treeport.models.trainer import (
+    Candidates,
+    Fitted,
+    Task,
+    Trainer,
+    Training,
+    Trial,
+)
+from treeport.schema import check, parameters
+from treeport.scores.losses import loss_named
+from treeport.trees.compiled import Array
+from treeport.trees.sampling import balanced
+
+
+@dataclass(frozen=True)
+class BoostTrainer(Trainer):
+    task: Task
+    n_estimators: int | None = None
+    loss: str | None = None
+    quantile: float | None = None
+    monotonic_cst: Any = None
+    class_weight: Any = None
+    shape: Params = field(default_factory=dict)  # the fields of TreeShape that are not "auto"
+
+    def updated(self, params: Params) -> Self:
+        rules = parameters("boost")
+        given = {key: plain_value(value) for key, value in params.items() if key in rules}
+        for key, value in given.items():
+            check(value, rules[key], key)
+        shape = self.shape | {key: given.pop(key) for key in TreeShape._fields if key in given}
+        return replace(self, **given, shape={key: one for key, one in shape.items() if one != AUTO})
+
+    def check(self) -> None:
+        classes = self.task.classes
+        if self.loss and (self.loss == "log_loss") == (classes is None):
+            task = "regression" if classes is None else "classification"
+            raise InputError(
+                f"`loss` cannot be {self.loss!r} in {task}. Remove it for the default."
+            )
+        if (self.loss == "quantile") != (self.quantile is not None):
+            raise InputError("`loss: quantile` and a `quantile`, such as 0.9, go together.")
+        if self.monotonic_cst is not None and classes is not None and len(classes) > 2:
+            raise InputError("`monotonic_cst` needs a target of numbers or of two classes.")
+
+    def boosting(self, training: Training, threads: int) -> Boosting:
+        training = replace(training, weights=training.weights / (training.weights.max() or 1))
+        by_class: Array = np.ones(1)
+        if self.class_weight and (classes := self.task.classes) is not None:
+            if self.class_weight == "balanced":
+                by_class = balanced(training.target, training.n_classes, training.weights)
+            else:
+                by_class = np.resize(
+                    weights_by_index(self.class_weight, classes), training.n_classes
+                )
+        weights = with_class_weights(training, by_class)
+        if not weights.all():
+            training, weights = training.take(np.flatnonzero(weights)), weights[weights > 0]
+        direction = directions(self.monotonic_cst, self.task.columns, training.n_levels)
+        direction *= -1 if self.task.positive == 0 else 1  # raw scores are the second class's
+        loss = loss_named(self.loss or "squared_error", training.n_classes, self.quantile or 0.5)
+        return Boosting(training, weights, loss, direction, self.task.seed, threads)
+
+    def fit(self, training: Training, threads: int = 1) -> Fitted:
+        boosting = self.boosting(training, threads)
+        if self.n_estimators is None:
+            return tune(boosting, self.shape, self.task.seed)
+        return boosting.fit(TreeShape(**self.shape), self.n_estimators)
+
+    @classmethod
+    def share(cls, trainers: Sequence[Self]) -> Candidates:
+        return _SharingRounds(trainers)
+
+
+class _SharingRounds(Candidates):
+    """A booster of few rounds is the start of one of many."""
+
+    def __init__(self, trainers: Sequence[BoostTrainer]) -> None:
+        super().__init__(trainers)
+        self._boosters, self._families = trainers, dict[object, list[int]]()
+        for place, one in enumerate(trainers):
+            key = repr(replace(one, n_estimators=0)) if one.n_estimators else place
+            self._families.setdefault(key, []).append(place)
+
+    def trials(self, training: Training, X: Array, threads: int) -> Iterator[Trial]:
+        for places in self._families.values():
+            rounds = {place: self._boosters[place].n_estimators or 0 for place in places}
+            longest = self._boosters[max(places, key=rounds.__getitem__)]
+            ensemble = longest.fit(training, threads).ensemble
+            for place in places:
+                trees, own = ensemble.trees, ensemble
+                if rounds[place]:  # the first tree of each output is its constant
+                    own = ensemble._replace(
+                        trees=trees.part(0, (1 + rounds[place]) * trees.n_outputs)
+                    )
+                yield Trial([place], own.outputs(X, threads)[None], np.array([own.trees.n_leaves]))

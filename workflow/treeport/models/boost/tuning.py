@@ -1,0 +1,258 @@
+"""How boosted trees tune themselves.
+
+A few shapes of tree are boosted on folds, quickly, until the held-out loss stops falling. Their
+held-out scores say how to blend them. Those in the blend are then grown on all rows, more slowly.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.dataset.splitter import FoldRows
+from treeport.errors import TooFewRows
+from treeport.models.boost.boosters import Boosting, typical_size
+from treeport.models.boost.settings import TreeShape
+from treeport.models.hyperparameters import Params
+from treeport.models.trainer import Fitted, LearningCurve
+from treeport.progress import counted, portion
+from treeport.scores.losses import Quantile
+from treeport.scores.metrics import unit_of
+from treeport.trees.boost.booster import Booster
+from treeport.trees.compiled import Array
+from treeport.trees.threads import in_order
+
+_BASE = TreeShape(learning_rate=0.2, l2_regularization=1.0, category_guard=2)
+# They differ in depth and in how random they are, so that their errors differ too.
+_SHAPES = (
+    _BASE._replace(
+        max_leaf_nodes=10,
+        max_depth=6,
+        min_samples_leaf=1,
+        tree_columns=0.7,
+        subsample=0.8,
+        category_caution=1.5,
+    ),
+    _BASE._replace(
+        learning_rate=0.15,
+        max_leaf_nodes=31,
+        max_depth=12,
+        min_samples_leaf=2,
+        l2_regularization=2.0,
+        n_thresholds=1,
+    ),
+    _BASE._replace(max_leaf_nodes=8, min_samples_leaf=3, subsample=0.7, n_thresholds=2),
+    _BASE._replace(
+        learning_rate=0.3,
+        max_leaf_nodes=3,
+        min_samples_leaf=3,
+        l2_regularization=2.0,
+        tree_columns=0.5,
+        subsample=0.7,
+        n_thresholds=1,
+    ),
+)
+_LARGE_SHAPES = (
+    _BASE._replace(
+        learning_rate=0.15,
+        max_leaf_nodes=96,
+        min_samples_leaf=20,
+        l2_regularization=10.0,
+        max_features=0.6,
+    ),
+    _BASE._replace(
+        learning_rate=0.3,
+        max_leaf_nodes=16,
+        min_samples_leaf=10,
+        l2_regularization=5.0,
+        n_thresholds=8,
+    ),
+)
+_CLASS_HESSIAN = 0.4  # a row of classes weighs less than one of numbers, and so needs less L2
+_MANY_COLUMNS, _FEW_BINS = 1000, 63  # in so wide a table, searching the bins takes most time
+_BLEND_STEPS = 8
+_MORE_ROUNDS = 1.4  # on all rows, and in a blend, a booster can go on for longer
+_FALLBACK_ROUNDS = 30
+_WORTH_ROUNDS = 2e-4  # of a typical row's loss
+# Where the target can be fitted exactly, the loss falls for ever, to no one's gain. So it counts
+# as at least this much of a constant's.
+_LEAST_CLASS_LOSS, _LEAST_NUMBER_LOSS = 0.5, 0.005
+_NO_FOLDS = (
+    f"There are too few rows, groups or times to tune on, so the model is {_FALLBACK_ROUNDS} "
+    "rounds of boosting that nothing has checked. Set `n_estimators` to choose the rounds yourself."
+)
+_NO_GAIN = (
+    "No boosted trees did better on held-out rows than a constant, so the model predicts the same "
+    "for every row. The columns may say nothing about the target, or the rows may be too few."
+)
+_OUTLIERS = " If the target has outliers, try the loss `absolute_error`."
+
+
+class _Effort(NamedTuple):
+    shapes: tuple[TreeShape, ...]
+    n_folds: int
+    n_used: int  # of the folds, the last ones
+    most_rounds: int
+    slowing: int  # of the boosters on all rows; 0 to keep those of the fold
+
+
+def _effort(boosting: Boosting) -> _Effort:
+    training, n_outputs = boosting.training, len(boosting.scaled.start)
+    n_rows, work = len(training.X), training.X.size * n_outputs
+    in_time = training.splitter.times is not None  # early folds are short, and late rows matter
+    if n_rows > 150_000:
+        return _Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
+    if n_rows > 15_000 or work > 1_000_000:
+        shapes = (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES
+        return _Effort(shapes, 5, 1, 500, 2)
+    return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
+
+
+def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShape]:
+    shapes = []
+    for shape in effort.shapes:
+        if boosting.training.n_classes:
+            shape = shape._replace(l2_regularization=shape.l2_regularization * _CLASS_HESSIAN)
+        if boosting.training.X.shape[1] > _MANY_COLUMNS:
+            shape = shape._replace(max_bins=_FEW_BINS)
+        if isinstance(loss := boosting.loss, Quantile):  # a leaf needs rows beyond its quantile
+            needed = min(5 / min(loss.quantile, 1 - loss.quantile), len(boosting.weights) / 10)
+            shape = shape._replace(min_samples_leaf=int(max(shape.min_samples_leaf, needed)))
+        shapes.append(shape._replace(**fixed))
+    return list(dict.fromkeys(shapes))
+
+
+class _HeldOut:
+    """The rows that the folds hold out, and how much scores gain on them over the constant."""
+
+    def __init__(self, boosting: Boosting, folds: list[FoldRows]) -> None:
+        self._boosting, self._rows = boosting, np.concatenate([rows for _, rows in folds])
+        self.start = np.tile(boosting.scaled.start, (len(self._rows), 1))
+        self.at_start = self.losses(self.start)
+        if boosting.training.n_classes:
+            self._least_loss = _LEAST_CLASS_LOSS * float(self.at_start.mean())
+        else:
+            middle = np.full_like(self.start, boosting.loss.middle(boosting.scaled.target))
+            self._least_loss = _LEAST_NUMBER_LOSS * typical_size(self.losses(middle))
+
+    def losses(self, raw: Array) -> Array:
+        return self._boosting.losses(self._rows, raw)
+
+    def gain(self, losses: Array) -> float:
+        """Row by row, since in a sum of losses one outlier's would round the others away."""
+        return float((self.at_start - losses).mean())
+
+    def least_gain(self, losses: Array) -> float:
+        """That is worth more rounds."""
+        return _WORTH_ROUNDS * max(typical_size(losses), self._least_loss)
+
+    def beats_constant(self, raw: Array) -> bool:
+        """By more than half a standard error. Anything less is noise."""
+        gains = self.at_start - self.losses(raw)
+        gains /= unit_of(gains)
+        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)) / 2)
+
+
+@dataclass
+class _Trial:
+    shape: TreeShape
+    curve: LearningCurve
+    raw: Array  # of the held-out rows, at the chosen round
+    booster: Booster | None  # of the last fold, if the model is made of it
+    gains: list[float] = field(default_factory=lambda: [0.0])  # at each point of the curve
+
+    @property
+    def gain(self) -> float:
+        return self.gains[self.curve.rounds.index(self.curve.chosen)]
+
+    def should_stop(self, best_of_others: float) -> bool:
+        gains = self.gains
+        is_hopeless = (
+            len(gains) > 12 and best_of_others - gains[-1] > 12 * (gains[-1] - gains[-3]) > 0
+        )
+        return self.curve.rounds[-1] >= self.curve.chosen * 1.2 + 12 or is_hopeless
+
+
+def _try(
+    boosting: Boosting,
+    shape: TreeShape,
+    number: int,
+    folds: list[FoldRows],
+    held: _HeldOut,
+    effort: _Effort,
+    best: float,
+) -> _Trial:
+    most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
+    threads = boosting.threads if len(folds) == 1 else 1
+    boosters = [
+        boosting.booster(shape, 16 * number + 1 + at, fold, threads, keeps_trees=not effort.slowing)
+        for at, fold in enumerate(folds)
+    ]
+    name = f"{shape.max_leaf_nodes or 'any number of'} leaves"
+    if shape.n_thresholds:
+        name += ", random thresholds"
+    curve = LearningCurve(name, [0], [float(held.at_start.mean())], 0, 0.0, True)
+    trial = _Trial(shape, curve, held.start, None if effort.slowing else boosters[-1])
+
+    def advance(at: int) -> Array:
+        boosters[at].grow(max(5, curve.rounds[-1] // 8))
+        return boosters[at].raw_scores(folds[at][1])
+
+    while curve.rounds[-1] < most and not trial.should_stop(best):
+        with portion(0.0, min(curve.rounds[-1] / most, 1.0)):
+            raw = np.concatenate(list(in_order(advance, range(len(folds)), boosting.threads)))
+        losses = held.losses(raw)
+        curve.rounds.append(boosters[0].n_rounds)
+        curve.losses.append(float(losses.mean()))
+        trial.gains.append(held.gain(losses))
+        if trial.gains[-1] > trial.gain + held.least_gain(losses):
+            curve.chosen, trial.raw = curve.rounds[-1], raw
+    return trial
+
+
+def _blend(trials: list[_Trial], held: _HeldOut) -> None:
+    """Set the weights: add, again and again, the shape that lowers the blend's loss most."""
+    total = np.zeros_like(held.start)
+    for step in range(1, _BLEND_STEPS + 1):
+        best = max(trials, key=lambda one: held.gain(held.losses((total + one.raw) / step)))
+        total += best.raw
+        best.curve.weight += 1 / _BLEND_STEPS
+    if not held.beats_constant(total / _BLEND_STEPS):
+        for trial in trials:
+            trial.curve.weight = 0.0
+
+
+def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
+    """`fixed` are the parameters that the user has set. Every shape gets them."""
+    effort = _effort(boosting)
+    shapes = _shapes(boosting, effort, fixed)
+    try:
+        folds = boosting.training.splitter.folds(effort.n_folds, seed)[-effort.n_used :]
+    except TooFewRows:
+        return boosting.fit(shapes[0], _FALLBACK_ROUNDS)._replace(warning=_NO_FOLDS)
+    slowing = min(effort.slowing, 1) if "learning_rate" in fixed else effort.slowing
+    held, trials = _HeldOut(boosting, folds), list[_Trial]()
+    tried_at = 0.4 if slowing else 1.0
+    with portion(0.0, tried_at):
+        for number, shape in enumerate(counted(shapes, len(shapes))):
+            best = max((one.gain for one in trials), default=-np.inf)
+            trials.append(_try(boosting, shape, number, folds, held, effort, best))
+    _blend(trials, held)
+    used = [number for number, one in enumerate(trials) if one.curve.weight and one.curve.chosen]
+
+    def final(number: int) -> tuple[Booster, int, float]:
+        shape, curve = trials[number].shape, trials[number].curve
+        if tried := trials[number].booster:
+            return tried, curve.chosen, curve.weight
+        slower = shape._replace(learning_rate=shape.learning_rate / slowing)
+        threads = boosting.threads if len(folds) == 1 else 1
+        booster = boosting.booster(slower, 16 * number, None, threads)
+        booster.grow(round(curve.chosen * slowing * _MORE_ROUNDS))
+        return booster, booster.n_rounds, curve.weight
+
+    parts = in_order(final, used, 1 if len(folds) == 1 else boosting.threads)
+    with portion(tried_at, 1.0):
+        ensemble = boosting.ensemble(counted(parts, len(used)))
+    is_robust = boosting.training.n_classes or isinstance(boosting.loss, Quantile)
+    warning = None if used else _NO_GAIN + ("" if is_robust else _OUTLIERS)
+    return Fitted(ensemble, learning=[trial.curve for trial in trials], warning=warning)

@@ -1,0 +1,1 @@
+"""Trains single trees and forests, which grow by exact splits."""

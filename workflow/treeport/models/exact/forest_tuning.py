@@ -1,0 +1,87 @@
+"""Chooses among a forest's settings by growing small forests, at a fraction of a search's cost."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from treeport.dataset.splitter import FoldRows
+from treeport.models.ensemble import Ensemble
+from treeport.models.exact.growing import grow_trees, out_of_bag
+from treeport.models.exact.settings import Settings
+from treeport.models.trainer import Training
+from treeport.scores.metrics import unit_of
+from treeport.trees.compiled import Array
+
+_MOST_ROWS = 12_000
+# A small forest has enough trees for this many rows in all, unless their cells would be too many.
+_ROWS_IN_ALL, _CELLS_IN_ALL = 40_000, 1_500_000
+_FEWEST_TREES, _MOST_TREES = 9, 48
+_FOLDS = 3
+
+
+def _unseen_outputs(
+    settings: Settings, training: Training, folds: list[FoldRows], threads: int
+) -> Array:
+    """For each row, the outputs of trees that saw neither it nor a relative; NaN if none."""
+    if not folds:
+        trees = grow_trees(settings, training, threads)
+        return out_of_bag(settings, training, trees, threads).by_row
+    outputs = np.full((len(training.X), training.n_classes or 1), np.nan)
+    settings = settings._replace(n_estimators=settings.n_estimators // len(folds))
+    for kept, held in folds:
+        trees = grow_trees(settings, training.take(kept), threads)
+        outputs[held] = Ensemble(trees).outputs(training.X[held], threads)
+    return outputs
+
+
+def large_forests_error(
+    settings: Settings, training: Training, folds: list[FoldRows], threads: int = 1
+) -> float:
+    """The squared error that a forest of very many trees would have, in a unit of the target.
+
+    A small forest's own error would favour large leaves, whose trees vary less. The errors of two
+    independent small forests are multiplied instead, so that their noise averages out.
+    """
+    truth, unit = training.target[:, None], 1.0
+    if training.n_classes:
+        truth = truth == np.arange(training.n_classes)
+    else:
+        unit = unit_of(truth)
+    n_trees = min(_ROWS_IN_ALL // len(truth), _CELLS_IN_ALL // training.X.size, _MOST_TREES)
+    n_trees = max(n_trees, _FEWEST_TREES)
+    products = np.ones(truth.shape)
+    for half in (1, 2):
+        small = settings._replace(seed=(settings.seed + half) % 2**32, n_estimators=n_trees)
+        products *= (_unseen_outputs(small, training, folds, threads) - truth) / unit
+    return float(np.nansum(products.sum(axis=1) * training.weights))
+
+
+def likely_best(candidates: Sequence[Settings], training: Training, threads: int) -> int:
+    """From the first candidate, moves to a better one that differs in one setting, while any does.
+
+    The candidates are a grid of `min_samples_leaf` by `max_features`.
+    """
+    seed = candidates[0].seed
+    if len(training.X) > _MOST_ROWS:
+        rows = np.random.default_rng(seed).choice(len(training.X), _MOST_ROWS, replace=False)
+        training = training.take(np.sort(rows))
+    folds = training.splitter.folds(_FOLDS, seed) if training.splitter.are_related else []
+    leaf_sizes = sorted({one.min_samples_leaf for one in candidates})
+
+    @cache
+    def error(place: int) -> float:
+        return large_forests_error(candidates[place], training, folds, threads)
+
+    def steps_between(one: Settings, other: Settings) -> int:
+        first, second = (leaf_sizes.index(each.min_samples_leaf) for each in (one, other))
+        return abs(first - second) + (one.max_features != other.max_features)
+
+    best = 0
+    while True:
+        near = [
+            at for at, one in enumerate(candidates) if steps_between(one, candidates[best]) == 1
+        ]
+        if (following := min([best, *near], key=error)) == best:
+            return best
+        best = following

@@ -1,0 +1,117 @@
+"""Fits settings to rows, pruning by validation rows or by cross-validation if they ask for it."""
+
+import numpy as np
+
+from treeport.models.ensemble import Ensemble
+from treeport.models.exact.growing import class_weights, grow_trees, row_weights, weighted
+from treeport.models.exact.settings import Settings
+from treeport.models.trainer import Fitted, HeldOut, PruningCurve, Training
+from treeport.scores.decision import decide
+from treeport.trees import prune
+from treeport.trees.compiled import Array
+from treeport.trees.predict import find_leaves
+from treeport.trees.summary import gains, in_safe_unit, summarise
+from treeport.trees.threads import in_order, useful_threads
+
+
+class Path:
+    """A grown tree with its weakest-link path."""
+
+    def __init__(self, settings: Settings, training: Training) -> None:
+        self.tree = grow_trees(settings, training)
+        self._exact = summarise(self.tree)
+        self.summary, self.unit = in_safe_unit(self._exact)
+        self.by_class = class_weights(settings, training)
+        self.gain = gains(self.summary, settings.uses_entropy(training.n_classes))
+        no_stops = np.zeros(len(self.gain), bool)
+        self.collapse = prune.collapse_alphas(self.summary, self.gain, no_stops)
+
+    def alphas(self) -> Array:
+        """0, then each alpha at which the tree shrinks."""
+        alphas = np.unique(self.collapse[self.collapse > 0])
+        distinct = alphas > np.append(0.0, alphas[:-1]) * (1 + prune.ROUNDING)
+        return np.append(0.0, alphas[distinct])
+
+    def total(self, values: Array, alphas: Array) -> Array:
+        return prune.along_path(self.summary, self.collapse, values, alphas)
+
+    def errors(self, rows: HeldOut) -> Array:
+        """Each node's part of the error rate, or mean squared error, if it were a leaf."""
+        weights = weighted(rows.weights, rows.target, self.by_class)
+        leaves = find_leaves(self.tree, rows.X)[0]
+        guesses, target = self.summary.answers(decide), rows.target / self.unit
+        return prune.node_errors(
+            self.summary, guesses, leaves, target, weights / (weights.sum() or 1)
+        )
+
+    def pruned(
+        self,
+        stop: Array,
+        training: Training,
+        held_out: Array,
+        error: float,
+        alpha: float | None = None,
+    ) -> Fitted:
+        alphas, tree = self.alphas(), prune.cut(self.tree, self._exact, stop)
+        curve = PruningCurve(
+            alphas=alphas,
+            leaves=self.total(np.ones(len(stop)), alphas).astype(int),
+            train_error=self.total(self.errors(training.held_out(slice(None))), alphas),
+            held_out_error=held_out,
+            chosen_leaves=tree.n_leaves,
+            chosen_error=float(error),
+            chosen_alpha=alpha,
+        )
+        return Fitted(Ensemble(tree), curve)
+
+
+def _by_validation(settings: Settings, training: Training, validation: HeldOut | None) -> Fitted:
+    kept = None
+    if validation is None:
+        kept, held = training.splitter.holdout(settings.validation_fraction, settings.seed)
+        training, validation = training.take(kept), training.held_out(held)
+    path = Path(settings, training)
+    summary, errors = path.summary, path.errors(validation)
+    stop = (prune.pre_stops if settings.pruning == "pre" else prune.post_stops)(summary, errors)
+    leaves = prune.kept_nodes(summary, stop) & (stop | (summary.n_children == 0))
+    fitted = path.pruned(stop, training, path.total(errors, path.alphas()), errors[leaves].sum())
+    return fitted._replace(rows=kept)
+
+
+def _by_cross_validation(settings: Settings, training: Training, threads: int) -> Fitted:
+    path = Path(settings, training)
+    alphas = path.alphas()
+    # Each subtree is tried in the geometric middle of the alphas that give it.
+    trials = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+
+    def fold_errors(division: tuple[Array, Array]) -> Array:
+        fold = Path(settings, training.take(division[0]))
+        ratio = (fold.unit / path.unit) ** 2
+        return fold.total(fold.errors(training.held_out(division[1])), trials / ratio) * ratio
+
+    folds = training.splitter.folds(settings.pruning_folds, settings.seed)
+    threads = useful_threads(threads, training.X.size)
+    errors = np.array(list(in_order(fold_errors, folds, threads)))
+    means = errors.mean(axis=0)
+    bar = means.min() + abs(means.min()) * prune.ROUNDING
+    if settings.one_standard_error:
+        bar += errors[:, means.argmin()].std(ddof=1) / np.sqrt(len(folds))
+    chosen = np.flatnonzero(means <= bar)[-1]
+    stop = prune.alpha_stops(path.collapse, alphas[chosen])
+    alpha = float(alphas[chosen]) * path.unit * path.unit
+    return path.pruned(stop, training, means, means[chosen], alpha)
+
+
+def fit_trees(
+    settings: Settings, training: Training, threads: int = 1, validation: HeldOut | None = None
+) -> Fitted:
+    if settings.pruning is None:
+        return Fitted(Ensemble(grow_trees(settings, training, threads)))
+    # Rows without weight are left out first, or a fold or the validation rows might have no other.
+    rows = np.flatnonzero(row_weights(settings, training))
+    if len(rows) < len(training.weights):
+        training = training.take(rows)
+    if settings.pruning == "cost_complexity":
+        return _by_cross_validation(settings, training, threads)
+    fitted = _by_validation(settings, training, validation)
+    return fitted if fitted.rows is None else fitted._replace(rows=rows[fitted.rows])

@@ -1,0 +1,1 @@
+"""A fitted model, and the parts that it carries to new rows."""

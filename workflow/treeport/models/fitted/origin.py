@@ -1,0 +1,22 @@
+"""What a saved model knows of the run that made it, for use on later rows."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from treeport.models.fitted.training_summary import TrainingSummary
+from treeport.table.columns.column import Column
+
+
+class Origin(Struct):
+    summary: TrainingSummary
+    group: str | None  # the columns that relate its rows
+    time: str | None
+    weight: str | None  # the column that weighs them
+    positive: Annotated[int, Meta(ge=0, le=1)] | None
+    seed: Annotated[int, Meta(ge=0)]
+
+    def fits(self, columns: tuple[Column, ...], target: Column) -> bool:
+        """Whether a record that came from a file is sound."""
+        has_positive = self.positive is not None
+        return self.summary.fits(columns) and has_positive == (len(target.levels) == 2)

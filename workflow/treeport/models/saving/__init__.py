@@ -1,0 +1,1 @@
+"""model.npz: saving, opening, and migrating the files of earlier releases."""

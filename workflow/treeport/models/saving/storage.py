@@ -1,0 +1,170 @@
+"""model.npz: the node table and a JSON description. No pickle, so opening one runs no code."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from treeport.cleaning.cleaning import Cleaning
+from treeport.errors import InputError
+from treeport.models.ensemble import Ensemble
+from treeport.models.fitted.calibration import Calibration
+from treeport.models.fitted.model import Model, Reading
+from treeport.models.fitted.origin import Origin
+from treeport.models.fitted.ranges import Ranges
+from treeport.models.fitted.test_scores import Tested
+from treeport.models.hyperparameters import Params
+from treeport.models.kinds import KINDS
+from treeport.models.saving.migrations import FORMAT_VERSION, MIGRATIONS
+from treeport.records import read_arrays, write_arrays
+from treeport.scores.decision import MOST_PROBABLE, Decision
+from treeport.table.columns.column import Column
+from treeport.trees.integrity import find_fault
+from treeport.trees.nodes import STORED, Trees
+
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class Description(Struct, forbid_unknown_fields=True):
+    """The file's `about`. Its types are the format, and are checked when it is opened."""
+
+    format_version: int
+    kind: str
+    params: Params
+    link: str
+    cleaning: Cleaning
+    target: Column
+    id: str | None
+    reading: Reading
+    digits: list[Annotated[int, Meta(ge=1, le=17)]]
+    calibration: Calibration | None = None
+    decision: Decision = MOST_PROBABLE
+    ranges: Ranges | None = None
+    origin: Origin | None = None
+    tested: Tested | None = None
+
+
+def tree_arrays(trees: Trees) -> dict[str, Any]:
+    return {name: getattr(trees, name) for name in STORED}
+
+
+def save(model: Model, path: Path) -> None:
+    about = Description(
+        format_version=FORMAT_VERSION,
+        kind=model.kind.name,
+        params=model.params,
+        link=model.ensemble.link,
+        cleaning=model.cleaning,
+        target=model.target,
+        id=model.id,
+        reading=model.reading,
+        digits=model.digits,
+        calibration=model.calibration,
+        decision=model.decision,
+        ranges=model.ranges,
+        origin=model.origin,
+        tested=model.tested,
+    )
+    text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
+    write_arrays(path, text.encode(), **tree_arrays(model.trees))
+
+
+def save_part(grown: Ensemble | None, path: Path) -> None:
+    """The trees that one cluster job grew, which may be none."""
+    link, arrays = (grown.link, tree_arrays(grown.trees)) if grown else ("", {})
+    write_arrays(path, link.encode(), **arrays)
+
+
+def join_parts(paths: list[Path]) -> Ensemble:
+    parts = [(link, arrays) for link, arrays in map(read_arrays, paths) if arrays]
+    return Ensemble(Trees.join(Trees.of(**arrays) for _, arrays in parts), parts[0][0].decode())
+
+
+def _find_fault_in_choices(about: Description) -> str | None:
+    n_classes, n_columns = len(about.target.levels), len(about.cleaning.columns)
+    if about.calibration and not 0 < n_classes == len(about.calibration.factors):
+        return "its calibration does not match its classes"
+    if not about.decision.fits(n_classes):
+        return "its decision does not match its classes"
+    if about.ranges and (
+        n_classes or not all(one.fits(n_columns) for one in about.ranges.widenings)
+    ):
+        return "its ranges do not match its task or its columns"
+    return None
+
+
+def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
+    cleaning, target = about.cleaning, about.target
+    if about.kind not in KINDS or about.link not in KINDS[about.kind].links:
+        return f"it is of an unknown kind, {about.kind!r}"
+    if target.has_levels != (len(target.levels) >= 2):
+        return "its classes do not match its task"
+    if len(about.digits) != len(cleaning.columns):
+        return "its description does not match its columns"
+    if about.origin and not about.origin.fits(cleaning.columns, target):
+        return "its summary of the training rows does not match its columns"
+    n_outputs = len(target.levels) if target.has_levels else 1
+    suitable = {1: ("sum", "exp"), 2: ("logistic",)}.get(n_outputs, ("softmax",))
+    if about.link not in ("mean", *suitable):
+        return "the way in which its trees add up does not suit its target"
+    if fault := cleaning.find_fault():
+        return fault
+    if fault := find_fault(arrays, cleaning.n_levels, 1 if about.link == "logistic" else n_outputs):
+        return fault
+    if (target.has_levels and about.link == "mean") != bool(len(arrays["classes"])):
+        return "its leaves do not hold what its kind needs"
+    if KINDS[about.kind].is_single_tree and len(arrays["starts"]) != 2:
+        return "a single tree's file holds several"
+    return _find_fault_in_choices(about)
+
+
+def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():  # numpy would trust an array's header before its checksum
+                raise zipfile.BadZipFile
+        text, arrays = read_arrays(path)
+        about = json.loads(text)
+        version = int(about["format_version"])
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}. Give a model.npz.") from None
+    except Exception:  # zipfile, numpy and json each have many ways to refuse a file
+        raise InputError(f"{path} is damaged, or is not a treeport model. Fit it again.") from None
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this treeport reads up to "
+            f"{FORMAT_VERSION}. Upgrade treeport."
+        )
+    return about, arrays
+
+
+def open_model(path: str | Path) -> Model:
+    """Everything in the file is checked before any of it is used."""
+    given, arrays = _read(path)
+    try:
+        for migrate in MIGRATIONS[given["format_version"] - 1 :]:
+            migrate(given, arrays)
+        about = msgspec.convert(given, Description)
+        fault = _find_fault(about, arrays)
+    except _MALFORMED as error:
+        fault = f"its description is wrong ({error})"
+    if fault:
+        raise InputError(f"{path} is inconsistent: {fault}. Fit it again.")
+    return Model(
+        kind=KINDS[about.kind],
+        params=about.params,
+        ensemble=Ensemble(Trees.of(**arrays), about.link),
+        cleaning=about.cleaning,
+        target=about.target,
+        id=about.id,
+        reading=about.reading,
+        digits=about.digits,
+        calibration=about.calibration,
+        decision=about.decision,
+        ranges=about.ranges,
+        origin=about.origin,
+        tested=about.tested,
+    )

@@ -1,0 +1,25 @@
+"""The size of a table, on which the default hyperparameters and folds depend."""
+
+from typing import NamedTuple
+
+LARGE = 10_000  # training rows
+MOST_CV_ROWS = 50_000  # a larger table is sampled
+_MANY_CELLS = 2_000_000
+
+
+class Shape(NamedTuple):
+    """What defaults and the plan of a run may depend on."""
+
+    n_rows: int  # to train on
+    n_columns: int
+    n_classes: int
+
+    @property
+    def n_cells(self) -> int:
+        return self.n_rows * self.n_columns
+
+    def search_folds(self, asked: int | None) -> int:
+        return asked or (10 if self.n_rows <= LARGE else 5)
+
+    def cv_repeats(self, asked: int | None) -> int:
+        return asked or (3 if self.n_rows <= LARGE and self.n_cells <= _MANY_CELLS else 1)

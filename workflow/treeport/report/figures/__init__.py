@@ -1,0 +1,1 @@
+"""The PNG figures, drawn with matplotlib."""

@@ -1,0 +1,284 @@
+"""Figures of how good the models are."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from treeport.evaluate.scoring.curves import ClassCurves
+from treeport.evaluate.scoring.evaluation import Evaluation
+from treeport.evaluate.scoring.usefulness import TOP
+from treeport.evaluate.summary.metrics import Metrics
+from treeport.models.search import SearchResult, standard_error
+from treeport.models.trainer import LearningCurve, PruningCurve
+from treeport.report.figures.panels import Panels, margin_for, plain_numbers, rows_of
+from treeport.report.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    Subject,
+    colour,
+    dashes,
+    shortened,
+)
+from treeport.wording import metric_text, metric_title, metric_value, percent, plural, settings_text
+
+_ROC_AXES = ("1 - specificity", "Sensitivity")
+_MOST_CANDIDATES = 150
+_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--"}
+_CHOSEN: dict[str, Any] = {"color": ORANGE, "markeredgecolor": INK, "markersize": 14}
+
+
+def _class_panels(
+    names: list[str], title: str, labels: tuple[str, str], legend_lines: int = 0
+) -> Panels:
+    """A unit square for the positive class, or one for each class against the rest."""
+    side = 300 if len(names) == 1 else 230
+    panels = Panels(len(names), (side, side), legend_lines=legend_lines)
+    for axes, name in zip(panels.axes, names, strict=True):
+        panels.label(axes, f"{title}: {name}" if len(names) == 1 else name, *labels)
+        axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    return panels
+
+
+def _diagonal(axes: Axes, curves: ClassCurves | None = None) -> None:
+    axes.plot([0, 1], [0, 1], **_GUIDE)
+
+
+def _undefined(axes: Axes) -> None:
+    axes.text(0.5, 0.6, "Undefined: the test rows\nneed positives and negatives", ha="center")
+
+
+def roc(subject: Subject, found: Evaluation) -> Figure | None:
+    if not found.curves:
+        return None
+    panels = _class_panels(list(subject.classes.values()), f"ROC of {subject.model}", _ROC_AXES)
+    for axes, one in zip(panels.axes, found.curves, strict=True):
+        _diagonal(axes)
+        if one is None:
+            _undefined(axes)
+            continue
+        axes.fill_between(*one.roc, color=BLUE, alpha=0.12, linewidth=0)
+        axes.fill_between(*one.band, color=BLUE, alpha=0.25, linewidth=0)
+        axes.plot(*one.roc, color=BLUE)
+        axes.text(0.98, 0.04, f"AUC {metric_text('auc', one.auc)}", ha="right")
+    return panels.figure
+
+
+def _all_models(
+    by_model: Mapping[str, Evaluation],
+    panels: Panels,
+    key: str,
+    guide: Callable[[Axes, ClassCurves], None],
+    **line: Any,
+) -> Figure:
+    looks = [{"color": colour(i), "linestyle": dashes(i), **line} for i in range(len(by_model))]
+    for place, axes in enumerate(panels.axes):
+        curves = list(filter(None, (found.curves[place] for found in by_model.values())))
+        if not curves:
+            _undefined(axes)
+            continue
+        guide(axes, curves[0])
+        for one, look in zip(curves, looks, strict=True):
+            axes.plot(*getattr(one, key), **look)
+    labels = list(by_model)
+    if key == "roc":
+        mean = "mean " * (len(panels.axes) > 1)
+        labels = [
+            f"{name}: {mean}AUC {metric_value('auc', by_model[name].test['auc'].value)}"
+            for name in labels
+        ]
+    panels.legend([Line2D([], [], **look) for look in looks], labels)
+    return panels.figure
+
+
+def roc_of_all(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
+    return _all_models(
+        by_model, _class_panels(classes, "ROC", _ROC_AXES, len(by_model)), "roc", _diagonal
+    )
+
+
+def precision_recall(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
+    def chance(axes: Axes, curves: ClassCurves) -> None:
+        axes.axhline(curves.base_rate, **_GUIDE)
+
+    panels = _class_panels(classes, "Precision and recall", ("Recall", "Precision"), len(by_model))
+    return _all_models(by_model, panels, "precision_recall", chance, drawstyle="steps-post")
+
+
+def calibration(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
+    panels = _class_panels(
+        classes, "Calibration", ("Predicted probability", "Observed proportion"), len(by_model)
+    )
+    return _all_models(by_model, panels, "calibration", _diagonal, marker="o", markersize=5)
+
+
+def gains(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
+    titles = ("Proportion of rows flagged", "Proportion of positives caught")
+    panels = _class_panels(classes, "Gains", titles, len(by_model))
+    axes, handles, labels = panels.axes[0], [], []
+    _diagonal(axes)
+    for place, (name, found) in enumerate(by_model.items()):
+        points = [(row.proportion_flagged, row.recall) for row in found.cutoffs]
+        chosen = [row.chosen for row in found.cutoffs]
+        look: dict[str, Any] = {"color": colour(place), "linestyle": dashes(place), "marker": "o"}
+        handles += axes.plot(*np.transpose(points), markevery=chosen, **look)
+        top = found.top_tenth
+        is_defined = top is not None and not np.isnan(top)
+        labels.append(
+            f"{name}: the top {percent(TOP)} holds {percent(top or 0)}" if is_defined else name
+        )
+    if not any(found.cutoffs[-1].caught for found in by_model.values()):
+        _undefined(axes)
+    panels.legend(handles, labels)
+    return panels.figure
+
+
+def predicted(subject: Subject, found: Evaluation) -> Figure | None:
+    if not found.dots:
+        return None
+    name, target = subject.model, subject.target
+    actual, guess = found.dots.actual, found.dots.predicted
+    ends = [min(actual.min(), guess.min()), max(actual.max(), guess.max())]
+    panels = Panels(2, (300, 300), margin_for([*ends, -np.ptp(ends)]))
+    left, right = panels.axes
+    look: dict[str, Any] = {
+        "marker": "o",
+        "markersize": 4,
+        "markeredgewidth": 0,
+        "linestyle": "",
+        "color": BLUE,
+    }
+    look["alpha"] = 0.55 if len(actual) < 1000 else 0.25
+    left.plot(ends, ends, **_GUIDE)
+    left.plot(actual, guess, **look)
+    panels.label(
+        left, f"{name}: predicted against actual", f"Actual {target}", f"Predicted {target}"
+    )
+    right.axhline(0, **_GUIDE)
+    right.plot(guess, actual - guess, **look)
+    panels.label(right, "Residuals", f"Predicted {target}", "Actual minus predicted")
+    for axes in panels.axes:
+        plain_numbers(axes.xaxis, 4)
+        plain_numbers(axes.yaxis)
+    return panels.figure
+
+
+def comparison(metrics: Metrics) -> Figure:
+    metric, models = metrics.metric, metrics.models
+    panels = rows_of(list(models), row=38, legend_lines=3)
+    axes, handles = panels.axes[0], []
+    for side, shift, shade, marker in (("cv", -0.14, BLUE, "o"), ("test", 0.14, ORANGE, "s")):
+        for row, model in enumerate(models.values()):
+            score = getattr(model, side)[metric]
+            points = [score.low, score.value, score.high]
+            axes.plot(points, [row + shift] * 3, markevery=[1], color=shade, marker=marker)
+        handles.append(Line2D([], [], color=shade, marker=marker))
+    baseline = metrics.baseline.test[metric].value
+    handles.append(axes.axvline(baseline, **_GUIDE))
+    panels.label(axes, "Scores with 95% intervals", metric_title(metric))
+    panels.legend(
+        handles, ["Cross-validation on the training rows", "Test rows", "Baseline on the test rows"]
+    )
+    return panels.figure
+
+
+def search(subject: Subject, found: SearchResult) -> Figure:
+    ranking = found.ranking
+    order = np.argsort(ranking.rank, kind="stable")
+    winner = int(np.flatnonzero(order == ranking.winner)[0])
+    shown = np.union1d(
+        np.linspace(0, len(order) - 1, _MOST_CANDIDATES).round().astype(int), [winner]
+    )
+    mean, level = found.mean[order[shown]], ranking.level[order[shown]]
+    error = standard_error(ranking.spread[order[shown]], ranking.n_folds)
+    panels = Panels(1, (520, 220), margin_for([mean.max() * 1.001]) + 8, legend_lines=3)
+    axes = panels.axes[0]
+    axes.vlines(shown + 1, mean - error, mean + error, color=GREY, linewidth=1, alpha=0.45)
+    dots: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
+    handles = [
+        *axes.plot(winner + 1, mean[shown == winner], "*", zorder=5, **_CHOSEN),
+        *axes.plot(shown[level] + 1, mean[level], color=BLUE, **dots),
+        *axes.plot(shown[~level] + 1, mean[~level], color=GREY, markerfacecolor="white", **dots),
+    ]
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    plain_numbers(axes.yaxis)
+    title = f"Search of {subject.model}: {plural(len(order), 'candidate')}"
+    panels.label(axes, title, "Candidates, best first", f"Mean {metric_title(found.metric)}")
+    n_level = int(ranking.level.sum())
+    labels = [
+        f"Chosen: {settings_text(found.chosen)}",
+        f"Within one standard error of the best ({n_level})",
+        f"Worse ({len(order) - n_level})",
+    ]
+    panels.legend(handles, labels)
+    return panels.figure
+
+
+def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
+    if not curve:
+        return None
+    errors = [*curve.train_error, *curve.held_out_error]
+    panels = Panels(1, (460, 240), margin_for([max(errors)]), legend_lines=3)
+    axes, leaves = panels.axes[0], curve.leaves
+    dots: dict[str, Any] = {"marker": "o", "markersize": 3} if len(leaves) < 60 else {}
+    handles = [
+        *axes.plot(leaves, curve.train_error, color=GREY, linestyle="--", **dots),
+        *axes.plot(leaves, curve.held_out_error, color=BLUE, **dots),
+        *axes.plot(curve.chosen_leaves, curve.chosen_error, "*", **_CHOSEN),
+    ]
+    if max(leaves) > 30:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    ticks = [
+        tick * 10**power
+        for power in range(7)
+        for tick in ((1, 2, 5) if max(leaves) < 2000 else (1,))
+    ]
+    ticks = (
+        [tick for tick in ticks if tick <= max(leaves)]
+        if max(leaves) > 30
+        else list(range(1, max(leaves) + 1, 1 + max(leaves) // 12))
+    )
+    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    plain_numbers(axes.yaxis)
+    panels.label(
+        axes,
+        shortened(f"Pruning of {subject.model}", 400),
+        "Leaves, along the cost-complexity path",
+        "Error rate" if subject.classes else "Mean squared error",
+    )
+    held = "Validation rows" if curve.chosen_alpha is None else "Cross-validation"
+    panels.legend(
+        handles,
+        [
+            "Training rows",
+            held,
+            f"The pruned tree: {plural(curve.chosen_leaves, 'leaf', 'leaves')}",
+        ],
+    )
+    return panels.figure
+
+
+def learning(subject: Subject, curves: list[LearningCurve]) -> Figure:
+    panels = Panels(1, (460, 240), legend_lines=len(curves))
+    axes, handles, labels = panels.axes[0], [], []
+    for index, curve in enumerate(curves):
+        losses = np.array(curve.losses) / (curve.losses[0] or 1)
+        handles += axes.plot(curve.rounds, losses, color=colour(index), linestyle=dashes(index))
+        chosen = losses[curve.rounds.index(curve.chosen)]
+        axes.plot(curve.chosen, chosen, "o", color=colour(index), markeredgecolor=INK)
+        part = f"{percent(curve.weight)} of the blend" if curve.weight else "not used"
+        labels.append(f"{curve.name}: {part}" if len(curves) > 1 else curve.name)
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    plain_numbers(axes.yaxis)
+    rows = "Held-out" if curves[0].is_held_out else "Training"
+    panels.label(
+        axes, f"Learning curve of {subject.model}", "Rounds", f"{rows} loss, relative to guessing"
+    )
+    panels.legend(handles, labels)
+    return panels.figure

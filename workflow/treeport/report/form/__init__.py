@@ -1,0 +1,1 @@
+"""The page's "Try a row" form, and the model that answers it in the browser."""

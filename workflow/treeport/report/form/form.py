@@ -1,0 +1,123 @@
+"""What the page's "Try a row" form asks, and the model that answers it in the browser."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec import Struct, to_builtins
+
+from treeport.explain.conditions import Paths, Statement
+from treeport.models.fitted.model import Model
+from treeport.models.fitted.ranges import COVERAGE
+from treeport.report.form.derivations import derivations
+from treeport.report.form.fields import Field, asked_columns, form_fields
+from treeport.report.form.packed_model import PackedModel, estimated_size, packed_json, packed_model
+from treeport.report.tree.nodes import window
+from treeport.table.columns.column import Values
+from treeport.trees.nodes import UNSEEN
+from treeport.wording import digits_to_tell_apart, number
+
+MOST_PAGE_BYTES = 5_000_000
+_MOST_LEAVES, _MOST_DEPTH = 4000, 60  # that have their steps in words
+
+
+class Step(Struct):
+    column: int
+    statement: Statement
+
+
+class Script(Struct):
+    """What templates/form.js reads."""
+
+    model: PackedModel
+    steps: str | None  # packed: the step to each node, if the model is a single tree
+    guide: PackedModel | None  # the tree whose path is lit, if that is another model
+    fields: list[Field]
+    instructions: str  # packed: how the computed fields follow from the others
+    classes: list[str]
+    positive: int | None
+    digits: int
+
+
+class Form(NamedTuple):
+    name: str  # of the model that answers
+    guide: str | None  # the name of the tree whose path is shown
+    fields: list[Field]
+    decision: str
+    has_range: bool
+    script: object  # as JSON
+    new_category: float = UNSEEN
+    coverage: float = COVERAGE
+
+
+def _steps(paths: Paths) -> dict[int, Step]:
+    steps = {}
+    for node, conditions in paths.walk(window(paths, _MOST_LEAVES, _MOST_DEPTH)):
+        if node:
+            place = paths.column_of(paths.summary.parent[node])
+            steps[node] = Step(place, paths.statement(place, conditions[place]))
+    return steps
+
+
+def _decision(model: Model, classes: list[str]) -> str:
+    """Nothing if the most probable class is predicted."""
+    cutoff = model.decision.cutoff
+    if cutoff and cutoff.threshold != 0.5:
+        return (
+            f"It predicts {classes[cutoff.positive]} where that probability is "
+            f"{'at least' if cutoff.inclusive else 'above'} {number(100 * cutoff.threshold, 3)}%."
+        )
+    if model.decision.gains and not cutoff:
+        return "It predicts the class that is worth most, which may not be the most probable."
+    return ""
+
+
+def _digits(model: Model, training: Values) -> int:
+    """Enough that predictions far from zero still differ."""
+    if model.is_classifier:
+        return 0
+    predictions = model.outputs(training[:: 1 + len(training) // 200].copy())
+    return digits_to_tell_apart(predictions.min(), predictions.max())
+
+
+def form_for(
+    models: Mapping[str, Model], name: str, guide: str | None, classes: list[str], training: Values
+) -> Form:
+    model, derived = models[name], derivations(models[name], training)
+    used = asked_columns(model) | asked_columns(models[guide or name])
+    fields = form_fields(model, used, derived, training)
+    script = Script(
+        model=packed_model(model),
+        steps=packed_json(_steps(Paths(model))) if guide == name else None,
+        guide=packed_model(models[guide]) if guide and guide != name else None,
+        fields=fields,
+        instructions=packed_json(derived.instructions),
+        classes=classes,
+        positive=model.positive,
+        digits=_digits(model, training),
+    )
+    decision, has_range = _decision(model, classes), model.ranges is not None
+    return Form(name, guide, fields, decision, has_range, to_builtins(script))
+
+
+def forms(
+    models: Mapping[str, Model],
+    recommended: str,
+    tree: str | None,
+    classes: list[str],
+    training: Values,
+) -> Iterator[Form | None]:
+    """The forms to try until the page is small enough, the recommended model's first.
+
+    The other ensembles follow, as they are usually closer to it than the tree is. None stands for
+    a page without a form, as the last resort where no tree would fit either.
+    """
+
+    def may_fit(name: str) -> bool:
+        return estimated_size(models[name].trees) < MOST_PAGE_BYTES
+
+    guide = tree if tree and may_fit(tree) else None
+    if recommended != guide:
+        ensembles = [name for name, model in models.items() if not model.kind.is_single_tree]
+        for name in filter(may_fit, dict.fromkeys([recommended, *ensembles])):
+            yield form_for(models, name, guide, classes, training)
+    yield form_for(models, guide, guide, classes, training) if guide else None

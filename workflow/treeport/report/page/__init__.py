@@ -1,0 +1,1 @@
+"""report.html, and the records that its sections show."""

@@ -1,0 +1,57 @@
+"""The few large numbers and the bars that stand beside the answer."""
+
+from functools import partial
+from typing import NamedTuple
+
+from treeport.evaluate.summary.metrics import Metrics
+from treeport.limits import FEWEST_ROWS
+from treeport.models.fitted.ranges import COVERAGE
+from treeport.report.charts import Bar, bars
+from treeport.report.sentences.counts import class_title, flag_counts
+from treeport.wording import number, percent
+
+_CAPTIONS = {
+    "mae": "Average error on the test rows. Shorter is better.",
+    "accuracy": "Right answers on the test rows",
+    "auc": "How often each puts two test rows of different classes in the right order (AUC)",
+}
+
+
+class Headline(NamedTuple):
+    numbers: list[tuple[str, str]]  # each with its meaning
+    caption: str
+    bars: list[Bar]  # each model's test score, and that of guessing
+
+
+def headline(metrics: Metrics, classes: list[str]) -> Headline:
+    model = metrics.models[metrics.recommended]
+    test = {metric: score.value for metric, score in model.test.items()}
+    if not classes:
+        metric = "mae"
+        numbers = [(number(test["mae"], 3), "average error")]
+        if test["r2"] > 0:
+            numbers.append((percent(test["r2"]), "of the variation explained"))
+        if model.range:
+            numbers.append((number(model.range.width, 3), f"width of a {percent(COVERAGE)} range"))
+    elif not (counts := flag_counts(metrics, model)):
+        metric = "accuracy"
+        numbers = [
+            (percent(test["accuracy"]), "of the rows are right"),
+            (percent(test["balanced_accuracy"]), "of the average class is found"),
+        ]
+    else:
+        positive = class_title(metrics, classes, metrics.positive)
+        # Accuracy says little where a class is rare, so it is shown only if it was asked for.
+        metric = "accuracy" if metrics.metric == "accuracy" else "auc"
+        numbers = []
+        if counts.positive >= FEWEST_ROWS:
+            numbers.append((percent(test["sensitivity"]), f"of {positive} caught"))
+        if counts.flagged >= FEWEST_ROWS:
+            numbers.append((percent(test["precision"]), "of its flags are right"))
+        numbers.append((percent(test["accuracy"]), "of all rows are right"))
+    scores = [(other, one.test[metric].value) for other, one in metrics.models.items()]
+    scores.append(("Guessing", metrics.baseline.test[metric].value))
+    marked, caption = list(metrics.models).index(metrics.recommended), _CAPTIONS[metric]
+    if classes:
+        return Headline(numbers, caption, bars(scores, percent, marked, span=[1]))
+    return Headline(numbers, caption, bars(scores, partial(number, digits=3), marked))

@@ -1,0 +1,113 @@
+"""report.html: one file that needs no network."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from treeport import __version__
+from treeport.config import Config
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.scoring.error_spread import error_spread
+from treeport.evaluate.scoring.evaluation import Evaluation
+from treeport.evaluate.summary.metrics import Metrics
+from treeport.evaluate.summary.recommendation import readable_model
+from treeport.explain.conditions import Paths
+from treeport.explain.explanation import Explanation
+from treeport.models.fitted.model import Model
+from treeport.report.figures.fonts import with_glyphs
+from treeport.report.figures.style import SHARPNESS
+from treeport.report.form.form import MOST_PAGE_BYTES, forms
+from treeport.report.page.class_table import class_table
+from treeport.report.page.drivers import drivers
+from treeport.report.page.files import linked_files
+from treeport.report.page.headline import headline
+from treeport.report.page.rule_table import rule_table
+from treeport.report.page.slider import slider
+from treeport.report.sentences.answer import answer
+from treeport.report.sentences.cautions import cautions
+from treeport.report.sentences.counts import known_rows
+from treeport.report.sentences.findings import findings
+from treeport.report.templating import render
+from treeport.report.tree.view import tree_view
+from treeport.table.text.labels import class_names, spoken_classes
+
+
+class Embedded(NamedTuple):
+    source: str
+    width: int
+    height: int
+
+
+class ModelSection(NamedTuple):
+    model: Model
+    evaluation: Evaluation
+    explanation: Explanation
+    images: dict[str, Embedded]
+
+
+def embedded(paths: Iterable[Path]) -> dict[str, Embedded]:
+    images = {}
+    for path in paths:
+        with Image.open(path) as image:
+            width, height = (round(side / SHARPNESS) for side in image.size)
+        source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
+        images[path.stem] = Embedded(source, width, height)
+    return images
+
+
+def page(
+    config: Config,
+    metrics: Metrics,
+    dataset: Dataset,
+    sections: Mapping[str, ModelSection],
+    images: dict[str, Embedded],
+    files: Iterable[str],
+) -> str:
+    """`files` are the run's other results, by their paths from the page."""
+    profile, classes = dataset.profile, class_names(metrics.classes, config.labels)
+    shown = spoken_classes(classes, profile.shown_classes, metrics.target)
+    opening = answer(metrics, classes)
+    own, tree = sections[opening.model], readable_model(metrics)
+    top_columns = [curve.column.name for curve in own.explanation.dependence]
+    trees = {
+        name: tree_view(name, Paths(section.model), classes)
+        for name, section in sections.items()
+        if section.model.kind.is_single_tree
+    }
+    cleaning = next(iter(sections.values())).model.cleaning
+    fill_in = partial(
+        render,
+        "page.html",
+        config=config,
+        source=Path(config.data).name,
+        metrics=metrics,
+        profile=profile,
+        classes=classes,
+        shown=shown,
+        answer=opening,
+        headline=headline(metrics, classes),
+        findings=findings(metrics, classes),
+        cautions=cautions(metrics, profile),
+        drivers=drivers(own.explanation, metrics.target, shown),
+        rules=rule_table(tree, sections[tree].model, dataset, classes) if tree else None,
+        known_rows=known_rows(metrics),
+        class_table=class_table,
+        slider=slider(own.evaluation.cutoffs, shown),
+        errors=None if classes else error_spread(own.model, dataset, top_columns),
+        files=linked_files(files),
+        cleaning=[transform.describe(cleaning.columns) for transform in cleaning.transforms],
+        sections=sections,
+        trees=trees,
+        images=images,
+        version=__version__,
+    )
+    models = {name: section.model for name, section in sections.items()}
+    for form in forms(models, opening.model, tree, classes, dataset.values[: dataset.n_train]):
+        text = with_glyphs(fill_in(form=form))
+        if len(text.encode()) < MOST_PAGE_BYTES:
+            break
+    return text

@@ -1,0 +1,1 @@
+"""The results in words, for the page and the terminal."""

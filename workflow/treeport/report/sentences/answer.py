@@ -1,0 +1,142 @@
+"""The answer in plain sentences, with which both the page and the terminal's summary open."""
+
+from typing import NamedTuple
+
+from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
+from treeport.report.sentences.counts import (
+    FlagCounts,
+    class_title,
+    flag_counts,
+    known_rows,
+    n_known,
+)
+from treeport.report.sentences.verdict import verdict
+from treeport.wording import joined, number, percent, plural
+
+
+class Answer(NamedTuple):
+    model: str  # the recommended one
+    beats_guessing: bool
+    subject: str  # what is predicted
+    verdict: str
+    why: str
+    trade_off: str  # what the most readable model gives up
+    quality: str
+    against_guessing: str
+    tested: str
+    doubt: str  # the gravest, if there is any
+
+    @property
+    def lines(self) -> list[str]:
+        lines = [
+            (self.subject, f"{self.verdict}.", self.why),
+            (self.quality, self.against_guessing, self.trade_off),
+            (self.tested, self.doubt),
+        ]
+        return [" ".join(filter(None, sentences)) for sentences in lines]
+
+
+def _subject(metrics: Metrics, classes: list[str]) -> str:
+    if metrics.positive is not None:
+        return (
+            f"The models predict which rows are {class_title(metrics, classes, metrics.positive)}."
+        )
+    if classes:
+        return f"The models predict {metrics.target}, one of {len(classes):,} classes."
+    return f"The models predict {metrics.target}, a number."
+
+
+def _flagging(counts: FlagCounts, metrics: Metrics, positive: str) -> tuple[str, str]:
+    """What the model's flags come to, and what random ones would."""
+    are = "is" if counts.positive == 1 else "are"
+    opening = f"Of the {known_rows(metrics)}, {counts.positive:,} {are} {positive}."
+    n_rows = n_known(metrics)
+    among = "in all" if n_rows == metrics.rows.test else "among them"
+    if not counts.flagged:
+        return f"{opening} At its cut-off the model flags no row, and so catches none.", ""
+    return (
+        f"{opening} The model catches {counts.caught:,} of them and misses {counts.missed:,}, "
+        f"with {plural(counts.false_alarms, 'false alarm')}.",
+        f"It flags {plural(counts.flagged, 'row')} {among}; as many at random would catch "
+        f"{round(counts.flagged * counts.positive / n_rows):,}.",
+    )
+
+
+def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple[str, str]:
+    """How good the model is, and how good guessing would be."""
+    baseline = metrics.baseline
+    if not classes:
+        return (
+            f"Its predictions are off by {number(model.test['mae'].value, 3)} on average.",
+            f"Always predicting the mean, {number(float(baseline.guess), 3)}, is off by "
+            f"{number(baseline.test['mae'].value, 3)}.",
+        )
+    own, guessed = (one.test["accuracy"].value for one in (model, baseline))
+    rows = "the" if n_known(metrics) == metrics.rows.test else f"all {metrics.rows.test:,} test"
+    right = f"The model is right for {percent(own)} of {rows} rows."
+    guess = class_title(metrics, classes, baseline.guess)
+    guessing = f"Always predicting {guess} is right for {percent(guessed)}"
+    if not (counts := flag_counts(metrics, model)):
+        return right, f"{guessing}."
+    if counts.caught and guessed > own - 0.01:
+        if baseline.guess != metrics.positive:
+            guessing += ", but catches none: false alarms are the price of catching any"
+        elif counts.flagged < n_known(metrics):
+            guessing += ", but flags every row"
+    positive = class_title(metrics, classes, metrics.positive)
+    quality, at_random = _flagging(counts, metrics, positive)
+    return quality, f"{at_random} {right} {guessing}.".lstrip()
+
+
+def _margin(metrics: Metrics, model: ModelMetrics) -> str:
+    """The 95% interval of the figure that the answer leads with."""
+    if not metrics.classes:
+        what, score = "average error", model.test["mae"]
+        ends = f"{number(score.low, 3)} to {number(score.high, 3)}"
+    else:
+        is_caught = flag_counts(metrics, model) is not None
+        score = model.test["sensitivity" if is_caught else "accuracy"]
+        what = "proportion caught" if is_caught else "proportion right"
+        ends = f"{percent(score.low)} to {percent(score.high)}"
+    return f" Allowing for chance, the {what} is {ends}." if score.has_interval else ""
+
+
+def _tested(metrics: Metrics, model: ModelMetrics) -> str:
+    split, how = metrics.split, "drawn at random"
+    if split.test:
+        how = "from the given test table"
+    elif split.time:
+        how = f"the latest by {split.time}"
+    elif split.group:
+        how = f"and no {split.group} among them was in training"
+    if split.test_period:
+        how += f" ({' to '.join(dict.fromkeys(split.test_period))})"
+    weighted = f" Rows count by their {metrics.weight}." if metrics.weight else ""
+    rows = plural(metrics.rows.test, "row")
+    return f"It was tested on {rows} that it never saw, {how}.{weighted}{_margin(metrics, model)}"
+
+
+def _doubt(metrics: Metrics) -> str:
+    if metrics.suspects:
+        names = joined(list(metrics.suspects), most=3)
+        return f"Trust it only if {names} can be known before the outcome."
+    if metrics.warnings:
+        return f"Read the {plural(len(metrics.warnings), 'warning').removeprefix('1 ')} below."
+    return ""
+
+
+def answer(metrics: Metrics, classes: list[str]) -> Answer:
+    model, judged = metrics.models[metrics.recommended], verdict(metrics)
+    quality, against_guessing = _quality(metrics, model, classes)
+    return Answer(
+        model=metrics.recommended,
+        beats_guessing=judged.is_useful,
+        subject=_subject(metrics, classes),
+        verdict=judged.title,
+        why=judged.why,
+        trade_off=judged.trade_off,
+        quality=quality,
+        against_guessing=against_guessing,
+        tested=_tested(metrics, model),
+        doubt=_doubt(metrics),
+    )

@@ -1,0 +1,1 @@
+"""A single tree as a picture and as the page's list."""

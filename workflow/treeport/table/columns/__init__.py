@@ -1,0 +1,1 @@
+"""Decides each column's type, and turns its cells into the engine's numbers."""

@@ -1,0 +1,101 @@
+"""A column's distinct cells, and which of them mean the same category."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from treeport.table.columns.association import Outcomes
+from treeport.table.columns.column import Column, Values
+from treeport.table.rows.files import cell_text
+from treeport.table.text.names import sort_key, tidy, value_key
+
+Rows = NDArray[np.intp]
+Spellings = dict[str, Counter[str]]  # by key, each spelling with its rows
+_COMMON_ROWS, _COMMON_PART = 5, 0.02  # of the rows that have any of the key's spellings
+_BY_CHANCE = 1e-3
+
+
+def _commonest(counts: Counter[str]) -> str:
+    return min(counts, key=lambda text: (-counts[text], text))
+
+
+def _common(counts: Counter[str]) -> list[str]:
+    least = max(_COMMON_ROWS, _COMMON_PART * counts.total())
+    return sorted(text for text, count in counts.items() if count >= least)
+
+
+def levels_of(spellings: Spellings, apart: bool = False) -> tuple[str, ...]:
+    """Each category in its commonest spelling or, with `apart`, in all its common ones."""
+    levels = []
+    for key in sorted(spellings, key=sort_key):
+        first = _commonest(spellings[key])
+        levels += [first, *(text for text in _common(spellings[key]) if apart and text != first)]
+    return tuple(levels)
+
+
+def merges(spellings: Spellings, column: Column) -> list[str]:
+    """In words, the spellings that were taken for another."""
+    return [
+        f"{text} ({count}) as {column.levels[column.code_of(text)]}"
+        for counts in spellings.values()
+        if len(counts) > 1
+        for text, count in sorted(counts.items())
+        if text not in column.levels
+    ]
+
+
+class Distinct:
+    """A column's distinct cells as text, and which of them each row holds (-1 if missing)."""
+
+    def __init__(self, column: pa.Array) -> None:
+        encoded = column.dictionary_encode()
+        self.texts = [tidy(cell_text(cell)) for cell in encoded.dictionary.to_pylist()]
+        self.of_row = np.asarray(encoded.indices.fill_null(-1))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return list(map(value_key, self.texts))
+
+    def _keys(self, key: Callable[[object], str]) -> list[str]:
+        return self.keys if key is value_key else list(map(key, self.texts))
+
+    def leave_out(self, keys: set[str]) -> None:
+        """Take the cells that have these keys as missing."""
+        gone = [place for place, key in enumerate(self.keys) if key in keys]
+        self.of_row = np.where(np.isin(self.of_row, gone), -1, self.of_row)
+
+    def spellings(self, rows: Rows | slice, key: Callable[[object], str] = value_key) -> Spellings:
+        counts = np.bincount(self.of_row[rows] + 1, minlength=len(self.texts) + 1)[1:].tolist()
+        found: Spellings = {}
+        for own, text, count in zip(self._keys(key), self.texts, counts, strict=True):
+            if count:
+                found.setdefault(own, Counter())[text] += count
+        return found
+
+    def spelling_matters(self, spellings: Spellings, rows: Rows, outcomes: Outcomes) -> bool:
+        """Whether the outcome clearly differs between common spellings of one key."""
+        several = (_common(counts) for counts in spellings.values() if len(counts) > 1)
+        rivals = [texts for texts in several if len(texts) > 1]
+        for texts in rivals[:100]:
+            which = np.array(
+                [texts.index(one) if one in texts else -1 for one in self.texts] + [-1]
+            )
+            own = rows[which[self.of_row[rows]] >= 0]
+            if outcomes.p_value(own, which[self.of_row[own]]) < _BY_CHANCE / len(rivals):
+                return True
+        return False
+
+    def values(self, column: Column) -> Values:
+        codes = map(column.code_of, self.texts, self._keys(column.key))
+        return np.array([*codes, np.nan], np.float64)[self.of_row]
+
+
+def identities(column: pa.Array) -> NDArray[np.intp]:
+    """A number for each row, equal where the cells mean the same. Missing values get -1."""
+    distinct = Distinct(column)
+    return np.append(pd.factorize(np.array(distinct.keys, object))[0], -1)[distinct.of_row]

@@ -1,0 +1,1 @@
+"""Compares the names of columns, categories and classes."""

@@ -1,0 +1,1 @@
+"""Reads cells as numbers, dates and durations."""
