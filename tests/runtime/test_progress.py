@@ -14,7 +14,8 @@ from treeport import progress
 from treeport.config import complete
 from treeport.pipeline.steps import training
 from treeport.pipeline.steps.job import Job
-from treeport.runtime.meter import Meter, Running, seconds_left
+from treeport.runtime.meter import Meter
+from treeport.runtime.time_left import Running, Work, seconds_left
 from treeport.table.read import TableFile
 from treeport.table.rows import files
 
@@ -67,13 +68,15 @@ def test_reading_says_how_much_of_the_file_is_done(tmp_path, monkeypatch, name):
     assert said == pytest.approx(pd.Series(sizes).cumsum()[: len(said)] / 5000, abs=0.05)
 
 
-def test_the_time_left_follows_a_jobs_own_pace_and_that_of_finished_jobs():
-    halfway = Running("fit", threads=2, elapsed=30, done=0.5, expected=1)
-    assert seconds_left([halfway], waiting=0, pace=1, cores=2) == 30
-    assert seconds_left([halfway], waiting=10, pace=4, cores=2) == 50
-    silent = Running("fit", threads=1, elapsed=2, done=0, expected=10)
-    assert seconds_left([silent], waiting=4, pace=1, cores=4) == 8
-    assert seconds_left([silent._replace(elapsed=40)], waiting=0, pace=1, cores=1) == 10
+def test_the_time_left_follows_a_jobs_own_pace_and_that_of_its_model():
+    halfway = Running(Work("forest"), threads=2, elapsed=30, done=0.5)
+    assert seconds_left([], [halfway], [], cores=2) == 30
+    assert seconds_left([], [halfway], [Work("forest", 4)], cores=2) == 30 + 4 * 60
+    fitted = [Running(Work("cart"), 1, 1, done=1), Running(Work("forest"), 1, 10, done=1)]
+    silent = Running(Work("cart", 10), threads=1, elapsed=2, done=0)
+    assert seconds_left(fitted, [silent], [Work("forest")], cores=1) == 8 + 10
+    assert seconds_left(fitted, [silent], [Work("not yet timed", 3)], cores=1) == 8 + 30
+    assert seconds_left(fitted, [silent._replace(elapsed=40)], [], cores=4) == 10
 
 
 def test_the_meter_shows_a_jobs_progress_and_leaves_no_line_behind(tmp_path, capsys, monkeypatch):
@@ -81,14 +84,14 @@ def test_the_meter_shows_a_jobs_progress_and_leaves_no_line_behind(tmp_path, cap
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     (news := tmp_path / "news").write_text("0.5")
     job = Job(training.fit, {}, {}, {}, {"model": "m"}, 1, Path("a"), {}, {}, news)
-    meter, shown = Meter(lambda: {"a": 1.0, "b": 600.0}, cores=1), ""
+    meter, shown = Meter(lambda: {"a": Work("m"), "b": Work("m", 600)}, cores=1), ""
     with meter.timing(job):
         while "left" not in shown:
             time.sleep(0.05)
             shown += capsys.readouterr().err
     meter.close()
     shown += capsys.readouterr().err
-    assert re.search(r"about 10:\d\d left: fit m 50%", shown)
+    assert re.search(r"about \d\d:\d\d left: fit m 50%", shown)
     assert "\n" not in shown
     assert shown.rstrip("\r").rpartition("\r")[2].isspace()
 

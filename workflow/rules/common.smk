@@ -12,6 +12,7 @@ MODELS = plan.names()
 SEARCHED_MODELS = plan.names(lambda model: model.is_searched)
 PREDICTING_MODELS = MODELS if settings["predict"] else []
 
+FIRST = 1  # a priority: the time of a model's fit tells how long its cross-validation will take
 THREADS = treeport.resources.threads
 RESOURCES = {"mem_mb": treeport.resources.memory, "runtime": treeport.resources.minutes}
 OF_A_MODEL = {"category": "Models", "subcategory": "{model}"}  # in Snakemake's own report

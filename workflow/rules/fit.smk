@@ -13,6 +13,7 @@ rule fit:
         unseen=work / "models/{model}/unseen.npz",
     log:
         logs / "{model}/fit.log",
+    priority: FIRST
     threads: THREADS
     resources:
         **RESOURCES,

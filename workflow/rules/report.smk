@@ -23,7 +23,13 @@ rule report_page:
         fingerprint=fingerprints.of_everything,
     run:
         launch(
-            summaries.report_page, input, output, wildcards, threads, log, files=plan.result_names()
+            summaries.report_page,
+            input,
+            output,
+            wildcards,
+            threads,
+            log,
+            files=plan.result_names(),
         )
 
 

@@ -16,6 +16,7 @@ rule search:
         logs / "{model}/search.log",
     wildcard_constraints:
         model=plan.pattern(lambda model: model.is_searched),
+    priority: FIRST
     threads: THREADS
     resources:
         **RESOURCES,
@@ -56,6 +57,7 @@ rule tune:
         logs / "{model}/tune.log",
     wildcard_constraints:
         model=plan.pattern(lambda model: not model.is_searched),
+    priority: FIRST
     threads: THREADS
     resources:
         **RESOURCES,

@@ -137,12 +137,8 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         if parts := profile.used_through[name]:
             settings.append(_setting("clean", {"keep": parts}, "the parts of the id that are used"))
     if profile.positive_label is not None:
-        settings.append(
-            "# "
-            + _setting(
-                "positive", _as_typed(profile.positive_label), "the class that the report is about"
-            )
-        )
+        label = _as_typed(profile.positive_label)
+        settings.append(_setting("positive", label, "the class that the report is about"))
     if _is_rare(dataset):
         settings += [
             _setting("decision", {"maximize": "f1"}, "the cut-off for a rare class. Or one of:"),

@@ -57,7 +57,9 @@ def execute(given: argparse.Namespace) -> None:
     # Ours come last, each starting with a dash, so that none can swallow the user's file names.
     ours = ["--snakefile", SNAKEFILE]
     flags = _end_lists(flags, ours)
-    places = where.parse_known_args(flags)[0]
+    places, others = where.parse_known_args(flags)
+    if others and others[0].endswith((".yaml", ".yml")):
+        raise InputError(f"To run another config, use `treeport run --configfile {others[0]}`.")
     folder = places.directory
     for path in filter(Path.is_file, places.configfile):  # Snakemake opens these before our rules
         read_config(path)
@@ -79,9 +81,9 @@ def execute(given: argparse.Namespace) -> None:
         for before, flag in zip(["", *flags], flags, strict=False)
     ]
     end = flags.index("--") if "--" in flags else len(flags)
-    from treeport.runtime.workers import first_worker, spare_the_collector
+    from treeport.runtime.workers import collect_garbage_rarely, first_worker
 
-    spare_the_collector()
+    collect_garbage_rarely()
     worker = None if has("-n", "--dry", "--profile", "--executor") else first_worker()
     try:
         from snakemake.cli import main as snakemake

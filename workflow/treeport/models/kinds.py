@@ -17,10 +17,6 @@ if TYPE_CHECKING:
     from treeport.models.trainer import Task, Trainer
 
 
-def _tree_seconds(shape: Shape, n_trees: int) -> float:
-    return 1e-7 * shape.n_cells * max(n_trees, 1)
-
-
 @dataclass(frozen=True)
 class Kind:
     name: str
@@ -39,8 +35,6 @@ class Kind:
     # The parameters of a tiny fit, if its kernels are others than the exact grower's. A run
     # compiles them by that fit, while it reads the table.
     warm_up: Params | None = None
-    # Roughly what a fit takes on one core, for the time left. It gets `n_estimators`, or 0.
-    seconds: Callable[[Shape, int], float] = _tree_seconds
 
 
 KINDS: dict[str, Kind] = {}
@@ -92,18 +86,6 @@ def _forest_search(shape: Shape) -> tuple[Params, Grid]:
     return {"n_estimators": 200 if shape.n_rows <= LARGE else 100}, grid
 
 
-def _forest_seconds(shape: Shape, n_trees: int) -> float:
-    n_tried = shape.n_columns**0.5 * 2 if shape.n_classes else shape.n_columns / 2
-    return 3.5e-8 * shape.n_rows * n_tried * (n_trees or 100) * max(shape.n_classes / 10, 1) ** 0.5
-
-
-def _boost_seconds(shape: Shape, n_rounds: int) -> float:
-    n_cells = (shape.n_rows + 3000) * shape.n_columns  # searching the bins costs as these rows do
-    tuned = n_cells * (7e-7 if shape.n_rows > 150_000 else 4e-6)
-    n_outputs = shape.n_classes if shape.n_classes > 2 else 1
-    return (2e-9 * n_cells * n_rounds or tuned) * n_outputs
-
-
 def _boost_trainer(task: "Task") -> "Trainer":
     from treeport.models.boost.trainer import BoostTrainer
 
@@ -121,7 +103,6 @@ register(
         _forest_trainer,
         default_search=_forest_search,
         has_independent_trees=True,
-        seconds=_forest_seconds,
     )
 )
 register(
@@ -133,6 +114,5 @@ register(
         links=("sum", "exp", "logistic", "softmax"),
         files=("learning.png",),
         warm_up={"n_estimators": 1},
-        seconds=_boost_seconds,
     )
 )

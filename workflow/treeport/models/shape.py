@@ -18,6 +18,10 @@ class Shape(NamedTuple):
     def n_cells(self) -> int:
         return self.n_rows * self.n_columns
 
+    @property
+    def cv_rows(self) -> int:
+        return min(self.n_rows, MOST_CV_ROWS)
+
     def search_folds(self, asked: int | None) -> int:
         return asked or (10 if self.n_rows <= LARGE else 5)
 

@@ -1,4 +1,4 @@
-"""The one rule: treeport replaces or removes only a file that it wrote and that is unchanged since.
+"""Records the files that runs wrote, so that only those are replaced, and only if unchanged.
 
 Each file's hash is recorded twice. The record in the results folder says whose the file is,
 wherever the folder goes. The one beside Snakemake's says which version Snakemake knows.

@@ -1,4 +1,4 @@
-"""A run's life inside Snakemake: claim the folder, launch the steps, and say how it ended."""
+"""A run inside Snakemake: it claims the results folder, launches steps and prints the outcome."""
 
 import shutil
 import sys
@@ -28,8 +28,8 @@ from treeport.runtime.meter import Meter
 from treeport.runtime.resources import Resources
 from treeport.runtime.snakemake_internals import Snakemake
 from treeport.runtime.tables import Tables
-from treeport.runtime.workers import Workers, spare_the_collector
-from treeport.runtime.workload import expected_seconds
+from treeport.runtime.time_left import Work, work_of
+from treeport.runtime.workers import Workers, collect_garbage_rarely
 
 
 def stop(error: InputError | OSError) -> NoReturn:
@@ -52,7 +52,7 @@ _alone = threading.Lock()
 
 def run_for(config: dict[str, Any], snakemake: Snakemake, wait: Callable[[], object]) -> "Run":
     """One for each results folder, although each `use rule` parses the Snakefile again."""
-    spare_the_collector()
+    collect_garbage_rarely()
     try:
         plan = Plan(complete(config), wait)
         run = _runs.setdefault((snakemake.id, plan.results.resolve()), Run(plan, snakemake))
@@ -88,7 +88,7 @@ class Run:
         return [str(ledger.manifest), *plan.certain_results(), *plan.working_files()]
 
     def first_input(self, wildcards: Any) -> str:
-        """Every target leads back to this file. Results that we have no record of are older."""
+        """An input of the first rule, so that the folder is claimed whatever the target is."""
         self._claim()
         return str(self._ledger.rebuild_marker())
 
@@ -151,9 +151,8 @@ class Run:
         self._began_with.write_text(self._fingerprint())
         if not self._snakemake.is_module:
             self._snakemake.lift_submission_limit()
-            self._snakemake.expect_plain_params()
             if self._snakemake.is_brief:
-                self._snakemake.drop_job_news()
+                self._snakemake.drop_job_messages()
 
     def launch(
         self,
@@ -195,15 +194,11 @@ class Run:
             workers = Workers.shared(self._snakemake.local_cores, job)
         return workers.run(job, self._meter.timing if self._meter else nullcontext)
 
-    def _costs(self) -> dict[str, float] | None:
-        plan, jobs = self.plan, self._snakemake.unfinished_jobs()
+    def _unfinished_work(self) -> dict[str, Work] | None:
+        jobs = self._snakemake.unfinished_jobs()
         if any(rule == "clean" for rule, _, _ in jobs):
             return None
-        shape = plan.shape_of_table()
-        return {
-            log: expected_seconds(plan.config, rule, plan.models.get(own.get("model", "")), shape)
-            for rule, own, log in jobs
-        }
+        return {log: work_of(rule, model, self.plan) for rule, model, log in jobs}
 
     def _raise(self, failure: str) -> NoReturn:
         self._failure = self._failure or failure
@@ -215,7 +210,7 @@ class Run:
         if self._snakemake.is_brief:
             cores = min(self._snakemake.local_cores, usable_cores())
             if cores and progress.is_wanted() and not self._snakemake.is_silent:
-                self._meter = Meter(self._costs, cores)
+                self._meter = Meter(self._unfinished_work, cores)
             # Snakemake has several lines for a failure that we explain.
             self._snakemake.filter_log(lambda line: not self._failure)
 

@@ -74,7 +74,7 @@ class Snakemake:
     def filter_log(self, keep: Callable[[logging.LogRecord], bool]) -> None:
         logger.addFilter(keep)
 
-    def drop_job_news(self) -> None:
+    def drop_job_messages(self) -> None:
         """Snakemake has a table of jobs, and three lines for each. Warnings and errors stay."""
         self.filter_log(
             lambda line: line.levelno > logging.INFO or line.msg == NOTHING_TO_BE_DONE_MSG
@@ -116,15 +116,10 @@ class Snakemake:
         cache.clear()
         cache.exists_local.has_inventory.clear()  # or the folders that it listed would seem empty
 
-    def unfinished_jobs(self) -> list[tuple[str, dict[str, str], str]]:
-        """The rule, the wildcards and the log of each."""
-        jobs = list(self._workflow.dag.needrun_jobs())
-        return [(job.rule.name, job.wildcards_dict, str(job.log[0])) for job in jobs if job.log]
-
-    def expect_plain_params(self) -> None:
-        """Snakemake would import pandas, only to see whether a job's `params` hold a frame."""
-        records = self._workflow.persistence
-        records._serialize_param_pandas = records._serialize_param_builtin
+    def unfinished_jobs(self) -> list[tuple[str, str, str]]:
+        """The rule, the model and the log of each."""
+        jobs = [job for job in self._workflow.dag.needrun_jobs() if job.log]
+        return [(job.name, job.wildcards_dict.get("model", ""), str(job.log[0])) for job in jobs]
 
     def lift_submission_limit(self) -> None:
         """Snakemake's default protects a cluster, but only makes a local run wait at its end."""

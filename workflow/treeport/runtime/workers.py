@@ -32,8 +32,8 @@ _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"
 
 
-def _follow(parent: int) -> None:
-    """End with the run, however it ends."""
+def _exit_with(parent: int) -> None:
+    """Ends this worker when the run's process ends, however that happens."""
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -42,10 +42,10 @@ def _follow(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # at once, even inside a kernel
     threading.Thread(target=watch, daemon=True).start()
-    spare_the_collector()
+    collect_garbage_rarely()
 
 
-def spare_the_collector() -> None:
+def collect_garbage_rarely() -> None:
     """The libraries make a million objects that live for good; collecting among them is wasted."""
     gc.set_threshold(200_000, 20, 100)
 
@@ -86,7 +86,7 @@ def _execute(job: "Job") -> str | None:
 
 def _new_worker() -> loky.ProcessPoolExecutor:
     worker = loky.ProcessPoolExecutor(
-        1, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT
+        1, initializer=_exit_with, initargs=(os.getpid(),), env=_ENVIRONMENT
     )
     worker.submit(_import_steps)
     return worker
