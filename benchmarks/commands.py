@@ -22,7 +22,7 @@ from treeport.paths import PROJECT
 
 _ROUNDS = 5
 _EXPLAINED_ROWS = 10_000
-_STEPS = "clean", "search", "fit", "cross_validate", "finish", "evaluate", "explain", "drawing"
+_STEPS = "clean", "search", "fit", "cross_validate", "calibrate", "evaluate", "explain", "drawing"
 
 
 def _timed(folder: Path, *command: Any, **env: str) -> float:

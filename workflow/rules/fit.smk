@@ -45,7 +45,7 @@ rule grow_part:
         launch(training.grow_part, input, output, wildcards, threads, log)
 
 
-rule finish:
+rule calibrate:
     """Give the trees their calibration, cut-off and range, from out-of-fold predictions."""
     input:
         dataset=work / "dataset.npz",
@@ -54,7 +54,7 @@ rule finish:
     output:
         model=results / "models/{model}/model.npz",
     log:
-        logs / "{model}/finish.log",
+        logs / "{model}/calibrate.log",
     threads: THREADS
     resources:
         **RESOURCES,
@@ -65,7 +65,7 @@ rule finish:
         decision=settings["decision"],
         fingerprint=fingerprints.of_dataset,
     run:
-        launch(training.finish, input, output, wildcards, threads, log)
+        launch(training.calibrate, input, output, wildcards, threads, log)
 
 
 rule refit:
@@ -88,8 +88,8 @@ rule refit:
         launch(training.refit, input, output, wildcards, threads, log)
 
 
-rule finish_refit:
-    """Finish the trees that were grown on all rows, from the same out-of-fold predictions."""
+rule calibrate_refit:
+    """Calibrate the trees that were grown on all rows, from the same out-of-fold predictions."""
     input:
         dataset=work / "dataset.npz",
         grown=work / "models/{model}/grown_refit.npz",
@@ -98,7 +98,7 @@ rule finish_refit:
     output:
         model=results / "models/{model}/model_refit.npz",
     log:
-        logs / "{model}/finish_refit.log",
+        logs / "{model}/calibrate_refit.log",
     resources:
         **RESOURCES,
     params:
@@ -108,4 +108,4 @@ rule finish_refit:
         decision=settings["decision"],
         fingerprint=fingerprints.of_dataset,
     run:
-        launch(training.finish_refit, input, output, wildcards, threads, log)
+        launch(training.calibrate_refit, input, output, wildcards, threads, log)

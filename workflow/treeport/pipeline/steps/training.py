@@ -86,7 +86,7 @@ def _calibrated(job: Job, dataset: "Dataset") -> "Model":
     return finishing.finish(job.read.model("grown"), dataset, job.read.folds, goal)
 
 
-def finish(job: Job) -> None:
+def calibrate(job: Job) -> None:
     from treeport.evaluate.scoring.model_scores import on_test_rows
     from treeport.models.saving.storage import save
 
@@ -95,7 +95,7 @@ def finish(job: Job) -> None:
     save(replace(model, tested=tested), job.outputs["model"])
 
 
-def finish_refit(job: Job) -> None:
+def calibrate_refit(job: Job) -> None:
     from msgspec import structs
 
     from treeport.models.saving.storage import save
