@@ -13,14 +13,14 @@ from treeport import ForestClassifier, TreeClassifier
 from treeport.dataset.splitter import Splitter
 from treeport.dataset.subgroups import Subgrouping
 from treeport.evaluate.scoring.subgroups import (
-    Measure,
+    RowMetric,
     class_measures,
     mark_worse,
     number_measures,
     score_subgroups,
 )
 from treeport.evaluate.scoring.usefulness import row_values, value_score
-from treeport.evaluate.uncertainty.corrected_t_test import Design, compare
+from treeport.evaluate.uncertainty.corrected_t_test import CvDesign, compare
 from treeport.evaluate.uncertainty.intervals import scores_with_intervals
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.explain.importance import permutation_importance
@@ -169,7 +169,7 @@ def _subgroupings(rng: np.random.Generator, setting: Setting) -> list[Subgroupin
     return found
 
 
-def _measures(sample: Sample) -> dict[str, Measure]:
+def _measures(sample: Sample) -> dict[str, RowMetric]:
     answers = decide(sample.outputs)
     if sample.outputs.shape[1] == 1:
         return number_measures(sample.target, answers)
@@ -231,7 +231,7 @@ def _called_different(model: Any, rng: np.random.Generator) -> bool:
                 probabilities = model.fit(own[kept], y[kept]).predict_proba(own[held])
                 scores[name].append(score_once("auc", y[held], probabilities))
     return bool(
-        compare({name: np.array(own) for name, own in scores.items()}, Design(5, 1 / 4), 1)[
+        compare({name: np.array(own) for name, own in scores.items()}, CvDesign(5, 1 / 4), 1)[
             0
         ].better
     )

@@ -21,7 +21,7 @@ from treeport.export.sql import to_sql
 from treeport.export.sql.row import Row
 from treeport.export.sql.steps import Steps
 from treeport.export.sql.writer import Writer
-from treeport.models.fitted.model import Reading
+from treeport.models.fitted.model import FileReading
 
 SOCKETS = os.environ.get("TREEPORT_TEST_SOCKETS")
 NEEDS_SERVER = [
@@ -177,7 +177,7 @@ def assert_same_answers(model, rows, dialect):
 def read_in_sql(dialect, rows, read, derived=(), decimal=None):
     """What `read(row)` gives for the rows of an Arrow table, and whether each could be read."""
     cleaning = SimpleNamespace(derived=derived, inputs=rows.column_names)
-    reading = Reading(True, 2, ["NA", "?"], [], decimal)
+    reading = FileReading(True, 2, ["NA", "?"], [], decimal)
     steps = Steps(Writer(dialect), ["data"])
     row = Row(SimpleNamespace(cleaning=cleaning, reading=reading), steps)
     outputs = {"place": row.cell("place"), "value": read(row), "unreadable": row.unreadable()}

@@ -48,7 +48,7 @@ SETTLED = f"() => new Promise((resolve) => setTimeout(() => resolve(({SHOWN})())
 
 
 def write_page(path, model, dataset, recommended="m"):
-    classes, is_tree = list(model.target.levels), model.kind.is_single_tree
+    classes, is_tree = list(model.target.levels), model.kind.has_rules
     form = form_for({"m": model}, "m", "m" if is_tree else None, classes, dataset.values)
     trees = {"m": tree_view("m", Paths(model), classes)} if is_tree else {}
     values = {"metrics": {"target": model.target.name}, "classes": classes, "trees": trees}

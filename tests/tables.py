@@ -10,8 +10,8 @@ from treeport.estimators.loaded import LoadedModel
 from treeport.evaluate.decisions.finishing import finish
 from treeport.evaluate.decisions.goal import goal_of
 from treeport.evaluate.folds.cross_validation import cross_validate
-from treeport.evaluate.folds.extra_predictions import predict_unseen
-from treeport.evaluate.folds.out_of_fold import Pool
+from treeport.evaluate.folds.extra_predictions import extra_predictions
+from treeport.evaluate.folds.out_of_fold import PooledFolds
 from treeport.evaluate.scoring.evaluation import evaluate
 from treeport.evaluate.summary.gathering import ModelResults, gather_metrics
 from treeport.export.predictions import write_predictions
@@ -122,7 +122,7 @@ def builder_for(folder, table, kind="cart", params=None, target="churn", **setti
 def pool_of(outputs, target, weights=None):
     """Out-of-fold predictions of unrelated rows."""
     rows, weights = np.arange(len(target)), np.ones(len(target)) if weights is None else weights
-    return Pool(rows, outputs, target.astype(float), weights, rows)
+    return PooledFolds(rows, outputs, target.astype(float), weights, rows)
 
 
 def finished(builder):
@@ -131,7 +131,7 @@ def finished(builder):
     candidate = builder.choose(dataset.train)
     grown = builder.as_model(candidate, builder.fit(candidate).ensemble)
     model = finish(grown, dataset, folds, goal_of(config, dataset.profile))
-    unseen = predict_unseen(builder, candidate, grown.ensemble)
+    unseen = extra_predictions(builder, candidate, grown.ensemble)
     return LoadedModel(**vars(model)), evaluate(config, dataset, model, folds, unseen, 1)
 
 

@@ -6,7 +6,7 @@ from treeport.models.kinds import Kind, register
 def trainer(task):
     from treeport.models.ensemble import Ensemble
     from treeport.models.exact.trainer import tree_trainer
-    from treeport.models.trainer import Fitted, Trainer, Training
+    from treeport.models.trainer import Fitted, Trainer, TrainingSet
     from treeport.trees.nodes import Trees
 
     class Stumps(Trainer):
@@ -21,11 +21,21 @@ def trainer(task):
             for _ in range(self.n_stumps):
                 stumps.append(stump.fit(training).ensemble)
                 rest = training.target - stumps[-1].outputs(training.X)[:, 0]
-                training = Training.of(training.X, training.n_levels, rest, 0, training.weights)
+                training = TrainingSet.of(training.X, training.n_levels, rest, 0, training.weights)
             return Fitted(Ensemble(Trees.join(one.trees for one in stumps), "sum"))
 
     return Stumps()
 
 
 PARAMETERS = {"n_stumps": {"type": "integer", "minimum": 1}}
-register(Kind("stumps", "A sum of stumps", PARAMETERS, trainer, links=("sum",)))
+register(
+    Kind(
+        "stumps",
+        "A sum of stumps",
+        PARAMETERS,
+        trainer,
+        links=("sum",),
+        complexity=2,
+        is_readable=True,
+    )
+)

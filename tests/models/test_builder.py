@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tables import builder_of, customers, fitted
-from treeport.models.shape import Shape
+from treeport.models.shape import TableShape
 
 
 def test_class_weights_go_by_the_users_labels(tmp_path):
@@ -32,5 +32,5 @@ def test_a_fold_is_cleaned_by_its_own_training_rows(tmp_path):
     ("n_rows", "n_columns", "expected"), [(10_000, 200, 3), (10_001, 2, 1), (1000, 2001, 1)]
 )
 def test_cross_validation_is_repeated_only_on_a_small_table(n_rows, n_columns, expected):
-    assert Shape(n_rows, n_columns, 2).cv_repeats(None) == expected
-    assert Shape(n_rows, n_columns, 2).cv_repeats(2) == 2
+    assert TableShape(n_rows, n_columns, 2).cv_repeats(None) == expected
+    assert TableShape(n_rows, n_columns, 2).cv_repeats(2) == 2

@@ -21,3 +21,4 @@ def test_a_kind_from_the_registry_alone_runs_through_to_the_page(tmp_path):
     sizes = predictions["because"].str.extract(r"^a is \d \(([+-][\d.]+)\)")[0].astype(float)
     assert sizes.abs().to_numpy() == pytest.approx(10.5 / 2, rel=0.2)
     assert "A sum of stumps with 16 leaves" in (folder / "results/report.html").read_text("utf-8")
+    assert (folder / "results/models/toy/model.sql").exists()  # as the kind is readable

@@ -9,7 +9,7 @@ import pytest
 from treeport.config import complete
 from treeport.digests import write_json
 from treeport.models.kinds import KINDS
-from treeport.models.shape import Shape
+from treeport.models.shape import TableShape
 from treeport.pipeline.outputs import OUTPUTS, MinorOutput
 from treeport.pipeline.plan import Plan
 from treeport.runtime.resources import Resources
@@ -58,7 +58,7 @@ def test_a_new_entry_is_planned_where_it_applies(tmp_path, monkeypatch, n_classe
     models = {"a": {"kind": "cart"}, "b": {"kind": "forest"}}
     plan = Plan(complete({"data": "later.csv", "target": "y", "models": models}), lambda: None)
     plan.work.mkdir(parents=True)
-    write_json(plan.work / "shape.json", Shape(100, 2, n_classes))
+    write_json(plan.work / "shape.json", TableShape(100, 2, n_classes))
     before = plan.result_names()
     monkeypatch.setattr("treeport.pipeline.plan.OUTPUTS", OUTPUTS + entries)
 

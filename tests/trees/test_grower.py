@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from reference import best_split, gain, nodes_with_rows, random_table
 from treeport import ForestClassifier, ForestRegressor, TreeClassifier, TreeRegressor
-from treeport.models.exact.settings import Settings
+from treeport.models.exact.settings import ExactParams
 from treeport.trees.encode import encode
 from treeport.trees.exact import grower, workspace
 from treeport.trees.sampling import Sampler
@@ -167,6 +167,6 @@ def test_the_highest_rank_fits_its_bytes(n_values):
     x = np.random.default_rng(0).permutation(n_values).astype(float)
     X = np.column_stack([x % 2, x, x % 3])
     data = encode(X, np.zeros(3), x == x.max(), 2).take(np.arange(n_values)[::-1])
-    rules = Settings().rules(n_values, 3, 2, n_values)
+    rules = ExactParams().rules(n_values, 3, 2, n_values)
     root = grower.Grower(data).grow(Sampler.of(np.ones(n_values)), rules).nodes[0]
     assert (root["column"], root["threshold"]) == (1, n_values - 1.5)

@@ -22,7 +22,7 @@ from treeport import (
     TreeSearchCV,
     trees,
 )
-from treeport.models.boost.settings import TreeShape
+from treeport.models.boost.settings import BoosterParams
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.boost import booster
 from treeport.trees.exact import workspace
@@ -67,7 +67,7 @@ def boosted_results():
         yield from (grown.nodes, grown.values, grown.routes)
     yield BoostRegressor(2, loss="poisson", **shared).fit(frame, np.exp(3 * y)).trees_.values
     boosting = model._trainer.boosting(model._training(frame, y, None), 1)
-    yield boosting.fit(TreeShape(n_thresholds=2, min_samples_leaf=3), 1).ensemble.trees.nodes
+    yield boosting.fit(BoosterParams(n_thresholds=2, min_samples_leaf=3), 1).ensemble.trees.nodes
 
 
 def all_results():

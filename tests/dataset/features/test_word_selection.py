@@ -15,7 +15,7 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.features.word_selection import select_words
 from treeport.dataset.prepare import Preparation
 from treeport.evaluate.folds.cross_validation import cross_validate
-from treeport.evaluate.folds.extra_predictions import predict_unseen
+from treeport.evaluate.folds.extra_predictions import extra_predictions
 from treeport.records import read_record, write_record
 from treeport.table.columns.association import Outcomes
 
@@ -147,7 +147,7 @@ def test_cross_validation_of_many_weak_words_agrees_with_a_large_test_set(tmp_pa
     tested = roc_auc_score(dataset.target[dataset.test], outputs[:, 1])
     # A fold learns from fewer rows, so it may do a little worse.
     assert 0.65 < tested - 0.03 < validated < tested + 0.01
-    assert predict_unseen(builder, 0, model.ensemble).out_of_bag is None
+    assert extra_predictions(builder, 0, model.ensemble).out_of_bag is None
 
 
 def columns_of(values):

@@ -7,7 +7,7 @@ from sklearn.metrics import log_loss
 from tables import builder_for, customers, finished, pool_of
 from treeport import load
 from treeport.evaluate.decisions.calibrating import choose_calibration
-from treeport.evaluate.folds.out_of_fold import Traits
+from treeport.evaluate.folds.out_of_fold import OutputTraits
 from treeport.explain.conditions import Paths
 from treeport.models.saving.storage import save
 from treeport.trees.predict import find_leaves
@@ -15,7 +15,7 @@ from treeport.trees.predict import find_leaves
 
 def calibration_of(p, y, weights=None):
     pool = pool_of(np.column_stack([1 - p, p]), y, weights)
-    return choose_calibration(pool, Traits(False, np.ones(2), None), len(y)), pool.outputs
+    return choose_calibration(pool, OutputTraits(False, np.ones(2), None), len(y)), pool.outputs
 
 
 def distorted(slope, shift, n_rows=5000, seed=0):

@@ -10,9 +10,9 @@ from tables import builder_for, customers, dataset_of, finished, metrics_of, poo
 from treeport.errors import InputError
 from treeport.evaluate.decisions.cutoffs import choose_decision
 from treeport.evaluate.decisions.finishing import fold_answers
-from treeport.evaluate.decisions.goal import Goal, goal_of
+from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
 from treeport.evaluate.folds.cross_validation import cross_validate
-from treeport.evaluate.folds.out_of_fold import Traits
+from treeport.evaluate.folds.out_of_fold import OutputTraits
 from treeport.evaluate.scoring.fold_scores import score_folds
 from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
@@ -20,14 +20,14 @@ from treeport.report.sentences.findings import findings
 from treeport.report.tree.layout import boxes_of
 from treeport.scores.decision import decide
 
-ENSEMBLE = Traits(False, np.ones(2), None)
+ENSEMBLE = OutputTraits(False, np.ones(2), None)
 VALUES = {"true_positive": 45, "false_positive": -5}
 TREE = {"max_depth": 3}
 
 
 def chosen(p, y, weights=None, **goal):
     pool = pool_of(np.column_stack([1 - p, p]), y, weights)
-    decision = choose_decision(Goal(1, **goal), pool, ENSEMBLE, None)
+    decision = choose_decision(DecisionGoal(1, **goal), pool, ENSEMBLE, None)
     return decision.cutoff, decide(pool.outputs, decision)
 
 

@@ -1,14 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec import structs
 from sklearn.dummy import DummyRegressor
 from sklearn.metrics import root_mean_squared_error
 
 from tables import QUICK_TREES, config_for, customers, dataset_of, metrics_of
 from treeport.errors import InputError
 from treeport.evaluate.folds.cross_validation import outer_folds
-from treeport.evaluate.summary.recommendation import Ranking, beats_guessing
-from treeport.evaluate.uncertainty.corrected_t_test import Design
+from treeport.evaluate.summary.recommendation import Leaderboard, beats_guessing
+from treeport.evaluate.uncertainty.corrected_t_test import CvDesign
+from treeport.models.kinds import KINDS
 from treeport.scores.score import Score
 
 FOREST = {"kind": "forest", "params": {"n_estimators": 30, "min_samples_leaf": 5}}
@@ -38,15 +42,24 @@ def test_a_simpler_model_must_be_close_in_loss_and_in_gain(
         # However wide the intervals are, they do not make models close.
         metrics.models[name].cv.update(auc=Score(auc, 0.5, 1), log_loss=Score(loss, 0, 9))
     metrics.models[recommended].test["auc"] = Score(0.1, 0, 0.2)  # which must play no part
-    ranking = Ranking.of(metrics)
+    ranking = Leaderboard.of(metrics)
     assert ranking.leader == "forest"
     assert (ranking.recommended, ranking.readable(ranking.recommended)) == (recommended, readable)
+
+
+def test_a_kind_can_be_readable_and_fairly_simple_without_rules(metrics, monkeypatch):
+    monkeypatch.setitem(KINDS, "card", replace(KINDS["boost"], complexity=2, is_readable=True))
+    models = metrics.models | {"card": structs.replace(metrics.models["forest"], kind="card")}
+    board = Leaderboard(models, metrics.metric, metrics.baseline.cv)
+    assert board.by_simplicity == ["stump", "deep", "card", "forest"]
+    assert board.readable("card") == "card"
+    assert board.with_rules("card") in ("stump", "deep")
 
 
 def test_of_models_that_tie_the_one_with_less_loss_leads(metrics):
     for name, loss in {"forest": 0.3, "deep": 0.2, "stump": 0.4}.items():
         metrics.models[name].cv.update(auc=Score(1.0), log_loss=Score(loss))
-    assert Ranking.of(metrics).leader == "deep"
+    assert Leaderboard.of(metrics).leader == "deep"
 
 
 def smooth(n_rows=300):
@@ -79,7 +92,7 @@ def test_if_nothing_beats_guessing_the_simplest_is_named(tmp_path, has_classes):
 )
 def test_what_counts_as_beating_guessing(errors, expected):
     own, guessing = {"rmse": np.array(errors, float)}, {"rmse": np.full(4, 10.0)}
-    assert beats_guessing(own, guessing, Design(4, 1 / 3)) == expected
+    assert beats_guessing(own, guessing, CvDesign(4, 1 / 3)) == expected
 
 
 def test_guessing_is_cross_validated_on_the_same_folds(tmp_path):

@@ -7,8 +7,8 @@ from tables import config_for
 from treeport.dataset.prepare import Preparation
 from treeport.models.builder import ModelBuilder
 from treeport.models.exact.forest_tuning import large_forests_error
-from treeport.models.exact.settings import Settings
-from treeport.models.trainer import Training
+from treeport.models.exact.settings import ExactParams
+from treeport.models.trainer import TrainingSet
 from treeport.scores.metrics import unit_of
 
 
@@ -25,8 +25,10 @@ def normal(n_rows, n_columns):
 def test_small_forests_foretell_a_large_ones_out_of_bag_error():
     X, random = normal(4000, 3)
     y = X["x0"].to_numpy() + random.normal(size=len(X))
-    training = Training.of(X.to_numpy(), np.zeros(3, int), y, 0, np.ones(len(y)))
-    error = large_forests_error(Settings(bootstrap=True), training, []) * unit_of(y) ** 2 / len(y)
+    training = TrainingSet.of(X.to_numpy(), np.zeros(3, int), y, 0, np.ones(len(y)))
+    error = (
+        large_forests_error(ExactParams(bootstrap=True), training, []) * unit_of(y) ** 2 / len(y)
+    )
     large = RandomForestRegressor(120, oob_score=True, random_state=0).fit(X, y)
     assert error == pytest.approx(np.mean((large.oob_prediction_ - y) ** 2), rel=0.05)
 

@@ -84,7 +84,7 @@ def test_the_form_agrees_with_predict(tmp_path, browser, model_page, name):
         assert np.array([one["numbers"] for one in shown]) == pytest.approx(numbers, rel=1e-5)
         written = [float(one["answer"]) for one in shown]
         assert written == pytest.approx(numbers[:, 0], rel=1e-3)
-    if model.kind.is_single_tree:  # and tests/explain checks that those reasons are true
+    if model.kind.has_rules:  # and tests/explain checks that those reasons are true
         assert [one["because"] for one in shown] == expected["because"].tolist()
 
 

@@ -19,7 +19,7 @@ from treeport.estimators.sklearn_private import checked_weights
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.model import Model
 from treeport.models.kinds import KINDS, Kind
-from treeport.models.trainer import HeldOut, Task, Trainer, Training
+from treeport.models.trainer import HeldOutSet, Task, Trainer, TrainingSet
 from treeport.scores.decision import decide
 from treeport.table.frames import as_frame, as_pandas, category_codes, find_categories, to_matrix
 from treeport.table.values.clocks import Clock
@@ -61,7 +61,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         trainer = KINDS[self._kind].trainer(Task(self._labels, int(seed), self._names()))
         return trainer.updated(self.get_params(deep=False))
 
-    def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> Training:
+    def _start_fit(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         X = as_pandas(X)
         training = self._training(X, y, sample_weight)
         self._trainer = self._new_trainer()
@@ -170,12 +170,12 @@ class BaseTrees(ModelMethods, BaseEstimator):
             )
         return codes
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> HeldOut:
+    def _rows(self, X: Any, y: Any, sample_weight: Any, reset: bool = False) -> HeldOutSet:
         X, target = self._matrix(X, reset), self._target(y, reset)
         check_consistent_length(X, target)
-        return HeldOut(X, target, checked_weights(sample_weight, X))
+        return HeldOutSet(X, target, checked_weights(sample_weight, X))
 
-    def _training(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> Training:
+    def _training(self, X: Any, y: Any, sample_weight: Any, reset: bool = True) -> TrainingSet:
         if reset:  # if this fit fails, the old trees must not meet the new columns
             self.__dict__.pop("_ensemble", None)
         X, target, weights = self._rows(X, y, sample_weight, reset)
@@ -183,7 +183,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
             raise InputError("y has a class that the model was not fitted on.")
         # One output means regression to the engine, so a lone class gets an empty second.
         n_classes = max(self.n_classes_, 2) if is_classifier(self) else 0
-        return Training.of(X, self._n_levels, target, n_classes, weights, self._threads)
+        return TrainingSet.of(X, self._n_levels, target, n_classes, weights, self._threads)
 
     def _outputs(self, X: Any) -> Array:
         if not self.__sklearn_is_fitted__():

@@ -10,7 +10,7 @@ import pandas as pd
 from treeport.cleaning.cleaning import Cleaning
 from treeport.errors import InputError
 from treeport.models.ensemble import Ensemble
-from treeport.models.fitted.model import USUAL_DIGITS, Model, Reading
+from treeport.models.fitted.model import USUAL_DIGITS, FileReading, Model
 from treeport.models.kinds import Kind
 from treeport.records import as_builtins
 from treeport.table.columns.column import (
@@ -128,7 +128,7 @@ def model_of(
         target=_target(notes.target, classes),
         id=None,
         # To an estimator, text such as NA is a category like any other.
-        reading=Reading(True, len(columns) + 1, missing=[], not_missing=[], decimal="."),
+        reading=FileReading(True, len(columns) + 1, missing=[], not_missing=[], decimal="."),
         digits=notes.digits.tolist(),
     )
 

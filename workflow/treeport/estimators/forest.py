@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
-from treeport.models.trainer import OutOfBag, Training
+from treeport.models.trainer import OutOfBag, TrainingSet
 from treeport.scores.decision import decide
 from treeport.scores.metrics import score_once
 from treeport.trees.compiled import Array
@@ -31,7 +31,7 @@ class BaseForest(BaseTrees):
             self._score_out_of_bag(training, unseen)
         return self
 
-    def _score_out_of_bag(self, training: Training, unseen: OutOfBag) -> None:
+    def _score_out_of_bag(self, training: TrainingSet, unseen: OutOfBag) -> None:
         by_row, target, outputs, _ = unseen
         classes = self._labels
         name = "oob_prediction_" if classes is None else "oob_decision_function_"

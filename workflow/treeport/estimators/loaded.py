@@ -52,7 +52,7 @@ class LoadedModel(Model, ModelMethods):
 
     def __repr__(self) -> str:
         size = plural(self.trees.n_leaves, "leaf", "leaves")
-        if not self.kind.is_single_tree:
+        if self.trees.n_trees > 1:
             size = f"{plural(self.trees.n_trees, 'tree')}, {size}"
         answer = joined(list(self.target.levels), "or", 6) if self.is_classifier else "a number"
         lines = [

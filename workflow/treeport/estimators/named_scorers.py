@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer
 
 from treeport.models.search import FoldScorer, metric_scorer
-from treeport.models.trainer import HeldOut
+from treeport.models.trainer import HeldOutSet
 from treeport.scores.decision import decide
 from treeport.scores.metrics import metrics_for
 from treeport.trees.compiled import Array
@@ -49,7 +49,7 @@ def fold_scorer(scoring: Any, classes: Array | None, is_weighted: bool) -> FoldS
     scorer = get_scorer(name)
     replay = _ReplayedNumbers() if classes is None else _ReplayedClasses(classes)
 
-    def by_scikit_learn(held: HeldOut, outputs: Array) -> Array:
+    def by_scikit_learn(held: HeldOutSet, outputs: Array) -> Array:
         y = held.target if classes is None else classes[held.target.astype(int)]
         weights = {"sample_weight": held.weights} if is_weighted else {}
         try:

@@ -44,7 +44,7 @@ def _as_png(figure: Figure) -> tuple[bytes, dict[str, int]]:
 def model_figure(model: Model, labels: Mapping[Any, str]) -> Figure:
     names = class_names(model.target.levels, labels)
     with _style_for_a_while():
-        if model.kind.is_single_tree:
+        if model.kind.has_rules:
             title = tree_title(model.kind.title, model)
             figure = as_figure(lay_out(boxes_of(Paths(model), names), title))
         else:

@@ -44,7 +44,7 @@ def rule_frame(model: Model, labels: Array | None, tree: int | None) -> pd.DataF
     trees, link = model.ensemble
     if tree is not None and tree not in range(trees.n_trees):
         raise InputError(f"There is no tree {tree!r}: they are numbered 0 to {trees.n_trees - 1}.")
-    if model.kind.is_single_tree:
+    if model.kind.has_rules:
         return _rules_of_tree(model, labels)
 
     def rules_of(number: int) -> pd.DataFrame:

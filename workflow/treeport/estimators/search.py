@@ -22,8 +22,8 @@ from treeport.estimators.sklearn_private import (
     is_metric_scorer,
     routed,
 )
-from treeport.models.search import Ranking, rank_candidates, score_candidates
-from treeport.models.trainer import HeldOut, Training
+from treeport.models.search import CandidateRanking, rank_candidates, score_candidates
+from treeport.models.trainer import HeldOutSet, TrainingSet
 from treeport.trees.compiled import Array
 from treeport.trees.threads import useful_threads
 
@@ -152,7 +152,7 @@ class TreeSearchCV(GridSearchCV):
         steps = training.X.size * n_trees
         threads = useful_threads(max(effective_n_jobs(self.n_jobs), probe._threads), steps)
 
-        def rows_of(division: tuple[Array, Array]) -> tuple[Training, HeldOut]:
+        def rows_of(division: tuple[Array, Array]) -> tuple[TrainingSet, HeldOutSet]:
             kept, held = (np.arange(len(target))[rows] for rows in division)
             return training.take(kept), training.held_out(held)._replace(
                 weights=score_weights[held]
@@ -162,7 +162,7 @@ class TreeSearchCV(GridSearchCV):
 
 
 def _results(
-    grid: list[dict[str, Any]], names: list[str], scores: Array, ranking: Ranking
+    grid: list[dict[str, Any]], names: list[str], scores: Array, ranking: CandidateRanking
 ) -> dict[str, Any]:
     results: dict[str, Any] = {}
     for name in names:

@@ -14,7 +14,7 @@ from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
 from treeport.explain.split_table import split_table
 from treeport.models.exact.growing import sampler_for
-from treeport.models.exact.pruning import Path, fit_trees
+from treeport.models.exact.pruning import PruningPath, fit_trees
 from treeport.models.exact.trainer import ExactTrainer
 from treeport.models.kinds import KINDS, Kind
 from treeport.trees.compiled import Array
@@ -77,7 +77,7 @@ class BaseTree(BaseTrees):
         probe = clone(self).set_params(ccp_alpha=0.0, pruning=None)
         training = probe._start_fit(X, y, sample_weight)
         settings = probe._trainer.settings
-        path = Path(settings, training)
+        path = PruningPath(settings, training)
         alphas, root = path.alphas(), path.summary.values_at(0)
         if not training.n_classes:
             weights = sampler_for(settings, training).weights

@@ -57,7 +57,7 @@ class Reasons:
         self.model, self.threads = model, threads
 
     def of(self, values: Values, outputs: Array) -> pa.Array:
-        if self.model.kind.is_single_tree:
+        if self.model.kind.has_rules:
             return self._rules(values)
         step = max(256, _CELLS_AT_ONCE // (len(self.model.cleaning.features) * outputs.shape[1]))
         starts = range(0, len(values), step)

@@ -9,7 +9,7 @@ import pandas as pd
 from treeport.cleaning.cleaning import Cleaning
 from treeport.models.exact.growing import sampler_for
 from treeport.models.exact.trainer import ExactTrainer
-from treeport.models.trainer import Fitted, Trainer, Training
+from treeport.models.trainer import Fitted, Trainer, TrainingSet
 from treeport.table.columns.column import DATE
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.exact.grower import Grower
@@ -42,7 +42,7 @@ def _measures(stump: Trees) -> dict[str, float]:
 
 
 def split_table(
-    trainer: Trainer, training: Training, tree: Trees, node: int, names: Sequence[str]
+    trainer: Trainer, training: TrainingSet, tree: Trees, node: int, names: Sequence[str]
 ) -> pd.DataFrame:
     """One row for each column, at its best split by the tree's own criterion and leaf limits."""
     assert isinstance(trainer, ExactTrainer), "only the exact grower scores every split"
@@ -72,7 +72,7 @@ def split_table(
 
 
 def root_splits(
-    trainer: Trainer, training: Training, fitted: Fitted, cleaning: Cleaning
+    trainer: Trainer, training: TrainingSet, fitted: Fitted, cleaning: Cleaning
 ) -> dict[str, list[Any]]:
     """The root's table by its columns, with thresholds in the user's terms."""
     training = training if fitted.rows is None else training.take(fitted.rows)

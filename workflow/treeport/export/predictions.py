@@ -98,7 +98,7 @@ def write_predictions(
                     ends = model.ranges.around(values, outputs[:, 0])
                     written = (as_cells(model.target, end) for end in ends)
                     columns += zip(range_names(model), written, strict=True)
-                if because or model.kind.is_single_tree:
+                if because or model.kind.is_readable:
                     with portion(0.0, 0.95):
                         columns.append(("because", reasons.of(values, outputs)))
             with portion(0.95, 1.0):

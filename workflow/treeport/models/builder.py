@@ -12,14 +12,14 @@ from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import InputError, TooFewRows, listed
 from treeport.models.ensemble import Ensemble
-from treeport.models.fitted.model import USUAL_DIGITS, Model, Reading, threshold_digits
-from treeport.models.fitted.origin import Origin
+from treeport.models.fitted.model import USUAL_DIGITS, FileReading, Model, threshold_digits
+from treeport.models.fitted.provenance import Provenance
 from treeport.models.fitted.training_summary import summarise
 from treeport.models.hyperparameters import Params
 from treeport.models.search import SearchResult, metric_scorer, rank_candidates, score_candidates
-from treeport.models.shape import Shape
+from treeport.models.shape import TableShape
 from treeport.models.specs import model_specs
-from treeport.models.trainer import Fitted, HeldOut, Task, Training
+from treeport.models.trainer import Fitted, HeldOutSet, Task, TrainingSet
 from treeport.progress import portion
 from treeport.scores.metrics import metrics_for
 from treeport.table.text.names import find_label, header_key
@@ -27,9 +27,9 @@ from treeport.trees.compiled import Array
 from treeport.trees.threads import useful_threads
 
 
-def shape_of(dataset: Dataset) -> Shape:
+def shape_of(dataset: Dataset) -> TableShape:
     """By the run's training rows, so that a refit on all rows gets the same default models."""
-    return Shape(dataset.profile.rows.train, len(dataset.cleaning.columns), dataset.n_classes)
+    return TableShape(dataset.profile.rows.train, len(dataset.cleaning.columns), dataset.n_classes)
 
 
 def n_search_folds(config: Config, dataset: Dataset) -> int:
@@ -46,12 +46,14 @@ def main_metric(config: Config, dataset: Dataset) -> str:
     return metric
 
 
-def origin_of(config: Config, dataset: Dataset) -> Origin:
+def provenance_of(config: Config, dataset: Dataset) -> Provenance:
     profile, split = dataset.profile, dataset.profile.split
     splitter = dataset.splitter.take(dataset.train)
     values = dataset.values[: dataset.n_train]
     summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, split.time)
-    return Origin(summary, split.group, split.time, profile.weight, profile.positive, config.seed)
+    return Provenance(
+        summary, split.group, split.time, profile.weight, profile.positive, config.seed
+    )
 
 
 class ModelBuilder:
@@ -101,19 +103,19 @@ class ModelBuilder:
         by_index = {find_label(key, labels, "class_weight"): weights[key] for key in weights}
         return params | {"class_weight": by_index}
 
-    def _encode(self, rows: Array, values: Array) -> tuple[Cleaning, Training]:
+    def _encode(self, rows: Array, values: Array) -> tuple[Cleaning, TrainingSet]:
         dataset = self.dataset
         cleaning = dataset.cleaning.learn(values)
         X, target = cleaning.apply(values), dataset.target[rows]
         weights, n_classes = dataset.weights[rows], dataset.n_classes
-        training = Training.of(X, cleaning.n_levels, target, n_classes, weights, self.threads)
+        training = TrainingSet.of(X, cleaning.n_levels, target, n_classes, weights, self.threads)
         return cleaning, replace(training, splitter=dataset.splitter.take(rows))
 
     @cached_property
-    def _all_training_rows(self) -> tuple[Cleaning, Training]:
+    def _all_training_rows(self) -> tuple[Cleaning, TrainingSet]:
         return self._encode(self.dataset.train, self.dataset.values[: self.dataset.n_train])
 
-    def training(self, rows: Array | None = None) -> tuple[Cleaning, Training]:
+    def training(self, rows: Array | None = None) -> tuple[Cleaning, TrainingSet]:
         """These rows, or all the training rows, with a cleaning learned from them alone."""
         if rows is None:
             return self._all_training_rows
@@ -122,10 +124,10 @@ class ModelBuilder:
         cleaning, training = self._all_training_rows
         return cleaning, training.take(rows)
 
-    def fold_rows(self, fold: FoldRows) -> tuple[Training, HeldOut]:
+    def fold_rows(self, fold: FoldRows) -> tuple[TrainingSet, HeldOutSet]:
         (cleaning, training), held = self.training(fold[0]), fold[1]
         X = cleaning.apply(self.dataset.values.take(held, axis=0))
-        return training, HeldOut(X, self.dataset.target[held], self.dataset.weights[held])
+        return training, HeldOutSet(X, self.dataset.target[held], self.dataset.weights[held])
 
     def search_folds(self, rows: Array) -> list[FoldRows]:
         folds = self.dataset.splitter.take(rows).folds(n_search_folds(self.config, self.dataset))
@@ -166,11 +168,11 @@ class ModelBuilder:
                 return self.search(rows, threads).ranking.winner
             training = self.training(None if len(rows) == self.dataset.n_train else rows)[1]
             with portion(0.0, 0.0):  # it is quick, and grows forests of its own
-                return self.candidates.likely_best(training, self.fit_threads)
+                return self.candidates.quick_search(training, self.fit_threads)
         except TooFewRows:
             return 0
 
-    def fit(self, candidate: int, training: Training | None = None) -> Fitted:
+    def fit(self, candidate: int, training: TrainingSet | None = None) -> Fitted:
         """On all training rows, or on a fold's."""
         trainer = self.candidates.trainers[candidate]
         if training is None:
@@ -185,12 +187,12 @@ class ModelBuilder:
         (cleaning, training), profile = self.training(), self.dataset.profile
         cleaning = cleaning.with_extremes(training.X)
         digits = [USUAL_DIGITS] * len(cleaning.columns)
-        if self.spec.kind.is_single_tree:
+        if self.spec.kind.has_rules:
             for feature, needed in threshold_digits(ensemble.trees, training.X).items():
                 place = cleaning.sources[feature]
                 digits[place] = max(digits[place], needed)
         read = self.config.read
-        reading = Reading(
+        reading = FileReading(
             header=self.config.header,
             n_columns=profile.n_file_columns,
             missing=read["missing"],
@@ -202,4 +204,4 @@ class ModelBuilder:
         model = Model(
             kind, params, ensemble, cleaning, profile.outcome, profile.id, reading, digits
         )
-        return replace(model, origin=origin_of(self.config, self.dataset))
+        return replace(model, origin=provenance_of(self.config, self.dataset))

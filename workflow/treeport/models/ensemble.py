@@ -24,17 +24,17 @@ def _softmax(raw: Array) -> Array:
     return powers / powers.sum(axis=-1, keepdims=True)
 
 
-class Link(NamedTuple):
+class InverseLink(NamedTuple):
     outputs: Callable[[Array], Array]  # from the raw scores, which are the trees' sum or mean
     scale: str = ""  # what a raw score is of the output, if it is not the output itself
 
 
 LINKS = {
-    "mean": Link(lambda raw: raw),
-    "sum": Link(lambda raw: raw),
-    "exp": Link(np.exp, "log"),
-    "logistic": Link(_logistic, "log-odds"),  # one raw score serves both classes
-    "softmax": Link(_softmax, "log score"),
+    "mean": InverseLink(lambda raw: raw),
+    "sum": InverseLink(lambda raw: raw),
+    "exp": InverseLink(np.exp, "log"),
+    "logistic": InverseLink(_logistic, "log-odds"),  # one raw score serves both classes
+    "softmax": InverseLink(_softmax, "log score"),
 }
 
 

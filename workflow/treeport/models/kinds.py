@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from treeport.models.hyperparameters import Grid, Params
-from treeport.models.shape import LARGE, Shape
+from treeport.models.shape import LARGE, TableShape
 from treeport.schema import parameters
 
 if TYPE_CHECKING:
@@ -25,10 +25,17 @@ class Kind:
     trainer: Callable[["Task"], "Trainer"]  # with the kind's default parameters
     links: tuple[str, ...] = ("mean",)  # the ways in which its trees may add up
     # The parameters and the grid that it gets as one of a run's default models.
-    default_search: Callable[[Shape], tuple[Params, Grid]] | None = None
+    default_search: Callable[[TableShape], tuple[Params, Grid]] | None = None
     is_searched_by_default: bool = False  # otherwise it picks from that grid in a way of its own
-    # The page draws a single tree, and its rule is a row's reason.
-    is_single_tree: bool = False
+    # Of models that are about as good, the lowest is recommended: from 1, for a single tree, to 3.
+    complexity: int = 3
+    # It is small enough to read whole, so every run writes its SQL and each prediction's reason.
+    is_readable: bool = False
+    # It is one tree, whose leaves are rules. The page draws it, and a row's reason is its rule.
+    # The reasons of other kinds are SHAP values.
+    has_rules: bool = False
+    # Its probabilities are a few leaves' class proportions, whose order a calibration must keep.
+    has_leaf_probabilities: bool = False
     has_independent_trees: bool = False  # threads and jobs can then share its trees
     # The outputs that only some kinds have, each by its first file in pipeline/outputs.py.
     files: tuple[str, ...] = ()
@@ -44,7 +51,7 @@ def register(kind: Kind) -> None:
     KINDS[kind.name] = kind
 
 
-def _readable_tree_search(shape: Shape) -> tuple[Params, Grid]:
+def _readable_tree_search(shape: TableShape) -> tuple[Params, Grid]:
     # Leaves are counted in proportions of the rows, so that they suit a fold or a sample as well.
     n_rows = shape.n_rows
     leaf_sizes = [1, 3] if n_rows < 200 else [0.005, 0.02] if n_rows <= LARGE else [0.002]
@@ -66,7 +73,10 @@ def _single_tree(algorithm: str, title: str) -> Kind:
         partial(_tree_trainer, algorithm=algorithm),  # a closure could not be pickled
         default_search=_readable_tree_search,
         is_searched_by_default=True,
-        is_single_tree=True,
+        complexity=1,
+        is_readable=True,
+        has_rules=True,
+        has_leaf_probabilities=True,
         files=("tree.png", "rules.txt"),
     )
 
@@ -77,7 +87,7 @@ def _forest_trainer(task: "Task") -> "Trainer":
     return forest_trainer(task)
 
 
-def _forest_search(shape: Shape) -> tuple[Params, Grid]:
+def _forest_search(shape: TableShape) -> tuple[Params, Grid]:
     smallest = 1 if shape.n_rows <= LARGE else min(shape.n_rows // LARGE + 1, 20)  # for memory
     leaf_sizes = dict.fromkeys(max(size, smallest) for size in (3, 1, 8, 20))
     many = min(0.5, round(3 / shape.n_columns**0.5, 3))

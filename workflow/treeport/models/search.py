@@ -12,19 +12,19 @@ from msgspec import Struct
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
 from treeport.models.hyperparameters import Params
-from treeport.models.trainer import Candidates, HeldOut, Training, Trial
+from treeport.models.trainer import CandidateOutputs, Candidates, HeldOutSet, TrainingSet
 from treeport.progress import counted, portion
 from treeport.scores.metrics import METRICS, mean_of_defined, scorer_of, unit_of
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
 
 # Scores the outputs (candidates x rows x outputs) for held-out rows; higher is better.
-FoldScorer = Callable[[HeldOut, Array], Array]
+FoldScorer = Callable[[HeldOutSet, Array], Array]
 _EQUAL_SCORES = 1e-12
 _CELLS_AT_ONCE = 1 << 16
 
 
-class Ranking(Struct):
+class CandidateRanking(Struct):
     mean: Array
     spread: Array  # the standard deviation over the folds
     leaves: Array
@@ -40,7 +40,7 @@ def standard_error(spread: Array, n_folds: int) -> Array:
 
 class SearchResult(Struct):
     metric: str
-    ranking: Ranking
+    ranking: CandidateRanking
     chosen: Params
 
     def as_table(self, grid: Sequence[Params]) -> dict[str, Any]:
@@ -69,7 +69,7 @@ def metric_scorer(name: str, positive: int | None = None) -> FoldScorer:
     return lambda held, outputs: sign * score(held.target, outputs, held.weights[:, None])[:, 0]
 
 
-def _gathered(trials: Iterator[Trial]) -> Iterator[Trial]:
+def _gathered(trials: Iterator[CandidateOutputs]) -> Iterator[CandidateOutputs]:
     """Small trials are scored together, since each call of a scorer has a cost of its own."""
     for first in trials:
         some, size = [first], first.outputs.size
@@ -77,13 +77,13 @@ def _gathered(trials: Iterator[Trial]) -> Iterator[Trial]:
             some.append(trial)
             size += trial.outputs.size
         places, outputs, n_leaves = zip(*some, strict=True)
-        yield Trial([*chain(*places)], np.concatenate(outputs), np.concatenate(n_leaves))
+        yield CandidateOutputs([*chain(*places)], np.concatenate(outputs), np.concatenate(n_leaves))
 
 
 def score_candidates(
     candidates: Candidates,
     folds: Sequence[FoldRows],
-    rows_of: Callable[[FoldRows], tuple[Training, HeldOut]],
+    rows_of: Callable[[FoldRows], tuple[TrainingSet, HeldOutSet]],
     scorer: FoldScorer,
     fold_threads: int = 1,
     fit_threads: int = 1,
@@ -104,7 +104,7 @@ def score_candidates(
     return np.array(list(scores)).reshape(len(folds), *shape)
 
 
-def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:
+def rank_candidates(folds: Array, one_standard_error: bool) -> CandidateRanking:
     """A fold whose score is undefined counts for no candidate."""
     defined = ~np.isnan(folds[:, 0]).any(axis=1)
     if not defined.any():
@@ -121,4 +121,4 @@ def rank_candidates(folds: Array, one_standard_error: bool) -> Ranking:
     level = mean >= mean[winner] - standard_error(spread[winner], len(scores)) - slack
     if one_standard_error:
         winner = int(np.lexsort((rank, np.where(level, leaves, np.inf)))[0])
-    return Ranking(mean, spread, leaves, rank, level, winner, len(scores))
+    return CandidateRanking(mean, spread, leaves, rank, level, winner, len(scores))

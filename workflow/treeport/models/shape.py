@@ -7,7 +7,7 @@ MOST_CV_ROWS = 50_000  # a larger table is sampled
 _MANY_CELLS = 2_000_000
 
 
-class Shape(NamedTuple):
+class TableShape(NamedTuple):
     """What defaults and the plan of a run may depend on."""
 
     n_rows: int  # to train on

@@ -9,7 +9,7 @@ from treeport.errors import InputError
 from treeport.limits import within_limit
 from treeport.models.hyperparameters import Grid, Params
 from treeport.models.kinds import KINDS, Kind
-from treeport.models.shape import Shape
+from treeport.models.shape import TableShape
 from treeport.schema import check
 
 
@@ -38,7 +38,7 @@ class ModelSpec:
         """Those that the parameter has in any candidate."""
         return self.grid.get(parameter, [self.params.get(parameter)])
 
-    def for_table(self, shape: Shape) -> "ModelSpec":
+    def for_table(self, shape: TableShape) -> "ModelSpec":
         task = "classification" if shape.n_classes else "regression"
         applies = {
             key for key, rule in self.kind.parameters.items() if rule.get("task", task) == task

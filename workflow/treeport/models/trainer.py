@@ -24,14 +24,14 @@ class Task(NamedTuple):
     positive: int = 1  # of two classes, the one that parameters speak of
 
 
-class HeldOut(NamedTuple):
+class HeldOutSet(NamedTuple):
     X: Array
     target: Array
     weights: Array
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     X: Array  # rows x columns; a category is its code, and a missing value NaN
     n_levels: Array  # categories in each column, 0 for a number
     target: Array  # a class's index, or the number to predict
@@ -39,7 +39,7 @@ class Training:
     weights: Array
     splitter: Splitter
     threads: int = 1  # for encoding
-    part_of: tuple["Training", Array] | None = None  # more rows, and which of them these are
+    part_of: tuple["TrainingSet", Array] | None = None  # more rows, and which of them these are
 
     @classmethod
     def of(
@@ -50,7 +50,7 @@ class Training:
         n_classes: int,
         weights: Array,
         threads: int = 1,
-    ) -> "Training":
+    ) -> "TrainingSet":
         """Rows that are not related."""
         splitter = Splitter(len(weights), target.astype(np.intp) if n_classes else None)
         return cls(
@@ -76,15 +76,15 @@ class Training:
     def grower(self) -> Grower:
         return Grower(self.data)
 
-    def take(self, rows: Array) -> "Training":
+    def take(self, rows: Array) -> "TrainingSet":
         X, target = (frozen(one.take(rows, axis=0), np.float64) for one in (self.X, self.target))
         weights, splitter = self.weights[rows], self.splitter.take(rows)
         return replace(
             self, X=X, target=target, weights=weights, splitter=splitter, part_of=(self, rows)
         )
 
-    def held_out(self, rows: Array | slice) -> HeldOut:
-        return HeldOut(self.X[rows], self.target[rows], self.weights[rows])
+    def held_out(self, rows: Array | slice) -> HeldOutSet:
+        return HeldOutSet(self.X[rows], self.target[rows], self.weights[rows])
 
 
 class PruningCurve(Struct):
@@ -148,7 +148,7 @@ class Trainer(ABC):
         """Raise an InputError if the parameters do not go together."""
 
     @abstractmethod
-    def fit(self, training: Training, threads: int = 1) -> Fitted: ...
+    def fit(self, training: TrainingSet, threads: int = 1) -> Fitted: ...
 
     def candidates(self, grid: Sequence[Params]) -> "Candidates":
         trainers = [self.updated(params) for params in grid]
@@ -161,15 +161,19 @@ class Trainer(ABC):
         """Override this if candidates can share work."""
         return Candidates(trainers)
 
-    def grow_part(self, training: Training, part: int, parts: int, threads: int) -> Ensemble | None:
+    def grow_part(
+        self, training: TrainingSet, part: int, parts: int, threads: int
+    ) -> Ensemble | None:
         """One job's trees, if it has any. Only for kinds that have independent trees."""
         raise NotImplementedError
 
-    def out_of_bag(self, training: Training, ensemble: Ensemble, threads: int) -> OutOfBag | None:
+    def out_of_bag(
+        self, training: TrainingSet, ensemble: Ensemble, threads: int
+    ) -> OutOfBag | None:
         return None
 
 
-class Trial(NamedTuple):
+class CandidateOutputs(NamedTuple):
     """Some candidates' outputs for held-out rows."""
 
     places: list[int]
@@ -181,15 +185,15 @@ class Candidates:
     def __init__(self, trainers: Sequence[Trainer]) -> None:
         self.trainers = trainers
 
-    def trials(self, training: Training, X: Array, threads: int) -> Iterator[Trial]:
+    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
         for place in range(len(self.trainers)):
             yield self._alone(place, training, X, threads)
 
-    def likely_best(self, training: Training, threads: int) -> int:
+    def quick_search(self, training: TrainingSet, threads: int) -> int:
         """For a kind whose default model has a grid but no search."""
         return 0
 
-    def _alone(self, place: int, training: Training, X: Array, threads: int) -> Trial:
+    def _alone(self, place: int, training: TrainingSet, X: Array, threads: int) -> CandidateOutputs:
         ensemble = self.trainers[place].fit(training, threads).ensemble
         n_leaves = np.array([ensemble.trees.n_leaves])
-        return Trial([place], ensemble.outputs(X, threads)[None], n_leaves)
+        return CandidateOutputs([place], ensemble.outputs(X, threads)[None], n_leaves)

@@ -147,7 +147,7 @@ MINOR_OUTPUTS = [
         texts.write_sql,
         ("model",),
         "The model, with its cleaning, as one query for SQLite.",
-        unasked=lambda model: model.kind.is_single_tree,  # a forest's can have many megabytes
+        unasked=lambda model: model.kind.is_readable,  # a forest's can have many megabytes
     ),
 ]
 OUTPUTS = [

@@ -8,7 +8,7 @@ from typing import Any
 from treeport.config import Config
 from treeport.digests import read_json
 from treeport.errors import InputError
-from treeport.models.shape import Shape
+from treeport.models.shape import TableShape
 from treeport.models.specs import ModelSpec, model_specs
 from treeport.pipeline.outputs import OUTPUTS, MinorOutput, Output
 
@@ -43,11 +43,11 @@ class Plan:
         """Matches the names of the models that pass the test."""
         return "|".join(map(re.escape, self.names(test))) or "/"
 
-    def shape_of_table(self) -> Shape:
+    def shape_of_table(self) -> TableShape:
         """Once `clean` has run."""
-        return Shape(*read_json(self.work / "shape.json"))
+        return TableShape(*read_json(self.work / "shape.json"))
 
-    def _awaited_shape(self) -> Shape:
+    def _awaited_shape(self) -> TableShape:
         self._wait_for_table()
         return self.shape_of_table()
 

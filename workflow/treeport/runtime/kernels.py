@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from treeport import progress
 from treeport.models.ensemble import Ensemble
 from treeport.models.kinds import KINDS, Kind
-from treeport.models.trainer import Task, Training
+from treeport.models.trainer import Task, TrainingSet
 from treeport.pipeline.steps.job import Job
 from treeport.runtime.ledger import STATE, compiling_mark
 from treeport.trees.nodes import NODE, Trees
@@ -24,7 +24,7 @@ _MODEL = Ensemble(Trees.of_scores(_STUMP, _ONES[:2], np.empty(0)))
 
 
 def _grow(kind: Kind) -> None:
-    training = Training.of(_X, np.zeros(2, np.int64), _X[:, 0], 0, _ONES)
+    training = TrainingSet.of(_X, np.zeros(2, np.int64), _X[:, 0], 0, _ONES)
     kind.trainer(Task(None, 0)).updated(kind.warm_up or {}).fit(training)
 
 

@@ -13,7 +13,7 @@ _LEAST_PROPORTION = 1e-12
 _SMALL_COUNT = 0.1  # as a quantile of the targets above 0
 
 
-class Scaled(NamedTuple):
+class ScaledTarget(NamedTuple):
     """A target on the scale that the engine works on, whatever the user's unit or offset."""
 
     target: Array
@@ -27,7 +27,7 @@ class Loss:
     link: str  # how raw scores become outputs
     quantile = 0.5
 
-    def scaled(self, target: Array, weights: Array) -> Scaled:
+    def scaled(self, target: Array, weights: Array) -> ScaledTarget:
         raise NotImplementedError
 
     def of_rows(self, target: Array, raw: Array) -> Array:
@@ -45,10 +45,10 @@ class SquaredError(Loss):
     def _centre(self, target: Array, weights: Array) -> float:
         return float(np.average(target, weights=weights))
 
-    def scaled(self, target: Array, weights: Array) -> Scaled:
+    def scaled(self, target: Array, weights: Array) -> ScaledTarget:
         unit = unit_of(target)
         centre = self._centre(target / unit, weights)
-        return Scaled(target / unit - centre, np.zeros(1), centre * unit, unit)
+        return ScaledTarget(target / unit - centre, np.zeros(1), centre * unit, unit)
 
     def of_rows(self, target: Array, raw: Array) -> Array:
         return np.square(raw[:, 0] - target)
@@ -83,12 +83,12 @@ class Poisson(Loss):
                 f"least value is {target.min():g}. Use squared_error."
             )
 
-    def scaled(self, target: Array, weights: Array) -> Scaled:
+    def scaled(self, target: Array, weights: Array) -> ScaledTarget:
         self._check(target)
         # Hessians are in this unit. By the mean, a few large counts would make the rest look empty.
         small = float(np.quantile(target[target > 0], _SMALL_COUNT, method="lower"))
         start = np.log([np.average(target / small, weights=weights)])
-        return Scaled(target / small, start, float(np.log(small)))
+        return ScaledTarget(target / small, start, float(np.log(small)))
 
     def middle(self, target: Array) -> float:
         return float(np.log(np.median(target[target > 0])))
@@ -127,8 +127,8 @@ def _log_proportions(target: Array, weights: Array, n_classes: int) -> Array:
 class BinaryLogLoss(Loss):
     gradient, link = gradients.LOGISTIC, "logistic"
 
-    def scaled(self, target: Array, weights: Array) -> Scaled:
-        return Scaled(target, np.diff(_log_proportions(target, weights, 2)))
+    def scaled(self, target: Array, weights: Array) -> ScaledTarget:
+        return ScaledTarget(target, np.diff(_log_proportions(target, weights, 2)))
 
     def of_rows(self, target: Array, raw: Array) -> Array:
         return np.log1p(np.exp(raw[:, 0] * (1 - 2 * target)))
@@ -140,8 +140,8 @@ class LogLoss(Loss):
     def __init__(self, n_classes: int) -> None:
         self.n_classes = n_classes
 
-    def scaled(self, target: Array, weights: Array) -> Scaled:
-        return Scaled(target, _log_proportions(target, weights, self.n_classes))
+    def scaled(self, target: Array, weights: Array) -> ScaledTarget:
+        return ScaledTarget(target, _log_proportions(target, weights, self.n_classes))
 
     def of_rows(self, target: Array, raw: Array) -> Array:
         return np.log(np.exp(raw).sum(axis=1)) - raw[np.arange(len(raw)), target.astype(np.intp)]

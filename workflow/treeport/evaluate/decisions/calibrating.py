@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 from scipy import optimize
 
-from treeport.evaluate.folds.out_of_fold import Pool, Traits
+from treeport.evaluate.folds.out_of_fold import OutputTraits, PooledFolds
 from treeport.models.fitted.calibration import FLOORS, SLOPES, Calibration
 from treeport.trees.compiled import Array
 
@@ -27,7 +27,7 @@ class _Curve:
     and a shift of the classes' log factors, along `direction`.
     """
 
-    def __init__(self, pool: Pool, direction: Array) -> None:
+    def __init__(self, pool: PooledFolds, direction: Array) -> None:
         rows = slice(None, None, 1 + pool.outputs.size // _MOST_CELLS)
         self._outputs, self._direction = np.ascontiguousarray(pool.outputs[rows].T), direction
         self._weights = pool.weights[rows] / pool.weights[rows].sum()
@@ -67,17 +67,17 @@ class _Curve:
         return self._calibration(found.x)
 
 
-def _log_likelihoods(pool: Pool, calibration: Calibration) -> Array:
+def _log_likelihoods(pool: PooledFolds, calibration: Calibration) -> Array:
     actual = np.arange(len(pool.target)), pool.target.astype(np.intp)
     return np.log(calibration.apply(pool.outputs)[actual])
 
 
-def _with_best_floor(pool: Pool, calibration: Calibration) -> Calibration:
+def _with_best_floor(pool: PooledFolds, calibration: Calibration) -> Calibration:
     def floored(log_floor: float) -> Calibration:
         return structs.replace(calibration, floor=math.exp(log_floor))
 
     rows = slice(None, None, 1 + pool.outputs.size // _MOST_CELLS)
-    some = Pool(*(field[rows] for field in pool))
+    some = PooledFolds(*(field[rows] for field in pool))
     found = optimize.minimize_scalar(
         lambda log_floor: -(_log_likelihoods(some, floored(log_floor)) * some.weights).sum(),
         bounds=np.log(FLOORS),
@@ -86,20 +86,22 @@ def _with_best_floor(pool: Pool, calibration: Calibration) -> Calibration:
     return floored(found.x)
 
 
-def _is_clearly_better(pool: Pool, new: Calibration, old: Calibration, n_fitted: int) -> bool:
+def _is_clearly_better(
+    pool: PooledFolds, new: Calibration, old: Calibration, n_fitted: int
+) -> bool:
     """By a standard error of the log loss, after what fitting `n_fitted` numbers gains by luck."""
     gain, error = pool.mean_and_error(_log_likelihoods(pool, new) - _log_likelihoods(pool, old))
     return gain - n_fitted / pool.n_effective > error
 
 
-def choose_calibration(pool: Pool | None, traits: Traits, n_rows: int) -> Calibration:
+def choose_calibration(pool: PooledFolds | None, traits: OutputTraits, n_rows: int) -> Calibration:
     """For trees that learned from `n_rows`."""
     undoing = -np.log(traits.class_weights)
     is_weighted = bool(np.ptp(undoing))
     chosen = Calibration(_factors(undoing), floor=max(0.5 / n_rows, FLOORS[0]))
     if pool is None or not np.ptp(pool.target):
         return chosen
-    if traits.is_single_tree and (is_weighted or len(undoing) > 2):
+    if traits.has_leaf_probabilities and (is_weighted or len(undoing) > 2):
         # A slope would reorder the rows, or leave the class weights not quite undone.
         floored = _with_best_floor(pool, chosen)
         return floored if _is_clearly_better(pool, floored, chosen, 1) else chosen
@@ -109,7 +111,7 @@ def choose_calibration(pool: Pool | None, traits: Traits, n_rows: int) -> Calibr
     # Without a shift, every row keeps its most probable class. So that is tried first.
     if _is_clearly_better(pool, level := curve.best(0.0), chosen, 2):
         chosen = level
-    if len(undoing) == 2 and not traits.is_single_tree:  # a leaf keeps its commonest class
+    if len(undoing) == 2 and not traits.has_leaf_probabilities:  # a leaf keeps its commonest class
         n_fitted, shifted = 1 if chosen is level else 3, curve.best(_MOST_SHIFT)
         if _is_clearly_better(pool, shifted, chosen, n_fitted):
             chosen = shifted

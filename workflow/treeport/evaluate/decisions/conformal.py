@@ -13,7 +13,7 @@ from msgspec import structs
 from scipy import special
 
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.folds.out_of_fold import Pool
+from treeport.evaluate.folds.out_of_fold import PooledFolds
 from treeport.models.fitted.ranges import COVERAGE, Ranges, Widening, steps_of
 from treeport.scores.metrics import unit_of, weighted_quantile
 from treeport.trees.compiled import Array
@@ -54,7 +54,7 @@ def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
     return _Steps(column, edges, steps_of(edges, values).astype(np.uint8))
 
 
-def _column_steps(pool: Pool, dataset: Dataset, n_rows: float) -> list[_Steps]:
+def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_Steps]:
     found = []
     for place in dataset.cleaning.used:
         column, values = dataset.cleaning.columns[place], dataset.values[pool.rows, place]
@@ -95,7 +95,7 @@ def _most_telling(
 
 
 def _widenings(
-    pool: Pool, dataset: Dataset, errors: Array, n_rows: float
+    pool: PooledFolds, dataset: Dataset, errors: Array, n_rows: float
 ) -> tuple[list[Widening], Array]:
     """Also each row's scale by factors that other rows set, so that no error shrinks itself."""
     counts, part = pool.weights * (n_rows / pool.weights.sum()), pool.units % _PARTS
@@ -128,7 +128,7 @@ class _Trial(NamedTuple):
 
 
 class _Conformal:
-    def __init__(self, pool: Pool, dataset: Dataset) -> None:
+    def __init__(self, pool: PooledFolds, dataset: Dataset) -> None:
         self._pool, self._predictions, self._unit = pool, pool.outputs[:, 0], unit_of(pool.target)
         self._errors = pool.target / self._unit - self._predictions / self._unit
         self._n_rows = pool.n_effective_for(_relative(np.abs(self._errors), pool.weights))
@@ -174,7 +174,7 @@ class _Conformal:
         return min(trials, key=lambda one: (max(_FAIR - one.worst_third, 0), one.mean_width))
 
 
-def choose_ranges(pool: Pool | None, dataset: Dataset) -> Ranges | None:
+def choose_ranges(pool: PooledFolds | None, dataset: Dataset) -> Ranges | None:
     """The most adaptive range that is on average no wider than a constant one.
 
     A constant range can give up on a few very noisy rows, so full factors may cost width.

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.evaluate.decisions.goal import Goal
-from treeport.evaluate.folds.out_of_fold import Pool, Traits
+from treeport.evaluate.decisions.goal import DecisionGoal
+from treeport.evaluate.folds.out_of_fold import OutputTraits, PooledFolds
 from treeport.models.fitted.calibration import Calibration, calibrated
 from treeport.scores.decision import EQUAL, Cutoff, Decision, decide
 from treeport.scores.metrics import unit_of
 from treeport.trees.compiled import Array
 
 
-class Sweep(NamedTuple):
+class GainsCurve(NamedTuple):
     """An entry for flagging no one, then one for each distinct probability from the highest down.
 
     Rows with the same probability are flagged together or not at all.
@@ -23,7 +23,7 @@ class Sweep(NamedTuple):
     caught: Array  # and of the positive ones among them
 
     @classmethod
-    def of(cls, probabilities: Array, is_positive: Array, weights: Array) -> "Sweep":
+    def of(cls, probabilities: Array, is_positive: Array, weights: Array) -> "GainsCurve":
         order = np.argsort(-probabilities, kind="stable")
         falling = probabilities[order]
         is_last = np.append(falling[1:] < falling[:-1] * (1 - 4 * EQUAL), True)
@@ -75,7 +75,7 @@ class Sweep(NamedTuple):
 
 
 def _as_the_trees_decide(
-    positive: int | None, traits: Traits, calibration: Calibration | None
+    positive: int | None, traits: OutputTraits, calibration: Calibration | None
 ) -> Decision:
     """The most probable class. With class weights, the class that the weighted trees favour."""
     factors = np.ones(len(traits.class_weights))
@@ -89,12 +89,12 @@ def _as_the_trees_decide(
 
 def _within(capacity: float, probabilities: Array, weights: Array, positive: int) -> Cutoff:
     """As many rows as fit. If those tied at the top are too many already, just those."""
-    sweep = Sweep.of(probabilities, np.zeros(len(weights)), weights)
+    sweep = GainsCurve.of(probabilities, np.zeros(len(weights)), weights)
     fits = sweep.flagged <= capacity * sweep.flagged[-1] * (1 + EQUAL)
     return sweep.cutoff_at(max(int(fits.sum()) - 1, 1), positive)
 
 
-def _most_valuable(values: Array, positive: int, pool: Pool | None) -> Cutoff:
+def _most_valuable(values: Array, positive: int, pool: PooledFolds | None) -> Cutoff:
     """Where flagging breaks even, unless the rows clearly show that another cut-off earns more.
 
     The best cut-off on a sample is partly luck, and the break-even is right if probabilities are.
@@ -105,7 +105,7 @@ def _most_valuable(values: Array, positive: int, pool: Pool | None) -> Cutoff:
     even = Cutoff(positive, float(loss / (gain + loss)))
     if pool is None:
         return even
-    sweep = Sweep.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
+    sweep = GainsCurve.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
     best = sweep.cutoff_at(int(sweep.value(values, positive).argmax()), positive)
     by_best, by_even = (
         values[pool.target.astype(np.intp), decide(pool.outputs, Decision(cutoff))]
@@ -116,7 +116,10 @@ def _most_valuable(values: Array, positive: int, pool: Pool | None) -> Cutoff:
 
 
 def choose_decision(
-    goal: Goal, pool: Pool | None, traits: Traits, calibration: Calibration | None
+    goal: DecisionGoal,
+    pool: PooledFolds | None,
+    traits: OutputTraits,
+    calibration: Calibration | None,
 ) -> Decision:
     positive = goal.positive
     if pool and positive is not None:
@@ -137,7 +140,7 @@ def choose_decision(
     if goal.capacity is not None and pool:
         return Decision(_within(goal.capacity, pool.outputs[:, positive], pool.weights, positive))
     if goal.maximize and pool and np.ptp(pool.target):
-        sweep = Sweep.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
+        sweep = GainsCurve.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
         scores = sweep.f1() if goal.maximize == "f1" else sweep.balanced_accuracy()
         return Decision(sweep.cutoff_at(int(scores.argmax()), positive))
     return _as_the_trees_decide(positive, traits, calibration)

@@ -21,7 +21,7 @@ _OUTCOMES = {
 }
 
 
-class Goal(NamedTuple):
+class DecisionGoal(NamedTuple):
     positive: int | None  # of two classes
     threshold: float | None = None
     capacity: float | None = None
@@ -82,7 +82,7 @@ def _values(given: dict[str, Any], profile: Profile) -> Array:
     return table
 
 
-def goal_of(config: Config, profile: Profile) -> Goal:
+def goal_of(config: Config, profile: Profile) -> DecisionGoal:
     given, outcome = msgspec.to_builtins(config.decision) or {}, profile.outcome
     if len(given) > 1:
         raise InputError(f"`decision` has {listed(list(given))}. Keep one of them.")
@@ -92,10 +92,10 @@ def goal_of(config: Config, profile: Profile) -> Goal:
             "Remove it, or set `task: classification`."
         )
     if "values" in given:
-        return Goal(profile.positive, values=_values(given["values"], profile))
+        return DecisionGoal(profile.positive, values=_values(given["values"], profile))
     if given and profile.positive is None:
         raise InputError(
             f"`decision.{next(iter(given))}` is for two classes, and {outcome.name!r} has "
             f"{len(outcome.levels)}. Use a table of `decision.values`."
         )
-    return Goal(profile.positive, **given)
+    return DecisionGoal(profile.positive, **given)

@@ -8,7 +8,13 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
-from treeport.evaluate.folds.out_of_fold import CvPlan, Fold, OutOfFold, needs_leaves, traits_of
+from treeport.evaluate.folds.out_of_fold import (
+    CvPlan,
+    OutOfFold,
+    PredictedFold,
+    needs_leaves,
+    traits_of,
+)
 from treeport.models.builder import ModelBuilder, shape_of
 from treeport.models.shape import MOST_CV_ROWS
 from treeport.progress import counted, portion
@@ -36,7 +42,7 @@ def outer_folds(config: Config, dataset: Dataset) -> list[FoldRows]:
     ]
 
 
-def predict_fold(builder: ModelBuilder, division: FoldRows, candidate: int) -> Fold:
+def predict_fold(builder: ModelBuilder, division: FoldRows, candidate: int) -> PredictedFold:
     dataset, kind, threads = builder.dataset, builder.spec.kind, builder.fit_threads
     training, held = builder.fold_rows(division)
     ensemble = builder.fit(candidate, training).ensemble
@@ -44,7 +50,7 @@ def predict_fold(builder: ModelBuilder, division: FoldRows, candidate: int) -> F
     if needs_leaves(kind, dataset):
         own = ensemble.outputs(training.X, threads)
     traits = traits_of(kind, builder.params(candidate), dataset, division[0], own)
-    return Fold(*division, ensemble.outputs(held.X, threads), traits)
+    return PredictedFold(*division, ensemble.outputs(held.X, threads), traits)
 
 
 def _with_own_words(builder: ModelBuilder, division: FoldRows) -> tuple[ModelBuilder, FoldRows]:
@@ -60,10 +66,10 @@ def predict_folds(
     builder: ModelBuilder,
     divisions: Sequence[FoldRows],
     choose: Callable[[ModelBuilder, Array], int],
-) -> list[Fold | None]:
+) -> list[PredictedFold | None]:
     """`choose` picks a candidate, given the rows to learn from."""
 
-    def attempt(division: FoldRows) -> Fold | None:
+    def attempt(division: FoldRows) -> PredictedFold | None:
         own, (kept, held) = _with_own_words(builder, division)
         try:
             with portion(0.0, 0.5):
@@ -72,7 +78,7 @@ def predict_folds(
                 fold = predict_fold(own, (kept, held), candidate)
         except TooFewRows:
             return None
-        return Fold(*division, fold.outputs, fold.traits)
+        return PredictedFold(*division, fold.outputs, fold.traits)
 
     return list(counted(in_order(attempt, divisions, builder.fold_threads), len(divisions)))
 

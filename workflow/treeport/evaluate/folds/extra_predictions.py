@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from treeport.errors import TooFewRows
 from treeport.evaluate.folds.cross_validation import predict_fold, predict_folds
-from treeport.evaluate.folds.out_of_fold import Fold
+from treeport.evaluate.folds.out_of_fold import PredictedFold
 from treeport.models.builder import ModelBuilder
 from treeport.models.ensemble import Ensemble
 from treeport.progress import portion
@@ -25,11 +25,11 @@ class OutOfBagRows(Struct):
 class WithoutSuspects(Struct):
     """A second model's predictions for the test rows, and those that it is finished from."""
 
-    test: Fold
-    folds: list[Fold | None]
+    test: PredictedFold
+    folds: list[PredictedFold | None]
 
 
-class Unseen(Struct):
+class ExtraPredictions(Struct):
     out_of_bag: OutOfBagRows | None = None
     without_suspects: WithoutSuspects | None = None  # None too if every column is a suspect
 
@@ -66,9 +66,11 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
     return WithoutSuspects(test, predicted)
 
 
-def predict_unseen(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> Unseen:
+def extra_predictions(
+    builder: ModelBuilder, candidate: int, ensemble: Ensemble
+) -> ExtraPredictions:
     scored_at = 0.05 if builder.dataset.profile.suspects else 1.0
     with portion(0.0, scored_at):
         bag = _out_of_bag(builder, candidate, ensemble)
     with portion(scored_at, 1.0):
-        return Unseen(bag, _without_suspects(builder))
+        return ExtraPredictions(bag, _without_suspects(builder))

@@ -20,26 +20,26 @@ from treeport.trees.compiled import Array
 from treeport.trees.sampling import balanced
 
 
-class Leaves(Struct):
+class LeafOutputs(Struct):
     """The distinct outputs of a single tree, and the weight of its training rows with each."""
 
     outputs: Array
     weights: Array
 
 
-class Traits(Struct):
+class OutputTraits(Struct):
     """What the choices need to know about fitted trees."""
 
-    is_single_tree: bool
+    has_leaf_probabilities: bool
     class_weights: Array  # that the trees were grown with; the largest is 1
-    leaves: Leaves | None  # for a single tree of two classes
+    leaves: LeafOutputs | None  # for a single tree of two classes
 
 
-class Fold(Struct):
+class PredictedFold(Struct):
     learned: Array  # rows of the dataset
     held: Array
     outputs: Array  # for the held rows, as the trees gave them
-    traits: Traits
+    traits: OutputTraits
 
 
 class CvPlan(Struct):
@@ -53,7 +53,7 @@ class CvPlan(Struct):
 class OutOfFold(Struct):
     plan: CvPlan
     held_ratio: float  # of the rows scored to the rows learned from
-    folds: list[Fold | None]  # None where the rows were too few to fit on
+    folds: list[PredictedFold | None]  # None where the rows were too few to fit on
 
     @classmethod
     def join(cls, parts: Sequence["OutOfFold"]) -> "OutOfFold":
@@ -74,28 +74,28 @@ def _class_weights(params: Params, dataset: Dataset, rows: Array) -> Array:
 
 
 def needs_leaves(kind: Kind, dataset: Dataset) -> bool:
-    return kind.is_single_tree and dataset.n_classes == 2
+    return kind.has_leaf_probabilities and dataset.n_classes == 2
 
 
 def traits_of(
     kind: Kind, params: Params, dataset: Dataset, rows: Array, outputs: Array | None
-) -> Traits:
+) -> OutputTraits:
     """`rows` are those that the trees learned from, with their `outputs` if `needs_leaves`."""
     leaves = None
     if outputs is not None:
         _, first, leaf = np.unique(outputs[:, 1], return_index=True, return_inverse=True)
-        leaves = Leaves(outputs[first], np.bincount(leaf, dataset.weights[rows]))
-    return Traits(kind.is_single_tree, _class_weights(params, dataset, rows), leaves)
+        leaves = LeafOutputs(outputs[first], np.bincount(leaf, dataset.weights[rows]))
+    return OutputTraits(kind.has_leaf_probabilities, _class_weights(params, dataset, rows), leaves)
 
 
-def traits_of_model(model: Model, dataset: Dataset) -> Traits:
+def traits_of_model(model: Model, dataset: Dataset) -> OutputTraits:
     outputs = None
     if needs_leaves(model.kind, dataset):
         outputs = model.uncalibrated(dataset.values[: dataset.n_train])
     return traits_of(model.kind, model.params, dataset, dataset.train, outputs)
 
 
-class Pool(NamedTuple):
+class PooledFolds(NamedTuple):
     """The predictions of several folds together. A row comes once for each repeat."""
 
     rows: Array
@@ -135,7 +135,7 @@ class Pool(NamedTuple):
         return float(mean), float(np.sqrt(np.square(by_unit).sum()))
 
 
-def _reweighted(fold: Fold, traits: Traits) -> Array:
+def _reweighted(fold: PredictedFold, traits: OutputTraits) -> Array:
     """A search may choose other class weights in a fold than it does on all rows."""
     if np.array_equal(fold.traits.class_weights, traits.class_weights):
         return fold.outputs
@@ -144,8 +144,8 @@ def _reweighted(fold: Fold, traits: Traits) -> Array:
 
 
 def pool_for(
-    every: Sequence[Fold | None], dataset: Dataset, learned: Array, traits: Traits
-) -> Pool | None:
+    every: Sequence[PredictedFold | None], dataset: Dataset, learned: Array, traits: OutputTraits
+) -> PooledFolds | None:
     """The predictions for rows that some trees `learned` from, and so for none that score them."""
     is_learned = np.zeros(len(dataset.target), bool)
     is_learned[learned] = True
@@ -156,4 +156,4 @@ def pool_for(
     outputs = np.concatenate([_reweighted(fold, traits) for fold in folds])[is_learned[rows]]
     rows, groups = rows[is_learned[rows]], dataset.splitter.groups
     units = pd.factorize(rows if groups is None else groups[rows])[0]
-    return Pool(rows, outputs, dataset.target[rows], dataset.weights[rows], units)
+    return PooledFolds(rows, outputs, dataset.target[rows], dataset.weights[rows], units)

@@ -16,9 +16,9 @@ from treeport.evaluate.monitoring.row_sample import RowSample
 from treeport.models.fitted.model import Model
 from treeport.models.fitted.training_summary import (
     FEWEST_ROWS,
-    Categories,
-    Numbers,
-    Rates,
+    CategorySummary,
+    EventRates,
+    NumberSummary,
     TrainingSummary,
     beyond_edges,
     in_levels,
@@ -97,7 +97,7 @@ class _ColumnCheck:
         return max(n_units if groups is None else min(n_units, n_whole_groups(groups[among])), 1)
 
     def _change(
-        self, rates: Rates, events: Array, among: Array, n_tried: float, rises: bool = False
+        self, rates: EventRates, events: Array, among: Array, n_tried: float, rises: bool = False
     ) -> _Change | None:
         """The largest change that counts. `events` has an entry for each of the rows `among`."""
         n_rows = events.shape[1]
@@ -128,11 +128,11 @@ class _ColumnCheck:
     def _rows(self) -> str:
         return "rows" if self._known.all() else "rows that have a value"
 
-    def _zero(self, rates: Rates) -> Shift | None:
+    def _zero(self, rates: EventRates) -> Shift | None:
         change = self._change(rates, (self._values[self._known] == 0)[None], self._known, 2)
         return change.told(self._column.text(0), self._rows) if change else None
 
-    def _unseen(self, rates: Rates) -> Shift | None:
+    def _unseen(self, rates: EventRates) -> Shift | None:
         is_new = self._values[self._known] == UNSEEN
         change = self._change(rates, is_new[None], self._known, 1, rises=True)
         if not change:
@@ -146,7 +146,7 @@ class _ColumnCheck:
             text += f"; about {percent(change.was)} was to be expected"
         return Shift(change.size, f"{text}.")
 
-    def _categories(self, summary: Categories) -> Shift | None:
+    def _categories(self, summary: CategorySummary) -> Shift | None:
         rates, names = summary.rates, [repr(self._column.levels[one]) for one in summary.levels]
         events = in_levels(self._values[self._known], summary.levels)
         if change := self._change(rates, events, self._known, 2 * len(names)):
@@ -155,18 +155,18 @@ class _ColumnCheck:
         rises = events.sum(axis=1) - np.array(rates.proportions) * events.shape[1]
         risen = [one for one in np.argsort(-rises, kind="stable").tolist() if rises[one] > 0]
         was = min(sum(rates.proportions[one] for one in risen), 1)
-        together = Rates([was], rates.n_units, rates.run)
+        together = EventRates([was], rates.n_units, rates.run)
         in_any = events[risen].sum(axis=0, keepdims=True)
         if change := self._change(together, in_any, self._known, 2.0 ** len(names), True):
             return change.told(joined([names[one] for one in risen], "or", most=3), self._rows)
         return None
 
-    def _far_out(self, summary: Numbers, among: Array) -> _Change | None:
+    def _far_out(self, summary: NumberSummary, among: Array) -> _Change | None:
         """Values that wander in time say little each, but they do not all wander this far."""
         rates, low, high = summary.rates, summary.edges[0], summary.edges[-1]
         width, values = high - low or abs(high), self._values[among]
         floor = max(low - width, low / 4) if low > 0 else low - width
-        outermost = Rates([rates.proportions[0], rates.proportions[-1]], rates.n_units, 1)
+        outermost = EventRates([rates.proportions[0], rates.proportions[-1]], rates.n_units, 1)
         events = np.stack([values < floor, values > high + width])
         change = self._change(outermost, events, among, 2, rises=True)
         if not change or change.now < _NEARLY_ALL:
@@ -176,7 +176,7 @@ class _ColumnCheck:
             event=event, now=float(beyond_edges(values, summary.edges)[event].mean())
         )
 
-    def _numbers(self, summary: Numbers) -> Shift | None:
+    def _numbers(self, summary: NumberSummary) -> Shift | None:
         among, edges = self._known & (self._values != 0), summary.edges
         values = self._values[among]
         change = self._change(summary.rates, beyond_edges(values, edges), among, 4 * len(edges))

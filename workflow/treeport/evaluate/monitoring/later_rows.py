@@ -13,7 +13,7 @@ from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.errors import InputError, listed
 from treeport.evaluate.monitoring.drift import DriftCheck
-from treeport.evaluate.scoring.model_scores import Predicted, model_scores, overall_accuracy
+from treeport.evaluate.scoring.model_scores import Predictions, model_scores, overall_accuracy
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.models.fitted.model import Model
 from treeport.scores.score import Scores
@@ -66,14 +66,14 @@ class _Scoring:
             self._warnings.append(f"{self._source} has no column {name!r}, so {otherwise}.")
         return found
 
-    def _read(self, rows: TableFile, threads: int) -> tuple[Cells, Predicted]:
+    def _read(self, rows: TableFile, threads: int) -> tuple[Cells, Predictions]:
         """Of each chunk, only the predictions and the columns that judge them are kept."""
         names = list(filter(None, (self._name, self._group, self._time, self._weight)))
         kept, parts = [], []
         for cells, values in self._drift.parsed_chunks(rows, self._parser):
-            parts.append(Predicted.by(self._model, values, threads))
+            parts.append(Predictions.by(self._model, values, threads))
             kept.append(cells._replace(columns={name: cells.columns[name] for name in names}))
-        return joined_cells(kept), Predicted.join(parts)
+        return joined_cells(kept), Predictions.join(parts)
 
     def _keep(self, rows: Array) -> None:
         self._cells = self._cells.take(np.flatnonzero(rows))

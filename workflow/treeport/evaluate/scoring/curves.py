@@ -29,7 +29,7 @@ class ClassCurves(Struct):
     calibration: list[Array]
 
 
-class Dots(Struct):
+class ResidualSample(Struct):
     actual: Array
     predicted: Array
 
@@ -95,6 +95,6 @@ def class_curves(
     )
 
 
-def residual_dots(target: Array, outputs: Array, seed: int) -> Dots:
+def residual_dots(target: Array, outputs: Array, seed: int) -> ResidualSample:
     rows = np.random.default_rng(seed).permutation(len(target))[:_MOST_DOTS]
-    return Dots(target[rows], outputs[rows, 0])
+    return ResidualSample(target[rows], outputs[rows, 0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.subgroups import Subgrouping, divided
-from treeport.evaluate.scoring.model_scores import Predicted
+from treeport.evaluate.scoring.model_scores import Predictions
 from treeport.limits import FEWEST_ROWS
 from treeport.models.fitted.model import Model
 from treeport.scores.metrics import weighted_quantile
@@ -18,7 +18,7 @@ _ROWS_TO_STAND_OUT, _MOST_PLACES = 20, 5
 _WORTH_NAMING = 1.25  # times the mean error
 
 
-class Part(NamedTuple):
+class ErrorSlice(NamedTuple):
     """Some of the test rows. Too few have no figures."""
 
     column: str
@@ -34,16 +34,18 @@ class ErrorSpread(NamedTuple):
     half: float  # of the errors are no larger than this
     nine_tenths: float
     bias: float
-    by_prediction: list[Part]
-    worst: list[Part]  # for each column, the value with the largest errors, if they stand out
+    by_prediction: list[ErrorSlice]
+    worst: list[ErrorSlice]  # for each column, the value with the largest errors, if they stand out
 
 
-def _parts(groups: Subgrouping, predicted: Predicted, target: Array, weights: Array) -> list[Part]:
+def _parts(
+    groups: Subgrouping, predicted: Predictions, target: Array, weights: Array
+) -> list[ErrorSlice]:
     parts = []
     for place, label in enumerate(groups.labels):
         rows = groups.of_row == place
         if rows.sum() < FEWEST_ROWS:
-            parts.append(Part(groups.column, label, int(rows.sum())))
+            parts.append(ErrorSlice(groups.column, label, int(rows.sum())))
             continue
         own, actual, weight = predicted.take(rows), target[rows], weights[rows]
         errors, width, coverage = own.outputs[:, 0] - actual, None, None
@@ -52,7 +54,7 @@ def _parts(groups: Subgrouping, predicted: Predicted, target: Array, weights: Ar
             width = float(weighted_quantile(high - low, 0.5, weight))
             coverage = float(np.average((low <= actual) & (actual <= high), weights=weight))
         size, bias = (float(np.average(one, weights=weight)) for one in (np.abs(errors), errors))
-        parts.append(Part(groups.column, label, int(rows.sum()), size, bias, width, coverage))
+        parts.append(ErrorSlice(groups.column, label, int(rows.sum()), size, bias, width, coverage))
     return parts
 
 
@@ -60,7 +62,7 @@ def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpr
     """`columns` are those in which to look for large errors."""
     test = dataset.test
     values, target, weights = dataset.values[test], dataset.target[test], dataset.weights[test]
-    predicted = Predicted.by(model, values, threads=1)
+    predicted = Predictions.by(model, values, threads=1)
     errors = predicted.outputs[:, 0] - target
     usual, worst = np.average(np.abs(errors), weights=weights), []
     for place, column in enumerate(dataset.cleaning.columns):

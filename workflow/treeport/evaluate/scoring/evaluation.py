@@ -6,12 +6,17 @@ from sklearn.metrics import confusion_matrix
 
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.decisions.cutoffs import Sweep
+from treeport.evaluate.decisions.cutoffs import GainsCurve
 from treeport.evaluate.decisions.finishing import fold_answers
-from treeport.evaluate.decisions.goal import Goal, goal_of
-from treeport.evaluate.folds.extra_predictions import Unseen
+from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
+from treeport.evaluate.folds.extra_predictions import ExtraPredictions
 from treeport.evaluate.folds.out_of_fold import OutOfFold
-from treeport.evaluate.scoring.curves import ClassCurves, Dots, class_curves, residual_dots
+from treeport.evaluate.scoring.curves import (
+    ClassCurves,
+    ResidualSample,
+    class_curves,
+    residual_dots,
+)
 from treeport.evaluate.scoring.fold_scores import FoldScores, plain_scores, score_folds
 from treeport.evaluate.scoring.model_scores import overall_accuracy
 from treeport.evaluate.scoring.subgroups import (
@@ -50,7 +55,7 @@ class Evaluation(Struct):
     without_suspects: Scores | None = None
     confusion: list[list[int]] | None = None  # rows are the actual classes
     curves: list[ClassCurves | None] = []  # for each shown class
-    dots: Dots | None = None
+    dots: ResidualSample | None = None
     subgroups: list[Subgroup] = []
     oob: dict[str, float] | None = None
     calibration: Calibration | None = None
@@ -62,7 +67,7 @@ class Evaluation(Struct):
 
 
 def _scores(
-    dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: Goal, seed: int
+    dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: DecisionGoal, seed: int
 ) -> Scores:
     units = Units.of(dataset.splitter.take(rows))
     target, weights = dataset.target[rows], dataset.weights[rows]
@@ -72,7 +77,9 @@ def _scores(
     return scores
 
 
-def _test_scores(dataset: Dataset, outputs: Array, answers: Array, goal: Goal, seed: int) -> Scores:
+def _test_scores(
+    dataset: Dataset, outputs: Array, answers: Array, goal: DecisionGoal, seed: int
+) -> Scores:
     scores = _scores(dataset, dataset.test, outputs, answers, goal, seed)
     if dataset.labelled:
         target = dataset.target[dataset.test]
@@ -86,7 +93,7 @@ def baseline_guess(dataset: Dataset) -> Array:
     return baseline_outputs(dataset.target[train], dataset.n_classes, 1, dataset.weights[train])
 
 
-def baseline_scores(dataset: Dataset, goal: Goal, seed: int) -> Scores:
+def baseline_scores(dataset: Dataset, goal: DecisionGoal, seed: int) -> Scores:
     """Of always predicting the training rows' commonest class, or their mean."""
     outputs = np.repeat(baseline_guess(dataset), len(dataset.test), axis=0)
     scores = _test_scores(dataset, outputs, decide(outputs), goal, seed)
@@ -103,7 +110,9 @@ def _subgroups(dataset: Dataset, answers: Array) -> list[Subgroup]:
     return list(score_subgroups(dataset.subgroups, measures, units, dataset.weights[test]))
 
 
-def _without_suspects(dataset: Dataset, unseen: Unseen, goal: Goal, seed: int) -> Scores:
+def _without_suspects(
+    dataset: Dataset, unseen: ExtraPredictions, goal: DecisionGoal, seed: int
+) -> Scores:
     if not (second := unseen.without_suspects):  # only guessing is left
         return baseline_scores(dataset, goal, seed)
     outputs, answers, _ = fold_answers(second.test, dataset, second.folds, goal)
@@ -115,7 +124,7 @@ def _add_usefulness(found: Evaluation, dataset: Dataset, model: Model, outputs: 
     test = dataset.test
     target, weights = dataset.target[test], dataset.weights[test]
     if cutoff := model.decision.cutoff:
-        sweep = Sweep.of(outputs[:, cutoff.positive], target == cutoff.positive, weights)
+        sweep = GainsCurve.of(outputs[:, cutoff.positive], target == cutoff.positive, weights)
         found.threshold, found.top_tenth = cutoff.threshold, caught_in_top(sweep)
         found.top_tenth_threshold = threshold_of_top(sweep)
         found.cutoffs = cutoff_table(sweep, model.decision)
@@ -127,7 +136,12 @@ def _add_usefulness(found: Evaluation, dataset: Dataset, model: Model, outputs: 
 
 
 def evaluate(
-    config: Config, dataset: Dataset, model: Model, folds: OutOfFold, unseen: Unseen, threads: int
+    config: Config,
+    dataset: Dataset,
+    model: Model,
+    folds: OutOfFold,
+    unseen: ExtraPredictions,
+    threads: int,
 ) -> Evaluation:
     seed, train, test = config.seed, dataset.train, dataset.test
     outputs, goal = model.outputs(dataset.values, threads), goal_of(config, dataset.profile)

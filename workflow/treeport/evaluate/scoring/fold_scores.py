@@ -6,8 +6,8 @@ from msgspec import Struct
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.evaluate.decisions.finishing import fold_answers
-from treeport.evaluate.decisions.goal import Goal
-from treeport.evaluate.folds.out_of_fold import CvPlan, Fold, OutOfFold
+from treeport.evaluate.decisions.goal import DecisionGoal
+from treeport.evaluate.folds.out_of_fold import CvPlan, OutOfFold, PredictedFold
 from treeport.evaluate.scoring.usefulness import row_values
 from treeport.evaluate.uncertainty.intervals import baseline_outputs
 from treeport.scores.decision import decide
@@ -24,7 +24,7 @@ class FoldScores(Struct):
 
 
 def plain_scores(
-    dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: Goal
+    dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: DecisionGoal
 ) -> dict[str, float]:
     """Without intervals."""
     target, weights, scores = dataset.target[rows], dataset.weights[rows], {}
@@ -37,8 +37,8 @@ def plain_scores(
     return scores
 
 
-def score_folds(dataset: Dataset, found: OutOfFold, goal: Goal) -> FoldScores:
-    def scores_of(fold: Fold | None) -> dict[str, float]:
+def score_folds(dataset: Dataset, found: OutOfFold, goal: DecisionGoal) -> FoldScores:
+    def scores_of(fold: PredictedFold | None) -> dict[str, float]:
         if fold is None:
             return {}
         outputs, answers, is_decided = fold_answers(fold, dataset, found.folds, goal)
@@ -55,7 +55,7 @@ def score_folds(dataset: Dataset, found: OutOfFold, goal: Goal) -> FoldScores:
 
 
 def guessing_by_fold(
-    dataset: Dataset, folds: list[FoldRows], goal: Goal, like: FoldScores
+    dataset: Dataset, folds: list[FoldRows], goal: DecisionGoal, like: FoldScores
 ) -> dict[str, Array]:
     """The scores of each fold's commonest class or mean, where those of a model are defined."""
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from treeport.dataset.constraints import constrained_columns, made_from
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.decisions.goal import Goal
+from treeport.evaluate.decisions.goal import DecisionGoal
 from treeport.evaluate.scoring.evaluation import Evaluation
 from treeport.evaluate.scoring.subgroups import subgroup_warnings
 from treeport.models.fitted.ranges import COVERAGE
@@ -22,7 +22,7 @@ def _flags_no_one(found: Evaluation, dataset: Dataset) -> bool:
     return positive is not None and not np.array(found.confusion)[:, positive].any()
 
 
-def cutoff_advice(found: Evaluation, dataset: Dataset, goal: Goal) -> Iterator[str]:
+def cutoff_advice(found: Evaluation, dataset: Dataset, goal: DecisionGoal) -> Iterator[str]:
     """For whoever writes the config."""
     if not _flags_no_one(found, dataset):
         return
@@ -77,7 +77,9 @@ def _loose_constraints(name: str, found: Evaluation, dataset: Dataset) -> Iterat
             )
 
 
-def model_warnings(name: str, found: Evaluation, dataset: Dataset, goal: Goal) -> Iterator[str]:
+def model_warnings(
+    name: str, found: Evaluation, dataset: Dataset, goal: DecisionGoal
+) -> Iterator[str]:
     """The most serious first."""
     if _flags_no_one(found, dataset):
         label = spoken(dataset.profile.positive_label or "", dataset.outcome.name)

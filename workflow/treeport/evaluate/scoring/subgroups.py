@@ -33,7 +33,7 @@ TITLES = {
 }
 
 
-class Contrast(Struct):
+class ErrorComparison(Struct):
     """One kind of error in a subgroup, against the same in all other rows."""
 
     others: float
@@ -46,11 +46,11 @@ class Subgroup(Struct):
     value: str
     rows: int
     scores: Scores
-    against_others: dict[str, Contrast]
+    against_others: dict[str, ErrorComparison]
     worse: list[str] = []  # the errors that are clearly higher than in the other rows
 
 
-class Measure(NamedTuple):
+class RowMetric(NamedTuple):
     """A mean over some of the rows."""
 
     values: Array
@@ -58,30 +58,30 @@ class Measure(NamedTuple):
     is_error: bool = False
 
 
-def class_measures(target: Array, answers: Array, positive: int | None) -> dict[str, Measure]:
+def class_measures(target: Array, answers: Array, positive: int | None) -> dict[str, RowMetric]:
     everyone, wrong = np.ones(len(target), bool), answers != target
     if positive is None:
-        return {"error_rate": Measure(wrong, everyone, is_error=True)}
+        return {"error_rate": RowMetric(wrong, everyone, is_error=True)}
     return {
-        "base_rate": Measure(target == positive, everyone),
-        "flag_rate": Measure(answers == positive, everyone),
-        "error_rate": Measure(wrong, everyone, is_error=True),
-        "false_negative_rate": Measure(wrong, target == positive, is_error=True),
-        "false_positive_rate": Measure(wrong, target != positive, is_error=True),
+        "base_rate": RowMetric(target == positive, everyone),
+        "flag_rate": RowMetric(answers == positive, everyone),
+        "error_rate": RowMetric(wrong, everyone, is_error=True),
+        "false_negative_rate": RowMetric(wrong, target == positive, is_error=True),
+        "false_positive_rate": RowMetric(wrong, target != positive, is_error=True),
     }
 
 
-def number_measures(target: Array, answers: Array) -> dict[str, Measure]:
+def number_measures(target: Array, answers: Array) -> dict[str, RowMetric]:
     everyone = np.ones(len(target), bool)
     return {
-        "actual": Measure(target, everyone),
-        "predicted": Measure(answers, everyone),
-        "bias": Measure(answers - target, everyone),
-        "mae": Measure(np.abs(answers - target), everyone, is_error=True),
+        "actual": RowMetric(target, everyone),
+        "predicted": RowMetric(answers, everyone),
+        "bias": RowMetric(answers - target, everyone),
+        "mae": RowMetric(np.abs(answers - target), everyone, is_error=True),
     }
 
 
-def _score(measure: Measure, rows: Array, units: Units, weights: Array) -> Score:
+def _score(measure: RowMetric, rows: Array, units: Units, weights: Array) -> Score:
     if (own := rows & measure.among).sum() < FEWEST_ROWS:
         return Score(math.nan)
     values, units, weights = measure.values[own], units.take(own), weights[own]
@@ -97,7 +97,9 @@ def _score(measure: Measure, rows: Array, units: Units, weights: Array) -> Score
     return Score(score.value, low, max(score.high, score.value + half))
 
 
-def _contrast(measure: Measure, rows: Array, units: Units, weights: Array) -> Contrast | None:
+def _contrast(
+    measure: RowMetric, rows: Array, units: Units, weights: Array
+) -> ErrorComparison | None:
     """Welch's test on whole units. None if either side has too few to show how it varies."""
     sides = [rows & measure.among, ~rows & measure.among]
     if any(side.sum() < FEWEST_ROWS for side in sides):
@@ -114,11 +116,14 @@ def _contrast(measure: Measure, rows: Array, units: Units, weights: Array) -> Co
     assumed = values[measure.among].var() * np.square(parts[0] - parts[1]).sum()
     error = math.sqrt(max(seen, assumed))
     p_value = special.stdtr(n_units - 1, (others - own) / error) if error > 1e-12 else 1.0
-    return Contrast(others * scale, float(p_value))
+    return ErrorComparison(others * scale, float(p_value))
 
 
 def score_subgroups(
-    subgroupings: Sequence[Subgrouping], measures: dict[str, Measure], units: Units, weights: Array
+    subgroupings: Sequence[Subgrouping],
+    measures: dict[str, RowMetric],
+    units: Units,
+    weights: Array,
 ) -> Iterator[Subgroup]:
     for one in subgroupings:
         for place, label in enumerate(one.labels):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from treeport.evaluate.decisions.cutoffs import Sweep
+from treeport.evaluate.decisions.cutoffs import GainsCurve
 from treeport.evaluate.uncertainty.influence import mean_of
 from treeport.evaluate.uncertainty.intervals import proportion_of
 from treeport.evaluate.uncertainty.resampling import Units
@@ -57,7 +57,7 @@ def _ratio(top: float, bottom: float) -> float:
     return float(top / bottom) if bottom > 0 else math.nan
 
 
-def cutoff_table(sweep: Sweep, decision: Decision) -> list[CutoffRow]:
+def cutoff_table(sweep: GainsCurve, decision: Decision) -> list[CutoffRow]:
     """From flagging no one to flagging everyone, with the model's own cut-off among them."""
     assert decision.cutoff
     positive, chosen = decision.cutoff.positive, sweep.place_of(decision.cutoff)
@@ -92,12 +92,12 @@ def cutoff_table(sweep: Sweep, decision: Decision) -> list[CutoffRow]:
     ]
 
 
-def caught_in_top(sweep: Sweep) -> float:
+def caught_in_top(sweep: GainsCurve) -> float:
     """The proportion of the positives in the top rows. Tied rows are taken as if at random."""
     return _ratio(np.interp(TOP * sweep.flagged[-1], sweep.flagged, sweep.caught), sweep.caught[-1])
 
 
-def threshold_of_top(sweep: Sweep) -> float:
+def threshold_of_top(sweep: GainsCurve) -> float:
     """The lowest probability among the top rows."""
     return float(sweep.lowest[np.searchsorted(sweep.flagged, TOP * sweep.flagged[-1])])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
-from treeport.evaluate.decisions.goal import Goal, goal_of
+from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
 from treeport.evaluate.folds.cross_validation import outer_folds
 from treeport.evaluate.folds.out_of_fold import CvPlan
 from treeport.evaluate.scoring.evaluation import Evaluation, baseline_guess, baseline_scores
@@ -16,8 +16,8 @@ from treeport.evaluate.scoring.model_warnings import cutoff_advice, model_warnin
 from treeport.evaluate.scoring.subgroups import mark_worse
 from treeport.evaluate.scoring.usefulness import caught_when_flagging_as, value_score
 from treeport.evaluate.summary.metrics import Baseline, Metrics, ModelMetrics, SearchSummary
-from treeport.evaluate.summary.recommendation import Ranking, beats_guessing
-from treeport.evaluate.uncertainty.corrected_t_test import Design, compare, cv_score
+from treeport.evaluate.summary.recommendation import Leaderboard, beats_guessing
+from treeport.evaluate.uncertainty.corrected_t_test import CvDesign, compare, cv_score
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.models.builder import main_metric, n_search_folds
 from treeport.models.search import SearchResult
@@ -39,11 +39,11 @@ class ModelResults(NamedTuple):
     shifts: Sequence[str] = ()
 
 
-def _cv_scores(by_fold: Mapping[str, Array], design: Design) -> Scores:
+def _cv_scores(by_fold: Mapping[str, Array], design: CvDesign) -> Scores:
     return {metric: cv_score(metric, values, design) for metric, values in by_fold.items()}
 
 
-def _baseline(dataset: Dataset, goal: Goal, seed: int, cv: Scores) -> Baseline:
+def _baseline(dataset: Dataset, goal: DecisionGoal, seed: int, cv: Scores) -> Baseline:
     test, labels = dataset.test, dataset.outcome.levels
     guess = decide(baseline_guess(dataset))[0]
     found = Baseline(
@@ -77,7 +77,7 @@ def _fold_warnings(
 
 
 def _model_metrics(
-    results: ModelResults, guessing: Mapping[str, Array], design: Design
+    results: ModelResults, guessing: Mapping[str, Array], design: CvDesign
 ) -> ModelMetrics:
     found, search = results.evaluation, None
     if results.search:
@@ -112,7 +112,7 @@ def gather_metrics(
     profile, goal = dataset.profile, goal_of(config, dataset.profile)
     evaluations = {name: own.evaluation for name, own in results.items()}
     metric, folds = main_metric(config, dataset), next(iter(evaluations.values())).folds
-    design = Design(folds.plan.folds, folds.held_ratio, dataset.n_classes)
+    design = CvDesign(folds.plan.folds, folds.held_ratio, dataset.n_classes)
     guessing = guessing_by_fold(dataset, outer_folds(config, dataset), goal, like=folds)
     baseline = _baseline(dataset, goal, config.seed, _cv_scores(guessing, design))
     models = {name: _model_metrics(own, guessing, design) for name, own in results.items()}
@@ -124,7 +124,7 @@ def gather_metrics(
             for other, theirs in evaluations.items()
             if other != name and found.cutoffs
         }
-    ranking = Ranking(models, metric, baseline.cv)
+    ranking = Leaderboard(models, metric, baseline.cv)
     recommended = config.use or ranking.recommended
     searches = [own.search for own in results.values() if own.search]
     by_fold = {name: found.folds.scores[metric] for name, found in evaluations.items()}

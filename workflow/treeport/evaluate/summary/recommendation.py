@@ -1,14 +1,14 @@
 """Which model to use. The test rows play no part, so their scores stay honest for it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
-from treeport.evaluate.uncertainty.corrected_t_test import Design, cv_score
-from treeport.models.kinds import KINDS
+from treeport.evaluate.uncertainty.corrected_t_test import CvDesign, cv_score
+from treeport.models.kinds import KINDS, Kind
 from treeport.scores.metrics import METRICS
 from treeport.scores.score import Scores
 from treeport.trees.compiled import Array
@@ -22,7 +22,9 @@ def loss_metric(scores: Mapping[str, object]) -> str:
     return "log_loss" if "log_loss" in scores else "rmse"
 
 
-def beats_guessing(own: Mapping[str, Array], guessing: Mapping[str, Array], design: Design) -> bool:
+def beats_guessing(
+    own: Mapping[str, Array], guessing: Mapping[str, Array], design: CvDesign
+) -> bool:
     """Given each one's scores by fold: by more than a close model may lose, or beyond chance.
 
     Either alone would miss real gains: the first a slight one on many rows, and the second a
@@ -36,7 +38,7 @@ def beats_guessing(own: Mapping[str, Array], guessing: Mapping[str, Array], desi
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Leaderboard:
     """A run's models by their cross-validated scores."""
 
     models: Mapping[str, ModelMetrics]
@@ -44,7 +46,7 @@ class Ranking:
     guessing: Scores
 
     @classmethod
-    def of(cls, metrics: Metrics) -> "Ranking":
+    def of(cls, metrics: Metrics) -> "Leaderboard":
         return cls(metrics.models, metrics.metric, metrics.baseline.cv)
 
     def _gain(self, name: str) -> float:
@@ -65,11 +67,11 @@ class Ranking:
 
     @property
     def by_simplicity(self) -> list[str]:
-        """A single tree is simpler than many, and then fewer leaves are simpler than more."""
+        """The models' names, by their kind's complexity and then by their number of leaves."""
 
-        def complexity(name: str) -> tuple[bool, int, float]:
+        def complexity(name: str) -> tuple[int, int, float]:
             model = self.models[name]
-            return not KINDS[model.kind].is_single_tree, model.leaves, -self._gain(name)
+            return KINDS[model.kind].complexity, model.leaves, -self._gain(name)
 
         return sorted(self.models, key=complexity)
 
@@ -89,11 +91,14 @@ class Ranking:
             return self.by_simplicity[0]
         return next(name for name in self.by_simplicity if self._is_close(name, self.leader))
 
+    def _preferred(self, chosen: str, qualifies: Callable[[Kind], bool]) -> str | None:
+        names = [name for name, model in self.models.items() if qualifies(KINDS[model.kind])]
+        return chosen if chosen in names else self._best(names) if names else None
+
     def readable(self, chosen: str) -> str | None:
-        """The chosen model if it is a single tree, or else the best that is one."""
-        trees = [name for name, one in self.models.items() if KINDS[one.kind].is_single_tree]
-        return chosen if chosen in trees else self._best(trees) if trees else None
+        """The chosen model if it can be read whole, or else the best one that can."""
+        return self._preferred(chosen, lambda kind: kind.is_readable)
 
-
-def readable_model(metrics: Metrics) -> str | None:
-    return Ranking.of(metrics).readable(metrics.recommended)
+    def with_rules(self, chosen: str) -> str | None:
+        """The chosen model if it has rules, or else the best one that has."""
+        return self._preferred(chosen, lambda kind: kind.has_rules)

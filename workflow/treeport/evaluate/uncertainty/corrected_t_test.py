@@ -20,7 +20,7 @@ from treeport.scores.score import Score
 from treeport.trees.compiled import Array
 
 
-class Design(NamedTuple):
+class CvDesign(NamedTuple):
     n_folds: int  # in one repeat
     held_ratio: float
     n_classes: int = 0
@@ -34,7 +34,7 @@ class Comparison(Struct):
     better: str | None = None
 
 
-def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
+def _corrected(values: Array, design: CvDesign) -> tuple[float, float, int]:
     """The mean, standard error and degrees of freedom over the folds that have a score."""
     values = values[~np.isnan(values)]
     if len(values) < 2:
@@ -47,13 +47,13 @@ def _corrected(values: Array, design: Design) -> tuple[float, float, int]:
     )
 
 
-def cv_score(metric: str, values: Array, design: Design) -> Score:
+def cv_score(metric: str, values: Array, design: CvDesign) -> Score:
     mean, error, degrees = _corrected(values, design)
     bounds = bounds_of(metric, design.n_classes) if metric in METRICS else UNBOUNDED
     return Score(mean, *ends_within(mean, t_quantile(degrees) * error, bounds))
 
 
-def compare(by_model: dict[str, Array], design: Design, sign: int) -> list[Comparison]:
+def compare(by_model: dict[str, Array], design: CvDesign, sign: int) -> list[Comparison]:
     """Every pair of models, on the same folds. Holm's method allows for the number of pairs."""
     pairs = []
     for first, second in combinations(by_model, 2):

@@ -136,7 +136,7 @@ class Query:
         values, cleaned = self._read()
         unreadable = self._row.unreadable()
         cases, reads = Cases(model, self._writer, cleaned), list(cleaned.values())
-        if model.kind.is_single_tree:
+        if model.kind.has_rules:
             rule, scores = self._one_tree(cases, reads)
         else:
             rule, scores = None, self._many_trees(cases, reads)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from treeport.dataset.splitter import FoldRows
-from treeport.models.boost.settings import TreeShape
+from treeport.models.boost.settings import BoosterParams
 from treeport.models.ensemble import Ensemble
-from treeport.models.trainer import Fitted, LearningCurve, Training
+from treeport.models.trainer import Fitted, LearningCurve, TrainingSet
 from treeport.progress import counted
 from treeport.scores.losses import Loss
 from treeport.trees.boost.bins import Bins, bin_columns
@@ -29,10 +29,10 @@ def typical_size(values: Array) -> float:
     return float(min(values.mean(), _MOST_MEDIANS * np.median(above_zero)))
 
 
-class Boosting:
+class BoostingData:
     def __init__(
         self,
-        training: Training,
+        training: TrainingSet,
         weights: Array,
         loss: Loss,
         direction: Array,
@@ -54,7 +54,7 @@ class Boosting:
 
     def booster(
         self,
-        shape: TreeShape,
+        shape: BoosterParams,
         number: int = 0,
         fold: FoldRows | None = None,
         threads: int = 1,
@@ -88,7 +88,7 @@ class Boosting:
         ]
         return Ensemble(Trees.join(trees), self.loss.link)
 
-    def fit(self, shape: TreeShape, n_rounds: int) -> Fitted:
+    def fit(self, shape: BoosterParams, n_rounds: int) -> Fitted:
         """One plain booster on all rows."""
         booster = self.booster(shape, threads=self.threads)
         rows = np.arange(0, len(self.weights), 1 + len(self.weights) // _CURVE_ROWS)

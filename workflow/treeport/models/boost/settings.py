@@ -16,7 +16,7 @@ AUTO = "auto"
 _NO_LIMIT = 2**30
 
 
-class TreeShape(NamedTuple):
+class BoosterParams(NamedTuple):
     """How one booster grows its trees. The defaults are scikit-learn's."""
 
     learning_rate: float = 0.1

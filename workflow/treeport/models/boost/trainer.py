@@ -7,19 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from treeport.errors import InputError
-from treeport.models.boost.boosters import Boosting
-from treeport.models.boost.settings import AUTO, TreeShape, directions
+from treeport.models.boost.boosters import BoostingData
+from treeport.models.boost.settings import AUTO, BoosterParams, directions
 from treeport.models.boost.tuning import tune
 from treeport.models.exact.growing import with_class_weights
 from treeport.models.exact.settings import plain_value, weights_by_index
 from treeport.models.hyperparameters import Params
 from treeport.models.trainer import (
+    CandidateOutputs,
     Candidates,
     Fitted,
     Task,
     Trainer,
-    Training,
-    Trial,
+    TrainingSet,
 )
 from treeport.schema import check, parameters
 from treeport.scores.losses import loss_named
@@ -42,7 +42,7 @@ class BoostTrainer(Trainer):
         given = {key: plain_value(value) for key, value in params.items() if key in rules}
         for key, value in given.items():
             check(value, rules[key], key)
-        shape = self.shape | {key: given.pop(key) for key in TreeShape._fields if key in given}
+        shape = self.shape | {key: given.pop(key) for key in BoosterParams._fields if key in given}
         return replace(self, **given, shape={key: one for key, one in shape.items() if one != AUTO})
 
     def check(self) -> None:
@@ -57,7 +57,7 @@ class BoostTrainer(Trainer):
         if self.monotonic_cst is not None and classes is not None and len(classes) > 2:
             raise InputError("`monotonic_cst` needs a target of numbers or of two classes.")
 
-    def boosting(self, training: Training, threads: int) -> Boosting:
+    def boosting(self, training: TrainingSet, threads: int) -> BoostingData:
         training = replace(training, weights=training.weights / (training.weights.max() or 1))
         by_class: Array = np.ones(1)
         if self.class_weight and (classes := self.task.classes) is not None:
@@ -73,13 +73,13 @@ class BoostTrainer(Trainer):
         direction = directions(self.monotonic_cst, self.task.columns, training.n_levels)
         direction *= -1 if self.task.positive == 0 else 1  # raw scores are the second class's
         loss = loss_named(self.loss or "squared_error", training.n_classes, self.quantile or 0.5)
-        return Boosting(training, weights, loss, direction, self.task.seed, threads)
+        return BoostingData(training, weights, loss, direction, self.task.seed, threads)
 
-    def fit(self, training: Training, threads: int = 1) -> Fitted:
+    def fit(self, training: TrainingSet, threads: int = 1) -> Fitted:
         boosting = self.boosting(training, threads)
         if self.n_estimators is None:
             return tune(boosting, self.shape, self.task.seed)
-        return boosting.fit(TreeShape(**self.shape), self.n_estimators)
+        return boosting.fit(BoosterParams(**self.shape), self.n_estimators)
 
     @classmethod
     def share(cls, trainers: Sequence[Self]) -> Candidates:
@@ -96,7 +96,7 @@ class _SharingRounds(Candidates):
             key = repr(replace(one, n_estimators=0)) if one.n_estimators else place
             self._families.setdefault(key, []).append(place)
 
-    def trials(self, training: Training, X: Array, threads: int) -> Iterator[Trial]:
+    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
         for places in self._families.values():
             rounds = {place: self._boosters[place].n_estimators or 0 for place in places}
             longest = self._boosters[max(places, key=rounds.__getitem__)]
@@ -107,4 +107,6 @@ class _SharingRounds(Candidates):
                     own = ensemble._replace(
                         trees=trees.part(0, (1 + rounds[place]) * trees.n_outputs)
                     )
-                yield Trial([place], own.outputs(X, threads)[None], np.array([own.trees.n_leaves]))
+                yield CandidateOutputs(
+                    [place], own.outputs(X, threads)[None], np.array([own.trees.n_leaves])
+                )

@@ -11,8 +11,8 @@ import numpy as np
 
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
-from treeport.models.boost.boosters import Boosting, typical_size
-from treeport.models.boost.settings import TreeShape
+from treeport.models.boost.boosters import BoostingData, typical_size
+from treeport.models.boost.settings import BoosterParams
 from treeport.models.hyperparameters import Params
 from treeport.models.trainer import Fitted, LearningCurve
 from treeport.progress import counted, portion
@@ -22,7 +22,7 @@ from treeport.trees.boost.booster import Booster
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
 
-_BASE = TreeShape(learning_rate=0.2, l2_regularization=1.0, category_guard=2)
+_BASE = BoosterParams(learning_rate=0.2, l2_regularization=1.0, category_guard=2)
 # They differ in depth and in how random they are, so that their errors differ too.
 _SHAPES = (
     _BASE._replace(
@@ -89,14 +89,14 @@ _OUTLIERS = " If the target has outliers, try the loss `absolute_error`."
 
 
 class _Effort(NamedTuple):
-    shapes: tuple[TreeShape, ...]
+    shapes: tuple[BoosterParams, ...]
     n_folds: int
     n_used: int  # of the folds, the last ones
     most_rounds: int
     slowing: int  # of the boosters on all rows; 0 to keep those of the fold
 
 
-def _effort(boosting: Boosting) -> _Effort:
+def _effort(boosting: BoostingData) -> _Effort:
     training, n_outputs = boosting.training, len(boosting.scaled.start)
     n_rows, work = len(training.X), training.X.size * n_outputs
     in_time = training.splitter.times is not None  # early folds are short, and late rows matter
@@ -108,7 +108,7 @@ def _effort(boosting: Boosting) -> _Effort:
     return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
 
 
-def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShape]:
+def _shapes(boosting: BoostingData, effort: _Effort, fixed: Params) -> list[BoosterParams]:
     shapes = []
     for shape in effort.shapes:
         if boosting.training.n_classes:
@@ -125,7 +125,7 @@ def _shapes(boosting: Boosting, effort: _Effort, fixed: Params) -> list[TreeShap
 class _HeldOut:
     """The rows that the folds hold out, and how much scores gain on them over the constant."""
 
-    def __init__(self, boosting: Boosting, folds: list[FoldRows]) -> None:
+    def __init__(self, boosting: BoostingData, folds: list[FoldRows]) -> None:
         self._boosting, self._rows = boosting, np.concatenate([rows for _, rows in folds])
         self.start = np.tile(boosting.scaled.start, (len(self._rows), 1))
         self.at_start = self.losses(self.start)
@@ -155,7 +155,7 @@ class _HeldOut:
 
 @dataclass
 class _Trial:
-    shape: TreeShape
+    shape: BoosterParams
     curve: LearningCurve
     raw: Array  # of the held-out rows, at the chosen round
     booster: Booster | None  # of the last fold, if the model is made of it
@@ -174,8 +174,8 @@ class _Trial:
 
 
 def _try(
-    boosting: Boosting,
-    shape: TreeShape,
+    boosting: BoostingData,
+    shape: BoosterParams,
     number: int,
     folds: list[FoldRows],
     held: _HeldOut,
@@ -222,7 +222,7 @@ def _blend(trials: list[_Trial], held: _HeldOut) -> None:
             trial.curve.weight = 0.0
 
 
-def tune(boosting: Boosting, fixed: Params, seed: int) -> Fitted:
+def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
     """`fixed` are the parameters that the user has set. Every shape gets them."""
     effort = _effort(boosting)
     shapes = _shapes(boosting, effort, fixed)

@@ -8,8 +8,8 @@ import numpy as np
 from treeport.dataset.splitter import FoldRows
 from treeport.models.ensemble import Ensemble
 from treeport.models.exact.growing import grow_trees, out_of_bag
-from treeport.models.exact.settings import Settings
-from treeport.models.trainer import Training
+from treeport.models.exact.settings import ExactParams
+from treeport.models.trainer import TrainingSet
 from treeport.scores.metrics import unit_of
 from treeport.trees.compiled import Array
 
@@ -21,7 +21,7 @@ _FOLDS = 3
 
 
 def _unseen_outputs(
-    settings: Settings, training: Training, folds: list[FoldRows], threads: int
+    settings: ExactParams, training: TrainingSet, folds: list[FoldRows], threads: int
 ) -> Array:
     """For each row, the outputs of trees that saw neither it nor a relative; NaN if none."""
     if not folds:
@@ -36,7 +36,7 @@ def _unseen_outputs(
 
 
 def large_forests_error(
-    settings: Settings, training: Training, folds: list[FoldRows], threads: int = 1
+    settings: ExactParams, training: TrainingSet, folds: list[FoldRows], threads: int = 1
 ) -> float:
     """The squared error that a forest of very many trees would have, in a unit of the target.
 
@@ -57,7 +57,7 @@ def large_forests_error(
     return float(np.nansum(products.sum(axis=1) * training.weights))
 
 
-def likely_best(candidates: Sequence[Settings], training: Training, threads: int) -> int:
+def quick_search(candidates: Sequence[ExactParams], training: TrainingSet, threads: int) -> int:
     """From the first candidate, moves to a better one that differs in one setting, while any does.
 
     The candidates are a grid of `min_samples_leaf` by `max_features`.
@@ -73,7 +73,7 @@ def likely_best(candidates: Sequence[Settings], training: Training, threads: int
     def error(place: int) -> float:
         return large_forests_error(candidates[place], training, folds, threads)
 
-    def steps_between(one: Settings, other: Settings) -> int:
+    def steps_between(one: ExactParams, other: ExactParams) -> int:
         first, second = (leaf_sizes.index(each.min_samples_leaf) for each in (one, other))
         return abs(first - second) + (one.max_features != other.max_features)
 

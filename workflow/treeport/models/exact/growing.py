@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from treeport.errors import TooFewRows
-from treeport.models.exact.settings import Settings
-from treeport.models.exact.tree_limits import Limits
-from treeport.models.trainer import OutOfBag, Training
+from treeport.models.exact.settings import ExactParams
+from treeport.models.exact.tree_limits import GrowthLimits
+from treeport.models.trainer import OutOfBag, TrainingSet
 from treeport.progress import counted
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
@@ -20,7 +20,7 @@ from treeport.trees.threads import in_order, useful_threads
 _CELLS_AT_ONCE = 1 << 18  # their copy stays in the cache
 
 
-def class_weights(settings: Settings, training: Training) -> Array:
+def class_weights(settings: ExactParams, training: TrainingSet) -> Array:
     """A weight for each class, or the single weight 1."""
     if isinstance(settings.class_weight, tuple):
         return np.array(settings.class_weight)
@@ -36,11 +36,11 @@ def weighted(weights: Array, target: Array, by_class: Array) -> Array:
     return weights * np.append(by_class, 1.0)[target.astype(np.intp)]  # -1 is a new class
 
 
-def row_weights(settings: Settings, training: Training) -> Array:
+def row_weights(settings: ExactParams, training: TrainingSet) -> Array:
     return with_class_weights(training, class_weights(settings, training))
 
 
-def with_class_weights(training: Training, by_class: Array) -> Array:
+def with_class_weights(training: TrainingSet, by_class: Array) -> Array:
     """Sample weight times class weight."""
     weights = weighted(training.weights, training.target, by_class)
     if not weights.any():
@@ -48,7 +48,7 @@ def with_class_weights(training: Training, by_class: Array) -> Array:
     return weights
 
 
-def sampler_for(settings: Settings, training: Training) -> Sampler:
+def sampler_for(settings: ExactParams, training: TrainingSet) -> Sampler:
     weights = row_weights(settings, training)
     # Gains multiply three weights together, so absurd ones are brought near 1, exactly.
     exponent = math.frexp(weights.max())[1]
@@ -58,7 +58,7 @@ def sampler_for(settings: Settings, training: Training) -> Sampler:
 
 
 def grow_trees(
-    settings: Settings, training: Training, threads: int = 1, indexes: range | None = None
+    settings: ExactParams, training: TrainingSet, threads: int = 1, indexes: range | None = None
 ) -> Trees:
     """The settings' trees, or only those with the given indexes."""
     data, sampler = training.data, sampler_for(settings, training)
@@ -68,7 +68,7 @@ def grow_trees(
     trees = training.grower.grow(sampler, rules, indexes, threads)
     if not (settings.ccp_alpha or settings.max_leaf_nodes):
         return trees
-    limits = Limits([settings], n_rows, data.n_classes)
+    limits = GrowthLimits([settings], n_rows, data.n_classes)
 
     def limited(tree: Trees) -> Trees:
         summary = summarise(tree)
@@ -77,7 +77,9 @@ def grow_trees(
     return Trees.join(map(limited, trees.each()))
 
 
-def out_of_bag(settings: Settings, training: Training, trees: Trees, threads: int = 1) -> OutOfBag:
+def out_of_bag(
+    settings: ExactParams, training: TrainingSet, trees: Trees, threads: int = 1
+) -> OutOfBag:
     sampler, X = sampler_for(settings, training), training.X
     sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros(len(X))
 

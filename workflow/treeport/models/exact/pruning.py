@@ -4,8 +4,8 @@ import numpy as np
 
 from treeport.models.ensemble import Ensemble
 from treeport.models.exact.growing import class_weights, grow_trees, row_weights, weighted
-from treeport.models.exact.settings import Settings
-from treeport.models.trainer import Fitted, HeldOut, PruningCurve, Training
+from treeport.models.exact.settings import ExactParams
+from treeport.models.trainer import Fitted, HeldOutSet, PruningCurve, TrainingSet
 from treeport.scores.decision import decide
 from treeport.trees import prune
 from treeport.trees.compiled import Array
@@ -14,10 +14,10 @@ from treeport.trees.summary import gains, in_safe_unit, summarise
 from treeport.trees.threads import in_order, useful_threads
 
 
-class Path:
+class PruningPath:
     """A grown tree with its weakest-link path."""
 
-    def __init__(self, settings: Settings, training: Training) -> None:
+    def __init__(self, settings: ExactParams, training: TrainingSet) -> None:
         self.tree = grow_trees(settings, training)
         self._exact = summarise(self.tree)
         self.summary, self.unit = in_safe_unit(self._exact)
@@ -35,7 +35,7 @@ class Path:
     def total(self, values: Array, alphas: Array) -> Array:
         return prune.along_path(self.summary, self.collapse, values, alphas)
 
-    def errors(self, rows: HeldOut) -> Array:
+    def errors(self, rows: HeldOutSet) -> Array:
         """Each node's part of the error rate, or mean squared error, if it were a leaf."""
         weights = weighted(rows.weights, rows.target, self.by_class)
         leaves = find_leaves(self.tree, rows.X)[0]
@@ -47,7 +47,7 @@ class Path:
     def pruned(
         self,
         stop: Array,
-        training: Training,
+        training: TrainingSet,
         held_out: Array,
         error: float,
         alpha: float | None = None,
@@ -65,12 +65,14 @@ class Path:
         return Fitted(Ensemble(tree), curve)
 
 
-def _by_validation(settings: Settings, training: Training, validation: HeldOut | None) -> Fitted:
+def _by_validation(
+    settings: ExactParams, training: TrainingSet, validation: HeldOutSet | None
+) -> Fitted:
     kept = None
     if validation is None:
         kept, held = training.splitter.holdout(settings.validation_fraction, settings.seed)
         training, validation = training.take(kept), training.held_out(held)
-    path = Path(settings, training)
+    path = PruningPath(settings, training)
     summary, errors = path.summary, path.errors(validation)
     stop = (prune.pre_stops if settings.pruning == "pre" else prune.post_stops)(summary, errors)
     leaves = prune.kept_nodes(summary, stop) & (stop | (summary.n_children == 0))
@@ -78,14 +80,14 @@ def _by_validation(settings: Settings, training: Training, validation: HeldOut |
     return fitted._replace(rows=kept)
 
 
-def _by_cross_validation(settings: Settings, training: Training, threads: int) -> Fitted:
-    path = Path(settings, training)
+def _by_cross_validation(settings: ExactParams, training: TrainingSet, threads: int) -> Fitted:
+    path = PruningPath(settings, training)
     alphas = path.alphas()
     # Each subtree is tried in the geometric middle of the alphas that give it.
     trials = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
 
     def fold_errors(division: tuple[Array, Array]) -> Array:
-        fold = Path(settings, training.take(division[0]))
+        fold = PruningPath(settings, training.take(division[0]))
         ratio = (fold.unit / path.unit) ** 2
         return fold.total(fold.errors(training.held_out(division[1])), trials / ratio) * ratio
 
@@ -103,7 +105,10 @@ def _by_cross_validation(settings: Settings, training: Training, threads: int) -
 
 
 def fit_trees(
-    settings: Settings, training: Training, threads: int = 1, validation: HeldOut | None = None
+    settings: ExactParams,
+    training: TrainingSet,
+    threads: int = 1,
+    validation: HeldOutSet | None = None,
 ) -> Fitted:
     if settings.pruning is None:
         return Fitted(Ensemble(grow_trees(settings, training, threads)))

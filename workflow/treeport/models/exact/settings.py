@@ -17,7 +17,7 @@ _NO_LIMIT = 2**62
 _ALGORITHMS = {"enum": ["cart", "id3", "c45"]}
 
 
-class Settings(NamedTuple):
+class ExactParams(NamedTuple):
     """The defaults are a single tree's."""
 
     seed: int = 0
@@ -43,7 +43,7 @@ class Settings(NamedTuple):
     oob_score: bool = False
     max_samples: tuple[str, Any] | None = None
 
-    def updated(self, given: Mapping[str, Any], classes: Array | None) -> "Settings":
+    def updated(self, given: Mapping[str, Any], classes: Array | None) -> "ExactParams":
         """These settings with some of an estimator's parameters. Others, as `n_jobs`, pass by."""
         fields = self._fields
         changes = {key: _read(key, value, classes) for key, value in given.items() if key in fields}

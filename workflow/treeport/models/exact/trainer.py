@@ -4,19 +4,27 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from treeport.models.ensemble import Ensemble
-from treeport.models.exact.forest_tuning import likely_best
+from treeport.models.exact.forest_tuning import quick_search
 from treeport.models.exact.growing import grow_trees, out_of_bag
 from treeport.models.exact.pruning import fit_trees
-from treeport.models.exact.settings import Settings
+from treeport.models.exact.settings import ExactParams
 from treeport.models.exact.shared_trees import Families
 from treeport.models.hyperparameters import Params
-from treeport.models.trainer import Candidates, Fitted, OutOfBag, Task, Trainer, Training, Trial
+from treeport.models.trainer import (
+    CandidateOutputs,
+    Candidates,
+    Fitted,
+    OutOfBag,
+    Task,
+    Trainer,
+    TrainingSet,
+)
 from treeport.trees.compiled import Array
 from treeport.trees.threads import part_of
 
 
 class ExactTrainer(Trainer):
-    def __init__(self, settings: Settings, classes: Array | None) -> None:
+    def __init__(self, settings: ExactParams, classes: Array | None) -> None:
         self.settings, self._classes = settings, classes
         self.uses_entropy = settings.uses_entropy(0 if classes is None else len(classes))
 
@@ -26,18 +34,22 @@ class ExactTrainer(Trainer):
     def check(self) -> None:
         self.settings.check()
 
-    def fit(self, training: Training, threads: int = 1) -> Fitted:
+    def fit(self, training: TrainingSet, threads: int = 1) -> Fitted:
         return fit_trees(self.settings, training, threads)
 
     @classmethod
     def share(cls, trainers: Sequence[Self]) -> Candidates:
         return _CutFromTheSameTrees(trainers)
 
-    def grow_part(self, training: Training, part: int, parts: int, threads: int) -> Ensemble | None:
+    def grow_part(
+        self, training: TrainingSet, part: int, parts: int, threads: int
+    ) -> Ensemble | None:
         indexes = part_of(range(self.settings.n_estimators), part, parts)
         return Ensemble(grow_trees(self.settings, training, threads, indexes)) if indexes else None
 
-    def out_of_bag(self, training: Training, ensemble: Ensemble, threads: int) -> OutOfBag | None:
+    def out_of_bag(
+        self, training: TrainingSet, ensemble: Ensemble, threads: int
+    ) -> OutOfBag | None:
         if not self.settings.bootstrap:
             return None
         return out_of_bag(self.settings, training, ensemble.trees, threads)
@@ -49,10 +61,10 @@ class _CutFromTheSameTrees(Candidates):
         self._settings = [trainer.settings for trainer in trainers]
         self._families = Families(self._settings)
 
-    def likely_best(self, training: Training, threads: int) -> int:
-        return likely_best(self._settings, training, threads)
+    def quick_search(self, training: TrainingSet, threads: int) -> int:
+        return quick_search(self._settings, training, threads)
 
-    def trials(self, training: Training, X: Array, threads: int) -> Iterator[Trial]:
+    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
         for family in self._families.on(training):
             if len(family.places) == 1:
                 yield self._alone(family.places[0], training, X, threads)
@@ -61,7 +73,7 @@ class _CutFromTheSameTrees(Candidates):
 
 
 def tree_trainer(task: Task, algorithm: str) -> ExactTrainer:
-    return ExactTrainer(Settings(task.seed, algorithm), task.classes)
+    return ExactTrainer(ExactParams(task.seed, algorithm), task.classes)
 
 
 def forest_trainer(task: Task) -> ExactTrainer:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treeport.models.exact.settings import Settings
+from treeport.models.exact.settings import ExactParams
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.prune import alpha_stops, best_first_stops, collapse_alphas
 from treeport.trees.summary import Summary, gains, in_safe_unit
 
 
-class Limits:
+class GrowthLimits:
     """The settings that only cut a tree short, and never change a split that stays."""
 
-    def __init__(self, variants: Sequence[Settings], n_rows: int, n_classes: int) -> None:
+    def __init__(self, variants: Sequence[ExactParams], n_rows: int, n_classes: int) -> None:
         self.variants = variants
         self.entropy = variants[0].uses_entropy(n_classes)
         self.depths = np.array([[variant.depth_limit()] for variant in variants])
@@ -47,7 +47,7 @@ class Limits:
         return stops
 
 
-def unlimited(settings: Settings) -> Settings:
+def unlimited(settings: ExactParams) -> ExactParams:
     """Candidates that are equal after this can share their trees."""
     return settings._replace(
         max_depth=None,
@@ -60,7 +60,7 @@ def unlimited(settings: Settings) -> Settings:
     )
 
 
-def loosest(variants: Sequence[Settings], n_rows: int) -> Settings:
+def loosest(variants: Sequence[ExactParams], n_rows: int) -> ExactParams:
     """Settings whose trees contain those of all the variants."""
     return unlimited(variants[0])._replace(
         max_depth=max(variant.depth_limit() for variant in variants),

@@ -12,9 +12,9 @@ from treeport.cleaning.cleaning import Cleaning
 from treeport.cleaning.derivation import Source
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.calibration import Calibration, calibrated
-from treeport.models.fitted.origin import Origin
+from treeport.models.fitted.provenance import Provenance
 from treeport.models.fitted.ranges import Ranges
-from treeport.models.fitted.test_scores import Tested
+from treeport.models.fitted.stored_scores import StoredScores
 from treeport.models.hyperparameters import Params
 from treeport.models.kinds import Kind
 from treeport.scores.decision import MOST_PROBABLE, Decision, decide
@@ -29,7 +29,7 @@ from treeport.trees.predict import find_leaves
 USUAL_DIGITS = 6
 
 
-class Reading(Struct):
+class FileReading(Struct):
     """How the training file was read."""
 
     header: bool
@@ -53,15 +53,15 @@ class Model:
     cleaning: Cleaning
     target: Column  # its levels are the classes
     id: str | None
-    reading: Reading
+    reading: FileReading
     digits: list[int]  # for each column, how many it takes to write its thresholds
     # These three are chosen from out-of-fold predictions, once the trees are grown.
     calibration: Calibration | None = None
     decision: Decision = MOST_PROBABLE
     ranges: Ranges | None = None
     # Files of format version 1 have neither of these.
-    origin: Origin | None = None
-    tested: Tested | None = None
+    origin: Provenance | None = None
+    tested: StoredScores | None = None
 
     @property
     def trees(self) -> Trees:

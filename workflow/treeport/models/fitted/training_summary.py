@@ -28,7 +28,7 @@ AtLeastOne = Annotated[float, Meta(ge=1, le=1e18)]
 Finite = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 
 
-class Rates(Struct):
+class EventRates(Struct):
     """How often each of some events held, and how much evidence that rests on."""
 
     proportions: list[Annotated[float, Meta(ge=0, le=1)]]
@@ -36,28 +36,28 @@ class Rates(Struct):
     run: AtLeastOne  # this many rows that follow each other in time say no more than one
 
 
-class Numbers(Struct):
+class NumberSummary(Struct):
     """Of the values other than 0, which would hide the rest where it is the commonest."""
 
     edges: Annotated[list[Finite], Meta(min_length=1)]
     quartiles: tuple[Finite, Finite, Finite]
-    rates: Rates  # below each edge, then above each
+    rates: EventRates  # below each edge, then above each
 
 
-class Categories(Struct):
+class CategorySummary(Struct):
     levels: Annotated[list[Annotated[int, Meta(ge=0)]], Meta(min_length=1)]  # the commonest
-    rates: Rates
+    rates: EventRates
 
 
 class ColumnSummary(Struct, omit_defaults=True):
-    missing: Rates
-    zero: Rates | None = None
-    numbers: Numbers | None = None
-    categories: Categories | None = None
-    unseen: Rates | None = None  # how often a fresh row is expected to bring a new category
+    missing: EventRates
+    zero: EventRates | None = None
+    numbers: NumberSummary | None = None
+    categories: CategorySummary | None = None
+    unseen: EventRates | None = None  # how often a fresh row is expected to bring a new category
 
     @property
-    def of_values(self) -> list[Rates]:
+    def of_values(self) -> list[EventRates]:
         rates = [one.rates for one in (self.numbers, self.categories) if one]
         return [*rates, self.zero] if self.zero else rates
 
@@ -81,7 +81,7 @@ class TrainingSummary(Struct):
 
 
 def beyond_edges(values: Array, edges: list[float]) -> Array:
-    """Events x rows, in the order of `Numbers.rates`."""
+    """Events x rows, in the order of `NumberSummary.rates`."""
     at = np.array(edges)[:, None]
     with np.errstate(over="ignore"):
         return np.concatenate([values < at - _SAME * abs(at), values > at + _SAME * abs(at)])
@@ -143,15 +143,15 @@ class _Summariser:
     def __init__(self, groups: Array | None, orders: list[Array]) -> None:
         self._groups, self._orders = groups, orders
 
-    def _rates(self, events: Array, among: Array) -> Rates:
+    def _rates(self, events: Array, among: Array) -> EventRates:
         """`events` has an entry for every row, and holds for none but those `among`."""
         n_rows = int(np.count_nonzero(among))
         n_units = n_rows if self._groups is None else n_whole_groups(self._groups[among])
         runs = [_run_length(events.take(order[among[order]], axis=1)) for order in self._orders]
         proportions = [round(int(np.count_nonzero(one)) / n_rows, 4) for one in events]
-        return Rates(proportions, round(float(n_units), 1), round(max(runs, default=1.0), 1))
+        return EventRates(proportions, round(float(n_units), 1), round(max(runs, default=1.0), 1))
 
-    def _numbers(self, values: Array) -> Numbers | None:
+    def _numbers(self, values: Array) -> NumberSummary | None:
         among = ~np.isnan(values) & (values != 0)
         ordered = np.sort(values[among])
         if len(ordered) <= 4 * FEWEST_ROWS:
@@ -166,15 +166,19 @@ class _Summariser:
         edges = {middle, *(coarsely_rounded(value, spread, ROUND_FLOOR) for value in lower)}
         edges.update(coarsely_rounded(value, spread, ROUND_CEILING) for value in upper)
         rates = self._rates(beyond_edges(values, sorted(edges)) & among, among)
-        return Numbers(sorted(edges), (low, middle, high), rates)
+        return NumberSummary(sorted(edges), (low, middle, high), rates)
 
-    def _categories(self, values: Array, known: Array) -> Categories | None:
+    def _categories(self, values: Array, known: Array) -> CategorySummary | None:
         counts = np.bincount(values[known].astype(np.intp))
         commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         levels = sorted(commonest[counts[commonest] >= FEWEST_ROWS].tolist())
-        return Categories(levels, self._rates(in_levels(values, levels), known)) if levels else None
+        return (
+            CategorySummary(levels, self._rates(in_levels(values, levels), known))
+            if levels
+            else None
+        )
 
-    def _unseen(self, values: Array, known: Array) -> Rates:
+    def _unseen(self, values: Array, known: Array) -> EventRates:
         """Good and Turing's estimate: the rows whose category no other row or group has."""
         codes = values[known].astype(np.intp)
         owners = np.arange(len(codes)) if self._groups is None else self._groups[known]

@@ -12,10 +12,10 @@ from treeport.cleaning.cleaning import Cleaning
 from treeport.errors import InputError
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.calibration import Calibration
-from treeport.models.fitted.model import Model, Reading
-from treeport.models.fitted.origin import Origin
+from treeport.models.fitted.model import FileReading, Model
+from treeport.models.fitted.provenance import Provenance
 from treeport.models.fitted.ranges import Ranges
-from treeport.models.fitted.test_scores import Tested
+from treeport.models.fitted.stored_scores import StoredScores
 from treeport.models.hyperparameters import Params
 from treeport.models.kinds import KINDS
 from treeport.models.saving.migrations import FORMAT_VERSION, MIGRATIONS
@@ -38,13 +38,13 @@ class Description(Struct, forbid_unknown_fields=True):
     cleaning: Cleaning
     target: Column
     id: str | None
-    reading: Reading
+    reading: FileReading
     digits: list[Annotated[int, Meta(ge=1, le=17)]]
     calibration: Calibration | None = None
     decision: Decision = MOST_PROBABLE
     ranges: Ranges | None = None
-    origin: Origin | None = None
-    tested: Tested | None = None
+    origin: Provenance | None = None
+    tested: StoredScores | None = None
 
 
 def tree_arrays(trees: Trees) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
         return fault
     if (target.has_levels and about.link == "mean") != bool(len(arrays["classes"])):
         return "its leaves do not hold what its kind needs"
-    if KINDS[about.kind].is_single_tree and len(arrays["starts"]) != 2:
+    if KINDS[about.kind].has_rules and len(arrays["starts"]) != 2:
         return "a single tree's file holds several"
     return _find_fault_in_choices(about)
 

@@ -8,7 +8,7 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.profile import Profile
 from treeport.digests import read_json
-from treeport.evaluate.folds.extra_predictions import Unseen
+from treeport.evaluate.folds.extra_predictions import ExtraPredictions
 from treeport.evaluate.folds.out_of_fold import OutOfFold
 from treeport.evaluate.scoring.evaluation import Evaluation
 from treeport.evaluate.summary.metrics import Metrics
@@ -67,8 +67,8 @@ class Inputs:
         return self._one("fit", FitDetails)
 
     @property
-    def unseen(self) -> Unseen:
-        return self._one("unseen", Unseen)
+    def unseen(self) -> ExtraPredictions:
+        return self._one("unseen", ExtraPredictions)
 
     @property
     def folds(self) -> OutOfFold:

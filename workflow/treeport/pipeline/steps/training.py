@@ -50,7 +50,7 @@ def grow_part(job: Job) -> None:
 
 
 def fit(job: Job) -> None:
-    from treeport.evaluate.folds.extra_predictions import predict_unseen
+    from treeport.evaluate.folds.extra_predictions import extra_predictions
     from treeport.explain.split_table import root_splits
     from treeport.models.saving.storage import join_parts, save
     from treeport.models.trainer import FitDetails, Fitted
@@ -62,10 +62,10 @@ def fit(job: Job) -> None:
     save(builder.as_model(candidate, fitted.ensemble), job.outputs["grown"])
     trainer, (cleaning, training) = builder.candidates.trainers[candidate], builder.training()
     details = FitDetails(trainer.uses_entropy, fitted.curve, list(fitted.learning), None)
-    if builder.spec.kind.is_single_tree:
+    if "rules.txt" in builder.spec.kind.files:
         details.root_splits = root_splits(trainer, training, fitted, cleaning)
     with portion(grown_at, 1.0):
-        job.write("unseen", predict_unseen(builder, candidate, fitted.ensemble))
+        job.write("unseen", extra_predictions(builder, candidate, fitted.ensemble))
     job.write("fit", details)
 
 

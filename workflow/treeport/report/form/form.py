@@ -117,7 +117,7 @@ def forms(
 
     guide = tree if tree and may_fit(tree) else None
     if recommended != guide:
-        ensembles = [name for name, model in models.items() if not model.kind.is_single_tree]
+        ensembles = [name for name, model in models.items() if not model.kind.has_rules]
         for name in filter(may_fit, dict.fromkeys([recommended, *ensembles])):
             yield form_for(models, name, guide, classes, training)
     yield form_for(models, guide, guide, classes, training) if guide else None

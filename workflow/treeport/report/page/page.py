@@ -14,7 +14,7 @@ from treeport.dataset.dataset import Dataset
 from treeport.evaluate.scoring.error_spread import error_spread
 from treeport.evaluate.scoring.evaluation import Evaluation
 from treeport.evaluate.summary.metrics import Metrics
-from treeport.evaluate.summary.recommendation import readable_model
+from treeport.evaluate.summary.recommendation import Leaderboard
 from treeport.explain.conditions import Paths
 from treeport.explain.explanation import Explanation
 from treeport.models.fitted.model import Model
@@ -71,12 +71,12 @@ def page(
     profile, classes = dataset.profile, class_names(metrics.classes, config.labels)
     shown = spoken_classes(classes, profile.shown_classes, metrics.target)
     opening = answer(metrics, classes)
-    own, tree = sections[opening.model], readable_model(metrics)
+    own, tree = sections[opening.model], Leaderboard.of(metrics).with_rules(metrics.recommended)
     top_columns = [curve.column.name for curve in own.explanation.dependence]
     trees = {
         name: tree_view(name, Paths(section.model), classes)
         for name, section in sections.items()
-        if section.model.kind.is_single_tree
+        if section.model.kind.has_rules
     }
     cleaning = next(iter(sections.values())).model.cleaning
     fill_in = partial(

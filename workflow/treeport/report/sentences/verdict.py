@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
-from treeport.evaluate.summary.recommendation import Ranking, loss_metric
+from treeport.evaluate.summary.recommendation import Leaderboard, loss_metric
 from treeport.models.kinds import KINDS
 from treeport.report.sentences.counts import flag_counts, n_wrong
 from treeport.wording import joined, metric_title, metric_value, number, plural
@@ -24,13 +24,13 @@ def _is_confirmed(metrics: Metrics, name: str) -> bool:
 
 def _described(model: ModelMetrics) -> str:
     kind = KINDS[model.kind]
-    if kind.is_single_tree:
+    if kind.has_rules:
         return f"one tree with {plural(model.leaves, 'rule')}"
     title = kind.title[0].lower() + kind.title[1:]
     return title if title.startswith(("a ", "an ")) else f"a set of {title}"
 
 
-def _why(metrics: Metrics, ranking: Ranking) -> str:
+def _why(metrics: Metrics, ranking: Leaderboard) -> str:
     name, leader = metrics.recommended, metrics.leader
     opening = f"It is {_described(metrics.models[name])}"
     if len(metrics.models) == 1:
@@ -44,7 +44,7 @@ def _why(metrics: Metrics, ranking: Ranking) -> str:
     return f"{opening}, and the most accurate model in cross-validation."
 
 
-def _why_not(metrics: Metrics, ranking: Ranking) -> tuple[str, str]:
+def _why_not(metrics: Metrics, ranking: Leaderboard) -> tuple[str, str]:
     """The title and the reason, for a model that is not shown to beat guessing."""
     name, model = metrics.recommended, metrics.models[metrics.recommended]
     title = f"{name} may be no better than guessing"
@@ -90,7 +90,7 @@ def _on_test_rows(metrics: Metrics, tree: str, rival: str) -> tuple[str, bool]:
     return text, wrong[0] > wrong[1]
 
 
-def _trade_off(metrics: Metrics, ranking: Ranking) -> str:
+def _trade_off(metrics: Metrics, ranking: Leaderboard) -> str:
     name, tree = metrics.recommended, ranking.readable(metrics.recommended)
     rival = metrics.leader if tree == name else name
     if tree is None or tree == rival:
@@ -111,7 +111,7 @@ def _trade_off(metrics: Metrics, ranking: Ranking) -> str:
 
 
 def verdict(metrics: Metrics) -> Verdict:
-    name, ranking = metrics.recommended, Ranking.of(metrics)
+    name, ranking = metrics.recommended, Leaderboard.of(metrics)
     if metrics.models[name].beats_guessing and _is_confirmed(metrics, name):
         trade_off = _trade_off(metrics, ranking)
         return Verdict(True, f"Use {name}", _why(metrics, ranking), trade_off)

@@ -14,7 +14,7 @@ def _stored(number: float) -> float | None:
     return float(number) if math.isfinite(number) else None
 
 
-class Tested(Struct):
+class StoredScores(Struct):
     n_rows: Annotated[int, Meta(ge=0)]
     stored: dict[str, Stored]
     is_of_twin: bool = False  # a refitted model has learned from its test rows

@@ -8,7 +8,7 @@ from treeport.models.fitted.training_summary import TrainingSummary
 from treeport.table.columns.column import Column
 
 
-class Origin(Struct):
+class Provenance(Struct):
     summary: TrainingSummary
     group: str | None  # the columns that relate its rows
     time: str | None
