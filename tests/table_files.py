@@ -4,9 +4,12 @@ import io
 import zipfile
 from pathlib import Path
 
+from msgspec import structs
+
+from treeport.config import ReadOptions
 from treeport.table.read import TableFile
 
-OPTIONS = {"missing": [], "not_missing": []}
+OPTIONS = ReadOptions([], [])
 
 
 def cells_of(folder, content, wanted=("y",), header=True, trained_on=None, **options):
@@ -15,7 +18,7 @@ def cells_of(folder, content, wanted=("y",), header=True, trained_on=None, **opt
     if not isinstance(content, Path):
         path = folder / "table"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-    table = TableFile(path, OPTIONS | options, wanted, header, trained_on)
+    table = TableFile(path, structs.replace(OPTIONS, **options), wanted, header, trained_on)
     return {name: column.to_pylist() for name, column in table.read().columns.items()}
 
 

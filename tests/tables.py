@@ -74,7 +74,7 @@ def agreed_predictions(folder, model, dataset, cells, name="x", **others):
     """A tree's predictions for these cells, on which Python, a file and SQLite must agree."""
     rows = pd.DataFrame({name: cells, "row": range(len(cells)), **others})
     rows.to_csv(folder / "new.csv", index=False)
-    write_predictions(model, folder / "new.csv", folder / "out.csv", read={}, labels_only=True)
+    write_predictions(model, folder / "new.csv", folder / "out.csv", labels_only=True)
     by_sql = sql_predictions(model, rows)
     found = model.predict(rows).tolist()
     assert by_sql == found == (folder / "out.csv").read_text().split()[1:]
@@ -150,9 +150,7 @@ def repeated(x, y):
 
 def predictions(tmp_path, model, rows, **options):
     rows.to_csv(tmp_path / "new.csv", index=False)
-    written = write_predictions(
-        model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, **options
-    )
+    written = write_predictions(model, tmp_path / "new.csv", tmp_path / "out.csv", **options)
     return pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False), written.warnings
 
 

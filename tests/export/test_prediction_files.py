@@ -32,7 +32,7 @@ def test_other_keys_are_guarded_and_parquet_is_exact(tmp_path):
     found, notes = predictions(tmp_path, model, rows)
     assert found["key"].tolist() == [f"'{key}" for key in FORMULAS]
     assert any("values of key and y have a leading apostrophe" in note for note in notes)
-    written = write_predictions(model, tmp_path / "new.csv", tmp_path / "out.parquet", read={})
+    written = write_predictions(model, tmp_path / "new.csv", tmp_path / "out.parquet")
     exact = pd.read_parquet(tmp_path / "out.parquet")
     assert (exact["key"].tolist(), exact["y"].tolist()) == (FORMULAS, ["=a", "b"] * 3)
     assert exact.columns.equals(found.columns)
@@ -47,7 +47,7 @@ def test_other_keys_are_guarded_and_parquet_is_exact(tmp_path):
 def test_parquet_keeps_whole_classes_as_numbers_and_others_as_written(tmp_path, classes):
     model = model_of(tmp_path, classes)
     pd.DataFrame({"key": [7, 8], "x": [0, 1]}).to_parquet(tmp_path / "new.parquet")
-    write_predictions(model, tmp_path / "new.parquet", tmp_path / "out.parquet", read={})
+    write_predictions(model, tmp_path / "new.parquet", tmp_path / "out.parquet")
     found = pd.read_parquet(tmp_path / "out.parquet")
     expected = classes if classes == [0, 1] else list(map(str, classes))
     assert (found["key"].tolist(), found["y"].tolist()) == ([7, 8], expected)

@@ -20,9 +20,7 @@ def test_a_headerless_file_may_lack_its_target(tmp_path):
     model = fitted(tmp_path, "a,1,5\nb,2,5\nb,3,6\n" * 12, "column_1", header=False)[0]
     for text in ("?,1,5\n?,3,6\n", "1,5\n3,6\n"):
         (tmp_path / "new.csv").write_text(text)
-        write_predictions(
-            model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, labels_only=True
-        )
+        write_predictions(model, tmp_path / "new.csv", tmp_path / "out.csv", labels_only=True)
         assert (tmp_path / "out.csv").read_text() == "column_1\na\nb\n"
     assert model.predict(pd.DataFrame([[1, 5], [3, 6]])).tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="unclear whether"):
@@ -31,7 +29,7 @@ def test_a_headerless_file_may_lack_its_target(tmp_path):
 
 def predicted(tmp_path, model, text):
     (tmp_path / "new.csv").write_text(text)
-    write_predictions(model, tmp_path / "new.csv", tmp_path / "out.csv", read={}, labels_only=True)
+    write_predictions(model, tmp_path / "new.csv", tmp_path / "out.csv", labels_only=True)
     return "".join((tmp_path / "out.csv").read_text().split()[1:])
 
 

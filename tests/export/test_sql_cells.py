@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 from databases import DIALECTS, read_in_sql
+from treeport.config import ReadOptions
 from treeport.table.columns.column import Column
 from treeport.table.columns.parser import Parser
 from treeport.table.rows.cells import tidy_cells
@@ -98,8 +99,7 @@ CASES = {
 def by_the_parser(own, mark, cells):
     """None stands for a missing value, and a blank for a new category."""
     mark = own.decimal or mark
-    options = {"missing": ["NA", "?"], "not_missing": []} | ({"decimal": mark} if mark else {})
-    parser = Parser("rows", options)
+    parser = Parser("rows", ReadOptions(["NA", "?"], [], mark))
     tidied = tidy_cells(pd.DataFrame({"x": cells}), ["x"], parser.missing).columns["x"]
     values = parser.values(own, tidied)
     names = dict(enumerate(own.levels))

@@ -30,6 +30,20 @@ class _Section(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     pass
 
 
+class ReadOptions(_Section, frozen=True):
+    missing: list[str | int | float]
+    not_missing: list[str | int | float]
+    decimal: Literal[".", ","] | None = None
+    day_first: bool | None = None
+    encoding: str | None = None
+    sheet: str | int | None = None
+    training_sheet: str | int | None = None  # no key of the config; see `for_another_table`
+
+    def for_another_table(self) -> "ReadOptions":
+        """Another workbook need not have the training sheet, so its name only settles a tie."""
+        return msgspec.structs.replace(self, sheet=None, training_sheet=self.sheet)
+
+
 class Impute(_Section, frozen=True):
     strategy: Literal["mean", "median", "mode"]
     by: ColumnName | None = None
@@ -109,7 +123,7 @@ class Config(_Section, frozen=True, kw_only=True):
     because: bool
     results: str
     seed: int
-    read: dict[str, Any]
+    read: ReadOptions
     clean: Clean
     split: Split
     decision: Decision | None = None

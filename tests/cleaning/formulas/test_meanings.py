@@ -16,6 +16,7 @@ from treeport.cleaning.derivation import Source
 from treeport.cleaning.formulas import formula
 from treeport.cleaning.formulas.formula import Formula
 from treeport.cleaning.formulas.translate import FUNCTIONS, OTHER_NAMES
+from treeport.config import ReadOptions
 from treeport.export.sql.engines import Unsupported
 from treeport.table.columns.parser import Parser
 
@@ -28,7 +29,7 @@ def duck():
 
 
 def computed(one):
-    return one.apply(Source(TABLE, Parser("table", {"missing": [], "not_missing": []}))).to_pylist()
+    return one.apply(Source(TABLE, Parser("table", ReadOptions([], [])))).to_pylist()
 
 
 def as_cell(value):

@@ -59,7 +59,7 @@ def test_files_of_every_released_format_still_predict_the_same(path):
 def test_files_of_version_2_still_give_the_same_classes_probabilities_and_ranges(path, tmp_path):
     """Beside each is what the release that saved it predicted."""
     model, found = treeport.load(path), tmp_path / "found.csv"
-    write_predictions(model, path.with_name("rows.csv"), found, read={}, because=False)
+    write_predictions(model, path.with_name("rows.csv"), found, because=False)
     expected = pd.read_csv(path.with_suffix(".csv")).drop(columns="because", errors="ignore")
     pd.testing.assert_frame_equal(pd.read_csv(found)[expected.columns], expected, rtol=1e-9)
 

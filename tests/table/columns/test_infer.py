@@ -4,12 +4,13 @@ import pyarrow as pa
 import pytest
 
 from tables import column_of, customers, dataset_of
+from treeport.config import ReadOptions
 from treeport.errors import InputError
 from treeport.table.columns.column import Column
 from treeport.table.columns.parser import Parser
 from treeport.table.values.dates import date_text, read_dates
 
-NO_WORDS = {"missing": [], "not_missing": []}
+NO_WORDS = ReadOptions([], [])
 
 
 def cells(*texts):

@@ -63,7 +63,7 @@ def test_one_changed_byte_gives_a_result_or_a_message(tmp_path, kind):
     rng, n_refused = np.random.default_rng(0), 0
     uses = (
         lambda: dataset_of(tmp_path, path),
-        lambda: write_predictions(model, path, tmp_path / "out.csv", read={}),
+        lambda: write_predictions(model, path, tmp_path / "out.csv"),
     )
     for _ in range(80):
         path.write_bytes(DAMAGE[kind](rng))

@@ -75,7 +75,7 @@ def test_a_format_trains_and_predicts_as_csv_does(tmp_path, from_csv, name):
     dataset = dataset_of(tmp_path, path)
     np.testing.assert_array_equal(dataset.values, clean.values)
     np.testing.assert_array_equal(dataset.target, clean.target)
-    write_predictions(model, path, tmp_path / "out.csv", read={}, labels_only=True)
+    write_predictions(model, path, tmp_path / "out.csv", labels_only=True)
     expected = model.predict(FRAME).tolist()
     assert (tmp_path / "out.csv").read_text().split()[1:] == expected
     assert model.predict(path).tolist() == expected

@@ -31,7 +31,7 @@ def saved(tmp_path, content):
 def predicted(tmp_path, model, content):
     """The answers and the notes, which Python must give too."""
     path, out = saved(tmp_path, content), tmp_path / "out.csv"
-    notes = write_predictions(model, path, out, read={}, labels_only=True).warnings
+    notes = write_predictions(model, path, out, labels_only=True).warnings
     answers = out.read_text().split()[1:]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

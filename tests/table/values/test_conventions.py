@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tables import column_of, dataset_of, fitted
+from treeport.config import ReadOptions
 from treeport.errors import InputError
 from treeport.evaluate.monitoring.later_rows import score_table
 from treeport.export.predictions import open_table
@@ -19,7 +20,7 @@ DAY_FIRST, NUMBER = Column("x", "date", day_first=True), Column("x", "number")
 
 def read(column, *chunks, mark=None, separator="", **options):
     """The values of all chunks, and the warnings."""
-    parser, values = Parser("new.csv", {"missing": [], "not_missing": []} | options, mark), []
+    parser, values = Parser("new.csv", ReadOptions([], [], **options), mark), []
     for chunk in chunks:
         cells = tidy_cells(pd.DataFrame({"x": chunk}), ["x"], [])._replace(separator=separator)
         parser.look_at(cells)

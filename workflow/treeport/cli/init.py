@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
+from treeport.cli.read_flags import TABLE_HELP, add_read_flags, given_read_flags
 from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT
@@ -39,7 +39,7 @@ def execute(given: argparse.Namespace) -> None:
     if given.table is None:
         print(copy_example())
     else:
-        print(write_config(given.table, given.target, not given.no_header, read_options(given)))
+        print(write_config(given.table, given.target, not given.no_header, given_read_flags(given)))
     print("Next: treeport run")
 
 

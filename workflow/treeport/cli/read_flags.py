@@ -1,7 +1,10 @@
 """The flags of the commands that read a table."""
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from treeport.config import ReadOptions
 
 TABLE_HELP = (
     "CSV or other text, Excel, Parquet (a file or a folder), Feather, JSON lines, ARFF, SPSS, "
@@ -28,5 +31,12 @@ def add_read_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_options(given: argparse.Namespace) -> dict[str, Any]:
+def given_read_flags(given: argparse.Namespace) -> dict[str, Any]:
     return {key: getattr(given, key) for key in _READ_FLAGS if getattr(given, key) is not None}
+
+
+def read_options(given: argparse.Namespace) -> "ReadOptions":
+    """For new rows. `Model.parser` adds the missing values that training knew."""
+    from treeport.config import ReadOptions
+
+    return ReadOptions([], **{"not_missing": [], **given_read_flags(given)})

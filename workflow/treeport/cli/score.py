@@ -36,7 +36,7 @@ def execute(given: argparse.Namespace) -> None:
     model = open_model(given.model)
     if given.output:
         check_output(given, holds_scores, "scores from `treeport score`")
-    parser = model.parser(given.table.name, **read_options(given))
+    parser = model.parser(given.table.name, read_options(given))
     rows = open_table(model, given.table, parser.options)
     with shown("Scoring"), portion(0.0, 0.8):  # the intervals take the rest
         found = score_table(model, rows, parser, usable_cores())

@@ -201,7 +201,7 @@ def make_profile(
             test_period=_test_period(split, features, given),
         ),
         is_grouped=split.splitter.groups is not None,
-        decimal=rows.config.read.get("decimal") or decimal_mark(samples.values()),
+        decimal=rows.config.read.decimal or decimal_mark(samples.values()),
         as_written={name: own for name, own in rows.as_written.items() if own and own != name},
         left_out=features.left_out,
         automatic={name: verdict.reason for name, verdict in features.automatic.items()},

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
+from treeport.config import ReadOptions
 from treeport.errors import InputError
 from treeport.evaluate.monitoring.drift import DriftCheck
 from treeport.explain.reasons import Reasons
@@ -27,7 +28,7 @@ def trained_on(model: Model) -> dict[str, set[str]]:
     }
 
 
-def open_table(model: Model, table: Path, options: dict[str, Any]) -> TableFile:
+def open_table(model: Model, table: Path, options: ReadOptions) -> TableFile:
     wanted = model.feature_names_in_
     file = TableFile(table, options, wanted, model.reading.header, trained_on(model))
     if not model.reading.header and not any(file.header.as_written):
@@ -74,12 +75,12 @@ def write_predictions(
     table: Path,
     destination: Path,
     *,
-    read: dict[str, Any],
+    read: ReadOptions | None = None,
     labels_only: bool = False,
     because: bool = True,
     threads: int = 1,
 ) -> Written:
-    parser, reasons = model.parser(table.name, **read), Reasons(model, threads)
+    parser, reasons = model.parser(table.name, read), Reasons(model, threads)
     rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
     sizes, notes = list[int](), []
 

@@ -195,8 +195,8 @@ class ModelBuilder:
         reading = FileReading(
             header=self.config.header,
             n_columns=profile.n_file_columns,
-            missing=read["missing"],
-            not_missing=read["not_missing"],
+            missing=read.missing,
+            not_missing=read.not_missing,
             decimal=profile.decimal,
             as_written=profile.as_written,
         )

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from treeport.config import ReadOptions
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.progress import portion
@@ -39,7 +39,7 @@ class TableFile:
     def __init__(
         self,
         path: str | Path,
-        options: dict[str, Any],
+        options: ReadOptions,
         wanted: Sequence[object],
         header: bool = True,
         trained_on: Mapping[str, set[str]] | None = None,

@@ -34,7 +34,7 @@ def refuse_wild_values(
     name: str, values: Array, rows: Array, parser: Parser, trained: Array | None = None
 ) -> None:
     """`rows` are the values' places in the file. `trained` are the training table's values."""
-    real = numbers_among(parser.options["not_missing"])
+    real = numbers_among(parser.options.not_missing)
     known = values if trained is None else np.append(trained, values)
     known = known[~np.isnan(known) & ~np.isin(known, real)]
     if not len(known) or not (is_wild := np.isin(values, wild := wild_values(known))).any():

@@ -72,9 +72,7 @@ class GivenTest:
 
     def _read(self, needed: Sequence[str]) -> None:
         config, roles = self._train.config, self._train.roles
-        options = dict(config.read)
-        if "sheet" in options:  # another workbook need not have that sheet
-            options["training_sheet"] = options.pop("sheet")
+        options = config.read.for_another_table()
         reads = [name for one in self._derived for name in one.reads]
         asked = [roles.weight, roles.group if config.split.group is not None else None]
         names = dict.fromkeys([roles.target, *needed, *reads, *filter(None, asked)])

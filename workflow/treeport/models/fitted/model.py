@@ -1,15 +1,16 @@
 """A fitted model with all that it needs to take raw rows to an answer."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.cleaning.derivation import Source
+from treeport.config import ReadOptions
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.calibration import Calibration, calibrated
 from treeport.models.fitted.provenance import Provenance
@@ -40,9 +41,9 @@ class FileReading(Struct):
     as_written: dict[str, str] = {}  # the names that the header spells otherwise, as with spaces
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> ReadOptions:
         """The part of the config's `read` that holds for new rows too."""
-        return {"missing": self.missing, "not_missing": self.not_missing}
+        return ReadOptions(self.missing, self.not_missing)
 
 
 @dataclass(frozen=True)
@@ -92,10 +93,12 @@ class Model:
             return pd.to_numeric(np.array(keys, object))
         return np.array(self.target.levels, object)
 
-    def parser(self, source: str, **overrides: Any) -> Parser:
+    def parser(self, source: str, options: ReadOptions | None = None) -> Parser:
         """A parser for new rows. They may be spelt otherwise than the training file was."""
-        real = {"not_missing": [*self.reading.not_missing, *overrides.get("not_missing", [])]}
-        return Parser(source, self.reading.options | overrides | real, self.reading.decimal)
+        reading, options = self.reading, options or ReadOptions([], [])
+        real = [*reading.not_missing, *options.not_missing]
+        options = structs.replace(options, missing=reading.missing, not_missing=real)
+        return Parser(source, options, reading.decimal)
 
     def names_by_position(self, width: int) -> list[str]:
         """Rows that have no header, and lack the target, keep the numbers that training gave."""

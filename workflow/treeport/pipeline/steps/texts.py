@@ -45,14 +45,11 @@ def tabulate_subgroups(job: Job) -> None:
 def predict(job: Job) -> None:
     from treeport.export.predictions import write_predictions
 
-    read = dict(job.config.read)
-    if "sheet" in read:  # another workbook need not have that sheet
-        read["training_sheet"] = read.pop("sheet")
     written = write_predictions(
         job.read.model(),
         Path(job.config.tables["predict"]),
         job.outputs["table"],
-        read=read,
+        read=job.config.read.for_another_table(),
         because=job.config.because,
         threads=job.threads,
     )

@@ -158,7 +158,7 @@ class Inference:
         if column.kind != NUMBER or column.is_duration:
             return column, ()
         column = replace(column, missing_codes=self._declared)
-        real = numbers_among(self._parser.options["not_missing"])
+        real = numbers_among(self._parser.options.not_missing)
         codes = find_missing_codes(column.settled(values[self._train]))
         found = tuple(cell_text(code) for code in codes if code not in real)
         return replace(column, missing_codes=self._declared + found), found

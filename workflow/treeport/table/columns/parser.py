@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec import structs
 
+from treeport.config import ReadOptions
 from treeport.errors import InputError, listed
 from treeport.table.columns.column import BOOLEAN, DATE, NUMBER, Column, Values
 from treeport.table.columns.spellings import Distinct, Rows
@@ -38,9 +39,9 @@ _SET_ORDER = "Set `read.day_first` (--day-first or --no-day-first), or write dat
 class Parser:
     """Reads the cells of one file, and keeps count of those that it could not place."""
 
-    def __init__(self, source: str, options: dict[str, Any], usual_mark: str | None = None) -> None:
+    def __init__(self, source: str, options: ReadOptions, usual_mark: str | None = None) -> None:
         self.source, self.options, self.missing = source, options, missing_words(options)
-        self.mark: str | None = options.get("decimal")
+        self.mark: str | None = options.decimal
         self._usual_mark, self._separator = usual_mark, ""
         self._file_marks = Evidence[str]()
         self._marks = defaultdict[str, Convention[str]](Convention)
@@ -55,7 +56,7 @@ class Parser:
         """Call it with each chunk of the file, before reading that."""
         self._separator, self._counted = cells.separator, set()
         shown = self._file_marks.shown[self.mark or ""]
-        if "decimal" not in self.options and shown < _ENOUGH_CELLS:
+        if not self.options.decimal and shown < _ENOUGH_CELLS:
             expected = self._expected_mark, self._doubts_points
             self._file_marks += evidence_of_marks(cells.columns.values(), *expected)
             self.mark = shown_mark(self._file_marks, *expected)
@@ -77,7 +78,7 @@ class Parser:
     def for_second_look(self, name: str) -> "Parser":
         """To read a column again, in the same order of day and month, without counting it twice."""
         order = self._orders[name].way
-        options = self.options if order is None else self.options | {"day_first": order}
+        options = self.options if order is None else structs.replace(self.options, day_first=order)
         return Parser(self.source, options, self.mark or self._usual_mark)
 
     @property
@@ -99,7 +100,7 @@ class Parser:
         self, column: Column, cells: pa.Array, convention: Convention[str]
     ) -> tuple[Values, str | None]:
         """The values, and what to ask if they turn out to be needed."""
-        given, doubts_points = self.options.get("decimal"), self._doubts_points
+        given, doubts_points = self.options.decimal, self._doubts_points
         own = None if column.decimal == self._usual_mark else column.decimal
         usual = given or own or self.mark or self._expected_mark
         question = None
@@ -119,7 +120,7 @@ class Parser:
         return read_numbers(without_units(cells, column.units), mark, expects_points), question
 
     def _dates(self, column: Column, cells: pa.Array, first_year: int | None) -> Dates:
-        usual = self.options.get("day_first", column.day_first)
+        usual = column.day_first if self.options.day_first is None else self.options.day_first
 
         def order(evidence: Evidence[bool]) -> bool | None:
             shown = evidence.way(usual)
@@ -212,7 +213,7 @@ class Parser:
 
     def _convention_warnings(self) -> Iterator[str]:
         mark, usual = self.mark, self._usual_mark
-        if mark and usual and mark != usual and "decimal" not in self.options:
+        if mark and usual and mark != usual and not self.options.decimal:
             yield f"{self.source} is read {_MARKS[mark]}, as its numbers show, unlike in training."
         for name in {**self._marks, **self._orders}:
             yield from (f"{self.source}: {note}" for note in self.notes_on(name))

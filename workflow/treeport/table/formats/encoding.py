@@ -16,7 +16,7 @@ _NOT_PLAIN = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 
 
 def encoding_of(content: Content, request: Request) -> str:
-    if named := request.options.get("encoding"):
+    if named := request.options.encoding:
         return named
     with content.open() as file:
         # Plain ASCII tells the detector nothing, so it is shown the first part that is not.

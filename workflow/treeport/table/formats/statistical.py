@@ -12,7 +12,7 @@ def _read(content: Content, request: Request, kind: str, reader: str, times: For
     import pyreadstat
 
     with decoding(content.path, kind), content.seekable() as file:
-        read = partial(getattr(pyreadstat, reader), file, encoding=request.options.get("encoding"))
+        read = partial(getattr(pyreadstat, reader), file, encoding=request.options.encoding)
         about = read(metadataonly=True)[1]
         check_size(content.path, about.number_rows or 0, about.number_columns)
         file.seek(0)

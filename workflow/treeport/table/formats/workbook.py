@@ -102,7 +102,7 @@ def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
     fits = {name: fit_of(head, request) for name, head in heads.items()}
     best = max(fits.values())
     names = [name for name, fit in fits.items() if fit == best]
-    if (usual := str(request.options.get("training_sheet"))) in names:
+    if (usual := str(request.options.training_sheet)) in names:
         return usual
     # Where no sheet has a wanted name, the message about that name is of more use.
     if len(names) > 1 and best.n_wanted >= request.has_header:
@@ -116,7 +116,7 @@ def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
 def read_workbook(content: Content, request: Request) -> RawTable:
     from python_calamine import CalamineWorkbook
 
-    path, named = content.path, request.options.get("sheet")
+    path, named = content.path, request.options.sheet
     with decoding(path, "a workbook"), content.seekable() as file:
         _check_archive(file)
         book = CalamineWorkbook.from_filelike(file)  # not by path: the extension may be wrong

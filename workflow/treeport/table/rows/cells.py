@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from treeport.config import ReadOptions
 from treeport.table.rows.files import cell_text
 from treeport.table.text.names import name_key
 
@@ -40,9 +41,9 @@ def joined_cells(parts: Sequence[Cells]) -> Cells:
     return Cells(columns, rows, missing_as, blank, parts[0].separator)
 
 
-def missing_words(options: dict[str, Any]) -> list[str]:
-    kept = set(map(name_key, options["not_missing"]))
-    return [word for word in map(name_key, options["missing"]) if word not in kept]
+def missing_words(options: ReadOptions) -> list[str]:
+    kept = set(map(name_key, options.not_missing))
+    return [word for word in map(name_key, options.missing) if word not in kept]
 
 
 def _plain(array: pa.Array) -> pa.Array:

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from datetime import date, time
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 import pandas as pd
 
+from treeport.config import ReadOptions
 from treeport.errors import InputError
 from treeport.limits import within_limit
 
@@ -54,7 +55,7 @@ class Content(NamedTuple):
 class Request(NamedTuple):
     """What is known of a table before it is opened. Names are given by their `header_key`."""
 
-    options: dict[str, Any]
+    options: ReadOptions
     wanted: set[str]
     has_header: bool
     # When predicting: each column of the model, with the `name_key` of its categories, if any.
