@@ -1,13 +1,13 @@
 """A page that has only the "Try a row" form, and ways to use it in a browser."""
 
-from treeport.explain.conditions import Paths
-from treeport.report.form.form import form_for
+from treeport.explain.tree_reader import TreeReader
+from treeport.report.form.try_row import form_for
 from treeport.report.templating import _environment
 from treeport.report.tree.view import tree_view
 
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><link rel="icon" href="data:,">
-<style>{% include "page.css" %}{% include "try_row.css" %}</style>
-<main>{% include "try_row.html" %}</main>{% include "try_row_script.html" %}"""
+<style>{% include "frame/page.css" %}{% include "form/try_row.css" %}</style>
+<main>{% include "form/try_row.html" %}</main>{% include "form/scripts.html" %}"""
 READY = """async () => {
   for (let tries = 0; tries < 500 && !document.querySelector(".try:not([hidden])"); tries++) {
     await new Promise((resolve) => setTimeout(resolve, 10));
@@ -50,7 +50,7 @@ SETTLED = f"() => new Promise((resolve) => setTimeout(() => resolve(({SHOWN})())
 def write_page(path, model, dataset, recommended="m"):
     classes, is_tree = list(model.target.levels), model.kind.has_rules
     form = form_for({"m": model}, "m", "m" if is_tree else None, classes, dataset.values)
-    trees = {"m": tree_view("m", Paths(model), classes)} if is_tree else {}
+    trees = {"m": tree_view("m", TreeReader(model), classes)} if is_tree else {}
     values = {"metrics": {"target": model.target.name}, "classes": classes, "trees": trees}
     path.write_text(
         _environment().from_string(PAGE).render(values, form=form, answer={"model": recommended}),

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from tables import TREES, customers, fitted, predictions, repeated
-from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
+from treeport.explain.tree_reader import TreeReader
 from treeport.report.page.rule_table import rule_table
 from treeport.report.tree.view import tree_view
 from treeport.scores.decision import Cutoff, Decision
@@ -69,7 +69,7 @@ def test_rules_list_every_category_and_a_reason_names_the_rows_own(tmp_path):
     assert listed == {"a": set(towns[::2]), "b": set(towns[1::2])}
     conditions = {f"x is {names}" for names, _ in rules}
     table = rule_table("m", model, dataset, ["a", "b"])
-    view = tree_view("m", Paths(model), ["a", "b"])
+    view = tree_view("m", TreeReader(model), ["a", "b"])
     assert {row.conditions[0] for row in table.rows} == conditions
     assert {branch.condition for branch in view.root.children} == conditions
     found, _ = predictions(tmp_path, model, pd.DataFrame({"x": towns, "z": 1}))

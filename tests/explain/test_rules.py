@@ -6,13 +6,13 @@ import pytest
 
 from tables import customers, fitted, repeated
 from treeport import TreeClassifier
-from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
+from treeport.explain.tree_reader import TreeReader
 
 
 def rules_of(tmp_path, frame, **settings):
-    paths = Paths(fitted(tmp_path, frame, "y", **settings)[0])
-    return {paths.rule(conditions) for _, conditions in paths.leaves()}
+    reader = TreeReader(fitted(tmp_path, frame, "y", **settings)[0])
+    return {reader.rule(conditions) for _, conditions in reader.leaves()}
 
 
 @pytest.mark.parametrize(

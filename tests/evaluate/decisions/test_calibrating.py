@@ -8,7 +8,7 @@ from tables import builder_for, customers, finished, pool_of
 from treeport import load
 from treeport.evaluate.decisions.calibrating import choose_calibration
 from treeport.evaluate.folds.out_of_fold import OutputTraits
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.saving.storage import save
 from treeport.trees.predict import find_leaves
 
@@ -96,7 +96,7 @@ def test_a_weighted_tree_shows_plain_proportions_and_the_same_classes(
     outputs, leaves = model.outputs(values), find_leaves(model.trees, values)[0]
     for leaf in np.unique(leaves):
         counts = np.bincount(classes[leaves == leaf], minlength=dataset.n_classes)
-        shown = [Paths(model).proportion(leaf, label) for label in range(dataset.n_classes)]
+        shown = [TreeReader(model).proportion(leaf, label) for label in range(dataset.n_classes)]
         assert shown == pytest.approx(counts / counts.sum())
     assert (model.decide(outputs) == model.uncalibrated(values).round(12).argmax(axis=1)).all()
 

@@ -14,8 +14,8 @@ from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
 from treeport.evaluate.folds.cross_validation import cross_validate
 from treeport.evaluate.folds.out_of_fold import OutputTraits
 from treeport.evaluate.scoring.fold_scores import score_folds
-from treeport.explain.conditions import Paths
 from treeport.explain.rules import rules_text
+from treeport.explain.tree_reader import TreeReader
 from treeport.report.sentences.findings import findings
 from treeport.report.tree.layout import boxes_of
 from treeport.scores.decision import decide
@@ -98,11 +98,11 @@ def test_every_output_names_the_class_that_the_cutoff_gives(tmp_path):
     assert predictions(tmp_path, model, frame)[0]["churn"].tolist() == expected
     assert sql_predictions(model, frame) == expected
 
-    paths, names = Paths(model), ["left", "stayed"]
-    leaves = {leaf: paths.summary.values_at(leaf)[0] for leaf, _ in paths.leaves()}
+    reader, names = TreeReader(model), ["left", "stayed"]
+    leaves = {leaf: reader.summary.values_at(leaf)[0] for leaf, _ in reader.leaves()}
     flagged = {leaf: own for leaf, own in leaves.items() if own >= 0.15}
     assert rules_text(model, dataset).count("then churn is left") == len(flagged)
-    boxes = {box.node: box for box in boxes_of(paths, names)}
+    boxes = {box.node: box for box in boxes_of(reader, names)}
     for leaf, own in flagged.items():
         assert boxes[leaf].notes[0].startswith(f"left: {own:.0%}")
         assert boxes[leaf].notes[1] == "predicts left"

@@ -12,14 +12,15 @@ from form_pages import FILL_ROWS, as_typed, show, write_page
 from formula_cases import CASES, TABLE
 from tables import fitted
 from treeport.report.form.derivations import derivations
-from treeport.report.form.form import form_for
+from treeport.report.form.try_row import form_for
 from treeport.report.templating import _environment
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 
 FOREST = {"kind": "forest", "params": {"n_estimators": 8}, "split": {"independent": True}}
 RUNNER = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
-<script>{% include "typed_values.js" %}{% include "derived.js" %}</script>"""
+<script>{% include "form/scripts/typed_values.js" %}
+{% include "form/scripts/derivations.js" %}</script>"""
 RUN = """([instructions, rows]) =>
   rows.map((row) => withDerived(instructions, row.map((value) => value ?? NaN)))"""
 

@@ -21,11 +21,11 @@ from tables import (
     repeated,
     with_surprises,
 )
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.calibration import Calibration
 from treeport.models.fitted.ranges import Ranges, Widening
-from treeport.report.form import form as form_module
-from treeport.report.form.form import form_for, forms
+from treeport.report.form import try_row
+from treeport.report.form.try_row import form_for, forms
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
 
@@ -165,13 +165,13 @@ def test_fields_and_answer_agree_after_back(tmp_path, browser):
 
 def test_a_deep_tree_is_readable_and_shows_the_rows_path(browser, model_page):
     model, path = model_page("regression tree")
-    paths, rows = Paths(model), customers(12, seed=2)
-    assert paths.summary.depth.max() > 10
+    reader, rows = TreeReader(model), customers(12, seed=2)
+    assert reader.summary.depth.max() > 10
     show(browser, path)
     for row, prediction in zip(as_typed(rows), model.predict(rows), strict=True):
         lit = browser.call(FILL_ROWS, [row])[0]["lit"]
-        assert paths.summary.parent[lit].tolist() == [0, *lit[:-1]]
-        assert paths.answers[lit[-1]] == prediction
+        assert reader.summary.parent[lit].tolist() == [0, *lit[:-1]]
+        assert reader.answers[lit[-1]] == prediction
         assert browser.call("() => !document.querySelector('[aria-current] > details:not([open])')")
 
     browser.resize(360, 700)
@@ -225,7 +225,7 @@ def test_another_model_answers_where_the_recommended_one_is_too_large(tmp_path, 
     assert offered("stump", "stump") == [("stump", "stump")]
     assert offered("boost", "stump") == [(name, "stump") for name in ("boost", "forest", "stump")]
     assert offered("forest", None) == [("forest", None), ("boost", None), None]
-    monkeypatch.setattr(form_module, "MOST_PAGE_BYTES", 10_000)
+    monkeypatch.setattr(try_row, "MOST_PAGE_BYTES", 10_000)
     assert offered("forest", "stump") == [("boost", "stump"), ("stump", "stump")]
     for recommended in ("m", "forest"):
         html = write_page(tmp_path / "page.html", stump, dataset, recommended).read_text("utf-8")

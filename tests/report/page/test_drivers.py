@@ -10,7 +10,7 @@ import pytest
 from tables import customers, fitted
 from treeport.explain.explanation import explain
 from treeport.report.figures.column_figures import dependence
-from treeport.report.figures.style import Subject
+from treeport.report.figures.style import FigureNames
 from treeport.report.page.drivers import Quantity, drivers
 from treeport.report.templating import render
 
@@ -28,7 +28,7 @@ def drivers_of(folder, frame, target="y", depth=4, **settings):
     model, dataset = fitted(folder, frame, target, params=params, **settings)
     classes = {at: dataset.outcome.levels[at] for at in dataset.profile.shown_classes}
     found = explain(model, dataset, False, 0, 1)
-    assert dependence(Subject("m", target, classes), found).axes
+    assert dependence(FigureNames("m", target, classes), found).axes
     return {driver.column: driver for driver in drivers(found, target, classes)}
 
 
@@ -152,7 +152,7 @@ def test_the_page_draws_both_series_and_says_what_a_column_is_made_from(tmp_path
     frame["y"] = 300 + 90 * is_sunday + frame["a"] + rng.normal(0, 20, N_ROWS)
     found = drivers_of(tmp_path, frame)
     model, metrics = SimpleNamespace(model="m"), SimpleNamespace(weight=None)
-    page = render("drivers.html", drivers=found.values(), answer=model, metrics=metrics)
+    page = render("sections/drivers.html", drivers=found.values(), answer=model, metrics=metrics)
     assert "A derived column, made from when." in page
     assert re.search(rf"Sunday</dt>.*in the table </span>{frame['y'][is_sunday].mean():.0f}<", page)
     assert '<polyline class="observed"' in page

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 
 from tables import TREES, builder_for, customers, finished, fitted
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.export.dot import as_dot
 from treeport.report.figures.style import SHARPNESS
 from treeport.report.tree.layout import MOST_LEAVES, boxes_of, dot_nodes, lay_out
@@ -21,7 +21,7 @@ from treeport.report.tree.picture import as_figure, as_svg
 
 
 def picture_of(model):
-    return lay_out(boxes_of(Paths(model), list(model.target.levels)), "title")
+    return lay_out(boxes_of(TreeReader(model), list(model.target.levels)), "title")
 
 
 def assert_tidy(picture):
@@ -104,7 +104,7 @@ def test_markup_stays_text_in_every_format(tmp_path):
     values = ["$5-$10", "O'Neil", "<b>x</b>", "=1+1"]
     frame = pd.DataFrame({'R&D "size"': values * 9, "y": ["<=50K", ">50K"] * 18})
     model = fitted(tmp_path, frame, "y", kind="id3")[0]
-    picture, nodes = picture_of(model), dot_nodes(Paths(model), list(model.target.levels))
+    picture, nodes = picture_of(model), dot_nodes(TreeReader(model), list(model.target.levels))
     expected = {f'R&D "size" is {value}' for value in values}
     assert expected <= {element.text for element in ElementTree.fromstring(as_svg(picture)).iter()}
     drawn = as_figure(picture).axes[0].texts

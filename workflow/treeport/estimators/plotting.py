@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.report.figures import fonts
 from treeport.report.figures.impurity_figure import impurity_figure
@@ -46,7 +46,7 @@ def model_figure(model: Model, labels: Mapping[Any, str]) -> Figure:
     with _style_for_a_while():
         if model.kind.has_rules:
             title = tree_title(model.kind.title, model)
-            figure = as_figure(lay_out(boxes_of(Paths(model), names), title))
+            figure = as_figure(lay_out(boxes_of(TreeReader(model), names), title))
         else:
             figure = impurity_figure(model)
     # Until pyplot has made a figure, a notebook shows only those that have this method.

@@ -7,8 +7,8 @@ import pandas as pd
 
 from treeport.errors import InputError
 from treeport.estimators.explaining import answer_columns
-from treeport.explain.conditions import Paths
 from treeport.explain.rules import rule_numbers
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.model import Model
 from treeport.scores.decision import MOST_PROBABLE
@@ -27,13 +27,13 @@ def _answers(model: Model, labels: Array | None, values: Array) -> dict[str, Arr
 
 
 def _rules_of_tree(model: Model, labels: Array | None) -> pd.DataFrame:
-    paths = Paths(model)
-    n_rows, numbers = paths.summary.n_rows, rule_numbers(paths)
-    leaves = sorted(paths.leaves(), key=lambda leaf: numbers[leaf[0]])
+    reader = TreeReader(model)
+    n_rows, numbers = reader.summary.n_rows, rule_numbers(reader)
+    leaves = sorted(reader.leaves(), key=lambda leaf: numbers[leaf[0]])
     nodes = np.array([node for node, _ in leaves])
     columns = {
-        "condition": [paths.rule(conditions) for _, conditions in leaves],
-        **_answers(model, labels, paths.summary.values_at(nodes)),
+        "condition": [reader.rule(conditions) for _, conditions in leaves],
+        **_answers(model, labels, reader.summary.values_at(nodes)),
         "rows": n_rows[nodes],
         "proportion": n_rows[nodes] / n_rows[0],
     }

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from treeport.dataset.dataset import Dataset
-from treeport.explain.contrast import contrasted
+from treeport.explain.compared_values import contrasted
 from treeport.explain.value_groups import Group, value_groups
 from treeport.models.fitted.model import Model
 from treeport.table.columns.column import Column

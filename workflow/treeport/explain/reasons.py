@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.explain.conditions import Condition, Conditions, Paths, Statement
+from treeport.explain.conditions import Condition, Conditions, Statement
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.progress import counted
 from treeport.table.columns.column import Column, Values
@@ -67,18 +68,18 @@ class Reasons:
         )
 
     @cached_property
-    def _paths(self) -> Paths:
-        return Paths(self.model)
+    def _reader(self) -> TreeReader:
+        return TreeReader(self.model)
 
     @cached_property
     def _conditions(self) -> dict[int, Conditions]:
-        return dict(self._paths.leaves())
+        return dict(self._reader.leaves())
 
     def _rules(self, values: Values) -> pa.Array:
         """The leaf's rule. The row's value replaces words that are untrue of it, or hide it."""
-        cleaning, paths = self.model.cleaning, self._paths
+        cleaning, reader = self.model.cleaning, self._reader
         filled = cleaning.edited(values)
-        leaves = find_leaves(paths.tree, cleaning.spread(filled))[0]
+        leaves = find_leaves(reader.tree, cleaning.spread(filled))[0]
         order = np.argsort(leaves, kind="stable")
         reached, starts = np.unique(leaves[order], return_index=True)
         texts = [
@@ -89,7 +90,7 @@ class Reasons:
 
     def _of_one_leaf(self, conditions: Conditions, values: Values, filled: Values) -> pa.Array:
         if not conditions:
-            return pa.repeat(self._paths.rule(conditions), len(values))
+            return pa.repeat(self._reader.rule(conditions), len(values))
         parts = [
             self._of_one_column(place, condition, values[:, place], filled[:, place])
             for place, condition in conditions.items()
@@ -99,7 +100,7 @@ class Reasons:
     def _of_one_column(
         self, place: int, condition: Condition, values: Values, filled: Values
     ) -> pa.Array:
-        statement = self._paths.statement(place, condition)
+        statement = self._reader.statement(place, condition)
         holds = statement.holds(values)
         is_filled = np.isnan(values) & ~np.isnan(filled)
         wordings = [(is_filled, _filled_in), (~holds & ~is_filled, _treated_like)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from treeport.dataset.dataset import Dataset
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.trees.compiled import Array
 from treeport.wording import number, percent, plural
@@ -12,19 +12,19 @@ from treeport.wording import number, percent, plural
 class _Fit:
     """How the leaves do on some rows."""
 
-    def __init__(self, paths: Paths, dataset: Dataset, rows: Array) -> None:
-        leaves, target = paths.leaves_of(dataset.values[rows]), dataset.target[rows]
-        n_nodes = len(paths.tree.nodes)
+    def __init__(self, reader: TreeReader, dataset: Dataset, rows: Array) -> None:
+        leaves, target = reader.leaves_of(dataset.values[rows]), dataset.target[rows]
+        n_nodes = len(reader.tree.nodes)
         self.is_classes, self.n_rows = bool(dataset.n_classes), len(rows)
         if self.is_classes:
-            per_row = paths.answers[leaves] == target
+            per_row = reader.answers[leaves] == target
         else:
-            per_row = np.abs(paths.answers[leaves] - target)
+            per_row = np.abs(reader.answers[leaves] - target)
         self.counts = np.bincount(leaves, minlength=n_nodes)
         self.weights = np.bincount(leaves, dataset.weights[rows], n_nodes)
         self.totals = np.bincount(leaves, per_row * dataset.weights[rows], n_nodes)
         self.weighted = " (weighted)" if dataset.profile.weight else ""
-        self.target, self.positive = paths.model.target, paths.model.positive
+        self.target, self.positive = reader.model.target, reader.model.positive
         self.positives = np.bincount(leaves[target == self.positive], minlength=n_nodes)
 
     def text(self, leaf: int) -> str:
@@ -55,18 +55,18 @@ def _about_the_decision(model: Model) -> list[str]:
     return []
 
 
-def rule_numbers(paths: Paths) -> dict[int, int]:
+def rule_numbers(reader: TreeReader) -> dict[int, int]:
     """Each leaf's number, from 1 for the one with the most training rows."""
-    rows = paths.tree.leaves["rows"]
-    leaves = sorted((leaf for leaf, _ in paths.leaves()), key=lambda leaf: -int(rows[leaf]))
+    rows = reader.tree.leaves["rows"]
+    leaves = sorted((leaf for leaf, _ in reader.leaves()), key=lambda leaf: -int(rows[leaf]))
     return {leaf: place for place, leaf in enumerate(leaves, 1)}
 
 
 def rules_text(model: Model, dataset: Dataset) -> str:
-    paths, target = Paths(model), model.target
-    train, test = _Fit(paths, dataset, dataset.train), _Fit(paths, dataset, dataset.test)
-    numbers = rule_numbers(paths)
-    leaves = sorted(paths.leaves(), key=lambda leaf: numbers[leaf[0]])
+    reader, target = TreeReader(model), model.target
+    train, test = _Fit(reader, dataset, dataset.train), _Fit(reader, dataset, dataset.test)
+    numbers = rule_numbers(reader)
+    leaves = sorted(reader.leaves(), key=lambda leaf: numbers[leaf[0]])
     lines = [
         f"{plural(len(leaves), 'rule')} for {target.name}, the widest first. Each training "
         "row meets exactly one.",
@@ -79,8 +79,8 @@ def rules_text(model: Model, dataset: Dataset) -> str:
     for place, (leaf, conditions) in enumerate(leaves, 1):
         lines += [
             "",
-            f"{place}. If {paths.rule(conditions)}" if conditions else f"{place}. Always",
-            f"   then {target.name} is {paths.prediction(leaf, list(target.levels))}",
+            f"{place}. If {reader.rule(conditions)}" if conditions else f"{place}. Always",
+            f"   then {target.name} is {reader.prediction(leaf, list(target.levels))}",
             f"   training: {train.text(leaf)}; test: {test.text(leaf)}",
         ]
     return "\n".join(lines) + "\n"

@@ -35,6 +35,7 @@ def _environment() -> Environment:
         sentence_case=wording.sentence_case,
         thousands="{:,}".format,
     )
+    environment.globals["parts"] = environment.get_template("frame/parts.html").module
     return environment
 
 

@@ -46,7 +46,7 @@ class Fingerprints:
         early = {key: one for key, one in settings.items() if key not in _AFTER_THE_DATASET}
         constraints = monotone_constraints(config)
         self._computing = digest(code, schemas, library_versions(), early, constraints)
-        self._presenting = _code("export/**/*.py", "report/**/*.py", "report/templates/*")
+        self._presenting = _code("export/**/*.py", "report/**/*.py", "report/templates/**/*.*")
         planning = _code("pipeline/*.py", "runtime/*.py")
         self.all_but_the_tables = digest(self._computing, self._presenting, planning, settings)
 

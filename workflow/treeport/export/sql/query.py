@@ -4,8 +4,8 @@ import numpy as np
 
 from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.sql_text import case, sql_number
-from treeport.explain.conditions import Paths
 from treeport.explain.rules import rule_numbers
+from treeport.explain.tree_reader import TreeReader
 from treeport.export.prediction_files import probability_names, range_names
 from treeport.export.sql import answers
 from treeport.export.sql.engines import FEWER_LEAVES, FIRST_WORDS, REGEX_FUNCTIONS, Unsupported
@@ -70,7 +70,7 @@ class Query:
     def _one_tree(self, cases: Cases, reads: list[str]) -> tuple[str, list[str]]:
         """The rule's number, and its outputs, calibrated already."""
         model, steps = self._model, self._steps
-        numbers = rule_numbers(Paths(model))
+        numbers = rule_numbers(TreeReader(model))
         by_node = [numbers.get(node, 0) for node in range(len(model.trees.nodes))]
         steps.stage = "tree"
         rule = steps.let_tree(

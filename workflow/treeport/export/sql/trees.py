@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from treeport.cleaning.sql_text import sql_number
-from treeport.explain.conditions import category_branches
+from treeport.explain.tree_reader import category_branches
 from treeport.export.sql.categories import is_among
 from treeport.export.sql.engines import FEWER_LEAVES, Unsupported
 from treeport.export.sql.writer import Writer

@@ -7,22 +7,22 @@ from treeport.pipeline.steps.job import Job
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from treeport.report.figures.style import Subject
+    from treeport.report.figures.style import FigureNames
 
 
-def _subject(job: Job) -> "Subject":
-    from treeport.report.figures.style import Subject
+def _figure_names(job: Job) -> "FigureNames":
+    from treeport.report.figures.style import FigureNames
     from treeport.table.text.labels import class_names, spoken_classes
 
     profile = job.read.profile
     target, names = profile.outcome.name, class_names(profile.outcome.levels, job.config.labels)
-    return Subject(
+    return FigureNames(
         job.read.model_name, target, spoken_classes(names, profile.shown_classes, target)
     )
 
 
 def _classes(job: Job) -> list[str]:
-    return list(_subject(job).classes.values())
+    return list(_figure_names(job).classes.values())
 
 
 def _save(job: Job, figure: "Figure | None") -> None:
@@ -65,62 +65,62 @@ def draw_gains(job: Job) -> None:
 def draw_roc(job: Job) -> None:
     from treeport.report.figures.score_figures import roc
 
-    _save(job, roc(_subject(job), job.read.scores[job.model]))
+    _save(job, roc(_figure_names(job), job.read.scores[job.model]))
 
 
 def draw_predicted(job: Job) -> None:
     from treeport.report.figures.score_figures import predicted
 
-    _save(job, predicted(_subject(job), job.read.scores[job.model]))
+    _save(job, predicted(_figure_names(job), job.read.scores[job.model]))
 
 
 def draw_importance(job: Job) -> None:
     from treeport.report.figures.column_figures import importance
 
-    _save(job, importance(_subject(job), job.read.explanations[job.model]))
+    _save(job, importance(_figure_names(job), job.read.explanations[job.model]))
 
 
 def draw_shap(job: Job) -> None:
     from treeport.report.figures.column_figures import beeswarm
 
-    _save(job, beeswarm(_subject(job), job.read.explanations[job.model]))
+    _save(job, beeswarm(_figure_names(job), job.read.explanations[job.model]))
 
 
 def draw_dependence(job: Job) -> None:
     from treeport.report.figures.column_figures import dependence
 
-    _save(job, dependence(_subject(job), job.read.explanations[job.model]))
+    _save(job, dependence(_figure_names(job), job.read.explanations[job.model]))
 
 
 def draw_search(job: Job) -> None:
     from treeport.report.figures.score_figures import search
 
-    _save(job, search(_subject(job), job.read.searches[job.model]))
+    _save(job, search(_figure_names(job), job.read.searches[job.model]))
 
 
 def draw_pruning(job: Job) -> None:
     from treeport.report.figures.score_figures import pruning
 
-    _save(job, pruning(_subject(job), job.read.fit.curve))
+    _save(job, pruning(_figure_names(job), job.read.fit.curve))
 
 
 def draw_learning(job: Job) -> None:
     from treeport.report.figures.score_figures import learning
 
-    _save(job, learning(_subject(job), job.read.fit.learning))
+    _save(job, learning(_figure_names(job), job.read.fit.learning))
 
 
 def draw_tree(job: Job) -> None:
-    from treeport.explain.conditions import Paths
+    from treeport.explain.tree_reader import TreeReader
     from treeport.export.dot import as_dot
     from treeport.report.tree.layout import boxes_of, dot_nodes, lay_out, tree_title
     from treeport.report.tree.picture import as_figure, as_svg
     from treeport.table.text.labels import class_names
 
     model = job.read.model()
-    paths, title = Paths(model), tree_title(job.model, model)
+    reader, title = TreeReader(model), tree_title(job.model, model)
     names = class_names(model.target.levels, job.config.labels)
-    picture = lay_out(boxes_of(paths, names), title)
+    picture = lay_out(boxes_of(reader, names), title)
     _save(job, as_figure(picture))
     job.outputs["svg"].write_bytes(as_svg(picture).encode())
-    job.outputs["dot"].write_bytes(as_dot(dot_nodes(paths, names), title).encode())
+    job.outputs["dot"].write_bytes(as_dot(dot_nodes(reader, names), title).encode())

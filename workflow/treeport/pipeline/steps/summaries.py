@@ -35,7 +35,7 @@ def copy_recommended(job: Job) -> None:
 
 def report_page(job: Job) -> None:
     from treeport.models.saving.storage import open_model
-    from treeport.report.page.page import ModelSection, embedded, page
+    from treeport.report.page.document import ModelSection, embedded_images, render_page
 
     figures = job.inputs["figures"] + job.inputs["figures_by_task"]
     scores, explanations = job.read.scores, job.read.explanations
@@ -44,11 +44,13 @@ def report_page(job: Job) -> None:
             open_model(path),
             scores[path.parent.name],
             explanations[path.parent.name],
-            embedded(figure for figure in figures if figure.parent == path.parent),
+            embedded_images(figure for figure in figures if figure.parent == path.parent),
         )
         for path in job.inputs["models"]
     }
-    overall = embedded(figure for figure in figures if figure.parent == Path(job.config.results))
+    overall = embedded_images(
+        figure for figure in figures if figure.parent == Path(job.config.results)
+    )
     files = cast(list[str], job.extra["files"])
-    text = page(job.config, job.read.metrics, job.read.dataset, sections, overall, files)
+    text = render_page(job.config, job.read.metrics, job.read.dataset, sections, overall, files)
     job.outputs["page"].write_bytes(text.encode())

@@ -21,7 +21,7 @@ from treeport.report.figures.style import (
     GREY,
     INK,
     ORANGE,
-    Subject,
+    FigureNames,
     colour,
     dashes,
     text_width,
@@ -36,7 +36,7 @@ _NAMED_LEVELS = 4
 _KEY_LINE, _KEY_GAP = 340, 18
 
 
-def importance(subject: Subject, found: Explanation) -> Figure:
+def importance(names: FigureNames, found: Explanation) -> Figure:
     table = found.importance
     # In a wide table, the columns that a model never uses would crowd out those that it does.
     used = [row for row in table if row.impurity or len(table) <= _MOST_BARS // 2]
@@ -61,8 +61,8 @@ def importance(subject: Subject, found: Explanation) -> Figure:
     top = f", the top {len(shown)} of {len(table)}" * (len(shown) < len(table))
     panels.label(
         axes,
-        f"What matters to {subject.model}{top}",
-        f"Drop in test {'AUC' if subject.classes else 'R²'} when the column is shuffled",
+        f"What matters to {names.model}{top}",
+        f"Drop in test {'AUC' if names.classes else 'R²'} when the column is shuffled",
     )
     handles = [
         Line2D([], [], color=shade, linewidth=9, solid_capstyle="butt") for shade in (BLUE, faint)
@@ -92,14 +92,14 @@ def _dot_colours(column: Column, values: Array) -> Array:
     return np.where(known[:, None], shades, to_rgba_array(INK))
 
 
-def _quantity(subject: Subject, of_several: str = "", scale: str = "") -> str:
+def _quantity(names: FigureNames, of_several: str = "", scale: str = "") -> str:
     """What a model's outputs are or, on a `scale` such as log-odds, its raw scores."""
     what = scale or "probability"
-    if len(subject.classes) == 1:
-        return f"{what} of {next(iter(subject.classes.values()))}"
-    if subject.classes:
+    if len(names.classes) == 1:
+        return f"{what} of {next(iter(names.classes.values()))}"
+    if names.classes:
         return what + of_several
-    return f"{scale} of {subject.target}" if scale else subject.target
+    return f"{scale} of {names.target}" if scale else names.target
 
 
 class _KeyEntry(NamedTuple):
@@ -127,7 +127,7 @@ def _key(column: Column) -> list[_KeyEntry]:
     return entries
 
 
-def beeswarm(subject: Subject, found: Explanation) -> Figure:
+def beeswarm(names: FigureNames, found: Explanation) -> Figure:
     swarm = found.swarms
     keys = [_key(one.column) for one in swarm]
     key_width = max(entry.x + text_width(entry.text, 10) for key in keys for entry in key)
@@ -148,8 +148,8 @@ def beeswarm(subject: Subject, found: Explanation) -> Figure:
     axes.scatter(
         across, down, s=30, c=list(shades_of_marks), linewidths=0, transform=beside, clip_on=False
     )
-    effect = f"Effect on the {_quantity(subject, ' of the predicted class', found.shap_scale)}"
-    panels.label(axes, f"SHAP values of {subject.model}, one dot a test row", effect)
+    effect = f"Effect on the {_quantity(names, ' of the predicted class', found.shap_scale)}"
+    panels.label(axes, f"SHAP values of {names.model}, one dot a test row", effect)
     return panels.figure
 
 
@@ -178,10 +178,10 @@ def _dependence_axis(axes: Axes, curve: Dependence, width: float) -> Array:
     return grid
 
 
-def dependence(subject: Subject, found: Explanation) -> Figure:
+def dependence(names: FigureNames, found: Explanation) -> Figure:
     """A line for each shown class, or for the one number."""
-    curves, outputs = found.dependence, subject.classes or {0: ""}
-    quantity = _quantity(subject)
+    curves, outputs = found.dependence, names.classes or {0: ""}
+    quantity = _quantity(names)
     means = [one.means[:, list(outputs)] for one in curves]
     heights = np.concatenate(means, axis=None)
     low, high = (heights.min(), heights.max()) if len(heights) else (0.0, 1.0)

@@ -20,7 +20,7 @@ from treeport.report.figures.style import (
     GREY,
     INK,
     ORANGE,
-    Subject,
+    FigureNames,
     colour,
     dashes,
     shortened,
@@ -53,10 +53,10 @@ def _undefined(axes: Axes) -> None:
     axes.text(0.5, 0.6, "Undefined: the test rows\nneed positives and negatives", ha="center")
 
 
-def roc(subject: Subject, found: Evaluation) -> Figure | None:
+def roc(names: FigureNames, found: Evaluation) -> Figure | None:
     if not found.curves:
         return None
-    panels = _class_panels(list(subject.classes.values()), f"ROC of {subject.model}", _ROC_AXES)
+    panels = _class_panels(list(names.classes.values()), f"ROC of {names.model}", _ROC_AXES)
     for axes, one in zip(panels.axes, found.curves, strict=True):
         _diagonal(axes)
         if one is None:
@@ -138,10 +138,10 @@ def gains(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
     return panels.figure
 
 
-def predicted(subject: Subject, found: Evaluation) -> Figure | None:
+def predicted(names: FigureNames, found: Evaluation) -> Figure | None:
     if not found.dots:
         return None
-    name, target = subject.model, subject.target
+    name, target = names.model, names.target
     actual, guess = found.dots.actual, found.dots.predicted
     ends = [min(actual.min(), guess.min()), max(actual.max(), guess.max())]
     panels = Panels(2, (300, 300), margin_for([*ends, -np.ptp(ends)]))
@@ -187,7 +187,7 @@ def comparison(metrics: Metrics) -> Figure:
     return panels.figure
 
 
-def search(subject: Subject, found: SearchResult) -> Figure:
+def search(names: FigureNames, found: SearchResult) -> Figure:
     ranking = found.ranking
     order = np.argsort(ranking.rank, kind="stable")
     winner = int(np.flatnonzero(order == ranking.winner)[0])
@@ -207,7 +207,7 @@ def search(subject: Subject, found: SearchResult) -> Figure:
     ]
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     plain_numbers(axes.yaxis)
-    title = f"Search of {subject.model}: {plural(len(order), 'candidate')}"
+    title = f"Search of {names.model}: {plural(len(order), 'candidate')}"
     panels.label(axes, title, "Candidates, best first", f"Mean {metric_title(found.metric)}")
     n_level = int(ranking.level.sum())
     labels = [
@@ -219,7 +219,7 @@ def search(subject: Subject, found: SearchResult) -> Figure:
     return panels.figure
 
 
-def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
+def pruning(names: FigureNames, curve: PruningCurve | None) -> Figure | None:
     if not curve:
         return None
     errors = [*curve.train_error, *curve.held_out_error]
@@ -248,9 +248,9 @@ def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
     plain_numbers(axes.yaxis)
     panels.label(
         axes,
-        shortened(f"Pruning of {subject.model}", 400),
+        shortened(f"Pruning of {names.model}", 400),
         "Leaves, along the cost-complexity path",
-        "Error rate" if subject.classes else "Mean squared error",
+        "Error rate" if names.classes else "Mean squared error",
     )
     held = "Validation rows" if curve.chosen_alpha is None else "Cross-validation"
     panels.legend(
@@ -264,7 +264,7 @@ def pruning(subject: Subject, curve: PruningCurve | None) -> Figure | None:
     return panels.figure
 
 
-def learning(subject: Subject, curves: list[LearningCurve]) -> Figure:
+def learning(names: FigureNames, curves: list[LearningCurve]) -> Figure:
     panels = Panels(1, (460, 240), legend_lines=len(curves))
     axes, handles, labels = panels.axes[0], [], []
     for index, curve in enumerate(curves):
@@ -278,7 +278,7 @@ def learning(subject: Subject, curves: list[LearningCurve]) -> Figure:
     plain_numbers(axes.yaxis)
     rows = "Held-out" if curves[0].is_held_out else "Training"
     panels.label(
-        axes, f"Learning curve of {subject.model}", "Rounds", f"{rows} loss, relative to guessing"
+        axes, f"Learning curve of {names.model}", "Rounds", f"{rows} loss, relative to guessing"
     )
     panels.legend(handles, labels)
     return panels.figure

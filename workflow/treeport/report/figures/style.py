@@ -25,7 +25,7 @@ FONT_SIZE = 12  # pixels, as are all lengths
 SHARPNESS = 1.5  # image pixels to a pixel
 
 
-class Subject(NamedTuple):
+class FigureNames(NamedTuple):
     """What a figure is of."""
 
     model: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.dataset.dataset import Dataset
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.limits import FEWEST_ROWS
 from treeport.models.fitted.model import Model
 from treeport.trees.compiled import Array
@@ -36,9 +36,9 @@ class RuleTable(NamedTuple):
 
 
 class _Rows:
-    def __init__(self, paths: Paths, dataset: Dataset, rows: Array, fewest: int = 1) -> None:
+    def __init__(self, reader: TreeReader, dataset: Dataset, rows: Array, fewest: int = 1) -> None:
         self.fewest = fewest  # rows for a figure
-        self.leaves = paths.leaves_of(dataset.values[rows])
+        self.leaves = reader.leaves_of(dataset.values[rows])
         self.target, self.weights = dataset.target[rows], dataset.weights[rows]
 
     def side(self, leaf: int, label: int | None) -> Side:
@@ -55,17 +55,17 @@ class _Rows:
 
 def rule_table(name: str, model: Model, dataset: Dataset, classes: list[str]) -> RuleTable:
     """Of two classes, a rule is judged by the positive one; of more, by the one it predicts."""
-    paths = Paths(model)
+    reader = TreeReader(model)
     train, test = (
-        _Rows(paths, dataset, dataset.train),
-        _Rows(paths, dataset, dataset.test, FEWEST_ROWS),
+        _Rows(reader, dataset, dataset.train),
+        _Rows(reader, dataset, dataset.test, FEWEST_ROWS),
     )
-    counts = np.bincount(train.leaves, minlength=len(paths.tree.nodes))
-    leaves, rows = sorted(paths.leaves(), key=lambda leaf: -counts[leaf[0]]), []
+    counts = np.bincount(train.leaves, minlength=len(reader.tree.nodes))
+    leaves, rows = sorted(reader.leaves(), key=lambda leaf: -counts[leaf[0]]), []
     for leaf, conditions in leaves[:MOST_RULES]:
-        label = int(paths.answers[leaf]) if len(classes) > 2 else dataset.profile.positive
-        texts = [paths.text(place, one) for place, one in conditions.items()]
-        prediction = paths.prediction(leaf, classes)
+        label = int(reader.answers[leaf]) if len(classes) > 2 else dataset.profile.positive
+        texts = [reader.text(place, one) for place, one in conditions.items()]
+        prediction = reader.prediction(leaf, classes)
         rows.append(RuleRow(texts, prediction, train.side(leaf, label), test.side(leaf, label)))
     rows.sort(key=lambda row: -np.nan_to_num(row.train.outcome, nan=-np.inf))
     return RuleTable(name, rows, len(leaves))

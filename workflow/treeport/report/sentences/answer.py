@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
+from treeport.report.sentences.advice import verdict
 from treeport.report.sentences.counts import (
     FlagCounts,
     class_title,
@@ -10,7 +11,6 @@ from treeport.report.sentences.counts import (
     known_rows,
     n_known,
 )
-from treeport.report.sentences.verdict import verdict
 from treeport.wording import joined, number, percent, plural
 
 

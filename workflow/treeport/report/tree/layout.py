@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.export.dot import DotNode
 from treeport.models.fitted.model import Model
 from treeport.report.figures.style import shortened, text_width
@@ -74,48 +74,51 @@ def _wrapped(text: str) -> list[str]:
     return [shortened(line, _WIDEST_TEXT) for line in lines]
 
 
-def _notes(paths: Paths, shown: ShownNode, names: list[str]) -> list[str]:
+def _notes(reader: TreeReader, shown: ShownNode, names: list[str]) -> list[str]:
     """The node's figure, and for an end its prediction or what lies beyond it."""
 
     def short(label: int) -> str:
-        return shortened(spoken(names[label], paths.model.target.name), 150, SIZES[1])
+        return shortened(spoken(names[label], reader.model.target.name), 150, SIZES[1])
 
     subject = "mean" if shown.label is None else f"{short(shown.label)}:"
-    weighted = " (weighted)" if paths.is_weighted else ""
+    weighted = " (weighted)" if reader.is_weighted else ""
     notes = [f"{subject} {shown.figure}{weighted} · {shown.rows}"]
     if shown.hidden_leaves:
         notes.append(f"{plural(shown.hidden_leaves, 'leaf', 'leaves')} further on")
-    elif shown.is_end and paths.model.positive is not None:
-        notes.append(f"predicts {short(paths.answers[shown.node])}")
+    elif shown.is_end and reader.model.positive is not None:
+        notes.append(f"predicts {short(reader.answers[shown.node])}")
     if shown.hidden_branches:
         notes.append(f"{plural(shown.hidden_branches, 'small branch', 'small branches')} not drawn")
     return notes
 
 
 def boxes_of(
-    paths: Paths, names: list[str], most_leaves: int = MOST_LEAVES, most_depth: int = MOST_DEPTH
+    reader: TreeReader,
+    names: list[str],
+    most_leaves: int = MOST_LEAVES,
+    most_depth: int = MOST_DEPTH,
 ) -> list[Box]:
     return [
         Box(
             node=shown.node,
             parent=shown.parent,
             depth=shown.depth,
-            heading=_wrapped(paths.step(shown.node, shown.conditions, _CATEGORIES_NAMED)),
-            condition=paths.step(shown.node, shown.conditions),
-            notes=_notes(paths, shown, names),
+            heading=_wrapped(reader.step(shown.node, shown.conditions, _CATEGORIES_NAMED)),
+            condition=reader.step(shown.node, shown.conditions),
+            notes=_notes(reader, shown, names),
             fill=shown.fill,
             is_end=shown.is_end,
             hides=shown.hidden_leaves > 0,
         )
-        for shown in shown_nodes(paths, most_leaves, most_depth)
+        for shown in shown_nodes(reader, most_leaves, most_depth)
     ]
 
 
-def dot_nodes(paths: Paths, names: list[str]) -> list[DotNode]:
+def dot_nodes(reader: TreeReader, names: list[str]) -> list[DotNode]:
     """Graphviz lays a tree out itself, so it gets far more of it, with conditions in full."""
     return [
         DotNode(box.node, box.parent, [box.condition, *box.notes], box.fill)
-        for box in boxes_of(paths, names, most_leaves=1000, most_depth=100)
+        for box in boxes_of(reader, names, most_leaves=1000, most_depth=100)
     ]
 
 

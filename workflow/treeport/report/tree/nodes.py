@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
-from treeport.explain.conditions import Conditions, Paths
+from treeport.explain.conditions import Conditions
+from treeport.explain.tree_reader import TreeReader
 from treeport.report.figures.style import BLUE, VERMILION, colour
 from treeport.table.text.labels import spoken
 from treeport.trees.compiled import Array
@@ -34,16 +35,16 @@ class ShownNode(NamedTuple):
         return to_hex((red, green, blue))
 
 
-def _leaves_below(paths: Paths) -> Array:
-    parent, n_leaves = paths.summary.parent, (paths.summary.n_children == 0).astype(int)
+def _leaves_below(reader: TreeReader) -> Array:
+    parent, n_leaves = reader.summary.parent, (reader.summary.n_children == 0).astype(int)
     for node in range(len(n_leaves) - 1, 0, -1):
         n_leaves[parent[node]] += n_leaves[node]
     return n_leaves
 
 
-def window(paths: Paths, most_leaves: int, most_depth: int) -> Array:
+def window(reader: TreeReader, most_leaves: int, most_depth: int) -> Array:
     """Where to stop. Nodes with more rows are opened first, while there is room."""
-    summary = paths.summary
+    summary = reader.summary
     stop, n_ends, frontier = np.ones(len(summary.parent), bool), 1, [(0.0, 0)]
     while frontier:
         node = heapq.heappop(frontier)[1]
@@ -51,7 +52,7 @@ def window(paths: Paths, most_leaves: int, most_depth: int) -> Array:
         fits = node == 0 or (n_ends + more <= most_leaves and summary.depth[node] < most_depth)
         if more > 0 and fits:
             stop[node], n_ends = False, n_ends + more
-            for child in paths.children(node):
+            for child in reader.children(node):
                 heapq.heappush(frontier, (-summary.n_rows[child], child))
     return stop
 
@@ -59,30 +60,30 @@ def window(paths: Paths, most_leaves: int, most_depth: int) -> Array:
 class _Labeller:
     """Colours are scaled to the nodes that are shown, so that a rare outcome's risk shows too."""
 
-    def __init__(self, paths: Paths, nodes: list[int]) -> None:
-        self.paths, self.positive = paths, paths.model.positive
-        if paths.model.is_classifier:
-            self.figures = {node: paths.proportion(node, self.label(node) or 0) for node in nodes}
+    def __init__(self, reader: TreeReader, nodes: list[int]) -> None:
+        self.reader, self.positive = reader, reader.model.positive
+        if reader.model.is_classifier:
+            self.figures = {node: reader.proportion(node, self.label(node) or 0) for node in nodes}
             self.low = 0.0
         else:
-            self.figures = {node: float(paths.answers[node]) for node in nodes}
+            self.figures = {node: float(reader.answers[node]) for node in nodes}
             self.low = min(self.figures.values())
         self.high = max(self.figures.values())
 
     def label(self, node: int) -> int | None:
-        if not self.paths.model.is_classifier:
+        if not self.reader.model.is_classifier:
             return None
-        return int(self.paths.answers[node]) if self.positive is None else self.positive
+        return int(self.reader.answers[node]) if self.positive is None else self.positive
 
     def figure(self, node: int) -> str:
         if self.label(node) is None:
-            return self.paths.prediction(node, [])
+            return self.reader.prediction(node, [])
         proportion = self.figures[node]
         return f"{proportion:.1%}" if 0.0005 <= proportion < 0.0995 else percent(proportion)
 
     def rows(self, node: int) -> str:
-        n_rows = self.paths.summary.n_rows[node]
-        if self.label(node) is None or self.paths.is_weighted:
+        n_rows = self.reader.summary.n_rows[node]
+        if self.label(node) is None or self.reader.is_weighted:
             return plural(n_rows, "row")
         return f"{round(self.figures[node] * n_rows):,} of {plural(n_rows, 'row')}"
 
@@ -96,15 +97,15 @@ class _Labeller:
         return colour(label) if self.positive is None else VERMILION
 
 
-def shown_nodes(paths: Paths, most_leaves: int, most_depth: int) -> list[ShownNode]:
+def shown_nodes(reader: TreeReader, most_leaves: int, most_depth: int) -> list[ShownNode]:
     """Parents first. A root with very many branches shows its largest."""
-    summary, stop = paths.summary, window(paths, most_leaves, most_depth)
-    visits = list(paths.walk(stop))
+    summary, stop = reader.summary, window(reader, most_leaves, most_depth)
+    visits = list(reader.walk(stop))
     hidden_branches = max(int(summary.n_children[0]) - most_leaves, 0)
     if hidden_branches:
         largest = sorted(visits, key=lambda visit: -summary.n_rows[visit[0]])[: most_leaves + 1]
         visits = sorted(largest, key=lambda visit: visit[0])
-    labeller, n_leaves = _Labeller(paths, [node for node, _ in visits]), _leaves_below(paths)
+    labeller, n_leaves = _Labeller(reader, [node for node, _ in visits]), _leaves_below(reader)
     return [
         ShownNode(
             node=node,
@@ -124,13 +125,13 @@ def shown_nodes(paths: Paths, most_leaves: int, most_depth: int) -> list[ShownNo
     ]
 
 
-def figure_title(paths: Paths, names: list[str]) -> str:
+def figure_title(reader: TreeReader, names: list[str]) -> str:
     """What the nodes' figures are."""
-    model, target = paths.model, paths.model.target.name
+    model, target = reader.model, reader.model.target.name
     if not model.is_classifier:
         title = f"mean {target}"
     elif model.positive is None:
         title = "proportion of the predicted class"
     else:
         title = f'proportion of "{spoken(names[model.positive], target)}"'
-    return f"weighted {title}" if paths.is_weighted else title
+    return f"weighted {title}" if reader.is_weighted else title

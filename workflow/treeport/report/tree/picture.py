@@ -38,4 +38,6 @@ def as_figure(picture: Picture) -> Figure:
 
 def as_svg(picture: Picture) -> str:
     """Its text stays text, so it can be searched."""
-    return with_glyphs(render("tree.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY))
+    return with_glyphs(
+        render("tree/picture.svg", picture=picture, padding=PADDING, ink=INK, grey=GREY)
+    )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from treeport.explain.conditions import Paths
+from treeport.explain.tree_reader import TreeReader
 from treeport.report.tree.nodes import ShownNode, figure_title, shown_nodes, window
 
 _MOST_LEAVES, _MOST_DEPTH = 400, 24
@@ -25,16 +25,16 @@ class TreeView(NamedTuple):
     is_cut: bool
 
 
-def tree_view(name: str, paths: Paths, names: list[str]) -> TreeView:
-    nodes = shown_nodes(paths, _MOST_LEAVES, _MOST_DEPTH)
-    is_folded = window(paths, _LEAVES_AT_FIRST, _DEPTH_AT_FIRST)
+def tree_view(name: str, reader: TreeReader, names: list[str]) -> TreeView:
+    nodes = shown_nodes(reader, _MOST_LEAVES, _MOST_DEPTH)
+    is_folded = window(reader, _LEAVES_AT_FIRST, _DEPTH_AT_FIRST)
     branches: dict[int, Branch] = {}
     for shown in nodes:
         node = shown.node
-        condition = paths.step(node, shown.conditions)
-        prediction = paths.prediction(node, names) if names else ""
+        condition = reader.step(node, shown.conditions)
+        prediction = reader.prediction(node, names) if names else ""
         branches[node] = Branch(shown, condition, prediction, not is_folded[node], [])
         if node:
             branches[shown.parent].children.append(branches[node])
     is_cut = any(shown.hidden_leaves or shown.hidden_branches for shown in nodes)
-    return TreeView(name, figure_title(paths, names), len(names) == 2, branches[0], is_cut)
+    return TreeView(name, figure_title(reader, names), len(names) == 2, branches[0], is_cut)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tables import QUICK_TREES, customers, metrics_of
-from treeport.report.sentences.verdict import verdict
+from treeport.report.sentences.advice import verdict
 from treeport.scores.score import Score
 
 FOREST = {"kind": "forest", "params": {"n_estimators": 30, "min_samples_leaf": 3}}

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, to_builtins
 
-from treeport.explain.conditions import Paths, Statement
+from treeport.explain.conditions import Statement
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.models.fitted.ranges import COVERAGE
 from treeport.report.form.derivations import derivations
@@ -49,12 +50,12 @@ class Form(NamedTuple):
     coverage: float = COVERAGE
 
 
-def _steps(paths: Paths) -> dict[int, Step]:
+def _steps(reader: TreeReader) -> dict[int, Step]:
     steps = {}
-    for node, conditions in paths.walk(window(paths, _MOST_LEAVES, _MOST_DEPTH)):
+    for node, conditions in reader.walk(window(reader, _MOST_LEAVES, _MOST_DEPTH)):
         if node:
-            place = paths.column_of(paths.summary.parent[node])
-            steps[node] = Step(place, paths.statement(place, conditions[place]))
+            place = reader.column_of(reader.summary.parent[node])
+            steps[node] = Step(place, reader.statement(place, conditions[place]))
     return steps
 
 
@@ -87,7 +88,7 @@ def form_for(
     fields = form_fields(model, used, derived, training)
     script = Script(
         model=packed_model(model),
-        steps=packed_json(_steps(Paths(model))) if guide == name else None,
+        steps=packed_json(_steps(TreeReader(model))) if guide == name else None,
         guide=packed_model(models[guide]) if guide and guide != name else None,
         fields=fields,
         instructions=packed_json(derived.instructions),

@@ -15,12 +15,12 @@ from treeport.evaluate.scoring.error_spread import error_spread
 from treeport.evaluate.scoring.evaluation import Evaluation
 from treeport.evaluate.summary.metrics import Metrics
 from treeport.evaluate.summary.recommendation import Leaderboard
-from treeport.explain.conditions import Paths
 from treeport.explain.explanation import Explanation
+from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.report.figures.fonts import with_glyphs
 from treeport.report.figures.style import SHARPNESS
-from treeport.report.form.form import MOST_PAGE_BYTES, forms
+from treeport.report.form.try_row import MOST_PAGE_BYTES, forms
 from treeport.report.page.class_table import class_table
 from treeport.report.page.drivers import drivers
 from treeport.report.page.files import linked_files
@@ -36,7 +36,7 @@ from treeport.report.tree.view import tree_view
 from treeport.table.text.labels import class_names, spoken_classes
 
 
-class Embedded(NamedTuple):
+class EmbeddedImage(NamedTuple):
     source: str
     width: int
     height: int
@@ -46,25 +46,25 @@ class ModelSection(NamedTuple):
     model: Model
     evaluation: Evaluation
     explanation: Explanation
-    images: dict[str, Embedded]
+    images: dict[str, EmbeddedImage]
 
 
-def embedded(paths: Iterable[Path]) -> dict[str, Embedded]:
+def embedded_images(paths: Iterable[Path]) -> dict[str, EmbeddedImage]:
     images = {}
     for path in paths:
         with Image.open(path) as image:
             width, height = (round(side / SHARPNESS) for side in image.size)
         source = "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
-        images[path.stem] = Embedded(source, width, height)
+        images[path.stem] = EmbeddedImage(source, width, height)
     return images
 
 
-def page(
+def render_page(
     config: Config,
     metrics: Metrics,
     dataset: Dataset,
     sections: Mapping[str, ModelSection],
-    images: dict[str, Embedded],
+    images: dict[str, EmbeddedImage],
     files: Iterable[str],
 ) -> str:
     """`files` are the run's other results, by their paths from the page."""
@@ -74,14 +74,14 @@ def page(
     own, tree = sections[opening.model], Leaderboard.of(metrics).with_rules(metrics.recommended)
     top_columns = [curve.column.name for curve in own.explanation.dependence]
     trees = {
-        name: tree_view(name, Paths(section.model), classes)
+        name: tree_view(name, TreeReader(section.model), classes)
         for name, section in sections.items()
         if section.model.kind.has_rules
     }
     cleaning = next(iter(sections.values())).model.cleaning
     fill_in = partial(
         render,
-        "page.html",
+        "frame/page.html",
         config=config,
         source=Path(config.data).name,
         metrics=metrics,
