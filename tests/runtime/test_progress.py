@@ -17,7 +17,7 @@ from treeport.pipeline.steps.job import Job
 from treeport.runtime.meter import Meter
 from treeport.runtime.time_left import Running, Work, seconds_left
 from treeport.table.read import TableFile
-from treeport.table.rows import files
+from treeport.table.rows import raw_table
 
 
 def heard(work):
@@ -58,7 +58,7 @@ def test_other_threads_and_abandoned_loops_say_nothing():
 def test_reading_says_how_much_of_the_file_is_done(tmp_path, monkeypatch, name):
     text = customers(5000).to_csv(index=False).encode()
     (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith(".gz") else text)
-    monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", 2000)
+    monkeypatch.setattr(raw_table, "_CELLS_IN_A_CHUNK", 2000)
     table, sizes = (
         TableFile(tmp_path / name, complete({"data": "-", "target": "-"}).read, []),
         [],

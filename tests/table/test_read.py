@@ -9,7 +9,7 @@ import pytest
 
 from tables import column_of, customers, dataset_of
 from treeport.errors import InputError
-from treeport.table.rows import files
+from treeport.table.rows import raw_table
 
 FRAME = customers()
 TEXT = FRAME.to_csv(index=False, lineterminator="\n")
@@ -96,7 +96,7 @@ def test_workbooks_and_parquet_whatever_their_extension(tmp_path):
 
 def test_a_file_read_in_many_chunks(tmp_path, monkeypatch):
     clean = dataset_of(tmp_path, TEXT)
-    monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", 100)
+    monkeypatch.setattr(raw_table, "_CELLS_IN_A_CHUNK", 100)
     assert_same(dataset_of(tmp_path, SPELLINGS["empty rows"]), clean)
 
 

@@ -12,7 +12,7 @@ from treeport.models.builder import ModelBuilder
 from treeport.models.saving.storage import save
 
 
-def all_divisions(config):
+def all_folds(config):
     dataset = Preparation(config).dataset()
     builder, outer = ModelBuilder(config, dataset, "cart"), outer_folds(config, dataset)
     inner = [*builder.search_folds(dataset.train), *builder.search_folds(outer[-1][0])]
@@ -65,20 +65,20 @@ def test_cleaning_is_learned_again_in_each_fold(tmp_path):
 
 def test_a_group_stays_on_one_side_everywhere(tmp_path):
     frame = customers(300).assign(client=np.random.default_rng(0).integers(0, 60, 300))
-    dataset, divisions = all_divisions(
+    dataset, folds = all_folds(
         config_for(tmp_path, frame, split={"group": "client"}, clean={"keep": ["client"]})
     )
     client = column_of(dataset, "client")[1]
-    assert all(set(client[kept]).isdisjoint(client[held]) for kept, held in divisions)
+    assert all(set(client[kept]).isdisjoint(client[held]) for kept, held in folds)
     assert "client" in dataset_of(tmp_path, frame, split={"group": "client"}).profile.left_out
 
 
 def test_time_runs_forward_everywhere(tmp_path):
     frame = customers(300)
     frame["joined"] = frame["joined"].dt.to_period("W").dt.start_time  # with many ties
-    dataset, divisions = all_divisions(config_for(tmp_path, frame, split={"time": "joined"}))
+    dataset, folds = all_folds(config_for(tmp_path, frame, split={"time": "joined"}))
     joined = column_of(dataset, "joined")[1]
-    assert all(joined[kept].max() < joined[held].min() for kept, held in divisions)
+    assert all(joined[kept].max() < joined[held].min() for kept, held in folds)
     assert len(dataset.test) == pytest.approx(75, abs=8)
 
 
@@ -88,10 +88,10 @@ def test_copied_records_stay_together_even_under_new_ids(tmp_path):
     numbers = np.random.default_rng(0).permutation(len(frame))
     plan = frame["plan"].where(numbers % 2 == 0, frame["plan"].str.title())
     frame = frame.assign(id=range(len(frame)), invoice=[f"INV-{n}" for n in numbers], plan=plan)
-    dataset, divisions = all_divisions(config_for(tmp_path, frame))
+    dataset, folds = all_folds(config_for(tmp_path, frame))
     assert dataset.profile.rows.duplicates == 60
     records = np.unique(dataset.values, axis=0, return_inverse=True)[1]
-    assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
+    assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in folds)
 
 
 @pytest.mark.parametrize("n_copies", [25, 125, 2000])
@@ -100,9 +100,9 @@ def test_oversampled_copies_stay_together(tmp_path, n_copies, n_columns, digits)
     noise = np.random.default_rng(0).uniform(0, 9, (500, n_columns)).round(digits)
     once = pd.DataFrame(noise).add_prefix("x").assign(churn=np.arange(500) < 4)
     frame = pd.concat([once, *[once[:4]] * n_copies])
-    dataset, divisions = all_divisions(config_for(tmp_path, frame))
+    dataset, folds = all_folds(config_for(tmp_path, frame))
     records, copied = np.unique(dataset.values, axis=0, return_inverse=True)[1], dataset.target == 1
-    for kept, held in divisions:
+    for kept, held in folds:
         assert set(records[kept[copied[kept]]]).isdisjoint(records[held[copied[held]]])
 
 
@@ -116,10 +116,10 @@ def test_the_usual_row_of_a_sparse_table_is_no_copy(tmp_path):
 def test_a_copy_under_another_subjects_id_stays_with_its_twin(tmp_path):
     once = customers(300).dropna().assign(client=lambda rows: rows.index // 2)
     frame = pd.concat([once, once[::3].assign(client=lambda rows: rows["client"] + 500)])
-    dataset, divisions = all_divisions(config_for(tmp_path, frame, id="client"))
+    dataset, folds = all_folds(config_for(tmp_path, frame, id="client"))
     assert dataset.profile.split.group == "client"
     records = np.unique(dataset.values, axis=0, return_inverse=True)[1]
-    assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in divisions)
+    assert all(set(records[kept]).isdisjoint(records[held]) for kept, held in folds)
 
 
 @pytest.mark.parametrize("n_rows", [240, 12_000])

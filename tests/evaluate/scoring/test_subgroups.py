@@ -10,7 +10,7 @@ from treeport.errors import InputError
 from treeport.evaluate.scoring.subgroups import class_measures, mark_worse, score_subgroups
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.table.columns.column import CATEGORY, NUMBER, Column
-from treeport.table.columns.infer import Typed
+from treeport.table.columns.infer import TypedColumn
 
 STUMP = {"models": {"m": {"kind": "cart", "params": {"max_depth": 1}}}, "cv": {"repeats": 1}}
 
@@ -64,7 +64,7 @@ def test_errors_of_a_regression_are_weighted(tmp_path):
 
 
 def divided(values, column=None):
-    found = subgrouping(Typed(column or Column("x", NUMBER), np.array(values, float)))
+    found = subgrouping(TypedColumn(column or Column("x", NUMBER), np.array(values, float)))
     return dict(zip(found.labels, np.bincount(found.of_row).tolist(), strict=True))
 
 

@@ -14,7 +14,7 @@ from tables import customers, dataset_of, fitted
 from treeport.errors import InputError
 from treeport.export.predictions import write_predictions
 from treeport.limits import LIMITS
-from treeport.table.rows import files, header
+from treeport.table.rows import header, raw_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FRAME = customers(30)
@@ -99,7 +99,7 @@ def test_damage_is_called_damage(tmp_path, name):
 @pytest.mark.parametrize("kind", ["csv", "gzip", "parquet", "workbook"])
 def test_too_many_columns_are_refused_from_the_first_rows(tmp_path, monkeypatch, kind):
     monkeypatch.setitem(LIMITS, "columns", 100)
-    monkeypatch.setattr(files, "_HEAD_CHARACTERS", 500, raising=False)
+    monkeypatch.setattr(raw_table, "_HEAD_CHARACTERS", 500, raising=False)
     frame = pd.DataFrame([[f"r{row}"] * 101 for row in range(30)]).add_prefix("c")
     content = {
         "csv": lambda: as_bytes(frame.to_csv, index=False),

@@ -9,8 +9,8 @@ import pytest
 
 from table_files import cells_of
 from treeport.errors import InputError
-from treeport.table.formats.dialect import Dialect
-from treeport.table.rows import files
+from treeport.table.formats.dialect import CsvDialect
+from treeport.table.rows import raw_table
 
 PIECES = [*'abé1,,;|\t\n\n""\'\\\\ #', "y", "D:\\tmp", '\\"', "\\,", "  ", "\r\n"]
 
@@ -52,7 +52,7 @@ def test_random_tables_come_back_wherever_the_chunks_end(tmp_path, monkeypatch, 
         table = random_table(rng)
         quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
         text = write(table, rng.choice(",;\t|"), quoting=quoting)
-        monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", rng.choice([30, 200, 10_000]))
+        monkeypatch.setattr(raw_table, "_CELLS_IN_A_CHUNK", rng.choice([30, 200, 10_000]))
         assert cells_of(tmp_path, text) == tidied(table), seed
 
 
@@ -77,7 +77,7 @@ def test_empty_cells_between_single_spaces(tmp_path, n_before):
 
 @pytest.mark.parametrize("escape", [None, "\\"])
 def test_the_quick_check_of_quotes_agrees_with_a_strict_parse(escape):
-    rng, dialect = random.Random(0), Dialect(",", escape=escape)
+    rng, dialect = random.Random(0), CsvDialect(",", escape=escape)
     for _ in range(500):
         text = "".join(rng.choices('aé,"""\n \\', k=rng.randint(1, 9))) + "z\n"
         try:

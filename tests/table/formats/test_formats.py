@@ -17,7 +17,7 @@ from tables import column_of, customers, dataset_of, fitted
 from treeport.errors import InputError
 from treeport.export.predictions import write_predictions
 from treeport.limits import LIMITS
-from treeport.table.formats import text as text_format
+from treeport.table.formats import delimited
 
 FRAME = customers(60)
 CSV = FRAME.to_csv(index=False)
@@ -295,6 +295,6 @@ def test_a_table_past_a_limit_is_refused_before_it_is_built(tmp_path, monkeypatc
     monkeypatch.setitem(LIMITS, "columns", 100)
     monkeypatch.setitem(LIMITS, "cells", 5000)
     monkeypatch.setattr(pd, "DataFrame", type("NeverBuilt", (), {}))
-    monkeypatch.delattr(text_format, "_Body")
+    monkeypatch.delattr(delimited, "_Body")
     with pytest.raises(InputError, match=f"{what}; the limit"):
         cells_of(tmp_path, content)

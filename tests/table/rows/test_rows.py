@@ -12,7 +12,7 @@ from tables import dataset_of, fitted
 from treeport.errors import InputError
 from treeport.export.predictions import write_predictions
 from treeport.table.read import TableFile
-from treeport.table.rows import files
+from treeport.table.rows import raw_table
 
 ROWS = "".join(f"{20 + i % 30},{60 + i % 7},{'yes' if i % 30 > 14 else 'no'}\n" for i in range(90))
 TEXT = "age,weight,y\n" + ROWS
@@ -44,7 +44,7 @@ def predicted(tmp_path, model, content):
 def test_empty_rows_are_predicted_but_not_blank_lines_or_the_end(
     tmp_path, monkeypatch, model, chunk
 ):
-    monkeypatch.setattr(files, "_CELLS_IN_A_CHUNK", chunk)
+    monkeypatch.setattr(raw_table, "_CELLS_IN_A_CHUNK", chunk)
     unknown = model.predict(pd.DataFrame({"age": [None], "weight": [None]}))[0]
     text = "age,weight\n" + "21,60\n,\n\nNA,NA\n49,60\n" * 9 + ",\n\n" * 20
     answers, notes = predicted(tmp_path, model, text)

@@ -23,7 +23,7 @@ def read(column, *chunks, mark=None, separator="", **options):
     parser, values = Parser("new.csv", ReadOptions([], [], **options), mark), []
     for chunk in chunks:
         cells = tidy_cells(pd.DataFrame({"x": chunk}), ["x"], [])._replace(separator=separator)
-        parser.look_at(cells)
+        parser.start_chunk(cells)
         values += parser.values(column, cells.columns["x"]).tolist()
     parser.finish()
     return values, " ".join(parser.warnings())

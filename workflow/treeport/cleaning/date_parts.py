@@ -10,7 +10,7 @@ from treeport.cleaning.derivation import Derivation, Source
 from treeport.cleaning.sql_text import Cell, SqlSource, case, date_field, sql_text, weekday
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import CATEGORY, DATE, NUMBER, Column, Values
-from treeport.table.columns.spellings import Rows
+from treeport.table.columns.spellings import RowIndices
 from treeport.table.values.dates import DAY
 
 Part = Literal["hour", "weekday", "month", "day of month"]
@@ -56,7 +56,9 @@ class DatePart(Derivation, frozen=True):
     part: Part
 
     @classmethod
-    def learn(cls, of: Column, values: Values, rows: Rows, outcomes: Outcomes) -> Iterator[Self]:
+    def learn(
+        cls, of: Column, values: Values, rows: RowIndices, outcomes: Outcomes
+    ) -> Iterator[Self]:
         """The parts that vary in these rows, and go with the outcome. Others would be noise."""
         rows = rows[~np.isnan(values[rows])]
         rows, span = rows[:: 1 + len(rows) // _SAMPLE], np.ptp(values[rows])

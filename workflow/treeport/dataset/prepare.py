@@ -7,32 +7,32 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.features.features import Features
 from treeport.dataset.profile import make_profile
-from treeport.dataset.rows.usable_rows import UsableRows
-from treeport.dataset.rows.weights import around_one
+from treeport.dataset.rows.data_table import DataTable
+from treeport.dataset.rows.weights import scaled_to_mean_one
 from treeport.dataset.splitting.given_test import GivenTest
 from treeport.dataset.splitting.split import split_rows
 from treeport.dataset.subgroups import subgrouping
 from treeport.progress import portion
-from treeport.table.columns.infer import Typed
+from treeport.table.columns.infer import TypedColumn
 
 
 class Preparation:
     def __init__(self, config: Config, threads: int = 1) -> None:
         with portion(0.0, 0.55):
-            self.rows = UsableRows(config)
+            self.table = DataTable(config)
         with portion(0.55, 0.7):
-            self.split = split_rows(self.rows, threads)
+            self.split = split_rows(self.table, threads)
         with portion(0.7, 0.9):
-            self.features = Features(self.rows, self.split.train, threads)
+            self.features = Features(self.table, self.split.train, threads)
         self._cleaning = self.features.cleaning()
         self._names = [column.name for column in self._cleaning.columns]
         self._given = None
-        for name in self.rows.roles.subgroups:
-            self.rows.parser.ask(name, self.features.typed[name].question)
+        for name in self.table.roles.subgroups:
+            self.table.parser.ask(name, self.features.typed[name].question)
         if config.test is not None:
-            needed = list(dict.fromkeys([*self._names, *self.rows.roles.subgroups]))
+            needed = list(dict.fromkeys([*self._names, *self.table.roles.subgroups]))
             with portion(0.9, 1.0):
-                self._given = GivenTest(self.rows, self.features, needed)
+                self._given = GivenTest(self.table, self.features, needed)
 
     def cells(self, name: str, side: str) -> pa.Array:
         """A column of the file, for the `train` or the `test` rows. Blank if those lack it."""
@@ -40,16 +40,16 @@ class Preparation:
             return self._given.cells.columns.get(
                 name, pa.nulls(len(self._given.target), pa.string())
             )
-        return self.rows.cells.columns[name].take(getattr(self.split, side))
+        return self.table.cells.columns[name].take(getattr(self.split, side))
 
-    def _of_test_rows(self, name: str) -> Typed:
+    def _of_test_rows(self, name: str) -> TypedColumn:
         if self._given:
             return self._given.typed[name]
         typed = self.features.typed[name]
         return typed._replace(values=typed.values[self.split.test])
 
     def dataset(self) -> Dataset:
-        rows, split, given = self.rows, self.split, self._given
+        rows, split, given = self.table, self.split, self._given
         order, n_train = np.concatenate([split.train, split.test]), len(split.train)
         target, weights = rows.target.values[order], rows.weights[order]
         splitter = split.splitter.take(order)
@@ -66,7 +66,7 @@ class Preparation:
             cleaning=self._cleaning,
             values=values,
             target=target,
-            weights=around_one(weights, n_train),
+            weights=scaled_to_mean_one(weights, n_train),
             n_train=n_train,
             splitter=splitter,
             later_levels=later_levels,

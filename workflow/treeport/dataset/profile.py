@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.dataset.features.features import Features
-from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.splitting.given_test import GivenTest
 from treeport.dataset.splitting.relation import Relation
-from treeport.dataset.splitting.split import Split
+from treeport.dataset.splitting.split import TrainTestSplit
 from treeport.errors import InputError, listed
 from treeport.limits import FEWEST_ROWS
 from treeport.table.columns.column import BOOLEAN, Column
@@ -91,13 +91,13 @@ class Profile(Struct):
         return None if self.positive is None else self.outcome.levels[self.positive]
 
 
-def _shown_classes(rows: UsableRows, counts: Array) -> list[int]:
-    outcome = rows.target.column
-    if rows.config.positive is not None:
+def _shown_classes(table: DataTable, counts: Array) -> list[int]:
+    outcome = table.target.column
+    if table.config.positive is not None:
         if len(counts) != 2:
             has = f"has {len(counts)}" if len(counts) else "is taken as numbers; see `task`"
             raise InputError(f"`positive` is for two classes, and {outcome.name!r} {has}.")
-        return [find_label(rows.config.positive, outcome.levels, "positive")]
+        return [find_label(table.config.positive, outcome.levels, "positive")]
     if len(counts) == 2 and outcome.kind == BOOLEAN:
         return [list(map(outcome.key, outcome.levels)).index("true")]
     if len(counts) == 2:
@@ -120,17 +120,17 @@ def _class_warnings(labels: tuple[str, ...], trained: Array, tested: Array) -> I
             yield sentence.format(listed([labels[label] for label in np.flatnonzero(has_it)]))
 
 
-def _unlabelled_warnings(rows: UsableRows) -> Iterator[str]:
-    part = rows.n_without_target / (rows.n_without_target + len(rows.target.values))
+def _unlabelled_warnings(table: DataTable) -> Iterator[str]:
+    part = table.n_without_target / (table.n_without_target + len(table.target.values))
     if part > _MANY_UNLABELLED:
         yield (
-            f"{percent(part)} of the rows have no {rows.roles.target}. The scores say nothing of "
+            f"{percent(part)} of the rows have no {table.roles.target}. The scores say nothing of "
             "them, and they may differ from the others."
         )
 
 
 def _test_period(
-    split: Split, features: Features, given: GivenTest | None
+    split: TrainTestSplit, features: Features, given: GivenTest | None
 ) -> tuple[str, str] | None:
     typed = features.typed.get(split.relation.time or "")
     if typed is None or typed.column.has_levels:
@@ -141,15 +141,15 @@ def _test_period(
     return typed.column.text(np.nanmin(times)), typed.column.text(np.nanmax(times))
 
 
-def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnProfile]:
+def _column_profiles(table: DataTable, features: Features) -> Iterator[ColumnProfile]:
     """One for each column of the file and each derived one, over all the usable rows."""
-    for name in (*rows.cells.columns, *features.derived):
-        is_target, left_out = name == rows.roles.target, features.left_out.get(name)
-        typed = rows.target if is_target else features.typed[name]
+    for name in (*table.cells.columns, *features.derived):
+        is_target, left_out = name == table.roles.target, features.left_out.get(name)
+        typed = table.target if is_target else features.typed[name]
         column, values, notes = typed.column, typed.values, [typed.note]
         if name in features.derived:
             notes.insert(0, features.derived[name].origin)
-        missing, words = np.isnan(values), sorted(rows.cells.missing_as.get(name, {}).items())
+        missing, words = np.isnan(values), sorted(table.cells.missing_as.get(name, {}).items())
         unread = None if is_target else features.typed[name].strays
         strays = unread.to_pylist() if unread else []  # these are not missing from the file
         use = "target" if is_target else f"left out: {left_out}" if left_out else "feature"
@@ -157,7 +157,7 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
             use += f"; used through {joined(parts, most=4)}"
         yield ColumnProfile(
             column=name,
-            type="identifier" if name in (rows.roles.id, *features.identifiers) else column.kind,
+            type="identifier" if name in (table.roles.id, *features.identifiers) else column.kind,
             missing=int(missing.sum()) - len(strays),
             distinct=len(np.unique(values[~missing])) + len(set(strays)),
             taken_as_missing=", ".join(f"{word} ({count})" for word, count in words),
@@ -167,15 +167,19 @@ def _column_profiles(rows: UsableRows, features: Features) -> Iterator[ColumnPro
 
 
 def make_profile(
-    rows: UsableRows, split: Split, features: Features, cleaning: Cleaning, given: GivenTest | None
+    table: DataTable,
+    split: TrainTestSplit,
+    features: Features,
+    cleaning: Cleaning,
+    given: GivenTest | None,
 ) -> Profile:
-    labels, target = rows.target.column.levels, rows.target.values
+    labels, target = table.target.column.levels, table.target.values
     test_target = given.target if given else target[split.test]
     trained, tested = (
         np.bincount(side.astype(np.intp), minlength=len(labels)) if labels else np.zeros(0)
         for side in (target[split.train], test_target)
     )
-    n_without_target = rows.n_without_target + (given.n_without_target if given else 0)
+    n_without_target = table.n_without_target + (given.n_without_target if given else 0)
     n_test = len(test_target) + (given.counts.of_new_classes if given else 0)
     names = [column.name for column in cleaning.columns]
     cells, first = features.source.cells, split.train[:1000]
@@ -187,36 +191,36 @@ def make_profile(
     typed_inputs = [column.name for one in cleaning.derived for column in one.typed_inputs]
     n_copies = split.duplicates.n_rows
     return Profile(
-        outcome=rows.target.column,
-        task_reason=rows.target.why,
-        shown_classes=_shown_classes(rows, trained),
+        outcome=table.target.column,
+        task_reason=table.target.why,
+        shown_classes=_shown_classes(table, trained),
         rows=RowCounts(len(split.train), n_test, n_without_target, n_copies),
-        columns=list(_column_profiles(rows, features)),
-        n_file_columns=len(rows.cells.columns),
-        id=rows.roles.id,
-        weight=rows.roles.weight,
+        columns=list(_column_profiles(table, features)),
+        n_file_columns=len(table.cells.columns),
+        id=table.roles.id,
+        weight=table.roles.weight,
         split=replace(
             split.relation,
             test=given.counts if given else None,
             test_period=_test_period(split, features, given),
         ),
         is_grouped=split.splitter.groups is not None,
-        decimal=rows.config.read.decimal or decimal_mark(samples.values()),
-        as_written={name: own for name, own in rows.as_written.items() if own and own != name},
+        decimal=table.config.read.decimal or decimal_mark(samples.values()),
+        as_written={name: own for name, own in table.as_written.items() if own and own != name},
         left_out=features.left_out,
-        automatic={name: verdict.reason for name, verdict in features.automatic.items()},
+        automatic={name: finding.reason for name, finding in features.automatic.items()},
         used_through={name: features.used_through(name) for name in features.automatic},
         suspects=features.leaks,
-        reading=rows.notes + (given.notes if given else []),
+        reading=table.notes + (given.notes if given else []),
         doubts=[
             *(given.doubts if given else []),
-            *_unlabelled_warnings(rows),
+            *_unlabelled_warnings(table),
             *_class_warnings(labels, trained, tested),
         ],
         remarks=[
-            *rows.warnings,
+            *table.warnings,
             *(given.warnings if given else []),
-            *split.warnings(rows.config.split.test_size),
+            *split.warnings(table.config.split.test_size),
             *filter(
                 None,
                 (features.typed[name].warning for name in dict.fromkeys([*names, *typed_inputs])),

@@ -30,22 +30,22 @@ _FOREST_TREES = 24
 
 
 def _held_out_outputs(
-    data: Encoded, divisions: Sequence[FoldRows], rules: Rules, n_trees: int, threads: int
+    data: Encoded, folds: Sequence[FoldRows], rules: Rules, n_trees: int, threads: int
 ) -> Array:
     outputs = np.full((len(data.target), data.n_classes or 1), np.nan)
-    for kept, held in divisions:
+    for kept, held in folds:
         sampler = Sampler.of(np.ones(len(kept)), n_draws=len(kept) if n_trees > 1 else 0)
         trees = Grower(data.take(kept)).grow(sampler, rules, range(n_trees), threads)
         outputs[held] = predict(trees, data.X[held], threads)
     return outputs
 
 
-def tree_outputs(data: Encoded, divisions: Sequence[FoldRows], depth: int = 8) -> Array:
+def tree_outputs(data: Encoded, folds: Sequence[FoldRows], depth: int = 8) -> Array:
     """Each held-out row's prediction by a small tree on one column. NaN for the other rows."""
-    return _held_out_outputs(data, divisions, _SMALL_TREE._replace(max_depth=depth), 1, 1)
+    return _held_out_outputs(data, folds, _SMALL_TREE._replace(max_depth=depth), 1, 1)
 
 
-def forest_outputs(data: Encoded, divisions: Sequence[FoldRows], threads: int) -> Array:
+def forest_outputs(data: Encoded, folds: Sequence[FoldRows], threads: int) -> Array:
     """The same by a forest of full trees, which can learn rows by heart as the real one can."""
     n_columns = data.X.shape[1]
     rules = _SMALL_TREE._replace(
@@ -55,4 +55,4 @@ def forest_outputs(data: Encoded, divisions: Sequence[FoldRows], threads: int) -
         max_features=min(-(-n_columns // 2), 10 + int(n_columns**0.5)),
         shuffle_columns=True,
     )
-    return _held_out_outputs(data, divisions, rules, _FOREST_TREES, threads)
+    return _held_out_outputs(data, folds, rules, _FOREST_TREES, threads)

@@ -63,7 +63,7 @@ class Splitter(NamedTuple):
         if self.groups is not None:
             groups, entry = self._of_groups()
             self._need(groups.n_rows >= n_folds, "groups")
-            return [_rows_of(division, entry) for division in groups.folds(n_folds, seed)]
+            return [_rows_of(fold, entry) for fold in groups.folds(n_folds, seed)]
         self._need(self.n_rows >= n_folds, "rows")
         if self.classes is None or np.bincount(self.classes).max() < n_folds:
             return list(KFold(n_folds, **shuffle).split(rows))

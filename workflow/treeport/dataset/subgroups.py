@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from treeport.limits import FEWEST_ROWS
 from treeport.table.columns.column import Column
-from treeport.table.columns.infer import Typed
+from treeport.table.columns.infer import TypedColumn
 from treeport.trees.compiled import Array
 
 _MOST_CATEGORIES, _MOST_NUMBERS, _N_RANGES = 20, 10, 5
@@ -53,7 +53,7 @@ def _by_range(column: Column, values: Array) -> tuple[list[str], Array]:
     return [low if low == high else f"{low} to {high}" for low, high in ends], places
 
 
-def divided(
+def find_subgroups(
     column: Column, later_levels: Sequence[str], values: Array, digits: int = 15
 ) -> Subgrouping:
     column = replace(column, levels=(*column.levels, *later_levels))
@@ -66,6 +66,6 @@ def divided(
     return Subgrouping(column.name, labels if is_known.all() else [*labels, "(missing)"], of_row)
 
 
-def subgrouping(typed: Typed) -> Subgrouping:
+def subgrouping(typed: TypedColumn) -> Subgrouping:
     """`typed` holds the test rows alone."""
-    return divided(typed.column, typed.later_levels, typed.values)
+    return find_subgroups(typed.column, typed.later_levels, typed.values)

@@ -23,8 +23,7 @@ from treeport.table.columns.column import (
     extremes_of,
 )
 from treeport.table.frames import held_types
-from treeport.table.rows.cells import as_arrow
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import as_arrow, cell_text
 from treeport.table.text.names import tidy
 from treeport.table.values.clocks import AS_WRITTEN, Clock
 from treeport.table.values.dates import DAY, USUAL_FIRST_YEAR, first_year_around

@@ -14,10 +14,10 @@ from treeport.config import ReadOptions
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.progress import portion
-from treeport.table.formats.detect import open_grid, reading
+from treeport.table.formats.detect import open_raw_table, reading
 from treeport.table.rows.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
-from treeport.table.rows.files import Request, check_size
 from treeport.table.rows.header import column_names, find_header, n_filled, with_subheaders
+from treeport.table.rows.raw_table import ReadRequest, check_size
 from treeport.table.rows.totals import FOOT, footnotes, labelled_totals
 from treeport.table.text.names import header_key, tidy
 from treeport.wording import plural
@@ -44,22 +44,22 @@ class TableFile:
         header: bool = True,
         trained_on: Mapping[str, set[str]] | None = None,
     ) -> None:
-        """`trained_on` is given when predicting; see `Request`. Then empty rows are rows too."""
+        """With `trained_on` (see `ReadRequest`) it is a table to predict, whose empty rows stay."""
         self.path, self._missing = Path(path), missing_words(options)
         self._is_to_predict = trained_on is not None
         self._categories = set[str]().union(*(trained_on or {}).values())
         self._skipped: dict[str, list[int]] = {}
         keys = set(map(header_key, wanted))
-        request = Request(options, keys, header, trained_on)
+        request = ReadRequest(options, keys, header, trained_on)
         with reading(self.path):
-            self._raw = grid = open_grid(self.path, request)
-        if not any(map(n_filled, grid.head)):
+            self._raw = raw = open_raw_table(self.path, request)
+        if not any(map(n_filled, raw.head)):
             raise InputError(f"{path} is empty.")
-        self._has_header = header or grid.named
-        self.header = find_header(grid.head, request._replace(has_header=self._has_header))
+        self._has_header = header or raw.named
+        self.header = find_header(raw.head, request._replace(has_header=self._has_header))
         check_size(path, 0, self.header.width)
         if header:
-            self.header = with_subheaders(self.header, grid.head, request, self._missing)
+            self.header = with_subheaders(self.header, raw.head, request, self._missing)
             self._skipped[_SUBHEADERS] = list(self.header.subheaders)
         self.names = column_names(self.header)
         twice = [name for name, count in Counter(self.names).items() if count > 1]

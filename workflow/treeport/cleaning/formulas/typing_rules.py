@@ -22,7 +22,7 @@ from treeport.cleaning.formulas.terms import (
     Type,
 )
 from treeport.table.columns.column import Column
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import cell_text
 
 _WORDS = {NUMBER: "a number", TEXT: "text", BOOLEAN: "true or false", DATE: "a date"}
 _CONVERSIONS: dict[tuple[Type, Type], Operation] = {

@@ -10,18 +10,18 @@ from treeport.cleaning.cleaning import Derived
 from treeport.cleaning.code_parts import CodePart, Unit
 from treeport.cleaning.date_parts import DatePart
 from treeport.cleaning.derivation import Source
-from treeport.dataset.features.leak_checks import Verdict
+from treeport.dataset.features.leak_checks import Finding
 from treeport.dataset.features.word_selection import select_words
 from treeport.dataset.quick_model import tree_outputs
-from treeport.dataset.rows.timestamps import is_clock
+from treeport.dataset.rows.timestamps import is_time_of_day
 from treeport.dataset.splitter import Splitter
 from treeport.scores.metrics import score_once
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import DATE, Values
-from treeport.table.columns.infer import Typed
+from treeport.table.columns.infer import TypedColumn
 from treeport.table.rows.cells import cell_codes, is_text
 from treeport.table.text import column_names as names
-from treeport.table.text.scripts import is_unspaced
+from treeport.table.text.unspaced import is_unspaced
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 
@@ -90,18 +90,18 @@ class Expansion:
         if with_words and (not found or _has_words(codes)):
             yield from select_words(name, text, filled, self._outcomes)
 
-    def of(self, typed: Typed, verdict: Verdict | None) -> Iterator[Derived]:
-        """`verdict` says why the column itself is left out. Nothing is made from a leak."""
+    def of(self, typed: TypedColumn, finding: Finding | None) -> Iterator[Derived]:
+        """`finding` says why the column itself is left out. Nothing is made from a leak."""
         column = typed.column
-        if verdict and not verdict.is_too_varied:
+        if finding and not finding.is_too_varied:
             return
-        if (column.kind == DATE and not names.names_an_attribute_date(column.name)) or is_clock(
-            typed
-        ):
+        if (
+            column.kind == DATE and not names.names_an_attribute_date(column.name)
+        ) or is_time_of_day(typed):
             yield from DatePart.learn(column, typed.values, self._train, self._outcomes)
         yield from Unit.learn(column)
         if column.has_levels and is_text(self._source.cells[column.name]):
             has_digits = np.mean([any(map(str.isdigit, one)) for one in column.levels[:100]]) > 0.8
-            if verdict or (has_digits and len(column.levels) > _MANY_LEVELS):
-                is_prose = bool(verdict) and not names.named_as_id(column.name)
+            if finding or (has_digits and len(column.levels) > _MANY_LEVELS):
+                is_prose = bool(finding) and not names.named_as_id(column.name)
                 yield from self._of_text(column.name, is_prose)

@@ -14,15 +14,22 @@ from treeport.cleaning.words import Word
 from treeport.config import monotone_constraints
 from treeport.dataset.constraints import constrained_columns, made_from
 from treeport.dataset.features.expansion import Expansion
-from treeport.dataset.features.leak_checks import CONSTANT, EMPTY, Seen, Verdict, judge, judge_part
+from treeport.dataset.features.leak_checks import (
+    CONSTANT,
+    EMPTY,
+    Finding,
+    TrainingRows,
+    check_column,
+    check_derived_column,
+)
 from treeport.dataset.features.word_source import WordSource
-from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.data_table import DataTable
 from treeport.errors import InputError
 from treeport.limits import within_limit
 from treeport.progress import counted
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import CATEGORY, NUMBER, Column
-from treeport.table.columns.infer import Inference, Typed
+from treeport.table.columns.infer import TypedColumn, TypeInference
 from treeport.table.values.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, useful_threads
@@ -33,18 +40,18 @@ _MOST_FOUND = 100  # columns that `clean.expand` may add to a table
 class Features:
     """Every column but the target, of the file or derived: its type, and whether it is used."""
 
-    def __init__(self, rows: UsableRows, train: Array, threads: int = 1) -> None:
-        self._rows, self._train = rows, train
-        roles, target, expand = rows.roles, rows.target, rows.config.clean.expand
+    def __init__(self, table: DataTable, train: Array, threads: int = 1) -> None:
+        self._table, self._train = table, train
+        roles, target, expand = table.roles, table.target, table.config.clean.expand
         self._outcomes = Outcomes(target.values, target.column.has_levels)
-        self._seen = Seen(rows.cells.rows[train], target.values[train], target.column)
-        self._inference = Inference(rows.parser, train, self._outcomes, expand)
-        self.source = Source(rows.cells.columns, rows.parser)
+        self._seen = TrainingRows(table.cells.rows[train], target.values[train], target.column)
+        self._inference = TypeInference(table.parser, train, self._outcomes, expand)
+        self.source = Source(table.cells.columns, table.parser)
         self.derived: dict[str, Derived] = {}
         self._refused = list(roles.drop)
 
-        names = [name for name in rows.cells.columns if name != roles.target]
-        threads = useful_threads(threads, len(rows.cells.rows))
+        names = [name for name in table.cells.columns if name != roles.target]
+        threads = useful_threads(threads, len(table.cells.rows))
         typed = counted(in_order(self._infer, names, threads), len(names))
         self.typed = dict(zip(names, typed, strict=True))
         self.source.parsed.update({one.column: one.values for one in self.typed.values()})
@@ -52,12 +59,12 @@ class Features:
             self._add_formula(name)
 
         excluded = roles.excluded()
-        verdicts = {name: self._judge(name) for name in self.typed if name not in excluded}
-        self._pass_on_leaks(verdicts)
+        findings = {name: self._judge(name) for name in self.typed if name not in excluded}
+        self._pass_on_leaks(findings)
         if expand:
-            verdicts |= self._expanded(verdicts)
-        self.automatic, self.leaks = self._screened(verdicts)
-        self.identifiers = [name for name, verdict in self.automatic.items() if verdict.is_id]
+            findings |= self._expanded(findings)
+        self.automatic, self.leaks = self._screened(findings)
+        self.identifiers = [name for name, finding in self.automatic.items() if finding.is_id]
         reasons = excluded | {name: one.reason for name, one in self.automatic.items()}
         self.left_out = {name: reasons[name] for name in self.typed if name in reasons}
         self.used = [name for name in self.typed if name not in self.left_out]
@@ -80,8 +87,8 @@ class Features:
             for name in names
         ]
 
-    def _infer(self, name: str) -> Typed:
-        roles, forced = self._rows.roles, None
+    def _infer(self, name: str) -> TypedColumn:
+        roles, forced = self._table.roles, None
         if name in roles.numeric:
             forced = NUMBER
         elif name in roles.categorical or name in roles.dummies:
@@ -91,15 +98,17 @@ class Features:
             return self._as_computed(name, finite(np.asarray(cells)))
         return self._inference.column(name, cells, forced)
 
-    def _as_computed(self, name: str, values: Array) -> Typed:
+    def _as_computed(self, name: str, values: Array) -> TypedColumn:
         """A formula's numbers mean what they say: none is a missing code or a date in disguise."""
         own = values[self._train]
         known = own[~np.isnan(own)]
         whole = bool(np.all(known == np.floor(known)))
-        return Typed(Column(name, NUMBER, whole=whole, has_missing=len(known) < len(own)), values)
+        return TypedColumn(
+            Column(name, NUMBER, whole=whole, has_missing=len(known) < len(own)), values
+        )
 
     def _add_formula(self, name: str) -> None:
-        roles = self._rows.roles
+        roles = self._table.roles
         text, reads = roles.formulas[name]
         typed = (self.typed[own] for own in reads)
         inputs = (Input.learn(one.column, one.values[self._train], self.source) for one in typed)
@@ -107,29 +116,31 @@ class Features:
         check_formulas([*self.derived.values(), formula])
         self._add(formula)
 
-    def _pass_on_leaks(self, verdicts: dict[str, Verdict | None]) -> None:
+    def _pass_on_leaks(self, findings: dict[str, Finding | None]) -> None:
         """A formula may hide a leak from the checks. It was asked for, so it stays as a suspect."""
         leaks: dict[str, str] = {}
-        for name, (_, reads) in self._rows.roles.formulas.items():
+        for name, (_, reads) in self._table.roles.formulas.items():
             for own in reads:
-                verdict = verdicts.get(own)
+                finding = findings.get(own)
                 if own in leaks:
                     leaks[name] = leaks[own]
-                elif verdict and verdict.is_leak:
-                    leaks[name] = f"it is made from {own} ({verdict.reason})"
-            if name in leaks and name in verdicts and not verdicts[name]:
-                verdicts[name] = Verdict(leaks[name], is_leak=True, is_doubtful=True)
+                elif finding and finding.is_leak:
+                    leaks[name] = f"it is made from {own} ({finding.reason})"
+            if name in leaks and name in findings and not findings[name]:
+                findings[name] = Finding(leaks[name], is_leak=True, is_doubtful=True)
 
     def _add(self, derivation: Derived) -> None:
         name, source = derivation.name, self.source
         self.derived[name], source.cells[name] = derivation, derivation.apply(source)
         column = derivation.column
-        self.typed[name] = Typed(column, source.values(column)) if column else self._infer(name)
+        self.typed[name] = (
+            TypedColumn(column, source.values(column)) if column else self._infer(name)
+        )
         source.parsed[self.typed[name].column] = self.typed[name].values
 
-    def _judge(self, name: str) -> Verdict | None:
+    def _judge(self, name: str) -> Finding | None:
         column, values = self.typed[name].column, self.typed[name].values[self._train]
-        return judge(column, values, self._seen, self._rows.is_unnamed(name))
+        return check_column(column, values, self._seen, self._table.is_unnamed(name))
 
     def _repeats(self, name: str, others: list[str]) -> bool:
         """Whether the table has this column already, under other labels."""
@@ -141,21 +152,21 @@ class Features:
         own, sources = pattern(name), self.derived[name].reads
         return any(np.array_equal(own, pattern(other)) for other in others if other not in sources)
 
-    def _constrained(self, verdicts: dict[str, Verdict | None]) -> set[str]:
+    def _constrained(self, findings: dict[str, Finding | None]) -> set[str]:
         """The columns with a monotone constraint in any model, and the formulas made of them."""
-        unused = {*self._screened(verdicts)[0], *self._rows.roles.dummies}
-        names = [name for name in verdicts if name not in unused]
-        every = monotone_constraints(self._rows.config)
+        unused = {*self._screened(findings)[0], *self._table.roles.dummies}
+        names = [name for name in findings if name not in unused]
+        every = monotone_constraints(self._table.config)
         found = {name for one in every for name in constrained_columns(one, names)}
         return {*found, *made_from(found, self.derived.values())}
 
-    def _candidates(self, verdicts: dict[str, Verdict | None]) -> list[Derived]:
+    def _candidates(self, findings: dict[str, Finding | None]) -> list[Derived]:
         """Words come last, and from each column in turn, so that no text takes all the places."""
-        expansion, roles = Expansion(self.source, self._train, self._outcomes), self._rows.roles
-        constrained = self._constrained(verdicts)  # predictions could go either way with its parts
+        expansion, roles = Expansion(self.source, self._train, self._outcomes), self._table.roles
+        constrained = self._constrained(findings)  # predictions could go either way with its parts
         of_columns = [
-            list(expansion.of(self.typed[name], verdict))
-            for name, verdict in verdicts.items()
+            list(expansion.of(self.typed[name], finding))
+            for name, finding in findings.items()
             if name not in constrained
         ]
         if roles.id and roles.keep and roles.id not in (*roles.drop, roles.group):
@@ -168,17 +179,19 @@ class Features:
         }
         return sorted(turns, key=turns.__getitem__)
 
-    def _expanded(self, verdicts: dict[str, Verdict | None]) -> dict[str, Verdict | None]:
+    def _expanded(self, findings: dict[str, Finding | None]) -> dict[str, Finding | None]:
         """Add the columns that are found, unless they fail a check. Suspects stay in."""
-        found: dict[str, Verdict | None] = {}
-        sound = [name for name, verdict in verdicts.items() if not verdict]
-        for derivation in self._candidates(verdicts):
+        found: dict[str, Finding | None] = {}
+        sound = [name for name, finding in findings.items() if not finding]
+        for derivation in self._candidates(findings):
             new = derivation.name
-            if new in self.source.cells or new in self._rows.roles.drop:
+            if new in self.source.cells or new in self._table.roles.drop:
                 continue
             self._add(derivation)
             typed = self.typed[new]
-            found[new] = own = judge_part(typed.column, typed.values[self._train], self._seen)
+            found[new] = own = check_derived_column(
+                typed.column, typed.values[self._train], self._seen
+            )
             if (own and not own.is_doubtful) or self._repeats(new, sound):
                 del found[new], self.typed[new], self.derived[new]
                 self._refused.append(new)
@@ -187,20 +200,20 @@ class Features:
         return found
 
     def _screened(
-        self, verdicts: dict[str, Verdict | None]
-    ) -> tuple[dict[str, Verdict], dict[str, str]]:
+        self, findings: dict[str, Finding | None]
+    ) -> tuple[dict[str, Finding], dict[str, str]]:
         """The columns to leave out, and the leaks that stay in with their reasons."""
-        varying = [verdict for verdict in verdicts.values() if verdict not in (EMPTY, CONSTANT)]
-        nothing_else = all(verdict and verdict.circumstantial for verdict in varying)
+        varying = [finding for finding in findings.values() if finding not in (EMPTY, CONSTANT)]
+        nothing_else = all(finding and finding.circumstantial for finding in varying)
         left_out, leaks = {}, {}
-        for name, verdict in verdicts.items():
-            if verdict is None:
+        for name, finding in findings.items():
+            if finding is None:
                 continue
-            is_kept = name in self._rows.roles.keep and verdict != EMPTY
-            if not (is_kept or verdict.is_doubtful or (verdict.circumstantial and nothing_else)):
-                left_out[name] = verdict
-            elif verdict.is_leak and len(varying) > 1:
-                leaks[name] = verdict.reason
+            is_kept = name in self._table.roles.keep and finding != EMPTY
+            if not (is_kept or finding.is_doubtful or (finding.circumstantial and nothing_else)):
+                left_out[name] = finding
+            elif finding.is_leak and len(varying) > 1:
+                leaks[name] = finding.reason
         return left_out, leaks
 
     def plain_matrix(self) -> tuple[Array, Array]:
@@ -210,7 +223,7 @@ class Features:
         return X.T, np.array([len(one.column.levels) + len(one.later_levels) for one in used])
 
     def cleaning(self) -> Cleaning:
-        rows, roles = self._rows, self._rows.roles
+        rows, roles = self._table, self._table.roles
         if not self.used:
             why = "; ".join(f"{name}: {reason}" for name, reason in list(self.left_out.items())[:8])
             raise InputError(

@@ -7,7 +7,7 @@ from scipy import stats
 
 from treeport.table.columns.column import BOOLEAN, NUMBER, Column
 from treeport.table.text.column_names import counts_rows, hints_at_id, named_as_id, names_a_period
-from treeport.table.text.scripts import is_unspaced
+from treeport.table.text.unspaced import is_unspaced
 from treeport.trees.compiled import Array
 
 _BY_CHANCE = 1e-6
@@ -17,7 +17,7 @@ _MUCH_OF_A_CLASS = 1 / 3
 _ENOUGH_ROWS = 8  # below this, any column may look like an identifier or a copy
 
 
-class Seen(NamedTuple):
+class TrainingRows(NamedTuple):
     """The training rows."""
 
     places: Array  # in the file
@@ -25,7 +25,7 @@ class Seen(NamedTuple):
     outcome: Column
 
 
-class Verdict(NamedTuple):
+class Finding(NamedTuple):
     reason: str
     is_id: bool = False
     # Judged by its values alone. A table with no other columns is learned from, whatever they are.
@@ -35,19 +35,19 @@ class Verdict(NamedTuple):
     is_too_varied: bool = False  # its parts may still repeat
 
 
-EMPTY, CONSTANT = Verdict("empty"), Verdict("constant")
+EMPTY, CONSTANT = Finding("empty"), Finding("constant")
 
 
 def _identifier(
-    column: Column, known: Array, n_distinct: int, seen: Seen, is_unnamed: bool
-) -> Verdict | None:
+    column: Column, known: Array, n_distinct: int, seen: TrainingRows, is_unnamed: bool
+) -> Finding | None:
     proportion, complete = n_distinct / len(known), len(known) == len(seen.target)
     is_whole = column.kind == NUMBER and column.whole and not (column.style or column.units)
     is_whole = is_whole and np.abs(known).max() < 1e300
     if (is_whole or column.has_levels) and named_as_id(column.name) and n_distinct > 10:
         if proportion < 1:
-            return Verdict("an identifier that repeats", is_too_varied=True)
-        return Verdict("an identifier", is_id=complete, is_too_varied=True)
+            return Finding("an identifier that repeats", is_too_varied=True)
+        return Finding("an identifier", is_id=complete, is_too_varied=True)
     if len(known) < _ENOUGH_ROWS:
         return None
     if is_whole and complete and proportion >= 0.2 and not names_a_period(column.name):
@@ -56,7 +56,7 @@ def _identifier(
             is_index or np.ptp(known) <= np.ptp(seen.places) * 1.02 + 2
         )
         if in_sequence or counts_rows(known, seen.places):
-            return Verdict("a row number", proportion == 1, not hints_at_id(column.name))
+            return Finding("a row number", proportion == 1, not hints_at_id(column.name))
     if (
         is_whole
         and proportion == 1
@@ -64,32 +64,32 @@ def _identifier(
         and hints_at_id(column.name)
         and known.min() > 0
     ):
-        return Verdict("an identifier", is_id=complete) if known.max() < 20 * known.min() else None
+        return Finding("an identifier", is_id=complete) if known.max() < 20 * known.min() else None
     if (
         column.has_levels
         and proportion == 1
         and not any(" " in level for level in column.levels[:100])
         and not is_unspaced(column.levels[:100])
     ):
-        return Verdict("an identifier", is_id=complete, is_too_varied=True)
+        return Finding("an identifier", is_id=complete, is_too_varied=True)
     return None
 
 
-def _free_text(column: Column, known: Array, n_distinct: int) -> Verdict | None:
+def _free_text(column: Column, known: Array, n_distinct: int) -> Finding | None:
     if not column.has_levels or len(known) < _ENOUGH_ROWS:
         return None
     if n_distinct > max(len(known) / 2, 20) or n_distinct == len(known):
-        return Verdict(
+        return Finding(
             f"free text or codes: {n_distinct:,} different values in {len(known):,} rows",
             is_too_varied=True,
         )
     sentences = [level.count(" ") >= 2 and level[-1] in ".!?" for level in column.levels]
     if np.mean(sentences) > 0.5 and np.any(np.bincount(known.astype(np.intp)) == 1):
-        return Verdict("free text: it holds sentences", is_too_varied=True)
+        return Finding("free text: it holds sentences", is_too_varied=True)
     return None
 
 
-def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict | None:
+def _copy(column: Column, values: Array, n_distinct: int, seen: TrainingRows) -> Finding | None:
     filled = ~np.isnan(values)
     values, target = values[filled], seen.target[filled]
     if (
@@ -109,17 +109,17 @@ def _copy(column: Column, values: Array, n_distinct: int, seen: Seen) -> Verdict
         orders = (own[np.lexsort((own, target))] for own in (values, -values))
         is_copy = is_fine and any(np.all(own[1:] >= own[:-1]) for own in orders)
     reason = f"a copy of {seen.outcome.name} under other labels"
-    return Verdict(reason, circumstantial=True, is_leak=True) if is_copy else None
+    return Finding(reason, circumstantial=True, is_leak=True) if is_copy else None
 
 
-class _Lopsided(NamedTuple):
+class _Imbalance(NamedTuple):
     proportion: float  # of the marked rows that have the class
     base_rate: float
     recall: float  # the proportion of the class that is marked
     text: str
 
 
-def _lopsided(marked: Array, seen: Seen) -> _Lopsided | None:
+def _lopsided(marked: Array, seen: TrainingRows) -> _Imbalance | None:
     """The class that almost all the marked rows have, if there is one."""
     if marked.all() or not marked.any() or not seen.outcome.has_levels:
         return None
@@ -133,21 +133,21 @@ def _lopsided(marked: Array, seen: Seen) -> _Lopsided | None:
         f"almost only where {seen.outcome.name} is {seen.outcome.levels[label]} "
         f"({counts[label]:,} of {n_marked:,} rows)"
     )
-    return _Lopsided(proportion, base_rate, counts[label] / np.sum(seen.target == label), text)
+    return _Imbalance(proportion, base_rate, counts[label] / np.sum(seen.target == label), text)
 
 
-def _as_suspect(state: str, found: _Lopsided) -> Verdict:
-    return Verdict(f"it is {state} {found.text}", is_leak=True, is_doubtful=True)
+def _as_suspect(state: str, found: _Imbalance) -> Finding:
+    return Finding(f"it is {state} {found.text}", is_leak=True, is_doubtful=True)
 
 
-def _filled_by_outcome(values: Array, seen: Seen) -> Verdict | None:
+def _filled_by_outcome(values: Array, seen: TrainingRows) -> Finding | None:
     found = _lopsided(~np.isnan(values), seen)
     if found is None:
         return None
-    return Verdict(f"filled {found.text}, so probably known only afterwards", is_leak=True)
+    return Finding(f"filled {found.text}, so probably known only afterwards", is_leak=True)
 
 
-def _lopsided_flag(column: Column, values: Array, seen: Seen) -> _Lopsided | None:
+def _lopsided_flag(column: Column, values: Array, seen: TrainingRows) -> _Imbalance | None:
     """Where 0 or "no" stands in place of a blank.
 
     Honest yes/no columns can be lopsided too, so this asks for more.
@@ -165,7 +165,7 @@ def _lopsided_flag(column: Column, values: Array, seen: Seen) -> _Lopsided | Non
     return None if is_slight else found
 
 
-def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None:
+def _set_by_outcome(column: Column, values: Array, seen: TrainingRows) -> Finding | None:
     """A flag that only rules out a rare class is as often a real protection as a leak."""
     found = _lopsided_flag(column, values, seen)
     if found is None:
@@ -173,10 +173,12 @@ def _set_by_outcome(column: Column, values: Array, seen: Seen) -> Verdict | None
     if found.base_rate > 2 / 3:
         return _as_suspect("set", found)
     reason = f"set {found.text}, so probably known only afterwards"
-    return Verdict(reason, circumstantial=True, is_leak=True)
+    return Finding(reason, circumstantial=True, is_leak=True)
 
 
-def judge(column: Column, values: Array, seen: Seen, is_unnamed: bool) -> Verdict | None:
+def check_column(
+    column: Column, values: Array, seen: TrainingRows, is_unnamed: bool
+) -> Finding | None:
     """Why the column should be left out, if it should. pandas leaves its index unnamed."""
     known = values[~np.isnan(values)]
     if not len(known):
@@ -198,18 +200,18 @@ def judge(column: Column, values: Array, seen: Seen, is_unnamed: bool) -> Verdic
     )
 
 
-def judge_part(column: Column, values: Array, seen: Seen) -> Verdict | None:
+def check_derived_column(column: Column, values: Array, seen: TrainingRows) -> Finding | None:
     """A part of a column that is no leak is at most a suspect.
 
     Many honest words go with one class, so it must also give much of that class away.
     """
-    verdict = judge(column, values, seen, is_unnamed=False)
-    if not (verdict and verdict.is_leak):
-        return verdict
+    finding = check_column(column, values, seen, is_unnamed=False)
+    if not (finding and finding.is_leak):
+        return finding
     known = values[~np.isnan(values)]
     n_distinct = len(np.unique(known))
     if copy := _copy(column, values, n_distinct, seen):
-        return Verdict(f"it is {copy.reason}", is_leak=True, is_doubtful=True)
+        return Finding(f"it is {copy.reason}", is_leak=True, is_doubtful=True)
     lopsided = {
         "filled": _lopsided(~np.isnan(values), seen),
         "set": _lopsided_flag(column, values, seen),

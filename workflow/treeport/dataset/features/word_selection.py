@@ -12,7 +12,7 @@ from scipy import sparse, special, stats
 
 from treeport.cleaning.words import BREAK, Word
 from treeport.table.columns.association import Outcomes
-from treeport.table.text.scripts import UNSPACED, is_unspaced
+from treeport.table.text.unspaced import UNSPACED, is_unspaced
 from treeport.trees.compiled import Array
 
 _MOST_ROWS, _MOST_BYTES, _MOST_CHARACTERS = 20_000, 2_000_000, 1000

@@ -11,7 +11,7 @@ from treeport.errors import InputError
 from treeport.table.text.names import find_column, header_key, tidy
 
 
-class Planned(NamedTuple):
+class PlannedFormula(NamedTuple):
     text: str
     reads: list[str]
 
@@ -30,7 +30,7 @@ def _new_names(given: Sequence[str], columns: Sequence[str], source: str) -> lis
     return list(map(tidy, given))
 
 
-def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[str, Planned]:
+def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[str, PlannedFormula]:
     given, source = config.clean.derive, config.data
     texts = list(map(str, given.values()))  # YAML makes a number of 0.2, and a boolean of true
     check_amount(texts)
@@ -48,6 +48,8 @@ def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[s
         return found
 
     return {
-        name: Planned(text, columns_read(name, text, partial(find, not_yet_made=names[place:])))
+        name: PlannedFormula(
+            text, columns_read(name, text, partial(find, not_yet_made=names[place:]))
+        )
         for place, (name, text) in enumerate(zip(names, texts, strict=True))
     }

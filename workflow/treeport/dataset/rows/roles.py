@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from treeport.cleaning.fill import Strategy
 from treeport.config import Config
-from treeport.dataset.rows.formula_plan import Planned, plan_formulas
+from treeport.dataset.rows.formula_plan import PlannedFormula, plan_formulas
 from treeport.errors import InputError
 from treeport.table.text.names import as_number, find_column
 
@@ -24,7 +24,7 @@ class Roles(NamedTuple):
     numeric: list[str]
     dummies: list[str]
     impute: dict[str, tuple[Strategy, str | None]]  # strategy, and the column that groups it
-    formulas: dict[str, Planned]
+    formulas: dict[str, PlannedFormula]
 
     def excluded(self) -> dict[str, str]:
         """The columns that the config itself keeps from the models, and why."""

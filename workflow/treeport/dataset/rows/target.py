@@ -11,7 +11,7 @@ from treeport.dataset.rows.wild_targets import refuse_wild_values
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.table.columns.column import NUMBER, Column
-from treeport.table.columns.infer import Inference, Typed
+from treeport.table.columns.infer import TypedColumn, TypeInference
 from treeport.table.columns.parser import Parser
 from treeport.table.rows.cells import Cells
 from treeport.table.rows.totals import ends_in_its_sum
@@ -36,7 +36,7 @@ def _holds_classes(numbers: Array) -> bool:
     return len(distinct) <= 2 or (repeating and bool(np.all(distinct % 1 == 0)))
 
 
-def _refuse_odd_numbers(typed: Typed, subject: str) -> None:
+def _refuse_odd_numbers(typed: TypedColumn, subject: str) -> None:
     if codes := ", ".join(typed.found_codes):
         raise InputError(
             f"{subject} holds {codes}, far from all its other values. If that stands for a missing "
@@ -50,7 +50,7 @@ def _refuse_odd_numbers(typed: Typed, subject: str) -> None:
         )
 
 
-def _as_classes(inference: Inference, name: str, cells: pa.Array) -> Typed:
+def _as_classes(inference: TypeInference, name: str, cells: pa.Array) -> TypedColumn:
     typed = inference.categories(name, cells, "label")
     if len(typed.column.levels) < 2:  # as AA, Aa and aa, the spellings are all there is to predict
         return inference.categories(name, cells, "label", apart=True)
@@ -66,7 +66,7 @@ def _without_zero_decimals(levels: tuple[str, ...]) -> tuple[str, ...]:
 
 def read_target(name: str, table: Cells, parser: Parser, task: str | None) -> Target:
     cells = table.columns[name]
-    inference, subject = Inference(parser, np.arange(len(cells))), f"The target {name!r}"
+    inference, subject = TypeInference(parser, np.arange(len(cells))), f"The target {name!r}"
     if task == "classification":
         typed = _as_classes(inference, name, cells)
     else:

@@ -3,20 +3,20 @@
 import numpy as np
 
 from treeport.table.columns.column import DATE
-from treeport.table.columns.infer import Inference, Typed
+from treeport.table.columns.infer import TypedColumn, TypeInference
 from treeport.table.columns.parser import Parser
 from treeport.table.rows.cells import Cells
 from treeport.table.values.dates import DAY
 from treeport.table.values.durations import duration_style
 
 
-def is_clock(typed: Typed) -> bool:
+def is_time_of_day(typed: TypedColumn) -> bool:
     """Whether a column holds times of day."""
     return typed.column.is_duration and not np.any((typed.values < 0) | (typed.values >= DAY))
 
 
-def read_timestamps(name: str, cells: Cells, parser: Parser) -> Typed:
-    inference = Inference(parser, np.arange(len(cells.rows)))
+def read_timestamps(name: str, cells: Cells, parser: Parser) -> TypedColumn:
+    inference = TypeInference(parser, np.arange(len(cells.rows)))
     typed, names = inference.column(name, cells.columns[name]), list(cells.columns)
     if typed.column.has_offsets:
         return typed._replace(values=parser.read(typed.column.in_utc, cells.columns[name])[0])
@@ -26,6 +26,6 @@ def read_timestamps(name: str, cells: Cells, parser: Parser) -> Typed:
     for other in (*names[place + 1 : place + 2], *names[max(place - 1, 0) : place]):
         if "dur" not in other.lower() and duration_style(cells.columns[other][:200].drop_null()):
             clock = inference.column(other, cells.columns[other])
-            if is_clock(clock):
+            if is_time_of_day(clock):
                 return typed._replace(values=typed.values + np.nan_to_num(clock.values))
     return typed

@@ -39,7 +39,7 @@ def weightless_warning(name: str, rows: Array) -> str:
     return f"Rows whose {name} is 0 were set aside: {len(rows):,} (row {listed(rows.tolist(), 5)})."
 
 
-def around_one(weights: Array, n_train: int) -> Array:
+def scaled_to_mean_one(weights: Array, n_train: int) -> Array:
     """Scaled so that the training rows' mean is 1. Then no setting depends on the weights' unit."""
     relative = weights / weights[:n_train].max()
     return relative / relative[:n_train].mean()

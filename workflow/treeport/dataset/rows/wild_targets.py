@@ -4,7 +4,7 @@ import numpy as np
 
 from treeport.errors import InputError, listed
 from treeport.table.columns.parser import Parser
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import cell_text
 from treeport.table.values.missing_codes import numbers_among
 from treeport.trees.compiled import Array
 

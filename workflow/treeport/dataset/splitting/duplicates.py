@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.splitter import groups_of
 from treeport.table.rows.cells import cell_codes, is_text
 from treeport.table.text.column_names import counts_rows, hints_at_id, named_as_id, names_a_period
@@ -94,16 +94,16 @@ def copied_rows(columns: list[pa.Array], records: Array) -> Array:
     return copied
 
 
-def _names_rows(name: str, rows: UsableRows) -> bool:
+def _names_rows(name: str, table: DataTable) -> bool:
     """Whether the column looks like a counter or a code, which a copy of a row gets anew."""
     if names_a_period(name) and not named_as_id(name):
         return False
-    cells = rows.cells
+    cells = table.cells
     head = cells.columns[name][:2000]
-    numbers = rows.parser.numbers(head)
+    numbers = table.parser.numbers(head)
     if len(head.unique()) < len(head):
         # Months and trials start again as the index of joined tables does. Only the name can tell.
-        is_index = rows.is_unnamed(name) or named_as_id(name) or name.casefold() == "index"
+        is_index = table.is_unnamed(name) or named_as_id(name) or name.casefold() == "index"
         return is_index and counts_rows(numbers, cells.rows[:2000])
     if hints_at_id(name):
         return True
@@ -113,16 +113,18 @@ def _names_rows(name: str, rows: UsableRows) -> bool:
     return bool(np.isnan(numbers).all()) and not has_words and not looks_like_dates(head)
 
 
-def telling_columns(rows: UsableRows) -> list[str]:
+def content_columns(table: DataTable) -> list[str]:
     """Those, besides the target, in which a copy of a row is the same as the row."""
-    names = [name for name in rows.cells.columns if name not in (rows.roles.target, rows.roles.id)]
-    return [name for name in names if not _names_rows(name, rows)]
+    names = [
+        name for name in table.cells.columns if name not in (table.roles.target, table.roles.id)
+    ]
+    return [name for name in names if not _names_rows(name, table)]
 
 
-def find_duplicates(rows: UsableRows) -> Duplicates:
+def find_duplicates(table: DataTable) -> Duplicates:
     """Rows that are the same in all but their identifier. Dropped columns tell rows apart too."""
-    cells, target = rows.cells, rows.roles.target
-    columns = [cells.columns[name] for name in telling_columns(rows)]
+    cells, target = table.cells, table.roles.target
+    columns = [cells.columns[name] for name in content_columns(table)]
     if not columns:
         return Duplicates(0, None)
     columns.append(cells.columns[target])

@@ -13,20 +13,20 @@ import pyarrow as pa
 from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.derivation import Source
 from treeport.dataset.features.features import Features
-from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.weights import read_weights, weightless_warning
 from treeport.dataset.rows.wild_targets import refuse_wild_values
 from treeport.dataset.splitter import Splitter, groups_of
-from treeport.dataset.splitting.duplicates import telling_columns
+from treeport.dataset.splitting.duplicates import content_columns
 from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.dataset.splitting.overlap import find_overlap, twins_by_key
-from treeport.dataset.splitting.relation import GivenRows
+from treeport.dataset.splitting.relation import GivenTestCounts
 from treeport.dataset.splitting.split import joined_groups
 from treeport.errors import InputError, listed
 from treeport.table.columns.column import Column
-from treeport.table.columns.infer import Typed
+from treeport.table.columns.infer import TypedColumn
 from treeport.table.columns.parser import Parser
-from treeport.table.columns.spellings import Distinct, identities, levels_of
+from treeport.table.columns.spellings import DistinctCells, levels_of, value_codes
 from treeport.table.read import TableFile
 from treeport.table.text.names import find_column, find_label, header_key, name_key
 from treeport.table.values.numbers import LARGEST
@@ -35,21 +35,21 @@ from treeport.trees.nodes import UNSEEN
 from treeport.wording import percent, plural
 
 
-def _with_later_levels(column: Column, cells: pa.Array) -> Typed:
+def _with_later_levels(column: Column, cells: pa.Array) -> TypedColumn:
     """Categories that training lacks get the codes after its own, as they do in a split."""
-    distinct = Distinct(cells)
+    distinct = DistinctCells(cells)
     distinct.leave_out(set(column.missing_codes))
     new = np.flatnonzero(distinct.values(column) == UNSEEN)
     later = levels_of(distinct.spellings(new, column.key))
     values = distinct.values(replace(column, levels=column.levels + later))
-    return Typed(column, values, later_levels=later)
+    return TypedColumn(column, values, later_levels=later)
 
 
 class GivenTest:
     """The rows that count in the test scores. `needed` are the columns that they must have."""
 
-    def __init__(self, rows: UsableRows, features: Features, needed: Sequence[str]) -> None:
-        self._train, self._features, self._path = rows, features, rows.config.tables["test"]
+    def __init__(self, table: DataTable, features: Features, needed: Sequence[str]) -> None:
+        self._train, self._features, self._path = table, features, table.config.tables["test"]
         self._derived = needed_for(list(features.derived.values()), needed)
         self.warnings: list[str] = []
         self.doubts: list[str] = []  # warnings that the scores may be too good
@@ -58,13 +58,13 @@ class GivenTest:
         self.weights, self._repeats = np.ones(self.n_rows), np.full(self.n_rows, -1)
         self.target = self._read_target()
         self.n_without_target = self._drop_unlabelled()
-        if rows.roles.weight:
-            self._weigh(rows.roles.weight)
+        if table.roles.weight:
+            self._weigh(table.roles.weight)
         n_copies, n_look_alikes = self._drop_copies()
         n_related = self._drop_known_groups()
         self.labelled: LabelledRows | None = None
         n_new, new_proportion = self._set_new_classes_aside()
-        self.counts = GivenRows(
+        self.counts = GivenTestCounts(
             self.n_rows, n_copies, n_related, n_new, new_proportion, n_look_alikes
         )
         self.typed = self._parse(needed)
@@ -95,7 +95,7 @@ class GivenTest:
         self.notes = [f"In the test table: {note}" for note in table.notes]
         self.warnings += [f"In the test table: {warning}" for warning in table.warnings]
         self._parser = Parser(self._path, options, self._train.parser.mark)
-        self._parser.look_at(self.cells)
+        self._parser.start_chunk(self.cells)
 
     def _drop(self, unwanted: Array, refusal: str) -> int:
         """Returns their number. `refusal` says what is wrong if no row is left."""
@@ -154,7 +154,7 @@ class GivenTest:
     def _drop_copies(self) -> tuple[int, int]:
         """Returns their number, and that of the rows which equal a training row by coincidence."""
         train, typed = self._train, self._features.typed
-        names = [name for name in telling_columns(train) if name in self.cells.columns]
+        names = [name for name in content_columns(train) if name in self.cells.columns]
         if not names:
             return 0, 0
         columns = [np.append(typed[name].values, self._as_in_training(name)) for name in names]
@@ -214,13 +214,13 @@ class GivenTest:
         self.labelled = LabelledRows(~is_new, splitter, self.weights / self.weights.max())
         return self._drop(is_new, "none has a class of the training table."), proportion
 
-    def _parse(self, names: Sequence[str]) -> dict[str, Typed]:
+    def _parse(self, names: Sequence[str]) -> dict[str, TypedColumn]:
         source, typed = Source(self.cells.columns, self._parser), {}
         for derivation in self._derived:
             source.cells[derivation.name] = derivation.apply(source)
         for name in names:
             column = self._features.typed[name].column
-            typed[name] = Typed(column, source.values(column))
+            typed[name] = TypedColumn(column, source.values(column))
             if column.has_levels:
                 typed[name] = _with_later_levels(column, source.cells[name])
         self._parser.source = "The test table"  # results hold no path
@@ -253,7 +253,7 @@ class GivenTest:
         if roles.time:  # a copy has its twin's time
             groups = np.arange(len(groups))
         if roles.group in self.cells.columns:
-            groups = joined_groups(groups_of(identities(self.cells.columns[roles.group])), groups)
+            groups = joined_groups(groups_of(value_codes(self.cells.columns[roles.group])), groups)
         return groups if groups.max() + 1 < len(groups) else None
 
     def after(self, train: Splitter) -> Splitter:

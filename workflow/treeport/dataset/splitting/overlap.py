@@ -7,7 +7,7 @@ import pyarrow as pa
 from scipy import stats
 
 from treeport.dataset.splitting.duplicates import copied_rows, record_numbers
-from treeport.table.columns.spellings import Distinct
+from treeport.table.columns.spellings import DistinctCells
 from treeport.trees.compiled import Array
 
 _BY_CHANCE = 1e-3
@@ -25,7 +25,7 @@ def twins_by_key(train: pa.Array, test: pa.Array) -> Array:
     """For each test row, the first training row that has its identifier, or -1."""
 
     def keys(cells: pa.Array) -> list[str | None]:
-        distinct = Distinct(cells)
+        distinct = DistinctCells(cells)
         known = [key.lstrip("0") for key in distinct.keys]  # a spreadsheet drops leading zeros
         return [known[place] if place >= 0 else None for place in distinct.of_row.tolist()]
 

@@ -12,16 +12,16 @@ import pandas as pd
 
 from treeport.dataset.features.features import Features
 from treeport.dataset.quick_model import forest_outputs
-from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.splitter import FoldRows, Splitter, groups_of
 from treeport.dataset.splitting.relation_candidates import (
     FEWEST_SUBJECTS,
-    Candidate,
+    RelationCandidate,
     find_candidates,
 )
 from treeport.errors import TooFewRows
 from treeport.scores.metrics import METRICS
-from treeport.table.columns.spellings import identities
+from treeport.table.columns.spellings import value_codes
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 from treeport.wording import joined, metric_title, metric_value
@@ -36,7 +36,7 @@ _GUESSING = {"auc": 0.5, "r2": 0.0, "accuracy": 0.0}
 
 
 @dataclass(frozen=True)
-class GivenRows:
+class GivenTestCounts:
     """What became of the rows of the table that `test` names."""
 
     rows: int
@@ -74,7 +74,7 @@ class Relation:
     found: bool = False  # by the run, where the config names no split
     metric: str | None = None
     at_random: float | None = None  # a quick forest's score on a random split
-    test: GivenRows | None = None
+    test: GivenTestCounts | None = None
     test_period: tuple[str, str] | None = None  # the first and the last time among the test rows
 
     @property
@@ -133,8 +133,8 @@ def _whole_groups(groups: Array, n_rows: int) -> Array:
 class _Trial:
     """A quick forest on some rows, with the columns that a random split would give it."""
 
-    def __init__(self, rows: UsableRows, places: Array, without: str | None, threads: int) -> None:
-        sample, self._threads = rows.take(places), threads
+    def __init__(self, table: DataTable, places: Array, without: str | None, threads: int) -> None:
+        sample, self._threads = table.take(places), threads
         sample.relate(without or sample.roles.group, None)
         self._X, self._n_levels = Features(sample, np.arange(len(places))).plain_matrix()
         self._target, self._n_classes = sample.target.values, len(sample.target.column.levels)
@@ -144,11 +144,11 @@ class _Trial:
         draws = np.random.default_rng(0).poisson(1.0, (len(places), _DRAWS))
         self._weights = np.column_stack([np.ones(len(places)), draws])
 
-    def _outputs(self, divisions: list[FoldRows]) -> Array:
+    def _outputs(self, folds: list[FoldRows]) -> Array:
         if not self._X.shape[1]:
             return np.full((len(self._target), 1), np.nan)
         data = encode(self._X, self._n_levels, self._target, self._n_classes)
-        return forest_outputs(data, divisions, self._threads)
+        return forest_outputs(data, folds, self._threads)
 
     @cached_property
     def _at_random(self) -> Array:
@@ -178,12 +178,12 @@ class _Trial:
 
 
 class _Judge:
-    def __init__(self, rows: UsableRows, usable: Array, threads: int) -> None:
-        self._rows, self._usable, self._threads = rows, usable, threads
-        self._most_rows = int(np.clip(_MOST_CELLS // len(rows.cells.columns), 1000, _MOST_ROWS))
+    def __init__(self, table: DataTable, usable: Array, threads: int) -> None:
+        self._table, self._usable, self._threads = table, usable, threads
+        self._most_rows = int(np.clip(_MOST_CELLS // len(table.cells.columns), 1000, _MOST_ROWS))
         self._trials: dict[tuple[bytes, str | None], _Trial] = {}
 
-    def _sample(self, candidate: Candidate) -> Array:
+    def _sample(self, candidate: RelationCandidate) -> Array:
         places = self._usable
         if candidate.is_time:
             places = places[~np.isnan(candidate.values[places])]
@@ -193,13 +193,15 @@ class _Judge:
             return np.sort(places[_stretches_in_time(candidate.values[places], self._most_rows)])
         return np.sort(places[_whole_groups(groups_of(candidate.values[places]), self._most_rows)])
 
-    def measure(self, candidate: Candidate, only_at_random: bool = False) -> _Measurement | None:
+    def measure(
+        self, candidate: RelationCandidate, only_at_random: bool = False
+    ) -> _Measurement | None:
         places = self._sample(candidate)
         if len(places) < _FEWEST_ROWS:
             return None
         without = candidate.name if candidate.may_be_a_category else None
         if (key := (places.tobytes(), without)) not in self._trials:
-            self._trials[key] = _Trial(self._rows, places, without, self._threads)
+            self._trials[key] = _Trial(self._table, places, without, self._threads)
         trial, values = self._trials[key], candidate.values[places]
         try:
             if only_at_random:
@@ -211,12 +213,14 @@ class _Judge:
             return None
 
 
-def _as_configured(rows: UsableRows, judge: _Judge) -> Relation:
-    group, time = rows.roles.group, rows.roles.time
-    if rows.times is not None:
-        candidate = Candidate(time or "", rows.times, "", is_time=True)
+def _as_configured(table: DataTable, judge: _Judge) -> Relation:
+    group, time = table.roles.group, table.roles.time
+    if table.times is not None:
+        candidate = RelationCandidate(time or "", table.times, "", is_time=True)
     else:
-        candidate = Candidate(group or "", identities(rows.cells.columns[group or ""]), "")
+        candidate = RelationCandidate(
+            group or "", value_codes(table.cells.columns[group or ""]), ""
+        )
     measured = judge.measure(candidate, only_at_random=True)
     return _with_score(Relation(group, time, "the config says so"), measured)
 
@@ -227,7 +231,7 @@ def _with_score(relation: Relation, measured: _Measurement | None) -> Relation:
     return replace(relation, metric=measured.metric, at_random=measured.at_random)
 
 
-def _precedence(candidate: Candidate) -> int:
+def _precedence(candidate: RelationCandidate) -> int:
     """Identifiers come first, but one that hardly repeats must not hide a real relation."""
     if not candidate.is_identifier:
         return 1
@@ -235,8 +239,8 @@ def _precedence(candidate: Candidate) -> int:
     return 0 if len(named) - named.max() - 1 > _FEW_REPEATS * len(candidate.values) else 2
 
 
-def _by_search(rows: UsableRows, usable: Array, judge: _Judge) -> Relation:
-    candidates = list(find_candidates(rows, usable))
+def _by_search(table: DataTable, usable: Array, judge: _Judge) -> Relation:
+    candidates = list(find_candidates(table, usable))
     for precedence in range(3):
         equals = [one for one in candidates if _precedence(one) == precedence]
         chosen: list[tuple[float, Relation]] = []
@@ -257,12 +261,12 @@ def _by_search(rows: UsableRows, usable: Array, judge: _Judge) -> Relation:
     return Relation(None, None, "no column was found that relates the rows")
 
 
-def find_relation(rows: UsableRows, usable: Array, threads: int) -> Relation:
+def find_relation(table: DataTable, usable: Array, threads: int) -> Relation:
     """`usable` are the rows less their copies, which would make every column seem a subject."""
-    judge = _Judge(rows, usable, threads)
-    if rows.roles.group or rows.roles.time:
-        return _as_configured(rows, judge)
-    if rows.roles.order_by or rows.config.split.independent:
-        key = "order_by" if rows.roles.order_by else "independent"
+    judge = _Judge(table, usable, threads)
+    if table.roles.group or table.roles.time:
+        return _as_configured(table, judge)
+    if table.roles.order_by or table.config.split.independent:
+        key = "order_by" if table.roles.order_by else "independent"
         return Relation(None, None, f"split.{key} turns off the check for related rows")
-    return _by_search(rows, usable, judge)
+    return _by_search(table, usable, judge)

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.timestamps import read_timestamps
-from treeport.dataset.rows.usable_rows import UsableRows
 from treeport.table.columns.column import DATE
-from treeport.table.columns.spellings import identities
+from treeport.table.columns.spellings import value_codes
 from treeport.table.rows.cells import cell_codes
 from treeport.table.text import column_names as names
 from treeport.table.values.dates import looks_like_dates
@@ -23,7 +23,7 @@ _FILLED = 0.9  # a clock has a value in at least this proportion of the rows
 _SAMPLE_CELLS = 1_000_000
 
 
-class Candidate(NamedTuple):
+class RelationCandidate(NamedTuple):
     name: str
     values: Array  # each row's subject (-1 for none), or its time (NaN for none)
     why: str
@@ -34,12 +34,12 @@ class Candidate(NamedTuple):
     may_be_a_category: bool = False
 
 
-def _clock(name: str, rows: UsableRows, sample: pa.Array) -> Candidate | None:
+def _clock(name: str, table: DataTable, sample: pa.Array) -> RelationCandidate | None:
     """A date says when its row happened, unless its name makes it an attribute or it is a year."""
     may_be_one = looks_like_dates(sample) or names.names_a_moment(name)
     if not may_be_one or names.names_an_attribute_date(name):
         return None
-    typed = read_timestamps(name, rows.cells, rows.parser)
+    typed = read_timestamps(name, table.cells, table.parser)
     known = typed.values[~np.isnan(typed.values)]
     moments = np.unique(known)
     if typed.column.has_levels or typed.question:
@@ -53,7 +53,7 @@ def _clock(name: str, rows: UsableRows, sample: pa.Array) -> Candidate | None:
         is_year = typed.column.whole and moments[0] >= 1000 and moments[-1] < 3000
         is_clock = names.names_a_date(name) and not is_year
     why = f"{name} says when each row happened"
-    return Candidate(name, typed.values, why, is_time=True) if is_clock else None
+    return RelationCandidate(name, typed.values, why, is_time=True) if is_clock else None
 
 
 def _pairs(codes: Array, most: int) -> tuple[Array, Array]:
@@ -67,10 +67,10 @@ def _pairs(codes: Array, most: int) -> tuple[Array, Array]:
 class _Sample:
     """Some rows, with every cell as a code, to see which columns fix which."""
 
-    def __init__(self, rows: UsableRows, usable: Array) -> None:
-        self.rows, self.names = rows, list(rows.cells.columns)
+    def __init__(self, table: DataTable, usable: Array) -> None:
+        self.table, self.names = table, list(table.cells.columns)
         n_rows = max(_SAMPLE_CELLS // len(self.names), 1000)
-        self.cells = rows.cells.take(np.random.default_rng(0).permutation(usable)[:n_rows]).columns
+        self.cells = table.cells.take(np.random.default_rng(0).permutation(usable)[:n_rows]).columns
         self.codes = np.column_stack([cell_codes(column) for column in self.cells.values()])
         self._most_pairs = int(np.clip(2e8 / len(self.names) ** 2, 50, 2000))
         counts = [np.bincount(codes + 1)[1:] for codes in self.codes.T]
@@ -79,7 +79,7 @@ class _Sample:
         self._variety = np.array([1 - np.square(one / max(one.sum(), 1)).sum() for one in counts])
 
     def numbers(self, place: int) -> Array:
-        return self.rows.parser.numbers(self.cells[self.names[place]])
+        return self.table.parser.numbers(self.cells[self.names[place]])
 
     def holds_numbers(self, place: int) -> bool:
         return bool(np.isnan(self.numbers(place)[self.codes[:, place] >= 0]).mean() < 0.1)
@@ -137,12 +137,12 @@ def _subject_traits(place: int, sample: _Sample) -> list[str]:
         is_subject = is_code or len(traits) > 1
     else:
         is_subject = all(set(traits) - {other, *sample.fixed_by(other)} for other in traits)
-    return traits_named if is_subject or sample.rows.roles.target in traits_named else []
+    return traits_named if is_subject or sample.table.roles.target in traits_named else []
 
 
-def _subject(place: int, rows: UsableRows, sample: _Sample) -> Candidate | None:
+def _subject(place: int, table: DataTable, sample: _Sample) -> RelationCandidate | None:
     name = sample.names[place]
-    is_identifier = name == rows.roles.id or names.named_as_id(name)
+    is_identifier = name == table.roles.id or names.named_as_id(name)
     traits: list[str] = []
     if sample.n_values[place] < FEWEST_SUBJECTS:
         return None
@@ -154,19 +154,19 @@ def _subject(place: int, rows: UsableRows, sample: _Sample) -> Candidate | None:
         why = f"rows with the same {name} have the same {joined(traits, most=3)}"
     else:
         return None
-    cells = rows.cells.columns[name]
+    cells = table.cells.columns[name]
     if pc.count_distinct(cells).as_py() == len(cells) - cells.null_count:
         return None
-    return Candidate(
-        name, identities(cells), why, False, is_identifier, traits == [rows.roles.target]
+    return RelationCandidate(
+        name, value_codes(cells), why, False, is_identifier, traits == [table.roles.target]
     )
 
 
-def find_candidates(rows: UsableRows, usable: Array) -> Iterator[Candidate]:
+def find_candidates(table: DataTable, usable: Array) -> Iterator[RelationCandidate]:
     """Columns under `clean.drop` count too: dropping one does not make its rows unrelated."""
-    sample = _Sample(rows, usable)
+    sample = _Sample(table, usable)
     for place, name in enumerate(sample.names):
-        if name != rows.roles.target and (
-            found := _clock(name, rows, sample.cells[name]) or _subject(place, rows, sample)
+        if name != table.roles.target and (
+            found := _clock(name, table, sample.cells[name]) or _subject(place, table, sample)
         ):
             yield found

@@ -8,16 +8,16 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from treeport.dataset.rows.usable_rows import UsableRows
+from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.duplicates import Duplicates, find_duplicates
 from treeport.dataset.splitting.relation import Relation, find_relation
 from treeport.errors import InputError
-from treeport.table.columns.spellings import identities
+from treeport.table.columns.spellings import value_codes
 from treeport.trees.compiled import Array
 
 
-class Split(NamedTuple):
+class TrainTestSplit(NamedTuple):
     train: Array
     test: Array  # empty if the config names a table to test on
     splitter: Splitter  # of all the rows, in the file's order
@@ -48,14 +48,14 @@ def joined_groups(first: Array, second: Array) -> Array:
     return connected_components(links, directed=False)[1][first]
 
 
-def _splitter(rows: UsableRows, duplicates: Duplicates) -> Splitter:
-    roles, target = rows.roles, rows.target
+def _splitter(table: DataTable, duplicates: Duplicates) -> Splitter:
+    roles, target = table.roles, table.target
     groups = None if roles.time else duplicates.groups  # a copy has its twin's time
     if roles.group:  # but it may have been given another identifier
-        subjects = groups_of(identities(rows.cells.columns[roles.group]))
+        subjects = groups_of(value_codes(table.cells.columns[roles.group]))
         groups = subjects if groups is None else joined_groups(subjects, groups)
     classes = target.values.astype(np.intp) if target.column.has_levels else None
-    return Splitter(len(target.values), classes, groups, rows.times)
+    return Splitter(len(target.values), classes, groups, table.times)
 
 
 def _all_for_training(splitter: Splitter, seed: int) -> Array:
@@ -65,31 +65,31 @@ def _all_for_training(splitter: Splitter, seed: int) -> Array:
     return np.random.RandomState(seed).permutation(splitter.n_rows)
 
 
-def split_rows(rows: UsableRows, threads: int) -> Split:
-    duplicates = find_duplicates(rows)
-    relation = find_relation(rows, duplicates.originals(len(rows.cells.rows)), threads)
+def split_rows(table: DataTable, threads: int) -> TrainTestSplit:
+    duplicates = find_duplicates(table)
+    relation = find_relation(table, duplicates.originals(len(table.cells.rows)), threads)
     if relation.found:
-        rows.relate(relation.group, relation.time)
-        duplicates = find_duplicates(rows) if relation.time else duplicates  # rows may have gone
-    roles, settings, splitter = rows.roles, rows.config.split, _splitter(rows, duplicates)
+        table.relate(relation.group, relation.time)
+        duplicates = find_duplicates(table) if relation.time else duplicates  # rows may have gone
+    roles, settings, splitter = table.roles, table.config.split, _splitter(table, duplicates)
     order = np.arange(splitter.n_rows)
     if roles.order_by:
-        first_seen = pd.factorize(identities(rows.cells.columns[roles.order_by]))[0]
+        first_seen = pd.factorize(value_codes(table.cells.columns[roles.order_by]))[0]
         order = np.argsort(first_seen, kind="stable")
     ordered = (splitter if settings.stratify else splitter._replace(classes=None)).take(order)
-    if rows.config.test is not None:
-        train, test = _all_for_training(splitter, rows.config.seed), order[:0]
+    if table.config.test is not None:
+        train, test = _all_for_training(splitter, table.config.seed), order[:0]
     else:
-        sides = ordered.holdout(settings.test_size, rows.config.seed)
+        sides = ordered.holdout(settings.test_size, table.config.seed)
         train, test = (order[side] for side in sides)
     if len(train) < 3:
         raise InputError(
             f"Only {len(train)} of the {splitter.n_rows} rows would be left to train on. "
             "Bring more rows, or lower `split.test_size`."
         )
-    if np.ptp(rows.target.values[train]) == 0:
+    if np.ptp(table.target.values[train]) == 0:
         raise InputError(
             f"All training rows have the same {roles.target}, so nothing can be learned. "
             "Bring more rows, or change `split`."
         )
-    return Split(train, test, splitter, duplicates, relation)
+    return TrainTestSplit(train, test, splitter, duplicates, relation)

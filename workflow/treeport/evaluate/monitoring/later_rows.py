@@ -19,10 +19,9 @@ from treeport.models.fitted.model import Model
 from treeport.scores.score import Scores
 from treeport.table.columns.column import BOOLEAN, Column
 from treeport.table.columns.parser import Parser
-from treeport.table.columns.spellings import identities
+from treeport.table.columns.spellings import value_codes
 from treeport.table.read import TableFile
-from treeport.table.rows.cells import Cells, joined_cells
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import Cells, cell_text, joined_cells
 from treeport.table.text.names import find_column, optional_column, truth_key
 from treeport.table.values.numbers import LARGEST
 from treeport.trees.compiled import Array
@@ -110,10 +109,12 @@ class _Scoring:
     def _splitter(self) -> Splitter:
         splitter = Splitter(len(self._cells.rows))
         if self._group:
-            return splitter._replace(groups=groups_of(identities(self._cells.columns[self._group])))
+            return splitter._replace(
+                groups=groups_of(value_codes(self._cells.columns[self._group]))
+            )
         if not self._time:
             return splitter
-        typed = read_timestamps(self._time, self._cells, self._parser.for_second_look(self._time))
+        typed = read_timestamps(self._time, self._cells, self._parser.for_rereading(self._time))
         self._parser.ask(self._time, typed.question)
         if typed.column.has_levels:
             raise InputError(

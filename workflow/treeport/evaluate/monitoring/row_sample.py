@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.table.columns.spellings import identities
-from treeport.table.rows.files import cell_text
+from treeport.table.columns.spellings import value_codes
+from treeport.table.rows.cells import cell_text
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import UNSEEN
 
@@ -70,4 +70,4 @@ class RowSample:
         """Of the final sample. None unless every row names its group."""
         if self._subjects is None or self._subjects.null_count:
             return None
-        return identities(self._subjects)
+        return value_codes(self._subjects)

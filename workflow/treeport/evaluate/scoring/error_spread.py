@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.dataset.dataset import Dataset
-from treeport.dataset.subgroups import Subgrouping, divided
+from treeport.dataset.subgroups import Subgrouping, find_subgroups
 from treeport.evaluate.scoring.model_scores import Predictions
 from treeport.limits import FEWEST_ROWS
 from treeport.models.fitted.model import Model
@@ -67,12 +67,12 @@ def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpr
     usual, worst = np.average(np.abs(errors), weights=weights), []
     for place, column in enumerate(dataset.cleaning.columns):
         if column.name in columns:
-            groups = divided(column, dataset.later_levels[place], values[:, place])
+            groups = find_subgroups(column, dataset.later_levels[place], values[:, place])
             parts = _parts(groups, predicted, target, weights)
             large = [one for one in parts if one.rows >= _ROWS_TO_STAND_OUT]
             worst += sorted(large, key=lambda one: one.error)[-1:]
     worst = [one for one in worst if one.error > _WORTH_NAMING * usual]
-    bands = divided(Column("prediction", NUMBER), [], predicted.outputs[:, 0], digits=4)
+    bands = find_subgroups(Column("prediction", NUMBER), [], predicted.outputs[:, 0], digits=4)
     return ErrorSpread(
         half=float(weighted_quantile(np.abs(errors), 0.5, weights)),
         nine_tenths=float(weighted_quantile(np.abs(errors), 0.9, weights)),

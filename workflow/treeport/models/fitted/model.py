@@ -112,7 +112,7 @@ class Model:
 
     def parse(self, cells: Cells, parser: Parser) -> Values:
         """The model's columns, by name, as numbers that are not yet cleaned."""
-        parser.look_at(cells)
+        parser.start_chunk(cells)
         found = {name: self.column(cells, name, parser.source) for name in self.cleaning.inputs}
         return self.cleaning.parse(Source(found, parser))
 

@@ -11,7 +11,7 @@ from treeport.models.fitted.model import Model
 from treeport.report.form.derivations import Derivations
 from treeport.report.form.usual_values import Usual, usual_values
 from treeport.table.columns.column import DATE, Column, Values
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import cell_text
 from treeport.table.text.names import as_number
 from treeport.table.values.dates import date_text
 from treeport.table.values.durations import duration_text

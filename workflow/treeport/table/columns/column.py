@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treeport.limits import FEWEST_ROWS
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import cell_text
 from treeport.table.text.names import as_number, label_key, truth_key, value_key
 from treeport.table.values.clocks import AS_WRITTEN, IN_UTC, Clock, is_zone
 from treeport.table.values.dates import DAY, USUAL_FIRST_YEAR, NumberDateStyle, date_text

@@ -11,12 +11,11 @@ from treeport.errors import listed
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import BOOLEAN, CATEGORY, DATE, NUMBER, Column, Style, Values
 from treeport.table.columns.parser import Parser
-from treeport.table.columns.spellings import Distinct, Rows, Spellings, levels_of, merges
-from treeport.table.rows.cells import is_text
-from treeport.table.rows.files import cell_text
+from treeport.table.columns.spellings import DistinctCells, RowIndices, Spellings, levels_of, merges
+from treeport.table.rows.cells import cell_text, is_text
 from treeport.table.text.names import TRUTH_PAIRS, truth_key
 from treeport.table.values.clocks import AS_WRITTEN, IN_UTC
-from treeport.table.values.conventions import are_few
+from treeport.table.values.conventions import are_strays
 from treeport.table.values.dates import (
     dates_from_numbers,
     first_year_around,
@@ -25,7 +24,7 @@ from treeport.table.values.dates import (
 )
 from treeport.table.values.durations import duration_style
 from treeport.table.values.missing_codes import find_missing_codes, numbers_among
-from treeport.table.values.numbers import are_plain
+from treeport.table.values.numbers import are_plain_numbers
 from treeport.table.values.units import find_units
 from treeport.wording import joined
 
@@ -34,7 +33,7 @@ _FEW_CODES = 100
 _SAMPLE = 2000
 
 
-class Typed(NamedTuple):
+class TypedColumn(NamedTuple):
     column: Column
     values: Values  # for every row, not just the training rows
     warning: str = ""
@@ -47,7 +46,7 @@ class Typed(NamedTuple):
 
 def _only_a_few_stray(values: Values, strays: pa.Array) -> bool:
     n_read = int(np.count_nonzero(~np.isnan(values)))
-    if are_few(len(strays), n_read):
+    if are_strays(len(strays), n_read):
         return True
     proportion = len(strays) / (len(strays) + n_read)
     if proportion > 0.1 and (proportion > 0.9 or len(strays.unique()) > _FEW_VALUES):
@@ -76,19 +75,23 @@ def _conversion(column: Column) -> str:
     return f"numbers read as dates ({column.style})" if column.style else ""
 
 
-class Inference:
+class TypeInference:
     """Types columns by these training rows. With `outcomes`, spellings that matter stay apart."""
 
     def __init__(
-        self, parser: Parser, train: Rows, outcomes: Outcomes | None = None, expand: bool = True
+        self,
+        parser: Parser,
+        train: RowIndices,
+        outcomes: Outcomes | None = None,
+        expand: bool = True,
     ) -> None:
         self._parser, self._train, self._outcomes, self._expand = parser, train, outcomes, expand
         self._declared = tuple(map(cell_text, numbers_among(parser.missing)))
 
     def categories(
         self, name: str, cells: pa.Array, style: Style = "", apart: bool = False
-    ) -> Typed:
-        distinct = Distinct(cells)
+    ) -> TypedColumn:
+        distinct = DistinctCells(cells)
         distinct.leave_out(set(self._declared))
         column = Column(name, CATEGORY, style=style, missing_codes=self._declared)
         spellings = distinct.spellings(self._train, column.key)
@@ -105,10 +108,10 @@ class Inference:
         if len(column.levels) > len(spellings):
             notes.append("spellings are kept apart, since their outcomes differ")
         column = replace(column, has_missing=bool(np.isnan(values[self._train]).any()))
-        return Typed(column, values, later_levels=later, note="; ".join(notes))
+        return TypedColumn(column, values, later_levels=later, note="; ".join(notes))
 
     def _first_guess(self, name: str, sample: pa.Array, forced: str | None) -> Column:
-        if is_text(sample) and are_plain(sample):
+        if is_text(sample) and are_plain_numbers(sample):
             return Column(name, NUMBER)
         if forced is None and looks_like_dates(sample):
             return Column(name, DATE)
@@ -116,11 +119,13 @@ class Inference:
             return Column(name, NUMBER, style=style)
         return Column(name, NUMBER, units=find_units(sample) if self._expand else ())
 
-    def _spelling_matters(self, distinct: Distinct, spellings: Spellings) -> bool:
+    def _spelling_matters(self, distinct: DistinctCells, spellings: Spellings) -> bool:
         outcomes = self._outcomes
         return bool(outcomes and distinct.spelling_matters(spellings, self._train, outcomes))
 
-    def _as_codes(self, name: str, cells: pa.Array, sample: pa.Array, own: Values) -> Typed | None:
+    def _as_codes(
+        self, name: str, cells: pa.Array, sample: pa.Array, own: Values
+    ) -> TypedColumn | None:
         """The column as categories, if reading it as numbers would lose what its cells say."""
         known = own[~np.isnan(own)]
         if not len(sample) or not len(known):
@@ -136,12 +141,12 @@ class Inference:
             return self.categories(name, cells, "digits")
         sampled = own[:_SAMPLE][~np.isnan(own[:_SAMPLE])]
         if len(np.unique(sampled)) < len(sample.unique()) <= _FEW_CODES:  # as with 1.1 and 1.10
-            distinct = Distinct(cells)
+            distinct = DistinctCells(cells)
             if self._spelling_matters(distinct, distinct.spellings(self._train)):
                 return self.categories(name, cells)
         return None
 
-    def _mixed(self, column: Column, cells: pa.Array, own: Values, strays: pa.Array) -> Typed:
+    def _mixed(self, column: Column, cells: pa.Array, own: Values, strays: pa.Array) -> TypedColumn:
         typed = self.categories(column.name, cells)
         if np.count_nonzero(~np.isnan(own)) < len(strays) or column.units:
             return typed
@@ -163,7 +168,7 @@ class Inference:
         found = tuple(cell_text(code) for code in codes if code not in real)
         return replace(column, missing_codes=self._declared + found), found
 
-    def column(self, name: str, cells: pa.Array, forced: str | None = None) -> Typed:
+    def column(self, name: str, cells: pa.Array, forced: str | None = None) -> TypedColumn:
         train, parser = self._train, self._parser
         if forced == CATEGORY:
             return self.categories(name, cells)
@@ -214,4 +219,6 @@ class Inference:
             )
         note = "; ".join(filter(None, notes))
         warning = " ".join(warnings)
-        return Typed(column, values, warning, question, note=note, found_codes=found, strays=strays)
+        return TypedColumn(
+            column, values, warning, question, note=note, found_codes=found, strays=strays
+        )

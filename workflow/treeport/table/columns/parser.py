@@ -11,9 +11,8 @@ from msgspec import structs
 from treeport.config import ReadOptions
 from treeport.errors import InputError, listed
 from treeport.table.columns.column import BOOLEAN, DATE, NUMBER, Column, Values
-from treeport.table.columns.spellings import Distinct, Rows
-from treeport.table.rows.cells import Cells, missing_words
-from treeport.table.rows.files import cell_text
+from treeport.table.columns.spellings import DistinctCells, RowIndices
+from treeport.table.rows.cells import Cells, cell_text, missing_words
 from treeport.table.values.clocks import Clock, offset_text
 from treeport.table.values.conventions import Convention, Evidence
 from treeport.table.values.dates import (
@@ -52,7 +51,7 @@ class Parser:
         self._counted: set[str] = set()  # in this chunk, which a formula may read again
         self._first_strays: dict[str, str] = {}
 
-    def look_at(self, cells: Cells) -> None:
+    def start_chunk(self, cells: Cells) -> None:
         """Call it with each chunk of the file, before reading that."""
         self._separator, self._counted = cells.separator, set()
         shown = self._file_marks.shown[self.mark or ""]
@@ -75,7 +74,7 @@ class Parser:
                 if convention.has_changed:
                     self.ask(name, f"later rows show another {what} than earlier ones. {advice}")
 
-    def for_second_look(self, name: str) -> "Parser":
+    def for_rereading(self, name: str) -> "Parser":
         """To read a column again, in the same order of day and month, without counting it twice."""
         order = self._orders[name].way
         options = self.options if order is None else structs.replace(self.options, day_first=order)
@@ -157,7 +156,7 @@ class Parser:
         return values, dates.question
 
     def learn(
-        self, column: Column, cells: pa.Array, train: Rows
+        self, column: Column, cells: pa.Array, train: RowIndices
     ) -> tuple[Column, Values, str | None]:
         """As `read`, and first the column with all that it takes to read new rows alike."""
         if column.kind != DATE:
@@ -184,14 +183,14 @@ class Parser:
 
     def values(self, column: Column, cells: pa.Array) -> Values:
         if column.has_levels:
-            distinct = Distinct(cells)
+            distinct = DistinctCells(cells)
             distinct.leave_out(set(column.missing_codes))
             values = distinct.values(column)
             self.new_values[column.name] += int(np.count_nonzero(values == UNSEEN))
             return values
         values, question = self.read(column, cells)
         if column.kind != DATE and column.whole and np.isnan(values).sum() > cells.null_count:
-            truths = Distinct(cells).values(Column("", BOOLEAN, ("false", "true")))
+            truths = DistinctCells(cells).values(Column("", BOOLEAN, ("false", "true")))
             values = np.where(np.isnan(values) & (truths != UNSEEN), truths, values)
         self.ask(column.name, question)
         count = int(np.count_nonzero(np.isnan(values))) - cells.null_count

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import Column, Values
-from treeport.table.rows.files import cell_text
+from treeport.table.rows.cells import cell_text
 from treeport.table.text.names import sort_key, tidy, value_key
 
-Rows = NDArray[np.intp]
+RowIndices = NDArray[np.intp]
 Spellings = dict[str, Counter[str]]  # by key, each spelling with its rows
 _COMMON_ROWS, _COMMON_PART = 5, 0.02  # of the rows that have any of the key's spellings
 _BY_CHANCE = 1e-3
@@ -49,7 +49,7 @@ def merges(spellings: Spellings, column: Column) -> list[str]:
     ]
 
 
-class Distinct:
+class DistinctCells:
     """A column's distinct cells as text, and which of them each row holds (-1 if missing)."""
 
     def __init__(self, column: pa.Array) -> None:
@@ -69,7 +69,9 @@ class Distinct:
         gone = [place for place, key in enumerate(self.keys) if key in keys]
         self.of_row = np.where(np.isin(self.of_row, gone), -1, self.of_row)
 
-    def spellings(self, rows: Rows | slice, key: Callable[[object], str] = value_key) -> Spellings:
+    def spellings(
+        self, rows: RowIndices | slice, key: Callable[[object], str] = value_key
+    ) -> Spellings:
         counts = np.bincount(self.of_row[rows] + 1, minlength=len(self.texts) + 1)[1:].tolist()
         found: Spellings = {}
         for own, text, count in zip(self._keys(key), self.texts, counts, strict=True):
@@ -77,7 +79,7 @@ class Distinct:
                 found.setdefault(own, Counter())[text] += count
         return found
 
-    def spelling_matters(self, spellings: Spellings, rows: Rows, outcomes: Outcomes) -> bool:
+    def spelling_matters(self, spellings: Spellings, rows: RowIndices, outcomes: Outcomes) -> bool:
         """Whether the outcome clearly differs between common spellings of one key."""
         several = (_common(counts) for counts in spellings.values() if len(counts) > 1)
         rivals = [texts for texts in several if len(texts) > 1]
@@ -95,7 +97,7 @@ class Distinct:
         return np.array([*codes, np.nan], np.float64)[self.of_row]
 
 
-def identities(column: pa.Array) -> NDArray[np.intp]:
+def value_codes(column: pa.Array) -> NDArray[np.intp]:
     """A number for each row, equal where the cells mean the same. Missing values get -1."""
-    distinct = Distinct(column)
+    distinct = DistinctCells(column)
     return np.append(pd.factorize(np.array(distinct.keys, object))[0], -1)[distinct.of_row]

@@ -1,1 +1,1 @@
-"""A reader for each format of file. `detect.open_grid` chooses among them."""
+"""A reader for each format of file. `detect.open_raw_table` chooses among them."""

@@ -8,8 +8,14 @@ from typing import NamedTuple
 from treeport.errors import InputError, listed
 from treeport.table.formats.unsupported import refusal
 from treeport.table.formats.workbook import read_workbook
-from treeport.table.rows.files import Content, RawTable, Request, Unreadable, decoding
-from treeport.table.rows.header import find_header, fit_of, n_filled
+from treeport.table.rows.header import find_header, match_of, n_filled
+from treeport.table.rows.raw_table import (
+    FileContent,
+    RawTable,
+    ReadRequest,
+    UnreadableFile,
+    decoding,
+)
 
 _DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a presentation"}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
@@ -20,29 +26,31 @@ class _Rank(NamedTuple):
     is_table: bool
 
 
-def _rank(grid: RawTable, request: Request) -> _Rank:
+def _rank(raw: RawTable, request: ReadRequest) -> _Rank:
     """A README may name the target, or show a few rows, but most of its lines are no rows."""
-    fit = fit_of(grid.head, request._replace(has_header=request.has_header or grid.named))
-    if grid.named or fit.n_wanted < 0:
-        return _Rank(fit.n_wanted, grid.named and grid.size() > 1)
-    header, rows = find_header(grid.head, request), list(filter(n_filled, grid.head))
+    fit = match_of(raw.head, request._replace(has_header=request.has_header or raw.named))
+    if raw.named or fit.n_wanted < 0:
+        return _Rank(fit.n_wanted, raw.named and raw.size() > 1)
+    header, rows = find_header(raw.head, request), list(filter(n_filled, raw.head))
     # Prose has many spaces in each line, though not equally many.
-    too_few = header.width - 1 if grid.separator == " " else header.width // 2
+    too_few = header.width - 1 if raw.separator == " " else header.width // 2
     is_mostly_rows = sum(len(row) > too_few for row in rows) > max(len(rows) / 2, 1)
     starts_with_names = request.has_header and header.width > 1 and not header.n_titles
     return _Rank(fit.n_wanted, is_mostly_rows and (fit.holds_values or starts_with_names))
 
 
-def _member(content: Content, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Content:
+def _member(content: FileContent, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> FileContent:
     if member.flag_bits & 1:
         raise InputError(f"{content.path} is a zip with a password. Unpack it first.")
     with decoding(content.path, "a zip"):
         archive.open(member).close()  # fails here if it is compressed in an unknown way
-    return Content(content.path, partial(archive.open, member), member.file_size, is_packed=True)
+    return FileContent(
+        content.path, partial(archive.open, member), member.file_size, is_packed=True
+    )
 
 
 def read_zip(
-    content: Content, request: Request, read: Callable[[Content, Request], RawTable]
+    content: FileContent, request: ReadRequest, read: Callable[[FileContent, ReadRequest], RawTable]
 ) -> RawTable:
     """The member that holds the wanted columns. A workbook is a zip too."""
     path = content.path
@@ -62,14 +70,14 @@ def read_zip(
     for member in members:
         packed = _member(content, archive, member)
         try:
-            grid = read(packed, request)
-        except Unreadable as failure:
+            raw = read(packed, request)
+        except UnreadableFile as failure:
             failures.append((member.file_size, str(failure)))
             continue
-        if (rank := _rank(grid, request)) > best:
+        if (rank := _rank(raw, request)) > best:
             best, chosen = rank, []
         if rank == best:
-            chosen.append((member.filename, grid))
+            chosen.append((member.filename, raw))
     if failures and not any(best):
         raise InputError(f"A file in {max(failures)[1]}")
     if not chosen or (len(chosen) > 1 and not any(best)):
@@ -79,6 +87,6 @@ def read_zip(
             f"{path} holds several tables: {listed((name for name, _ in chosen), 5)}. "
             "Unpack it, and name one."
         )
-    name, grid = chosen[0]
+    name, raw = chosen[0]
     note = [f"{name!r} was read, out of {len(members)} files in the zip."] * (len(members) > 1)
-    return grid._replace(notes=lambda header: note + grid.notes(header))
+    return raw._replace(notes=lambda header: note + raw.notes(header))

@@ -8,7 +8,14 @@ import pandas as pd
 
 from treeport.errors import InputError
 from treeport.table.formats.encoding import as_text, encoding_of
-from treeport.table.rows.files import Content, RawTable, Request, check_size, decoding, grid_of
+from treeport.table.rows.raw_table import (
+    FileContent,
+    RawTable,
+    ReadRequest,
+    check_size,
+    decoding,
+    raw_table_of,
+)
 
 _QUOTED = r"""(?<![^\s,{])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _COMMENT = re.compile(rf"""{_QUOTED}|(?<![^\s,}}'"])%.*""")
@@ -16,7 +23,7 @@ _BETWEEN_VALUES = re.compile(rf"{_QUOTED}| *, *| +")
 _TYPE = r"""(?i)^(@attribute +('.*?'|".*?"|\S+) +)"""
 
 
-def _plain_lines(content: Content, file: IO[str]) -> Iterator[str]:
+def _plain_lines(content: FileContent, file: IO[str]) -> Iterator[str]:
     """The lines in the part of the format that the library knows."""
     n_lines, n_columns = content.count_lines(), 0
     for number, line in enumerate(file):
@@ -33,7 +40,7 @@ def _plain_lines(content: Content, file: IO[str]) -> Iterator[str]:
         yield line
 
 
-def read_arff(content: Content, request: Request) -> RawTable:
+def read_arff(content: FileContent, request: ReadRequest) -> RawTable:
     import arff
 
     with as_text(content, encoding_of(content, request)) as file:
@@ -48,4 +55,4 @@ def read_arff(content: Content, request: Request) -> RawTable:
                 "Check it for a stray comma or a value that its @attribute does not declare."
             ) from None
     names = [name for name, _ in table["attributes"]]
-    return grid_of(pd.DataFrame(table["data"], columns=names, dtype=object))
+    return raw_table_of(pd.DataFrame(table["data"], columns=names, dtype=object))

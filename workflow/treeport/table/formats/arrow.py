@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 
 from treeport.config import parquet_parts
 from treeport.errors import InputError
-from treeport.table.rows.files import (
-    Content,
-    Header,
+from treeport.table.rows.raw_table import (
+    FileContent,
     RawTable,
-    Request,
+    ReadRequest,
+    TableHeader,
     decoding,
     numbered,
     rows_in_a_chunk,
@@ -49,7 +49,7 @@ def _raw(
     n_rows: int,
     batches: Callable[[int], Iterable[pa.RecordBatch]],
 ) -> RawTable:
-    def body(header: Header) -> Iterator[pd.DataFrame]:
+    def body(header: TableHeader) -> Iterator[pd.DataFrame]:
         first_row = 1
         with decoding(path, kind):
             for batch in batches(rows_in_a_chunk(header.width)):
@@ -61,7 +61,7 @@ def _raw(
     return RawTable([names], body, named=True, size=lambda: n_rows)
 
 
-def read_parquet(content: Content, request: Request) -> RawTable:
+def read_parquet(content: FileContent, request: ReadRequest) -> RawTable:
     from pyarrow import parquet
 
     with decoding(content.path, "Parquet"):
@@ -71,7 +71,7 @@ def read_parquet(content: Content, request: Request) -> RawTable:
     return _raw(content.path, "Parquet", names, n_rows, file.iter_batches)
 
 
-def read_feather(content: Content, request: Request) -> RawTable:
+def read_feather(content: FileContent, request: ReadRequest) -> RawTable:
     from pyarrow import dataset
 
     with decoding(content.path, "Feather"):

@@ -11,12 +11,20 @@ from pathlib import Path
 from typing import IO, cast
 
 from treeport.errors import InputError
-from treeport.table.formats import archive, arff, arrow, json_lines, statistical, text, workbook
+from treeport.table.formats import (
+    archive,
+    arff,
+    arrow,
+    delimited,
+    json_lines,
+    statistical,
+    workbook,
+)
 from treeport.table.formats.unsupported import refuse_known_kinds
-from treeport.table.rows.files import Content, RawTable, Request
+from treeport.table.rows.raw_table import FileContent, RawTable, ReadRequest
 
 _START = 65_536  # bytes; an ARFF file may begin with pages of comments
-_READERS: dict[bytes, Callable[[Content, Request], RawTable]] = {
+_READERS: dict[bytes, Callable[[FileContent, ReadRequest], RawTable]] = {
     rb"PK\x03\x04|PK\x05\x06": lambda content, request: archive.read_zip(content, request, _read),
     rb"\xd0\xcf\x11\xe0": workbook.read_workbook,
     rb"PAR1(?![\w,;|\t\r\n])": arrow.read_parquet,  # and not a first column of that name
@@ -38,22 +46,22 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} cannot be read: {error}") from None
 
 
-def _start(content: Content) -> bytes:
+def _start(content: FileContent) -> bytes:
     with content.open() as file:
         return file.read(_START).removeprefix(codecs.BOM_UTF8)
 
 
-def _content(path: Path) -> Content:
+def _content(path: Path) -> FileContent:
     size = path.stat().st_size
     with path.open("rb") as file:
         if file.read(2) != b"\x1f\x8b":
-            return Content(path, lambda: path.open("rb"), size)
+            return FileContent(path, lambda: path.open("rb"), size)
         file.seek(max(size - 4, 0))  # a gzip file ends with its unpacked size, up to 4 GB
         size = max(int.from_bytes(file.read(), "little"), size)
-    return Content(path, lambda: cast(IO[bytes], gzip.open(path)), size, is_packed=True)
+    return FileContent(path, lambda: cast(IO[bytes], gzip.open(path)), size, is_packed=True)
 
 
-def _read(content: Content, request: Request) -> RawTable:
+def _read(content: FileContent, request: ReadRequest) -> RawTable:
     start = _start(content)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         start = start.decode("utf-16", "replace").encode()
@@ -61,8 +69,8 @@ def _read(content: Content, request: Request) -> RawTable:
         if re.match(signature, start):
             return reader(content, request)
     refuse_known_kinds(content.path, start)
-    return text.read_text(content, request)
+    return delimited.read_delimited(content, request)
 
 
-def open_grid(path: Path, request: Request) -> RawTable:
+def open_raw_table(path: Path, request: ReadRequest) -> RawTable:
     return arrow.read_parquet_folder(path) if path.is_dir() else _read(_content(path), request)

@@ -10,15 +10,15 @@ import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.table.rows.files import SEPARATORS, Request
 from treeport.table.rows.header import separators_in
+from treeport.table.rows.raw_table import SEPARATORS, ReadRequest
 
 _LONGEST_CELL = 2**31 - 1
 _SAMPLE_LINES = 30
 _NO_QUOTE = "\x7f"  # a control code, which text does not hold
 
 
-class Dialect(NamedTuple):
+class CsvDialect(NamedTuple):
     separator: str
     quote: str = '"'
     escape: str | None = None
@@ -77,13 +77,13 @@ class Dialect(NamedTuple):
         return not any(self.is_well_quoted(text + end) for end in ends)
 
 
-def find_separator(lines: list[str], request: Request) -> tuple[Dialect, int]:
+def find_separator(lines: list[str], request: ReadRequest) -> tuple[CsvDialect, int]:
     """The plain dialect, and the number of lines above the header, which may have their own."""
     found = ((number, separators_in(line, request)) for number, line in enumerate(lines))
     start, possible = next(((number, own) for number, own in found if own), (0, SEPARATORS))
     filled = [line for line in lines[start : start + _SAMPLE_LINES] if line.strip()]
     sample = "".join(filled)
-    even = "".join(one for one in possible if _is_even(lines[start:], Dialect(one)))
+    even = "".join(one for one in possible if _is_even(lines[start:], CsvDialect(one)))
     possible = even if even.strip(" ") else possible
     separator, quote = possible[0], '"'
     if (len(possible) > 1 and sample) or sample.startswith("'"):
@@ -93,20 +93,20 @@ def find_separator(lines: list[str], request: Request) -> tuple[Dialect, int]:
         quote = "'" if guess and guess.quotechar == "'" == sample[0] else quote
     # Runs of spaces may part every line alike, whatever tabs are among them.
     has_runs = sum("  " in line.strip() for line in filled) > len(filled) / 2
-    aligned = Dialect(" ", quote, is_aligned=True)
+    aligned = CsvDialect(" ", quote, is_aligned=True)
     if separator == " " or (separator == "\t" and has_runs and _is_even(filled, aligned)):
         return aligned, start
-    return Dialect(separator, quote), start
+    return CsvDialect(separator, quote), start
 
 
-def _is_even(lines: list[str], dialect: Dialect) -> bool:
+def _is_even(lines: list[str], dialect: CsvDialect) -> bool:
     """Whether all rows have as many cells, and several. The lines may end within the last row."""
     rows = list(filter(None, dialect.split(lines)))
     widths = set(map(len, rows[:-1] if len(rows) > 2 else rows))
     return len(widths) == 1 and widths != {1}
 
 
-def find_dialect(plain: Dialect, lines: Callable[[], Iterable[str]]) -> Dialect:
+def find_dialect(plain: CsvDialect, lines: Callable[[], Iterable[str]]) -> CsvDialect:
     """The first dialect in which all lines pass a strict parse, best with rows of one length."""
     others = [plain._replace(is_padded=True), plain._replace(escape="\\")]
     if plain.separator == "\t" and plain.quote not in next(iter(lines()), ""):

@@ -10,12 +10,12 @@ import chardet
 
 from treeport.errors import InputError
 from treeport.table.formats.unsupported import refusal
-from treeport.table.rows.files import Content, Request, Unreadable
+from treeport.table.rows.raw_table import FileContent, ReadRequest, UnreadableFile
 
 _NOT_PLAIN = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 
 
-def encoding_of(content: Content, request: Request) -> str:
+def encoding_of(content: FileContent, request: ReadRequest) -> str:
     if named := request.options.encoding:
         return named
     with content.open() as file:
@@ -39,7 +39,7 @@ def encoding_of(content: Content, request: Request) -> str:
 
 
 @contextmanager
-def as_text(content: Content, encoding: str) -> Iterator[IO[str]]:
+def as_text(content: FileContent, encoding: str) -> Iterator[IO[str]]:
     """Every kind of line end is read as a newline."""
     with content.open() as file:
         try:
@@ -51,7 +51,7 @@ def as_text(content: Content, encoding: str) -> Iterator[IO[str]]:
         try:
             yield text
         except UnicodeError as error:
-            raise Unreadable(
+            raise UnreadableFile(
                 f"{content.path} is not text in one encoding ({error}). "
                 "Save it as UTF-8, or name its encoding under `read.encoding`."
             ) from None

@@ -9,7 +9,13 @@ import pandas as pd
 from treeport.errors import InputError
 from treeport.table.formats.encoding import as_text, encoding_of
 from treeport.table.formats.unsupported import refusal
-from treeport.table.rows.files import Content, RawTable, Request, check_size, grid_of
+from treeport.table.rows.raw_table import (
+    FileContent,
+    RawTable,
+    ReadRequest,
+    check_size,
+    raw_table_of,
+)
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -20,7 +26,7 @@ def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield prefix + key, value
 
 
-def _record(content: Content, line: str, number: int) -> dict[str, Any]:
+def _record(content: FileContent, line: str, number: int) -> dict[str, Any]:
     try:
         record = dict(_fields(json.loads(line)))
         if "\\ud" in line.lower():
@@ -35,7 +41,7 @@ def _record(content: Content, line: str, number: int) -> dict[str, Any]:
     )
 
 
-def read_json_lines(content: Content, request: Request) -> RawTable:
+def read_json_lines(content: FileContent, request: ReadRequest) -> RawTable:
     records, names, n_lines = [], set[str](), content.count_lines()
     with as_text(content, encoding_of(content, request)) as file:
         for number, line in enumerate(file, 1):
@@ -49,4 +55,4 @@ def read_json_lines(content: Content, request: Request) -> RawTable:
     ):
         raise refusal(content.path, "JSON that does not have one record a line")
     # As objects, so that a missing value does not round a column of long integers.
-    return grid_of(pd.DataFrame(records, dtype=object))
+    return raw_table_of(pd.DataFrame(records, dtype=object))

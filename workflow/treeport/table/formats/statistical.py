@@ -4,11 +4,20 @@ from functools import partial
 
 from treeport.errors import listed
 from treeport.table.formats.statistical_times import SAS, SPSS, STATA, Formats, as_displayed
-from treeport.table.rows.files import Content, RawTable, Request, check_size, decoding, grid_of
+from treeport.table.rows.raw_table import (
+    FileContent,
+    RawTable,
+    ReadRequest,
+    check_size,
+    decoding,
+    raw_table_of,
+)
 from treeport.table.text.names import header_key, name_key
 
 
-def _read(content: Content, request: Request, kind: str, reader: str, times: Formats) -> RawTable:
+def _read(
+    content: FileContent, request: ReadRequest, kind: str, reader: str, times: Formats
+) -> RawTable:
     import pyreadstat
 
     with decoding(content.path, kind), content.seekable() as file:
@@ -33,20 +42,20 @@ def _read(content: Content, request: Request, kind: str, reader: str, times: For
             frame[name] = codes.map(labels).astype(object).where(codes.isin(list(labels)), codes)
             labelled.append(name)
     note = f"Value labels were read in place of the codes in {listed(labelled)}."
-    return grid_of(frame, [note] if labelled and request.trained_on is None else [])
+    return raw_table_of(frame, [note] if labelled and request.trained_on is None else [])
 
 
-def read_spss(content: Content, request: Request) -> RawTable:
+def read_spss(content: FileContent, request: ReadRequest) -> RawTable:
     return _read(content, request, "an SPSS file", "read_sav", SPSS)
 
 
-def read_stata(content: Content, request: Request) -> RawTable:
+def read_stata(content: FileContent, request: ReadRequest) -> RawTable:
     return _read(content, request, "a Stata file", "read_dta", STATA)
 
 
-def read_sas(content: Content, request: Request) -> RawTable:
+def read_sas(content: FileContent, request: ReadRequest) -> RawTable:
     return _read(content, request, "a SAS file", "read_sas7bdat", SAS)
 
 
-def read_sas_transport(content: Content, request: Request) -> RawTable:
+def read_sas_transport(content: FileContent, request: ReadRequest) -> RawTable:
     return _read(content, request, "a SAS transport file", "read_xport", SAS)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from treeport.table.rows.files import Unreadable
+from treeport.table.rows.raw_table import UnreadableFile
 
 _SUPPORTED = (
     "CSV, TSV or text, Excel, OpenDocument, Parquet, Feather, JSON lines, ARFF, SPSS, Stata or SAS"
@@ -29,8 +29,8 @@ _KINDS = {
 }
 
 
-def refusal(path: Path, kind: str) -> Unreadable:
-    return Unreadable(
+def refusal(path: Path, kind: str) -> UnreadableFile:
+    return UnreadableFile(
         f"{path} is {kind}, not a table that treeport reads. Give one table as {_SUPPORTED}."
     )
 

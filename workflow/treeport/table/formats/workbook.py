@@ -9,19 +9,19 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from treeport.errors import InputError, listed, suggestion
-from treeport.table.rows.files import (
+from treeport.table.rows.cells import cell_text
+from treeport.table.rows.header import match_of
+from treeport.table.rows.raw_table import (
     HEAD_LINES,
-    Content,
-    Header,
+    FileContent,
     RawTable,
-    Request,
-    Rows,
-    cell_text,
+    ReadRequest,
+    TableHeader,
+    TextRows,
     decoding,
     first_rows,
     numbered,
 )
-from treeport.table.rows.header import fit_of
 from treeport.wording import plural
 
 if TYPE_CHECKING:
@@ -96,10 +96,10 @@ def _load(
     return sheet, [_Merge(left, top, bottom) for (top, left), (bottom, _) in ranges if bottom > top]
 
 
-def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
+def _choose(path: Path, heads: dict[str, TextRows], request: ReadRequest) -> str:
     if not heads:
         raise InputError(f"{path} has no visible sheet: it is damaged, or is not a workbook.")
-    fits = {name: fit_of(head, request) for name, head in heads.items()}
+    fits = {name: match_of(head, request) for name, head in heads.items()}
     best = max(fits.values())
     names = [name for name, fit in fits.items() if fit == best]
     if (usual := str(request.options.training_sheet)) in names:
@@ -113,7 +113,7 @@ def _choose(path: Path, heads: dict[str, Rows], request: Request) -> str:
     return names[0]
 
 
-def read_workbook(content: Content, request: Request) -> RawTable:
+def read_workbook(content: FileContent, request: ReadRequest) -> RawTable:
     from python_calamine import CalamineWorkbook
 
     path, named = content.path, request.options.sheet
@@ -130,7 +130,7 @@ def read_workbook(content: Content, request: Request) -> RawTable:
     chosen = _choose(path, heads, request)
     sheet, merges = sheets[chosen]
 
-    def body(header: Header) -> Iterator[pd.DataFrame]:
+    def body(header: TableHeader) -> Iterator[pd.DataFrame]:
         with decoding(path, "a workbook"):
             rows = sheet.to_python(False)
         for column, top, bottom in merges:
@@ -140,7 +140,7 @@ def read_workbook(content: Content, request: Request) -> RawTable:
         cells = pd.DataFrame(rows[header.skip :], columns=range(header.width), dtype=object)
         yield numbered(cells.mask(cells == ""), header.skip + 1)
 
-    def notes(header: Header) -> list[str]:
+    def notes(header: TableHeader) -> list[str]:
         found = []
         if named is None and len(book.sheet_names) > 1:
             found.append(f"The sheet {chosen!r} was read, out of {listed(book.sheet_names)}.")

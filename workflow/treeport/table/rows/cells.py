@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date, time
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from treeport.config import ReadOptions
-from treeport.table.rows.files import cell_text
 from treeport.table.text.names import name_key
 
 
@@ -39,6 +39,13 @@ def joined_cells(parts: Sequence[Cells]) -> Cells:
     rows = np.concatenate([part.rows for part in parts])
     blank = np.concatenate([part.blank for part in parts])
     return Cells(columns, rows, missing_as, blank, parts[0].separator)
+
+
+def cell_text(cell: object) -> str:
+    """A number or a date as a person would write it."""
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0")
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
 
 
 def missing_words(options: ReadOptions) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.table.rows.files import SEPARATORS, Header, Request, Rows
+from treeport.table.rows.raw_table import SEPARATORS, ReadRequest, TableHeader, TextRows
 from treeport.table.text.names import header_key, name_key, tidy
 
 _MOST_SUBHEADERS = 2
@@ -18,7 +18,7 @@ _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"[\W\d]*\d[\W\de]*|[+-]?inf(inity)?")
 
 
-class Fit(NamedTuple):
+class TableMatch(NamedTuple):
     """How much a sheet or a file looks like the table that is wanted."""
 
     n_wanted: int
@@ -26,7 +26,7 @@ class Fit(NamedTuple):
     is_long: bool
 
 
-def column_names(header: Header) -> list[str]:
+def column_names(header: TableHeader) -> list[str]:
     return [tidy(name) or f"column_{place + 1}" for place, name in enumerate(header.as_written)]
 
 
@@ -34,7 +34,7 @@ def n_filled(row: list[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def separators_in(line: str, request: Request) -> str:
+def separators_in(line: str, request: ReadRequest) -> str:
     """The separators between which a line has a wanted name. A title that uses one has none."""
     wanted = request.wanted if request.has_header else set()
 
@@ -55,11 +55,11 @@ def mostly_repeats(cells: list[str]) -> bool:
     return len(set(cells)) < 0.6 * len(cells)
 
 
-def column_cells(rows: Rows, place: int) -> list[str]:
+def column_cells(rows: TextRows, place: int) -> list[str]:
     return [name_key(row[place]) for row in rows if place < len(row) and row[place].strip()]
 
 
-def _is_data(row: list[str], below: Rows, request: Request) -> bool:
+def _is_data(row: list[str], below: TextRows, request: ReadRequest) -> bool:
     """Whether a nearly empty row at the top of a table without a header is no title."""
     if request.trained_on is not None or len(row) < 2:
         return len(row) > 1
@@ -70,7 +70,7 @@ def _is_data(row: list[str], below: Rows, request: Request) -> bool:
     )
 
 
-def find_header(head: Rows, request: Request) -> Header:
+def find_header(head: TextRows, request: ReadRequest) -> TableHeader:
     """The first row with the most wanted names; failing that, the first that is not a title."""
     usual = float(np.median([n_filled(row) for row in head if n_filled(row)]))
 
@@ -88,30 +88,32 @@ def find_header(head: Rows, request: Request) -> Header:
     width = max(map(len, head[place:]))
     n_titles = sum(1 for row in head[:place] if n_filled(row))
     if not request.has_header:
-        return Header(place, width, [""] * width, n_titles)
+        return TableHeader(place, width, [""] * width, n_titles)
     names, rows = head[place], [row for row in head[place + 1 : -1] if row]
     # R writes row names without a name for them.
     if len(rows) > 1 and all(len(row) == len(names) + 1 and row[-1] for row in rows):
         names = ["", *names]
-    return Header(place + 1, width, names, n_titles)
+    return TableHeader(place + 1, width, names, n_titles)
 
 
-def fit_of(head: Rows, request: Request) -> Fit:
+def match_of(head: TextRows, request: ReadRequest) -> TableMatch:
     """Notes may mention a column, but have no numbers or classes below the name."""
     if not any(map(n_filled, head)):
-        return Fit(-1, False, False)
+        return TableMatch(-1, False, False)
     header = find_header(head, request)
     keys, rows = list(map(header_key, header.as_written)), head[header.skip :]
     places = [place for place, key in enumerate(keys) if key in request.wanted]
     if len(places) > 1:
-        return Fit(len(places), any(map(n_filled, rows)), True)
+        return TableMatch(len(places), any(map(n_filled, rows)), True)
     columns = (column_cells(rows, place) for place in places or range(header.width))
     holds_values = any(mostly_numbers(cells) or mostly_repeats(cells) for cells in columns)
     is_long = sum(n_filled(row) > 1 for row in rows) >= _FEW_ROWS
-    return Fit(len(places), holds_values, is_long)
+    return TableMatch(len(places), holds_values, is_long)
 
 
-def _labels_answers(row: list[str], below: Rows, names: list[str], request: Request) -> bool:
+def _labels_answers(
+    row: list[str], below: TextRows, names: list[str], request: ReadRequest
+) -> bool:
     """Whether this is a survey's second header row.
 
     A question with several options has a column for each, and only the first has a name. The row
@@ -137,7 +139,7 @@ def _labels_answers(row: list[str], below: Rows, names: list[str], request: Requ
 
 
 def _describes_columns(
-    row: list[str], below: Rows, names: list[str], request: Request, missing: list[str]
+    row: list[str], below: TextRows, names: list[str], request: ReadRequest, missing: list[str]
 ) -> bool:
     """Whether no cell could be a value of its column, as with units or questions."""
     over_figures, over_categories, over_free_text = 0, list[str](), 0
@@ -164,7 +166,9 @@ def _describes_columns(
     return len(over_categories) - len(set(over_categories)) >= 2
 
 
-def with_subheaders(header: Header, head: Rows, request: Request, missing: list[str]) -> Header:
+def with_subheaders(
+    header: TableHeader, head: TextRows, request: ReadRequest, missing: list[str]
+) -> TableHeader:
     """The header, extended over the rows below it that are no data."""
     places = [place for place in range(header.skip, len(head)) if n_filled(head[place])]
     rows = [head[place] for place in places]

@@ -14,7 +14,7 @@ _CLEAR_LEAD = 4  # times as many cells as show the other way
 _SLIPS, _DOUBTFUL_PER_SLIP = 2, 20  # so many cells may be written another way by mistake
 
 
-def are_few(count: int, n_others: int) -> bool:
+def are_strays(count: int, n_others: int) -> bool:
     """Whether so many cells are strays among the others."""
     return count <= 0.02 * (count + n_others) or (count == 1 and n_others >= 4)
 

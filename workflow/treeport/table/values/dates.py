@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from treeport.table.rows.cells import is_text
 from treeport.table.text.column_names import names_a_date, names_a_moment
 from treeport.table.values.clocks import typed_offsets, written_offsets
-from treeport.table.values.conventions import Evidence, are_few, distinct_cells
+from treeport.table.values.conventions import Evidence, are_strays, distinct_cells
 
 DAY = 86_400
 # 20240131; a spreadsheet's count of days; seconds or milliseconds since 1970.
@@ -155,7 +155,7 @@ def read_dates(
     evidence, n_ways = _orders(text, counts)
     day_first, question = order(evidence), None
     if day_first is None and evidence.doubtful:
-        if are_few(evidence.n_doubtful, counts[np.asarray(is_shaped) & (n_ways == 1)].sum()):
+        if are_strays(evidence.n_doubtful, counts[np.asarray(is_shaped) & (n_ways == 1)].sum()):
             n_ways[n_ways > 1] = 0
         else:
             question = (

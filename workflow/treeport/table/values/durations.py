@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treeport.table.rows.cells import is_text
-from treeport.table.values.conventions import are_few
+from treeport.table.values.conventions import are_strays
 from treeport.table.values.dates import DAY
 
 # In "m:ss", two parts are minutes and seconds, beside longer times that have three.
@@ -55,13 +55,13 @@ def _amounts(text: pa.Array) -> NDArray[np.float64]:
 def _are_in_words(sample: pa.Array, n_clocks: int) -> bool:
     """5m alone may be metres, and 12D a seat. With 2h 50m or 19h beside it, it is a duration."""
     worded = sample.filter(pc.match_substring_regex(sample, _WORDS))
-    if are_few(len(worded), n_clocks) or len(worded) + n_clocks <= len(sample) / 2:
+    if are_strays(len(worded), n_clocks) or len(worded) + n_clocks <= len(sample) / 2:
         return False
     has_unit = ~np.isnan(_amounts(worded))
     if n_clocks or (has_unit.sum(axis=1) > 1).any():
         return True
     is_code = pc.any(pc.match_substring_regex(worded, r"^\d+[A-Z]$")).as_py()
-    is_all = are_few(len(sample) - len(worded), len(worded))
+    is_all = are_strays(len(sample) - len(worded), len(worded))
     return is_all and not is_code and has_unit.any(axis=0).sum() > 1
 
 
@@ -78,7 +78,7 @@ def duration_style(sample: pa.Array) -> DurationStyle | None:
         return None
 
     def are_usual(cells: NDArray[np.bool_], among: int = n_clocks) -> bool:
-        return not are_few(int(cells.sum()), among - int(cells.sum()))
+        return not are_strays(int(cells.sum()), among - int(cells.sum()))
 
     if are_usual(has["half"]):
         return "h:mm AM"

@@ -31,7 +31,7 @@ def _cast(text: pa.Array) -> NDArray[np.float64]:
     return np.array(text.cast(pa.float64(), safe=False), np.float64)
 
 
-def are_plain(text: pa.Array) -> bool:
+def are_plain_numbers(text: pa.Array) -> bool:
     """Whether all cells are numbers as a program writes them. Patterns cost far more to try."""
     try:
         _cast(text)
@@ -84,7 +84,9 @@ def evidence_of_marks(
     """What a sample of a table's columns of numbers shows of its decimal mark."""
     samples = [column[:_SAMPLE].drop_null() for column in columns if is_text(column)]
     evidence = Evidence[str]()
-    for is_plain, place in sorted(zip(map(are_plain, samples), range(len(samples)), strict=True)):
+    for is_plain, place in sorted(
+        zip(map(are_plain_numbers, samples), range(len(samples)), strict=True)
+    ):
         if is_plain and shown_mark(evidence, usual, doubt_points) == ".":
             break  # the rest could only agree
         text, counts, _ = distinct_cells(samples[place])
@@ -118,7 +120,7 @@ def read_numbers(
         numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
         return _cast(column) if numeric else np.full(len(column), np.nan)
     # A sample first, since a cast that fails still takes as long as the column is.
-    if expects_points and are_plain(column[:_SAMPLE]):
+    if expects_points and are_plain_numbers(column[:_SAMPLE]):
         with suppress(pa.ArrowInvalid):
             values = _cast(column)
             if mark(_fractions(column, values)) == ".":

@@ -16,14 +16,14 @@ from pyarrow import csv as arrow_csv
 
 from treeport.errors import InputError
 from treeport.limits import LIMITS
-from treeport.table.formats.dialect import Dialect, find_dialect, find_separator
+from treeport.table.formats.dialect import CsvDialect, find_dialect, find_separator
 from treeport.table.formats.encoding import as_text, encoding_of
 from treeport.table.formats.short_rows import SplitLines, find_damaged
-from treeport.table.rows.files import (
-    Content,
-    Header,
+from treeport.table.rows.raw_table import (
+    FileContent,
     RawTable,
-    Request,
+    ReadRequest,
+    TableHeader,
     first_rows,
     numbered,
     rows_in_a_chunk,
@@ -65,9 +65,9 @@ class _Body:
         self,
         path: Path,
         file: IO[str],
-        header: Header,
-        dialect: Dialect,
-        whole_file_dialect: Callable[[], Dialect],
+        header: TableHeader,
+        dialect: CsvDialect,
+        whole_file_dialect: Callable[[], CsvDialect],
     ) -> None:
         self.whole_file_dialect = whole_file_dialect
         self.path, self.file, self.dialect, self.width = path, file, dialect, header.width
@@ -200,7 +200,7 @@ class _Body:
             )
 
 
-def read_text(content: Content, request: Request) -> RawTable:
+def read_delimited(content: FileContent, request: ReadRequest) -> RawTable:
     encoding = encoding_of(content, request)
     with as_text(content, encoding) as file:
         lines = first_rows(_lines(file))
@@ -217,7 +217,7 @@ def read_text(content: Content, request: Request) -> RawTable:
         dialect = whole_file_dialect()
     head = list(dialect.split(lines))
 
-    def body(header: Header) -> Iterator[pd.DataFrame]:
+    def body(header: TableHeader) -> Iterator[pd.DataFrame]:
         with as_text(content, encoding) as file:
             yield from _Body(content.path, file, header, dialect, whole_file_dialect)
 

@@ -4,7 +4,6 @@ import io
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date, time
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple, TypeVar
@@ -20,15 +19,15 @@ HEAD_LINES = 200
 # Of a very wide table only a few rows are looked at, so that it is judged as fast as any other.
 _HEAD_CHARACTERS, _ROWS_BEYOND = 100_000, 3
 _CELLS_IN_A_CHUNK = 2_000_000
-Rows = list[list[str]]
+TextRows = list[list[str]]
 Row = TypeVar("Row", str, list[str])
 
 
-class Unreadable(InputError):
+class UnreadableFile(InputError):
     """A file that cannot be opened as a table at all."""
 
 
-class Content(NamedTuple):
+class FileContent(NamedTuple):
     """A table's bytes, which may lie inside a gzip or zip file."""
 
     path: Path
@@ -52,7 +51,7 @@ class Content(NamedTuple):
             return io.BytesIO(file.read())
 
 
-class Request(NamedTuple):
+class ReadRequest(NamedTuple):
     """What is known of a table before it is opened. Names are given by their `header_key`."""
 
     options: ReadOptions
@@ -62,7 +61,7 @@ class Request(NamedTuple):
     trained_on: Mapping[str, set[str]] | None = None
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     skip: int  # the rows before the data
     width: int  # of the longest of the first rows
     as_written: list[str]  # blank where a column has no name
@@ -73,13 +72,13 @@ class Header(NamedTuple):
 class RawTable(NamedTuple):
     """A file's cells before any of them is known to be the header."""
 
-    head: Rows  # the first rows, as text
+    head: TextRows  # the first rows, as text
     # Yields frames with columns 0, 1, ... Their index numbers the rows as a spreadsheet would.
-    body: Callable[[Header], Iterator[pd.DataFrame]]
+    body: Callable[[TableHeader], Iterator[pd.DataFrame]]
     named: bool = False  # whether the format itself holds the names, as the only row of `head`
     size: Callable[[], int] = int  # a quick estimate of the rows, where one is to be had
     separator: str = ""
-    notes: Callable[[Header], list[str]] = lambda header: []  # what the reader chose or filled
+    notes: Callable[[TableHeader], list[str]] = lambda header: []  # what the reader chose or filled
 
 
 def check_size(source: object, n_rows: int, n_columns: int) -> None:
@@ -97,7 +96,7 @@ def numbered(frame: pd.DataFrame, first_row: int) -> pd.DataFrame:
     return frame.set_axis(range(first_row, first_row + len(frame)))
 
 
-def grid_of(frame: pd.DataFrame, notes: list[str] | None = None) -> RawTable:
+def raw_table_of(frame: pd.DataFrame, notes: list[str] | None = None) -> RawTable:
     """For a format that names its columns and is read all at once."""
     return RawTable(
         [list(map(str, frame.columns))],
@@ -117,7 +116,7 @@ def decoding(path: Path, kind: str) -> Iterator[None]:
         raise
     except BaseException as error:
         cause = " ".join(str(error).split())
-        raise Unreadable(
+        raise UnreadableFile(
             f"{path} cannot be read: it is damaged, or is not {kind} ({cause!r}). "
             "Save or copy it again."
         ) from None
@@ -131,10 +130,3 @@ def first_rows(rows: Iterator[Row]) -> list[Row]:
         if room < 0:
             return head + list(islice(rows, _ROWS_BEYOND))
     return head
-
-
-def cell_text(cell: object) -> str:
-    """A typed cell as it would be typed."""
-    if isinstance(cell, float):
-        return repr(float(cell)).removesuffix(".0")
-    return cell.isoformat() if isinstance(cell, date | time) else str(cell)

@@ -16,7 +16,7 @@ from treeport.table.rows.totals import ends_in_its_sum
 from treeport.trees.compiled import Array
 
 
-class UsableRows:
+class DataTable:
     def __init__(self, config: Config) -> None:
         self.config = config
         table = TableFile(config.data, config.read, [config.target], config.header)
@@ -26,7 +26,7 @@ class UsableRows:
         self.as_written = dict(zip(table.names, table.header.as_written, strict=True))
         self.roles = roles = find_roles(config, list(self.cells.columns))
         self.parser = Parser(config.data, config.read)
-        self.parser.look_at(self.cells)
+        self.parser.start_chunk(self.cells)
 
         target = self._target_without_totals()
         self.warnings += filter(None, [target.warning])
@@ -49,7 +49,7 @@ class UsableRows:
         """Whether the header is blank there, as pandas leaves it over its index."""
         return bool(self.config.header) and not self.as_written.get(name, name).strip()
 
-    def take(self, places: Array) -> "UsableRows":
+    def take(self, places: Array) -> "DataTable":
         some = copy.copy(self)
         some._keep(places)
         return some
