@@ -5,12 +5,11 @@ from scipy import stats
 
 from tables import dataset_of, metrics_of
 from treeport.dataset.splitter import Splitter
-from treeport.dataset.subgroups import Subgrouping, subgrouping
+from treeport.dataset.subgroups import Subgrouping, find_subgroups
 from treeport.errors import InputError
 from treeport.evaluate.scoring.subgroups import class_measures, mark_worse, score_subgroups
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.table.columns.column import CATEGORY, NUMBER, Column
-from treeport.table.columns.infer import TypedColumn
 
 STUMP = {"models": {"m": {"kind": "cart", "params": {"max_depth": 1}}}, "cv": {"repeats": 1}}
 
@@ -64,7 +63,7 @@ def test_errors_of_a_regression_are_weighted(tmp_path):
 
 
 def divided(values, column=None):
-    found = subgrouping(TypedColumn(column or Column("x", NUMBER), np.array(values, float)))
+    found = find_subgroups(column or Column("x", NUMBER), [], np.array(values, float))
     return dict(zip(found.labels, np.bincount(found.of_row).tolist(), strict=True))
 
 

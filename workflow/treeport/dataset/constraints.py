@@ -11,14 +11,14 @@ def constrained_columns(constraints: Any, names: Sequence[str]) -> list[str]:
     """Those of `names` that one `monotonic_cst` gives a direction, by name or by position."""
     if isinstance(constraints, list):
         constraints = dict(zip(names, constraints, strict=False))
-    found = (optional_column(key, names) for key, sign in (constraints or {}).items() if sign)
-    return [name for name in found if name]
+    matches = (optional_column(key, names) for key, sign in (constraints or {}).items() if sign)
+    return [name for name in matches if name]
 
 
 def made_from(names: Collection[str], derived: Iterable[Derived]) -> list[str]:
     """The derived columns that read any of these, directly or through each other."""
-    found: list[str] = []
-    for one in derived:
-        if any(name in names or name in found for name in one.reads):
-            found.append(one.name)
-    return found
+    made: list[str] = []
+    for derivation in derived:
+        if any(name in names or name in made for name in derivation.reads):
+            made.append(derivation.name)
+    return made

@@ -48,7 +48,7 @@ class Dataset:
         return np.arange(self.n_train, len(self.target))
 
     def of_fold(self, fold: FoldRows) -> "Dataset":
-        """A fold as training and test rows to fit and predict, with words chosen by the former."""
+        """A dataset that trains on one side of a fold, whose words are selected from that side."""
         rows = np.concatenate(fold)
         values = self.values.take(rows, axis=0)
         outcomes = Outcomes(self.target[fold[0]], self.outcome.has_levels)

@@ -1,4 +1,4 @@
-"""From a config to a dataset: read, split, type and screen, in that order."""
+"""From a config to a dataset: reads the table, splits it, then types and checks its columns."""
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +11,14 @@ from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.weights import scaled_to_mean_one
 from treeport.dataset.splitting.given_test import GivenTest
 from treeport.dataset.splitting.split import split_rows
-from treeport.dataset.subgroups import subgrouping
+from treeport.dataset.subgroups import find_subgroups
 from treeport.progress import portion
 from treeport.table.columns.infer import TypedColumn
 
 
 class Preparation:
+    """The table, its split and its features, from which the `Dataset` is assembled."""
+
     def __init__(self, config: Config, threads: int = 1) -> None:
         with portion(0.0, 0.55):
             self.table = DataTable(config)
@@ -24,8 +26,7 @@ class Preparation:
             self.split = split_rows(self.table, threads)
         with portion(0.7, 0.9):
             self.features = Features(self.table, self.split.train, threads)
-        self._cleaning = self.features.cleaning()
-        self._names = [column.name for column in self._cleaning.columns]
+        self._names = [column.name for column in self.features.cleaning.columns]
         self._given = None
         for name in self.table.roles.subgroups:
             self.table.parser.ask(name, self.features.typed[name].question)
@@ -37,9 +38,8 @@ class Preparation:
     def cells(self, name: str, side: str) -> pa.Array:
         """A column of the file, for the `train` or the `test` rows. Blank if those lack it."""
         if side == "test" and self._given:
-            return self._given.cells.columns.get(
-                name, pa.nulls(len(self._given.target), pa.string())
-            )
+            blank = pa.nulls(len(self._given.target), pa.string())
+            return self._given.cells.columns.get(name, blank)
         return self.table.cells.columns[name].take(getattr(self.split, side))
 
     def _of_test_rows(self, name: str) -> TypedColumn:
@@ -49,29 +49,30 @@ class Preparation:
         return typed._replace(values=typed.values[self.split.test])
 
     def dataset(self) -> Dataset:
-        rows, split, given = self.table, self.split, self._given
+        table, split, given = self.table, self.split, self._given
         order, n_train = np.concatenate([split.train, split.test]), len(split.train)
-        target, weights = rows.target.values[order], rows.weights[order]
+        target, weights = table.target.values[order], table.weights[order]
         splitter = split.splitter.take(order)
         if given:
             target, weights = np.append(target, given.target), np.append(weights, given.weights)
-            splitter = given.after(splitter)
+            splitter = given.joined_splitter(splitter)
         values, later_levels = np.empty((len(target), len(self._names))), []
-        for place, name in enumerate(self._names):
+        for index, name in enumerate(self._names):
             tested = self._of_test_rows(name)
-            values[:n_train, place] = self.features.typed[name].values[split.train]
-            values[n_train:, place] = tested.values
+            values[:n_train, index] = self.features.typed[name].values[split.train]
+            values[n_train:, index] = tested.values
             later_levels.append(list(tested.later_levels))
+        subgroups = map(self._of_test_rows, table.roles.subgroups)
         return Dataset(
-            cleaning=self._cleaning,
+            cleaning=self.features.cleaning,
             values=values,
             target=target,
             weights=scaled_to_mean_one(weights, n_train),
             n_train=n_train,
             splitter=splitter,
             later_levels=later_levels,
-            profile=make_profile(rows, split, self.features, self._cleaning, given),
-            subgroups=[subgrouping(self._of_test_rows(name)) for name in rows.roles.subgroups],
+            profile=make_profile(table, split, self.features, given),
+            subgroups=[find_subgroups(by.column, by.later_levels, by.values) for by in subgroups],
             word_sources=self.features.word_sources(),
             labelled=given.labelled if given else None,
         )

@@ -1,12 +1,11 @@
 """What the report, the terminal and later steps need to know about a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 from msgspec import Struct
 
-from treeport.cleaning.cleaning import Cleaning
 from treeport.dataset.features.features import Features
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.splitting.given_test import GivenTest
@@ -150,8 +149,7 @@ def _column_profiles(table: DataTable, features: Features) -> Iterator[ColumnPro
         if name in features.derived:
             notes.insert(0, features.derived[name].origin)
         missing, words = np.isnan(values), sorted(table.cells.missing_as.get(name, {}).items())
-        unread = None if is_target else features.typed[name].strays
-        strays = unread.to_pylist() if unread else []  # these are not missing from the file
+        strays = typed.strays.to_pylist() if typed.strays else []  # not missing from the file
         use = "target" if is_target else f"left out: {left_out}" if left_out else "feature"
         if left_out and (parts := features.used_through(name)):
             use += f"; used through {joined(parts, most=4)}"
@@ -166,12 +164,14 @@ def _column_profiles(table: DataTable, features: Features) -> Iterator[ColumnPro
         )
 
 
+def _decimal_mark(features: Features, names: Iterable[str], rows: Array) -> str | None:
+    cells, typed = features.source.cells, features.typed
+    samples = (without_units(cells[name].take(rows), typed[name].column.units) for name in names)
+    return decimal_mark(samples)
+
+
 def make_profile(
-    table: DataTable,
-    split: TrainTestSplit,
-    features: Features,
-    cleaning: Cleaning,
-    given: GivenTest | None,
+    table: DataTable, split: TrainTestSplit, features: Features, given: GivenTest | None
 ) -> Profile:
     labels, target = table.target.column.levels, table.target.values
     test_target = given.target if given else target[split.test]
@@ -181,20 +181,16 @@ def make_profile(
     )
     n_without_target = table.n_without_target + (given.n_without_target if given else 0)
     n_test = len(test_target) + (given.counts.of_new_classes if given else 0)
+    cleaning = features.cleaning
     names = [column.name for column in cleaning.columns]
-    cells, first = features.source.cells, split.train[:1000]
-    read = dict.fromkeys([*cleaning.inputs, *names, *(one.name for one in cleaning.derived)])
-    samples = {
-        name: without_units(cells[name].take(first), features.typed[name].column.units)
-        for name in read
-    }
-    typed_inputs = [column.name for one in cleaning.derived for column in one.typed_inputs]
-    n_copies = split.duplicates.n_rows
+    read = dict.fromkeys([*cleaning.inputs, *names, *(part.name for part in cleaning.derived)])
+    inputs = [column.name for derived in cleaning.derived for column in derived.typed_inputs]
+    warnings = (features.typed[name].warning for name in dict.fromkeys([*names, *inputs]))
     return Profile(
         outcome=table.target.column,
-        task_reason=table.target.why,
+        task_reason=table.task_reason,
         shown_classes=_shown_classes(table, trained),
-        rows=RowCounts(len(split.train), n_test, n_without_target, n_copies),
+        rows=RowCounts(len(split.train), n_test, n_without_target, split.duplicates.n_rows),
         columns=list(_column_profiles(table, features)),
         n_file_columns=len(table.cells.columns),
         id=table.roles.id,
@@ -205,8 +201,8 @@ def make_profile(
             test_period=_test_period(split, features, given),
         ),
         is_grouped=split.splitter.groups is not None,
-        decimal=table.config.read.decimal or decimal_mark(samples.values()),
-        as_written={name: own for name, own in table.as_written.items() if own and own != name},
+        decimal=table.config.read.decimal or _decimal_mark(features, read, split.train[:1000]),
+        as_written={name: text for name, text in table.as_written.items() if text and text != name},
         left_out=features.left_out,
         automatic={name: finding.reason for name, finding in features.automatic.items()},
         used_through={name: features.used_through(name) for name in features.automatic},
@@ -221,9 +217,6 @@ def make_profile(
             *table.warnings,
             *(given.warnings if given else []),
             *split.warnings(table.config.split.test_size),
-            *filter(
-                None,
-                (features.typed[name].warning for name in dict.fromkeys([*names, *typed_inputs])),
-            ),
+            *filter(None, warnings),
         ],
     )

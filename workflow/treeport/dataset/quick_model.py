@@ -1,4 +1,4 @@
-"""Small trees and forests, with which the checks on a table measure what they suspect."""
+"""Small trees and forests, whose held-out predictions the checks on a table score."""
 
 import sys
 from collections.abc import Sequence

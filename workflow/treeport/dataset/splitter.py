@@ -1,4 +1,4 @@
-"""Divides rows so that classes stay balanced, groups stay whole and time runs forward."""
+"""Holdouts and cross-validation folds: stratified, grouped or ordered in time."""
 
 import math
 import warnings
@@ -6,12 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import (
-    KFold,
-    StratifiedKFold,
-    TimeSeriesSplit,
-    train_test_split,
-)
+from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit, train_test_split
 
 from treeport.errors import TooFewRows
 from treeport.trees.compiled import Array
@@ -34,7 +29,7 @@ class Splitter(NamedTuple):
 
     @property
     def are_related(self) -> bool:
-        """If so, a row that is out of a tree's bag has relatives in it, which flatter the tree."""
+        """Whether rows have groups or times, which make out-of-bag scores too optimistic."""
         return self.groups is not None or self.times is not None
 
     def take(self, rows: Array) -> "Splitter":
@@ -61,9 +56,9 @@ class Splitter(NamedTuple):
             return self._forward_folds(n_folds)
         shuffle = {"shuffle": seed is not None, "random_state": seed}
         if self.groups is not None:
-            groups, entry = self._of_groups()
+            groups, group_of_row = self._of_groups()
             self._need(groups.n_rows >= n_folds, "groups")
-            return [_rows_of(fold, entry) for fold in groups.folds(n_folds, seed)]
+            return [_rows_of(fold, group_of_row) for fold in groups.folds(n_folds, seed)]
         self._need(self.n_rows >= n_folds, "rows")
         if self.classes is None or np.bincount(self.classes).max() < n_folds:
             return list(KFold(n_folds, **shuffle).split(rows))
@@ -77,12 +72,12 @@ class Splitter(NamedTuple):
         self._need(n_held < self.n_rows, "rows")
         if self.times is not None:
             order = np.argsort(self.times, kind="stable")
-            return self._at_moment(order, self.n_rows - n_held, self.n_rows)
+            return self._cut_between_times(order, self.n_rows - n_held, self.n_rows)
         if self.groups is not None:
-            groups, entry = self._of_groups()
+            groups, group_of_row = self._of_groups()
             self._need(math.ceil(proportion * groups.n_rows) < groups.n_rows, "groups")
             shuffle = np.random.RandomState(seed).permutation
-            kept, held = _rows_of(groups.holdout(proportion, seed), entry)
+            kept, held = _rows_of(groups.holdout(proportion, seed), group_of_row)
             return shuffle(kept), shuffle(held)
         if self.classes is None:
             return tuple(train_test_split(rows, test_size=proportion, random_state=seed))
@@ -99,15 +94,15 @@ class Splitter(NamedTuple):
         return np.concatenate([kept, rows[lone]]), held
 
     def _of_groups(self) -> tuple["Splitter", Array]:
-        """A splitter with one entry for each group, and each row's entry."""
-        entry, distinct = pd.factorize(self.groups)
+        """A splitter whose rows are the groups, and each row's group."""
+        group_of_row, distinct = pd.factorize(self.groups)
         if self.classes is None:
-            return Splitter(len(distinct)), entry
+            return Splitter(len(distinct)), group_of_row
         # A group counts as its rarest class, which spreads that class over the sides.
         by_rarity = np.argsort(np.bincount(self.classes), kind="stable")
         rarest = np.full(len(distinct), len(by_rarity))
-        np.minimum.at(rarest, entry, np.argsort(by_rarity)[self.classes])
-        return Splitter(len(distinct), by_rarity[rarest]), entry
+        np.minimum.at(rarest, group_of_row, np.argsort(by_rarity)[self.classes])
+        return Splitter(len(distinct), by_rarity[rarest]), group_of_row
 
     def _forward_folds(self, n_folds: int) -> list[FoldRows]:
         assert self.times is not None
@@ -116,16 +111,14 @@ class Splitter(NamedTuple):
         starts = np.append(np.unique(self.times[order], return_index=True)[1], self.n_rows)
         self._need(len(starts) - 1 > n_folds, "distinct times")
         return [
-            self._at_moment(order, starts[later[0]], starts[later[-1] + 1])
+            self._cut_between_times(order, starts[later[0]], starts[later[-1] + 1])
             for _, later in TimeSeriesSplit(n_folds).split(starts[1:])
         ]
 
-    def _at_moment(self, order: Array, start: int, stop: int) -> FoldRows:
+    def _cut_between_times(self, order: Array, start: int, stop: int) -> FoldRows:
         assert self.times is not None
         times = self.times[order]
-        start = int(
-            np.searchsorted(times, times[start]) or np.searchsorted(times, times[0], "right")
-        )
+        start = int(times.searchsorted(times[start]) or times.searchsorted(times[0], "right"))
         self._need(start < stop, "distinct times")
         earlier, later = order[:start], order[start:stop]
         if self.groups is not None:  # a group that is scored is not also learned from
@@ -146,6 +139,6 @@ def groups_of(subjects: Array) -> Array:
     return pd.factorize(np.where(subjects < 0, -1 - np.arange(len(subjects)), subjects))[0]
 
 
-def _rows_of(groups: FoldRows, entry: Array) -> FoldRows:
-    held = np.isin(entry, groups[1])
+def _rows_of(groups: FoldRows, group_of_row: Array) -> FoldRows:
+    held = np.isin(group_of_row, groups[1])
     return np.flatnonzero(~held), np.flatnonzero(held)

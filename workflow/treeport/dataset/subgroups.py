@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from treeport.limits import FEWEST_ROWS
 from treeport.table.columns.column import Column
-from treeport.table.columns.infer import TypedColumn
 from treeport.trees.compiled import Array
 
 _MOST_CATEGORIES, _MOST_NUMBERS, _N_RANGES = 20, 10, 5
@@ -18,21 +17,21 @@ _MOST_CATEGORIES, _MOST_NUMBERS, _N_RANGES = 20, 10, 5
 class Subgrouping(Struct):
     column: str
     labels: list[str]
-    of_row: Array  # each test row's place among the labels
+    of_row: Array  # each test row's index among the labels
 
 
 def _by_value(column: Column, values: Array, digits: int) -> tuple[list[str], Array]:
     """Values that are too rare for a figure of their own, or too many, come together."""
-    distinct, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     labels = [column.text(value, digits) for value in distinct]
     commonest = np.argsort(-counts, kind="stable")[: _MOST_CATEGORIES - 1]
     shown = np.sort(commonest[counts[commonest] >= FEWEST_ROWS])
     if len(distinct) - len(shown) <= 1 or len(values) - counts[shown].sum() < FEWEST_ROWS:
-        return labels, places
+        return labels, codes
     renumbered = np.full(len(distinct), len(shown))
     renumbered[shown] = np.arange(len(shown))
     others = f"({len(distinct) - len(shown):,} others)"
-    return [*(labels[place] for place in shown), others], renumbered[places]
+    return [*(labels[code] for code in shown), others], renumbered[codes]
 
 
 def _by_range(column: Column, values: Array) -> tuple[list[str], Array]:
@@ -42,15 +41,15 @@ def _by_range(column: Column, values: Array) -> tuple[list[str], Array]:
     # A value that fills several ranges, as 0 may, gets one of its own.
     common = [edge for edge in edges if np.mean(values == edge) > 1 / _N_RANGES]
     edges = np.union1d(edges, np.nextafter(common, -np.inf))
-    places = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
-    parts = [values[places == place] for place in range(places.max() + 1)]
+    codes = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
+    parts = [values[codes == code] for code in range(codes.max() + 1)]
     for digits in (4, 8, 17):
         ends = [
             (column.text(part.min(), digits), column.text(part.max(), digits)) for part in parts
         ]
         if all(lower[1] != upper[0] for lower, upper in pairwise(ends)):
             break
-    return [low if low == high else f"{low} to {high}" for low, high in ends], places
+    return [low if low == high else f"{low} to {high}" for low, high in ends], codes
 
 
 def find_subgroups(
@@ -60,12 +59,7 @@ def find_subgroups(
     is_known = ~np.isnan(values)
     known = values[is_known]
     has_few = column.has_levels or len(np.unique(known)) <= _MOST_NUMBERS
-    labels, places = _by_value(column, known, digits) if has_few else _by_range(column, known)
+    labels, codes = _by_value(column, known, digits) if has_few else _by_range(column, known)
     of_row = np.full(len(is_known), len(labels))
-    of_row[is_known] = places
+    of_row[is_known] = codes
     return Subgrouping(column.name, labels if is_known.all() else [*labels, "(missing)"], of_row)
-
-
-def subgrouping(typed: TypedColumn) -> Subgrouping:
-    """`typed` holds the test rows alone."""
-    return find_subgroups(typed.column, typed.later_levels, typed.values)

@@ -23,15 +23,15 @@ _EXACT = 0.005  # of the target's spread, which allows for rounding
 _SLIPS = 0.05  # the proportion of rows that may break a formula
 
 
-def _alone(dataset: Dataset, rows: Array, place: int, halves: list[FoldRows]) -> str | None:
+def _predicts_alone(
+    dataset: Dataset, rows: Array, index: int, halves: list[FoldRows]
+) -> str | None:
     """Why the column is a suspect, if a tree on it alone does too well on rows it has not seen."""
-    column, outcome = dataset.cleaning.columns[place], dataset.outcome.name
-    X, target = dataset.values[rows, place, None], dataset.target[rows]
-    outputs = tree_outputs(
-        encode(X, np.array([len(column.levels)]), target, dataset.n_classes), halves
-    )
+    column, outcome = dataset.cleaning.columns[index], dataset.outcome.name
+    X, target = dataset.values[rows, index, None], dataset.target[rows]
+    data = encode(X, np.array([len(column.levels)]), target, dataset.n_classes)
     held = np.concatenate([held for _, held in halves])
-    target, outputs = target[held], outputs[held]
+    target, outputs = target[held], tree_outputs(data, halves)[held]
     metric = "balanced_accuracy" if dataset.n_classes else "r2"
     if (score := score_once(metric, target, outputs)) >= _NEARLY_PERFECT:
         return f"alone it predicts {outcome} almost perfectly ({metric_title(metric)} {score:.3f})"
@@ -65,45 +65,42 @@ def _exact_terms(X: Array, target: Array) -> Array:
         rows = np.argsort(misses, kind="stable")[: round(len(X) * (1 - _SLIPS))]
     miss = np.sqrt(np.mean(misses[rows] ** 2))
     terms = usable[closest[np.abs(weights[:-1]) > max(2 * miss, 1e-6)]]
-    return (
-        terms if miss < _EXACT * target[rows].std() and len(terms) <= _FEW_COLUMNS else usable[:0]
-    )
+    is_exact = miss < _EXACT * target[rows].std() and len(terms) <= _FEW_COLUMNS
+    return terms if is_exact else usable[:0]
 
 
-def _formulas(dataset: Dataset, rows: Array, places: list[int]) -> dict[str, str]:
-    columns, found = dataset.cleaning.columns, dict[str, str]()
-    numbers = np.array([place for place in places if not columns[place].has_levels], np.intp)
+def _terms_of_the_target(dataset: Dataset, rows: Array, indices: list[int]) -> dict[str, str]:
+    columns, reasons = dataset.cleaning.columns, dict[str, str]()
+    numbers = np.array([index for index in indices if not columns[index].has_levels], np.intp)
     X = np.nan_to_num(dataset.values[rows][:, numbers])  # a blank part usually stands for nothing
     forms: dict[str, Callable[[Array], Array]] = {"sum": np.positive, "product": np.log}
     for word, form in forms.items():
         with np.errstate(all="ignore"):
-            names = [
-                columns[place].name
-                for place in numbers[_exact_terms(form(X), form(dataset.target[rows]))]
-            ]
+            terms = _exact_terms(form(X), form(dataset.target[rows]))
+        names = [columns[index].name for index in numbers[terms]]
         reason = f"{dataset.outcome.name} is exactly a weighted {word} of {', '.join(names)}"
-        found |= dict.fromkeys(names, reason)
-    return found
+        reasons |= dict.fromkeys(names, reason)
+    return reasons
 
 
 def _by_measurement(dataset: Dataset, seed: int) -> dict[str, str]:
-    places = dataset.cleaning.used
-    if len(places) < 2 or dataset.n_train < _FEWEST_ROWS:
+    indices = dataset.cleaning.used
+    if len(indices) < 2 or dataset.n_train < _FEWEST_ROWS:
         return {}
     rows = np.random.default_rng(seed).permutation(dataset.n_train)[:_MOST_ROWS]
     splitter = dataset.splitter.take(rows)
     classes = splitter.classes
     if classes is not None and np.sort(np.bincount(classes, minlength=2))[-2] < 2:
         return {}
-    found = {}
+    reasons = {}
     try:
         halves = splitter.folds(2)
     except TooFewRows:
         halves = Splitter(len(rows), classes).folds(2)
-    for place in counted(places, len(places)):
-        if reason := _alone(dataset, rows, place, halves):
-            found[dataset.cleaning.columns[place].name] = reason
-    return found if dataset.n_classes else found | _formulas(dataset, rows, places)
+    for index in counted(indices, len(indices)):
+        if reason := _predicts_alone(dataset, rows, index, halves):
+            reasons[dataset.cleaning.columns[index].name] = reason
+    return reasons if dataset.n_classes else reasons | _terms_of_the_target(dataset, rows, indices)
 
 
 def find_suspects(dataset: Dataset, seed: int) -> dict[str, str]:

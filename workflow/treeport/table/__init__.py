@@ -1,1 +1,1 @@
-"""Reads a file, types its columns, learns a cleaning and applies it."""
+"""Reads a file into typed columns, and writes CSV."""

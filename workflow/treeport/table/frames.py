@@ -14,8 +14,9 @@ from treeport.errors import InputError, suggestion
 from treeport.table.text.names import as_number, value_key
 from treeport.trees.nodes import UNSEEN
 
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-_MOMENTS = {"datetime64", "datetime", "date"}
+# numpy's letter for each kind of objects that pandas tells apart.
+_OBJECT_KINDS = {"integer": "i", "boolean": "b", "datetime64": "M", "datetime": "M", "date": "M"}
+_OBJECT_KINDS |= dict.fromkeys(["floating", "mixed-integer-float", "decimal", "empty"], "f")
 
 
 def as_pandas(X: Any) -> Any:
@@ -37,9 +38,8 @@ def as_frame(X: Any, has_categories: bool) -> pd.DataFrame | None:
             X = np.array(X, dtype=object)
         if not isinstance(X, np.ndarray) or X.ndim != 2:
             return None
-        if not has_categories and not (
-            X.dtype.kind in "OU" and any(isinstance(cell, str) for cell in X.flat)
-        ):
+        are_text = (isinstance(cell, str) for cell in X.flat)
+        if not (has_categories or (X.dtype.kind in "OU" and any(are_text))):
             return None
         X = pd.DataFrame(X)
     if 0 in X.shape:
@@ -53,20 +53,20 @@ def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(named) if named else frame
 
 
+def _kind(column: pd.Series) -> str:
+    """numpy's letter for what a column holds, even as objects or periods."""
+    if column.dtype == object:
+        return _OBJECT_KINDS.get(infer_dtype(column.dropna()), "O")
+    return "M" if isinstance(column.dtype, pd.PeriodDtype) else column.dtype.kind
+
+
 def held_types(X: Any, n_columns: int) -> list[str]:
     """What each column's numbers stand for: "whole", "moment", "duration" or just "number"."""
     by_kind = {"b": "whole", "i": "whole", "u": "whole", "M": "moment", "m": "duration"}
     if not isinstance(X, pd.DataFrame):
         is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "biu"
         return ["whole" if is_whole else "number"] * n_columns
-    types = []
-    for place, dtype in enumerate(X.dtypes):
-        kind = "M" if isinstance(dtype, pd.PeriodDtype) else dtype.kind
-        if dtype == object:  # noqa: E721 (a dtype is not a class)
-            found = infer_dtype(X.iloc[:, place].dropna())
-            kind = "M" if found in _MOMENTS else "i" if found in ("integer", "boolean") else kind
-        types.append(by_kind.get(kind, "number"))
-    return types
+    return [by_kind.get(_kind(column), "number") for _, column in X.items()]
 
 
 def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
@@ -79,16 +79,16 @@ def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
         if len(wanted) != len(names):
             raise InputError(f"As a mask, `categorical_features` needs {len(names)} entries.")
         return set(np.flatnonzero(wanted).tolist())
-    places = set()
-    for one in wanted:
-        if isinstance(one, int | np.integer) and 0 <= one < len(names):
-            places.add(int(one))
-        elif one in names:
-            places.add(names.index(one))
+    indices = set()
+    for entry in wanted:
+        if isinstance(entry, int | np.integer) and 0 <= entry < len(names):
+            indices.add(int(entry))
+        elif entry in names:
+            indices.add(names.index(entry))
         else:
-            hint = suggestion(one, names)
-            raise InputError(f"`categorical_features` names {one!r}, which X lacks. {hint}")
-    return places
+            hint = suggestion(entry, names)
+            raise InputError(f"`categorical_features` names {entry!r}, which X lacks. {hint}")
+    return indices
 
 
 def _merge_as_floats(column: pd.Series) -> bool:
@@ -122,22 +122,17 @@ def _distinct(column: pd.Series) -> list[Any]:
 def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
     """Each column's sorted categories, or None for a column of numbers, booleans or dates."""
     marked = _marked(frame, wanted)
-    found: list[pd.Index | None] = []
-    for place, (_, column) in enumerate(frame.items()):
-        dtype = column.dtype
-        ordered = dtype.kind in "biufcmM" and not isinstance(dtype, pd.CategoricalDtype)
-        ordered |= isinstance(dtype, pd.PeriodDtype)
-        if dtype == object:  # noqa: E721 (a dtype is not a class)
-            ordered = infer_dtype(column.dropna()) in _NUMBERS | _MOMENTS
-        if dtype.kind in "iuO" and ordered and _merge_as_floats(column):
-            ordered = False
-        if ordered and place not in marked:
-            found.append(None)
+    categories: list[pd.Index | None] = []
+    for index, (_, column) in enumerate(frame.items()):
+        kind = _kind(column)
+        is_ordered = kind in "bfcmM" or (kind in "iu" and not _merge_as_floats(column))
+        if is_ordered and index not in marked:
+            categories.append(None)
             continue
         values = _distinct(column)
         mixed = len({isinstance(value, str) for value in values}) > 1
-        found.append(pd.Index(sorted(values, key=str if mixed else None), dtype=object))
-    return found
+        categories.append(pd.Index(sorted(values, key=str if mixed else None), dtype=object))
+    return categories
 
 
 def _is_plain(dtype: Any) -> bool:
@@ -149,7 +144,7 @@ def _numbers(column: pd.Series) -> NDArray[np.float64]:
         return np.asarray(column.array, np.float64)
     column = column.dt.start_time if isinstance(column.dtype, pd.PeriodDtype) else column
     kind = column.dtype.kind
-    if kind == "M" or (column.dtype == object and infer_dtype(column) in _MOMENTS):
+    if kind == "M" or (column.dtype == object and _OBJECT_KINDS.get(infer_dtype(column)) == "M"):
         column, kind = pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC"), "m"
     if kind == "m":
         column = column.dt.total_seconds()
@@ -168,7 +163,7 @@ def _codes(column: pd.Series, known: dict[Any, int]) -> NDArray[np.float64]:
     else:
         positions, values = pd.factorize(array)
     if len(positions) < len(values):  # a few rows need not look up every category
-        return np.array([np.nan if at < 0 else known.get(values[at], UNSEEN) for at in positions])
+        return np.array([np.nan if n < 0 else known.get(values[n], UNSEEN) for n in positions])
     return np.array([*(known.get(value, UNSEEN) for value in values.tolist()), np.nan])[positions]
 
 
@@ -177,6 +172,6 @@ def to_matrix(frame: pd.DataFrame, codes: list[dict[Any, int] | None]) -> NDArra
     if all(known is None for known in codes) and all(map(_is_plain, frame.dtypes)):
         return frame.to_numpy(np.float64)
     matrix = np.empty(frame.shape[::-1])
-    for place, ((_, column), known) in enumerate(zip(frame.items(), codes, strict=True)):
-        matrix[place] = _numbers(column) if known is None else _codes(column, known)
+    for index, ((_, column), known) in enumerate(zip(frame.items(), codes, strict=True)):
+        matrix[index] = _numbers(column) if known is None else _codes(column, known)
     return matrix.T

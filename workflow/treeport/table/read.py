@@ -14,10 +14,12 @@ from treeport.config import ReadOptions
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
 from treeport.progress import portion
-from treeport.table.formats.detect import open_raw_table, reading
+from treeport.table.formats.content import reading
+from treeport.table.formats.detect import open_raw_table
 from treeport.table.rows.cells import Cells, is_text, joined_cells, missing_words, tidy_cells
-from treeport.table.rows.header import column_names, find_header, n_filled, with_subheaders
-from treeport.table.rows.raw_table import ReadRequest, check_size
+from treeport.table.rows.header import ReadRequest, column_names, find_header, n_filled
+from treeport.table.rows.raw_table import check_size
+from treeport.table.rows.subheaders import with_subheaders
 from treeport.table.rows.totals import FOOT, footnotes, labelled_totals
 from treeport.table.text.names import header_key, tidy
 from treeport.wording import plural
@@ -59,7 +61,7 @@ class TableFile:
         self.header = find_header(raw.head, request._replace(has_header=self._has_header))
         check_size(path, 0, self.header.width)
         if header:
-            self.header = with_subheaders(self.header, raw.head, request, self._missing)
+            self.header = with_subheaders(self.header, raw.head, request)
             self._skipped[_SUBHEADERS] = list(self.header.subheaders)
         self.names = column_names(self.header)
         twice = [name for name, count in Counter(self.names).items() if count > 1]
@@ -74,7 +76,7 @@ class TableFile:
     @property
     def notes(self) -> list[str]:
         """What was chosen, filled or skipped so far, other than `warnings`."""
-        notes = [*self._raw.notes(self.header)]
+        notes = list(self._raw.notes(self.header))
         if self.header.n_titles:
             notes.append(f"Skipped above the table: {plural(self.header.n_titles, 'title row')}.")
         return notes + self._about(_REPEATS, _EMPTY, _FOOTNOTES)
@@ -111,14 +113,18 @@ class TableFile:
             yield self._without_empty(self._without_foot(joined_cells(held)))
 
     def _tidy(self, frame: pd.DataFrame, as_typed: str | None) -> Cells:
-        beyond = [f"\0{place}" for place in range(len(self.names), frame.shape[1])]
+        beyond = [f"\0{index}" for index in range(len(self.names), frame.shape[1])]
         cells = tidy_cells(frame, self.names + beyond, self._missing)
         cells = cells._replace(rows=frame.index.to_numpy(), separator=self._raw.separator)
-        for place, name in enumerate(self.names if as_typed else []):
+        for index, name in enumerate(self.names if as_typed else []):
             if header_key(name) == header_key(as_typed):
-                cells.columns.update(tidy_cells(frame[[place]], [name], []).columns)
-        for name in beyond:
-            self._refuse_overflow(cells.columns.pop(name), cells)
+                cells.columns.update(tidy_cells(frame[[index]], [name], []).columns)
+        for extra in map(cells.columns.pop, beyond):
+            if len(rows := cells.rows[np.asarray(extra.is_valid())]):
+                raise InputError(
+                    f"{self.path} has more cells in row {rows[0]} than in its header. "
+                    "Put quotes around any value that holds the separator."
+                )
         # A format such as Parquet has no empty lines: there, a row of nulls is a row.
         return cells._replace(blank=cells.blank & (not self._raw.named))
 
@@ -139,14 +145,6 @@ class TableFile:
         end = np.flatnonzero(~cells.blank).max(initial=-1) + 1
         return cells if end == len(cells.rows) else cells.take(np.arange(end))
 
-    def _refuse_overflow(self, extra: pa.Array, cells: Cells) -> None:
-        if extra.null_count < len(extra):
-            row = cells.rows[pc.index(extra.is_valid(), True).as_py()]
-            raise InputError(
-                f"{self.path} has more cells in row {row} than in its header. "
-                "Put quotes around any value that holds the separator."
-            )
-
     def _repeats_header(self, cells: Cells) -> NDArray[np.bool_]:
         repeats = np.full(len(cells.rows), self._has_header)
         for name, written in zip(self.names, map(tidy, self.header.as_written), strict=True):
@@ -154,9 +152,7 @@ class TableFile:
             if repeats.any() and not written:
                 repeats &= np.asarray(column.is_null())
             elif repeats.any():
-                repeats &= is_text(column) and np.asarray(
-                    pc.equal(column, written).fill_null(False)
-                )
+                repeats &= is_text(column) and np.asarray(pc.is_in(column, pa.array([written])))
         return repeats
 
     def read(self) -> Cells:

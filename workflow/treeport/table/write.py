@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from treeport.progress import counted
 from treeport.table.columns.column import DATE, Column, Values
+from treeport.table.rows.cells import is_text
 from treeport.table.values.numbers import LARGEST
 from treeport.trees.threads import in_order
 
@@ -24,7 +25,7 @@ _SEPARATING = '[",;\t\r\n]'  # in one locale's spreadsheet or another's
 
 @dataclass(frozen=True)
 class Keys:
-    """Ids or classes. They must join with the user's own, so fewer of them are guarded."""
+    """Ids or classes. Users join on them, so fewer are escaped as possible formulas."""
 
     cells: pa.Array
 
@@ -41,19 +42,12 @@ class Keys:
         return _formulas(cells, _HARMLESS_KEY) is not None
 
 
-def _is_text(array: pa.Array) -> bool:
-    return pa.types.is_string(array.type) or pa.types.is_large_string(array.type)
-
-
 def _formulas(array: pa.Array, harmless: str) -> pa.Array | None:
     """Which cells a spreadsheet would run, or None if none."""
-    if (
-        not _is_text(array)
-        or not pc.any(found := pc.match_substring_regex(array, _FORMULA)).as_py()
-    ):
+    if not is_text(array) or not (risky := pc.match_substring_regex(array, _FORMULA)).true_count:
         return None
-    found = pc.and_not(found, pc.match_substring_regex(array, harmless))
-    return found if pc.any(found).as_py() else None
+    risky = pc.and_not(risky, pc.match_substring_regex(array, harmless))
+    return risky if risky.true_count else None
 
 
 def _field(values: Any, harmless: str = _NUMBER) -> pa.Array:
@@ -66,12 +60,10 @@ def _field(values: Any, harmless: str = _NUMBER) -> pa.Array:
     text = array.cast(pa.large_string())
     if (formulas := _formulas(array, harmless)) is not None:
         text = pc.if_else(formulas, pc.utf8_replace_slice(text, 0, 0, "'"), text)
-    if _is_text(array) and pc.any(special := pc.match_substring_regex(text, _SEPARATING)).as_py():
+    if is_text(array) and (special := pc.match_substring_regex(text, _SEPARATING)).true_count:
         # pyarrow's own writer quotes all text or none, and pandas' is several times slower.
-        quoted = pc.replace_substring_regex(
-            pc.replace_substring(text, '"', '""'), "(?s)^(.*)$", r'"\1"'
-        )
-        text = pc.if_else(special, quoted, text)
+        escaped = pc.replace_substring(text, '"', '""')
+        text = pc.if_else(special, pc.replace_substring_regex(escaped, "(?s)^(.*)$", r'"\1"'), text)
     return text.fill_null("")
 
 
@@ -106,7 +98,7 @@ def write_csv(
 def write_records(path: Path, records: Sequence[Struct]) -> None:
     """A row for each record, and a column for each of its fields."""
     fields = records[0].__struct_fields__
-    write_csv(path, {field: [getattr(one, field) for one in records] for field in fields})
+    write_csv(path, {field: [getattr(record, field) for record in records] for field in fields})
 
 
 def as_cells(column: Column, values: Values) -> pa.Array:
@@ -122,7 +114,6 @@ def as_cells(column: Column, values: Values) -> pa.Array:
     if column.kind == DATE:
         moments = pc.floor(numbers).cast(pa.int64()).cast(pa.timestamp("s"))
         return moments.cast(pa.date32()) if column.whole else moments
-    small = column.whole and np.all(
-        np.isnan(values) | ((np.abs(values) < 2**53) & (values == np.floor(values)))
-    )
-    return numbers.cast(pa.int64()) if small else numbers
+    if column.whole and not np.any((np.abs(values) >= 2**53) | (values > np.floor(values))):
+        return numbers.cast(pa.int64())
+    return numbers

@@ -37,7 +37,7 @@ def _has_words(texts: pa.Array) -> bool:
 
 
 class Expansion:
-    """It looks at training rows alone."""
+    """Proposes derived columns for each column, from the training rows alone."""
 
     def __init__(self, source: Source, train: Array, outcomes: Outcomes) -> None:
         self._source, self._train, self._outcomes = source, train, outcomes
@@ -48,10 +48,8 @@ class Expansion:
         n_classes = int(target.max()) + 1 if self._outcomes.has_classes else 0
         if np.ptp(target) == 0:
             return False
-        data, splitter = (
-            encode(numbers[:, None], np.zeros(1), target, n_classes),
-            Splitter(len(rows)),
-        )
+        data = encode(numbers[:, None], np.zeros(1), target, n_classes)
+        splitter = Splitter(len(rows))
         seen, unseen = (
             score_once("auc" if n_classes else "r2", target, tree_outputs(data, folds, depth=30))
             for folds in (splitter.folds(3, 0), splitter._replace(groups=numbers).folds(3, 0))
@@ -65,9 +63,8 @@ class Expansion:
         rows, cells, codes = rows[np.asarray(has_it)], cells.drop_null(), codes.filter(has_it)
         n_values, n_codes = len(cells.unique()), len(codes.unique())
         is_identifier = names.named_as_id(part.of) or names.names_a_subject(part.of)
-        if len(rows) < _FEWEST_ROWS or not 1 < n_values <= n_codes * (
-            0.1 if is_identifier else 0.8
-        ):
+        most_values = n_codes * (0.1 if is_identifier else 0.8)
+        if len(rows) < _FEWEST_ROWS or not 1 < n_values <= most_values:
             return False
         if n_values <= min(_MANY_LEVELS, len(rows) / 5):
             # What an identifier is made of is seldom about its subject, so it must show that.
@@ -81,13 +78,13 @@ class Expansion:
         text = self._source.text(name)
         filled = self._train[np.asarray(text.is_valid())[self._train]]
         rows = filled[:: 1 + len(filled) // _SAMPLE]
-        codes, found = text.take(rows), False
+        codes, has_parts = text.take(rows), False
         for whole, *pieces in CodePart.learn(name, codes):
             usable = [whole] if self._is_usable(whole, rows, codes) else []
-            usable = usable or [one for one in pieces if self._is_usable(one, rows, codes)]
-            found = found or bool(usable)
+            usable = usable or [piece for piece in pieces if self._is_usable(piece, rows, codes)]
+            has_parts = has_parts or bool(usable)
             yield from usable
-        if with_words and (not found or _has_words(codes)):
+        if with_words and (not has_parts or _has_words(codes)):
             yield from select_words(name, text, filled, self._outcomes)
 
     def of(self, typed: TypedColumn, finding: Finding | None) -> Iterator[Derived]:
@@ -95,13 +92,12 @@ class Expansion:
         column = typed.column
         if finding and not finding.is_too_varied:
             return
-        if (
-            column.kind == DATE and not names.names_an_attribute_date(column.name)
-        ) or is_time_of_day(typed):
+        is_event = column.kind == DATE and not names.names_an_attribute_date(column.name)
+        if is_event or is_time_of_day(typed):
             yield from DatePart.learn(column, typed.values, self._train, self._outcomes)
         yield from Unit.learn(column)
         if column.has_levels and is_text(self._source.cells[column.name]):
-            has_digits = np.mean([any(map(str.isdigit, one)) for one in column.levels[:100]]) > 0.8
-            if finding or (has_digits and len(column.levels) > _MANY_LEVELS):
+            has_digits = [any(map(str.isdigit, level)) for level in column.levels[:100]]
+            if finding or (np.mean(has_digits) > 0.8 and len(column.levels) > _MANY_LEVELS):
                 is_prose = bool(finding) and not names.named_as_id(column.name)
                 yield from self._of_text(column.name, is_prose)

@@ -1,5 +1,7 @@
 """Which columns the models get, and as what, decided from the training rows."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -28,7 +30,7 @@ from treeport.errors import InputError
 from treeport.limits import within_limit
 from treeport.progress import counted
 from treeport.table.columns.association import Outcomes
-from treeport.table.columns.column import CATEGORY, NUMBER, Column
+from treeport.table.columns.column import CATEGORY, NUMBER
 from treeport.table.columns.infer import TypedColumn, TypeInference
 from treeport.table.values.numbers import finite
 from treeport.trees.compiled import Array
@@ -38,13 +40,13 @@ _MOST_FOUND = 100  # columns that `clean.expand` may add to a table
 
 
 class Features:
-    """Every column but the target, of the file or derived: its type, and whether it is used."""
+    """Types, derives and checks every column but the target, and decides which are used."""
 
     def __init__(self, table: DataTable, train: Array, threads: int = 1) -> None:
         self._table, self._train = table, train
         roles, target, expand = table.roles, table.target, table.config.clean.expand
         self._outcomes = Outcomes(target.values, target.column.has_levels)
-        self._seen = TrainingRows(table.cells.rows[train], target.values[train], target.column)
+        self._trained = TrainingRows(table.cells.rows[train], target.values[train], target.column)
         self._inference = TypeInference(table.parser, train, self._outcomes, expand)
         self.source = Source(table.cells.columns, table.parser)
         self.derived: dict[str, Derived] = {}
@@ -52,31 +54,27 @@ class Features:
 
         names = [name for name in table.cells.columns if name != roles.target]
         threads = useful_threads(threads, len(table.cells.rows))
-        typed = counted(in_order(self._infer, names, threads), len(names))
-        self.typed = dict(zip(names, typed, strict=True))
-        self.source.parsed.update({one.column: one.values for one in self.typed.values()})
+        inferred = counted(in_order(self._infer, names, threads), len(names))
+        self.typed = dict(zip(names, inferred, strict=True))
+        self.source.parsed.update({typed.column: typed.values for typed in self.typed.values()})
         for name in roles.formulas:
             self._add_formula(name)
 
         excluded = roles.excluded()
-        findings = {name: self._judge(name) for name in self.typed if name not in excluded}
-        self._pass_on_leaks(findings)
+        self._findings = {name: self._check(name) for name in self.typed if name not in excluded}
+        self._pass_on_leaks()
         if expand:
-            findings |= self._expanded(findings)
-        self.automatic, self.leaks = self._screened(findings)
+            self._expand()
+        self.automatic, self.leaks = self._decide()
         self.identifiers = [name for name, finding in self.automatic.items() if finding.is_id]
-        reasons = excluded | {name: one.reason for name, one in self.automatic.items()}
+        reasons = excluded | {name: finding.reason for name, finding in self.automatic.items()}
         self.left_out = {name: reasons[name] for name in self.typed if name in reasons}
         self.used = [name for name in self.typed if name not in self.left_out]
 
     def used_through(self, name: str) -> list[str]:
         """The derived columns that the models get, and that are made from this one."""
-        derived = list(self.derived.values())
-        return [
-            own
-            for own in self.used
-            if own in self.derived and any(name in one.reads for one in needed_for(derived, [own]))
-        ]
+        parts = made_from([name], self.derived.values())
+        return [part for part in parts if part not in self.left_out]
 
     def word_sources(self) -> list[WordSource]:
         """The text columns whose words the models get."""
@@ -95,122 +93,110 @@ class Features:
             forced = CATEGORY
         cells = self.source.cells[name]
         if name in roles.formulas and forced != CATEGORY and pa.types.is_floating(cells.type):
-            return self._as_computed(name, finite(np.asarray(cells)))
+            return self._inference.computed(name, finite(np.asarray(cells)))
         return self._inference.column(name, cells, forced)
-
-    def _as_computed(self, name: str, values: Array) -> TypedColumn:
-        """A formula's numbers mean what they say: none is a missing code or a date in disguise."""
-        own = values[self._train]
-        known = own[~np.isnan(own)]
-        whole = bool(np.all(known == np.floor(known)))
-        return TypedColumn(
-            Column(name, NUMBER, whole=whole, has_missing=len(known) < len(own)), values
-        )
 
     def _add_formula(self, name: str) -> None:
         roles = self._table.roles
         text, reads = roles.formulas[name]
-        typed = (self.typed[own] for own in reads)
-        inputs = (Input.learn(one.column, one.values[self._train], self.source) for one in typed)
+        read = ((self.typed[source].column, self.typed[source].values) for source in reads)
+        inputs = (Input.learn(column, values[self._train], self.source) for column, values in read)
         formula = Formula(name, text, tuple(inputs), name in roles.numeric)
         check_formulas([*self.derived.values(), formula])
         self._add(formula)
 
-    def _pass_on_leaks(self, findings: dict[str, Finding | None]) -> None:
+    def _pass_on_leaks(self) -> None:
         """A formula may hide a leak from the checks. It was asked for, so it stays as a suspect."""
         leaks: dict[str, str] = {}
         for name, (_, reads) in self._table.roles.formulas.items():
-            for own in reads:
-                finding = findings.get(own)
-                if own in leaks:
-                    leaks[name] = leaks[own]
+            for source in reads:
+                finding = self._findings.get(source)
+                if source in leaks:
+                    leaks[name] = leaks[source]
                 elif finding and finding.is_leak:
-                    leaks[name] = f"it is made from {own} ({finding.reason})"
-            if name in leaks and name in findings and not findings[name]:
-                findings[name] = Finding(leaks[name], is_leak=True, is_doubtful=True)
+                    leaks[name] = f"it is made from {source} ({finding.reason})"
+            if name in leaks and name in self._findings and not self._findings[name]:
+                self._findings[name] = Finding(leaks[name], is_leak=True, is_only_suspect=True)
 
     def _add(self, derivation: Derived) -> None:
         name, source = derivation.name, self.source
         self.derived[name], source.cells[name] = derivation, derivation.apply(source)
         column = derivation.column
-        self.typed[name] = (
-            TypedColumn(column, source.values(column)) if column else self._infer(name)
-        )
-        source.parsed[self.typed[name].column] = self.typed[name].values
+        typed = TypedColumn(column, source.values(column)) if column else self._infer(name)
+        self.typed[name], source.parsed[typed.column] = typed, typed.values
 
-    def _judge(self, name: str) -> Finding | None:
+    def _check(self, name: str) -> Finding | None:
         column, values = self.typed[name].column, self.typed[name].values[self._train]
-        return check_column(column, values, self._seen, self._table.is_unnamed(name))
+        return check_column(column, values, self._trained, self._table.is_unnamed(name))
 
     def _repeats(self, name: str, others: list[str]) -> bool:
         """Whether the table has this column already, under other labels."""
         rows = self._train[:: 1 + len(self._train) // 2000]
 
-        def pattern(one: str) -> Array:
-            return pd.factorize(self.typed[one].values[rows])[0]
+        def pattern(column: str) -> Array:
+            return pd.factorize(self.typed[column].values[rows])[0]
 
-        own, sources = pattern(name), self.derived[name].reads
-        return any(np.array_equal(own, pattern(other)) for other in others if other not in sources)
+        new, sources = pattern(name), self.derived[name].reads
+        return any(np.array_equal(new, pattern(other)) for other in others if other not in sources)
 
-    def _constrained(self, findings: dict[str, Finding | None]) -> set[str]:
+    def _constrained(self) -> set[str]:
         """The columns with a monotone constraint in any model, and the formulas made of them."""
-        unused = {*self._screened(findings)[0], *self._table.roles.dummies}
-        names = [name for name in findings if name not in unused]
-        every = monotone_constraints(self._table.config)
-        found = {name for one in every for name in constrained_columns(one, names)}
-        return {*found, *made_from(found, self.derived.values())}
+        unused = {*self._decide()[0], *self._table.roles.dummies}
+        names = [name for name in self._findings if name not in unused]
+        models = monotone_constraints(self._table.config)
+        named = {name for constraints in models for name in constrained_columns(constraints, names)}
+        return {*named, *made_from(named, self.derived.values())}
 
-    def _candidates(self, findings: dict[str, Finding | None]) -> list[Derived]:
-        """Words come last, and from each column in turn, so that no text takes all the places."""
+    def _candidates(self) -> list[Derived]:
+        """Words come last, and from each column in turn, so that no text crowds out the others."""
         expansion, roles = Expansion(self.source, self._train, self._outcomes), self._table.roles
-        constrained = self._constrained(findings)  # predictions could go either way with its parts
+        constrained = self._constrained()  # predictions could go either way with its parts
         of_columns = [
             list(expansion.of(self.typed[name], finding))
-            for name, finding in findings.items()
+            for name, finding in self._findings.items()
             if name not in constrained
         ]
         if roles.id and roles.keep and roles.id not in (*roles.drop, roles.group):
-            of_id = expansion.of(self.typed[roles.id], self._judge(roles.id))
+            of_id = expansion.of(self.typed[roles.id], self._check(roles.id))
             of_columns.append([part for part in of_id if part.name in roles.keep])
         turns = {
-            part: place if isinstance(part, Word) else -1
+            part: index if isinstance(part, Word) else -1
             for parts in of_columns
-            for place, part in enumerate(parts)
+            for index, part in enumerate(parts)
         }
         return sorted(turns, key=turns.__getitem__)
 
-    def _expanded(self, findings: dict[str, Finding | None]) -> dict[str, Finding | None]:
+    def _expand(self) -> None:
         """Add the columns that are found, unless they fail a check. Suspects stay in."""
-        found: dict[str, Finding | None] = {}
-        sound = [name for name, finding in findings.items() if not finding]
-        for derivation in self._candidates(findings):
+        most = len(self._findings) + _MOST_FOUND
+        sound = [name for name, finding in self._findings.items() if not finding]
+        for derivation in self._candidates():
             new = derivation.name
             if new in self.source.cells or new in self._table.roles.drop:
                 continue
             self._add(derivation)
-            typed = self.typed[new]
-            found[new] = own = check_derived_column(
-                typed.column, typed.values[self._train], self._seen
-            )
-            if (own and not own.is_doubtful) or self._repeats(new, sound):
-                del found[new], self.typed[new], self.derived[new]
+            column, values = self.typed[new].column, self.typed[new].values
+            finding = check_derived_column(column, values[self._train], self._trained)
+            if (finding and not finding.is_only_suspect) or self._repeats(new, sound):
+                del self.typed[new], self.derived[new]
                 self._refused.append(new)
-            if len(found) == _MOST_FOUND:
+            else:
+                self._findings[new] = finding
+            if len(self._findings) == most:
                 break
-        return found
 
-    def _screened(
-        self, findings: dict[str, Finding | None]
-    ) -> tuple[dict[str, Finding], dict[str, str]]:
+    def _decide(self) -> tuple[dict[str, Finding], dict[str, str]]:
         """The columns to leave out, and the leaks that stay in with their reasons."""
-        varying = [finding for finding in findings.values() if finding not in (EMPTY, CONSTANT)]
+        findings = self._findings.values()
+        varying = [finding for finding in findings if finding not in (EMPTY, CONSTANT)]
         nothing_else = all(finding and finding.circumstantial for finding in varying)
         left_out, leaks = {}, {}
-        for name, finding in findings.items():
+        for name, finding in self._findings.items():
             if finding is None:
                 continue
             is_kept = name in self._table.roles.keep and finding != EMPTY
-            if not (is_kept or finding.is_doubtful or (finding.circumstantial and nothing_else)):
+            is_needed = finding.circumstantial and nothing_else
+            if not (is_kept or is_needed or finding.is_only_suspect):
                 left_out[name] = finding
             elif finding.is_leak and len(varying) > 1:
                 leaks[name] = finding.reason
@@ -219,38 +205,39 @@ class Features:
     def plain_matrix(self) -> tuple[Array, Array]:
         """The columns that are used, not cleaned, and their counts of categories."""
         used = [self.typed[name] for name in self.used]
-        X = np.array([one.values for one in used]).reshape(len(used), len(self._outcomes.values))
-        return X.T, np.array([len(one.column.levels) + len(one.later_levels) for one in used])
+        X = np.reshape([typed.values for typed in used], (len(used), len(self._outcomes.values)))
+        return X.T, np.array([len(typed.column.levels + typed.later_levels) for typed in used])
 
+    @cached_property
     def cleaning(self) -> Cleaning:
-        rows, roles = self._table, self._table.roles
+        table, roles = self._table, self._table.roles
         if not self.used:
             why = "; ".join(f"{name}: {reason}" for name, reason in list(self.left_out.items())[:8])
             raise InputError(
-                f"{rows.config.data} has no column left to learn from "
+                f"{table.config.data} has no column left to learn from "
                 f"({why or 'only the target'}). "
                 "`clean.keep` keeps a column that is left out automatically."
             )
         impute = {name: rule for name, rule in roles.impute.items() if name in self.used}
         grouping = {by for _, by in impute.values() if by and self.automatic.get(by) != EMPTY}
         names = [name for name in self.typed if name not in self.left_out or name in grouping]
-        place = {name: index for index, name in enumerate(names)}
+        index = {name: number for number, name in enumerate(names)}
         columns = tuple(self.typed[name].column for name in names)
         derived = needed_for(list(self.derived.values()), names)
-        for name in (*names, *(one.name for own in derived for one in own.typed_inputs)):
-            rows.parser.ask(name, self.typed[name].question)
+        for name in (*names, *(column.name for part in derived for column in part.typed_inputs)):
+            table.parser.ask(name, self.typed[name].question)
         for name, column in zip(names, columns, strict=True):
             within_limit("categories", len(column.levels), f"Column {name!r}", "Drop it.")
             if column.has_levels and impute.get(name, ["mode"])[0] != "mode":
                 raise InputError(
                     f"{name!r} holds categories, so `clean.impute` can only use its `mode`."
                 )
-        plain = [place[name] for name in self.used if name not in roles.dummies]
-        dummies = [place[name] for name in roles.dummies if name in self.used]
-        n_dummies = sum(len(columns[index].levels) for index in dummies)
+        plain = [index[name] for name in self.used if name not in roles.dummies]
+        dummies = [index[name] for name in roles.dummies if name in self.used]
+        n_dummies = sum(len(columns[dummy].levels) for dummy in dummies)
         advice = "Trees take categories as they are, so list fewer columns there."
         within_limit("dummy columns", n_dummies, "`clean.dummies`", advice)
-        within_limit("cells", n_dummies * len(rows.cells.rows), "`clean.dummies`", advice)
-        fills = [Fill(place[name], how, place.get(by or "")) for name, (how, by) in impute.items()]
+        within_limit("cells", n_dummies * len(table.cells.rows), "`clean.dummies`", advice)
+        fills = [Fill(index[name], how, index.get(by or "")) for name, (how, by) in impute.items()]
         steps = (tuple(fills), tuple(map(Dummies, dummies)), tuple(derived))
         return Cleaning(columns, tuple(plain), *steps)

@@ -47,14 +47,14 @@ def _terms(text: str, anywhere: bool) -> set[str]:
 def _document_terms(texts: list[str], anywhere: bool) -> tuple[list[str], sparse.csr_array]:
     """The terms that are frequent enough to test, and terms x rows: 1 where the row has it."""
     of_rows = [_terms(text, anywhere) for text in texts]
-    counts = Counter(term for own in of_rows for term in own)
+    counts = Counter(term for row in of_rows for term in row)
     usable = (term for term, n in counts.items() if _FEWEST_ROWS <= n <= len(texts) - _FEWEST_ROWS)
     # Ties go to the earlier term, so a whole word comes before its characters.
     terms = sorted(usable, key=lambda term: (-counts[term], -len(term), term))[:_MOST_TRIED]
-    places = {term: place for place, term in enumerate(terms)}
-    found = [sorted(places[term] for term in own if term in places) for own in of_rows]
-    starts = np.cumsum([0, *map(len, found)])
-    indices = np.array([place for own in found for place in own], np.intp)
+    numbers = {term: number for number, term in enumerate(terms)}
+    by_row = [sorted(numbers[term] for term in row if term in numbers) for row in of_rows]
+    starts = np.cumsum([0, *map(len, by_row)])
+    indices = np.array([number for row in by_row for number in row], np.intp)
     shape = len(terms), len(texts)
     return terms, sparse.csc_array((np.ones(len(indices)), indices, starts), shape).tocsr()
 
@@ -127,13 +127,13 @@ def select_words(
     adjusted = stats.false_discovery_control(p_values)
     if adjusted.min() > _BY_CHANCE:
         return
-    found = np.argsort(p_values, kind="stable")[:_MOST_CANDIDATES]
-    found = np.sort(found[adjusted[found] <= _FALSE_DISCOVERY_RATE])
+    candidates = np.argsort(p_values, kind="stable")[:_MOST_CANDIDATES]
+    candidates = np.sort(candidates[adjusted[candidates] <= _FALSE_DISCOVERY_RATE])
     words = [
         Word(f'word "{word}" in {name}', name, word, anywhere or bool(UNSPACED.match(word)))
-        for word in (terms[place] for place in found)
+        for word in (terms[index] for index in candidates)
     ]
     is_barred = np.array([word.name in barred for word in words])
-    for place in _forward_selection(has_term[found], events, is_barred):
-        if not is_barred[place]:
-            yield words[place]
+    for index in _forward_selection(has_term[candidates], events, is_barred):
+        if not is_barred[index]:
+            yield words[index]

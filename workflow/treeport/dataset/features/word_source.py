@@ -1,4 +1,4 @@
-"""A text column that gave words, kept so that each fold can choose its own."""
+"""Keeps a text column's cells, so that each cross-validation fold can select its own words."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -39,19 +39,18 @@ class WordSource:
         The words are chosen from the first of the rows, which are those that `outcomes` covers.
         A word that is chosen again keeps its column, and a column left over is all `absent`.
         """
-        own = {
-            one.name for one in cleaning.derived if isinstance(one, Word) and one.of == self.name
-        }
-        names = {place: cleaning.columns[place].name for place in cleaning.used}
-        places = {name: place for place, name in names.items() if name in own}
-        barred = {*self.refused, *(own - places.keys())}  # with suspects that are done without
+        words = (derived for derived in cleaning.derived if isinstance(derived, Word))
+        earlier = {word.name for word in words if word.of == self.name}
+        names = {index: cleaning.columns[index].name for index in cleaning.used}
+        indices = {name: index for index, name in names.items() if name in earlier}
+        barred = {*self.refused, *(earlier - indices.keys())}  # with suspects that are done without
         learning = rows[: len(outcomes.values)]
         filled = np.flatnonzero(self.offsets[learning + 1] > self.offsets[learning])
         texts = self._texts(rows)
-        found = select_words(self.name, texts, filled, outcomes, barred) if len(filled) else ()
-        chosen = {word.name: word for word in islice(found, len(places))}
-        new = (word for name, word in chosen.items() if name not in places)
-        for name, place in places.items():
+        selected = select_words(self.name, texts, filled, outcomes, barred) if len(filled) else ()
+        chosen = {word.name: word for word in islice(selected, len(indices))}
+        new = (word for name, word in chosen.items() if name not in indices)
+        for name, index in indices.items():
             if name not in chosen:
                 word = next(new, None)
-                values[:, place] = np.asarray(word.is_in(texts)) if word else 0
+                values[:, index] = np.asarray(word.is_in(texts)) if word else 0

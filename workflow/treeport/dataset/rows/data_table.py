@@ -6,10 +6,11 @@ import numpy as np
 
 from treeport.config import Config
 from treeport.dataset.rows.roles import find_roles
-from treeport.dataset.rows.target import Target, read_target
+from treeport.dataset.rows.target import read_target
 from treeport.dataset.rows.timestamps import read_timestamps
 from treeport.dataset.rows.weights import read_weights, weightless_warning
 from treeport.errors import InputError, listed
+from treeport.table.columns.infer import TypedColumn
 from treeport.table.columns.parser import Parser
 from treeport.table.read import TOTALS, TableFile, about_rows
 from treeport.table.rows.totals import ends_in_its_sum
@@ -17,6 +18,8 @@ from treeport.trees.compiled import Array
 
 
 class DataTable:
+    """The table that `data` names, without the rows that lack a target, a weight or a time."""
+
     def __init__(self, config: Config) -> None:
         self.config = config
         table = TableFile(config.data, config.read, [config.target], config.header)
@@ -28,18 +31,22 @@ class DataTable:
         self.parser = Parser(config.data, config.read)
         self.parser.start_chunk(self.cells)
 
-        target = self._target_without_totals()
-        self.warnings += filter(None, [target.warning])
-        self.target, self.n_without_target = target, int(np.isnan(target.values).sum())
+        self.target, self.task_reason = self._read_target()
+        self.warnings += filter(None, [self.target.warning])
+        lacking = np.isnan(self.target.values)
+        self.n_without_target, self.weights = int(lacking.sum()), np.ones(len(lacking))
         self.times: Array | None = None
-        self.weights = np.ones(len(target.values))
-        self._set_aside(np.isnan(target.values), roles.target)
+        self._set_aside(lacking, roles.target)
         if roles.weight:
             self._weigh(roles.weight)
-        self.relate(roles.group, roles.time)
+        self.split_by(roles.group, roles.time)
 
-    def relate(self, group: str | None, time: str | None) -> None:
-        """Take these columns as the split's. A row without a time cannot be placed."""
+    @property
+    def classes(self) -> Array | None:
+        return self.target.values.astype(np.intp) if self.target.column.has_levels else None
+
+    def split_by(self, group: str | None, time: str | None) -> None:
+        """Use these as `split.group` and `split.time`. Rows without a time are set aside."""
         self.roles = self.roles._replace(group=group, time=time)
         if time:
             self.times = self._read_times(time)
@@ -49,16 +56,16 @@ class DataTable:
         """Whether the header is blank there, as pandas leaves it over its index."""
         return bool(self.config.header) and not self.as_written.get(name, name).strip()
 
-    def take(self, places: Array) -> "DataTable":
-        some = copy.copy(self)
-        some._keep(places)
-        return some
+    def take(self, indices: Array) -> "DataTable":
+        subset = copy.copy(self)
+        subset._keep(indices)
+        return subset
 
-    def _keep(self, places: Array) -> None:
-        self.cells = self.cells.take(places)
-        self.target = self.target._replace(values=self.target.values[places])
-        self.weights = self.weights[places]
-        self.times = None if self.times is None else self.times[places]
+    def _keep(self, indices: Array) -> None:
+        self.cells = self.cells.take(indices)
+        self.target = self.target._replace(values=self.target.values[indices])
+        self.weights = self.weights[indices]
+        self.times = None if self.times is None else self.times[indices]
 
     def _weigh(self, name: str) -> None:
         self.weights = read_weights(name, self.cells, self.parser)
@@ -66,18 +73,16 @@ class DataTable:
             self.warnings.append(weightless_warning(name, self.cells.rows[self.weights == 0]))
             self._keep(np.flatnonzero(self.weights))
 
-    def _target_without_totals(self) -> Target:
-        def read() -> Target:
-            name, task = self.roles.target, self.config.task
-            return read_target(name, self.cells, self.parser, task)
-
-        target = read()
+    def _read_target(self) -> tuple[TypedColumn, str]:
+        """A last number that is the sum of the others is a total, and its row is dropped."""
+        name, task = self.roles.target, self.config.task
+        target, reason = read_target(name, self.cells, self.parser, task)
         known = np.flatnonzero(~np.isnan(target.values))
         if target.column.has_levels or not ends_in_its_sum(target.values[known]):
-            return target
+            return target, reason
         self.warnings.append(about_rows(TOTALS, [int(self.cells.rows[known[-1]])]))
         self.cells = self.cells.take(np.delete(np.arange(len(target.values)), known[-1]))
-        return read()
+        return read_target(name, self.cells, self.parser, task)
 
     def _set_aside(self, lacking: Array, name: str) -> None:
         if lacking.any():

@@ -1,7 +1,6 @@
-"""`clean.derive` as far as the header settles it: the formulas' names, and what they read."""
+"""Checks the names of the formulas in `clean.derive`, and finds the columns that each reads."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from treeport.cleaning.formulas.formula import check_amount, columns_read
@@ -35,21 +34,19 @@ def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[s
     texts = list(map(str, given.values()))  # YAML makes a number of 0.2, and a boolean of true
     check_amount(texts)
     names = _new_names(list(given), columns, source)
+    planned: dict[str, PlannedFormula] = {}
 
-    def find(spelt: str, not_yet_made: Sequence[str]) -> str:
+    def find(spelt: str) -> str:
         try:
-            found = find_column(spelt, [*columns, *names], "it uses the", source)
+            column = find_column(spelt, [*columns, *names], "it uses the", source)
         except InputError as error:
             raise Mistake(f"{error} (Text goes in 'single' quotes.)") from None
-        if found == target:
+        if column == target:
             raise Mistake(f"{target!r} is the target, which new rows will not have. Leave it out.")
-        if found in not_yet_made:
-            raise Mistake(f"{found!r} is not made yet. A formula can use only those above it.")
-        return found
+        if column in names and column not in planned:
+            raise Mistake(f"{column!r} is not made yet. A formula can use only those above it.")
+        return column
 
-    return {
-        name: PlannedFormula(
-            text, columns_read(name, text, partial(find, not_yet_made=names[place:]))
-        )
-        for place, (name, text) in enumerate(zip(names, texts, strict=True))
-    }
+    for name, text in zip(names, texts, strict=True):
+        planned[name] = PlannedFormula(text, columns_read(name, text, find))
+    return planned

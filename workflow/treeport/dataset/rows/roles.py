@@ -9,8 +9,16 @@ from treeport.dataset.rows.formula_plan import PlannedFormula, plan_formulas
 from treeport.errors import InputError
 from treeport.table.text.names import as_number, find_column
 
+_CLEAN_LISTS = ("drop", "keep", "categorical", "numeric", "dummies")
+_NEVER_THE_TARGET = ["id", "weight", "split.group", "subgroups"]
+_NEVER_THE_TARGET += ["clean.drop", "clean.dummies", "clean.impute"]
+_EXCLUSIVE = [(key, "clean.keep") for key in ("clean.drop", "id", "weight")]
+_EXCLUSIVE += [("clean.numeric", key) for key in ("clean.categorical", "clean.dummies")]
+
 
 class Roles(NamedTuple):
+    """The columns that each key of the config names, as the table spells them."""
+
     target: str
     id: str | None
     weight: str | None
@@ -37,64 +45,55 @@ class Roles(NamedTuple):
 
 
 def _refuse_clashes(roles: Roles) -> None:
-    by = [column for _, column in roles.impute.values()]
-    uses: dict[str, Sequence[str | None]] = {
+    named: dict[str, Sequence[str | None]] = {
         "id": [roles.id],
         "weight": [roles.weight],
         "split.group": [roles.group],
+        "split.time": [roles.time],
+        "split.order_by": [roles.order_by],
         "subgroups": roles.subgroups,
-        "clean.drop": roles.drop,
-        "clean.dummies": roles.dummies,
-        "clean.impute": [*roles.impute, *by],
+        **{f"clean.{key}": getattr(roles, key) for key in _CLEAN_LISTS},
+        "clean.impute": [*roles.impute, *(by for _, by in roles.impute.values())],
     }
-    for key, names in uses.items():
-        if roles.target in names:
+    for key in _NEVER_THE_TARGET:
+        if roles.target in named[key]:
             raise InputError(f"`{key}` names the target, {roles.target!r}. Remove it there.")
-    of_rows = {
-        "id": roles.id,
-        "weight": roles.weight,
-        "split.group": roles.group,
-        "split.time": roles.time,
-        "split.order_by": roles.order_by,
-    }
-    for key, name in of_rows.items():
-        if name in roles.formulas:
+    for key in ("id", "weight", "split.group", "split.time", "split.order_by"):
+        if (name := named[key][0]) in roles.formulas:
             raise InputError(
                 f"`{key}` names the formula {name!r}, but formulas are computed after the rows "
                 "are split. Name a column of the table."
             )
-    for first, names, second, others in (
-        ("clean.drop", roles.drop, "clean.keep", roles.keep),
-        ("id", [roles.id], "clean.keep", roles.keep),
-        ("weight", [roles.weight], "clean.keep", roles.keep),
-        ("clean.numeric", roles.numeric, "clean.categorical", roles.categorical),
-        ("clean.numeric", roles.numeric, "clean.dummies", roles.dummies),
-    ):
-        for name in set(names) & set(others):
+    for first, second in _EXCLUSIVE:
+        for name in set(named[first]) & set(named[second]):
             raise InputError(f"{name!r} is under both `{first}` and `{second}`. Remove one.")
 
 
 def find_roles(config: Config, names: Sequence[str]) -> Roles:
     clean, split = config.clean, config.split
 
-    def one(key: str, name: object) -> str:
+    def required(key: str, name: object) -> str:
         return find_column(name, names, f"`{key}` names the", config.data)
 
     def optional(key: str, name: object) -> str | None:
-        return None if name is None else one(key, name)
+        return None if name is None else required(key, name)
 
-    def is_found(name: object) -> bool:
+    def may_be_derived(name: object) -> bool:
         """Whether it names a column that `clean.expand` may make, such as `hour of when`."""
-        endings = tuple(f" {word} {own}" for own in names for word in ("of", "in"))
+        endings = tuple(f" {word} {column}" for column in names for word in ("of", "in"))
         return clean.expand and name not in names and str(name).endswith(endings)
 
     def several(key: str) -> list[str]:
-        given = getattr(clean, key)
-        found = (name if is_found(name) else one(f"clean.{key}", name) for name in given)
-        return list(dict.fromkeys(found))
+        given, key = getattr(clean, key), f"clean.{key}"
+        columns = (name if may_be_derived(name) else required(key, name) for name in given)
+        return list(dict.fromkeys(columns))
+
+    def imputed(name: str) -> tuple[str, tuple[Strategy, str | None]]:
+        column, rule = required("clean.impute", name), clean.impute[name]
+        return column, (rule.strategy, optional(f"clean.impute.{name}.by", rule.by))
 
     try:
-        target = one("target", config.target)
+        target = required("target", config.target)
     except InputError as error:
         may_lack_header = config.header and any(as_number(name) is not None for name in names)
         hint = " If it has no header, use --no-header or `header: false`." * may_lack_header
@@ -108,19 +107,13 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
         group=optional("split.group", split.group),
         time=optional("split.time", split.time),
         order_by=optional("split.order_by", split.order_by),
-        subgroups=list(dict.fromkeys(one("subgroups", name) for name in config.subgroups or [])),
+        subgroups=[*dict.fromkeys(required("subgroups", name) for name in config.subgroups or [])],
         drop=several("drop"),
         keep=several("keep"),
         categorical=several("categorical"),
         numeric=several("numeric"),
         dummies=several("dummies"),
-        impute={
-            one("clean.impute", name): (
-                rule.strategy,
-                optional(f"clean.impute.{name}.by", rule.by),
-            )
-            for name, rule in clean.impute.items()
-        },
+        impute=dict(map(imputed, clean.impute)),
         formulas=formulas,
     )
     _refuse_clashes(roles)

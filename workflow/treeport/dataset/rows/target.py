@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow as pa
 from treeport.dataset.rows.wild_targets import refuse_wild_values
 from treeport.errors import InputError, listed
 from treeport.limits import within_limit
-from treeport.table.columns.column import NUMBER, Column
+from treeport.table.columns.column import NUMBER
 from treeport.table.columns.infer import TypedColumn, TypeInference
 from treeport.table.columns.parser import Parser
 from treeport.table.rows.cells import Cells
@@ -20,14 +19,6 @@ from treeport.table.values.numbers import LARGEST
 from treeport.trees.compiled import Array
 
 _MOST_NUMBERED_CLASSES = 10
-
-
-class Target(NamedTuple):
-    column: Column
-    values: Array  # NaN where a row has none
-    why: str  # the reason for the task
-    warning: str
-    note: str  # for the profile
 
 
 def _holds_classes(numbers: Array) -> bool:
@@ -64,7 +55,10 @@ def _without_zero_decimals(levels: tuple[str, ...]) -> tuple[str, ...]:
     return keys if are_whole and len(set(keys)) == len(keys) else levels
 
 
-def read_target(name: str, table: Cells, parser: Parser, task: str | None) -> Target:
+def read_target(
+    name: str, table: Cells, parser: Parser, task: str | None
+) -> tuple[TypedColumn, str]:
+    """The target, with NaN where a row has none, and the reason for its task."""
     cells = table.columns[name]
     inference, subject = TypeInference(parser, np.arange(len(cells))), f"The target {name!r}"
     if task == "classification":
@@ -94,7 +88,7 @@ def read_target(name: str, table: Cells, parser: Parser, task: str | None) -> Ta
         why = f"{name} holds {len(np.unique(known)):,} different numbers"
         why += ", in seconds" if column.is_duration else ""
         plain = replace(column, whole=False, has_missing=False)
-        return Target(plain, typed.values, why, typed.warning, typed.note)
+        return TypedColumn(plain, typed.values, typed.warning, note=typed.note), why
 
     typed = _as_classes(inference, name, cells)
     levels = typed.column.levels
@@ -109,4 +103,4 @@ def read_target(name: str, table: Cells, parser: Parser, task: str | None) -> Ta
     why = f"{name} holds {len(levels)} different values"
     warning = f"Some labels of {name} were taken for others: {typed.note}." if typed.note else ""
     column = replace(typed.column, has_missing=False, levels=_without_zero_decimals(levels))
-    return Target(column, typed.values, why, warning, typed.note)
+    return TypedColumn(column, typed.values, warning, note=typed.note), why

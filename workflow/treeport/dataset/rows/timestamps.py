@@ -22,8 +22,8 @@ def read_timestamps(name: str, cells: Cells, parser: Parser) -> TypedColumn:
         return typed._replace(values=parser.read(typed.column.in_utc, cells.columns[name])[0])
     if typed.column.kind != DATE or not typed.column.whole:
         return typed
-    place = names.index(name)
-    for other in (*names[place + 1 : place + 2], *names[max(place - 1, 0) : place]):
+    index = names.index(name)
+    for other in (*names[index + 1 : index + 2], *names[max(index - 1, 0) : index]):
         if "dur" not in other.lower() and duration_style(cells.columns[other][:200].drop_null()):
             clock = inference.column(other, cells.columns[other])
             if is_time_of_day(clock):

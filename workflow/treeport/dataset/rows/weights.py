@@ -1,4 +1,4 @@
-"""The column that says how much each row counts."""
+"""Reads, checks and scales the sample weights."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Finds the odd cell of a numeric target that would decide every fit and score on its own."""
+"""Refuses extreme outliers in a numeric target, which would decide every fit and score alone."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def wild_values(values: Array) -> Array:
 def refuse_wild_values(
     name: str, values: Array, rows: Array, parser: Parser, trained: Array | None = None
 ) -> None:
-    """`rows` are the values' places in the file. `trained` are the training table's values."""
+    """`rows` are the values' row numbers. `trained` are the training table's values."""
     real = numbers_among(parser.options.not_missing)
     known = values if trained is None else np.append(trained, values)
     known = known[~np.isnan(known) & ~np.isin(known, real)]

@@ -20,7 +20,7 @@ _MANY_REPEATS = 20
 
 class Duplicates(NamedTuple):
     n_rows: int  # that repeat an earlier one
-    groups: Array | None  # None if there are none, or they are natural
+    groups: Array | None  # None if there are none, or chance explains them
 
     def originals(self, n_rows: int) -> Array:
         """The rows that are no copy of an earlier one."""
@@ -49,19 +49,19 @@ def _n_repeats(records: Array) -> int:
     return len(records) - int(records.max()) - 1
 
 
-def _are_natural(columns: list[pa.Array], records: Array) -> bool:
+def _are_coincidences(columns: list[pa.Array], records: Array) -> bool:
     """Whether chance alone makes a good part as many repeats."""
     shuffle, count = np.random.default_rng(0).permutation, _n_repeats(records)
     apart = [shuffle(len(records)) for _ in range(min(len(columns), _MOST_COLUMNS_SHUFFLED))]
-    orders = [apart[place % len(apart)] for place in range(len(columns))]
+    orders = [apart[index % len(apart)] for index in range(len(columns))]
     if _n_repeats(record_numbers(columns, orders)) >= count / 2:
         return True
     # Related columns coincide more often than that. So also take the distinct rows, and see how
     # many become twins when just one column is shuffled.
     distinct = np.unique(records, return_index=True)[1]
-    for place in range(len(apart)):
+    for index in range(len(apart)):
         orders = [distinct] * len(columns)
-        orders[place] = shuffle(distinct)
+        orders[index] = shuffle(distinct)
         if _n_repeats(record_numbers(columns, orders)) >= min(count / 3, len(distinct) / 10):
             return True
     return False
@@ -88,13 +88,13 @@ def copied_rows(columns: list[pa.Array], records: Array) -> Array:
     if counts.max() >= _MANY_REPEATS:
         copied = _are_oversampled(columns, records)[records]
     rest = np.flatnonzero(~copied & (counts[records] <= max(len(records) / 10, 3)))
-    own = pd.factorize(records[rest])[0]
-    if len(rest) and _n_repeats(own):
-        copied[rest] = not _are_natural([column.take(rest) for column in columns], own)
+    renumbered = pd.factorize(records[rest])[0]
+    if len(rest) and _n_repeats(renumbered):
+        copied[rest] = not _are_coincidences([column.take(rest) for column in columns], renumbered)
     return copied
 
 
-def _names_rows(name: str, table: DataTable) -> bool:
+def _is_row_id(name: str, table: DataTable) -> bool:
     """Whether the column looks like a counter or a code, which a copy of a row gets anew."""
     if names_a_period(name) and not named_as_id(name):
         return False
@@ -114,11 +114,10 @@ def _names_rows(name: str, table: DataTable) -> bool:
 
 
 def content_columns(table: DataTable) -> list[str]:
-    """Those, besides the target, in which a copy of a row is the same as the row."""
-    names = [
-        name for name in table.cells.columns if name not in (table.roles.target, table.roles.id)
-    ]
-    return [name for name in names if not _names_rows(name, table)]
+    """The columns that a copy shares with its row: all but identifiers and the target."""
+    left_out = table.roles.target, table.roles.id
+    names = (name for name in table.cells.columns if name not in left_out)
+    return [name for name in names if not _is_row_id(name, table)]
 
 
 def find_duplicates(table: DataTable) -> Duplicates:

@@ -21,12 +21,12 @@ from treeport.dataset.splitting.duplicates import content_columns
 from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.dataset.splitting.overlap import find_overlap, twins_by_key
 from treeport.dataset.splitting.relation import GivenTestCounts
-from treeport.dataset.splitting.split import joined_groups
+from treeport.dataset.splitting.split import groups_to_keep
 from treeport.errors import InputError, listed
 from treeport.table.columns.column import Column
 from treeport.table.columns.infer import TypedColumn
 from treeport.table.columns.parser import Parser
-from treeport.table.columns.spellings import DistinctCells, levels_of, value_codes
+from treeport.table.columns.spellings import DistinctCells, levels_of
 from treeport.table.read import TableFile
 from treeport.table.text.names import find_column, find_label, header_key, name_key
 from treeport.table.values.numbers import LARGEST
@@ -37,8 +37,7 @@ from treeport.wording import percent, plural
 
 def _with_later_levels(column: Column, cells: pa.Array) -> TypedColumn:
     """Categories that training lacks get the codes after its own, as they do in a split."""
-    distinct = DistinctCells(cells)
-    distinct.leave_out(set(column.missing_codes))
+    distinct = DistinctCells(cells, column.missing_codes)
     new = np.flatnonzero(distinct.values(column) == UNSEEN)
     later = levels_of(distinct.spellings(new, column.key))
     values = distinct.values(replace(column, levels=column.levels + later))
@@ -46,7 +45,7 @@ def _with_later_levels(column: Column, cells: pa.Array) -> TypedColumn:
 
 
 class GivenTest:
-    """The rows that count in the test scores. `needed` are the columns that they must have."""
+    """The rows of that table that count in the scores. They must have the `needed` columns."""
 
     def __init__(self, table: DataTable, features: Features, needed: Sequence[str]) -> None:
         self._train, self._features, self._path = table, features, table.config.tables["test"]
@@ -54,8 +53,8 @@ class GivenTest:
         self.warnings: list[str] = []
         self.doubts: list[str] = []  # warnings that the scores may be too good
         self._read(needed)
-        self.n_rows = len(self.cells.rows)
-        self.weights, self._repeats = np.ones(self.n_rows), np.full(self.n_rows, -1)
+        n_rows = len(self.cells.rows)
+        self.weights, self._repeats = np.ones(n_rows), np.full(n_rows, -1)
         self.target = self._read_target()
         self.n_without_target = self._drop_unlabelled()
         if table.roles.weight:
@@ -65,7 +64,7 @@ class GivenTest:
         self.labelled: LabelledRows | None = None
         n_new, new_proportion = self._set_new_classes_aside()
         self.counts = GivenTestCounts(
-            self.n_rows, n_copies, n_related, n_new, new_proportion, n_look_alikes
+            n_rows, n_copies, n_related, n_new, new_proportion, n_look_alikes
         )
         self.typed = self._parse(needed)
         self.doubts += self._time_warnings()
@@ -73,7 +72,7 @@ class GivenTest:
     def _read(self, needed: Sequence[str]) -> None:
         config, roles = self._train.config, self._train.roles
         options = config.read.for_another_table()
-        reads = [name for one in self._derived for name in one.reads]
+        reads = [name for derivation in self._derived for name in derivation.reads]
         asked = [roles.weight, roles.group if config.split.group is not None else None]
         names = dict.fromkeys([roles.target, *needed, *reads, *filter(None, asked)])
         required = [name for name in names if name not in self._features.derived]
@@ -86,8 +85,8 @@ class GivenTest:
         cells, columns = table.read(), {}
         for name in self._train.cells.columns:
             try:
-                own = find_column(name, list(cells.columns), "`test` needs the", self._path)
-                columns[name] = cells.columns[own]
+                spelt = find_column(name, list(cells.columns), "`test` needs the", self._path)
+                columns[name] = cells.columns[spelt]
             except InputError:
                 if name in required:
                     raise
@@ -209,9 +208,7 @@ class GivenTest:
             f"({is_new.sum():,}) count as wrong in the accuracy, which therefore cannot pass "
             f"{percent(1 - proportion)}. They are left out of the other scores."
         )
-        times = None if self._train.times is None else self._times(self._train.times.max())
-        splitter = Splitter(len(is_new), groups=self._groups(), times=times)
-        self.labelled = LabelledRows(~is_new, splitter, self.weights / self.weights.max())
+        self.labelled = LabelledRows(~is_new, self._splitter(), self.weights / self.weights.max())
         return self._drop(is_new, "none has a class of the training table."), proportion
 
     def _parse(self, names: Sequence[str]) -> dict[str, TypedColumn]:
@@ -244,31 +241,28 @@ class GivenTest:
                     "latest training row, so the scores may be higher than later rows will give."
                 )
 
-    def _times(self, latest: float) -> Array:
-        """Rows that have none follow the training rows, in the table's order."""
-        return np.where(np.isnan(self.times), latest + 1 + np.arange(len(self.target)), self.times)
+    def _splitter(self) -> Splitter:
+        """Rows that have no time follow the training rows, in the table's order."""
+        n_rows, times = len(self.target), self._train.times
+        if times is not None:
+            times = np.where(np.isnan(self.times), times.max() + 1 + np.arange(n_rows), self.times)
+        groups = groups_to_keep(self._train.roles, self.cells, groups_of(self._repeats))
+        has_groups = groups is not None and groups.max() + 1 < n_rows
+        return Splitter(n_rows, None, groups if has_groups else None, times)
 
-    def _groups(self) -> Array | None:
-        roles, groups = self._train.roles, groups_of(self._repeats)
-        if roles.time:  # a copy has its twin's time
-            groups = np.arange(len(groups))
-        if roles.group in self.cells.columns:
-            groups = joined_groups(groups_of(value_codes(self.cells.columns[roles.group])), groups)
-        return groups if groups.max() + 1 < len(groups) else None
-
-    def after(self, train: Splitter) -> Splitter:
+    def joined_splitter(self, train: Splitter) -> Splitter:
         """For the training rows and then these. Each part keeps its own groups and times."""
-        n_test, own = len(self.target), self._groups()
-        both = Splitter(train.n_rows + n_test)
+        test = self._splitter()
+        both = Splitter(train.n_rows + test.n_rows)
         if train.classes is not None:
             both = both._replace(classes=np.append(train.classes, self.target.astype(np.intp)))
-        if train.times is not None:
-            both = both._replace(times=np.append(train.times, self._times(train.times.max())))
-        if train.groups is None and own is None:
+        if train.times is not None and test.times is not None:
+            both = both._replace(times=np.append(train.times, test.times))
+        if not any(are_grouped := [train.groups is not None, test.groups is not None]):
             return both
         first = np.arange(train.n_rows) if train.groups is None else train.groups
-        second = np.arange(n_test) if own is None else own
+        second = np.arange(test.n_rows) if test.groups is None else test.groups
         return both._replace(
             groups=np.append(first, first.max() + 1 + second),
-            is_grouped=np.repeat([train.groups is not None, own is not None], [len(first), n_test]),
+            is_grouped=np.repeat(are_grouped, [train.n_rows, test.n_rows]),
         )

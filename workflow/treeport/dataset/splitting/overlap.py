@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import stats
 
 from treeport.dataset.splitting.duplicates import copied_rows, record_numbers
@@ -14,7 +15,7 @@ _BY_CHANCE = 1e-3
 
 
 class Overlap(NamedTuple):
-    """Each array has an entry for every test row."""
+    """Which test rows repeat another row. Each array has an entry for every test row."""
 
     has_twin: Array  # whether a training row is the same
     is_copy: Array  # and that is no coincidence
@@ -24,22 +25,21 @@ class Overlap(NamedTuple):
 def twins_by_key(train: pa.Array, test: pa.Array) -> Array:
     """For each test row, the first training row that has its identifier, or -1."""
 
-    def keys(cells: pa.Array) -> list[str | None]:
+    def keys(cells: pa.Array) -> pa.Array:
         distinct = DistinctCells(cells)
         known = [key.lstrip("0") for key in distinct.keys]  # a spreadsheet drops leading zeros
-        return [known[place] if place >= 0 else None for place in distinct.of_row.tolist()]
+        return pa.array([None, *known], pa.large_string()).take(distinct.of_row + 1)
 
-    first = {key: row for row, key in reversed(list(enumerate(keys(train)))) if key is not None}
-    return np.array([first.get(key or "", -1) if key is not None else -1 for key in keys(test)])
+    return np.asarray(pc.index_in(keys(test), keys(train), skip_nulls=True).fill_null(-1))
 
 
 def _are_too_many(has_twin: Array, train_records: Array) -> bool:
     """A new row finds a twin among the training rows about as often as one of their own does."""
     n_twinned = np.count_nonzero(np.bincount(train_records)[train_records] > 1)
-    usual, found = (n_twinned + 1) / (len(train_records) + 2), has_twin.mean()
-    if found < 2 * usual and 1 - found > (1 - usual) / 2:
+    expected, observed = (n_twinned + 1) / (len(train_records) + 2), has_twin.mean()
+    if observed < 2 * expected and 1 - observed > (1 - expected) / 2:
         return False
-    return bool(stats.binom.sf(has_twin.sum() - 1, len(has_twin), usual) < _BY_CHANCE)
+    return bool(stats.binom.sf(has_twin.sum() - 1, len(has_twin), expected) < _BY_CHANCE)
 
 
 def find_overlap(columns: list[Array], n_train: int, same_id: Array | None) -> Overlap:

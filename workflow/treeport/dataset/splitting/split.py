@@ -9,15 +9,20 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from treeport.dataset.rows.data_table import DataTable
+from treeport.dataset.rows.roles import Roles
 from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.duplicates import Duplicates, find_duplicates
-from treeport.dataset.splitting.relation import Relation, find_relation
+from treeport.dataset.splitting.relation import Relation
+from treeport.dataset.splitting.relation_search import find_relation
 from treeport.errors import InputError
 from treeport.table.columns.spellings import value_codes
+from treeport.table.rows.cells import Cells
 from treeport.trees.compiled import Array
 
 
 class TrainTestSplit(NamedTuple):
+    """The training and test rows, and what was found out in choosing them."""
+
     train: Array
     test: Array  # empty if the config names a table to test on
     splitter: Splitter  # of all the rows, in the file's order
@@ -41,47 +46,40 @@ class TrainTestSplit(NamedTuple):
             )
 
 
-def joined_groups(first: Array, second: Array) -> Array:
-    """Groups that keep whole those of both."""
-    links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)))
+def groups_to_keep(roles: Roles, cells: Cells, copies: Array | None) -> Array | None:
+    """Groups that keep together both the copies of a row and the rows of a subject."""
+    copies = None if roles.time else copies  # a copy has its twin's time, but maybe another id
+    if roles.group not in cells.columns:
+        return copies
+    subjects = groups_of(value_codes(cells.columns[roles.group]))
+    if copies is None:
+        return subjects
+    links = sparse.coo_array((np.ones(len(subjects)), (subjects, subjects.max() + 1 + copies)))
     links.resize(links.shape[1], links.shape[1])
-    return connected_components(links, directed=False)[1][first]
-
-
-def _splitter(table: DataTable, duplicates: Duplicates) -> Splitter:
-    roles, target = table.roles, table.target
-    groups = None if roles.time else duplicates.groups  # a copy has its twin's time
-    if roles.group:  # but it may have been given another identifier
-        subjects = groups_of(value_codes(table.cells.columns[roles.group]))
-        groups = subjects if groups is None else joined_groups(subjects, groups)
-    classes = target.values.astype(np.intp) if target.column.has_levels else None
-    return Splitter(len(target.values), classes, groups, table.times)
-
-
-def _all_for_training(splitter: Splitter, seed: int) -> Array:
-    """In the order that a split leaves them in, on which the search's folds rely."""
-    if splitter.times is not None:
-        return np.argsort(splitter.times, kind="stable")
-    return np.random.RandomState(seed).permutation(splitter.n_rows)
+    return connected_components(links, directed=False)[1][subjects]
 
 
 def split_rows(table: DataTable, threads: int) -> TrainTestSplit:
     duplicates = find_duplicates(table)
     relation = find_relation(table, duplicates.originals(len(table.cells.rows)), threads)
     if relation.found:
-        table.relate(relation.group, relation.time)
+        table.split_by(relation.group, relation.time)
         duplicates = find_duplicates(table) if relation.time else duplicates  # rows may have gone
-    roles, settings, splitter = table.roles, table.config.split, _splitter(table, duplicates)
+    roles, settings = table.roles, table.config.split
+    groups = groups_to_keep(roles, table.cells, duplicates.groups)
+    splitter = Splitter(len(table.cells.rows), table.classes, groups, table.times)
     order = np.arange(splitter.n_rows)
     if roles.order_by:
         first_seen = pd.factorize(value_codes(table.cells.columns[roles.order_by]))[0]
         order = np.argsort(first_seen, kind="stable")
-    ordered = (splitter if settings.stratify else splitter._replace(classes=None)).take(order)
-    if table.config.test is not None:
-        train, test = _all_for_training(splitter, table.config.seed), order[:0]
-    else:
+    if table.config.test is None:
+        ordered = (splitter if settings.stratify else splitter._replace(classes=None)).take(order)
         sides = ordered.holdout(settings.test_size, table.config.seed)
         train, test = (order[side] for side in sides)
+    elif table.times is None:  # in the order that a split gives, on which the search's folds rely
+        train, test = np.random.RandomState(table.config.seed).permutation(len(order)), order[:0]
+    else:
+        train, test = np.argsort(table.times, kind="stable"), order[:0]
     if len(train) < 3:
         raise InputError(
             f"Only {len(train)} of the {splitter.n_rows} rows would be left to train on. "

@@ -16,10 +16,11 @@ class Outcomes(NamedTuple):
 
     def p_value(self, rows: NDArray[np.intp], groups: NDArray[np.integer]) -> float:
         """By chi-square for classes and Kruskal-Wallis for numbers. Each row has one group."""
-        own = self.values[rows]
-        if not len(rows) or np.ptp(own) == 0 or groups.min() == groups.max():
+        values = self.values[rows]
+        if not len(rows) or np.ptp(values) == 0 or groups.min() == groups.max():
             return 1.0
         if self.has_classes:
-            table = stats.contingency.crosstab(groups, own).count
+            table = stats.contingency.crosstab(groups, values).count
             return float(stats.chi2_contingency(table).pvalue)
-        return float(stats.kruskal(*(own[groups == one] for one in np.unique(groups))).pvalue)
+        samples = (values[groups == group] for group in np.unique(groups))
+        return float(stats.kruskal(*samples).pvalue)

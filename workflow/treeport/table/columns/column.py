@@ -1,4 +1,4 @@
-"""What a column means."""
+"""A column's type, categories and format, as learned from the training rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -67,24 +67,20 @@ class Column:
 
     @property
     def is_duration(self) -> bool:
-        """Or a clock time. Either is a number of seconds."""
+        """Whether it holds durations or times of day, as seconds."""
         return self.style in get_args(DurationStyle)
 
     @property
     def is_sound(self) -> bool:
-        """Whether the fields of a column that came from a file go together."""
-        styles: dict[str, tuple[str, ...]] = {
-            NUMBER: get_args(DurationStyle),
-            DATE: get_args(NumberDateStyle),
-        }
-        codes = (
-            code.lstrip("-") == "inf" or as_number(code) is not None for code in self.missing_codes
-        )
+        """Whether its fields agree with each other, which a saved model's must be checked for."""
+        styles = {NUMBER: get_args(DurationStyle), DATE: get_args(NumberDateStyle)}
+        codes = (code for code in self.missing_codes if code.lstrip("-") != "inf")
         has_style = self.style in ("", *styles.get(self.kind, ("digits", "label")))
         has_zone = self.clock.zone is None or is_zone(self.clock.zone)
         has_year = 1000 <= self.first_year <= 9900
         has_levels = self.has_levels == bool(self.levels)
-        return has_levels and has_style and has_zone and has_year and all(codes)
+        has_codes = None not in map(as_number, codes)
+        return has_levels and has_style and has_zone and has_year and has_codes
 
     @property
     def has_offsets(self) -> bool:
@@ -93,7 +89,7 @@ class Column:
 
     @property
     def in_utc(self) -> "Column":
-        """For the order of times and the time between them, which local clocks would distort."""
+        """The column read in UTC, since local times would distort order and intervals."""
         return replace(self, clock=IN_UTC) if self.has_offsets else self
 
     @property
@@ -102,11 +98,8 @@ class Column:
 
     @property
     def key(self) -> Callable[[object], str]:
-        return label_key(self._plain_key) if self.style == "label" else self._plain_key
-
-    @property
-    def _plain_key(self) -> Callable[[object], str]:
-        return truth_key if self.kind == BOOLEAN else value_key
+        key = truth_key if self.kind == BOOLEAN else value_key
+        return label_key(key) if self.style == "label" else key
 
     @cached_property
     def _by_spelling(self) -> dict[str, int]:
@@ -118,7 +111,7 @@ class Column:
         for code, level in enumerate(self.levels):
             codes.setdefault(key(level), code)
         if self.style == "digits":  # a spreadsheet or pandas drops the leading zeros
-            codes = {one.lstrip("0") or "0": code for one, code in codes.items()} | codes
+            codes = {digits.lstrip("0") or "0": code for digits, code in codes.items()} | codes
         return codes
 
     def code_of(self, text: str, key: str | None = None) -> int:
@@ -128,7 +121,7 @@ class Column:
         return self.codes_by_key.get(self.key(text) if key is None else key, int(UNSEEN))
 
     def settled(self, values: Values) -> Values:
-        """Numbers as the trees take them: missing for a code, and finite."""
+        """The values with missing codes as NaN, and infinities as the largest floats."""
         if self.missing_codes:
             values = np.where(np.isin(values, list(map(float, self.missing_codes))), np.nan, values)
         return finite(values)

@@ -34,6 +34,8 @@ _SAMPLE = 2000
 
 
 class TypedColumn(NamedTuple):
+    """A column's type and values, with what the user should know of them."""
+
     column: Column
     values: Values  # for every row, not just the training rows
     warning: str = ""
@@ -76,7 +78,7 @@ def _conversion(column: Column) -> str:
 
 
 class TypeInference:
-    """Types columns by these training rows. With `outcomes`, spellings that matter stay apart."""
+    """Infers types from training rows. Spellings whose `outcomes` differ stay apart."""
 
     def __init__(
         self,
@@ -91,8 +93,7 @@ class TypeInference:
     def categories(
         self, name: str, cells: pa.Array, style: Style = "", apart: bool = False
     ) -> TypedColumn:
-        distinct = DistinctCells(cells)
-        distinct.leave_out(set(self._declared))
+        distinct = DistinctCells(cells, self._declared)
         column = Column(name, CATEGORY, style=style, missing_codes=self._declared)
         spellings = distinct.spellings(self._train, column.key)
         apart = apart or self._spelling_matters(distinct, spellings)
@@ -101,7 +102,7 @@ class TypeInference:
             spellings = distinct.spellings(self._train, column.key)
         column = replace(column, levels=levels_of(spellings, apart))
         everywhere = distinct.spellings(slice(None), column.key)
-        later = levels_of({key: one for key, one in everywhere.items() if key not in spellings})
+        later = levels_of({key: everywhere[key] for key in everywhere if key not in spellings})
         whole_column = replace(column, levels=column.levels + later)
         values, merged = distinct.values(whole_column), merges(everywhere, whole_column)
         notes = [f"read {joined(merged, most=8)}"] if merged else []
@@ -124,10 +125,10 @@ class TypeInference:
         return bool(outcomes and distinct.spelling_matters(spellings, self._train, outcomes))
 
     def _as_codes(
-        self, name: str, cells: pa.Array, sample: pa.Array, own: Values
+        self, name: str, cells: pa.Array, sample: pa.Array, trained: Values
     ) -> TypedColumn | None:
         """The column as categories, if reading it as numbers would lose what its cells say."""
-        known = own[~np.isnan(own)]
+        known = trained[~np.isnan(trained)]
         if not len(sample) or not len(known):
             return None
         is_digits = pc.mean(pc.ascii_is_decimal(sample.cast(pa.large_string()))).as_py() > 0.98
@@ -139,16 +140,18 @@ class TypeInference:
         # Codes repeat. What does not is a padded amount, or an identifier either way.
         if is_padded and n_values <= max(len(known) / 2, _FEW_CODES):
             return self.categories(name, cells, "digits")
-        sampled = own[:_SAMPLE][~np.isnan(own[:_SAMPLE])]
+        sampled = trained[:_SAMPLE][~np.isnan(trained[:_SAMPLE])]
         if len(np.unique(sampled)) < len(sample.unique()) <= _FEW_CODES:  # as with 1.1 and 1.10
             distinct = DistinctCells(cells)
             if self._spelling_matters(distinct, distinct.spellings(self._train)):
                 return self.categories(name, cells)
         return None
 
-    def _mixed(self, column: Column, cells: pa.Array, own: Values, strays: pa.Array) -> TypedColumn:
+    def _mixed(
+        self, column: Column, cells: pa.Array, trained: Values, strays: pa.Array
+    ) -> TypedColumn:
         typed = self.categories(column.name, cells)
-        if np.count_nonzero(~np.isnan(own)) < len(strays) or column.units:
+        if np.count_nonzero(~np.isnan(trained)) < len(strays) or column.units:
             return typed
         warning = (
             f"{column.name} mixes {column.kind}s with text ({_examples(strays)}), so it is taken "
@@ -165,8 +168,19 @@ class TypeInference:
         column = replace(column, missing_codes=self._declared)
         real = numbers_among(self._parser.options.not_missing)
         codes = find_missing_codes(column.settled(values[self._train]))
-        found = tuple(cell_text(code) for code in codes if code not in real)
-        return replace(column, missing_codes=self._declared + found), found
+        found_codes = tuple(cell_text(code) for code in codes if code not in real)
+        return replace(column, missing_codes=self._declared + found_codes), found_codes
+
+    def _described(self, column: Column, known: Values) -> Column:
+        """`known` are the values of the training rows that have one."""
+        whole = bool(np.all(known / column.step == np.floor(known / column.step)))
+        return replace(column, whole=whole, has_missing=len(known) < len(self._train))
+
+    def computed(self, name: str, values: Values) -> TypedColumn:
+        """A formula's numbers mean what they say: none is a missing code or a date in disguise."""
+        trained = values[self._train]
+        column = self._described(Column(name, NUMBER), trained[~np.isnan(trained)])
+        return TypedColumn(column, values)
 
     def column(self, name: str, cells: pa.Array, forced: str | None = None) -> TypedColumn:
         train, parser = self._train, self._parser
@@ -174,33 +188,24 @@ class TypeInference:
             return self.categories(name, cells)
         sample = cells.take(train[:_SAMPLE]).drop_null()
         column = self._first_guess(name, sample, forced)
-        is_plain = column == Column(name, NUMBER)
+        is_plain = forced is None and column == Column(name, NUMBER)
         column, raw, question = parser.learn(column, cells, train)
         is_stray = np.isnan(raw) & np.asarray(cells.is_valid())
-        own, own_strays = raw[train], cells.take(train[is_stray[train]])
-        if forced is None and not _only_a_few_stray(own, own_strays):
-            return self._mixed(column, cells, own, own_strays)
-        if forced is None and is_plain and (as_codes := self._as_codes(name, cells, sample, own)):
+        trained, trained_strays = raw[train], cells.take(train[is_stray[train]])
+        if forced is None and not _only_a_few_stray(trained, trained_strays):
+            return self._mixed(column, cells, trained, trained_strays)
+        if is_plain and (as_codes := self._as_codes(name, cells, sample, trained)):
             return as_codes
 
-        column, found = self._with_codes(column, raw)
+        column, found_codes = self._with_codes(column, raw)
         values = column.settled(raw)
         known = values[train][~np.isnan(values[train])]
-        if (
-            forced is None
-            and is_plain
-            and self._expand
-            and (style := number_date_style(name, known))
-        ):
+        if is_plain and self._expand and (style := number_date_style(name, known)):
             column, values = Column(name, DATE, style=style), dates_from_numbers(values, style)
             known = dates_from_numbers(known, style)
             clock = IN_UTC if style.startswith("unix") else AS_WRITTEN
             column = replace(column, clock=clock, first_year=first_year_around(known))
-        column = replace(
-            column,
-            whole=bool(np.all(known / column.step == np.floor(known / column.step))),
-            has_missing=len(known) < len(train),
-        )
+        column = self._described(column, known)
         notes = [_conversion(column)]
         for code in column.missing_codes:
             if count := np.count_nonzero(raw == float(code)):
@@ -212,13 +217,10 @@ class TypeInference:
                 f"{name} holds {column.kind}s, but {len(strays):,} of its cells do not "
                 f"({_examples(strays)}). Those count as missing."
             )
-        if found:
+        if found_codes:
             warnings.append(
-                f"In {name}, {joined(found)} lies far from all other values, and is taken as "
+                f"In {name}, {joined(found_codes)} lies far from all other values, and is taken as "
                 "missing. If it is a real value, list it under read.not_missing."
             )
-        note = "; ".join(filter(None, notes))
-        warning = " ".join(warnings)
-        return TypedColumn(
-            column, values, warning, question, note=note, found_codes=found, strays=strays
-        )
+        note, warning = "; ".join(filter(None, notes)), " ".join(warnings)
+        return TypedColumn(column, values, warning, question, (), note, found_codes, strays)

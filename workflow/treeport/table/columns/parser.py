@@ -1,7 +1,6 @@
-"""Turns cells into the engine's numbers, under the meaning that their column has."""
+"""Turns cells into the engine's numbers, by their column's type and format."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,13 +14,7 @@ from treeport.table.columns.spellings import DistinctCells, RowIndices
 from treeport.table.rows.cells import Cells, cell_text, missing_words
 from treeport.table.values.clocks import Clock, offset_text
 from treeport.table.values.conventions import Convention, Evidence
-from treeport.table.values.dates import (
-    Dates,
-    dates_from_numbers,
-    first_year_around,
-    read_dates,
-    year_of,
-)
+from treeport.table.values.dates import Dates, dates_from_numbers, first_year_around, read_dates
 from treeport.table.values.durations import read_durations
 from treeport.table.values.numbers import evidence_of_marks, finite, read_numbers, shown_mark
 from treeport.table.values.units import without_units
@@ -36,7 +29,7 @@ _SET_ORDER = "Set `read.day_first` (--day-first or --no-day-first), or write dat
 
 
 class Parser:
-    """Reads the cells of one file, and keeps count of those that it could not place."""
+    """Parses the cells of one file, and counts new categories and cells that it cannot read."""
 
     def __init__(self, source: str, options: ReadOptions, usual_mark: str | None = None) -> None:
         self.source, self.options, self.missing = source, options, missing_words(options)
@@ -52,7 +45,7 @@ class Parser:
         self._first_strays: dict[str, str] = {}
 
     def start_chunk(self, cells: Cells) -> None:
-        """Call it with each chunk of the file, before reading that."""
+        """Call it before each chunk is read, so that the file's decimal mark is known."""
         self._separator, self._counted = cells.separator, set()
         shown = self._file_marks.shown[self.mark or ""]
         if not self.options.decimal and shown < _ENOUGH_CELLS:
@@ -100,8 +93,8 @@ class Parser:
     ) -> tuple[Values, str | None]:
         """The values, and what to ask if they turn out to be needed."""
         given, doubts_points = self.options.decimal, self._doubts_points
-        own = None if column.decimal == self._usual_mark else column.decimal
-        usual = given or own or self.mark or self._expected_mark
+        learned = None if column.decimal == self._usual_mark else column.decimal
+        usual = given or learned or self.mark or self._expected_mark
         question = None
 
         def known(evidence: Evidence[str]) -> str | None:
@@ -158,7 +151,7 @@ class Parser:
     def learn(
         self, column: Column, cells: pa.Array, train: RowIndices
     ) -> tuple[Column, Values, str | None]:
-        """As `read`, and first the column with all that it takes to read new rows alike."""
+        """Like `read`, but it also learns the column's format, by which new rows will be read."""
         if column.kind != DATE:
             values, question = self.read(column, cells)
             marks = self._marks[column.name]
@@ -176,15 +169,13 @@ class Parser:
             clock=Clock.of(cells, dates.offsets[train]),
             first_year=first_year,
         )
-        years = year_of(np.nanmin(dates.values)), year_of(np.nanmax(dates.values))
-        if dates.has_short_years and not all(0 <= year - first_year < 100 for year in years):
+        if dates.has_short_years and not dates.are_in_century(first_year):
             return column, self.read(column, cells)[0], dates.question
         return column, self._on_clock(column, dates, cells), dates.question
 
     def values(self, column: Column, cells: pa.Array) -> Values:
         if column.has_levels:
-            distinct = DistinctCells(cells)
-            distinct.leave_out(set(column.missing_codes))
+            distinct = DistinctCells(cells, column.missing_codes)
             values = distinct.values(column)
             self.new_values[column.name] += int(np.count_nonzero(values == UNSEEN))
             return values
@@ -203,30 +194,23 @@ class Parser:
 
     def notes_on(self, name: str) -> list[str]:
         """On a column whose cells are not all written as expected."""
-        notes = (
-            self._marks[name].note(name, _MARKS) if name in self._marks else None,
-            self._orders[name].note(name, _ORDERS) if name in self._orders else None,
-            self._far_offsets.get(name),
-        )
-        return list(filter(None, notes))
-
-    def _convention_warnings(self) -> Iterator[str]:
-        mark, usual = self.mark, self._usual_mark
-        if mark and usual and mark != usual and not self.options.decimal:
-            yield f"{self.source} is read {_MARKS[mark]}, as its numbers show, unlike in training."
-        for name in {**self._marks, **self._orders}:
-            yield from (f"{self.source}: {note}" for note in self.notes_on(name))
+        notes = self._marks[name].note(name, _MARKS), self._orders[name].note(name, _ORDERS)
+        return list(filter(None, [*notes, self._far_offsets.get(name)]))
 
     def warnings(self) -> list[str]:
-        notes = list(self._convention_warnings())
+        source, mark, usual, notes = self.source, self.mark, self._usual_mark, []
+        if mark and usual and mark != usual and not self.options.decimal:
+            notes = [f"{source} is read {_MARKS[mark]}, as its numbers show, unlike in training."]
+        for name in {**self._marks, **self._orders}:
+            notes += (f"{source}: {note}" for note in self.notes_on(name))
         for counts, what, examples in (
             (self.new_values, "categories that training never saw", {}),
             (self.strays, "cells that are no number or date, taken as missing", self._first_strays),
         ):
-            found = ", ".join(
+            columns = ", ".join(
                 f"{count:,} in {name}" + (f" ({listed([examples[name]])})" if examples else "")
                 for name, count in counts.items()
                 if count
             )
-            notes += [f"{self.source} has {what}: {found}."] * bool(found)
+            notes += [f"{source} has {what}: {columns}."] * bool(columns)
         return notes

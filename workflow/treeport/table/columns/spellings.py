@@ -1,7 +1,7 @@
 """A column's distinct cells, and which of them mean the same category."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 
 import numpy as np
@@ -52,10 +52,13 @@ def merges(spellings: Spellings, column: Column) -> list[str]:
 class DistinctCells:
     """A column's distinct cells as text, and which of them each row holds (-1 if missing)."""
 
-    def __init__(self, column: pa.Array) -> None:
+    def __init__(self, column: pa.Array, missing_codes: Collection[str] = ()) -> None:
         encoded = column.dictionary_encode()
         self.texts = [tidy(cell_text(cell)) for cell in encoded.dictionary.to_pylist()]
         self.of_row = np.asarray(encoded.indices.fill_null(-1))
+        if missing_codes:
+            missing = [index for index, key in enumerate(self.keys) if key in missing_codes]
+            self.of_row = np.where(np.isin(self.of_row, missing), -1, self.of_row)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -64,31 +67,25 @@ class DistinctCells:
     def _keys(self, key: Callable[[object], str]) -> list[str]:
         return self.keys if key is value_key else list(map(key, self.texts))
 
-    def leave_out(self, keys: set[str]) -> None:
-        """Take the cells that have these keys as missing."""
-        gone = [place for place, key in enumerate(self.keys) if key in keys]
-        self.of_row = np.where(np.isin(self.of_row, gone), -1, self.of_row)
-
     def spellings(
         self, rows: RowIndices | slice, key: Callable[[object], str] = value_key
     ) -> Spellings:
         counts = np.bincount(self.of_row[rows] + 1, minlength=len(self.texts) + 1)[1:].tolist()
-        found: Spellings = {}
-        for own, text, count in zip(self._keys(key), self.texts, counts, strict=True):
+        by_key: Spellings = {}
+        for text_key, text, count in zip(self._keys(key), self.texts, counts, strict=True):
             if count:
-                found.setdefault(own, Counter())[text] += count
-        return found
+                by_key.setdefault(text_key, Counter())[text] += count
+        return by_key
 
     def spelling_matters(self, spellings: Spellings, rows: RowIndices, outcomes: Outcomes) -> bool:
         """Whether the outcome clearly differs between common spellings of one key."""
         several = (_common(counts) for counts in spellings.values() if len(counts) > 1)
         rivals = [texts for texts in several if len(texts) > 1]
         for texts in rivals[:100]:
-            which = np.array(
-                [texts.index(one) if one in texts else -1 for one in self.texts] + [-1]
-            )
-            own = rows[which[self.of_row[rows]] >= 0]
-            if outcomes.p_value(own, which[self.of_row[own]]) < _BY_CHANCE / len(rivals):
+            codes = [texts.index(text) if text in texts else -1 for text in self.texts]
+            spelling = np.array([*codes, -1])[self.of_row[rows]]
+            has_one = spelling >= 0
+            if outcomes.p_value(rows[has_one], spelling[has_one]) < _BY_CHANCE / len(rivals):
                 return True
         return False
 

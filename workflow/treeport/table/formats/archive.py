@@ -3,55 +3,42 @@
 import zipfile
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from treeport.errors import InputError, listed
+from treeport.table.formats.content import FileContent, UnreadableFile, decoding
 from treeport.table.formats.unsupported import refusal
 from treeport.table.formats.workbook import read_workbook
-from treeport.table.rows.header import find_header, match_of, n_filled
-from treeport.table.rows.raw_table import (
-    FileContent,
-    RawTable,
-    ReadRequest,
-    UnreadableFile,
-    decoding,
-)
+from treeport.table.rows.header import ReadRequest, find_header, match_of, n_filled
+from treeport.table.rows.raw_table import RawTable
 
+Reader = Callable[[FileContent, ReadRequest], RawTable]
 _DOCUMENTS = {"word/document.xml": "a Word document", "ppt/presentation.xml": "a presentation"}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "mimetype"}
 
 
-class _Rank(NamedTuple):
-    n_wanted: int
-    is_table: bool
-
-
-def _rank(raw: RawTable, request: ReadRequest) -> _Rank:
-    """A README may name the target, or show a few rows, but most of its lines are no rows."""
-    fit = match_of(raw.head, request._replace(has_header=request.has_header or raw.named))
-    if raw.named or fit.n_wanted < 0:
-        return _Rank(fit.n_wanted, raw.named and raw.size() > 1)
+def _rank(raw: RawTable, request: ReadRequest) -> tuple[int, bool]:
+    """How many wanted columns it has, and whether it is a table. A README is mostly prose."""
+    match = match_of(raw.head, request._replace(has_header=request.has_header or raw.named))
+    if raw.named or match.n_wanted < 0:
+        return match.n_wanted, raw.named and raw.size() > 1
     header, rows = find_header(raw.head, request), list(filter(n_filled, raw.head))
     # Prose has many spaces in each line, though not equally many.
     too_few = header.width - 1 if raw.separator == " " else header.width // 2
     is_mostly_rows = sum(len(row) > too_few for row in rows) > max(len(rows) / 2, 1)
     starts_with_names = request.has_header and header.width > 1 and not header.n_titles
-    return _Rank(fit.n_wanted, is_mostly_rows and (fit.holds_values or starts_with_names))
+    return match.n_wanted, is_mostly_rows and (match.holds_values or starts_with_names)
 
 
 def _member(content: FileContent, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> FileContent:
     if member.flag_bits & 1:
         raise InputError(f"{content.path} is a zip with a password. Unpack it first.")
+    opener = partial(archive.open, member)
     with decoding(content.path, "a zip"):
-        archive.open(member).close()  # fails here if it is compressed in an unknown way
-    return FileContent(
-        content.path, partial(archive.open, member), member.file_size, is_packed=True
-    )
+        opener().close()  # fails here if it is compressed in an unknown way
+    return FileContent(content.path, opener, member.file_size, is_packed=True)
 
 
-def read_zip(
-    content: FileContent, request: ReadRequest, read: Callable[[FileContent, ReadRequest], RawTable]
-) -> RawTable:
+def read_zip(content: FileContent, request: ReadRequest, read: Reader) -> RawTable:
     """The member that holds the wanted columns. A workbook is a zip too."""
     path = content.path
     with decoding(path, "a workbook or a zip"):
@@ -66,7 +53,7 @@ def read_zip(
         raise refusal(path, "an archive within an archive")
 
     members = [member for member in archive.infolist() if not member.is_dir()]
-    best, chosen, failures = _Rank(0, False), list[tuple[str, RawTable]](), []
+    best, chosen, failures = (0, False), list[tuple[str, RawTable]](), []
     for member in members:
         packed = _member(content, archive, member)
         try:

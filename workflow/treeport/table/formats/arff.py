@@ -1,4 +1,4 @@
-"""Weka's format."""
+"""ARFF, which is Weka's format."""
 
 import re
 from collections.abc import Iterator
@@ -7,15 +7,10 @@ from typing import IO
 import pandas as pd
 
 from treeport.errors import InputError
+from treeport.table.formats.content import FileContent, decoding
 from treeport.table.formats.encoding import as_text, encoding_of
-from treeport.table.rows.raw_table import (
-    FileContent,
-    RawTable,
-    ReadRequest,
-    check_size,
-    decoding,
-    raw_table_of,
-)
+from treeport.table.rows.header import ReadRequest
+from treeport.table.rows.raw_table import RawTable, check_size, raw_table_of
 
 _QUOTED = r"""(?<![^\s,{])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _COMMENT = re.compile(rf"""{_QUOTED}|(?<![^\s,}}'"])%.*""")
@@ -36,7 +31,7 @@ def _plain_lines(content: FileContent, file: IO[str]) -> Iterator[str]:
             line = re.sub(_TYPE + "integer.*", r"\1numeric", line)
             line = re.sub(_TYPE + r"date\b.*", r"\1string", line)
         elif " " in line and not line.startswith(("@", "{")):
-            line = _BETWEEN_VALUES.sub(lambda found: found[1] or ",", line)
+            line = _BETWEEN_VALUES.sub(lambda match: match[1] or ",", line)
         yield line
 
 

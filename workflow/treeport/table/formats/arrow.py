@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -12,16 +13,11 @@ import pyarrow.compute as pc
 
 from treeport.config import parquet_parts
 from treeport.errors import InputError
-from treeport.table.rows.raw_table import (
-    FileContent,
-    RawTable,
-    ReadRequest,
-    TableHeader,
-    decoding,
-    numbered,
-    rows_in_a_chunk,
-)
+from treeport.table.formats.content import FileContent, decoding
+from treeport.table.rows.header import ReadRequest, TableHeader
+from treeport.table.rows.raw_table import RawTable, numbered, rows_in_a_chunk
 
+_Batches = Callable[..., Iterable[pa.RecordBatch]]
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 # In nanoseconds, Spark's and Hive's timestamps would wrap around after the year 2262.
 _PARQUET: dict[str, Any] = {"page_checksum_verification": True, "coerce_int96_timestamp_unit": "us"}
@@ -42,23 +38,25 @@ def _check_batch(path: Path, batch: pa.RecordBatch) -> None:
                 )
 
 
-def _raw(
-    path: Path,
-    kind: str,
-    names: list[str],
-    n_rows: int,
-    batches: Callable[[int], Iterable[pa.RecordBatch]],
+def _in_batches(
+    path: Path, kind: str, names: list[str], n_rows: int, batches: _Batches
 ) -> RawTable:
     def body(header: TableHeader) -> Iterator[pd.DataFrame]:
         first_row = 1
         with decoding(path, kind):
-            for batch in batches(rows_in_a_chunk(header.width)):
+            for batch in batches(batch_size=rows_in_a_chunk(header.width)):
                 _check_batch(path, batch)
                 frame = batch.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
                 yield numbered(frame, first_row)
                 first_row += len(frame)
 
     return RawTable([names], body, named=True, size=lambda: n_rows)
+
+
+def _scanned(path: Path, kind: str, source: Any, names: list[str]) -> RawTable:
+    """`source` is a dataset or a fragment of pyarrow's."""
+    batches = partial(source.to_batches, use_threads=False)
+    return _in_batches(path, kind, names, source.count_rows(), batches)
 
 
 def read_parquet(content: FileContent, request: ReadRequest) -> RawTable:
@@ -68,7 +66,7 @@ def read_parquet(content: FileContent, request: ReadRequest) -> RawTable:
         source = content.seekable() if content.is_packed else content.path
         file = parquet.ParquetFile(source, **_PARQUET)
         names, n_rows = file.schema_arrow.names, file.metadata.num_rows
-    return _raw(content.path, "Parquet", names, n_rows, file.iter_batches)
+    return _in_batches(content.path, "Parquet", names, n_rows, file.iter_batches)
 
 
 def read_feather(content: FileContent, request: ReadRequest) -> RawTable:
@@ -77,13 +75,7 @@ def read_feather(content: FileContent, request: ReadRequest) -> RawTable:
     with decoding(content.path, "Feather"):
         source = content.seekable() if content.is_packed else pa.OSFile(str(content.path))
         file = dataset.IpcFileFormat().make_fragment(source)
-        return _raw(
-            content.path,
-            "Feather",
-            file.physical_schema.names,
-            file.count_rows(),
-            lambda size: file.to_batches(batch_size=size, use_threads=False),
-        )
+        return _scanned(content.path, "Feather", file, file.physical_schema.names)
 
 
 def read_parquet_folder(folder: Path) -> RawTable:
@@ -117,10 +109,4 @@ def read_parquet_folder(folder: Path) -> RawTable:
         # A column that is empty or whole in the first part may be of a wider type in another.
         schema = pa.unify_schemas([*schemas, keys], promote_options="permissive")
         parts = open_parts(schema, dataset.HivePartitioning(keys))
-        return _raw(
-            folder,
-            kind,
-            parts.schema.names,
-            parts.count_rows(),
-            lambda size: parts.to_batches(batch_size=size, use_threads=False),
-        )
+        return _scanned(folder, kind, parts, parts.schema.names)

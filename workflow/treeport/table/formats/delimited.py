@@ -1,4 +1,4 @@
-"""CSV and other separated text. Libraries find the dialect and split the lines."""
+"""CSV and other delimited text. Libraries find the dialect and split the lines."""
 
 import csv
 import io
@@ -16,18 +16,12 @@ from pyarrow import csv as arrow_csv
 
 from treeport.errors import InputError
 from treeport.limits import LIMITS
+from treeport.table.formats.content import FileContent
 from treeport.table.formats.dialect import CsvDialect, find_dialect, find_separator
 from treeport.table.formats.encoding import as_text, encoding_of
 from treeport.table.formats.short_rows import SplitLines, find_damaged
-from treeport.table.rows.raw_table import (
-    FileContent,
-    RawTable,
-    ReadRequest,
-    TableHeader,
-    first_rows,
-    numbered,
-    rows_in_a_chunk,
-)
+from treeport.table.rows.header import ReadRequest, TableHeader
+from treeport.table.rows.raw_table import RawTable, first_rows, numbered, rows_in_a_chunk
 from treeport.table.text.names import tidy
 
 _CHARACTERS_IN_A_CELL = 5  # a guess, to turn a chunk's cells into a length of text
@@ -71,7 +65,7 @@ class _Body:
     ) -> None:
         self.whole_file_dialect = whole_file_dialect
         self.path, self.file, self.dialect, self.width = path, file, dialect, header.width
-        named = [place + 1 for place, name in enumerate(header.as_written) if name.strip()]
+        named = [index + 1 for index, name in enumerate(header.as_written) if name.strip()]
         self.n_cells = max(named, default=header.width)
         above = dialect.split(_lines(file))
         self.n_rows = len(list(islice(above, header.skip)))
@@ -80,11 +74,11 @@ class _Body:
     def __iter__(self) -> Iterator[pd.DataFrame]:
         size = rows_in_a_chunk(self.width) * self.width * _CHARACTERS_IN_A_CELL
         while block := self._block(size):
-            frame = None if self.dialect.may_be_escaped(block) else self._regular(block)
+            frame = None if self.dialect.may_be_escaped(block) else self._by_arrow(block)
             if frame is None and self.dialect.is_in_doubt(block):
                 self.dialect = self.whole_file_dialect()
-                frame = self._regular(block)
-            yield self._irregular(block) if frame is None else frame
+                frame = self._by_arrow(block)
+            yield self._by_csv_module(block) if frame is None else frame
 
     def _block(self, size: int) -> str:
         """Whole lines and, where a few more lines close a quote, whole rows."""
@@ -96,7 +90,7 @@ class _Body:
             n_quotes += parts[-1].count(quote)
         return "".join(parts).replace("\0", "")
 
-    def _regular(self, block: str) -> pd.DataFrame | None:
+    def _by_arrow(self, block: str) -> pd.DataFrame | None:
         """Arrow is several times faster, but only where every row has all its cells."""
         separator, quote, escape, *_ = self.dialect
         block = self.dialect.standard(block)
@@ -128,45 +122,45 @@ class _Body:
             return None
         # Arrow does not say which rows it skipped as blank.
         ends = line_ends = np.flatnonzero(data == _NEWLINE)
-        places = np.arange(len(ends))
+        indices = np.arange(len(ends))
         if len(table) != len(ends):
             if _has_stray_quotes(data, separator, quote):
                 return None
             ends = ends[~_is_quoted(data, quote)[ends]]
-            places = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
-            if len(table) != len(places):
+            indices = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
+            if len(table) != len(indices):
                 return None
         frame = numbered(table.to_pandas(types_mapper=pd.ArrowDtype), 0)
-        frame.index = places + self.n_rows + 1
+        frame.index = indices + self.n_rows + 1
         self.n_rows += len(ends)
         self.n_lines += len(line_ends)
         return frame
 
-    def _irregular(self, block: str) -> pd.DataFrame:
+    def _by_csv_module(self, block: str) -> pd.DataFrame:
         rows, lines = self._split(block)
         # In a table of one column, a blank line is how a missing value looks.
-        places = [
-            place
-            for place, row in enumerate(rows)
+        indices = [
+            index
+            for index, row in enumerate(rows)
             if len(row) > 1 or self.width == 1 or tidy("".join(row))
         ]
-        if self.n_cells > 1:
-            self._refuse_short(rows, places, lines, not block.endswith("\n"))
-        for place in places:
-            if len(row := rows[place]) != self.width:
+        if (index := find_damaged(rows, indices, self.n_cells, block[-1] != "\n")) is not None:
+            raise InputError(
+                f"{self.path} has only {len(rows[index])} of {self.n_cells} cells in line "
+                f"{lines[index]}, which may have been cut short. Complete it, or remove it."
+            )
+        for index in indices:
+            if len(row := rows[index]) != self.width:
                 if "".join(row[self.width :]).strip():
                     raise InputError(
-                        f"{self.path} has more cells in line {lines[place]} than in its header. "
+                        f"{self.path} has more cells in line {lines[index]} than in its header. "
                         "Check it for a stray separator or an unclosed quote."
                     )
-                rows[place] = (row + ("",) * self.width)[: self.width]
-        cells = list(chain.from_iterable(rows[place] for place in places))
+                rows[index] = (row + ("",) * self.width)[: self.width]
+        cells = list(chain.from_iterable(rows[index] for index in indices))
         kept = pa.array(cells, pa.large_string())
-        columns = {
-            place: pd.arrays.ArrowExtensionArray(kept[place :: self.width])
-            for place in range(self.width)
-        }
-        frame = pd.DataFrame(columns, index=pd.Index(places, dtype=int) + self.n_rows + 1)
+        columns = (pd.arrays.ArrowExtensionArray(kept[n :: self.width]) for n in range(self.width))
+        frame = pd.DataFrame(dict(enumerate(columns)), np.array(indices, int) + self.n_rows + 1)
         self.n_rows += len(rows)
         return frame
 
@@ -189,15 +183,6 @@ class _Body:
             ) from None
         self.n_lines += reader.line_num
         return rows, starts
-
-    def _refuse_short(
-        self, rows: SplitLines, places: list[int], lines: list[int], ends_abruptly: bool
-    ) -> None:
-        if (place := find_damaged(rows, places, self.n_cells, ends_abruptly)) is not None:
-            raise InputError(
-                f"{self.path} has only {len(rows[place])} of {self.n_cells} cells in line "
-                f"{lines[place]}, which may have been cut short. Complete it, or remove it."
-            )
 
 
 def read_delimited(content: FileContent, request: ReadRequest) -> RawTable:

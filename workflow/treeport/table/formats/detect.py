@@ -3,14 +3,9 @@
 import codecs
 import gzip
 import re
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-from treeport.errors import InputError
 from treeport.table.formats import (
     archive,
     arff,
@@ -20,11 +15,13 @@ from treeport.table.formats import (
     statistical,
     workbook,
 )
+from treeport.table.formats.content import FileContent
 from treeport.table.formats.unsupported import refuse_known_kinds
-from treeport.table.rows.raw_table import FileContent, RawTable, ReadRequest
+from treeport.table.rows.header import ReadRequest
+from treeport.table.rows.raw_table import RawTable
 
 _START = 65_536  # bytes; an ARFF file may begin with pages of comments
-_READERS: dict[bytes, Callable[[FileContent, ReadRequest], RawTable]] = {
+_READERS: dict[bytes, archive.Reader] = {
     rb"PK\x03\x04|PK\x05\x06": lambda content, request: archive.read_zip(content, request, _read),
     rb"\xd0\xcf\x11\xe0": workbook.read_workbook,
     rb"PAR1(?![\w,;|\t\r\n])": arrow.read_parquet,  # and not a first column of that name
@@ -38,19 +35,6 @@ _READERS: dict[bytes, Callable[[FileContent, ReadRequest], RawTable]] = {
 }
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
-
-
-def _start(content: FileContent) -> bytes:
-    with content.open() as file:
-        return file.read(_START).removeprefix(codecs.BOM_UTF8)
-
-
 def _content(path: Path) -> FileContent:
     size = path.stat().st_size
     with path.open("rb") as file:
@@ -62,7 +46,8 @@ def _content(path: Path) -> FileContent:
 
 
 def _read(content: FileContent, request: ReadRequest) -> RawTable:
-    start = _start(content)
+    with content.open() as file:
+        start = file.read(_START).removeprefix(codecs.BOM_UTF8)
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         start = start.decode("utf-16", "replace").encode()
     for signature, reader in _READERS.items():

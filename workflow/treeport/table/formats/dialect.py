@@ -10,9 +10,10 @@ import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.table.rows.header import separators_in
-from treeport.table.rows.raw_table import SEPARATORS, ReadRequest
+from treeport.table.rows.header import ReadRequest
+from treeport.table.text.names import header_key
 
+_SEPARATORS = ",;\t| "
 _LONGEST_CELL = 2**31 - 1
 _SAMPLE_LINES = 30
 _NO_QUOTE = "\x7f"  # a control code, which text does not hold
@@ -77,13 +78,26 @@ class CsvDialect(NamedTuple):
         return not any(self.is_well_quoted(text + end) for end in ends)
 
 
+def _separators_in(line: str, request: ReadRequest) -> str:
+    """The separators between which a line has a wanted name. A title that uses one has none."""
+    wanted = request.wanted if request.has_header else set()
+
+    def shows_a_name(separator: str) -> bool:
+        cells = next(csv.reader([line.strip("\r\n")[:100_000]], delimiter=separator), [])
+        return len(cells) > 1 and any(header_key(cell).strip("\"'") in wanted for cell in cells)
+
+    if request.trained_on is not None and {header_key(line).strip('"')} == wanted:
+        return "\t"  # with one column, a comma below is a decimal one
+    return "".join(filter(shows_a_name, _SEPARATORS.strip(" ")))
+
+
 def find_separator(lines: list[str], request: ReadRequest) -> tuple[CsvDialect, int]:
     """The plain dialect, and the number of lines above the header, which may have their own."""
-    found = ((number, separators_in(line, request)) for number, line in enumerate(lines))
-    start, possible = next(((number, own) for number, own in found if own), (0, SEPARATORS))
+    by_line = enumerate(_separators_in(line, request) for line in lines)
+    start, possible = next(((row, marks) for row, marks in by_line if marks), (0, _SEPARATORS))
     filled = [line for line in lines[start : start + _SAMPLE_LINES] if line.strip()]
     sample = "".join(filled)
-    even = "".join(one for one in possible if _is_even(lines[start:], CsvDialect(one)))
+    even = "".join(mark for mark in possible if _is_even(lines[start:], CsvDialect(mark)))
     possible = even if even.strip(" ") else possible
     separator, quote = possible[0], '"'
     if (len(possible) > 1 and sample) or sample.startswith("'"):

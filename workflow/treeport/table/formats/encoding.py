@@ -1,16 +1,18 @@
-"""Opens a file as text."""
+"""Detects a file's encoding, and opens it as text."""
 
 import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import IO
 
 import chardet
 
 from treeport.errors import InputError
+from treeport.table.formats.content import FileContent, UnreadableFile
 from treeport.table.formats.unsupported import refusal
-from treeport.table.rows.raw_table import FileContent, ReadRequest, UnreadableFile
+from treeport.table.rows.header import ReadRequest
 
 _NOT_PLAIN = re.compile(r"[\x00-\x08\x0e-\x1f\ufffd]")
 
@@ -22,20 +24,16 @@ def encoding_of(content: FileContent, request: ReadRequest) -> str:
         # Plain ASCII tells the detector nothing, so it is shown the first part that is not.
         blocks = iter(lambda: file.read(100_000) + file.readline(100_000), b"")
         first = next(blocks, b"")
-        sample = (
-            next((part for part in blocks if not part.isascii()), first)
-            if first.isascii()
-            else first
-        )
+        sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
     # The detector would take a first column named ID3 or ARROW1 for the mark of a binary format.
     if not _NOT_PLAIN.search(sample.decode("utf-8", "replace")):
         return "utf-8-sig"
-    found = chardet.detect(
+    detected = chardet.detect(
         sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
-    if not found["encoding"]:
+    if not detected["encoding"]:
         raise refusal(content.path, "a binary file of an unknown kind")
-    return found["encoding"]
+    return detected["encoding"]
 
 
 @contextmanager

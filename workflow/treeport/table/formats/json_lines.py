@@ -7,15 +7,11 @@ from typing import Any
 import pandas as pd
 
 from treeport.errors import InputError
+from treeport.table.formats.content import FileContent
 from treeport.table.formats.encoding import as_text, encoding_of
 from treeport.table.formats.unsupported import refusal
-from treeport.table.rows.raw_table import (
-    FileContent,
-    RawTable,
-    ReadRequest,
-    check_size,
-    raw_table_of,
-)
+from treeport.table.rows.header import ReadRequest
+from treeport.table.rows.raw_table import RawTable, check_size, raw_table_of
 
 
 def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

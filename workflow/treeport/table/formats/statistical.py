@@ -3,15 +3,10 @@
 from functools import partial
 
 from treeport.errors import listed
+from treeport.table.formats.content import FileContent, decoding
 from treeport.table.formats.statistical_times import SAS, SPSS, STATA, Formats, as_displayed
-from treeport.table.rows.raw_table import (
-    FileContent,
-    RawTable,
-    ReadRequest,
-    check_size,
-    decoding,
-    raw_table_of,
-)
+from treeport.table.rows.header import ReadRequest
+from treeport.table.rows.raw_table import RawTable, check_size, raw_table_of
 from treeport.table.text.names import header_key, name_key
 
 
@@ -45,17 +40,7 @@ def _read(
     return raw_table_of(frame, [note] if labelled and request.trained_on is None else [])
 
 
-def read_spss(content: FileContent, request: ReadRequest) -> RawTable:
-    return _read(content, request, "an SPSS file", "read_sav", SPSS)
-
-
-def read_stata(content: FileContent, request: ReadRequest) -> RawTable:
-    return _read(content, request, "a Stata file", "read_dta", STATA)
-
-
-def read_sas(content: FileContent, request: ReadRequest) -> RawTable:
-    return _read(content, request, "a SAS file", "read_sas7bdat", SAS)
-
-
-def read_sas_transport(content: FileContent, request: ReadRequest) -> RawTable:
-    return _read(content, request, "a SAS transport file", "read_xport", SAS)
+read_spss = partial(_read, kind="an SPSS file", reader="read_sav", times=SPSS)
+read_stata = partial(_read, kind="a Stata file", reader="read_dta", times=STATA)
+read_sas = partial(_read, kind="a SAS file", reader="read_sas7bdat", times=SAS)
+read_sas_transport = partial(_read, kind="a SAS transport file", reader="read_xport", times=SAS)

@@ -1,9 +1,9 @@
-"""Says what a file is when it is no table."""
+"""Recognises files that are not tables, so that the error can say what they are."""
 
 import re
 from pathlib import Path
 
-from treeport.table.rows.raw_table import UnreadableFile
+from treeport.table.formats.content import UnreadableFile
 
 _SUPPORTED = (
     "CSV, TSV or text, Excel, OpenDocument, Parquet, Feather, JSON lines, ARFF, SPSS, Stata or SAS"

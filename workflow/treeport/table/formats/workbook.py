@@ -9,19 +9,10 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from treeport.errors import InputError, listed, suggestion
+from treeport.table.formats.content import FileContent, decoding
 from treeport.table.rows.cells import cell_text
-from treeport.table.rows.header import match_of
-from treeport.table.rows.raw_table import (
-    HEAD_LINES,
-    FileContent,
-    RawTable,
-    ReadRequest,
-    TableHeader,
-    TextRows,
-    decoding,
-    first_rows,
-    numbered,
-)
+from treeport.table.rows.header import ReadRequest, TableHeader, TextRows, match_of
+from treeport.table.rows.raw_table import HEAD_LINES, RawTable, first_rows, numbered
 from treeport.wording import plural
 
 if TYPE_CHECKING:
@@ -47,7 +38,7 @@ def _check_archive(file: IO[bytes]) -> None:
     file.seek(0)
 
 
-def _candidates(path: Path, book: "CalamineWorkbook", named: str | int | None) -> list[str]:
+def _sheet_names(path: Path, book: "CalamineWorkbook", named: str | int | None) -> list[str]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     if named is None:
@@ -96,12 +87,16 @@ def _load(
     return sheet, [_Merge(left, top, bottom) for (top, left), (bottom, _) in ranges if bottom > top]
 
 
-def _choose(path: Path, heads: dict[str, TextRows], request: ReadRequest) -> str:
+def _head(sheet: "CalamineSheet") -> TextRows:
+    return first_rows(list(map(cell_text, row)) for row in sheet.to_python(False, HEAD_LINES))
+
+
+def _choose_sheet(path: Path, heads: dict[str, TextRows], request: ReadRequest) -> str:
     if not heads:
         raise InputError(f"{path} has no visible sheet: it is damaged, or is not a workbook.")
-    fits = {name: match_of(head, request) for name, head in heads.items()}
-    best = max(fits.values())
-    names = [name for name, fit in fits.items() if fit == best]
+    matches = {name: match_of(head, request) for name, head in heads.items()}
+    best = max(matches.values())
+    names = [name for name, match in matches.items() if match == best]
     if (usual := str(request.options.training_sheet)) in names:
         return usual
     # Where no sheet has a wanted name, the message about that name is of more use.
@@ -120,14 +115,9 @@ def read_workbook(content: FileContent, request: ReadRequest) -> RawTable:
     with decoding(path, "a workbook"), content.seekable() as file:
         _check_archive(file)
         book = CalamineWorkbook.from_filelike(file)  # not by path: the extension may be wrong
-        sheets = {name: _load(book, file, name) for name in _candidates(path, book, named)}
-        heads = {
-            name: first_rows(
-                list(map(cell_text, row)) for row in sheet.to_python(False, HEAD_LINES)
-            )
-            for name, (sheet, _) in sheets.items()
-        }
-    chosen = _choose(path, heads, request)
+        sheets = {name: _load(book, file, name) for name in _sheet_names(path, book, named)}
+        heads = {name: _head(sheet) for name, (sheet, _) in sheets.items()}
+    chosen = _choose_sheet(path, heads, request)
     sheet, merges = sheets[chosen]
 
     def body(header: TableHeader) -> Iterator[pd.DataFrame]:
@@ -141,11 +131,11 @@ def read_workbook(content: FileContent, request: ReadRequest) -> RawTable:
         yield numbered(cells.mask(cells == ""), header.skip + 1)
 
     def notes(header: TableHeader) -> list[str]:
-        found = []
+        remarks = []
         if named is None and len(book.sheet_names) > 1:
-            found.append(f"The sheet {chosen!r} was read, out of {listed(book.sheet_names)}.")
+            remarks.append(f"The sheet {chosen!r} was read, out of {listed(book.sheet_names)}.")
         if n_merged := sum(merge.top >= header.skip for merge in merges):
-            found.append(f"{plural(n_merged, 'merged cell')} gave a value to each row covered.")
-        return found
+            remarks.append(f"{plural(n_merged, 'merged cell')} gave a value to each row covered.")
+        return remarks
 
     return RawTable(heads[chosen], body, notes=notes)

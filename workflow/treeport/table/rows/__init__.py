@@ -1,1 +1,1 @@
-"""A file's rows as cells, with its header and its totals told from the data."""
+"""A file's rows as cells, and which of them are its header, subheaders or totals."""

@@ -1,4 +1,4 @@
-"""Rows of a table as tidy cells, from a file or a frame."""
+"""A table's rows as Arrow columns, with text trimmed and missing values as nulls."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -25,9 +25,9 @@ class Cells(NamedTuple):
     blank: NDArray[np.bool_]  # the rows that have nothing in them, not even such a word
     separator: str = ""  # of a text file
 
-    def take(self, places: NDArray[np.intp]) -> "Cells":
-        columns = {name: column.take(places) for name, column in self.columns.items()}
-        return self._replace(columns=columns, rows=self.rows[places], blank=self.blank[places])
+    def take(self, indices: NDArray[np.intp]) -> "Cells":
+        columns = {name: column.take(indices) for name, column in self.columns.items()}
+        return self._replace(columns=columns, rows=self.rows[indices], blank=self.blank[indices])
 
 
 def joined_cells(parts: Sequence[Cells]) -> Cells:
@@ -81,8 +81,7 @@ def as_arrow(column: pd.Series) -> pa.Array:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # a mix of kinds, as workbooks have
         array = pa.array(column.map(cell_text, na_action="ignore").astype(object), from_pandas=True)
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    array = _plain(array)
+    array = _plain(array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array)
     kind = array.type
     if pa.types.is_floating(kind):
         return pc.if_else(pc.is_nan(array), None, array)
@@ -90,13 +89,13 @@ def as_arrow(column: pd.Series) -> pa.Array:
         return array
     if pa.types.is_decimal(kind):
         return array.cast(pa.large_string()).cast(pa.float64())
-    if not (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
+    if not is_text(array):
         array = pa.array([None if cell is None else cell_text(cell) for cell in array.to_pylist()])
     return pc.utf8_trim_whitespace(array.cast(pa.large_string()))
 
 
 def is_text(column: pa.Array) -> bool:
-    return pa.types.is_large_string(column.type)
+    return pa.types.is_large_string(column.type) or pa.types.is_string(column.type)
 
 
 def cell_codes(column: pa.Array) -> NDArray[np.int32]:
@@ -105,21 +104,22 @@ def cell_codes(column: pa.Array) -> NDArray[np.int32]:
     return np.asarray(column.dictionary_encode().indices.fill_null(-1))
 
 
+def count_values(column: pa.Array) -> dict[str, int]:
+    return {entry["values"]: entry["counts"] for entry in pc.value_counts(column).to_pylist()}
+
+
 def tidy_cells(frame: pd.DataFrame, names: Sequence[str], missing: list[str]) -> Cells:
     columns, missing_as, blank = {}, {}, np.ones(len(frame), bool)
     words = pa.array(["", *missing], pa.large_string())
     for name, (_, series) in zip(names, frame.items(), strict=True):
         column = as_arrow(series)
         if blank.any():
-            blank &= np.asarray(
-                pc.equal(column, "").fill_null(True) if is_text(column) else column.is_null()
-            )
+            is_blank = pc.equal(column, "").fill_null(True) if is_text(column) else column.is_null()
+            blank &= np.asarray(is_blank)
         if is_text(column):
             is_missing = pc.is_in(pc.utf8_lower(column), words)
-            found = pc.value_counts(column.filter(is_missing)).to_pylist()
-            missing_as[name] = Counter(
-                {one["values"]: one["counts"] for one in found if one["values"]}
-            )
-            column = pc.if_else(is_missing, None, column) if found else column
+            counts = count_values(column.filter(is_missing))
+            missing_as[name] = Counter({word: count for word, count in counts.items() if word})
+            column = pc.if_else(is_missing, None, column) if counts else column
         columns[name] = column
     return Cells(columns, np.arange(1, len(frame) + 1), missing_as, blank)

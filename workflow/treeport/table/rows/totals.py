@@ -1,4 +1,4 @@
-"""Finds the rows at the foot of a table that are no data: totals and notes."""
+"""Finds the rows at the foot of a table that are not data: totals and notes."""
 
 import re
 from collections.abc import Collection
@@ -25,9 +25,9 @@ def is_prose(cell: str) -> bool:
     return bool(re.search(_PROSE, cell.strip()))
 
 
-def _is_labelled(cells: Cells, place: int, categories: Collection[str]) -> bool:
+def _is_labelled(cells: Cells, index: int, categories: Collection[str]) -> bool:
     for column in cells.columns.values():
-        if (label := column[place].as_py()) is not None:
+        if (label := column[index].as_py()) is not None:
             is_label = is_text(column) and names_a_total(label)
             is_label = is_label and name_key(label) not in categories
             return is_label and pc.sum(pc.equal(column, label)).as_py() == 1
@@ -35,41 +35,38 @@ def _is_labelled(cells: Cells, place: int, categories: Collection[str]) -> bool:
 
 
 def labelled_totals(cells: Cells, categories: Collection[str] = ()) -> NDArray[np.bool_]:
-    """The rows whose first cell says so, unless it is one of a model's `categories`."""
-    found = np.zeros(len(cells.rows), bool)
-    for place in np.flatnonzero(~cells.blank)[1:][-FOOT:].tolist():
-        found[place] = _is_labelled(cells, place, categories)
-    return found
+    """The last rows that start with a word such as Total, unless it is among `categories`."""
+    is_total = np.zeros(len(cells.rows), bool)
+    for index in np.flatnonzero(~cells.blank)[1:][-FOOT:].tolist():
+        is_total[index] = _is_labelled(cells, index, categories)
+    return is_total
 
 
 def footnotes(cells: Cells, categories: Collection[str] = ()) -> NDArray[np.bool_]:
     """The last rows, if they hold only words in a first column that otherwise has none, or
     only words below an empty line."""
-    found = np.zeros(len(cells.rows), bool)
+    is_note = np.zeros(len(cells.rows), bool)
     used = (column for column in cells.columns.values() if column.null_count < len(column))
     first, *others = list(used) or [None]
     if not others or not is_text(first):
-        return found
-    places = np.flatnonzero(~cells.blank)
-    for place in places[1:][-FOOT:][::-1].tolist():
-        text = first[place].as_py() or ""
-        is_alone = not any(column[place].is_valid for column in others)
+        return is_note
+    indices = np.flatnonzero(~cells.blank)
+    for index in indices[1:][-FOOT:][::-1].tolist():
+        text = first[index].as_py() or ""
+        is_alone = not any(column[index].is_valid for column in others)
         if not (is_alone and is_prose(text)) or name_key(text) in categories:
             break
-        found[place] = True
-    if not found.any():
-        return found
-    top, last_row = int(found.argmax()), places[~found[places]][-1]
+        is_note[index] = True
+    if not is_note.any():
+        return is_note
+    top, last_row = int(is_note.argmax()), indices[~is_note[indices]][-1]
     is_set_apart = cells.rows[top] > cells.rows[last_row] + 1
     is_unusual = not pc.any(pc.match_substring_regex(first[:top], _PROSE)).as_py()
-    return found & (is_set_apart or is_unusual)
+    return is_note & (is_set_apart or is_unusual)
 
 
 def ends_in_its_sum(values: NDArray[np.float64]) -> bool:
     """Whether the last number is the sum of many before it, and so far larger than any."""
     rest, last = values[:-1], values[-1]
-    return (
-        len(rest) >= 10
-        and abs(last) > 3 * np.abs(rest).max()
-        and bool(np.isclose(rest.sum(), last, 1e-4, 0))
-    )
+    is_large = len(rest) >= 10 and abs(last) > 3 * np.abs(rest).max()
+    return bool(is_large and np.isclose(rest.sum(), last, 1e-4, 0))

@@ -1,4 +1,4 @@
-"""What a column's name says of it, and whether its values just count the rows."""
+"""Guesses from a column's name, or from its counting the rows, whether it is an id or a date."""
 
 import re
 
@@ -9,23 +9,12 @@ from treeport.trees.compiled import Array
 _ID_WORDS = {"id", "uuid", "guid", "rowid", "rownames", "unnamed"}
 _ID_ENDINGS = ("编号", "序号", "番号")
 _COUNTER_WORDS = {"no", "nr", "num", "number", "row", "code", "key", "index", "idx"}
-_TIME_WORDS = {"year", "yr", "jahr", "age"}
+_PERIOD_WORDS = {"year", "yr", "jahr", "age", "month", "week", "day", "hour", "hr", "minute"}
 _SUBJECT_WORDS = {"subject", "subj", "patient", "participant", "respondent", "person", "individual"}
 _SUBJECT_WORDS |= {"customer", "client", "user", "member", "account", "household", "speaker"}
 _NAMING_WORDS = {"no", "nr", "num", "number", "code", "key", "name", "ref"}
-_CALENDAR_WORDS = {"month", "week", "day", "hour", "hr", "minute"}
-_PLACE_WORDS = {
-    "state",
-    "province",
-    "country",
-    "region",
-    "county",
-    "city",
-    "town",
-    "zip",
-    "zipcode",
-}
-_PLACE_WORDS |= {"postcode", "postal", "district", "neighborhood", "neighbourhood"}
+_PLACE_WORDS = {"state", "province", "country", "region", "county", "city", "town", "district"}
+_PLACE_WORDS |= {"zip", "zipcode", "postcode", "postal", "neighborhood", "neighbourhood"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum", "fecha"}
 _ATTRIBUTE_DATE = re.compile(
     r"birth|\b(dob|born|bday|built|founded|expir\w*)\b|geburt|naissance|nacimiento|nascita|出生|生日"
@@ -44,15 +33,13 @@ def named_as_id(name: str) -> bool:
 
 def hints_at_id(name: str) -> bool:
     """Too weak to decide alone: `paid` ends like `customerid`, and `number` may be a count."""
-    words = _words(name)
-    return named_as_id(name) or (
-        bool(words) and (words[-1] in _COUNTER_WORDS or words[-1].endswith("id"))
-    )
+    last = "".join(_words(name)[-1:])
+    return named_as_id(name) or last in _COUNTER_WORDS or last.endswith("id")
 
 
 def names_a_period(name: str) -> bool:
     """A year, a month, an age and the like, which count up without being row numbers."""
-    return bool((_TIME_WORDS | _CALENDAR_WORDS).intersection(_words(name)))
+    return bool(_PERIOD_WORDS.intersection(_words(name)))
 
 
 def names_a_subject(name: str) -> bool:
@@ -63,7 +50,7 @@ def names_a_subject(name: str) -> bool:
 
 def names_an_attribute(name: str) -> bool:
     """A place, an age or a part of the calendar. New rows will have the same ones again."""
-    return bool((_TIME_WORDS | _CALENDAR_WORDS | _PLACE_WORDS).intersection(_words(name)))
+    return bool((_PERIOD_WORDS | _PLACE_WORDS).intersection(_words(name)))
 
 
 def names_a_date(name: str) -> bool:
@@ -80,8 +67,8 @@ def names_an_attribute_date(name: str) -> bool:
     return bool(_ATTRIBUTE_DATE.search(f"{' '.join(_words(name))} {name}"))
 
 
-def counts_rows(values: Array, places: Array) -> bool:
-    """Whether whole numbers step with the rows' places in the file, even if they start again."""
-    order = np.argsort(places)
+def counts_rows(values: Array, row_numbers: Array) -> bool:
+    """Whether whole numbers step with the file's row numbers, even if they start again."""
+    order = np.argsort(row_numbers)
     steps = np.diff(np.clip(values[order], -1e300, 1e300))
-    return len(values) >= 3 and np.mean(steps == np.diff(places[order])) >= 0.9
+    return len(values) >= 3 and np.mean(steps == np.diff(row_numbers[order])) >= 0.9

@@ -1,4 +1,4 @@
-"""When two spellings mean the same column, category or class."""
+"""Normalises and matches the names of columns, categories and classes."""
 
 import re
 import unicodedata
@@ -69,9 +69,9 @@ def sort_key(key: str) -> tuple[bool, float, str]:
 
 def find_column(name: object, names: Sequence[str], asked_by: str, source: str) -> str:
     """The one of `names` that `name` means."""
-    matches = [own for own in names if own == tidy(name)]
-    matches = matches or [own for own in names if name_key(own) == name_key(name)]
-    matches = matches or [own for own in names if header_key(own) == header_key(name)]
+    matches = [column for column in names if column == tidy(name)]
+    matches = matches or [column for column in names if name_key(column) == name_key(name)]
+    matches = matches or [column for column in names if header_key(column) == header_key(name)]
     if not matches:
         hint = suggestion(name, names)
         raise InputError(f"{asked_by} column {str(name)!r}, which {source} does not have. {hint}")
@@ -84,13 +84,13 @@ def optional_column(name: str | None, names: Sequence[str]) -> str | None:
     """The one of `names` that `name` means, if any does."""
     if name is None or name in names:
         return name
-    return next((own for own in names if header_key(own) == header_key(name)), None)
+    return next((column for column in names if header_key(column) == header_key(name)), None)
 
 
 def find_label(label: object, labels: Sequence[str], asked_by: str) -> int:
     """Which class `label` means. YAML reads a bare yes or no as true or false, so those match."""
     for key in (tidy, value_key, truth_key, label_key(value_key)):
-        keys = [key(own) for own in labels]
+        keys = [key(known) for known in labels]
         if key(label) in keys:
             return keys.index(key(label))
     hint = suggestion(label, labels)

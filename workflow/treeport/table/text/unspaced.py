@@ -1,4 +1,4 @@
-"""Writing in which spaces do not set the words apart."""
+"""Recognises text in scripts that put no spaces between words, such as Chinese."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Time zones: which clock a column's times are read on."""
+"""Reads time zones and UTC offsets, and converts times to the training table's zone."""
 
 import re
 from collections.abc import Mapping
@@ -43,21 +43,21 @@ class Clock:
 
     @classmethod
     def of(cls, cells: pa.Array, offsets: Seconds) -> "Clock":
-        found = _distinct(offsets)
+        distinct = _distinct(offsets)
         zone = getattr(cells.type, "tz", None)
         if zone and zone != UTC and is_zone(zone):
-            return cls(zone, found)
-        return IN_UTC if found == (0,) else cls(None, found)
+            return cls(zone, distinct)
+        return IN_UTC if distinct == (0,) else cls(None, distinct)
 
     def far_offsets(self, offsets: Seconds) -> list[int]:
         """Those that cannot be converted, and that summer time does not explain."""
         if self.zone or not self.offsets:
             return []
-        gaps = {new: min(abs(new - own) for own in self.offsets) for new in _distinct(offsets)}
+        gaps = {new: min(abs(new - known) for known in self.offsets) for new in _distinct(offsets)}
         return [offset for offset, gap in gaps.items() if gap > 3600]
 
     def show(self, written: Seconds, offsets: Seconds, held_as: pa.DataType) -> Seconds:
-        """What it shows at these times. `offsets` has NaN for a time that is local anyway."""
+        """These times on this clock. `offsets` has NaN for a time that is local anyway."""
         own_zone = getattr(held_as, "tz", None)
         if self.zone in (None, own_zone):
             return written

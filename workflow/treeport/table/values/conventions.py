@@ -15,12 +15,14 @@ _SLIPS, _DOUBTFUL_PER_SLIP = 2, 20  # so many cells may be written another way b
 
 
 def are_strays(count: int, n_others: int) -> bool:
-    """Whether so many cells are strays among the others."""
+    """Whether `count` cells are so few beside the others that they may be mistakes."""
     return count <= 0.02 * (count + n_others) or (count == 1 and n_others >= 4)
 
 
 @dataclass(frozen=True)
 class Evidence(Generic[Way]):
+    """How many cells can be read in just one of two ways, and how many in both."""
+
     shown: Counter[Way] = field(default_factory=Counter)  # cells that read in just that way
     examples: Mapping[Way, str] = field(default_factory=dict)
     n_doubtful: int = 0  # cells that have another value in each way
@@ -112,7 +114,7 @@ class Convention(Generic[Way]):
 
 
 def distinct_cells(text: pa.Array) -> tuple[pa.Array, NDArray[np.intp], NDArray[np.int32]]:
-    """The distinct cells, how many rows have each, and each row's place among them (or -1)."""
+    """The distinct cells, how many rows have each, and each row's index among them (or -1)."""
     encoded = text.dictionary_encode()
     of_row = np.asarray(encoded.indices.fill_null(-1))
     counts = np.bincount(of_row + 1, minlength=len(encoded.dictionary) + 1)[1:]

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -43,10 +43,16 @@ _SHORT_YEAR = (
 
 
 class Dates(NamedTuple):
+    """A column's cells as seconds since 1970."""
+
     values: NDArray[np.float64]  # as written; NaN for a missing value and a cell that is no date
     offsets: NDArray[np.float64]  # seconds ahead of UTC; NaN for a cell that names no zone
     question: str | None = None  # what must be answered before the values can be used
     has_short_years: bool = False
+
+    def are_in_century(self, first_year: int) -> bool:
+        years = year_of(np.nanmin(self.values)), year_of(np.nanmax(self.values))
+        return all(0 <= year - first_year < 100 for year in years)
 
 
 def looks_like_dates(column: pa.Array) -> bool:
@@ -56,7 +62,8 @@ def looks_like_dates(column: pa.Array) -> bool:
     return len(shaped) > 0 and pc.mean(shaped).as_py() > 0.5
 
 
-def _seconds(moments: pd.Series) -> NDArray[np.float64]:
+def _seconds(cells: pd.Series | pd.DataFrame, **how: Any) -> NDArray[np.float64]:
+    moments = pd.to_datetime(cells, utc=True, **how)
     return np.array((moments - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds(), np.float64)
 
 
@@ -125,15 +132,13 @@ def _parsed(text: pa.Array, day_first: bool) -> NDArray[np.float64]:
     iso = pc.replace_substring_regex(text, r"^(\d{4})[/.年](\d+)[/.月](\d+)日?", r"\1-\2-\3")
     iso = pc.replace_substring_regex(iso, _YEAR_LAST, r"\3-\2-\1" if day_first else r"\3-\1-\2")
     iso = pc.if_else(pc.match_substring_regex(iso, r"^\d{4}-"), iso, None)
-    values = _seconds(pd.to_datetime(iso.to_pandas(), format="ISO8601", errors="coerce", utc=True))
+    values = _seconds(iso.to_pandas(), format="ISO8601", errors="coerce")
     rest = np.flatnonzero(np.isnan(values) & np.asarray(text.is_valid()))
     with warnings.catch_warnings(action="ignore"):
         for first in (False, True):  # dateutil would apply `dayfirst` to a leading year too
             part = rest[np.asarray(pc.match_substring_regex(text.take(rest), _YEAR_LAST)) == first]
-            options = {"dayfirst": first and day_first, "errors": "coerce", "utc": True}
-            values[part] = _seconds(
-                pd.to_datetime(text.take(part).to_pandas(), format="mixed", **options)
-            )
+            cells, dayfirst = text.take(part).to_pandas(), first and day_first
+            values[part] = _seconds(cells, format="mixed", dayfirst=dayfirst, errors="coerce")
     return values
 
 
@@ -148,7 +153,7 @@ def read_dates(
     """
     if pa.types.is_temporal(column.type):
         local, offsets = typed_offsets(column)
-        return Dates(_seconds(pd.to_datetime(local.to_pandas(), utc=True)), offsets)
+        return Dates(_seconds(local.to_pandas()), offsets)
     text, counts, of_row = distinct_cells(column.cast(pa.large_string()))
     is_shaped = pc.match_substring_regex(text, _SHAPES)
     text = pc.if_else(is_shaped, text, None)
@@ -176,7 +181,7 @@ def dates_from_numbers(numbers: NDArray[np.float64], style: str) -> NDArray[np.f
     numbers = np.where((low <= numbers) & (numbers <= high), numbers, np.nan)
     if style == "yyyymmdd":
         parts = {"year": numbers // 10_000, "month": numbers // 100 % 100, "day": numbers % 100}
-        return _seconds(pd.to_datetime(pd.DataFrame(parts), errors="coerce", utc=True))
+        return _seconds(pd.DataFrame(parts), errors="coerce")
     if style == "serial":
         return np.round((numbers - SERIAL_OF_1970) * DAY)
     return numbers / 1000 if style == "unix_ms" else numbers

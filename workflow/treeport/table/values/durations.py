@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from treeport.table.rows.cells import is_text
-from treeport.table.values.conventions import are_strays
+from treeport.table.values.conventions import are_strays, distinct_cells
 from treeport.table.values.dates import DAY
 
 # In "m:ss", two parts are minutes and seconds, beside longer times that have three.
@@ -36,9 +36,9 @@ _WORDS = "(?i)^(?:pt)?{}$".format(  # PT2H50M is ISO 8601
 
 def _parts(text: pa.Array, shape: str = _SHAPE) -> dict[str, NDArray[np.float64]]:
     """NaN for a part that a cell lacks. `half` is 0 before noon and 12 after."""
-    found = pc.extract_regex(text, shape)
+    groups = pc.extract_regex(text, shape)
     parts = {}
-    for name, cells in zip(found.type.names, found.flatten(), strict=True):
+    for name, cells in zip(groups.type.names, groups.flatten(), strict=True):
         if name == "half":
             parts[name] = np.array(pc.index_in(pc.ascii_lower(cells), pa.array("ap")), float) * 12
         else:
@@ -91,16 +91,16 @@ def duration_style(sample: pa.Array) -> DurationStyle | None:
 
 
 def read_durations(column: pa.Array, style: str) -> NDArray[np.float64]:
-    encoded = column.cast(pa.large_string()).dictionary_encode()
-    days, hours, minutes, seconds, half = _parts(encoded.dictionary).values()
+    text, _, of_row = distinct_cells(column.cast(pa.large_string()))
+    days, hours, minutes, seconds, half = _parts(text).values()
     hours = np.where(np.isnan(half), hours, hours % 12 + half)
     values = np.nan_to_num(days) * DAY + hours * 3600 + minutes * 60 + np.nan_to_num(seconds)
     if style == "m:ss":
         values = np.where(np.isnan(seconds), values / 60, values)
     if style == IN_WORDS:
-        amounts = _amounts(encoded.dictionary) * [length for length, _ in TIME_UNITS.values()]
+        amounts = _amounts(text) * [length for length, _ in TIME_UNITS.values()]
         values = np.where(np.isnan(amounts).all(axis=1), values, np.nansum(amounts, axis=1))
-    return np.append(values, np.nan)[np.asarray(encoded.indices.fill_null(-1))]
+    return np.append(values, np.nan)[of_row]
 
 
 def _in_words(value: float) -> str:

@@ -41,9 +41,8 @@ def are_plain_numbers(text: pa.Array) -> bool:
 
 
 def finite(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (
-        np.clip(values, -LARGEST, LARGEST, dtype=np.float64) if np.isinf(values).any() else values
-    )
+    has_infinity = np.isinf(values).any()
+    return np.clip(values, -LARGEST, LARGEST, dtype=np.float64) if has_infinity else values
 
 
 def _both_ways(text: pa.Array) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -84,16 +83,15 @@ def evidence_of_marks(
     """What a sample of a table's columns of numbers shows of its decimal mark."""
     samples = [column[:_SAMPLE].drop_null() for column in columns if is_text(column)]
     evidence = Evidence[str]()
-    for is_plain, place in sorted(
-        zip(map(are_plain_numbers, samples), range(len(samples)), strict=True)
-    ):
-        if is_plain and shown_mark(evidence, usual, doubt_points) == ".":
+    are_plain = list(map(are_plain_numbers, samples))
+    for index in np.argsort(are_plain, kind="stable"):
+        if are_plain[index] and shown_mark(evidence, usual, doubt_points) == ".":
             break  # the rest could only agree
-        text, counts, _ = distinct_cells(samples[place])
+        text, counts, _ = distinct_cells(samples[index])
         if pc.any(pc.match_substring_regex(text, r"\d[.,]\d")).as_py():
-            point, comma, own = _read_distinct(text, counts)
+            point, comma, of_column = _read_distinct(text, counts)
             if np.mean(np.isnan(point) & np.isnan(comma)) <= 0.2:
-                evidence += own
+                evidence += of_column
     return evidence
 
 
@@ -104,12 +102,11 @@ def decimal_mark(columns: Iterable[pa.Array]) -> str | None:
 def _fractions(text: pa.Array, values: NDArray[np.float64]) -> Evidence[str]:
     """An estimate for plain numbers: any that has a fraction may have been meant as thousands."""
     sample = values[:_SAMPLE]
-    places = np.flatnonzero(sample > np.floor(sample))
-    if not len(places):
+    indices = np.flatnonzero(sample > np.floor(sample))
+    if not len(indices):
         return Evidence()
-    return Evidence(
-        n_doubtful=len(places) * len(text) // len(sample), doubtful=str(text[places[0]])
-    )
+    n_doubtful = len(indices) * len(text) // len(sample)
+    return Evidence(n_doubtful=n_doubtful, doubtful=str(text[indices[0]]))
 
 
 def read_numbers(
