@@ -21,7 +21,7 @@ from treeport.evaluate.scoring.model_scores import on_test_rows
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.export.predictions import open_table
 from treeport.models.builder import ModelBuilder
-from treeport.models.fitted import test_scores as tested
+from treeport.models.fitted import stored_scores
 from treeport.report.sentences.answer import answer
 from treeport.report.sentences.counts import n_wrong
 
@@ -181,7 +181,9 @@ def test_classes_that_training_lacks_are_wrong_in_a_run_and_in_score(tmp_path, s
     accuracy = evaluation.test["accuracy"]
     expected = accuracy_score(later["churn"], answers, sample_weight=weights)
     assert accuracy.value == pytest.approx(expected)
-    assert on_test_rows(model, builder.dataset) == tested.Tested.of(200, evaluation.test)
+    assert on_test_rows(model, builder.dataset) == stored_scores.StoredScores.of(
+        200, evaluation.test
+    )
 
     parser = model.parser("later.csv")
     scored = score_table(model, open_table(model, tmp_path / "later.csv", parser.options), parser)
