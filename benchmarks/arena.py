@@ -55,7 +55,8 @@ def forest(kept: Table, held: Table, scratch: Path) -> np.ndarray:
     )
     dataset = Preparation(config).dataset()
     builder = ModelBuilder(config, dataset, "forest")
-    model = builder.search_and_fit()
+    candidate = builder.choose(dataset.train)
+    model = builder.as_model(candidate, builder.fit(candidate).ensemble)
     if kept.has_classes:
         model = finish(model, dataset, cross_validate(builder), goal_of(config, dataset.profile))
     with warnings.catch_warnings(action="ignore"):  # of new categories

@@ -14,9 +14,8 @@ from treeport.dataset.splitter import Splitter
 from treeport.dataset.subgroups import Subgrouping
 from treeport.evaluate.scoring.subgroups import (
     RowMetric,
-    class_measures,
     mark_worse,
-    number_measures,
+    measures_for,
     score_subgroups,
 )
 from treeport.evaluate.scoring.usefulness import row_values, value_score
@@ -170,10 +169,8 @@ def _subgroupings(rng: np.random.Generator, setting: Setting) -> list[Subgroupin
 
 
 def _measures(sample: Sample) -> dict[str, RowMetric]:
-    answers = decide(sample.outputs)
-    if sample.outputs.shape[1] == 1:
-        return number_measures(sample.target, answers)
-    return class_measures(sample.target, answers, 1)
+    n_classes = 0 if sample.outputs.shape[1] == 1 else 2
+    return measures_for(sample.target, decide(sample.outputs), n_classes, 1)
 
 
 def subgroup_rates(

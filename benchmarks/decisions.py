@@ -53,7 +53,9 @@ def _finished(settings: dict[str, Any], seed: int) -> Iterator[tuple[str, Finish
     for name in config.models:
         builder = ModelBuilder(config, dataset, name)
         found, goal = cross_validate(builder), goal_of(config, dataset.profile)
-        yield name, Finished(finish(builder.search_and_fit(), dataset, found, goal), dataset, found)
+        candidate = builder.choose(dataset.train)
+        model = builder.as_model(candidate, builder.fit(candidate).ensemble)
+        yield name, Finished(finish(model, dataset, found, goal), dataset, found)
 
 
 def _simulated(folder: Path, X: Any, y: Any) -> dict[str, Any]:

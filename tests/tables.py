@@ -99,10 +99,15 @@ def dataset_of(folder, table, target="churn", **settings):
     return Preparation(config_for(folder, table, target, **settings)).dataset()
 
 
+def tuned_model(builder):
+    candidate = builder.choose(builder.dataset.train)
+    return builder.as_model(candidate, builder.fit(candidate).ensemble)
+
+
 def fitted(folder, table, target="churn", kind="cart", params=None, **settings):
     """A model and its dataset."""
     builder = builder_for(folder, table, kind, params, target, **settings)
-    return LoadedModel(**vars(builder.search_and_fit())), builder.dataset
+    return LoadedModel(**vars(tuned_model(builder))), builder.dataset
 
 
 def builder_of(folder, table, target="churn", grid=None, **settings):

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from tables import agreed_predictions, builder_for, config_for, dataset_of, fitted
+from tables import agreed_predictions, builder_for, config_for, dataset_of, fitted, tuned_model
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.features.word_selection import select_words
 from treeport.dataset.prepare import Preparation
@@ -142,7 +142,7 @@ def test_cross_validation_of_many_weak_words_agrees_with_a_large_test_set(tmp_pa
     builder = builder_for(tmp_path, frame, "forest", params, "y", **settings)
     dataset, folds = builder.dataset, cross_validate(builder).folds
     validated = np.mean([roc_auc_score(dataset.target[f.held], f.outputs[:, 1]) for f in folds])
-    model = builder.search_and_fit()
+    model = tuned_model(builder)
     outputs = model.outputs(dataset.values[dataset.test])
     tested = roc_auc_score(dataset.target[dataset.test], outputs[:, 1])
     # A fold learns from fewer rows, so it may do a little worse.

@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 from sklearn.tree import DecisionTreeRegressor
 
-from tables import builder_of, customers, dataset_of, finished, metrics_of
+from tables import builder_of, customers, dataset_of, finished, metrics_of, tuned_model
 from treeport.errors import InputError
 from treeport.evaluate.folds.cross_validation import outer_folds
 from treeport.explain.explanation import explain
@@ -79,7 +79,7 @@ def test_training_folds_and_baseline_equal_scikit_learns_with_weights(tmp_path):
 def test_importance_follows_the_weight(tmp_path):
     for settings, first in (({"weight": "w"}, "b"), ({"clean": {"drop": ["w"]}}, "a")):
         builder = builder_of(tmp_path, two_populations(), "y", **settings)
-        found = explain(builder.search_and_fit(), builder.dataset, False, 0, 1)
+        found = explain(tuned_model(builder), builder.dataset, False, 0, 1)
         assert found.importance[0].column == first
 
 

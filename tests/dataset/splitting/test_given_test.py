@@ -13,6 +13,7 @@ from tables import (
     finished,
     fitted,
     metrics_of,
+    tuned_model,
 )
 from treeport.errors import InputError
 from treeport.evaluate.folds.cross_validation import outer_folds
@@ -21,7 +22,7 @@ from treeport.evaluate.scoring.model_scores import on_test_rows
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.export.predictions import open_table
 from treeport.models.builder import ModelBuilder
-from treeport.models.fitted import stored_scores
+from treeport.models.fitted.stored_scores import StoredScores
 from treeport.report.sentences.answer import answer
 from treeport.report.sentences.counts import n_wrong
 
@@ -82,7 +83,7 @@ def test_no_test_table_changes_the_model_or_its_folds(tmp_path):
     found = []
     for later in (customers(90, seed=1), pd.concat([odd] * 3 + [customers()[:20]])):
         builder = builder_of(tmp_path, customers(), test=given(tmp_path, later))
-        model, folds = builder.search_and_fit(), outer_folds(builder.config, builder.dataset)
+        model, folds = tuned_model(builder), outer_folds(builder.config, builder.dataset)
         assert builder.training()[1].splitter.groups is None
         held = [rows.tolist() for _, rows in folds]
         found.append((model.trees.nodes.tobytes(), model.cleaning, model.target, held))
@@ -103,7 +104,7 @@ def test_a_refit_learns_the_categories_that_only_the_test_table_has(tmp_path):
     everything = builder.dataset.on_all_rows()
     column, values = column_of(everything, "plan")
     assert {column.text(value) for value in values[200:]} == {"gold"}
-    model = ModelBuilder(builder.config, everything, "m").search_and_fit()
+    model = tuned_model(ModelBuilder(builder.config, everything, "m"))
     assert not model.decide(model.outputs(everything.values[200:])).any()
 
 
@@ -181,9 +182,7 @@ def test_classes_that_training_lacks_are_wrong_in_a_run_and_in_score(tmp_path, s
     accuracy = evaluation.test["accuracy"]
     expected = accuracy_score(later["churn"], answers, sample_weight=weights)
     assert accuracy.value == pytest.approx(expected)
-    assert on_test_rows(model, builder.dataset) == stored_scores.StoredScores.of(
-        200, evaluation.test
-    )
+    assert on_test_rows(model, builder.dataset) == StoredScores.of(200, evaluation.test)
 
     parser = model.parser("later.csv")
     scored = score_table(model, open_table(model, tmp_path / "later.csv", parser.options), parser)

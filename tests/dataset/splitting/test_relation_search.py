@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from running import ROOT
-from tables import config_for, customers, dataset_of, readings, repeat_customers
+from tables import config_for, customers, dataset_of, readings, repeat_customers, tuned_model
 from treeport.dataset.prepare import Preparation
 from treeport.evaluate.folds.cross_validation import outer_folds
 from treeport.models.builder import ModelBuilder
@@ -20,9 +20,7 @@ def forest_score(folder, frame, metric, **settings):
     models = {"m": {"kind": "forest", "params": {"n_estimators": 30}}}
     config = config_for(folder, frame, "y", models=models, **settings)
     dataset = Preparation(config).dataset()
-    outputs = (
-        ModelBuilder(config, dataset, "m").search_and_fit().outputs(dataset.values[dataset.test])
-    )
+    outputs = tuned_model(ModelBuilder(config, dataset, "m")).outputs(dataset.values[dataset.test])
     return score_once(metric, dataset.target[dataset.test], outputs)
 
 

@@ -7,7 +7,7 @@ from tables import dataset_of, metrics_of
 from treeport.dataset.splitter import Splitter
 from treeport.dataset.subgroups import Subgrouping, find_subgroups
 from treeport.errors import InputError
-from treeport.evaluate.scoring.subgroups import class_measures, mark_worse, score_subgroups
+from treeport.evaluate.scoring.subgroups import mark_worse, measures_for, score_subgroups
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.table.columns.column import CATEGORY, NUMBER, Column
 
@@ -106,7 +106,7 @@ def test_subgroups_that_are_served_alike_are_rarely_named(n_copies):
     rng, rows, n_alarms = np.random.default_rng(0), np.repeat(np.arange(300), n_copies), 0
     units = Units.of(Splitter(len(rows), groups=rows))
     for _ in range(150):
-        measures = class_measures(np.zeros(len(rows)), (rng.random(300) < 0.2)[rows], None)
+        measures = measures_for(np.zeros(len(rows)), (rng.random(300) < 0.2)[rows], 3, None)
         column = Subgrouping("x", list("abcdefghij"), (rng.random(300) ** 3 * 10).astype(int)[rows])
         found = list(score_subgroups([column], measures, units, np.ones(len(rows))))
         mark_worse(found)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 
-from tables import config_for
+from tables import config_for, tuned_model
 from treeport.dataset.prepare import Preparation
 from treeport.models.builder import ModelBuilder
 from treeport.models.exact.forest_tuning import large_forests_error
@@ -14,7 +14,7 @@ from treeport.scores.metrics import unit_of
 
 def chosen(folder, frame, **split):
     config = config_for(folder, frame, "y", split=split)
-    return ModelBuilder(config, Preparation(config).dataset(), "forest").search_and_fit().params
+    return tuned_model(ModelBuilder(config, Preparation(config).dataset(), "forest")).params
 
 
 def normal(n_rows, n_columns):

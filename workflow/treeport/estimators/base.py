@@ -66,7 +66,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         training = self._training(X, y, sample_weight)
         self._trainer = self._new_trainer()
         self._trainer.check()
-        self._notes = TrainingNotes.of(X, y, training.X)._replace(clocks=self._clocks)
+        self._notes = TrainingNotes.of(X, y, training.X, self._clocks)
         return training
 
     @property
@@ -75,14 +75,9 @@ class BaseTrees(ModelMethods, BaseEstimator):
 
     def _as_model(self) -> Model:
         check_is_fitted(self)
+        kind, params, names = self._fitted_kind, self.get_params(deep=False), self._names()
         return model_of(
-            self._fitted_kind,
-            self.get_params(deep=False),
-            self._ensemble,
-            self._notes,
-            self.categories_,
-            self._names(),
-            self._labels,
+            kind, params, self._ensemble, self._notes, self.categories_, names, self._labels
         )
 
     def _as_portable_model(self) -> Model:
@@ -112,8 +107,12 @@ class BaseTrees(ModelMethods, BaseEstimator):
         if frame is not None:
             self.categories_ = find_categories(frame, self.categorical_features)
             clocks = find_clocks(frame).items()
-            self._clocks = {at: clock for at, clock in clocks if self.categories_[at] is None}
-        self._codes = [None if one is None else category_codes(one) for one in self.categories_]
+            self._clocks = {
+                index: clock for index, clock in clocks if self.categories_[index] is None
+            }
+        self._codes = [
+            None if known is None else category_codes(known) for known in self.categories_
+        ]
 
     def _is_as_fitted(self, X: Any) -> bool:
         """A quick yes for the usual cases. scikit-learn's checks cost more than a row's walk."""
@@ -199,10 +198,10 @@ class BaseTrees(ModelMethods, BaseEstimator):
     def _paths(self, tree: Trees, leaves: Array) -> sparse.csr_array:
         summary = summarise(tree)
         ends = np.cumsum(summary.depth[leaves] + 1)
-        nodes, at, places = np.empty(ends[-1], np.int64), leaves, ends - 1
-        while len(at):
-            nodes[places] = at
-            at, places = summary.parent[at[at > 0]], places[at > 0] - 1
+        nodes, current, slots = np.empty(ends[-1], np.int64), leaves, ends - 1
+        while len(current):
+            nodes[slots] = current
+            current, slots = summary.parent[current[current > 0]], slots[current > 0] - 1
         marks = np.ones(len(nodes), np.int64)
         return sparse.csr_array((marks, nodes, np.append(0, ends)), (len(leaves), len(tree.nodes)))
 

@@ -20,9 +20,8 @@ class BaseBoost(BaseTrees):
         training = self._start_fit(X, y, sample_weight)
         if groups is not None:
             check_consistent_length(training.X, groups)
-            training = replace(
-                training, splitter=training.splitter._replace(groups=np.asarray(groups))
-            )
+            splitter = training.splitter._replace(groups=np.asarray(groups))
+            training = replace(training, splitter=splitter)
         fitted = self._trainer.fit(training, self._threads)
         self._ensemble = fitted.ensemble
         self.learning_curves_ = [structs.asdict(curve) for curve in fitted.learning]

@@ -13,20 +13,12 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.model import USUAL_DIGITS, FileReading, Model
 from treeport.models.kinds import Kind
 from treeport.records import as_builtins
-from treeport.table.columns.column import (
-    BOOLEAN,
-    CATEGORY,
-    DATE,
-    NUMBER,
-    Column,
-    Extremes,
-    extremes_of,
-)
+from treeport.table.columns.column import BOOLEAN, CATEGORY, DATE, NUMBER, Column, extremes_of
 from treeport.table.frames import held_types
 from treeport.table.rows.cells import as_arrow, cell_text
 from treeport.table.text.names import tidy
-from treeport.table.values.clocks import AS_WRITTEN, Clock
-from treeport.table.values.dates import DAY, USUAL_FIRST_YEAR, first_year_around
+from treeport.table.values.clocks import Clock
+from treeport.table.values.dates import DAY, first_year_around
 from treeport.trees.compiled import Array
 
 _SAMPLE = 256  # rows
@@ -40,31 +32,25 @@ class TrainingNotes(NamedTuple):
     types: list[str]  # of each column, as `held_types` names them
     has_missing: Array
     digits: Array
-    extremes: Mapping[int, Extremes] = {}  # of the columns of whole numbers
-    clocks: Mapping[int, Clock] = {}  # of the columns of times
-    first_years: Mapping[int, int] = {}  # of the same; see `Column`
+    details: dict[int, dict[str, Any]]  # more fields of `Column`, for whole numbers and times
 
     @classmethod
-    def of(cls, X: Any, y: Any, matrix: Array) -> "TrainingNotes":
+    def of(cls, X: Any, y: Any, matrix: Array, clocks: Mapping[int, Clock]) -> "TrainingNotes":
         name, types = getattr(y, "name", None), held_types(X, matrix.shape[1])
-        for place, held in enumerate(types):
-            if held == "moment" and not (matrix[:, place] % DAY > 0).any():
-                types[place] = "day"
+        details: dict[int, dict[str, Any]] = {}
+        for index, held in enumerate(types):
+            if held == "whole":
+                details[index] = {"extremes": extremes_of(matrix[:, index])}
+            elif held in ("day", "moment"):
+                details[index] = {"first_year": first_year_around(matrix[:, index])}
+                if not (matrix[:, index] % DAY > 0).any():
+                    types[index] = "day"
+        for index, clock in clocks.items():
+            details.setdefault(index, {})["clock"] = clock
         has_missing = np.zeros(len(types), bool)
         if np.isnan(matrix.min()):  # far quicker than a look at each column
             has_missing |= np.isnan(matrix).any(axis=0)
-        extremes = {
-            place: extremes_of(matrix[:, place])
-            for place, held in enumerate(types)
-            if held == "whole"
-        }
-        first_years = {
-            place: first_year_around(matrix[:, place])
-            for place, held in enumerate(types)
-            if held in ("day", "moment")
-        }
-        target = "y" if name is None else str(name)
-        return cls(target, types, has_missing, _digits(matrix), extremes, {}, first_years)
+        return cls("y" if name is None else str(name), types, has_missing, _digits(matrix), details)
 
 
 def _digits(matrix: Array) -> Array:
@@ -108,20 +94,12 @@ def model_of(
     classes: Array | None,
 ) -> Model:
     columns = tuple(
-        replace(
-            _column(name, held, known),
-            has_missing=bool(notes.has_missing[place]),
-            extremes=notes.extremes.get(place, (None, None)),
-            clock=notes.clocks.get(place, AS_WRITTEN),
-            first_year=notes.first_years.get(place, USUAL_FIRST_YEAR),
-        )
-        for place, (name, held, known) in enumerate(
-            zip(names, notes.types, categories, strict=True)
-        )
+        replace(column, has_missing=bool(notes.has_missing[index]), **notes.details.get(index, {}))
+        for index, column in enumerate(map(_column, names, notes.types, categories))
     )
     return Model(
         kind=kind,
-        params=as_builtins({key: one for key, one in params.items() if key in kind.parameters}),
+        params=as_builtins({key: given for key, given in params.items() if key in kind.parameters}),
         ensemble=ensemble,
         cleaning=Cleaning(columns, plain=tuple(range(len(columns)))),
         target=_target(notes.target, classes),

@@ -16,7 +16,7 @@ def answer_columns(model: Model, labels: Array | None, outputs: Array) -> dict[s
     answers = model.decide(outputs)
     return {
         "prediction": answers if labels is None else labels[answers],
-        **{name: outputs[:, place] for place, name in enumerate(probability_names(model))},
+        **{name: outputs[:, index] for index, name in enumerate(probability_names(model))},
     }
 
 
@@ -45,7 +45,7 @@ def shap_explanation(model: Model, values: Values, threads: int) -> Any:
         raise
 
     used, levels = model.cleaning.used, model.target.levels
-    columns = [model.cleaning.columns[place] for place in used]
+    columns = [model.cleaning.columns[index] for index in used]
     # shap's plots take one output. Of two classes, that is the positive one.
     shown: int | slice = slice(None)
     if len(levels) <= 2:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
-from treeport.models.trainer import OutOfBag, TrainingSet
+from treeport.models.trainer import TrainingSet
 from treeport.scores.decision import decide
 from treeport.scores.metrics import score_once
 from treeport.trees.compiled import Array
@@ -25,15 +25,15 @@ class BaseForest(BaseTrees):
         self._ensemble = self._trainer.fit(training, self._threads).ensemble
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             self.__dict__.pop(name, None)
-        if self.oob_score and (
-            unseen := self._trainer.out_of_bag(training, self._ensemble, self._threads)
-        ):
-            self._score_out_of_bag(training, unseen)
+        if self.oob_score:
+            self._score_out_of_bag(training)
         return self
 
-    def _score_out_of_bag(self, training: TrainingSet, unseen: OutOfBag) -> None:
-        by_row, target, outputs, _ = unseen
-        classes = self._labels
+    def _score_out_of_bag(self, training: TrainingSet) -> None:
+        by_row = self._trainer.out_of_bag(training, self._ensemble, self._threads)
+        assert by_row is not None, "`oob_score` needs `bootstrap`"
+        scored, classes = ~np.isnan(by_row[:, 0]) & (training.weights > 0), self._labels
+        target, outputs = training.target[scored], by_row[scored]
         name = "oob_prediction_" if classes is None else "oob_decision_function_"
         setattr(self, name, self._shaped(by_row))
         if n_left_out := np.count_nonzero(training.weights) - len(target):

@@ -35,9 +35,9 @@ def permutation_importance(
     X, target, _ = estimator._rows(X, y, None)
     units = Units.of(Splitter(len(X), groups=None if groups is None else np.asarray(groups)))
     columns = list(np.arange(X.shape[1])[:, None])
-    found = importance.permutation_importance(
+    importances = importance.permutation_importance(
         estimator._ensemble, X, target, columns, units, n_repeats, random_state, estimator._threads
     )
     return pd.DataFrame(
-        found, estimator._names(), ["permutation", "permutation_low", "permutation_high"]
+        importances, estimator._names(), ["permutation", "permutation_low", "permutation_high"]
     )

@@ -141,14 +141,14 @@ class LoadedModel(Model, ModelMethods):
         if any(optional_column(name, names) is None for name in self.feature_names_in_):
             frame = with_named_index(frame)
             names = [tidy(name) for name in frame.columns]
-        own = [
+        wanted = [
             find_column(name, names, "The model needs", "the frame")
             for name in self.feature_names_in_
         ]
         group = optional_column(self.origin.group if self.origin else None, names)
-        own += [group] if group and group not in own else []
-        needed = frame.iloc[:, [names.index(name) for name in own]]
-        cells, drift = tidy_cells(needed, own, parser.missing), DriftCheck(self, parser.source)
+        wanted += [group] if group and group not in wanted else []
+        needed = frame.iloc[:, [names.index(name) for name in wanted]]
+        cells, drift = tidy_cells(needed, wanted, parser.missing), DriftCheck(self, parser.source)
         values = self.parse(cells, parser)
         if _is_being_inspected():
             return values, notes + parser.warnings()
@@ -159,7 +159,7 @@ class LoadedModel(Model, ModelMethods):
         """Only a model that was trained without names takes its columns by their places."""
         if not self.reading.header:
             return self.names_by_position(width)
-        as_estimators_do = [f"x{place}" for place in range(width)]
+        as_estimators_do = [f"x{position}" for position in range(width)]
         is_from_array = self.feature_names_in_ == as_estimators_do
         return as_estimators_do if is_from_array else list(map(str, range(width)))
 
@@ -216,11 +216,11 @@ class LoadedModel(Model, ModelMethods):
         A derived column's value is divided equally among the columns that it is made from.
         """
         by_column = self.contributions(self._values_of(frame), self._threads)
-        place = {name: index for index, name in enumerate(self.feature_names_in_)}
-        values = np.zeros((len(by_column), len(place), by_column.shape[2]))
+        position = {name: index for index, name in enumerate(self.feature_names_in_)}
+        values = np.zeros((len(by_column), len(position), by_column.shape[2]))
         for index, column in enumerate(self.cleaning.columns):
             for name in (inputs := self.cleaning.inputs_of([column.name])):
-                values[:, place[name]] += by_column[:, index] / len(inputs)
+                values[:, position[name]] += by_column[:, index] / len(inputs)
         return self._by_class(values)
 
     @property

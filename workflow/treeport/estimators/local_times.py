@@ -13,21 +13,21 @@ from treeport.table.values.dates import read_dates
 def find_clocks(frame: pd.DataFrame) -> dict[int, Clock]:
     """By place, for each column of times."""
     clocks = {}
-    for place, held in enumerate(held_types(frame, frame.shape[1])):
+    for index, held in enumerate(held_types(frame, frame.shape[1])):
         if held == "moment":
-            cells = as_arrow(frame.iloc[:, place])
-            clocks[place] = Clock.of(cells, read_dates(cells).offsets)
+            cells = as_arrow(frame.iloc[:, index])
+            clocks[index] = Clock.of(cells, read_dates(cells).offsets)
     return clocks
 
 
 def on_clocks(frame: pd.DataFrame, clocks: Mapping[int, Clock]) -> pd.DataFrame:
     """The frame with such times as seconds since 1970 on their clocks."""
-    for place, clock in clocks.items():
-        column = frame.iloc[:, place]
+    for index, clock in clocks.items():
+        column = frame.iloc[:, index]
         may_have_zones = isinstance(column.dtype, pd.DatetimeTZDtype | pd.ArrowDtype)
         may_have_zones |= column.dtype == object
         if may_have_zones and held_types(column.to_frame(), 1) == ["moment"]:
             cells = as_arrow(column)
             dates, frame = read_dates(cells), frame.copy(deep=False)
-            frame.isetitem(place, clock.show(dates.values, dates.offsets, cells.type))
+            frame.isetitem(index, clock.show(dates.values, dates.offsets, cells.type))
     return frame

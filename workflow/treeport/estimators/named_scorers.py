@@ -53,7 +53,7 @@ def fold_scorer(scoring: Any, classes: Array | None, is_weighted: bool) -> FoldS
         y = held.target if classes is None else classes[held.target.astype(int)]
         weights = {"sample_weight": held.weights} if is_weighted else {}
         try:
-            return np.array([scorer(replay, one, y, **weights) for one in outputs])
+            return np.array([scorer(replay, predicted, y, **weights) for predicted in outputs])
         except ValueError as error:  # as log loss raises on a fold that lacks a class
             warnings.warn(f"A fold could not be scored: {error}", stacklevel=1)
             return np.full(len(outputs), np.nan)

@@ -12,6 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
 from sklearn.utils import Tags, get_tags
 
+from treeport.dataset.splitter import FoldRows
 from treeport.errors import InputError, suggestion
 from treeport.estimators.base import BaseTrees
 from treeport.estimators.named_scorers import fold_scorer
@@ -91,10 +92,8 @@ class TreeSearchCV(GridSearchCV):
         self.best_params_ = grid[self.best_index_]
         self.best_score_ = float(ranking.mean[self.best_index_])
         if self.refit:
-            started, best = (
-                time.perf_counter(),
-                clone(self.estimator).set_params(**self.best_params_),
-            )
+            started = time.perf_counter()
+            best = clone(self.estimator).set_params(**self.best_params_)
             self.best_estimator_ = best.fit(X, y, **metadata.fit)
             self.refit_time_ = time.perf_counter() - started
             if hasattr(best, "feature_names_in_"):
@@ -103,12 +102,10 @@ class TreeSearchCV(GridSearchCV):
 
     def _can_share(self, names: list[str]) -> bool:
         # Under routing, a score can request weights only as an object, not by its name.
-        is_routed_metric = get_config()["enable_metadata_routing"] and is_metric_scorer(
-            self.scoring
-        )
+        is_routed = get_config()["enable_metadata_routing"] and is_metric_scorer(self.scoring)
         return (
             isinstance(self.estimator, BaseTrees)
-            and (isinstance(self.scoring, str | None) or is_routed_metric)
+            and (isinstance(self.scoring, str | None) or is_routed)
             and not self.return_train_score
             and not _UNSHARED.intersection(names)
         )
@@ -147,18 +144,17 @@ class TreeSearchCV(GridSearchCV):
         scorer = fold_scorer(self.scoring, classes, is_weighted=given_weights is not None)
         labels = target if classes is None else classes[target.astype(int)]
         splitter = check_cv(self.cv, labels, classifier=is_classifier(probe))
-        divisions = list(splitter.split(training.X, labels, **metadata.split))
-        n_trees = max(one.get("n_estimators", known.get("n_estimators")) or 1 for one in grid)
+        folds = list(splitter.split(training.X, labels, **metadata.split))
+        n_trees = max(params.get("n_estimators", known.get("n_estimators")) or 1 for params in grid)
         steps = training.X.size * n_trees
         threads = useful_threads(max(effective_n_jobs(self.n_jobs), probe._threads), steps)
 
-        def rows_of(division: tuple[Array, Array]) -> tuple[TrainingSet, HeldOutSet]:
-            kept, held = (np.arange(len(target))[rows] for rows in division)
-            return training.take(kept), training.held_out(held)._replace(
-                weights=score_weights[held]
-            )
+        def rows_of(fold: FoldRows) -> tuple[TrainingSet, HeldOutSet]:
+            kept, held = (np.arange(len(target))[rows] for rows in fold)
+            held_out = HeldOutSet(training.X[held], target[held], score_weights[held])
+            return training.take(kept), held_out
 
-        return score_candidates(candidates, divisions, rows_of, scorer, threads)
+        return score_candidates(candidates, folds, rows_of, scorer, threads)
 
 
 def _results(

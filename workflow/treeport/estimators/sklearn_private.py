@@ -19,8 +19,8 @@ class Metadata(NamedTuple):
 
 def routed(search: GridSearchCV, params: dict[str, Any]) -> Metadata:
     """As GridSearchCV routes them: by request if routing is enabled, and otherwise by name."""
-    found = search._get_routed_params_for_fit(params)
-    return Metadata(found.estimator.fit, found.scorer.score, found.splitter.split)
+    routes = search._get_routed_params_for_fit(params)
+    return Metadata(routes.estimator.fit, routes.scorer.score, routes.splitter.split)
 
 
 def check_search_parameters(search: GridSearchCV) -> None:

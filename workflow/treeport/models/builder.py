@@ -11,6 +11,7 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import InputError, TooFewRows, listed
+from treeport.models.class_weights import by_class_index
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.model import USUAL_DIGITS, FileReading, Model, threshold_digits
 from treeport.models.fitted.provenance import Provenance
@@ -22,7 +23,7 @@ from treeport.models.specs import model_specs
 from treeport.models.trainer import Fitted, HeldOutSet, Task, TrainingSet
 from treeport.progress import portion
 from treeport.scores.metrics import metrics_for
-from treeport.table.text.names import find_label, header_key
+from treeport.table.text.names import header_key
 from treeport.trees.compiled import Array
 from treeport.trees.threads import useful_threads
 
@@ -65,12 +66,12 @@ class ModelBuilder:
         self.metric = main_metric(config, dataset)
         self.grid = list(ParameterGrid(self.spec.grid))
         classes = np.arange(dataset.n_classes) if dataset.n_classes else None
-        names = [dataset.cleaning.columns[place].name for place in dataset.cleaning.plain]
+        names = [dataset.cleaning.columns[index].name for index in dataset.cleaning.plain]
         positive = dataset.profile.positive
         task = Task(classes, config.seed, names, 1 if positive is None else positive)
         try:
-            every = [self._in_the_trees_terms(self.params(one)) for one in range(len(self.grid))]
-            self.candidates = self.spec.kind.trainer(task).candidates(every)
+            grid = [self._for_trainer(self.spec.params | params) for params in self.grid]
+            self.candidates = self.spec.kind.trainer(task).candidates(grid)
         except InputError as error:
             raise InputError(f"In `models.{name}`: {error}") from None
         # The threads share a forest's trees, and otherwise the folds.
@@ -81,27 +82,23 @@ class ModelBuilder:
     def params(self, candidate: int) -> Params:
         return self.spec.params | self.grid[candidate]
 
-    def _in_the_trees_terms(self, params: Params) -> Params:
-        """Classes by their index, and no mention of suspects that are being done without."""
+    def _for_trainer(self, params: Params) -> Params:
+        """The hyperparameters with classes by index, and no constraints on dropped suspects."""
         cleaning = self.dataset.cleaning
         if constraints := params.get("monotonic_cst"):
-            unused = {
-                one.name for at, one in enumerate(cleaning.columns) if at not in cleaning.used
-            }
-            gone = unused & set(self.dataset.profile.suspects)
+            used = {cleaning.columns[index].name for index in cleaning.used}
+            unused = {column.name for column in cleaning.columns} - used
+            gone = set(map(header_key, unused.intersection(self.dataset.profile.suspects)))
             if isinstance(constraints, list) and gone:
                 raise InputError(
                     "Give `monotonic_cst` by name, as the model is also fitted without suspects."
                 )
             if isinstance(constraints, dict):
-                gone = set(map(header_key, gone))
-                kept = {key: one for key, one in constraints.items() if header_key(key) not in gone}
+                kept = {key: way for key, way in constraints.items() if header_key(key) not in gone}
                 params = params | {"monotonic_cst": kept}
-        if not isinstance(weights := params.get("class_weight"), dict):
-            return params
-        labels = self.dataset.outcome.levels
-        by_index = {find_label(key, labels, "class_weight"): weights[key] for key in weights}
-        return params | {"class_weight": by_index}
+        if given := params.get("class_weight"):
+            params = params | {"class_weight": by_class_index(given, self.dataset.outcome.levels)}
+        return params
 
     def _encode(self, rows: Array, values: Array) -> tuple[Cleaning, TrainingSet]:
         dataset = self.dataset
@@ -141,10 +138,8 @@ class ModelBuilder:
         return plainer.get(self.metric, self.metric)
 
     def fold_scores(self, folds: list[FoldRows], metric: str, threads: int | None = None) -> Array:
-        scorer, threads = (
-            metric_scorer(metric, self.dataset.profile.positive),
-            threads or self.fold_threads,
-        )
+        scorer = metric_scorer(metric, self.dataset.profile.positive)
+        threads = threads or self.fold_threads
         return score_candidates(
             self.candidates, folds, self.fold_rows, scorer, threads, self.fit_threads
         )
@@ -172,16 +167,9 @@ class ModelBuilder:
         except TooFewRows:
             return 0
 
-    def fit(self, candidate: int, training: TrainingSet | None = None) -> Fitted:
-        """On all training rows, or on a fold's."""
-        trainer = self.candidates.trainers[candidate]
-        if training is None:
-            return trainer.fit(self.training()[1], self.threads)
-        return trainer.fit(training, self.fit_threads)
-
-    def search_and_fit(self) -> Model:
-        candidate = self.choose(self.dataset.train)
-        return self.as_model(candidate, self.fit(candidate).ensemble)
+    def fit(self, candidate: int) -> Fitted:
+        """Fit a candidate on all the training rows."""
+        return self.candidates.trainers[candidate].fit(self.training()[1], self.threads)
 
     def as_model(self, candidate: int, ensemble: Ensemble) -> Model:
         (cleaning, training), profile = self.training(), self.dataset.profile
@@ -189,8 +177,8 @@ class ModelBuilder:
         digits = [USUAL_DIGITS] * len(cleaning.columns)
         if self.spec.kind.has_rules:
             for feature, needed in threshold_digits(ensemble.trees, training.X).items():
-                place = cleaning.sources[feature]
-                digits[place] = max(digits[place], needed)
+                index = cleaning.sources[feature]
+                digits[index] = max(digits[index], needed)
         read = self.config.read
         reading = FileReading(
             header=self.config.header,

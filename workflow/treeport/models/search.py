@@ -46,7 +46,7 @@ class SearchResult(Struct):
     def as_table(self, grid: Sequence[Params]) -> dict[str, Any]:
         """The columns of search.csv."""
         settings = {
-            key: [one[key] if isinstance(one[key], str) else json.dumps(one[key]) for one in grid]
+            key: [row[key] if isinstance(row[key], str) else json.dumps(row[key]) for row in grid]
             for key in grid[0]
         }
         return settings | {
@@ -69,15 +69,15 @@ def metric_scorer(name: str, positive: int | None = None) -> FoldScorer:
     return lambda held, outputs: sign * score(held.target, outputs, held.weights[:, None])[:, 0]
 
 
-def _gathered(trials: Iterator[CandidateOutputs]) -> Iterator[CandidateOutputs]:
-    """Small trials are scored together, since each call of a scorer has a cost of its own."""
-    for first in trials:
-        some, size = [first], first.outputs.size
-        while size < _CELLS_AT_ONCE and (trial := next(trials, None)):
-            some.append(trial)
-            size += trial.outputs.size
-        places, outputs, n_leaves = zip(*some, strict=True)
-        yield CandidateOutputs([*chain(*places)], np.concatenate(outputs), np.concatenate(n_leaves))
+def _batched(parts: Iterator[CandidateOutputs]) -> Iterator[CandidateOutputs]:
+    """Joins small parts to be scored together, since each call of a scorer has a fixed cost."""
+    for first in parts:
+        batch, size = [first], first.outputs.size
+        while size < _CELLS_AT_ONCE and (part := next(parts, None)):
+            batch.append(part)
+            size += part.outputs.size
+        indexes, *arrays = zip(*batch, strict=True)
+        yield CandidateOutputs([*chain(*indexes)], *map(np.concatenate, arrays))
 
 
 def score_candidates(
@@ -95,9 +95,9 @@ def score_candidates(
         (training, held), results = rows_of(fold), np.full(shape, np.nan)
         if held.weights.any():
             with suppress(TooFewRows), portion(0.0, 0.0):
-                trials = candidates.trials(training, held.X, fit_threads)
-                for places, outputs, n_leaves in _gathered(trials):
-                    results[0, places], results[1, places] = scorer(held, outputs), n_leaves
+                predicted = candidates.predict(training, held.X, fit_threads)
+                for indexes, outputs, n_leaves in _batched(predicted):
+                    results[0, indexes], results[1, indexes] = scorer(held, outputs), n_leaves
         return results
 
     scores = counted(in_order(on_fold, folds, fold_threads), len(folds))

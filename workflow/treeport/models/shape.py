@@ -15,10 +15,6 @@ class TableShape(NamedTuple):
     n_classes: int
 
     @property
-    def n_cells(self) -> int:
-        return self.n_rows * self.n_columns
-
-    @property
     def cv_rows(self) -> int:
         return min(self.n_rows, MOST_CV_ROWS)
 
@@ -26,4 +22,5 @@ class TableShape(NamedTuple):
         return asked or (10 if self.n_rows <= LARGE else 5)
 
     def cv_repeats(self, asked: int | None) -> int:
-        return asked or (3 if self.n_rows <= LARGE and self.n_cells <= _MANY_CELLS else 1)
+        is_small = self.n_rows <= LARGE and self.n_rows * self.n_columns <= _MANY_CELLS
+        return asked or (3 if is_small else 1)

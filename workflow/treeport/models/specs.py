@@ -56,10 +56,10 @@ class ModelSpec:
                 raise InputError(f"`{where}` does not apply to {whom}. Remove it.")
 
     def _check(self) -> None:
-        where, own = f"models.{self.name}", self.kind.parameters
-        of_others = {key for kind in KINDS.values() for key in kind.parameters} - set(own)
+        where, rules = f"models.{self.name}", self.kind.parameters
+        of_others = {key for kind in KINDS.values() for key in kind.parameters} - set(rules)
         self._refuse(of_others, f"kind {self.kind.name}")
-        rule = {"properties": own, "additionalProperties": False}
+        rule = {"properties": rules, "additionalProperties": False}
         check(self.params, rule, f"{where}.params")
         for key, values in self.grid.items():
             for value in values:

@@ -53,15 +53,8 @@ class TrainingSet:
     ) -> "TrainingSet":
         """Rows that are not related."""
         splitter = Splitter(len(weights), target.astype(np.intp) if n_classes else None)
-        return cls(
-            frozen(X, np.float64),
-            n_levels,
-            frozen(target, np.float64),
-            n_classes,
-            weights,
-            splitter,
-            threads,
-        )
+        X, target = frozen(X, np.float64), frozen(target, np.float64)
+        return cls(X, n_levels, target, n_classes, weights, splitter, threads)
 
     @cached_property
     def data(self) -> Encoded:
@@ -77,7 +70,9 @@ class TrainingSet:
         return Grower(self.data)
 
     def take(self, rows: Array) -> "TrainingSet":
-        X, target = (frozen(one.take(rows, axis=0), np.float64) for one in (self.X, self.target))
+        X, target = (
+            frozen(array.take(rows, axis=0), np.float64) for array in (self.X, self.target)
+        )
         weights, splitter = self.weights[rows], self.splitter.take(rows)
         return replace(
             self, X=X, target=target, weights=weights, splitter=splitter, part_of=(self, rows)
@@ -127,14 +122,6 @@ class Fitted(NamedTuple):
     warning: str | None = None  # that self-tuning gave up, and why
 
 
-class OutOfBag(NamedTuple):
-    by_row: Array  # each row's outputs by the trees that did not draw it; NaN if every tree did
-    # The rows to score, which are those with outputs and a sample weight above zero:
-    target: Array
-    outputs: Array
-    weights: Array
-
-
 class Trainer(ABC):
     """One kind of model with all its parameters set."""
 
@@ -167,33 +154,34 @@ class Trainer(ABC):
         """One job's trees, if it has any. Only for kinds that have independent trees."""
         raise NotImplementedError
 
-    def out_of_bag(
-        self, training: TrainingSet, ensemble: Ensemble, threads: int
-    ) -> OutOfBag | None:
+    def out_of_bag(self, training: TrainingSet, ensemble: Ensemble, threads: int) -> Array | None:
+        """Each row's outputs by the trees that did not draw it, or NaN if every tree did."""
         return None
 
 
 class CandidateOutputs(NamedTuple):
     """Some candidates' outputs for held-out rows."""
 
-    places: list[int]
+    indexes: list[int]
     outputs: Array  # candidates x rows x outputs
     n_leaves: Array
 
+    @classmethod
+    def of(cls, index: int, ensemble: Ensemble, X: Array, threads: int) -> Self:
+        return cls([index], ensemble.outputs(X, threads)[None], np.array([ensemble.trees.n_leaves]))
+
 
 class Candidates:
+    """A trainer for each combination of hyperparameters in a search's grid."""
+
     def __init__(self, trainers: Sequence[Trainer]) -> None:
         self.trainers = trainers
 
-    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
-        for place in range(len(self.trainers)):
-            yield self._alone(place, training, X, threads)
+    def predict(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
+        """Fit every candidate on `training`, and give its outputs for X."""
+        for index, trainer in enumerate(self.trainers):
+            yield CandidateOutputs.of(index, trainer.fit(training, threads).ensemble, X, threads)
 
     def quick_search(self, training: TrainingSet, threads: int) -> int:
-        """For a kind whose default model has a grid but no search."""
+        """The candidate that a default model takes, if its kind is not searched on folds."""
         return 0
-
-    def _alone(self, place: int, training: TrainingSet, X: Array, threads: int) -> CandidateOutputs:
-        ensemble = self.trainers[place].fit(training, threads).ensemble
-        n_leaves = np.array([ensemble.trees.n_leaves])
-        return CandidateOutputs([place], ensemble.outputs(X, threads)[None], n_leaves)

@@ -46,7 +46,7 @@ def accuracy(target: Array, predictions: Array, weights: Array) -> Array:
 
 def balanced_accuracy(target: Array, predictions: Array, weights: Array) -> Array:
     classes = (target == label for label in np.unique(target))
-    recalls = [accuracy(target[own], predictions[:, own], weights[own]) for own in classes]
+    recalls = [accuracy(target[rows], predictions[:, rows], weights[rows]) for rows in classes]
     return mean_of_defined(np.array(recalls))
 
 
@@ -86,9 +86,9 @@ def _mean_precision(scores: Array, positive: Array, weights: Array) -> Array:
     order = np.argsort(-scores, kind="stable")
     last_of_ties = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
     flagged = np.cumsum(weights[order], axis=0)[last_of_ties]
-    found = np.cumsum(weights[order] * positive[order, None], axis=0)[last_of_ties]
-    areas = np.nansum(np.diff(found, axis=0, prepend=0) * _ratio(found, flagged), axis=0)
-    return np.where(found[-1] < flagged[-1], np.minimum(_ratio(areas, found[-1]), 1), np.nan)
+    hits = np.cumsum(weights[order] * positive[order, None], axis=0)[last_of_ties]
+    areas = np.nansum(np.diff(hits, axis=0, prepend=0) * _ratio(hits, flagged), axis=0)
+    return np.where(hits[-1] < flagged[-1], np.minimum(_ratio(areas, hits[-1]), 1), np.nan)
 
 
 def ranked_classes(target: Array, n_classes: int, positive: int | None = None) -> list[int]:
@@ -102,7 +102,7 @@ def average_precision(
     target: Array, predictions: Array, weights: Array, positive: int | None = None
 ) -> Array:
     areas = [
-        [_mean_precision(one[:, label], target == label, weights) for one in predictions]
+        [_mean_precision(outputs[:, label], target == label, weights) for outputs in predictions]
         for label in ranked_classes(target, predictions.shape[2], positive)
     ]
     return mean_of_defined(np.array(areas))

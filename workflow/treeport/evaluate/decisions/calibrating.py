@@ -56,7 +56,7 @@ class _Curve:
 
     def best(self, most_shift: float) -> Calibration:
         bounds = [np.log(FLOORS), (_LEAST_REACH, self._most_reach), (-most_shift, most_shift)]
-        found = optimize.minimize(
+        optimum = optimize.minimize(
             self._loss_and_gradient,
             np.array([-4.0, 4.0, 0.0]),
             jac=True,
@@ -64,7 +64,7 @@ class _Curve:
             bounds=bounds,
             options={"ftol": 1e-7},
         )
-        return self._calibration(found.x)
+        return self._calibration(optimum.x)
 
 
 def _log_likelihoods(pool: PooledFolds, calibration: Calibration) -> Array:
@@ -77,13 +77,13 @@ def _with_best_floor(pool: PooledFolds, calibration: Calibration) -> Calibration
         return structs.replace(calibration, floor=math.exp(log_floor))
 
     rows = slice(None, None, 1 + pool.outputs.size // _MOST_CELLS)
-    some = PooledFolds(*(field[rows] for field in pool))
-    found = optimize.minimize_scalar(
-        lambda log_floor: -(_log_likelihoods(some, floored(log_floor)) * some.weights).sum(),
+    sample = PooledFolds(*(field[rows] for field in pool))
+    optimum = optimize.minimize_scalar(
+        lambda log_floor: -(_log_likelihoods(sample, floored(log_floor)) * sample.weights).sum(),
         bounds=np.log(FLOORS),
         options={"xatol": 0.05},
     )
-    return floored(found.x)
+    return floored(optimum.x)
 
 
 def _is_clearly_better(

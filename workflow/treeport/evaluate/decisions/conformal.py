@@ -55,15 +55,15 @@ def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
 
 
 def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_Steps]:
-    found = []
-    for place in dataset.cleaning.used:
-        column, values = dataset.cleaning.columns[place], dataset.values[pool.rows, place]
+    by_column = []
+    for index in dataset.cleaning.used:
+        column, values = dataset.cleaning.columns[index], dataset.values[pool.rows, index]
         if not column.has_levels:
-            found.append(_number_steps(place, values, n_rows))
+            by_column.append(_number_steps(index, values, n_rows))
         elif len(column.levels) <= _MOST_CATEGORIES:
             edges = [code + 0.5 for code in range(len(column.levels))]
-            found.append(_Steps(place, edges, steps_of(edges, values).astype(np.uint8)))
-    return found
+            by_column.append(_Steps(index, edges, steps_of(edges, values).astype(np.uint8)))
+    return by_column
 
 
 def _relative(sizes: Array, weights: Array) -> Array:
@@ -106,7 +106,7 @@ def _widenings(
         if steps := _most_telling(candidates, sizes, counts, false_alarms):
             factors = _factors(steps, sizes, counts)
             widenings.append(Widening(steps.column, steps.edges, factors.tolist()))
-            by_part = [_factors(steps, sizes, counts * (part != one)) for one in range(_PARTS)]
+            by_part = [_factors(steps, sizes, counts * (part != out)) for out in range(_PARTS)]
             scale[:] *= np.array(by_part)[part, steps.of_row]
         return steps
 
@@ -151,7 +151,11 @@ class _Conformal:
         return _Trial(
             ranges,
             float(np.average(high / self._unit - low / self._unit, weights=weights)),
-            min(np.average(inside[own], weights=weights[own]) for own in self._thirds if len(own)),
+            min(
+                np.average(inside[rows], weights=weights[rows])
+                for rows in self._thirds
+                if len(rows)
+            ),
         )
 
     def narrowest(self, power: float) -> _Trial:
@@ -163,15 +167,15 @@ class _Conformal:
             levels = np.add.outer(_LOW_TAILS, [0, self._level])
             ends = np.vstack([ends, _quantiles(scores, levels, self._pool.weights) * [-1, 1]])
         widenings = [
-            structs.replace(one, factors=[factor**power for factor in one.factors])
-            for one in self._widenings
+            structs.replace(widening, factors=[factor**power for factor in widening.factors])
+            for widening in self._widenings
             if power
         ]
         trials = [
             self._trial(Ranges(below, above, widenings, self._stops_at_zero), scale)
             for below, above in np.clip(ends * self._unit, 0, np.finfo(float).max).tolist()
         ]
-        return min(trials, key=lambda one: (max(_FAIR - one.worst_third, 0), one.mean_width))
+        return min(trials, key=lambda trial: (max(_FAIR - trial.worst_third, 0), trial.mean_width))
 
 
 def choose_ranges(pool: PooledFolds | None, dataset: Dataset) -> Ranges | None:
@@ -189,4 +193,4 @@ def choose_ranges(pool: PooledFolds | None, dataset: Dataset) -> Ranges | None:
         trials.append(trial)
         if trial.mean_width <= conformal.constant_width * _AS_WIDE:
             break
-    return min(trials, key=lambda one: one.mean_width).ranges
+    return min(trials, key=lambda trial: trial.mean_width).ranges

@@ -27,7 +27,7 @@ class GainsCurve(NamedTuple):
         order = np.argsort(-probabilities, kind="stable")
         falling = probabilities[order]
         is_last = np.append(falling[1:] < falling[:-1] * (1 - 4 * EQUAL), True)
-        flagged, caught = (np.cumsum(one[order]) for one in (weights, weights * is_positive))
+        flagged, caught = (np.cumsum(terms[order]) for terms in (weights, weights * is_positive))
         return cls(
             np.append(np.inf, falling[is_last]),
             np.append(0.0, flagged[is_last]),
@@ -59,16 +59,16 @@ class GainsCurve(NamedTuple):
             + spared * values[negative, negative]
         )
 
-    def place_of(self, cutoff: Cutoff) -> int:
+    def index_of(self, cutoff: Cutoff) -> int:
         return int(np.count_nonzero(self.lowest[1:] >= cutoff.bound))
 
-    def cutoff_at(self, place: int, positive: int) -> Cutoff:
+    def cutoff_at(self, index: int, positive: int) -> Cutoff:
         """A short number near the middle between the flagged probabilities and the others."""
-        if place == 0:
+        if index == 0:
             return Cutoff(positive, 1.0, inclusive=False)
-        if place == len(self.lowest) - 1:
+        if index == len(self.lowest) - 1:
             return Cutoff(positive, 0.0)
-        above, below = self.lowest[place : place + 2]
+        above, below = self.lowest[index : index + 2]
         middle = float(above + below) / 2
         rounded = (float(f"{middle:.{digits}g}") for digits in range(2, 18))
         return Cutoff(positive, next(t for t in rounded if abs(t - middle) <= (above - below) / 4))
@@ -89,9 +89,9 @@ def _as_the_trees_decide(
 
 def _within(capacity: float, probabilities: Array, weights: Array, positive: int) -> Cutoff:
     """As many rows as fit. If those tied at the top are too many already, just those."""
-    sweep = GainsCurve.of(probabilities, np.zeros(len(weights)), weights)
-    fits = sweep.flagged <= capacity * sweep.flagged[-1] * (1 + EQUAL)
-    return sweep.cutoff_at(max(int(fits.sum()) - 1, 1), positive)
+    gains = GainsCurve.of(probabilities, np.zeros(len(weights)), weights)
+    fits = gains.flagged <= capacity * gains.flagged[-1] * (1 + EQUAL)
+    return gains.cutoff_at(max(int(fits.sum()) - 1, 1), positive)
 
 
 def _most_valuable(values: Array, positive: int, pool: PooledFolds | None) -> Cutoff:
@@ -105,8 +105,8 @@ def _most_valuable(values: Array, positive: int, pool: PooledFolds | None) -> Cu
     even = Cutoff(positive, float(loss / (gain + loss)))
     if pool is None:
         return even
-    sweep = GainsCurve.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
-    best = sweep.cutoff_at(int(sweep.value(values, positive).argmax()), positive)
+    gains = GainsCurve.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
+    best = gains.cutoff_at(int(gains.value(values, positive).argmax()), positive)
     by_best, by_even = (
         values[pool.target.astype(np.intp), decide(pool.outputs, Decision(cutoff))]
         for cutoff in (best, even)
@@ -135,12 +135,12 @@ def choose_decision(
         return Decision(Cutoff(positive, float(goal.threshold)))
     if goal.capacity is not None and traits.leaves:
         # Other folds' trees have other leaves, and say little of how many rows this one flags.
-        own = calibrated(traits.leaves.outputs, calibration)[:, positive]
-        return Decision(_within(goal.capacity, own, traits.leaves.weights, positive))
+        by_leaf = calibrated(traits.leaves.outputs, calibration)[:, positive]
+        return Decision(_within(goal.capacity, by_leaf, traits.leaves.weights, positive))
     if goal.capacity is not None and pool:
         return Decision(_within(goal.capacity, pool.outputs[:, positive], pool.weights, positive))
     if goal.maximize and pool and np.ptp(pool.target):
-        sweep = GainsCurve.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
-        scores = sweep.f1() if goal.maximize == "f1" else sweep.balanced_accuracy()
-        return Decision(sweep.cutoff_at(int(scores.argmax()), positive))
+        gains = GainsCurve.of(pool.outputs[:, positive], pool.target == positive, pool.weights)
+        scores = gains.f1() if goal.maximize == "f1" else gains.balanced_accuracy()
+        return Decision(gains.cutoff_at(int(scores.argmax()), positive))
     return _as_the_trees_decide(positive, traits, calibration)

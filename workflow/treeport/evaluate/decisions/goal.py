@@ -47,7 +47,7 @@ def _by_outcome(given: dict[str, float], positive: int | None) -> Array:
         if key not in _OUTCOMES:
             hint = suggestion(key, _OUTCOMES)
             raise InputError(f"`decision.values.{key}` is not a known key. {hint}")
-        actual, predicted = (positive if one else 1 - positive for one in _OUTCOMES[key])
+        actual, predicted = (positive if is_true else 1 - positive for is_true in _OUTCOMES[key])
         table[actual, predicted] = value
     return table
 
@@ -56,13 +56,13 @@ def _by_class(given: dict[str, dict[str, float]], labels: tuple[str, ...]) -> Ar
     table = np.zeros((len(labels), len(labels)))
     for actual, row in given.items():
         for predicted, value in row.items():
-            cell = tuple(find_label(one, labels, "decision.values") for one in (actual, predicted))
+            cell = tuple(find_label(key, labels, "decision.values") for key in (actual, predicted))
             table[cell] = value
     return table
 
 
 def _values(given: dict[str, Any], profile: Profile) -> Array:
-    labels, are_rows = profile.outcome.levels, [isinstance(one, dict) for one in given.values()]
+    labels, are_rows = profile.outcome.levels, [isinstance(row, dict) for row in given.values()]
     if any(are_rows) and not all(are_rows):
         raise InputError("`decision.values` mixes numbers with rows of a table. Use one form.")
     table = _by_class(given, labels) if all(are_rows) else _by_outcome(given, profile.positive)

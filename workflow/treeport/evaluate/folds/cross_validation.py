@@ -1,6 +1,7 @@
 """Repeated nested cross-validation: each fold chooses its words, cleans and searches anew."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,17 +9,10 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
-from treeport.evaluate.folds.out_of_fold import (
-    CvPlan,
-    OutOfFold,
-    PredictedFold,
-    needs_leaves,
-    traits_of,
-)
+from treeport.evaluate.folds.out_of_fold import CvPlan, OutOfFold, PredictedFold, traits_of
 from treeport.models.builder import ModelBuilder, shape_of
 from treeport.models.shape import MOST_CV_ROWS
 from treeport.progress import counted, portion
-from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order, part_of
 
 
@@ -37,59 +31,53 @@ def outer_folds(config: Config, dataset: Dataset) -> list[FoldRows]:
     seeds = [(seed + repeat) % 2**32 for repeat in range(_n_repeats(config, dataset))]
     return [
         (rows[kept], rows[held])
-        for one in seeds
-        for kept, held in splitter.folds(config.cv.folds, one)
+        for repeat_seed in seeds
+        for kept, held in splitter.folds(config.cv.folds, repeat_seed)
     ]
 
 
-def predict_fold(builder: ModelBuilder, division: FoldRows, candidate: int) -> PredictedFold:
-    dataset, kind, threads = builder.dataset, builder.spec.kind, builder.fit_threads
-    training, held = builder.fold_rows(division)
-    ensemble = builder.fit(candidate, training).ensemble
-    own = None
-    if needs_leaves(kind, dataset):
-        own = ensemble.outputs(training.X, threads)
-    traits = traits_of(kind, builder.params(candidate), dataset, division[0], own)
-    return PredictedFold(*division, ensemble.outputs(held.X, threads), traits)
+def predict_fold(builder: ModelBuilder, fold: FoldRows, candidate: int) -> PredictedFold:
+    (training, held), threads = builder.fold_rows(fold), builder.fit_threads
+    ensemble = builder.candidates.trainers[candidate].fit(training, threads).ensemble
+    predict = partial(ensemble.outputs, training.X, threads)
+    kind, params = builder.spec.kind, builder.params(candidate)
+    traits = traits_of(kind, params, builder.dataset, fold[0], predict)
+    return PredictedFold(*fold, ensemble.outputs(held.X, threads), traits)
 
 
-def _with_own_words(builder: ModelBuilder, division: FoldRows) -> tuple[ModelBuilder, FoldRows]:
-    """Words go with the outcome in the rows that chose them, so held-out rows must have no say."""
+def _with_own_words(builder: ModelBuilder, fold: FoldRows) -> tuple[ModelBuilder, FoldRows]:
+    """Chooses the word features again without the held-out rows, whose outcomes would leak."""
     if not builder.dataset.word_sources:
-        return builder, division
-    dataset = builder.dataset.of_fold(division)
-    own = ModelBuilder(builder.config, dataset, builder.spec.name, builder.fit_threads)
-    return own, (dataset.train, dataset.test)
+        return builder, fold
+    dataset = builder.dataset.of_fold(fold)
+    builder = ModelBuilder(builder.config, dataset, builder.spec.name, builder.fit_threads)
+    return builder, (dataset.train, dataset.test)
 
 
 def predict_folds(
-    builder: ModelBuilder,
-    divisions: Sequence[FoldRows],
-    choose: Callable[[ModelBuilder, Array], int],
+    builder: ModelBuilder, folds: Sequence[FoldRows], candidate: int | None = None
 ) -> list[PredictedFold | None]:
-    """`choose` picks a candidate, given the rows to learn from."""
+    """Without a `candidate`, each fold chooses its own from the rows that it learns from."""
 
-    def attempt(division: FoldRows) -> PredictedFold | None:
-        own, (kept, held) = _with_own_words(builder, division)
+    def attempt(fold: FoldRows) -> PredictedFold | None:
+        fold_builder, (kept, held) = _with_own_words(builder, fold)
         try:
             with portion(0.0, 0.5):
-                candidate = choose(own, kept)
+                chosen = fold_builder.choose(kept, threads=1) if candidate is None else candidate
             with portion(0.5, 1.0):
-                fold = predict_fold(own, (kept, held), candidate)
+                predicted = predict_fold(fold_builder, (kept, held), chosen)
         except TooFewRows:
             return None
-        return PredictedFold(*division, fold.outputs, fold.traits)
+        return PredictedFold(*fold, predicted.outputs, predicted.traits)
 
-    return list(counted(in_order(attempt, divisions, builder.fold_threads), len(divisions)))
+    return list(counted(in_order(attempt, folds, builder.fold_threads), len(folds)))
 
 
 def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutOfFold:
     """The predictions of the outer folds, or of one job's part of them."""
     config, dataset = builder.config, builder.dataset
     folds, repeats = outer_folds(config, dataset), _n_repeats(config, dataset)
-    predicted = predict_folds(
-        builder, part_of(folds, part, parts), lambda own, rows: own.choose(rows, threads=1)
-    )
+    predicted = predict_folds(builder, part_of(folds, part, parts))
     plan = CvPlan(len(folds) // repeats, repeats, min(dataset.n_train, MOST_CV_ROWS))
     held_ratio = float(np.mean([len(held) / len(kept) for kept, held in folds]))
     return OutOfFold(plan, held_ratio, predicted)

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
 from msgspec import Struct
 
 from treeport.errors import TooFewRows
@@ -17,11 +16,6 @@ from treeport.trees.compiled import Array
 _FOLDS_WITHOUT_SUSPECTS = 3
 
 
-class OutOfBagRows(Struct):
-    rows: Array
-    outputs: Array
-
-
 class WithoutSuspects(Struct):
     """A second model's predictions for the test rows, and those that it is finished from."""
 
@@ -30,20 +24,16 @@ class WithoutSuspects(Struct):
 
 
 class ExtraPredictions(Struct):
-    out_of_bag: OutOfBagRows | None = None
+    out_of_bag: Array | None = None  # for each training row; NaN if every tree drew it
     without_suspects: WithoutSuspects | None = None  # None too if every column is a suspect
 
 
-def _out_of_bag(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> OutOfBagRows | None:
+def _out_of_bag(builder: ModelBuilder, candidate: int, ensemble: Ensemble) -> Array | None:
     trainer, training = builder.candidates.trainers[candidate], builder.training()[1]
     # A row that is out of bag has still helped to choose the words.
     if training.splitter.are_related or builder.dataset.word_sources:
         return None
-    found = trainer.out_of_bag(training, ensemble, builder.threads)
-    if not (found and len(found.target)):
-        return None
-    rows = np.flatnonzero(~np.isnan(found.by_row[:, 0]))
-    return OutOfBagRows(rows, found.by_row[rows])
+    return trainer.out_of_bag(training, ensemble, builder.threads)
 
 
 def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
@@ -60,7 +50,7 @@ def _without_suspects(builder: ModelBuilder) -> WithoutSuspects | None:
             splitter = dataset.splitter.take(dataset.train)
             folds = splitter.folds(_FOLDS_WITHOUT_SUSPECTS, builder.config.seed)
     with portion(0.0, len(folds) / (len(folds) + 1)):
-        predicted = predict_folds(builder, folds, lambda *_: candidate)
+        predicted = predict_folds(builder, folds, candidate)
     with portion(len(folds) / (len(folds) + 1), 1.0):
         test = predict_fold(builder, (dataset.train, dataset.test), candidate)
     return WithoutSuspects(test, predicted)

@@ -3,7 +3,7 @@
 They are made once. The calibration, the cut-off and the range are all chosen from them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,10 @@ from msgspec import Struct
 
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.uncertainty.resampling import efficiency
-from treeport.models.fitted.model import Model
+from treeport.models.class_weights import by_class_index, class_weights, in_class_order
 from treeport.models.hyperparameters import Params
 from treeport.models.kinds import Kind
-from treeport.table.text.names import find_label
 from treeport.trees.compiled import Array
-from treeport.trees.sampling import balanced
 
 
 class LeafOutputs(Struct):
@@ -61,38 +59,26 @@ class OutOfFold(Struct):
         return cls(parts[0].plan, parts[0].held_ratio, folds)
 
 
-def _class_weights(params: Params, dataset: Dataset, rows: Array) -> Array:
-    given, weights = params.get("class_weight"), np.ones(dataset.n_classes)
-    if isinstance(given, dict):
-        for label, weight in given.items():
-            weights[find_label(label, dataset.outcome.levels, "class_weight")] = weight
-    elif given:
-        weights = balanced(dataset.target[rows], dataset.n_classes, dataset.weights[rows])
+def _weights_to_undo(params: Params, dataset: Dataset, rows: Array) -> Array:
+    given = by_class_index(params.get("class_weight"), dataset.outcome.levels)
+    given = in_class_order(given, np.arange(dataset.n_classes))
+    weights = class_weights(given, dataset.target[rows], dataset.n_classes, dataset.weights[rows])
     # The trees never predict a class without weight, so there is nothing to undo for it.
     weights = np.where(weights > 0, weights, weights.max(initial=0))
     return np.maximum(weights / weights.max(initial=0), 1e-12)
 
 
-def needs_leaves(kind: Kind, dataset: Dataset) -> bool:
-    return kind.has_leaf_probabilities and dataset.n_classes == 2
-
-
 def traits_of(
-    kind: Kind, params: Params, dataset: Dataset, rows: Array, outputs: Array | None
+    kind: Kind, params: Params, dataset: Dataset, rows: Array, predict: Callable[[], Array]
 ) -> OutputTraits:
-    """`rows` are those that the trees learned from, with their `outputs` if `needs_leaves`."""
+    """`rows` are those that the trees learned from, and `predict` gives their outputs."""
     leaves = None
-    if outputs is not None:
+    if kind.has_leaf_probabilities and dataset.n_classes == 2:
+        outputs = predict()
         _, first, leaf = np.unique(outputs[:, 1], return_index=True, return_inverse=True)
         leaves = LeafOutputs(outputs[first], np.bincount(leaf, dataset.weights[rows]))
-    return OutputTraits(kind.has_leaf_probabilities, _class_weights(params, dataset, rows), leaves)
-
-
-def traits_of_model(model: Model, dataset: Dataset) -> OutputTraits:
-    outputs = None
-    if needs_leaves(model.kind, dataset):
-        outputs = model.uncalibrated(dataset.values[: dataset.n_train])
-    return traits_of(model.kind, model.params, dataset, dataset.train, outputs)
+    weights = _weights_to_undo(params, dataset, rows)
+    return OutputTraits(kind.has_leaf_probabilities, weights, leaves)
 
 
 class PooledFolds(NamedTuple):
@@ -144,16 +130,16 @@ def _reweighted(fold: PredictedFold, traits: OutputTraits) -> Array:
 
 
 def pool_for(
-    every: Sequence[PredictedFold | None], dataset: Dataset, learned: Array, traits: OutputTraits
+    folds: Sequence[PredictedFold | None], dataset: Dataset, learned: Array, traits: OutputTraits
 ) -> PooledFolds | None:
     """The predictions for rows that some trees `learned` from, and so for none that score them."""
     is_learned = np.zeros(len(dataset.target), bool)
     is_learned[learned] = True
-    folds = [fold for fold in every if fold and is_learned[fold.held].any()]
-    if not folds:
+    used = [fold for fold in folds if fold and is_learned[fold.held].any()]
+    if not used:
         return None
-    rows = np.concatenate([fold.held for fold in folds])
-    outputs = np.concatenate([_reweighted(fold, traits) for fold in folds])[is_learned[rows]]
+    rows = np.concatenate([fold.held for fold in used])
+    outputs = np.concatenate([_reweighted(fold, traits) for fold in used])[is_learned[rows]]
     rows, groups = rows[is_learned[rows]], dataset.splitter.groups
     units = pd.factorize(rows if groups is None else groups[rows])[0]
     return PooledFolds(rows, outputs, dataset.target[rows], dataset.weights[rows], units)

@@ -81,11 +81,11 @@ def _surprise(change: _Change, n_then: float, n_now: float) -> float:
 
 class _ColumnCheck:
     def __init__(
-        self, cleaning: Cleaning, summary: TrainingSummary, sample: RowSample, place: int
+        self, cleaning: Cleaning, summary: TrainingSummary, sample: RowSample, index: int
     ) -> None:
-        self._column, self._summary = cleaning.columns[place], summary.columns[place]
+        self._column, self._summary = cleaning.columns[index], summary.columns[index]
         self._sample, self._group_size = sample, summary.group_size
-        self._values, self._new_categories = sample.values[:, place], sample.new_categories(place)
+        self._values, self._new_categories = sample.values[:, index], sample.new_categories(index)
         self._known = ~np.isnan(self._values)
         self._allowed = _FALSE_ALARMS / len(summary.columns) / _CHECKS_OF_A_COLUMN
 
@@ -109,8 +109,10 @@ class _ColumnCheck:
                 zip(rates.proportions, events.sum(axis=1).tolist(), strict=True)
             )
         ]
-        large = [one for one in changes if one.size * n_rows >= _LEAST_ROWS * len(among)]
-        for change in sorted(large, key=lambda one: (-round(one.size, 3), one.now < one.was)):
+        large = [change for change in changes if change.size * n_rows >= _LEAST_ROWS * len(among)]
+        for change in sorted(
+            large, key=lambda change: (-round(change.size, 3), change.now < change.was)
+        ):
             effect = 2 * (math.asin(math.sqrt(change.now)) - math.asin(math.sqrt(change.was)))
             if (effect if rises else abs(effect)) < _LEAST_EFFECT:
                 continue
@@ -147,18 +149,18 @@ class _ColumnCheck:
         return Shift(change.size, f"{text}.")
 
     def _categories(self, summary: CategorySummary) -> Shift | None:
-        rates, names = summary.rates, [repr(self._column.levels[one]) for one in summary.levels]
+        rates, names = summary.rates, [repr(self._column.levels[code]) for code in summary.levels]
         events = in_levels(self._values[self._known], summary.levels)
         if change := self._change(rates, events, self._known, 2 * len(names)):
             return change.told(names[change.event], self._rows)
         # Many categories may each have risen a little. Any set of them could have been picked.
         rises = events.sum(axis=1) - np.array(rates.proportions) * events.shape[1]
-        risen = [one for one in np.argsort(-rises, kind="stable").tolist() if rises[one] > 0]
-        was = min(sum(rates.proportions[one] for one in risen), 1)
+        risen = [level for level in np.argsort(-rises, kind="stable").tolist() if rises[level] > 0]
+        was = min(sum(rates.proportions[level] for level in risen), 1)
         together = EventRates([was], rates.n_units, rates.run)
         in_any = events[risen].sum(axis=0, keepdims=True)
         if change := self._change(together, in_any, self._known, 2.0 ** len(names), True):
-            return change.told(joined([names[one] for one in risen], "or", most=3), self._rows)
+            return change.told(joined([names[level] for level in risen], "or", most=3), self._rows)
         return None
 
     def _far_out(self, summary: NumberSummary, among: Array) -> _Change | None:
@@ -231,15 +233,19 @@ def find_shifts(
     """Each with its column's name, the largest first."""
     if sample.n_rows < FEWEST_ROWS:
         return []
-    found = [
+    shifts = [
         (column.name, shift)
-        for place, column in enumerate(cleaning.columns)
-        for shift in _ColumnCheck(cleaning, summary, sample, place).shifts()
+        for index, column in enumerate(cleaning.columns)
+        for shift in _ColumnCheck(cleaning, summary, sample, index).shifts()
     ]
     # A derived column would only repeat what is said of the column that it is made from.
-    shifted = {name for name, _ in found}
-    repeats = {one.name for one in cleaning.derived if shifted & {*cleaning.inputs_of([one.name])}}
-    return sorted((one for one in found if one[0] not in repeats), key=lambda one: -one[1].size)
+    shifted = {name for name, _ in shifts}
+    repeats = {
+        made.name for made in cleaning.derived if shifted & {*cleaning.inputs_of([made.name])}
+    }
+    return sorted(
+        (pair for pair in shifts if pair[0] not in repeats), key=lambda pair: -pair[1].size
+    )
 
 
 class DriftCheck:
@@ -247,7 +253,7 @@ class DriftCheck:
 
     def __init__(self, model: Model, source: str) -> None:
         self._model, self._source = model, source
-        self._derived = {one.name for one in model.cleaning.derived}
+        self._derived = {derivation.name for derivation in model.cleaning.derived}
         self._sample = RowSample(len(model.cleaning.columns))
 
     def add(self, cells: Cells, values: Array) -> None:
@@ -256,8 +262,8 @@ class DriftCheck:
         if not model.origin:
             return
         categories = {
-            place: model.column(cells, column.name, self._source)
-            for place, column in enumerate(model.cleaning.columns)
+            index: model.column(cells, column.name, self._source)
+            for index, column in enumerate(model.cleaning.columns)
             if column.has_levels and column.name not in self._derived
         }
         group = optional_column(model.origin.group, list(cells.columns))
@@ -281,11 +287,11 @@ class DriftCheck:
     def warnings(self) -> list[str]:
         if not self._model.origin:
             return []
-        found = find_shifts(self._model.cleaning, self._model.origin.summary, self._sample)
-        shown = found[:_MOST_WARNINGS]
+        shifts = find_shifts(self._model.cleaning, self._model.origin.summary, self._sample)
+        shown = shifts[:_MOST_WARNINGS]
         warnings = [f"{self._source} has shifted: {name} {shift.text}" for name, shift in shown]
         named = {name for name, _ in shown}
-        if rest := list(dict.fromkeys(name for name, _ in found if name not in named)):
+        if rest := list(dict.fromkeys(name for name, _ in shifts if name not in named)):
             count = plural(len(rest), "more column")
             warnings.append(f"{self._source} has shifted in {count}: {joined(rest, most=20)}.")
         return warnings

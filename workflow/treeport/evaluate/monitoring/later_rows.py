@@ -13,7 +13,7 @@ from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.errors import InputError, listed
 from treeport.evaluate.monitoring.drift import DriftCheck
-from treeport.evaluate.scoring.model_scores import Predictions, model_scores, overall_accuracy
+from treeport.evaluate.scoring.model_scores import Predictions, ScoredRows, model_scores
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.models.fitted.model import Model
 from treeport.scores.score import Scores
@@ -60,10 +60,10 @@ class _Scoring:
         self._cells, self._predicted = self._read(rows, threads)
 
     def _optional(self, name: str | None, rows: TableFile, otherwise: str) -> str | None:
-        found = optional_column(name, rows.names)
-        if name and not found:
+        column = optional_column(name, rows.names)
+        if name and not column:
             self._warnings.append(f"{self._source} has no column {name!r}, so {otherwise}.")
-        return found
+        return column
 
     def _read(self, rows: TableFile, threads: int) -> tuple[Cells, Predictions]:
         """Of each chunk, only the predictions and the columns that judge them are kept."""
@@ -144,15 +144,15 @@ class _Scoring:
         self._keep(counts := weights > 0)
         target, weights = target[counts], weights[counts]
         splitter, known = self._splitter(), self._of_known_classes(target)
-        predicted, units = self._predicted.take(known), Units.of(splitter).take(known)
-        scores = model_scores(model, predicted, target[known], units, weights[known])
-        if not known.all():
-            rows, answers = LabelledRows(known, splitter, weights), model.decide(predicted.outputs)
-            scores["accuracy"] = overall_accuracy(rows, target[known], answers)
+        seed, positive = (model.origin.seed, model.origin.positive) if model.origin else (0, None)
+        labelled = None if known.all() else LabelledRows(known, splitter, weights)
+        units, values = Units.of(splitter).take(known), model.decision.values
+        rows = ScoredRows(target[known], weights[known], units, seed, positive, values, labelled)
+        scores = model_scores(model, self._predicted.take(known), rows)
         warnings = self._warnings + self._parser.warnings() + self._drift.warnings()
         return LaterScores(len(target), scores, warnings)
 
 
 def score_table(model: Model, rows: TableFile, parser: Parser, threads: int = 1) -> LaterScores:
-    found = _Scoring(model, rows, parser, threads).run()
-    return found._replace(warnings=rows.warnings + rows.notes + found.warnings)
+    scored = _Scoring(model, rows, parser, threads).run()
+    return scored._replace(warnings=rows.warnings + rows.notes + scored.warnings)

@@ -46,24 +46,24 @@ class RowSample:
             earlier = [] if self._subjects is None else [self._subjects]
             later = subjects.take(drawn).cast(pa.large_string())
             self._subjects = pa.concat_arrays([*earlier, later]).take(kept)
-        for place, cells in (categories or {}).items():
-            if len(new := drawn[values[drawn, place] == UNSEEN]):
-                self._count_new(place, cells.take(new))
+        for index, cells in (categories or {}).items():
+            if len(new := drawn[values[drawn, index] == UNSEEN]):
+                self._count_new(index, cells.take(new))
 
     def _lowest(self, lots: Array) -> Array:
         if len(lots) <= self._size:
             return np.arange(len(lots))
         return np.sort(np.argpartition(lots, self._size)[: self._size])
 
-    def _count_new(self, place: int, cells: pa.Array) -> None:
+    def _count_new(self, index: int, cells: pa.Array) -> None:
         names, counts = pc.value_counts(cells).flatten()
-        for one in np.argsort(-np.asarray(counts), kind="stable")[:_MOST_NAMES]:
-            self._new[place][cell_text(names[one].as_py())] += counts[one].as_py()
-        self._new[place] = Counter(dict(self._new[place].most_common(_MOST_NAMES)))
+        for level in np.argsort(-np.asarray(counts), kind="stable")[:_MOST_NAMES]:
+            self._new[index][cell_text(names[level].as_py())] += counts[level].as_py()
+        self._new[index] = Counter(dict(self._new[index].most_common(_MOST_NAMES)))
 
-    def new_categories(self, place: int) -> list[str]:
+    def new_categories(self, index: int) -> list[str]:
         """Some that training never saw, the commonest first."""
-        return [name for name, _ in self._new[place].most_common()]
+        return [name for name, _ in self._new[index].most_common()]
 
     @cached_property
     def groups(self) -> Array | None:

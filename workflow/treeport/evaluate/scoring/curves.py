@@ -48,9 +48,9 @@ def _band(
     cells = np.searchsorted(edges, -scores) * units.n_units + units.of_row
     draws = units.draws(_BAND_DRAWS, np.random.default_rng(seed))
     rates = []
-    for own in (~positive, positive):
-        whole = np.round(weights[own] / weights[own].max() * _WEIGHT_STEPS)
-        counts = np.bincount(cells[own], whole, len(edges) * units.n_units).reshape(len(edges), -1)
+    for rows in (~positive, positive):
+        whole = np.round(weights[rows] / weights[rows].max() * _WEIGHT_STEPS)
+        counts = np.bincount(cells[rows], whole, len(edges) * units.n_units).reshape(len(edges), -1)
         passed = np.cumsum(counts @ draws, axis=0)  # whole numbers, so exact in any order
         rates.append(np.vstack([np.zeros(_BAND_DRAWS), passed]).T)
     curves = [

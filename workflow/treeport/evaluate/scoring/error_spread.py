@@ -42,18 +42,20 @@ def _parts(
     groups: Subgrouping, predicted: Predictions, target: Array, weights: Array
 ) -> list[ErrorSlice]:
     parts = []
-    for place, label in enumerate(groups.labels):
-        rows = groups.of_row == place
+    for index, label in enumerate(groups.labels):
+        rows = groups.of_row == index
         if rows.sum() < FEWEST_ROWS:
             parts.append(ErrorSlice(groups.column, label, int(rows.sum())))
             continue
-        own, actual, weight = predicted.take(rows), target[rows], weights[rows]
-        errors, width, coverage = own.outputs[:, 0] - actual, None, None
-        if own.ends is not None:
-            low, high = own.ends
+        in_slice, actual, weight = predicted.take(rows), target[rows], weights[rows]
+        errors, width, coverage = in_slice.outputs[:, 0] - actual, None, None
+        if in_slice.ends is not None:
+            low, high = in_slice.ends
             width = float(weighted_quantile(high - low, 0.5, weight))
             coverage = float(np.average((low <= actual) & (actual <= high), weights=weight))
-        size, bias = (float(np.average(one, weights=weight)) for one in (np.abs(errors), errors))
+        size, bias = (
+            float(np.average(terms, weights=weight)) for terms in (np.abs(errors), errors)
+        )
         parts.append(ErrorSlice(groups.column, label, int(rows.sum()), size, bias, width, coverage))
     return parts
 
@@ -65,18 +67,18 @@ def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpr
     predicted = Predictions.by(model, values, threads=1)
     errors = predicted.outputs[:, 0] - target
     usual, worst = np.average(np.abs(errors), weights=weights), []
-    for place, column in enumerate(dataset.cleaning.columns):
+    for index, column in enumerate(dataset.cleaning.columns):
         if column.name in columns:
-            groups = find_subgroups(column, dataset.later_levels[place], values[:, place])
+            groups = find_subgroups(column, dataset.later_levels[index], values[:, index])
             parts = _parts(groups, predicted, target, weights)
-            large = [one for one in parts if one.rows >= _ROWS_TO_STAND_OUT]
-            worst += sorted(large, key=lambda one: one.error)[-1:]
-    worst = [one for one in worst if one.error > _WORTH_NAMING * usual]
+            large = [part for part in parts if part.rows >= _ROWS_TO_STAND_OUT]
+            worst += sorted(large, key=lambda part: part.error)[-1:]
+    worst = [part for part in worst if part.error > _WORTH_NAMING * usual]
     bands = find_subgroups(Column("prediction", NUMBER), [], predicted.outputs[:, 0], digits=4)
     return ErrorSpread(
         half=float(weighted_quantile(np.abs(errors), 0.5, weights)),
         nine_tenths=float(weighted_quantile(np.abs(errors), 0.9, weights)),
         bias=float(np.average(errors, weights=weights)),
         by_prediction=_parts(bands, predicted, target, weights),
-        worst=sorted(worst, key=lambda one: -one.error)[:_MOST_PLACES],
+        worst=sorted(worst, key=lambda part: -part.error)[:_MOST_PLACES],
     )

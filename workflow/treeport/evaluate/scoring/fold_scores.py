@@ -9,7 +9,6 @@ from treeport.evaluate.decisions.finishing import fold_answers
 from treeport.evaluate.decisions.goal import DecisionGoal
 from treeport.evaluate.folds.out_of_fold import CvPlan, OutOfFold, PredictedFold
 from treeport.evaluate.scoring.usefulness import row_values
-from treeport.evaluate.uncertainty.intervals import baseline_outputs
 from treeport.scores.decision import decide
 from treeport.scores.metrics import metrics_for, score_once
 from treeport.trees.compiled import Array
@@ -37,11 +36,11 @@ def plain_scores(
     return scores
 
 
-def score_folds(dataset: Dataset, found: OutOfFold, goal: DecisionGoal) -> FoldScores:
+def score_folds(dataset: Dataset, out_of_fold: OutOfFold, goal: DecisionGoal) -> FoldScores:
     def scores_of(fold: PredictedFold | None) -> dict[str, float]:
         if fold is None:
             return {}
-        outputs, answers, is_decided = fold_answers(fold, dataset, found.folds, goal)
+        outputs, answers, is_decided = fold_answers(fold, dataset, out_of_fold.folds, goal)
         scores = plain_scores(dataset, fold.held, outputs, answers, goal)
         return {
             metric: score
@@ -49,23 +48,29 @@ def score_folds(dataset: Dataset, found: OutOfFold, goal: DecisionGoal) -> FoldS
             if is_decided or metric not in _OF_PREDICTED_CLASSES
         }
 
-    by_fold, metrics = list(map(scores_of, found.folds)), goal.metrics(dataset.n_classes)
-    scores = {name: np.array([one.get(name, np.nan) for one in by_fold]) for name in metrics}
-    return FoldScores(found.plan, found.held_ratio, scores)
+    by_fold, metrics = list(map(scores_of, out_of_fold.folds)), goal.metrics(dataset.n_classes)
+    scores = {name: np.array([fold.get(name, np.nan) for fold in by_fold]) for name in metrics}
+    return FoldScores(out_of_fold.plan, out_of_fold.held_ratio, scores)
+
+
+def baseline_outputs(dataset: Dataset, learned: Array, n_rows: int) -> Array:
+    """The outputs of guessing: always the class proportions, or the mean, of the `learned` rows."""
+    target, weights = dataset.target[learned], dataset.weights[learned]
+    if not dataset.n_classes:
+        return np.full((n_rows, 1), np.average(target, weights=weights))
+    totals = np.bincount(target.astype(np.intp), weights, dataset.n_classes)
+    return np.tile(totals / totals.sum(), (n_rows, 1))
 
 
 def guessing_by_fold(
     dataset: Dataset, folds: list[FoldRows], goal: DecisionGoal, like: FoldScores
 ) -> dict[str, Array]:
     """The scores of each fold's commonest class or mean, where those of a model are defined."""
-
-    def scores_of(learned: Array, held: Array) -> dict[str, float]:
-        target, weights = dataset.target[learned], dataset.weights[learned]
-        outputs = baseline_outputs(target, dataset.n_classes, len(held), weights)
-        return plain_scores(dataset, held, outputs, decide(outputs), goal)
-
-    by_fold = [scores_of(*fold) for fold in folds]
+    by_fold = []
+    for learned, held in folds:
+        outputs = baseline_outputs(dataset, learned, len(held))
+        by_fold.append(plain_scores(dataset, held, outputs, decide(outputs), goal))
     return {
-        name: np.where(np.isnan(theirs), np.nan, [one[name] for one in by_fold])
-        for name, theirs in like.scores.items()
+        name: np.where(np.isnan(of_model), np.nan, [scores[name] for scores in by_fold])
+        for name, of_model in like.scores.items()
     }

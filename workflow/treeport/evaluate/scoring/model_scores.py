@@ -6,12 +6,12 @@ import numpy as np
 
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitting.labelled_rows import LabelledRows
-from treeport.evaluate.scoring.usefulness import range_scores, value_score
+from treeport.evaluate.scoring.usefulness import ValueTable, range_scores, value_score
 from treeport.evaluate.uncertainty.intervals import proportion_of, scores_with_intervals
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.models.fitted.model import Model
 from treeport.models.fitted.stored_scores import StoredScores
-from treeport.scores.score import Score, Scores
+from treeport.scores.score import Scores
 from treeport.trees.compiled import Array
 
 RANGE_COVERAGE = "range_coverage"
@@ -37,34 +37,47 @@ class Predictions(NamedTuple):
         return Predictions(self.outputs[rows], None if self.ends is None else self.ends[:, rows])
 
 
-def model_scores(
-    model: Model, predicted: Predictions, target: Array, units: Units, weights: Array
-) -> Scores:
-    seed, positive = (model.origin.seed, model.origin.positive) if model.origin else (0, None)
-    outputs, answers = predicted.outputs, model.decide(predicted.outputs)
-    scores = scores_with_intervals(target, outputs, units, seed, positive, answers, weights)
-    if model.decision.values is not None:
-        scores["value"] = value_score(model.decision.values, target, answers, units, weights)
-    if predicted.ends is not None:
-        low, high = predicted.ends
-        scores[RANGE_COVERAGE] = range_scores(target, low, high, units, weights).coverage
+class ScoredRows(NamedTuple):
+    """Rows with known outcomes, and all else that it takes to score predictions for them."""
+
+    target: Array
+    weights: Array
+    units: Units
+    seed: int
+    positive: int | None
+    values: ValueTable | None
+    labelled: LabelledRows | None  # these rows and those of unknown classes, if there are any
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, seed: int, values: ValueTable | None, is_test: bool = True
+    ) -> "ScoredRows":
+        """A dataset's test rows, or its training rows."""
+        rows, labelled = (dataset.test, dataset.labelled) if is_test else (dataset.train, None)
+        target, weights = dataset.target[rows], dataset.weights[rows]
+        units = Units.of(dataset.splitter.take(rows))
+        return cls(target, weights, units, seed, dataset.profile.positive, values, labelled)
+
+    def scores(self, outputs: Array, answers: Array) -> Scores:
+        target, weights, units, seed, positive, values, labelled = self
+        scores = scores_with_intervals(target, outputs, units, seed, positive, answers, weights)
+        if values is not None:
+            scores["value"] = value_score(values, target, answers, units, weights)
+        if labelled:  # the rows of unknown classes count as wrong
+            right = np.zeros(len(labelled.is_known))
+            right[labelled.is_known] = answers == target
+            scores["accuracy"] = proportion_of(right, Units.of(labelled.splitter), labelled.weights)
+        return scores
+
+
+def model_scores(model: Model, predicted: Predictions, rows: ScoredRows) -> Scores:
+    scores = rows.scores(predicted.outputs, model.decide(predicted.outputs))
+    if (ends := predicted.ends) is not None:
+        scores[RANGE_COVERAGE] = range_scores(rows.target, ends, rows.units, rows.weights).coverage
     return scores
 
 
-def overall_accuracy(rows: LabelledRows, target: Array, answers: Array) -> Score:
-    """`target` and `answers` are those of the rows of known classes. The others are wrong."""
-    right = np.zeros(len(rows.is_known))
-    right[rows.is_known] = answers == target
-    return proportion_of(right, np.ones(len(right), bool), Units.of(rows.splitter), rows.weights)
-
-
 def on_test_rows(model: Model, dataset: Dataset, threads: int = 1) -> StoredScores:
-    test = dataset.test
-    predicted = Predictions.by(model, dataset.values[test], threads)
-    units, weights = Units.of(dataset.splitter.take(test)), dataset.weights[test]
-    target = dataset.target[test]
-    scores = model_scores(model, predicted, target, units, weights)
-    if dataset.labelled:
-        answers = model.decide(predicted.outputs)
-        scores["accuracy"] = overall_accuracy(dataset.labelled, target, answers)
-    return StoredScores.of(dataset.profile.rows.test, scores)
+    predicted = Predictions.by(model, dataset.values[dataset.test], threads)
+    rows = ScoredRows.of(dataset, model.origin.seed if model.origin else 0, model.decision.values)
+    return StoredScores.of(dataset.profile.rows.test, model_scores(model, predicted, rows))

@@ -16,15 +16,15 @@ from treeport.wording import joined, percent
 _LOW_COVERAGE = 0.85
 
 
-def _flags_no_one(found: Evaluation, dataset: Dataset) -> bool:
+def _flags_no_one(result: Evaluation, dataset: Dataset) -> bool:
     """Such a model has a high accuracy where the class is rare, and is of no use as it stands."""
     positive = dataset.profile.positive
-    return positive is not None and not np.array(found.confusion)[:, positive].any()
+    return positive is not None and not np.array(result.confusion)[:, positive].any()
 
 
-def cutoff_advice(found: Evaluation, dataset: Dataset, goal: DecisionGoal) -> Iterator[str]:
+def cutoff_advice(result: Evaluation, dataset: Dataset, goal: DecisionGoal) -> Iterator[str]:
     """For whoever writes the config."""
-    if not _flags_no_one(found, dataset):
+    if not _flags_no_one(result, dataset):
         return
     if goal.values is not None:
         yield "By `decision.values`, no test row is likely enough to be worth flagging."
@@ -34,9 +34,9 @@ def cutoff_advice(found: Evaluation, dataset: Dataset, goal: DecisionGoal) -> It
         yield "To choose a cut-off, set `decision: {maximize: f1}`, or a `capacity` or `values`."
 
 
-def _off_capacity(name: str, found: Evaluation, capacity: float) -> Iterator[str]:
-    flagged = next(row.proportion_flagged for row in found.cutoffs if row.chosen)
-    by_chance = 3 * (capacity * (1 - capacity) / found.cutoffs[-1].flagged) ** 0.5
+def _off_capacity(name: str, result: Evaluation, capacity: float) -> Iterator[str]:
+    flagged = next(row.proportion_flagged for row in result.cutoffs if row.chosen)
+    by_chance = 3 * (capacity * (1 - capacity) / result.cutoffs[-1].flagged) ** 0.5
     if abs(flagged - capacity) > max(by_chance, capacity / 5):
         yield (
             f"{name} flags {percent(flagged)} of the test rows, for a capacity of "
@@ -45,8 +45,8 @@ def _off_capacity(name: str, found: Evaluation, capacity: float) -> Iterator[str
         )
 
 
-def _short_ranges(name: str, found: Evaluation, dataset: Dataset) -> Iterator[str]:
-    coverage = found.range.coverage if found.range else None
+def _short_ranges(name: str, result: Evaluation, dataset: Dataset) -> Iterator[str]:
+    coverage = result.range.coverage if result.range else None
     if coverage and coverage.high < COVERAGE and coverage.value < _LOW_COVERAGE:
         which = "unlike" if dataset.splitter.times is None else "later than"
         yield (
@@ -55,20 +55,22 @@ def _short_ranges(name: str, found: Evaluation, dataset: Dataset) -> Iterator[st
         )
 
 
-def _loose_constraints(name: str, found: Evaluation, dataset: Dataset) -> Iterator[str]:
+def _loose_constraints(name: str, result: Evaluation, dataset: Dataset) -> Iterator[str]:
     """Columns that change with a constrained one, and have no constraint of their own."""
     cleaning = dataset.cleaning
     names = [column.name for column in cleaning.columns]
-    plain = [names[place] for place in cleaning.plain]
-    constrained = constrained_columns(found.params.get("monotonic_cst"), plain)
+    plain = [names[index] for index in cleaning.plain]
+    constrained = constrained_columns(result.params.get("monotonic_cst"), plain)
     for column in constrained:
         changing = [column, *made_from([column], cleaning.derived)]
         changing += [
             names[edit.column]
             for edit in cleaning.edits
-            if any(names[place] in changing for place in edit.reads)
+            if any(names[index] in changing for index in edit.reads)
         ]
-        free = [names[at] for at in cleaning.used if names[at] in {*changing} - {*constrained}]
+        free = [
+            names[used] for used in cleaning.used if names[used] in {*changing} - {*constrained}
+        ]
         if free:
             yield (
                 f"The constraint of {name} on {column} does not reach what is computed from it: "
@@ -78,23 +80,23 @@ def _loose_constraints(name: str, found: Evaluation, dataset: Dataset) -> Iterat
 
 
 def model_warnings(
-    name: str, found: Evaluation, dataset: Dataset, goal: DecisionGoal
+    name: str, result: Evaluation, dataset: Dataset, goal: DecisionGoal
 ) -> Iterator[str]:
     """The most serious first."""
-    if _flags_no_one(found, dataset):
+    if _flags_no_one(result, dataset):
         label = spoken(dataset.profile.positive_label or "", dataset.outcome.name)
         yield (
             f"{name} flags no one: no test row is predicted as {label}, so the accuracy is that "
             "of guessing."
         )
-    if found.is_constant:
+    if result.is_constant:
         yield (
             f"{name} predicts the same for every row, as it found no split worth making. The "
             "columns may say nothing about the target, the rows may be too few, or outliers may "
             "hide the pattern."
         )
-    yield from _loose_constraints(name, found, dataset)
-    yield from _short_ranges(name, found, dataset)
+    yield from _loose_constraints(name, result, dataset)
+    yield from _short_ranges(name, result, dataset)
     if goal.capacity is not None:
-        yield from _off_capacity(name, found, goal.capacity)
-    yield from subgroup_warnings(name, found.subgroups)
+        yield from _off_capacity(name, result, goal.capacity)
+    yield from subgroup_warnings(name, result.subgroups)

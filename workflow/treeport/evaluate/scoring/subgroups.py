@@ -58,8 +58,17 @@ class RowMetric(NamedTuple):
     is_error: bool = False
 
 
-def class_measures(target: Array, answers: Array, positive: int | None) -> dict[str, RowMetric]:
+def measures_for(
+    target: Array, answers: Array, n_classes: int, positive: int | None
+) -> dict[str, RowMetric]:
     everyone, wrong = np.ones(len(target), bool), answers != target
+    if not n_classes:
+        return {
+            "actual": RowMetric(target, everyone),
+            "predicted": RowMetric(answers, everyone),
+            "bias": RowMetric(answers - target, everyone),
+            "mae": RowMetric(np.abs(answers - target), everyone, is_error=True),
+        }
     if positive is None:
         return {"error_rate": RowMetric(wrong, everyone, is_error=True)}
     return {
@@ -71,22 +80,12 @@ def class_measures(target: Array, answers: Array, positive: int | None) -> dict[
     }
 
 
-def number_measures(target: Array, answers: Array) -> dict[str, RowMetric]:
-    everyone = np.ones(len(target), bool)
-    return {
-        "actual": RowMetric(target, everyone),
-        "predicted": RowMetric(answers, everyone),
-        "bias": RowMetric(answers - target, everyone),
-        "mae": RowMetric(np.abs(answers - target), everyone, is_error=True),
-    }
-
-
 def _score(measure: RowMetric, rows: Array, units: Units, weights: Array) -> Score:
-    if (own := rows & measure.among).sum() < FEWEST_ROWS:
+    if (scored := rows & measure.among).sum() < FEWEST_ROWS:
         return Score(math.nan)
-    values, units, weights = measure.values[own], units.take(own), weights[own]
+    values, units, weights = measure.values[scored], units.take(scored), weights[scored]
     if values.dtype == bool:
-        return proportion_of(values * 1.0, np.ones(len(values), bool), units, weights)
+        return proportion_of(values * 1.0, units, weights)
     bounds = (0, math.inf) if measure.is_error else UNBOUNDED
     score = mean_of(values, units, weights, bounds)
     if not score.has_interval or units.n_units * efficiency(weights) < _FEWEST_UNITS:
@@ -109,13 +108,13 @@ def _contrast(
         return None
     scale = float(measure.values.max()) or 1.0
     values, parts = measure.values / scale, [weights * side / weights[side].sum() for side in sides]
-    own, others = (float((values * part).sum()) for part in parts)
-    influence = (values - own) * parts[0] - (values - others) * parts[1]
+    inside, others = (float((values * part).sum()) for part in parts)
+    influence = (values - inside) * parts[0] - (values - others) * parts[1]
     seen = np.square(units.totals(influence)).sum() * n_units / (n_units - 1)
     # A few rows that are all wrong show no spread, so assume at least that of all the rows.
     assumed = values[measure.among].var() * np.square(parts[0] - parts[1]).sum()
     error = math.sqrt(max(seen, assumed))
-    p_value = special.stdtr(n_units - 1, (others - own) / error) if error > 1e-12 else 1.0
+    p_value = special.stdtr(n_units - 1, (others - inside) / error) if error > 1e-12 else 1.0
     return ErrorComparison(others * scale, float(p_value))
 
 
@@ -125,29 +124,31 @@ def score_subgroups(
     units: Units,
     weights: Array,
 ) -> Iterator[Subgroup]:
-    for one in subgroupings:
-        for place, label in enumerate(one.labels):
-            rows = one.of_row == place
-            scores = {name: _score(own, rows, units, weights) for name, own in measures.items()}
+    for grouping in subgroupings:
+        for index, label in enumerate(grouping.labels):
+            rows = grouping.of_row == index
+            scores = {
+                name: _score(measure, rows, units, weights) for name, measure in measures.items()
+            }
             contrasts = {
                 name: contrast
-                for name, own in measures.items()
-                if own.is_error and (contrast := _contrast(own, rows, units, weights))
+                for name, measure in measures.items()
+                if measure.is_error and (contrast := _contrast(measure, rows, units, weights))
             }
-            yield Subgroup(one.column, label, int(rows.sum()), scores, contrasts)
+            yield Subgroup(grouping.column, label, int(rows.sum()), scores, contrasts)
 
 
 def mark_worse(subgroups: Sequence[Subgroup]) -> None:
     """Bonferroni's correction, over every error of every subgroup of every model."""
-    n_tests = sum(len(one.against_others) for one in subgroups)
-    for one in subgroups:
-        for contrast in one.against_others.values():
+    n_tests = sum(len(subgroup.against_others) for subgroup in subgroups)
+    for subgroup in subgroups:
+        for contrast in subgroup.against_others.values():
             contrast.p_adjusted = min(1.0, contrast.p * n_tests)
-        one.worse = [
+        subgroup.worse = [
             name
-            for name, contrast in one.against_others.items()
+            for name, contrast in subgroup.against_others.items()
             if contrast.p_adjusted < 1 - CONFIDENCE
-            and one.scores[name].value >= _WORTH_NAMING * contrast.others
+            and subgroup.scores[name].value >= _WORTH_NAMING * contrast.others
         ]
 
 
@@ -163,14 +164,14 @@ def _clearest(subgroup: Subgroup) -> str:
 
 def _described(subgroup: Subgroup) -> str:
     name = _clearest(subgroup)
-    own = measure_text(name, subgroup.scores[name].value)
+    inside = measure_text(name, subgroup.scores[name].value)
     others = measure_text(name, subgroup.against_others[name].others)
-    return f"{subgroup.column} = {subgroup.value} ({TITLES[name]} {own} against {others})"
+    return f"{subgroup.column} = {subgroup.value} ({TITLES[name]} {inside} against {others})"
 
 
 def subgroup_warnings(model: str, subgroups: Sequence[Subgroup]) -> Iterator[str]:
-    if worse := [one for one in subgroups if one.worse]:
-        worse.sort(key=lambda one: one.against_others[_clearest(one)].p)
+    if worse := [subgroup for subgroup in subgroups if subgroup.worse]:
+        worse.sort(key=lambda subgroup: subgroup.against_others[_clearest(subgroup)].p)
         named = joined(list(map(_described, worse)), most=_MOST_NAMED)
         yield f"{model} does clearly worse than on the other test rows for {named}."
 
@@ -179,11 +180,11 @@ def subgroup_table(by_model: Mapping[str, Sequence[Subgroup]]) -> dict[str, list
     """The columns of subgroups.csv."""
     table: dict[str, list[object]] = {}
     for model, subgroups in by_model.items():
-        for one in subgroups:
-            row = {"model": model, "column": one.column, "value": one.value, "rows": one.rows}
-            for name, score in one.scores.items():
+        for group in subgroups:
+            row = {"model": model, "column": group.column, "value": group.value, "rows": group.rows}
+            for name, score in group.scores.items():
                 row |= {name: score.value, f"{name}_low": score.low, f"{name}_high": score.high}
-            row["worse"] = " ".join(one.worse)
+            row["worse"] = " ".join(group.worse)
             for key, cell in row.items():
                 table.setdefault(key, []).append(cell)
     return table

@@ -16,6 +16,7 @@ from treeport.trees.compiled import Array
 
 TOP = 0.1  # the proportion of the rows that the gains chart's sentence speaks of
 _MOST_CUTOFFS = 200
+ValueTable = Array | list[list[float]]  # actual class x predicted class
 
 
 class CutoffRow(Struct):
@@ -41,12 +42,12 @@ class RangeScores(Struct):
     mean_width: float
 
 
-def row_values(values: Array | list[list[float]], target: Array, answers: Array) -> Array:
+def row_values(values: ValueTable, target: Array, answers: Array) -> Array:
     return np.asarray(values)[target.astype(np.intp), answers]
 
 
 def value_score(
-    values: Array | list[list[float]], target: Array, answers: Array, units: Units, weights: Array
+    values: ValueTable, target: Array, answers: Array, units: Units, weights: Array
 ) -> Score:
     """The mean value of a row, by a table of actual class x predicted class."""
     bounds = (np.min(values), np.max(values))
@@ -57,63 +58,61 @@ def _ratio(top: float, bottom: float) -> float:
     return float(top / bottom) if bottom > 0 else math.nan
 
 
-def cutoff_table(sweep: GainsCurve, decision: Decision) -> list[CutoffRow]:
+def cutoff_table(gains: GainsCurve, decision: Decision) -> list[CutoffRow]:
     """From flagging no one to flagging everyone, with the model's own cut-off among them."""
     assert decision.cutoff
-    positive, chosen = decision.cutoff.positive, sweep.place_of(decision.cutoff)
-    places, n_rows = np.arange(len(sweep.flagged)), sweep.flagged[-1]
-    if len(places) > _MOST_CUTOFFS:
-        evenly = np.searchsorted(sweep.flagged, np.linspace(0, n_rows, _MOST_CUTOFFS + 1))
-        places = np.union1d(evenly, [chosen, places[-1]])
+    positive, chosen = decision.cutoff.positive, gains.index_of(decision.cutoff)
+    indexes, n_rows = np.arange(len(gains.flagged)), gains.flagged[-1]
+    if len(indexes) > _MOST_CUTOFFS:
+        evenly = np.searchsorted(gains.flagged, np.linspace(0, n_rows, _MOST_CUTOFFS + 1))
+        indexes = np.union1d(evenly, [chosen, indexes[-1]])
     values = np.full((2, 2), math.nan) if decision.values is None else np.array(decision.values)
-    totals, missed = sweep.value(values, positive), sweep.missed
+    totals, missed = gains.value(values, positive), gains.missed
 
-    def row(place: int, cutoff: Cutoff) -> CutoffRow:
-        flagged, caught = float(sweep.flagged[place]), float(sweep.caught[place])
-        recall = _ratio(caught, sweep.caught[-1])
+    def row(index: int, cutoff: Cutoff) -> CutoffRow:
+        flagged, caught = float(gains.flagged[index]), float(gains.caught[index])
+        recall = _ratio(caught, gains.caught[-1])
         return CutoffRow(
-            threshold=cutoff.threshold if place or place == chosen else math.nan,
+            threshold=cutoff.threshold if index or index == chosen else math.nan,
             flagged=flagged,
             caught=caught,
-            missed=float(missed[place]),
+            missed=float(missed[index]),
             false_alarms=flagged - caught,
             proportion_flagged=_ratio(flagged, n_rows),
             recall=recall,
             precision=_ratio(caught, flagged),
             lift=_ratio(recall * n_rows, flagged),
-            value=float(totals[place]),
-            value_per_row=_ratio(totals[place], n_rows),
-            chosen=place == chosen,
+            value=float(totals[index]),
+            value_per_row=_ratio(totals[index], n_rows),
+            chosen=index == chosen,
         )
 
     return [
-        row(place, decision.cutoff if place == chosen else sweep.cutoff_at(place, positive))
-        for place in places.tolist()
+        row(index, decision.cutoff if index == chosen else gains.cutoff_at(index, positive))
+        for index in indexes.tolist()
     ]
 
 
-def caught_in_top(sweep: GainsCurve) -> float:
+def caught_in_top(gains: GainsCurve) -> float:
     """The proportion of the positives in the top rows. Tied rows are taken as if at random."""
-    return _ratio(np.interp(TOP * sweep.flagged[-1], sweep.flagged, sweep.caught), sweep.caught[-1])
+    return _ratio(np.interp(TOP * gains.flagged[-1], gains.flagged, gains.caught), gains.caught[-1])
 
 
-def threshold_of_top(sweep: GainsCurve) -> float:
+def threshold_of_top(gains: GainsCurve) -> float:
     """The lowest probability among the top rows."""
-    return float(sweep.lowest[np.searchsorted(sweep.flagged, TOP * sweep.flagged[-1])])
+    return float(gains.lowest[np.searchsorted(gains.flagged, TOP * gains.flagged[-1])])
 
 
-def caught_when_flagging_as(own: list[CutoffRow], other: list[CutoffRow]) -> float:
+def caught_when_flagging_as(model: list[CutoffRow], other: list[CutoffRow]) -> float:
     """The proportion of the positives that one model catches in as many rows as another flags."""
     flagged = next(row.flagged for row in other if row.chosen)
-    return float(np.interp(flagged, [row.flagged for row in own], [row.recall for row in own]))
+    return float(np.interp(flagged, [row.flagged for row in model], [row.recall for row in model]))
 
 
-def range_scores(
-    target: Array, low: Array, high: Array, units: Units, weights: Array
-) -> RangeScores:
-    is_inside = ((low <= target) & (target <= high)).astype(float)
+def range_scores(target: Array, ends: Array, units: Units, weights: Array) -> RangeScores:
+    low, high = ends
     return RangeScores(
-        coverage=proportion_of(is_inside, np.ones(len(target), bool), units, weights),
+        coverage=proportion_of(((low <= target) & (target <= high)) * 1.0, units, weights),
         width=float(weighted_quantile(high - low, 0.5, weights)),
         mean_width=float(np.average(high - low, weights=weights)),
     )

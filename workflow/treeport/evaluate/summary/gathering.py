@@ -10,15 +10,15 @@ from treeport.dataset.dataset import Dataset
 from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
 from treeport.evaluate.folds.cross_validation import outer_folds
 from treeport.evaluate.folds.out_of_fold import CvPlan
-from treeport.evaluate.scoring.evaluation import Evaluation, baseline_guess, baseline_scores
-from treeport.evaluate.scoring.fold_scores import guessing_by_fold
+from treeport.evaluate.scoring.evaluation import Evaluation, baseline_scores
+from treeport.evaluate.scoring.fold_scores import baseline_outputs, guessing_by_fold
+from treeport.evaluate.scoring.model_scores import ScoredRows
 from treeport.evaluate.scoring.model_warnings import cutoff_advice, model_warnings
 from treeport.evaluate.scoring.subgroups import mark_worse
 from treeport.evaluate.scoring.usefulness import caught_when_flagging_as, value_score
 from treeport.evaluate.summary.metrics import Baseline, Metrics, ModelMetrics, SearchSummary
 from treeport.evaluate.summary.recommendation import Leaderboard, beats_guessing
 from treeport.evaluate.uncertainty.corrected_t_test import CvDesign, compare, cv_score
-from treeport.evaluate.uncertainty.resampling import Units
 from treeport.models.builder import main_metric, n_search_folds
 from treeport.models.search import SearchResult
 from treeport.scores.decision import decide
@@ -44,19 +44,17 @@ def _cv_scores(by_fold: Mapping[str, Array], design: CvDesign) -> Scores:
 
 
 def _baseline(dataset: Dataset, goal: DecisionGoal, seed: int, cv: Scores) -> Baseline:
-    test, labels = dataset.test, dataset.outcome.levels
-    guess = decide(baseline_guess(dataset))[0]
-    found = Baseline(
-        labels[guess] if labels else float(guess), baseline_scores(dataset, goal, seed), cv
-    )
+    test, labels = ScoredRows.of(dataset, seed, goal.values), dataset.outcome.levels
+    guess = decide(baseline_outputs(dataset, dataset.train, 1))[0]
+    scores = baseline_scores(dataset, test, goal)
+    baseline = Baseline(labels[guess] if labels else float(guess), scores, cv)
     if goal.values is not None:
-        target, weights = dataset.target[test], dataset.weights[test]
-        units = Units.of(dataset.splitter.take(test))
-        found.value_of_always = {
-            label: value_score(goal.values, target, np.full(len(test), code), units, weights)
+        target, weights, units = test.target, test.weights, test.units
+        baseline.value_of_always = {
+            label: value_score(goal.values, target, np.full(len(target), code), units, weights)
             for code, label in enumerate(labels)
         }
-    return found
+    return baseline
 
 
 def _fold_warnings(
@@ -79,30 +77,18 @@ def _fold_warnings(
 def _model_metrics(
     results: ModelResults, guessing: Mapping[str, Array], design: CvDesign
 ) -> ModelMetrics:
-    found, search = results.evaluation, None
+    evaluation, search = results.evaluation, None
     if results.search:
         ranking = results.search.ranking
         mean = float(results.search.mean[ranking.winner])
         search = SearchSummary(len(ranking.mean), int(ranking.level.sum()), ranking.n_folds, mean)
+    in_both = set(ModelMetrics.__struct_fields__).intersection(Evaluation.__struct_fields__)
     return ModelMetrics(
-        kind=found.kind,
-        params=found.params,
-        leaves=found.leaves,
-        train=found.train,
-        test=found.test,
-        cv=_cv_scores(found.folds.scores, design),
-        beats_guessing=beats_guessing(found.folds.scores, guessing, design),
-        threshold=found.threshold,
-        calibration=found.calibration,
-        top_tenth=found.top_tenth,
-        top_tenth_threshold=found.top_tenth_threshold,
-        range=found.range,
-        without_suspects=found.without_suspects,
-        oob=found.oob,
-        confusion=found.confusion,
+        **{name: getattr(evaluation, name) for name in in_both},
+        cv=_cv_scores(evaluation.folds.scores, design),
+        beats_guessing=beats_guessing(evaluation.folds.scores, guessing, design),
         search=search,
         important=results.important,
-        subgroups=found.subgroups,
     )
 
 
@@ -110,24 +96,27 @@ def gather_metrics(
     config: Config, dataset: Dataset, results: Mapping[str, ModelResults]
 ) -> Metrics:
     profile, goal = dataset.profile, goal_of(config, dataset.profile)
-    evaluations = {name: own.evaluation for name, own in results.items()}
+    evaluations = {name: result.evaluation for name, result in results.items()}
     metric, folds = main_metric(config, dataset), next(iter(evaluations.values())).folds
     design = CvDesign(folds.plan.folds, folds.held_ratio, dataset.n_classes)
     guessing = guessing_by_fold(dataset, outer_folds(config, dataset), goal, like=folds)
     baseline = _baseline(dataset, goal, config.seed, _cv_scores(guessing, design))
-    models = {name: _model_metrics(own, guessing, design) for name, own in results.items()}
-    mark_worse([one for found in evaluations.values() for one in found.subgroups])
-    for name, found in evaluations.items():
-        models[name].warnings = [*model_warnings(name, found, dataset, goal), *results[name].shifts]
+    models = {name: _model_metrics(result, guessing, design) for name, result in results.items()}
+    mark_worse([subgroup for scored in evaluations.values() for subgroup in scored.subgroups])
+    for name, scored in evaluations.items():
+        models[name].warnings = [
+            *model_warnings(name, scored, dataset, goal),
+            *results[name].shifts,
+        ]
         models[name].caught_flagging_as = {
-            other: caught_when_flagging_as(found.cutoffs, theirs.cutoffs)
-            for other, theirs in evaluations.items()
-            if other != name and found.cutoffs
+            other: caught_when_flagging_as(scored.cutoffs, rival.cutoffs)
+            for other, rival in evaluations.items()
+            if other != name and scored.cutoffs
         }
     ranking = Leaderboard(models, metric, baseline.cv)
     recommended = config.use or ranking.recommended
-    searches = [own.search for own in results.values() if own.search]
-    by_fold = {name: found.folds.scores[metric] for name, found in evaluations.items()}
+    searches = [result.search for result in results.values() if result.search]
+    by_fold = {name: scored.folds.scores[metric] for name, scored in evaluations.items()}
     return Metrics(
         task=profile.task,
         target=profile.outcome.name,

@@ -23,16 +23,16 @@ def loss_metric(scores: Mapping[str, object]) -> str:
 
 
 def beats_guessing(
-    own: Mapping[str, Array], guessing: Mapping[str, Array], design: CvDesign
+    model: Mapping[str, Array], guessing: Mapping[str, Array], design: CvDesign
 ) -> bool:
     """Given each one's scores by fold: by more than a close model may lose, or beyond chance.
 
     Either alone would miss real gains: the first a slight one on many rows, and the second a
     large one on few.
     """
-    loss, ranking = loss_metric(own), "auc" if "auc" in own else "rmse"
-    by_model, by_guessing = (cv_score(loss, one[loss], design).value for one in (own, guessing))
-    gains = METRICS[ranking].sign * (own[ranking] - guessing[ranking])
+    loss, ranking = loss_metric(model), "auc" if "auc" in model else "rmse"
+    by_model, by_guessing = (cv_score(loss, fold[loss], design).value for fold in (model, guessing))
+    gains = METRICS[ranking].sign * (model[ranking] - guessing[ranking])
     is_clear = cv_score("gain", gains, design).low > 0
     return bool(by_guessing > by_model * (1 + MOST_EXTRA_LOSS) or is_clear)
 

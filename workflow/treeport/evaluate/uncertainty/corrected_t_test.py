@@ -66,8 +66,8 @@ def compare(by_model: dict[str, Array], design: CvDesign, sign: int) -> list[Com
         difference = Score(mean, mean - half, mean + half)
         pairs.append(Comparison((first, second), difference, float(p_value)))
     adjusted = 0.0
-    for place, pair in enumerate(sorted(pairs, key=lambda pair: pair.p)):
-        pair.p_adjusted = adjusted = max(adjusted, min(1.0, pair.p * (len(pairs) - place)))
+    for index, pair in enumerate(sorted(pairs, key=lambda pair: pair.p)):
+        pair.p_adjusted = adjusted = max(adjusted, min(1.0, pair.p * (len(pairs) - index)))
         if adjusted < 1 - CONFIDENCE:
             pair.better = pair.models[int(sign * pair.difference.value < 0)]
     return pairs

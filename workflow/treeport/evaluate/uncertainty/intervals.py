@@ -34,10 +34,8 @@ _Z = float(special.ndtri(TAILS[1]))
 def wilson(proportion: float, n_rows: float) -> Score:
     """scipy's takes only whole counts, and grouped rows count for a fraction."""
     pull = _Z**2 / n_rows
-    centre, half = (
-        proportion + pull / 2,
-        math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4),
-    )
+    centre = proportion + pull / 2
+    half = math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4)
     low, high = (centre - half) / (1 + pull), (centre + half) / (1 + pull)
     return Score(proportion, min(max(low, 0), proportion), max(min(high, 1), proportion))
 
@@ -69,11 +67,11 @@ def _as_proportion(
 
 
 def _effective_rows(classes: list[Array], weights: Array) -> float:
-    return _combined([own.sum() * efficiency(weights[own]) for own in classes])
+    return _combined([rows.sum() * efficiency(weights[rows]) for rows in classes])
 
 
 def _effective_units(classes: list[Array], units: Units, weights: Array) -> list[float]:
-    return [units.count(own) * efficiency(weights[own]) for own in classes]
+    return [units.count(rows) * efficiency(weights[rows]) for rows in classes]
 
 
 def _combined(counts: Sequence[float]) -> float:
@@ -81,9 +79,8 @@ def _combined(counts: Sequence[float]) -> float:
     return len(counts) ** 2 / sum(1 / count for count in counts)
 
 
-def proportion_of(right: Array, among: Array, units: Units, weights: Array | None = None) -> Score:
+def proportion_of(right: Array, units: Units, weights: Array, among: Array | bool = True) -> Score:
     """The proportion of the rows `among` that are `right`."""
-    weights = np.ones(len(right)) if weights is None else weights
     among = among & (weights > 0)
     if not among.any():
         return Score(math.nan)
@@ -106,11 +103,11 @@ def _balanced_accuracy(target: Array, right: Array, units: Units, weights: Array
 def _placements(scores: Array, positive: Array, weights: Array) -> Array:
     """Each row's influence on the AUC, as in DeLong's method."""
     ranks, influence = np.unique(scores, return_inverse=True)[1], np.empty(len(scores))
-    for own, sign in ((positive, 1), (~positive, -1)):
-        others = np.bincount(ranks, weights * ~own)
-        beaten = ((np.cumsum(others) - others / 2) / others.sum())[ranks[own]]
-        parts = weights[own] / weights[own].sum()
-        influence[own] = sign * (beaten - np.average(beaten, weights=weights[own])) * parts
+    for rows, sign in ((positive, 1), (~positive, -1)):
+        others = np.bincount(ranks, weights * ~rows)
+        beaten = ((np.cumsum(others) - others / 2) / others.sum())[ranks[rows]]
+        parts = weights[rows] / weights[rows].sum()
+        influence[rows] = sign * (beaten - np.average(beaten, weights=weights[rows])) * parts
     return influence
 
 
@@ -148,11 +145,11 @@ def auc_of(
 def _precision_influence(scores: Array, positive: Array, weights: Array) -> Array:
     """Each row's influence on the average precision: its own precision, and that of those below."""
     ranks = np.unique(-scores, return_inverse=True)[1]
-    found, flagged = np.bincount(ranks, weights * positive), np.cumsum(np.bincount(ranks, weights))
-    precision = np.cumsum(found) / flagged
-    gain, cost = (np.cumsum((one / flagged)[::-1])[::-1] for one in (found, found * precision))
-    own = precision - np.average(precision, weights=found)
-    return (positive * (own + gain)[ranks] - cost[ranks]) * weights / found.sum()
+    hits, flagged = np.bincount(ranks, weights * positive), np.cumsum(np.bincount(ranks, weights))
+    precision = np.cumsum(hits) / flagged
+    gain, cost = (np.cumsum((terms / flagged)[::-1])[::-1] for terms in (hits, hits * precision))
+    excess = precision - np.average(precision, weights=hits)
+    return (positive * (excess + gain)[ranks] - cost[ranks]) * weights / hits.sum()
 
 
 def _average_precision(
@@ -184,7 +181,7 @@ def _log_loss(target: Array, outputs: Array, units: Units, weights: Array) -> Sc
     high = score.high
     # A row whose class was ruled out costs dearly, and other test rows may have more than these.
     if (rules_out := outputs.min(axis=1) <= LEAST_PROBABILITY).any():
-        misses = proportion_of((losses >= most) * 1.0, rules_out, units, weights)
+        misses = proportion_of((losses >= most) * 1.0, units, weights, rules_out)
         unseen = (misses.high - misses.value) * np.average(rules_out, weights=weights) * most
         high = np.maximum(high, score.value + unseen)
     return _around(score.value, *np.clip([score.low, high], 0, most))
@@ -263,17 +260,15 @@ def scores_with_intervals(
     answers = decide(outputs) if answers is None else answers
     weights = np.ones(len(target)) if weights is None else weights / weights.max()
     if not (kept := weights > 0).all():
-        target, outputs, answers, weights = (
-            one[kept] for one in (target, outputs, answers, weights)
-        )
-        units = units.take(kept)
+        target, outputs, answers = target[kept], outputs[kept], answers[kept]
+        weights, units = weights[kept], units.take(kept)
     if n_classes == 1:
         return _number_scores(target, outputs, units, seed, weights)
     right = (answers == target).astype(float)
     labels = ranked_classes(target, n_classes)
     area = score_once("auc", target, outputs, weights)
     scores = {
-        "accuracy": proportion_of(right, np.ones(len(target), bool), units, weights),
+        "accuracy": proportion_of(right, units, weights),
         "balanced_accuracy": _balanced_accuracy(target, right, units, weights),
         "auc": auc_of(area, target, outputs, labels, units, weights),
         "log_loss": _log_loss(target, outputs, units, weights),
@@ -286,15 +281,5 @@ def scores_with_intervals(
             "specificity": target != positive,
             "precision": answers == positive,
         }
-        scores |= {name: proportion_of(right, rows, units, weights) for name, rows in among.items()}
+        scores |= {name: proportion_of(right, units, weights, rows) for name, rows in among.items()}
     return scores
-
-
-def baseline_outputs(
-    train_target: Array, n_classes: int, n_rows: int, weights: Array | None = None
-) -> Array:
-    """Always the training rows' class proportions, and so their majority, or their mean."""
-    if not n_classes:
-        return np.full((n_rows, 1), np.average(train_target, weights=weights))
-    totals = np.bincount(train_target.astype(np.intp), weights, n_classes)
-    return np.tile(totals / totals.sum(), (n_rows, 1))

@@ -75,8 +75,7 @@ class Units(NamedTuple):
 
     def draws(self, n_draws: int, rng: np.random.Generator) -> Array:
         """Units x draws: how often each unit is drawn."""
-        drawn = rng.integers(self.n_units, size=(self.n_units, n_draws)) * n_draws + np.arange(
-            n_draws
-        )
-        counts = np.bincount(drawn.ravel(), minlength=self.n_units * n_draws)
+        drawn = rng.integers(self.n_units, size=(self.n_units, n_draws))
+        cells = drawn * n_draws + np.arange(n_draws)
+        counts = np.bincount(cells.ravel(), minlength=self.n_units * n_draws)
         return counts.reshape(self.n_units, n_draws).astype(float)

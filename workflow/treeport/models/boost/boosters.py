@@ -84,7 +84,9 @@ class BoostingData:
             for output in range(len(constants))
         ]
         trees += [
-            one.trees(n_rounds, weight * scaled.unit) for one, n_rounds, weight in parts if n_rounds
+            booster.trees(n_rounds, weight * scaled.unit)
+            for booster, n_rounds, weight in parts
+            if n_rounds
         ]
         return Ensemble(Trees.join(trees), self.loss.link)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeport.errors import InputError
-from treeport.models.exact.settings import as_rows
+from treeport.models.hyperparameters import as_rows
 from treeport.scores.losses import Loss
 from treeport.table.text.names import find_column
 from treeport.trees.boost.workspace import Rules
@@ -54,7 +54,7 @@ class BoosterParams(NamedTuple):
 
 def directions(constraints: Any, names: Sequence[str], n_levels: Array) -> Array:
     """`monotonic_cst`, by name or by position, as -1, 0 or 1 for each column."""
-    found = np.zeros(len(n_levels))
+    by_column = np.zeros(len(n_levels))
     if isinstance(constraints, dict):
         for key, direction in constraints.items():
             is_position = isinstance(key, int) and 0 <= key < len(names) and str(key) not in names
@@ -63,14 +63,14 @@ def directions(constraints: Any, names: Sequence[str], n_levels: Array) -> Array
                 if is_position
                 else find_column(key, names, "`monotonic_cst` names the", "the model")
             )
-            found[names.index(name)] = direction
+            by_column[names.index(name)] = direction
     elif constraints is not None:
         if len(constraints) != len(names):
             raise InputError(
                 f"`monotonic_cst` has {len(constraints)} entries, but the model has {len(names)} "
                 "columns. Give one for each, or name them: {Price: -1}."
             )
-        found[: len(names)] = constraints
-    for place in np.flatnonzero(found * n_levels).tolist():
-        raise InputError(f"`monotonic_cst` needs numbers, but {names[place]!r} holds categories.")
-    return found
+        by_column[: len(names)] = constraints
+    for index in np.flatnonzero(by_column * n_levels).tolist():
+        raise InputError(f"`monotonic_cst` needs numbers, but {names[index]!r} holds categories.")
+    return by_column

@@ -10,21 +10,13 @@ from treeport.errors import InputError
 from treeport.models.boost.boosters import BoostingData
 from treeport.models.boost.settings import AUTO, BoosterParams, directions
 from treeport.models.boost.tuning import tune
-from treeport.models.exact.growing import with_class_weights
-from treeport.models.exact.settings import plain_value, weights_by_index
-from treeport.models.hyperparameters import Params
-from treeport.models.trainer import (
-    CandidateOutputs,
-    Candidates,
-    Fitted,
-    Task,
-    Trainer,
-    TrainingSet,
-)
+from treeport.models.class_weights import ClassWeight, in_class_order, row_weights
+from treeport.models.ensemble import Ensemble
+from treeport.models.hyperparameters import Params, plain_value
+from treeport.models.trainer import CandidateOutputs, Candidates, Fitted, Task, Trainer, TrainingSet
 from treeport.schema import check, parameters
 from treeport.scores.losses import loss_named
 from treeport.trees.compiled import Array
-from treeport.trees.sampling import balanced
 
 
 @dataclass(frozen=True)
@@ -34,7 +26,7 @@ class BoostTrainer(Trainer):
     loss: str | None = None
     quantile: float | None = None
     monotonic_cst: Any = None
-    class_weight: Any = None
+    class_weight: ClassWeight = None
     shape: Params = field(default_factory=dict)  # the fields of TreeShape that are not "auto"
 
     def updated(self, params: Params) -> Self:
@@ -42,8 +34,12 @@ class BoostTrainer(Trainer):
         given = {key: plain_value(value) for key, value in params.items() if key in rules}
         for key, value in given.items():
             check(value, rules[key], key)
+        if "class_weight" in given:
+            given["class_weight"] = in_class_order(given["class_weight"], self.task.classes)
         shape = self.shape | {key: given.pop(key) for key in BoosterParams._fields if key in given}
-        return replace(self, **given, shape={key: one for key, one in shape.items() if one != AUTO})
+        return replace(
+            self, **given, shape={key: value for key, value in shape.items() if value != AUTO}
+        )
 
     def check(self) -> None:
         classes = self.task.classes
@@ -59,15 +55,7 @@ class BoostTrainer(Trainer):
 
     def boosting(self, training: TrainingSet, threads: int) -> BoostingData:
         training = replace(training, weights=training.weights / (training.weights.max() or 1))
-        by_class: Array = np.ones(1)
-        if self.class_weight and (classes := self.task.classes) is not None:
-            if self.class_weight == "balanced":
-                by_class = balanced(training.target, training.n_classes, training.weights)
-            else:
-                by_class = np.resize(
-                    weights_by_index(self.class_weight, classes), training.n_classes
-                )
-        weights = with_class_weights(training, by_class)
+        weights = row_weights(self.class_weight, training)
         if not weights.all():
             training, weights = training.take(np.flatnonzero(weights)), weights[weights > 0]
         direction = directions(self.monotonic_cst, self.task.columns, training.n_levels)
@@ -92,21 +80,16 @@ class _SharingRounds(Candidates):
     def __init__(self, trainers: Sequence[BoostTrainer]) -> None:
         super().__init__(trainers)
         self._boosters, self._families = trainers, dict[object, list[int]]()
-        for place, one in enumerate(trainers):
-            key = repr(replace(one, n_estimators=0)) if one.n_estimators else place
-            self._families.setdefault(key, []).append(place)
+        for index, trainer in enumerate(trainers):
+            key = repr(replace(trainer, n_estimators=0)) if trainer.n_estimators else index
+            self._families.setdefault(key, []).append(index)
 
-    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
-        for places in self._families.values():
-            rounds = {place: self._boosters[place].n_estimators or 0 for place in places}
-            longest = self._boosters[max(places, key=rounds.__getitem__)]
-            ensemble = longest.fit(training, threads).ensemble
-            for place in places:
-                trees, own = ensemble.trees, ensemble
-                if rounds[place]:  # the first tree of each output is its constant
-                    own = ensemble._replace(
-                        trees=trees.part(0, (1 + rounds[place]) * trees.n_outputs)
-                    )
-                yield CandidateOutputs(
-                    [place], own.outputs(X, threads)[None], np.array([own.trees.n_leaves])
-                )
+    def predict(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
+        for indexes in self._families.values():
+            rounds = {index: self._boosters[index].n_estimators or 0 for index in indexes}
+            longest = self._boosters[max(indexes, key=rounds.__getitem__)]
+            trees, link = longest.fit(training, threads).ensemble
+            for index, n_rounds in rounds.items():
+                # The first tree of each output is its constant.
+                first = trees.part(0, (1 + n_rounds) * trees.n_outputs) if n_rounds else trees
+                yield CandidateOutputs.of(index, Ensemble(first, link), X, threads)

@@ -185,8 +185,8 @@ def _try(
     most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
     threads = boosting.threads if len(folds) == 1 else 1
     boosters = [
-        boosting.booster(shape, 16 * number + 1 + at, fold, threads, keeps_trees=not effort.slowing)
-        for at, fold in enumerate(folds)
+        boosting.booster(shape, 16 * number + 1 + i, fold, threads, keeps_trees=not effort.slowing)
+        for i, fold in enumerate(folds)
     ]
     name = f"{shape.max_leaf_nodes or 'any number of'} leaves"
     if shape.n_thresholds:
@@ -194,9 +194,9 @@ def _try(
     curve = LearningCurve(name, [0], [float(held.at_start.mean())], 0, 0.0, True)
     trial = _Trial(shape, curve, held.start, None if effort.slowing else boosters[-1])
 
-    def advance(at: int) -> Array:
-        boosters[at].grow(max(5, curve.rounds[-1] // 8))
-        return boosters[at].raw_scores(folds[at][1])
+    def advance(index: int) -> Array:
+        boosters[index].grow(max(5, curve.rounds[-1] // 8))
+        return boosters[index].raw_scores(folds[index][1])
 
     while curve.rounds[-1] < most and not trial.should_stop(best):
         with portion(0.0, min(curve.rounds[-1] / most, 1.0)):
@@ -214,7 +214,7 @@ def _blend(trials: list[_Trial], held: _HeldOut) -> None:
     """Set the weights: add, again and again, the shape that lowers the blend's loss most."""
     total = np.zeros_like(held.start)
     for step in range(1, _BLEND_STEPS + 1):
-        best = max(trials, key=lambda one: held.gain(held.losses((total + one.raw) / step)))
+        best = max(trials, key=lambda trial: held.gain(held.losses((total + trial.raw) / step)))
         total += best.raw
         best.curve.weight += 1 / _BLEND_STEPS
     if not held.beats_constant(total / _BLEND_STEPS):
@@ -235,10 +235,12 @@ def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
     tried_at = 0.4 if slowing else 1.0
     with portion(0.0, tried_at):
         for number, shape in enumerate(counted(shapes, len(shapes))):
-            best = max((one.gain for one in trials), default=-np.inf)
+            best = max((trial.gain for trial in trials), default=-np.inf)
             trials.append(_try(boosting, shape, number, folds, held, effort, best))
     _blend(trials, held)
-    used = [number for number, one in enumerate(trials) if one.curve.weight and one.curve.chosen]
+    used = [
+        number for number, trial in enumerate(trials) if trial.curve.weight and trial.curve.chosen
+    ]
 
     def final(number: int) -> tuple[Booster, int, float]:
         shape, curve = trials[number].shape, trials[number].curve

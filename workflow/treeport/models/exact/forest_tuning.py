@@ -26,7 +26,7 @@ def _unseen_outputs(
     """For each row, the outputs of trees that saw neither it nor a relative; NaN if none."""
     if not folds:
         trees = grow_trees(settings, training, threads)
-        return out_of_bag(settings, training, trees, threads).by_row
+        return out_of_bag(settings, training, trees, threads)
     outputs = np.full((len(training.X), training.n_classes or 1), np.nan)
     settings = settings._replace(n_estimators=settings.n_estimators // len(folds))
     for kept, held in folds:
@@ -67,20 +67,22 @@ def quick_search(candidates: Sequence[ExactParams], training: TrainingSet, threa
         rows = np.random.default_rng(seed).choice(len(training.X), _MOST_ROWS, replace=False)
         training = training.take(np.sort(rows))
     folds = training.splitter.folds(_FOLDS, seed) if training.splitter.are_related else []
-    leaf_sizes = sorted({one.min_samples_leaf for one in candidates})
+    leaf_sizes = sorted({params.min_samples_leaf for params in candidates})
 
     @cache
-    def error(place: int) -> float:
-        return large_forests_error(candidates[place], training, folds, threads)
+    def error(index: int) -> float:
+        return large_forests_error(candidates[index], training, folds, threads)
 
-    def steps_between(one: ExactParams, other: ExactParams) -> int:
-        first, second = (leaf_sizes.index(each.min_samples_leaf) for each in (one, other))
-        return abs(first - second) + (one.max_features != other.max_features)
+    def steps_between(start: ExactParams, other: ExactParams) -> int:
+        first, second = (leaf_sizes.index(params.min_samples_leaf) for params in (start, other))
+        return abs(first - second) + (start.max_features != other.max_features)
 
     best = 0
     while True:
         near = [
-            at for at, one in enumerate(candidates) if steps_between(one, candidates[best]) == 1
+            index
+            for index, other in enumerate(candidates)
+            if steps_between(other, candidates[best]) == 1
         ]
         if (following := min([best, *near], key=error)) == best:
             return best

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from treeport.dataset.splitter import FoldRows
+from treeport.models.class_weights import class_weights, row_weights, times_class_weights
 from treeport.models.ensemble import Ensemble
-from treeport.models.exact.growing import class_weights, grow_trees, row_weights, weighted
+from treeport.models.exact.growing import grow_trees
 from treeport.models.exact.settings import ExactParams
 from treeport.models.trainer import Fitted, HeldOutSet, PruningCurve, TrainingSet
 from treeport.scores.decision import decide
@@ -21,7 +23,8 @@ class PruningPath:
         self.tree = grow_trees(settings, training)
         self._exact = summarise(self.tree)
         self.summary, self.unit = in_safe_unit(self._exact)
-        self.by_class = class_weights(settings, training)
+        target, n_classes = training.target, training.n_classes
+        self.by_class = class_weights(settings.class_weight, target, n_classes, training.weights)
         self.gain = gains(self.summary, settings.uses_entropy(training.n_classes))
         no_stops = np.zeros(len(self.gain), bool)
         self.collapse = prune.collapse_alphas(self.summary, self.gain, no_stops)
@@ -37,7 +40,7 @@ class PruningPath:
 
     def errors(self, rows: HeldOutSet) -> Array:
         """Each node's part of the error rate, or mean squared error, if it were a leaf."""
-        weights = weighted(rows.weights, rows.target, self.by_class)
+        weights = times_class_weights(rows.weights, rows.target, self.by_class)
         leaves = find_leaves(self.tree, rows.X)[0]
         guesses, target = self.summary.answers(decide), rows.target / self.unit
         return prune.node_errors(
@@ -45,12 +48,7 @@ class PruningPath:
         )
 
     def pruned(
-        self,
-        stop: Array,
-        training: TrainingSet,
-        held_out: Array,
-        error: float,
-        alpha: float | None = None,
+        self, stop: Array, training: TrainingSet, held_out: Array, error: float, alpha: float | None
     ) -> Fitted:
         alphas, tree = self.alphas(), prune.cut(self.tree, self._exact, stop)
         curve = PruningCurve(
@@ -76,20 +74,20 @@ def _by_validation(
     summary, errors = path.summary, path.errors(validation)
     stop = (prune.pre_stops if settings.pruning == "pre" else prune.post_stops)(summary, errors)
     leaves = prune.kept_nodes(summary, stop) & (stop | (summary.n_children == 0))
-    fitted = path.pruned(stop, training, path.total(errors, path.alphas()), errors[leaves].sum())
-    return fitted._replace(rows=kept)
+    along_path = path.total(errors, path.alphas())
+    return path.pruned(stop, training, along_path, errors[leaves].sum(), None)._replace(rows=kept)
 
 
 def _by_cross_validation(settings: ExactParams, training: TrainingSet, threads: int) -> Fitted:
     path = PruningPath(settings, training)
     alphas = path.alphas()
     # Each subtree is tried in the geometric middle of the alphas that give it.
-    trials = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
+    tried = np.append(np.sqrt(alphas[:-1]) * np.sqrt(alphas[1:]), np.inf)
 
-    def fold_errors(division: tuple[Array, Array]) -> Array:
-        fold = PruningPath(settings, training.take(division[0]))
-        ratio = (fold.unit / path.unit) ** 2
-        return fold.total(fold.errors(training.held_out(division[1])), trials / ratio) * ratio
+    def fold_errors(fold: FoldRows) -> Array:
+        on_fold = PruningPath(settings, training.take(fold[0]))
+        ratio = (on_fold.unit / path.unit) ** 2
+        return on_fold.total(on_fold.errors(training.held_out(fold[1])), tried / ratio) * ratio
 
     folds = training.splitter.folds(settings.pruning_folds, settings.seed)
     threads = useful_threads(threads, training.X.size)
@@ -113,7 +111,7 @@ def fit_trees(
     if settings.pruning is None:
         return Fitted(Ensemble(grow_trees(settings, training, threads)))
     # Rows without weight are left out first, or a fold or the validation rows might have no other.
-    rows = np.flatnonzero(row_weights(settings, training))
+    rows = np.flatnonzero(row_weights(settings.class_weight, training))
     if len(rows) < len(training.weights):
         training = training.take(rows)
     if settings.pruning == "cost_complexity":

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeport.errors import InputError, suggestion
+from treeport.errors import InputError
+from treeport.models.class_weights import ClassWeight, in_class_order
+from treeport.models.hyperparameters import as_rows, plain_value
 from treeport.schema import check, check_parameter, parameters
 from treeport.trees.compiled import Array
 from treeport.trees.exact.workspace import Rules
@@ -32,7 +34,7 @@ class ExactParams(NamedTuple):
     max_leaf_nodes: int | None = None
     max_features: tuple[str, Any] = ("proportion", 1.0)  # tagged, since 1 and 1.0 must not be equal
     ccp_alpha: float = 0.0
-    class_weight: str | tuple[float, ...] | None = None
+    class_weight: ClassWeight = None
     category_guard: int | None = 20
     pruning: str | None = None
     validation_fraction: float = 0.25
@@ -99,39 +101,12 @@ class ExactParams(NamedTuple):
         )
 
 
-def as_rows(limit: float, n_rows: int) -> int:
-    """A limit is a count if it is a whole number, and otherwise a proportion of the rows."""
-    return min(limit, n_rows + 1) if isinstance(limit, int) else math.ceil(limit * n_rows)
-
-
-def plain_value(value: Any) -> Any:
-    """Python's own numbers and lists in place of numpy's."""
-    if isinstance(value, dict):
-        return {key: plain_value(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(plain_value, value))
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
-
-
-def weights_by_index(weights: dict[Any, Any], classes: Array) -> tuple[float, ...]:
-    labels = classes.tolist()
-    unknown = [label for label in weights if label not in labels]
-    # As in scikit-learn, a class that a fold lacks is no mistake if all others have a weight.
-    if unknown and any(label not in weights for label in labels):
-        hint = suggestion(unknown[0], labels)
-        raise InputError(f"`class_weight` names {unknown[0]!r}, which is not a class. {hint}")
-    return tuple(float(weights.get(label, 1)) for label in labels)
-
-
 def _read(name: str, value: Any, classes: Array | None) -> Any:
     value = plain_value(value)
     if name == "oob_score":
         return bool(value)
     if name == "algorithm":
         check(value, _ALGORITHMS, name)
-    elif isinstance(value, dict) and classes is not None:
-        check(value, parameters()[name], name)
-        return weights_by_index(value, classes)
     elif isinstance(value, str | int | float | None):
         check_parameter(name, value)
     else:
@@ -143,4 +118,4 @@ def _read(name: str, value: Any, classes: Array | None) -> Any:
         return (value, 0) if value else ("proportion", 1.0)
     if name in ("max_features", "max_samples") and value is not None:
         return ("count" if isinstance(value, int) else "proportion", value)
-    return value
+    return in_class_order(value, classes) if name == "class_weight" else value

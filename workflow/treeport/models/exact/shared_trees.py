@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treeport.models.exact.forest_tuning import quick_search
 from treeport.models.exact.growing import grow_trees
 from treeport.models.exact.settings import ExactParams
 from treeport.models.exact.tree_limits import GrowthLimits, loosest, unlimited
-from treeport.models.trainer import CandidateOutputs, TrainingSet
+from treeport.models.trainer import CandidateOutputs, Candidates, Trainer, TrainingSet
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.predict import find_leaves
@@ -21,15 +22,15 @@ _CELLS_AT_ONCE = 1 << 23
 class Family(NamedTuple):
     """Candidates whose trees can all be cut from the same ones."""
 
-    places: list[int]
+    indexes: list[int]
     n_trees: Array
     grown: ExactParams
     limits: GrowthLimits
 
-    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
+    def predict(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
         trees = grow_trees(self.grown, training, threads)
         step = max(1, _CELLS_AT_ONCE // (len(X) * trees.n_outputs))
-        for start in range(0, len(self.places), step):
+        for start in range(0, len(self.indexes), step):
             yield self._cut_and_predict(slice(start, start + step), trees, X)
 
     def _cut_and_predict(self, part: slice, trees: Trees, X: Array) -> CandidateOutputs:
@@ -43,27 +44,41 @@ class Family(NamedTuple):
             add_cut_predictions(summary, stops, find_leaves(tree, X)[0], sums, n_leaves)
         if trees.n_trees > 1:
             sums /= n_trees[:, None, None]
-        return CandidateOutputs(self.places[part], sums, n_leaves)
+        return CandidateOutputs(self.indexes[part], sums, n_leaves)
 
 
-class Families:
-    def __init__(self, settings: Sequence[ExactParams]) -> None:
-        self._settings = settings
-        self._places: dict[object, list[int]] = {}
-        for place, one in enumerate(settings):
-            self._places.setdefault(place if one.pruning else unlimited(one), []).append(place)
+class SharedTrees(Candidates):
+    """Groups the candidates into families, and grows one set of trees for each."""
+
+    def __init__(self, trainers: Sequence[Trainer], settings: Sequence[ExactParams]) -> None:
+        super().__init__(trainers)
+        self._settings, self._indexes = settings, dict[object, list[int]]()
+        for index, candidate in enumerate(settings):
+            key = index if candidate.pruning else unlimited(candidate)
+            self._indexes.setdefault(key, []).append(index)
         self._by_size: dict[int, list[Family]] = {}
 
-    def on(self, training: TrainingSet) -> list[Family]:
-        """A limit given as a proportion of the rows makes these depend on the fold's size."""
+    def _families(self, training: TrainingSet) -> list[Family]:
+        """The families depend on the fold's size, since a limit may be a proportion of the rows."""
         n_rows = len(training.weights)
         if n_rows not in self._by_size:
             families = []
-            for places in self._places.values():
-                places.sort(key=lambda place: -self._settings[place].n_estimators)
-                members = [self._settings[place] for place in places]
+            for indexes in self._indexes.values():
+                indexes.sort(key=lambda index: -self._settings[index].n_estimators)
+                members = [self._settings[index] for index in indexes]
                 n_trees = np.array([member.n_estimators for member in members])
                 limits = GrowthLimits(members, n_rows, training.n_classes)
-                families.append(Family(places, n_trees, loosest(members, n_rows), limits))
+                families.append(Family(indexes, n_trees, loosest(members, n_rows), limits))
             self._by_size[n_rows] = families
         return self._by_size[n_rows]
+
+    def predict(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
+        for family in self._families(training):
+            if len(family.indexes) == 1:
+                ensemble = self.trainers[family.indexes[0]].fit(training, threads).ensemble
+                yield CandidateOutputs.of(family.indexes[0], ensemble, X, threads)
+            else:
+                yield from family.predict(training, X, threads)
+
+    def quick_search(self, training: TrainingSet, threads: int) -> int:
+        return quick_search(self._settings, training, threads)

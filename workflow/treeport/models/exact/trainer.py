@@ -1,24 +1,15 @@
 """Trains single trees and forests, which both grow by exact splits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from treeport.models.ensemble import Ensemble
-from treeport.models.exact.forest_tuning import quick_search
 from treeport.models.exact.growing import grow_trees, out_of_bag
 from treeport.models.exact.pruning import fit_trees
 from treeport.models.exact.settings import ExactParams
-from treeport.models.exact.shared_trees import Families
+from treeport.models.exact.shared_trees import SharedTrees
 from treeport.models.hyperparameters import Params
-from treeport.models.trainer import (
-    CandidateOutputs,
-    Candidates,
-    Fitted,
-    OutOfBag,
-    Task,
-    Trainer,
-    TrainingSet,
-)
+from treeport.models.trainer import Candidates, Fitted, Task, Trainer, TrainingSet
 from treeport.trees.compiled import Array
 from treeport.trees.threads import part_of
 
@@ -39,7 +30,7 @@ class ExactTrainer(Trainer):
 
     @classmethod
     def share(cls, trainers: Sequence[Self]) -> Candidates:
-        return _CutFromTheSameTrees(trainers)
+        return SharedTrees(trainers, [trainer.settings for trainer in trainers])
 
     def grow_part(
         self, training: TrainingSet, part: int, parts: int, threads: int
@@ -47,29 +38,10 @@ class ExactTrainer(Trainer):
         indexes = part_of(range(self.settings.n_estimators), part, parts)
         return Ensemble(grow_trees(self.settings, training, threads, indexes)) if indexes else None
 
-    def out_of_bag(
-        self, training: TrainingSet, ensemble: Ensemble, threads: int
-    ) -> OutOfBag | None:
+    def out_of_bag(self, training: TrainingSet, ensemble: Ensemble, threads: int) -> Array | None:
         if not self.settings.bootstrap:
             return None
         return out_of_bag(self.settings, training, ensemble.trees, threads)
-
-
-class _CutFromTheSameTrees(Candidates):
-    def __init__(self, trainers: Sequence[ExactTrainer]) -> None:
-        super().__init__(trainers)
-        self._settings = [trainer.settings for trainer in trainers]
-        self._families = Families(self._settings)
-
-    def quick_search(self, training: TrainingSet, threads: int) -> int:
-        return quick_search(self._settings, training, threads)
-
-    def trials(self, training: TrainingSet, X: Array, threads: int) -> Iterator[CandidateOutputs]:
-        for family in self._families.on(training):
-            if len(family.places) == 1:
-                yield self._alone(family.places[0], training, X, threads)
-            else:
-                yield from family.trials(training, X, threads)
 
 
 def tree_trainer(task: Task, algorithm: str) -> ExactTrainer:

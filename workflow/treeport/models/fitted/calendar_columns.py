@@ -44,13 +44,15 @@ def calendar_columns(
 
     Each of the `orders` lists the rows from the earliest to the latest.
     """
-    typed_inputs = [column for one in cleaning.derived for column in one.typed_inputs]
-    names = {one.name for one in (*cleaning.columns, *typed_inputs) if one.kind == DATE} | {time}
-    for column, own in zip(cleaning.columns, values.T, strict=True):
-        is_counter = not column.has_levels and any(_counts_time(own[order]) for order in orders)
-        if is_counter or _is_part_of_a_date(column, own[~np.isnan(own)]):
+    typed_inputs = [column for derivation in cleaning.derived for column in derivation.typed_inputs]
+    names = {
+        column.name for column in (*cleaning.columns, *typed_inputs) if column.kind == DATE
+    } | {time}
+    for column, numbers in zip(cleaning.columns, values.T, strict=True):
+        is_counter = not column.has_levels and any(_counts_time(numbers[order]) for order in orders)
+        if is_counter or _is_part_of_a_date(column, numbers[~np.isnan(numbers)]):
             names.add(column.name)
-    for one in cleaning.derived:
-        if names.intersection(one.reads):
-            names.add(one.name)
-    return {place for place, column in enumerate(cleaning.columns) if column.name in names}
+    for derivation in cleaning.derived:
+        if names.intersection(derivation.reads):
+            names.add(derivation.name)
+    return {index for index, column in enumerate(cleaning.columns) if column.name in names}

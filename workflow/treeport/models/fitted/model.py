@@ -103,7 +103,7 @@ class Model:
     def names_by_position(self, width: int) -> list[str]:
         """Rows that have no header, and lack the target, keep the numbers that training gave."""
         if width != self.reading.n_columns - 1:
-            return [f"column_{place + 1}" for place in range(width)]
+            return [f"column_{index + 1}" for index in range(width)]
         names = self.names_by_position(self.reading.n_columns)
         return [name for name in names if name != self.target.name]
 
@@ -113,8 +113,8 @@ class Model:
     def parse(self, cells: Cells, parser: Parser) -> Values:
         """The model's columns, by name, as numbers that are not yet cleaned."""
         parser.start_chunk(cells)
-        found = {name: self.column(cells, name, parser.source) for name in self.cleaning.inputs}
-        return self.cleaning.parse(Source(found, parser))
+        inputs = {name: self.column(cells, name, parser.source) for name in self.cleaning.inputs}
+        return self.cleaning.parse(Source(inputs, parser))
 
     def uncalibrated(self, values: Values, threads: int = 1) -> Array:
         return self.ensemble.outputs(self.cleaning.apply(values), threads)
@@ -153,7 +153,9 @@ def _rounding_moves_a_row(tree: Trees, X: Array, feature: int, tests: Array, dig
     nodes, thresholds = tree.nodes.copy(), tree.nodes["threshold"][tests]
     written = [float(f"{threshold:.{digits}g}") for threshold in thresholds]
     nodes["threshold"][tests] = written
-    before, after = (np.searchsorted(np.sort(one), X[:, feature]) for one in (thresholds, written))
+    before, after = (
+        np.searchsorted(np.sort(cuts), X[:, feature]) for cuts in (thresholds, written)
+    )
     # A value between a threshold and its rounding matters only if its row reaches that test.
     between = X[before != after]
     if not len(between):

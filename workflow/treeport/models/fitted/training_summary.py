@@ -58,13 +58,13 @@ class ColumnSummary(Struct, omit_defaults=True):
 
     @property
     def of_values(self) -> list[EventRates]:
-        rates = [one.rates for one in (self.numbers, self.categories) if one]
+        rates = [summary.rates for summary in (self.numbers, self.categories) if summary]
         return [*rates, self.zero] if self.zero else rates
 
     def fits(self, column: Column) -> bool:
         """Whether a summary that came from a file is sound."""
         numbers, categories = self.numbers, self.categories
-        sizes = [(one, 1) for one in (self.missing, self.zero, self.unseen) if one]
+        sizes = [(rates, 1) for rates in (self.missing, self.zero, self.unseen) if rates]
         sizes += [(numbers.rates, 2 * len(numbers.edges))] if numbers else []
         sizes += [(categories.rates, len(categories.levels))] if categories else []
         has_levels = not categories or max(categories.levels) < len(column.levels)
@@ -82,9 +82,11 @@ class TrainingSummary(Struct):
 
 def beyond_edges(values: Array, edges: list[float]) -> Array:
     """Events x rows, in the order of `NumberSummary.rates`."""
-    at = np.array(edges)[:, None]
+    edge = np.array(edges)[:, None]
     with np.errstate(over="ignore"):
-        return np.concatenate([values < at - _SAME * abs(at), values > at + _SAME * abs(at)])
+        return np.concatenate(
+            [values < edge - _SAME * abs(edge), values > edge + _SAME * abs(edge)]
+        )
 
 
 def in_levels(values: Array, levels: list[int]) -> Array:
@@ -148,7 +150,7 @@ class _Summariser:
         n_rows = int(np.count_nonzero(among))
         n_units = n_rows if self._groups is None else n_whole_groups(self._groups[among])
         runs = [_run_length(events.take(order[among[order]], axis=1)) for order in self._orders]
-        proportions = [round(int(np.count_nonzero(one)) / n_rows, 4) for one in events]
+        proportions = [round(int(np.count_nonzero(event)) / n_rows, 4) for event in events]
         return EventRates(proportions, round(float(n_units), 1), round(max(runs, default=1.0), 1))
 
     def _numbers(self, values: Array) -> NumberSummary | None:
@@ -209,9 +211,13 @@ class _Summariser:
 
 
 def _orders_in_time(cleaning: Cleaning, values: Array, times: Array | None) -> list[Array]:
-    dates = [values[:, place] for place, one in enumerate(cleaning.columns) if one.kind == DATE]
+    dates = [
+        values[:, index] for index, column in enumerate(cleaning.columns) if column.kind == DATE
+    ]
     clocks = dates[:_MOST_DATES] if times is None else [times]
-    return [np.argsort(one, kind="stable")[: np.count_nonzero(~np.isnan(one))] for one in clocks]
+    return [
+        np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))] for times in clocks
+    ]
 
 
 def summarise(
@@ -222,8 +228,8 @@ def summarise(
     calendar = calendar_columns(cleaning, values, time, orders)
     summariser = _Summariser(groups, orders)
     columns = [
-        summariser.column(column, values[:, place].copy(), place in calendar)
-        for place, column in enumerate(cleaning.columns)
+        summariser.column(column, values[:, index].copy(), index in calendar)
+        for index, column in enumerate(cleaning.columns)
     ]
     _share_runs(columns, len(values))
     n_units = len(values) if groups is None else n_whole_groups(groups)

@@ -21,13 +21,15 @@ def _cleaning_from_1(old: Json) -> Json:
     """Fills and features were lists; a feature was [column, its category or null]."""
     keys = ("column", "overall", "by", "groups", "values")
     fills = [dict(zip(keys, fill, strict=True), strategy=None) for fill in old["fills"]]
-    dummies = groupby((one for one in old["features"] if one[1] is not None), lambda one: one[0])
+    dummies = groupby(
+        (pair for pair in old["features"] if pair[1] is not None), lambda pair: pair[0]
+    )
     return {
         "columns": list(map(_column_from_1, old["columns"])),
         "plain": [column for column, level in old["features"] if level is None],
         "edits": [fill | {"transform": "fill"} for fill in fills],
         "dummies": [
-            {"column": column, "levels": [one[1] for one in own]} for column, own in dummies
+            {"column": column, "levels": [pair[1] for pair in pairs]} for column, pairs in dummies
         ],
     }
 

@@ -47,34 +47,23 @@ class Description(Struct, forbid_unknown_fields=True):
     tested: StoredScores | None = None
 
 
-def tree_arrays(trees: Trees) -> dict[str, Any]:
+_AS_IN_MODEL = set(Description.__struct_fields__) - {"format_version", "kind", "link"}
+
+
+def _tree_arrays(trees: Trees) -> dict[str, Any]:
     return {name: getattr(trees, name) for name in STORED}
 
 
 def save(model: Model, path: Path) -> None:
-    about = Description(
-        format_version=FORMAT_VERSION,
-        kind=model.kind.name,
-        params=model.params,
-        link=model.ensemble.link,
-        cleaning=model.cleaning,
-        target=model.target,
-        id=model.id,
-        reading=model.reading,
-        digits=model.digits,
-        calibration=model.calibration,
-        decision=model.decision,
-        ranges=model.ranges,
-        origin=model.origin,
-        tested=model.tested,
-    )
+    fields = {name: getattr(model, name) for name in _AS_IN_MODEL}
+    about = Description(FORMAT_VERSION, model.kind.name, link=model.ensemble.link, **fields)
     text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
-    write_arrays(path, text.encode(), **tree_arrays(model.trees))
+    write_arrays(path, text.encode(), **_tree_arrays(model.trees))
 
 
 def save_part(grown: Ensemble | None, path: Path) -> None:
     """The trees that one cluster job grew, which may be none."""
-    link, arrays = (grown.link, tree_arrays(grown.trees)) if grown else ("", {})
+    link, arrays = (grown.link, _tree_arrays(grown.trees)) if grown else ("", {})
     write_arrays(path, link.encode(), **arrays)
 
 
@@ -90,7 +79,7 @@ def _find_fault_in_choices(about: Description) -> str | None:
     if not about.decision.fits(n_classes):
         return "its decision does not match its classes"
     if about.ranges and (
-        n_classes or not all(one.fits(n_columns) for one in about.ranges.widenings)
+        n_classes or not all(widening.fits(n_columns) for widening in about.ranges.widenings)
     ):
         return "its ranges do not match its task or its columns"
     return None
@@ -153,18 +142,5 @@ def open_model(path: str | Path) -> Model:
         fault = f"its description is wrong ({error})"
     if fault:
         raise InputError(f"{path} is inconsistent: {fault}. Fit it again.")
-    return Model(
-        kind=KINDS[about.kind],
-        params=about.params,
-        ensemble=Ensemble(Trees.of(**arrays), about.link),
-        cleaning=about.cleaning,
-        target=about.target,
-        id=about.id,
-        reading=about.reading,
-        digits=about.digits,
-        calibration=about.calibration,
-        decision=about.decision,
-        ranges=about.ranges,
-        origin=about.origin,
-        tested=about.tested,
-    )
+    fields = {name: getattr(about, name) for name in _AS_IN_MODEL}
+    return Model(KINDS[about.kind], ensemble=Ensemble(Trees.of(**arrays), about.link), **fields)
