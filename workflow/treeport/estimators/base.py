@@ -54,7 +54,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         return self._ensemble.trees
 
     def _new_trainer(self) -> Trainer:
-        """For the classes last seen, with a seed drawn from `random_state` unless that is one."""
+        """A trainer for the classes last seen, seeded by `random_state`."""
         seed = self.random_state
         if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**32):
             seed = check_random_state(seed).randint(2**31)
@@ -115,7 +115,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         ]
 
     def _is_as_fitted(self, X: Any) -> bool:
-        """A quick yes for the usual cases. scikit-learn's checks cost more than a row's walk."""
+        """Whether X plainly has the fitted columns. scikit-learn's check is slower than a row."""
         names = getattr(self, "feature_names_in_", None)
         if isinstance(X, pd.DataFrame):
             return names is not None and X.columns.tolist() == names.tolist() and len(X) > 0

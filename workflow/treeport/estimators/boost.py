@@ -33,10 +33,10 @@ class BaseBoost(BaseTrees):
 class BoostClassifier(Classifier, BaseBoost):
     """Boosted trees for classes. X may hold text, categories and missing values as they are.
 
-    With `n_estimators=None` it tunes itself: it stops early on folds of the training rows, and
-    blends a few shapes of tree. With a number it grows that many rounds on all rows, and "auto"
-    then means scikit-learn's default. The result never depends on `n_jobs`. docs/config.md
-    describes every parameter.
+    With `n_estimators=None` it tunes itself: it uses early stopping on folds of the training
+    rows, and blends a few sets of hyperparameters. With a number it grows that many rounds on all
+    rows, and "auto" then means scikit-learn's default. The result never depends on `n_jobs`.
+    docs/config.md describes every parameter.
     """
 
     def __init__(

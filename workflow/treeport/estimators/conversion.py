@@ -1,4 +1,4 @@
-"""A fitted estimator as the `Model` that the workflow draws, explains, exports and saves."""
+"""Converts a fitted estimator to the `Model` that the workflow draws, exports and saves."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -54,7 +54,7 @@ class TrainingNotes(NamedTuple):
 
 
 def _digits(matrix: Array) -> Array:
-    """More than usual where values differ little for their size, as nearby latitudes do."""
+    """The digits for each column's thresholds: more where values are close, as latitudes are."""
     sample = matrix[:: len(matrix) // _SAMPLE + 1]
     low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
     with np.errstate(all="ignore"):
@@ -64,7 +64,7 @@ def _digits(matrix: Array) -> Array:
 
 
 def _spelled(values: Iterable[Any]) -> tuple[str, ...]:
-    """As a loaded model will read them."""
+    """The categories' names as a loaded model will read them."""
     cells = as_arrow(pd.Series(list(values))).to_pylist()
     return tuple(tidy(cell_text(cell)) for cell in cells)
 
@@ -111,7 +111,7 @@ def model_of(
 
 
 def check_portable(model: Model) -> None:
-    """Files and queries trim text and take a blank for a missing value. An estimator does not."""
+    """Refuse a model whose saved file or query would read its categories differently."""
     if len(model.target.levels) == 1:
         raise InputError("The estimator has seen only one class. Fit it on two or more.")
     for column in (*model.cleaning.columns, model.target):

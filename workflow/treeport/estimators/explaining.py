@@ -1,4 +1,4 @@
-"""Why a model answers as it does for some rows, as a data frame or a `shap.Explanation`."""
+"""Explains a model's predictions, as a data frame of reasons or a `shap.Explanation`."""
 
 from typing import Any
 
@@ -30,7 +30,7 @@ def reason_frame(model: Model, labels: Array | None, values: Values, threads: in
 
 
 def _as_shown(column: Column, values: Values) -> Array:
-    """shap formats numbers itself, and names the points of an axis by any text."""
+    """A column's values for shap's plots: numbers as they are, and all else as text."""
     if column.kind == NUMBER and not column.is_duration:
         return values.astype(object)
     distinct, of_row = np.unique(values, return_inverse=True)

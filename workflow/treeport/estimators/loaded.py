@@ -45,7 +45,7 @@ def _is_being_inspected() -> bool:
 
 
 class LoadedModel(Model, ModelMethods):
-    """It takes raw rows, in a frame or a file. Columns match by name; extra ones are ignored."""
+    """A saved model. It takes raw rows in a frame or a file, and finds its columns by name."""
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -80,11 +80,11 @@ class LoadedModel(Model, ModelMethods):
         return self
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """None can be set. Those that it was grown with are in `params`."""
+        """An empty dictionary, as nothing can be set. Its hyperparameters are in `params`."""
         return {}
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> NoReturn:
-        """Doing nothing would let a cross-validation score the model on its own training rows."""
+        """Always raises, or a cross-validation would score the model on its own training rows."""
         raise InputError(
             "A loaded model cannot be fitted again. Its run's cross-validated scores are in "
             "metrics.json. To use it where `fit` is called, wrap it in "
@@ -101,7 +101,7 @@ class LoadedModel(Model, ModelMethods):
 
     @property
     def _class_order(self) -> Array:
-        """scikit-learn's scores take classes to be in numpy's order, where Yes comes before no."""
+        """The outputs' order in `classes_`, which scikit-learn's scores expect to be sorted."""
         return np.argsort(self.labels, kind="stable")
 
     @property
@@ -156,7 +156,7 @@ class LoadedModel(Model, ModelMethods):
         return values, notes + parser.warnings() + drift.warnings()
 
     def _names_of_unnamed(self, width: int) -> list[str]:
-        """Only a model that was trained without names takes its columns by their places."""
+        """Names for unnamed columns. They match only if the model was trained without names."""
         if not self.reading.header:
             return self.names_by_position(width)
         as_estimators_do = [f"x{position}" for position in range(width)]
@@ -164,7 +164,7 @@ class LoadedModel(Model, ModelMethods):
         return as_estimators_do if is_from_array else list(map(str, range(width)))
 
     def _about_totals(self, frame: pd.DataFrame) -> list[str]:
-        """Such a row is not skipped as in a file, since the answers must line up with the frame."""
+        """Warnings of rows of totals, which stay in so that the answers line up with the frame."""
         foot = frame.iloc[-FOOT - 1 :, :1]
         categories = set[str]().union(*trained_on(self).values())
         totals = labelled_totals(tidy_cells(foot, ["label"], []), categories)

@@ -1,4 +1,4 @@
-"""A frame's times with a zone, read on the clock that a model of a run would use."""
+"""Converts a frame's times with a zone to local time, as a run's model would."""
 
 from collections.abc import Mapping
 
@@ -11,7 +11,7 @@ from treeport.table.values.dates import read_dates
 
 
 def find_clocks(frame: pd.DataFrame) -> dict[int, Clock]:
-    """By place, for each column of times."""
+    """The clock of each column of times, by the column's index."""
     clocks = {}
     for index, held in enumerate(held_types(frame, frame.shape[1])):
         if held == "moment":

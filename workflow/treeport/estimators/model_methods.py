@@ -23,7 +23,7 @@ class ModelMethods:
         raise NotImplementedError
 
     def _as_portable_model(self) -> Model:
-        """For use outside this process, where it must give the same answers."""
+        """The model, checked to give the same answers from a saved file or a query."""
         return self._as_model()
 
     def _values_of(self, rows: Any) -> Values:

@@ -1,4 +1,4 @@
-"""The workflow's figures in the user's own process, whose matplotlib settings they leave alone."""
+"""Draws the workflow's figures in the user's process, without changing matplotlib's settings."""
 
 import io
 from collections.abc import Iterator, Mapping

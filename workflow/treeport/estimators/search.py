@@ -124,7 +124,7 @@ class TreeSearchCV(GridSearchCV):
     def _score_folds(
         self, X: Any, y: Any, grid: list[dict[str, Any]], names: list[str], metadata: Metadata
     ) -> Array | None:
-        """None if a candidate cannot be fitted, which is for `error_score` to deal with."""
+        """The scores by fold, or None if a candidate is invalid and `error_score` must apply."""
         probe = clone(self.estimator)
         known = probe.get_params(deep=False)
         for name in names:

@@ -18,7 +18,7 @@ class Metadata(NamedTuple):
 
 
 def routed(search: GridSearchCV, params: dict[str, Any]) -> Metadata:
-    """As GridSearchCV routes them: by request if routing is enabled, and otherwise by name."""
+    """Route `params` as GridSearchCV does: by request if routing is enabled, or else by name."""
     routes = search._get_routed_params_for_fit(params)
     return Metadata(routes.estimator.fit, routes.scorer.score, routes.splitter.split)
 

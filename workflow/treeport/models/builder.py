@@ -1,4 +1,4 @@
-"""One model's way from a dataset to trees: clean, search, fit."""
+"""Builds one model from a dataset: cleans the rows, tunes the hyperparameters and fits."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -29,7 +29,7 @@ from treeport.trees.threads import useful_threads
 
 
 def shape_of(dataset: Dataset) -> TableShape:
-    """By the run's training rows, so that a refit on all rows gets the same default models."""
+    """The table's size by the run's training rows, so that a refit gets the same defaults."""
     return TableShape(dataset.profile.rows.train, len(dataset.cleaning.columns), dataset.n_classes)
 
 
@@ -58,7 +58,7 @@ def provenance_of(config: Config, dataset: Dataset) -> Provenance:
 
 
 class ModelBuilder:
-    """Rows are given as indexes into the dataset, and are always among its training rows."""
+    """Tunes and fits one of the config's models. `rows` index the dataset's training rows."""
 
     def __init__(self, config: Config, dataset: Dataset, name: str, threads: int = 1) -> None:
         self.config, self.dataset, self.threads = config, dataset, threads
@@ -131,7 +131,7 @@ class ModelBuilder:
         return [(rows[kept], rows[held]) for kept, held in folds]
 
     def search_metric(self, folds: list[FoldRows]) -> str:
-        """Some scores need a target that varies. If it does in no fold, a plainer one decides."""
+        """The main metric, or a plainer one if it is undefined because no fold's target varies."""
         if any(np.ptp(self.dataset.target[held]) for _, held in folds):
             return self.metric
         plainer = {"auc": "accuracy", "average_precision": "accuracy", "r2": "rmse"}
@@ -147,7 +147,7 @@ class ModelBuilder:
     def search(
         self, rows: Array, threads: int | None = None, scores: Array | None = None
     ) -> SearchResult:
-        """`scores` are the `fold_scores`, if other jobs have made them."""
+        """Run the grid search. `scores` are the `fold_scores`, if other jobs have made them."""
         folds = self.search_folds(rows)
         metric = self.search_metric(folds)
         scores = self.fold_scores(folds, metric, threads) if scores is None else scores
@@ -155,7 +155,7 @@ class ModelBuilder:
         return SearchResult(metric, ranking, self.grid[ranking.winner])
 
     def choose(self, rows: Array, threads: int | None = None) -> int:
-        """The winning candidate. If rows are too few to score any, the first wins the tie."""
+        """The winning candidate's index. If the rows are too few to score any, the first wins."""
         if len(self.grid) == 1:
             return 0
         try:

@@ -1,4 +1,4 @@
-"""Trees, and the way in which they add up to a model's outputs."""
+"""An ensemble: trees, and the link by which they add up to a model's outputs."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -69,7 +69,7 @@ class Ensemble(NamedTuple):
         return LINKS[self.link].outputs(raw)
 
     def impurity_importance(self, n_columns: int, entropy: bool) -> Array:
-        """Trees that are averaged count alike. Those that are summed count by their gain."""
+        """Each column's part of the gain. Averaged trees count alike, and summed trees by gain."""
         return impurity_importance(self.trees, n_columns, entropy, alike=self.link == "mean")
 
     def _for_each_output(self, raw: Array) -> Array:

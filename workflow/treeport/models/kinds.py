@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 class Kind:
     name: str
     title: str  # as it starts a sentence
-    parameters: Mapping[str, Any]  # each with its rule, as in the config's schema
-    trainer: Callable[["Task"], "Trainer"]  # with the kind's default parameters
+    parameters: Mapping[str, Any]  # each hyperparameter with its JSON Schema
+    trainer: Callable[["Task"], "Trainer"]  # with the kind's default hyperparameters
     links: tuple[str, ...] = ("mean",)  # the ways in which its trees may add up
-    # The parameters and the grid that it gets as one of a run's default models.
+    # The hyperparameters and the grid that it gets as one of a run's default models.
     default_search: Callable[[TableShape], tuple[Params, Grid]] | None = None
-    is_searched_by_default: bool = False  # otherwise it picks from that grid in a way of its own
+    is_searched_by_default: bool = False  # otherwise its `quick_search` picks from that grid
     # Of models that are about as good, the lowest is recommended: from 1, for a single tree, to 3.
     complexity: int = 3
     # It is small enough to read whole, so every run writes its SQL and each prediction's reason.

@@ -1,4 +1,4 @@
-"""The one search: scores every candidate on every fold, and picks the winner."""
+"""Grid search over hyperparameters: scores every candidate on every fold, and picks the winner."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -60,7 +60,7 @@ class SearchResult(Struct):
 
     @property
     def mean(self) -> Array:
-        """In the metric's own sign."""
+        """Each candidate's mean score, in the metric's own sign."""
         return self.ranking.mean * METRICS[self.metric].sign
 
 
@@ -105,7 +105,7 @@ def score_candidates(
 
 
 def rank_candidates(folds: Array, one_standard_error: bool) -> CandidateRanking:
-    """A fold whose score is undefined counts for no candidate."""
+    """Rank by mean score. A fold on which any candidate's score is undefined is left out."""
     defined = ~np.isnan(folds[:, 0]).any(axis=1)
     if not defined.any():
         raise TooFewRows(

@@ -8,7 +8,7 @@ _MANY_CELLS = 2_000_000
 
 
 class TableShape(NamedTuple):
-    """What defaults and the plan of a run may depend on."""
+    """All that default hyperparameters and a run's plan may know about the table."""
 
     n_rows: int  # to train on
     n_columns: int

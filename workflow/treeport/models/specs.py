@@ -35,7 +35,7 @@ class ModelSpec:
         return math.prod(map(len, self.grid.values()))
 
     def values_of(self, parameter: str) -> list[Any]:
-        """Those that the parameter has in any candidate."""
+        """The values that a hyperparameter has in any candidate."""
         return self.grid.get(parameter, [self.params.get(parameter)])
 
     def for_table(self, shape: TableShape) -> "ModelSpec":

@@ -1,4 +1,4 @@
-"""What a kind of model must do to be trained and searched, and the rows that it is given."""
+"""`Trainer`, which each kind of model implements, with its inputs and its results."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -51,14 +51,14 @@ class TrainingSet:
         weights: Array,
         threads: int = 1,
     ) -> "TrainingSet":
-        """Rows that are not related."""
+        """A training set whose rows have no groups and no order in time."""
         splitter = Splitter(len(weights), target.astype(np.intp) if n_classes else None)
         X, target = frozen(X, np.float64), frozen(target, np.float64)
         return cls(X, n_levels, target, n_classes, weights, splitter, threads)
 
     @cached_property
     def data(self) -> Encoded:
-        """For the exact grower. Columns are sorted once, however many folds there are."""
+        """The columns as ranks, for the exact grower. They are sorted once for all folds."""
         if self.part_of:
             whole, rows = self.part_of
             ranks = whole.data.ranks_of_rows(rows)
@@ -123,13 +123,13 @@ class Fitted(NamedTuple):
 
 
 class Trainer(ABC):
-    """One kind of model with all its parameters set."""
+    """Fits one kind of model, with all its hyperparameters set."""
 
     uses_entropy = False  # for the impurity importance; otherwise Gini, or squared error
 
     @abstractmethod
     def updated(self, params: Params) -> Self:
-        """With these parameters changed. A value that cannot be used is an InputError."""
+        """A copy with these hyperparameters. A value that cannot be used is an InputError."""
 
     def check(self) -> None:  # noqa: B027 (most kinds have nothing to check)
         """Raise an InputError if the parameters do not go together."""
@@ -145,7 +145,7 @@ class Trainer(ABC):
 
     @classmethod
     def share(cls, trainers: Sequence[Self]) -> "Candidates":
-        """Override this if candidates can share work."""
+        """These trainers as a search's candidates. Override this if they can share work."""
         return Candidates(trainers)
 
     def grow_part(

@@ -35,7 +35,7 @@ class Loss:
         raise NotImplementedError
 
     def middle(self, target: Array) -> float:
-        """For a target of numbers, the raw score of its median."""
+        """The raw score of a numeric target's median."""
         return float(np.median(target))
 
 
@@ -99,7 +99,7 @@ class Poisson(Loss):
 
     @staticmethod
     def _up_to(target: Array, raw: Array) -> Array:
-        """The loss up to a constant: Poisson's as far as a vast count, and gamma's from there."""
+        """The loss up to a constant: Poisson's up to `VAST_COUNT`, and gamma's above it."""
         usual = np.minimum(raw, np.log(gradients.VAST_COUNT))
         beyond = gradients.VAST_COUNT * (raw - usual) + target * np.expm1(usual - raw)
         return np.exp(usual) - target * usual + beyond

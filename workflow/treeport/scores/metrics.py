@@ -51,7 +51,7 @@ def balanced_accuracy(target: Array, predictions: Array, weights: Array) -> Arra
 
 
 def auc(target: Array, predictions: Array, weights: Array) -> Array:
-    """With more than two classes: the mean, one against the rest, over those that occur."""
+    """ROC AUC. With more than two classes, the mean one-vs-rest AUC of those that occur."""
     labels = ranked_classes(target, predictions.shape[2])
     areas = [areas_under_roc(predictions[..., label], target == label, weights) for label in labels]
     return areas[0] if len(areas) == 1 else mean_of_defined(np.array(areas))
@@ -62,12 +62,12 @@ def _of_actual_class(target: Array, predictions: Array) -> Array:
 
 
 def log_losses(target: Array, predictions: Array) -> Array:
-    """For each row."""
+    """Each row's log loss."""
     return 0.0 - np.log(np.clip(_of_actual_class(target, predictions), LEAST_PROBABILITY, 1))
 
 
 def brier_losses(target: Array, predictions: Array) -> Array:
-    """For each row: the sum of squared errors over the classes, or one class's if there are two."""
+    """Each row's squared error, summed over the classes, or one class's if there are two."""
     n_classes = predictions.shape[-1]
     squares = np.square(predictions - (target[:, None] == np.arange(n_classes))).sum(axis=-1)
     return squares / 2 if n_classes == 2 else squares
@@ -92,7 +92,7 @@ def _mean_precision(scores: Array, positive: Array, weights: Array) -> Array:
 
 
 def ranked_classes(target: Array, n_classes: int, positive: int | None = None) -> list[int]:
-    """Those that are each ranked against the rest: the positive of two, or all that occur."""
+    """The classes that are scored one-vs-rest: the positive of two, or all that occur."""
     if n_classes == 2:
         return [1 if positive is None else positive]
     return np.unique(target).astype(int).tolist()
@@ -161,7 +161,7 @@ def bounds_of(metric: str, n_classes: int) -> tuple[float, float]:
 
 
 def scorer_of(metric: str, positive: int | None) -> Scorer:
-    """Of these scores, only average precision depends on which of two classes is the positive."""
+    """A metric's scorer. Only average precision depends on which class is the positive one."""
     score = METRICS[metric].score
     return partial(average_precision, positive=positive) if score is average_precision else score
 

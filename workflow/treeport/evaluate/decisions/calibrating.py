@@ -21,7 +21,7 @@ def _factors(shifts: Array) -> list[float]:
 
 
 class _Curve:
-    """Calibrations by three numbers that can each be bounded alone.
+    """Fits a calibration by log loss, in three parameters that can each be bounded alone.
 
     They are the log of the floor; the reach, which is the log-odds that a probability of 1 gets;
     and a shift of the classes' log factors, along `direction`.
@@ -89,13 +89,13 @@ def _with_best_floor(pool: PooledFolds, calibration: Calibration) -> Calibration
 def _is_clearly_better(
     pool: PooledFolds, new: Calibration, old: Calibration, n_fitted: int
 ) -> bool:
-    """By a standard error of the log loss, after what fitting `n_fitted` numbers gains by luck."""
+    """Whether `new` wins by a standard error of log loss, after a penalty for its parameters."""
     gain, error = pool.mean_and_error(_log_likelihoods(pool, new) - _log_likelihoods(pool, old))
     return gain - n_fitted / pool.n_effective > error
 
 
 def choose_calibration(pool: PooledFolds | None, traits: OutputTraits, n_rows: int) -> Calibration:
-    """For trees that learned from `n_rows`."""
+    """Choose the calibration of trees that learned from `n_rows` rows."""
     undoing = -np.log(traits.class_weights)
     is_weighted = bool(np.ptp(undoing))
     chosen = Calibration(_factors(undoing), floor=max(0.5 / n_rows, FLOORS[0]))

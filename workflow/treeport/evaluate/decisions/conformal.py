@@ -45,7 +45,7 @@ class _Steps(NamedTuple):
 
 
 def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
-    """Of about equal size, and more of them with more rows."""
+    """Quantile bins of a number. More rows get more bins."""
     n_steps = int(np.clip(math.sqrt(n_rows) / 4, 2, _MOST_STEPS))
     known, edges = values[np.isfinite(values)], list[float]()
     if len(known):
@@ -67,21 +67,21 @@ def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_S
 
 
 def _relative(sizes: Array, weights: Array) -> Array:
-    """With a mean of 1, and capped so that a few wild errors do not set a factor."""
+    """The errors' sizes scaled to a mean of 1, and capped so that outliers set no factor."""
     capped = np.minimum(sizes, np.quantile(sizes, 0.99))
     mean = np.average(capped, weights=weights)
     return capped / mean if mean > 0 else np.ones(len(sizes))
 
 
 def _factors(steps: _Steps, sizes: Array, counts: Array) -> Array:
-    """`counts` says how much of an independent row each entry is."""
+    """Each bin's mean error, shrunk towards 1. `counts` are the rows' effective sizes."""
     return (steps.totals(sizes * counts) + _PRIOR_ROWS) / (steps.totals(counts) + _PRIOR_ROWS)
 
 
 def _most_telling(
     candidates: list[_Steps], sizes: Array, counts: Array, false_alarms: float
 ) -> _Steps | None:
-    """The steps that differ most in their errors, if chance does not explain that."""
+    """The binning whose errors differ most, if a chi-squared test finds that significant."""
     variance, best, most = np.average(np.square(sizes - 1), weights=counts), None, 0.0
     deviations = (sizes - 1) * counts
     for steps in candidates if variance > 0 else []:
@@ -97,7 +97,7 @@ def _most_telling(
 def _widenings(
     pool: PooledFolds, dataset: Dataset, errors: Array, n_rows: float
 ) -> tuple[list[Widening], Array]:
-    """Also each row's scale by factors that other rows set, so that no error shrinks itself."""
+    """The tables of factors, and each row's scale, cross-fitted so that no error sets its own."""
     counts, part = pool.weights * (n_rows / pool.weights.sum()), pool.units % _PARTS
     widenings, scale = list[Widening](), np.ones(len(errors))
 
@@ -159,7 +159,7 @@ class _Conformal:
         )
 
     def narrowest(self, power: float) -> _Trial:
-        """With every factor raised to this power, and leaning to one side if that is narrower."""
+        """The best range with every factor raised to `power`. It may be asymmetric."""
         scale = self._scale**power
         scores = self._errors / scale
         ends = np.full((1, 2), self._half(scores))

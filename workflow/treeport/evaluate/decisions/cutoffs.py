@@ -13,7 +13,7 @@ from treeport.trees.compiled import Array
 
 
 class GainsCurve(NamedTuple):
-    """An entry for flagging no one, then one for each distinct probability from the highest down.
+    """Cumulative gains: flagging no one, then down to each distinct probability in turn.
 
     Rows with the same probability are flagged together or not at all.
     """
@@ -50,7 +50,7 @@ class GainsCurve(NamedTuple):
         return (recall + 1 - self.false_alarms / self.false_alarms[-1]) / 2
 
     def value(self, values: Array, positive: int) -> Array:
-        """In total, by a table of actual class x predicted class."""
+        """The total value at each cut-off, by a table of actual class x predicted class."""
         negative, spared = 1 - positive, self.false_alarms[-1] - self.false_alarms
         return (
             self.caught * values[positive, positive]
@@ -63,7 +63,7 @@ class GainsCurve(NamedTuple):
         return int(np.count_nonzero(self.lowest[1:] >= cutoff.bound))
 
     def cutoff_at(self, index: int, positive: int) -> Cutoff:
-        """A short number near the middle between the flagged probabilities and the others."""
+        """A cut-off at a round number, about midway between the flagged rows and the others."""
         if index == 0:
             return Cutoff(positive, 1.0, inclusive=False)
         if index == len(self.lowest) - 1:
@@ -88,14 +88,14 @@ def _as_the_trees_decide(
 
 
 def _within(capacity: float, probabilities: Array, weights: Array, positive: int) -> Cutoff:
-    """As many rows as fit. If those tied at the top are too many already, just those."""
+    """The cut-off that flags as many rows as the capacity allows, and at least the top tie."""
     gains = GainsCurve.of(probabilities, np.zeros(len(weights)), weights)
     fits = gains.flagged <= capacity * gains.flagged[-1] * (1 + EQUAL)
     return gains.cutoff_at(max(int(fits.sum()) - 1, 1), positive)
 
 
 def _most_valuable(values: Array, positive: int, pool: PooledFolds | None) -> Cutoff:
-    """Where flagging breaks even, unless the rows clearly show that another cut-off earns more.
+    """The break-even cut-off, unless the rows clearly show that another earns more.
 
     The best cut-off on a sample is partly luck, and the break-even is right if probabilities are.
     """

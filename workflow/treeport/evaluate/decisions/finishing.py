@@ -36,7 +36,7 @@ def finish(model: Model, dataset: Dataset, out_of_fold: OutOfFold, goal: Decisio
 def fold_answers(
     fold: PredictedFold, dataset: Dataset, folds: Sequence[PredictedFold | None], goal: DecisionGoal
 ) -> FoldAnswers:
-    """For a fold's held rows, as its trees would answer if finished without those rows."""
+    """A fold's predictions, with a calibration and a cut-off chosen without its held-out rows."""
     if not dataset.n_classes:
         return FoldAnswers(fold.outputs, decide(fold.outputs), True)
     pool = pool_for(folds, dataset, fold.learned, fold.traits)

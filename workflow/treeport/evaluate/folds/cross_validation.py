@@ -1,4 +1,4 @@
-"""Repeated nested cross-validation: each fold chooses its words, cleans and searches anew."""
+"""Repeated nested cross-validation: each fold learns its own words, cleaning and tuning."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,7 +23,7 @@ def _n_repeats(config: Config, dataset: Dataset) -> int:
 
 
 def outer_folds(config: Config, dataset: Dataset) -> list[FoldRows]:
-    """Every model gets the same."""
+    """The outer folds of all repeats, which are the same for every model."""
     rows, seed = dataset.train, config.seed
     if len(rows) > MOST_CV_ROWS:
         rows = np.sort(np.random.default_rng(seed).choice(rows, MOST_CV_ROWS, replace=False))

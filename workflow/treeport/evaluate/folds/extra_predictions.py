@@ -1,4 +1,4 @@
-"""Predictions that take the trainer to make, kept so that a new `decision` grows no trees."""
+"""Predictions out of bag and without suspects, kept so that a new `decision` grows no trees."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +17,7 @@ _FOLDS_WITHOUT_SUSPECTS = 3
 
 
 class WithoutSuspects(Struct):
-    """A second model's predictions for the test rows, and those that it is finished from."""
+    """The predictions of a model fitted without suspected leaks: on test rows, and on folds."""
 
     test: PredictedFold
     folds: list[PredictedFold | None]

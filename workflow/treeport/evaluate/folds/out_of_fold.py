@@ -1,4 +1,4 @@
-"""Predictions for training rows by models that never saw them.
+"""Out-of-fold predictions: those for training rows by models that never saw them.
 
 They are made once. The calibration, the cut-off and the range are all chosen from them.
 """
@@ -26,7 +26,7 @@ class LeafOutputs(Struct):
 
 
 class OutputTraits(Struct):
-    """What the choices need to know about fitted trees."""
+    """What calibration and the choice of a cut-off must know about the trees' raw outputs."""
 
     has_leaf_probabilities: bool
     class_weights: Array  # that the trees were grown with; the largest is 1
@@ -71,7 +71,7 @@ def _weights_to_undo(params: Params, dataset: Dataset, rows: Array) -> Array:
 def traits_of(
     kind: Kind, params: Params, dataset: Dataset, rows: Array, predict: Callable[[], Array]
 ) -> OutputTraits:
-    """`rows` are those that the trees learned from, and `predict` gives their outputs."""
+    """Describe trees that learned from `rows`. `predict` gives their outputs for those rows."""
     leaves = None
     if kind.has_leaf_probabilities and dataset.n_classes == 2:
         outputs = predict()
@@ -92,12 +92,12 @@ class PooledFolds(NamedTuple):
 
     @property
     def n_effective(self) -> float:
-        """How many independent rows of equal weight it is worth, if a group's rows are as one."""
+        """The effective sample size, if all the rows of a group count as one."""
         totals = np.bincount(self.units, self.weights)
         return len(totals) * efficiency(totals)
 
     def n_effective_for(self, values: Array) -> float:
-        """The same, by how alike a group's rows are in these values: Kish's design effect."""
+        """The effective sample size by Kish's design effect, given how alike groups' values are."""
         _, first, row = np.unique(self.rows, return_index=True, return_inverse=True)
         units, weights = self.units[first], np.bincount(row, self.weights)
         by_row = np.bincount(row, values * self.weights) / weights
@@ -122,7 +122,7 @@ class PooledFolds(NamedTuple):
 
 
 def _reweighted(fold: PredictedFold, traits: OutputTraits) -> Array:
-    """A search may choose other class weights in a fold than it does on all rows."""
+    """A fold's outputs under the final class weights, since its search may have chosen others."""
     if np.array_equal(fold.traits.class_weights, traits.class_weights):
         return fold.outputs
     scaled = fold.outputs * (traits.class_weights / fold.traits.class_weights)
@@ -132,7 +132,7 @@ def _reweighted(fold: PredictedFold, traits: OutputTraits) -> Array:
 def pool_for(
     folds: Sequence[PredictedFold | None], dataset: Dataset, learned: Array, traits: OutputTraits
 ) -> PooledFolds | None:
-    """The predictions for rows that some trees `learned` from, and so for none that score them."""
+    """Pool the out-of-fold predictions of the `learned` rows, leaving out all other rows."""
     is_learned = np.zeros(len(dataset.target), bool)
     is_learned[learned] = True
     used = [fold for fold in folds if fold and is_learned[fold.held].any()]

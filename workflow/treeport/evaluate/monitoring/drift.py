@@ -1,4 +1,4 @@
-"""Compares new rows with a model's summary of its training rows, and words what has shifted.
+"""Detects drift: compares new rows with a model's summary of its training rows.
 
 Every comparison is of one proportion, then and now. It is reported if the change is both large
 and, allowing for all the comparisons that are made, beyond chance.
@@ -90,7 +90,7 @@ class _ColumnCheck:
         self._allowed = _FALSE_ALARMS / len(summary.columns) / _CHECKS_OF_A_COLUMN
 
     def _n_units(self, among: Array, run: float) -> float:
-        """How many independent rows these are worth."""
+        """The effective sample size of the rows `among`."""
         groups, n_sampled = self._sample.groups, int(np.count_nonzero(among))
         alike = max(run, self._group_size) if groups is None else run
         n_units = n_sampled / (1 + (alike - 1) * len(among) / self._sample.n_rows)
@@ -99,7 +99,7 @@ class _ColumnCheck:
     def _change(
         self, rates: EventRates, events: Array, among: Array, n_tried: float, rises: bool = False
     ) -> _Change | None:
-        """The largest change that counts. `events` has an entry for each of the rows `among`."""
+        """The largest change that is large and significant. `events` covers the rows `among`."""
         n_rows = events.shape[1]
         if n_rows < FEWEST_ROWS:
             return None
@@ -164,7 +164,7 @@ class _ColumnCheck:
         return None
 
     def _far_out(self, summary: NumberSummary, among: Array) -> _Change | None:
-        """Values that wander in time say little each, but they do not all wander this far."""
+        """Detects nearly all values lying far beyond training's, even in a column that wanders."""
         rates, low, high = summary.rates, summary.edges[0], summary.edges[-1]
         width, values = high - low or abs(high), self._values[among]
         floor = max(low - width, low / 4) if low > 0 else low - width
@@ -206,7 +206,7 @@ class _ColumnCheck:
         return middle if low == high else f"{middle} (the middle half: {low} to {high})"
 
     def shifts(self) -> Iterator[Shift]:
-        """At most one about its missing values, and one about the others."""
+        """The column's shifts: at most one in its missing values, and one in its other values."""
         summary = self._summary
         others = [
             summary.unseen and self._unseen(summary.unseen),
@@ -218,7 +218,7 @@ class _ColumnCheck:
 
 
 def _about_units(then: list[float], now: list[float]) -> str:
-    """A question, if all the quartiles have changed by much the same large factor."""
+    """A hint that the units have changed, if all quartiles moved by much the same factor."""
     ratios = [new / old if old else math.nan for old, new in zip(then, now, strict=True)]
     factor = ratios[1]
     if not all(0 < factor / 1.3 < ratio < factor * 1.3 for ratio in ratios) or 0.6 < factor < 1.5:
@@ -230,7 +230,7 @@ def _about_units(then: list[float], now: list[float]) -> str:
 def find_shifts(
     cleaning: Cleaning, summary: TrainingSummary, sample: RowSample
 ) -> list[tuple[str, Shift]]:
-    """Each with its column's name, the largest first."""
+    """All shifts, each with its column's name, the largest first."""
     if sample.n_rows < FEWEST_ROWS:
         return []
     shifts = [
@@ -249,7 +249,7 @@ def find_shifts(
 
 
 class DriftCheck:
-    """Takes a table's rows a chunk at a time. A model without a summary finds nothing."""
+    """Checks a table for drift, a chunk at a time. A model without a summary finds none."""
 
     def __init__(self, model: Model, source: str) -> None:
         self._model, self._source = model, source
@@ -257,7 +257,7 @@ class DriftCheck:
         self._sample = RowSample(len(model.cleaning.columns))
 
     def add(self, cells: Cells, values: Array) -> None:
-        """`values` are what the model has parsed from these cells."""
+        """Add a chunk. `values` are what the model has parsed from its cells."""
         model = self._model
         if not model.origin:
             return

@@ -66,7 +66,7 @@ class _Scoring:
         return column
 
     def _read(self, rows: TableFile, threads: int) -> tuple[Cells, Predictions]:
-        """Of each chunk, only the predictions and the columns that judge them are kept."""
+        """Predict chunk by chunk, keeping only the columns that scoring needs."""
         names = list(filter(None, (self._name, self._group, self._time, self._weight)))
         kept, parts = [], []
         for cells, values in self._drift.parsed_chunks(rows, self._parser):
@@ -79,7 +79,7 @@ class _Scoring:
         self._predicted = self._predicted.take(rows)
 
     def _target(self) -> Array:
-        """Of the rows that have one. The others are dropped."""
+        """The target's values. Rows that have none are dropped."""
         column, name = _in_any_spelling(self._model.target), self._name
         target = self._parser.values(column, self._cells.columns[name])
         del self._parser.new_values[column.name]  # unknown classes get a warning of their own

@@ -18,7 +18,7 @@ _MOST_NAMES = 20
 
 
 class RowSample:
-    """Each row draws a lot, and the lowest lots stay. So the chunks' sizes change nothing."""
+    """Reservoir sampling: the rows with the lowest random keys stay, whatever the chunks."""
 
     def __init__(self, n_columns: int) -> None:
         self.n_rows = 0  # of all that were added
@@ -34,7 +34,7 @@ class RowSample:
         categories: Mapping[int, pa.Array] | None = None,
         subjects: pa.Array | None = None,
     ) -> None:
-        """`categories` are the cells of such columns, by place; `subjects` those of the groups."""
+        """Add a chunk, with the cells of categorical columns by index, and the group column's."""
         self.n_rows += len(values)
         lots = self._rng.random(len(values))
         drawn = np.flatnonzero(lots < (self._lots.max() if len(self._lots) == self._size else 1))
@@ -62,12 +62,12 @@ class RowSample:
         self._new[index] = Counter(dict(self._new[index].most_common(_MOST_NAMES)))
 
     def new_categories(self, index: int) -> list[str]:
-        """Some that training never saw, the commonest first."""
+        """Some of a column's categories that training never saw, the commonest first."""
         return [name for name, _ in self._new[index].most_common()]
 
     @cached_property
     def groups(self) -> Array | None:
-        """Of the final sample. None unless every row names its group."""
+        """The group of each row in the final sample, or None unless every row names one."""
         if self._subjects is None or self._subjects.null_count:
             return None
         return value_codes(self._subjects)

@@ -1,1 +1,1 @@
-"""One model's scores, curves and faults."""
+"""One model's scores, curves and warnings."""

@@ -76,7 +76,7 @@ def _calibration(scores: Array, positive: Array, weights: Array) -> list[Array]:
 def class_curves(
     target: Array, outputs: Array, label: int, units: Units, seed: int, weights: Array | None = None
 ) -> ClassCurves | None:
-    """None unless the test rows have both the class and others."""
+    """One class's curves, or None unless the test rows have both that class and others."""
     scores, positive = outputs[:, label], target == label
     if positive.all() or not positive.any():
         return None

@@ -19,7 +19,7 @@ _WORTH_NAMING = 1.25  # times the mean error
 
 
 class ErrorSlice(NamedTuple):
-    """Some of the test rows. Too few have no figures."""
+    """The errors on some of the test rows. With too few rows, only their count is given."""
 
     column: str
     value: str
@@ -61,7 +61,7 @@ def _parts(
 
 
 def error_spread(model: Model, dataset: Dataset, columns: list[str]) -> ErrorSpread:
-    """`columns` are those in which to look for large errors."""
+    """Summarise the test errors, and look in `columns` for the values where they are largest."""
     test = dataset.test
     values, target, weights = dataset.values[test], dataset.target[test], dataset.weights[test]
     predicted = Predictions.by(model, values, threads=1)

@@ -25,7 +25,7 @@ class FoldScores(Struct):
 def plain_scores(
     dataset: Dataset, rows: Array, outputs: Array, answers: Array, goal: DecisionGoal
 ) -> dict[str, float]:
-    """Without intervals."""
+    """The scores of these predictions, without intervals."""
     target, weights, scores = dataset.target[rows], dataset.weights[rows], {}
     certain = (answers[:, None] == np.arange(dataset.n_classes)).astype(float)
     for metric in metrics_for(dataset.n_classes):

@@ -1,4 +1,4 @@
-"""What is wrong with one model."""
+"""The warnings about one model's results."""
 
 from collections.abc import Iterator
 
@@ -17,13 +17,13 @@ _LOW_COVERAGE = 0.85
 
 
 def _flags_no_one(result: Evaluation, dataset: Dataset) -> bool:
-    """Such a model has a high accuracy where the class is rare, and is of no use as it stands."""
+    """Whether no test row is predicted as positive, which a high accuracy can hide."""
     positive = dataset.profile.positive
     return positive is not None and not np.array(result.confusion)[:, positive].any()
 
 
 def cutoff_advice(result: Evaluation, dataset: Dataset, goal: DecisionGoal) -> Iterator[str]:
-    """For whoever writes the config."""
+    """How to change the config, if the model flags no one."""
     if not _flags_no_one(result, dataset):
         return
     if goal.values is not None:
@@ -56,7 +56,7 @@ def _short_ranges(name: str, result: Evaluation, dataset: Dataset) -> Iterator[s
 
 
 def _loose_constraints(name: str, result: Evaluation, dataset: Dataset) -> Iterator[str]:
-    """Columns that change with a constrained one, and have no constraint of their own."""
+    """Warns of unconstrained columns that are computed from one in `monotonic_cst`."""
     cleaning = dataset.cleaning
     names = [column.name for column in cleaning.columns]
     plain = [names[index] for index in cleaning.plain]
@@ -82,7 +82,7 @@ def _loose_constraints(name: str, result: Evaluation, dataset: Dataset) -> Itera
 def model_warnings(
     name: str, result: Evaluation, dataset: Dataset, goal: DecisionGoal
 ) -> Iterator[str]:
-    """The most serious first."""
+    """All of a model's warnings, the most serious first."""
     if _flags_no_one(result, dataset):
         label = spoken(dataset.profile.positive_label or "", dataset.outcome.name)
         yield (

@@ -51,7 +51,7 @@ class Subgroup(Struct):
 
 
 class RowMetric(NamedTuple):
-    """A mean over some of the rows."""
+    """A metric that is the mean of `values` over the rows `among`."""
 
     values: Array
     among: Array
@@ -139,7 +139,7 @@ def score_subgroups(
 
 
 def mark_worse(subgroups: Sequence[Subgroup]) -> None:
-    """Bonferroni's correction, over every error of every subgroup of every model."""
+    """Mark the significantly worse errors, with Bonferroni's correction over all models."""
     n_tests = sum(len(subgroup.against_others) for subgroup in subgroups)
     for subgroup in subgroups:
         for contrast in subgroup.against_others.values():

@@ -1,4 +1,4 @@
-"""What acting on a model comes to on the test rows: value, gains, cut-offs and ranges."""
+"""The results of acting on a model, on the test rows: value, gains, cut-offs and ranges."""
 
 import math
 
@@ -59,7 +59,7 @@ def _ratio(top: float, bottom: float) -> float:
 
 
 def cutoff_table(gains: GainsCurve, decision: Decision) -> list[CutoffRow]:
-    """From flagging no one to flagging everyone, with the model's own cut-off among them."""
+    """The rows of cutoffs.csv, from flagging no one to everyone, with the model's own cut-off."""
     assert decision.cutoff
     positive, chosen = decision.cutoff.positive, gains.index_of(decision.cutoff)
     indexes, n_rows = np.arange(len(gains.flagged)), gains.flagged[-1]

@@ -1,4 +1,4 @@
-"""Sets every model's scores beside a baseline and each other, and recommends one."""
+"""Gathers metrics.json: compares the models with a baseline and each other, and recommends one."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple

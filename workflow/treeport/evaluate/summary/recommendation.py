@@ -18,14 +18,14 @@ _MOST_GAIN_LOST = 0.1  # of the leader's gain over guessing
 
 
 def loss_metric(scores: Mapping[str, object]) -> str:
-    """The one of these scores by which models count as close."""
+    """The name of the loss by which two models count as about equally good."""
     return "log_loss" if "log_loss" in scores else "rmse"
 
 
 def beats_guessing(
     model: Mapping[str, Array], guessing: Mapping[str, Array], design: CvDesign
 ) -> bool:
-    """Given each one's scores by fold: by more than a close model may lose, or beyond chance.
+    """Whether a model's scores by fold beat guessing's, by a wide margin or significantly.
 
     Either alone would miss real gains: the first a slight one on many rows, and the second a
     large one on few.
@@ -50,7 +50,7 @@ class Leaderboard:
         return cls(metrics.models, metrics.metric, metrics.baseline.cv)
 
     def _gain(self, name: str) -> float:
-        """Over guessing, by the run's metric."""
+        """The model's gain over guessing, by the run's metric."""
         difference = self.models[name].cv[self.metric].value - self.guessing[self.metric].value
         return -math.inf if np.isnan(difference) else METRICS[self.metric].sign * difference
 

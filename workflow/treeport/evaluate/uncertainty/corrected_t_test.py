@@ -54,7 +54,7 @@ def cv_score(metric: str, values: Array, design: CvDesign) -> Score:
 
 
 def compare(by_model: dict[str, Array], design: CvDesign, sign: int) -> list[Comparison]:
-    """Every pair of models, on the same folds. Holm's method allows for the number of pairs."""
+    """Test every pair of models on the same folds, with Holm's correction for the pairs."""
     pairs = []
     for first, second in combinations(by_model, 2):
         mean, error, degrees = _corrected(by_model[first] - by_model[second], design)

@@ -1,4 +1,4 @@
-"""How far a score may lie from its true value, given each row's influence on it."""
+"""Confidence intervals from a score's influence function, which allow for skew."""
 
 import math
 
@@ -40,12 +40,12 @@ def ends_within(value: float, margin: float, bounds: tuple[float, float]) -> tup
 
 
 def _short_margin(n_events: float, tail: float) -> float:
-    """From a count down to its exact lower end, in standard deviations."""
+    """The distance from a count down to its exact lower bound, in standard deviations."""
     return float(n_events - special.gammaincinv(n_events, tail)) / math.sqrt(n_events)
 
 
 def _short_of_bound(margin: float, room: float, tail: float) -> float:
-    """In standard deviations. Near its bound, a score is as skewed as a count that starts there."""
+    """Shortens a margin, in standard deviations, so that it stays within the score's bound."""
     if margin <= room / 2:
         return margin
     return min(margin, max(room / 2, _short_margin(room**2, tail))) if room > 0 else 0.0

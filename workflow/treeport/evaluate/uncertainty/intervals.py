@@ -32,7 +32,7 @@ _Z = float(special.ndtri(TAILS[1]))
 
 
 def wilson(proportion: float, n_rows: float) -> Score:
-    """scipy's takes only whole counts, and grouped rows count for a fraction."""
+    """Wilson's interval. scipy's takes only whole counts, and effective sizes are fractions."""
     pull = _Z**2 / n_rows
     centre = proportion + pull / 2
     half = math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4)
@@ -41,7 +41,7 @@ def wilson(proportion: float, n_rows: float) -> Score:
 
 
 def _variance(influence: Array, units: Units) -> float:
-    """Of a score that is the sum of its rows' influences: what drawing whole units would give."""
+    """The cluster-robust variance of a score that is the sum of its rows' influences."""
     if not units.are_enough:
         return math.nan
     widening = (t_quantile(units.n_units - 1) / _Z) ** 2 * units.n_units / (units.n_units - 1)
@@ -252,7 +252,7 @@ def scores_with_intervals(
     answers: Array | None = None,
     weights: Array | None = None,
 ) -> Scores:
-    """`answers` are the model's decisions. By default they are the most probable classes.
+    """All of a task's scores. `answers` are the predicted classes, by default the most probable.
 
     Only the ratios of the rows' `weights` matter: a heavy row is still one observation.
     """

@@ -1,4 +1,4 @@
-"""The units that are independent of each other, and bootstrap draws of them."""
+"""The independent sampling units of some rows, and bootstrap draws of them."""
 
 import math
 from typing import NamedTuple
@@ -23,13 +23,13 @@ def t_quantile(degrees: float) -> float:
 
 
 def efficiency(weights: Array) -> float:
-    """What a row is worth under these weights, from 0 to 1: Kish's effective size for each row."""
+    """Kish's effective sample size for these weights, as a proportion of the rows."""
     relative = weights / weights.max()
     return float(relative.mean() ** 2 / np.square(relative).mean())
 
 
 class Units(NamedTuple):
-    """Rows, whole groups, or blocks of time."""
+    """The independent sampling units: single rows, whole groups, or blocks of time."""
 
     of_row: Array
     n_units: int
@@ -55,7 +55,7 @@ class Units(NamedTuple):
 
     @property
     def are_enough(self) -> bool:
-        """A few groups cannot show how groups differ."""
+        """Whether there are enough units to estimate a variance."""
         return self.n_units >= (2 if self.are_rows else _FEWEST_GROUPS)
 
     def take(self, rows: Array) -> "Units":
@@ -63,7 +63,7 @@ class Units(NamedTuple):
         return self._replace(of_row=of_row, n_units=len(distinct))
 
     def pooled(self) -> "Units":
-        """Bundles of independent units are independent too, and far quicker to draw."""
+        """The units bundled into fewer, which are still independent and far quicker to draw."""
         return Units(self.of_row % _MOST_UNITS, min(self.n_units, _MOST_UNITS))
 
     def count(self, rows: Array) -> int:

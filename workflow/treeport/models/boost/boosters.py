@@ -1,4 +1,4 @@
-"""Training rows made ready for boosters, and boosters joined into one ensemble."""
+"""Prepares training rows for boosters, and joins boosters into one ensemble."""
 
 from collections.abc import Iterable
 
@@ -30,6 +30,8 @@ def typical_size(values: Array) -> float:
 
 
 class BoostingData:
+    """The binned columns, scaled target and weights that all of one fit's boosters share."""
+
     def __init__(
         self,
         training: TrainingSet,
@@ -60,7 +62,7 @@ class BoostingData:
         threads: int = 1,
         keeps_trees: bool = True,
     ) -> Booster:
-        """It learns from all rows or from a fold's. Each `number` draws other rows and columns."""
+        """A new booster for all rows or a fold's. Each `number` seeds other random samples."""
         roles, start = np.full(len(self.weights), LEARNED, np.uint8), self.scaled.start
         if fold is not None:
             roles[:], roles[fold[0]], roles[fold[1]] = 0, LEARNED, FOLLOWED
@@ -71,12 +73,12 @@ class BoostingData:
         )
 
     def losses(self, rows: Array, raw: Array) -> Array:
-        """Each row's loss by its weight, so that their mean is the weighted mean."""
+        """Each row's loss times its relative weight, so that their mean is the weighted mean."""
         weights = self.weights[rows]
         return self.loss.of_rows(self.scaled.target[rows], raw) * (weights / weights.mean())
 
     def ensemble(self, parts: Iterable[tuple[Booster, int, float]]) -> Ensemble:
-        """Each part is a booster, how many of its rounds to take, and its weight."""
+        """Sums boosters. Each part is a booster, how many of its rounds to take, and its weight."""
         scaled, leaf = self.scaled, np.array([(1.0, 0, 1, 0)], LEAF_NODE).view(NODE)
         constants = scaled.offset + scaled.unit * scaled.start
         trees = [
@@ -91,7 +93,7 @@ class BoostingData:
         return Ensemble(Trees.join(trees), self.loss.link)
 
     def fit(self, shape: BoosterParams, n_rounds: int) -> Fitted:
-        """One plain booster on all rows."""
+        """Fit one booster on all rows for a fixed number of rounds, without early stopping."""
         booster = self.booster(shape, threads=self.threads)
         rows = np.arange(0, len(self.weights), 1 + len(self.weights) // _CURVE_ROWS)
         curve = LearningCurve(plural(n_rounds, "round"), [], [], n_rounds, 1.0, False)

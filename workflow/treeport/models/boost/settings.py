@@ -1,4 +1,4 @@
-"""A booster's parameters, and what they mean for a given table."""
+"""A booster's hyperparameters, and their translation into the engine's terms."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _NO_LIMIT = 2**30
 
 
 class BoosterParams(NamedTuple):
-    """How one booster grows its trees. The defaults are scikit-learn's."""
+    """One booster's hyperparameters. The defaults are scikit-learn's."""
 
     learning_rate: float = 0.1
     max_leaf_nodes: int | None = 31

@@ -75,7 +75,7 @@ class BoostTrainer(Trainer):
 
 
 class _SharingRounds(Candidates):
-    """A booster of few rounds is the start of one of many."""
+    """Candidates that differ only in `n_estimators` take the first rounds of one booster."""
 
     def __init__(self, trainers: Sequence[BoostTrainer]) -> None:
         super().__init__(trainers)

@@ -1,7 +1,7 @@
-"""How boosted trees tune themselves.
+"""Tunes the hyperparameters of boosted trees.
 
-A few shapes of tree are boosted on folds, quickly, until the held-out loss stops falling. Their
-held-out scores say how to blend them. Those in the blend are then grown on all rows, more slowly.
+A few sets of them, called shapes, are boosted on folds with a high learning rate and early
+stopping. Their held-out scores decide the blend, which is then grown on all rows at a lower rate.
 """
 
 from dataclasses import dataclass, field
@@ -73,7 +73,7 @@ _MANY_COLUMNS, _FEW_BINS = 1000, 63  # in so wide a table, searching the bins ta
 _BLEND_STEPS = 8
 _MORE_ROUNDS = 1.4  # on all rows, and in a blend, a booster can go on for longer
 _FALLBACK_ROUNDS = 30
-_WORTH_ROUNDS = 2e-4  # of a typical row's loss
+_STOPPING_TOLERANCE = 2e-4  # of a typical row's loss
 # Where the target can be fitted exactly, the loss falls for ever, to no one's gain. So it counts
 # as at least this much of a constant's.
 _LEAST_CLASS_LOSS, _LEAST_NUMBER_LOSS = 0.5, 0.005
@@ -93,7 +93,7 @@ class _Effort(NamedTuple):
     n_folds: int
     n_used: int  # of the folds, the last ones
     most_rounds: int
-    slowing: int  # of the boosters on all rows; 0 to keep those of the fold
+    slowing: int  # divides the learning rate on all rows; 0 keeps the fold's boosters instead
 
 
 def _effort(boosting: BoostingData) -> _Effort:
@@ -123,7 +123,7 @@ def _shapes(boosting: BoostingData, effort: _Effort, fixed: Params) -> list[Boos
 
 
 class _HeldOut:
-    """The rows that the folds hold out, and how much scores gain on them over the constant."""
+    """The folds' held-out rows, on which raw scores are compared with the constant model's."""
 
     def __init__(self, boosting: BoostingData, folds: list[FoldRows]) -> None:
         self._boosting, self._rows = boosting, np.concatenate([rows for _, rows in folds])
@@ -139,15 +139,15 @@ class _HeldOut:
         return self._boosting.losses(self._rows, raw)
 
     def gain(self, losses: Array) -> float:
-        """Row by row, since in a sum of losses one outlier's would round the others away."""
+        """The mean fall in loss. It is taken row by row, or one outlier would swamp the rest."""
         return float((self.at_start - losses).mean())
 
     def least_gain(self, losses: Array) -> float:
-        """That is worth more rounds."""
-        return _WORTH_ROUNDS * max(typical_size(losses), self._least_loss)
+        """The tolerance of early stopping: a smaller gain does not count as an improvement."""
+        return _STOPPING_TOLERANCE * max(typical_size(losses), self._least_loss)
 
     def beats_constant(self, raw: Array) -> bool:
-        """By more than half a standard error. Anything less is noise."""
+        """Whether these scores beat the constant by more than half a standard error."""
         gains = self.at_start - self.losses(raw)
         gains /= unit_of(gains)
         return bool(gains.mean() > gains.std() / np.sqrt(len(gains)) / 2)
@@ -166,6 +166,7 @@ class _Trial:
         return self.gains[self.curve.rounds.index(self.curve.chosen)]
 
     def should_stop(self, best_of_others: float) -> bool:
+        """Early stopping: the patience has run out, or this shape cannot catch up with another."""
         gains = self.gains
         is_hopeless = (
             len(gains) > 12 and best_of_others - gains[-1] > 12 * (gains[-1] - gains[-3]) > 0
@@ -173,7 +174,7 @@ class _Trial:
         return self.curve.rounds[-1] >= self.curve.chosen * 1.2 + 12 or is_hopeless
 
 
-def _try(
+def _run_trial(
     boosting: BoostingData,
     shape: BoosterParams,
     number: int,
@@ -211,7 +212,7 @@ def _try(
 
 
 def _blend(trials: list[_Trial], held: _HeldOut) -> None:
-    """Set the weights: add, again and again, the shape that lowers the blend's loss most."""
+    """Set the weights by greedy ensemble selection: keep adding the trial that helps most."""
     total = np.zeros_like(held.start)
     for step in range(1, _BLEND_STEPS + 1):
         best = max(trials, key=lambda trial: held.gain(held.losses((total + trial.raw) / step)))
@@ -223,7 +224,7 @@ def _blend(trials: list[_Trial], held: _HeldOut) -> None:
 
 
 def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
-    """`fixed` are the parameters that the user has set. Every shape gets them."""
+    """Fit a self-tuned blend. `fixed` are the user's hyperparameters, which every shape gets."""
     effort = _effort(boosting)
     shapes = _shapes(boosting, effort, fixed)
     try:
@@ -236,7 +237,7 @@ def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
     with portion(0.0, tried_at):
         for number, shape in enumerate(counted(shapes, len(shapes))):
             best = max((trial.gain for trial in trials), default=-np.inf)
-            trials.append(_try(boosting, shape, number, folds, held, effort, best))
+            trials.append(_run_trial(boosting, shape, number, folds, held, effort, best))
     _blend(trials, held)
     used = [
         number for number, trial in enumerate(trials) if trial.curve.weight and trial.curve.chosen

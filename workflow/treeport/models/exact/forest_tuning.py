@@ -1,4 +1,4 @@
-"""Chooses among a forest's settings by growing small forests, at a fraction of a search's cost."""
+"""Tunes a forest's hyperparameters on small forests, at a fraction of a grid search's cost."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -23,7 +23,7 @@ _FOLDS = 3
 def _unseen_outputs(
     settings: ExactParams, training: TrainingSet, folds: list[FoldRows], threads: int
 ) -> Array:
-    """For each row, the outputs of trees that saw neither it nor a relative; NaN if none."""
+    """Each row's out-of-bag outputs, or out-of-fold ones if there are folds; NaN if none."""
     if not folds:
         trees = grow_trees(settings, training, threads)
         return out_of_bag(settings, training, trees, threads)
@@ -58,7 +58,7 @@ def large_forests_error(
 
 
 def quick_search(candidates: Sequence[ExactParams], training: TrainingSet, threads: int) -> int:
-    """From the first candidate, moves to a better one that differs in one setting, while any does.
+    """Hill climbing from the first candidate, one hyperparameter's step at a time.
 
     The candidates are a grid of `min_samples_leaf` by `max_features`.
     """

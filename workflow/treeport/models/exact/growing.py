@@ -1,4 +1,4 @@
-"""The trees that settings grow, before any pruning by validation."""
+"""Grows a single tree or a forest from its hyperparameters, and predicts out of bag."""
 
 import math
 
@@ -32,7 +32,7 @@ def sampler_for(settings: ExactParams, training: TrainingSet) -> Sampler:
 def grow_trees(
     settings: ExactParams, training: TrainingSet, threads: int = 1, indexes: range | None = None
 ) -> Trees:
-    """The settings' trees, or only those with the given indexes."""
+    """Grow all `n_estimators` trees, or only those with the given indexes."""
     data, sampler = training.data, sampler_for(settings, training)
     n_rows, n_columns = data.X.shape
     rules = settings.rules(n_rows, n_columns, data.n_classes, sampler.total_weight)

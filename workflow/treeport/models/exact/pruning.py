@@ -1,4 +1,4 @@
-"""Fits settings to rows, pruning by validation rows or by cross-validation if they ask for it."""
+"""Fits a tree, and prunes it on a holdout or by cross-validation if `pruning` asks for it."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from treeport.trees.threads import in_order, useful_threads
 
 
 class PruningPath:
-    """A grown tree with its weakest-link path."""
+    """A grown tree with its cost-complexity (weakest-link) pruning path."""
 
     def __init__(self, settings: ExactParams, training: TrainingSet) -> None:
         self.tree = grow_trees(settings, training)

@@ -1,4 +1,4 @@
-"""An estimator's parameters, checked, and turned into the engine's rules for a given table."""
+"""The hyperparameters of trees and forests: their checks, and their values for the engine."""
 
 import math
 import sys
@@ -20,7 +20,7 @@ _ALGORITHMS = {"enum": ["cart", "id3", "c45"]}
 
 
 class ExactParams(NamedTuple):
-    """The defaults are a single tree's."""
+    """The exact grower's hyperparameters. The defaults are a single tree's."""
 
     seed: int = 0
     algorithm: str = "cart"
@@ -46,7 +46,7 @@ class ExactParams(NamedTuple):
     max_samples: tuple[str, Any] | None = None
 
     def updated(self, given: Mapping[str, Any], classes: Array | None) -> "ExactParams":
-        """These settings with some of an estimator's parameters. Others, as `n_jobs`, pass by."""
+        """A copy with an estimator's hyperparameters. Others, such as `n_jobs`, are ignored."""
         fields = self._fields
         changes = {key: _read(key, value, classes) for key, value in given.items() if key in fields}
         return self._replace(**changes)
@@ -70,7 +70,7 @@ class ExactParams(NamedTuple):
         return max(2, as_rows(self.min_samples_split, n_rows))
 
     def gain_limit(self, weight: float) -> float:
-        """A hair lower than asked, so that a gain at the limit passes however it was rounded."""
+        """The least gain of a split, lowered slightly so that rounding cannot fail an equal one."""
         return max(self.min_impurity_decrease * weight, self.min_error_decrease) * (1 - ROUNDING)
 
     def n_draws(self, weights: Array) -> int:

@@ -1,4 +1,4 @@
-"""Scores many candidates from few trees: those that differ only in limits are cut from the same."""
+"""Speeds up a search: candidates that differ only in growth limits are cut from the same trees."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Cuts a grown tree to the limits of many settings at once."""
+"""Cuts a grown tree back to the growth limits of many candidates at once."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from treeport.trees.summary import Summary, gains, in_safe_unit
 
 
 class GrowthLimits:
-    """The settings that only cut a tree short, and never change a split that stays."""
+    """The hyperparameters that only stop a tree early, and never change a split that stays."""
 
     def __init__(self, variants: Sequence[ExactParams], n_rows: int, n_classes: int) -> None:
         self.variants = variants
@@ -48,7 +48,7 @@ class GrowthLimits:
 
 
 def unlimited(settings: ExactParams) -> ExactParams:
-    """Candidates that are equal after this can share their trees."""
+    """The hyperparameters without growth limits. Candidates that then match can share trees."""
     return settings._replace(
         max_depth=None,
         min_samples_split=2,
@@ -61,7 +61,7 @@ def unlimited(settings: ExactParams) -> ExactParams:
 
 
 def loosest(variants: Sequence[ExactParams], n_rows: int) -> ExactParams:
-    """Settings whose trees contain those of all the variants."""
+    """The hyperparameters whose trees contain those of all the variants."""
     return unlimited(variants[0])._replace(
         max_depth=max(variant.depth_limit() for variant in variants),
         min_samples_split=min(variant.split_limit(n_rows) for variant in variants),

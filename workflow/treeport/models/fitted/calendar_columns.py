@@ -1,4 +1,4 @@
-"""Which columns tell the time. Later rows have other values there, and nothing is wrong."""
+"""Finds the columns that track time, which the drift check skips since they always change."""
 
 import re
 
@@ -40,7 +40,7 @@ def _counts_time(in_order: Array) -> bool:
 def calendar_columns(
     cleaning: Cleaning, values: Array, time: str | None, orders: list[Array]
 ) -> set[int]:
-    """Dates, their parts, counters, and all that is made from any of them.
+    """The indexes of dates, their parts, counters, and columns derived from any of them.
 
     Each of the `orders` lists the rows from the earliest to the latest.
     """

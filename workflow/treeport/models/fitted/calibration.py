@@ -1,4 +1,4 @@
-"""Turns the trees' class probabilities into ones that mean what they say."""
+"""Probability calibration: corrects the trees' probabilities to match observed frequencies."""
 
 from typing import Annotated
 
@@ -22,7 +22,7 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
     slope: Annotated[float, Meta(ge=SLOPES[0], le=SLOPES[1])] = 1.0
 
     def apply(self, outputs: Array) -> Array:
-        """Along the last axis."""
+        """Calibrate probabilities, whose classes lie along the last axis."""
         scaled = (outputs + self.floor) ** self.slope * np.array(self.factors)
         return scaled / scaled.sum(axis=-1, keepdims=True)
 

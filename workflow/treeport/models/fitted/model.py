@@ -1,4 +1,4 @@
-"""A fitted model with all that it needs to take raw rows to an answer."""
+"""A fitted model, with all that it needs to predict from raw rows."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -74,7 +74,7 @@ class Model:
 
     @property
     def positive(self) -> int | None:
-        """Of two classes, the one that risks and SHAP values speak of."""
+        """The index of the positive class, or None unless there are two classes."""
         if len(self.target.levels) != 2:
             return None
         return self.origin.positive if self.origin else 1
@@ -101,7 +101,7 @@ class Model:
         return Parser(source, options, reading.decimal)
 
     def names_by_position(self, width: int) -> list[str]:
-        """Rows that have no header, and lack the target, keep the numbers that training gave."""
+        """Names for columns without a header. If the target is absent, its number is skipped."""
         if width != self.reading.n_columns - 1:
             return [f"column_{index + 1}" for index in range(width)]
         names = self.names_by_position(self.reading.n_columns)
@@ -167,7 +167,7 @@ def _rounding_moves_a_row(tree: Trees, X: Array, feature: int, tests: Array, dig
 
 
 def threshold_digits(tree: Trees, X: Array) -> dict[int, int]:
-    """For each feature that is tested: the digits that its thresholds need to part X truly."""
+    """For each tested feature, the digits at which rounded thresholds still split X alike."""
     is_test = np.isin(tree.nodes["kind"], (MISSING_LEFT, MISSING_RIGHT))
     needed = {}
     for feature in np.unique(tree.nodes["column"][is_test]).tolist():

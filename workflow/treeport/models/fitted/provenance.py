@@ -1,4 +1,4 @@
-"""What a saved model knows of the run that made it, for use on later rows."""
+"""What a saved model records of the run that made it, for checking later rows."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The range around a predicted number, as a few small tables."""
+"""Prediction intervals: the range around a predicted number, stored as a few small tables."""
 
 from typing import Annotated
 

@@ -29,7 +29,7 @@ Finite = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 
 
 class EventRates(Struct):
-    """How often each of some events held, and how much evidence that rests on."""
+    """The proportion of rows in which each event held, and the effective sample size."""
 
     proportions: list[Annotated[float, Meta(ge=0, le=1)]]
     n_units: AtLeastOne  # rows, or whole groups
@@ -37,7 +37,7 @@ class EventRates(Struct):
 
 
 class NumberSummary(Struct):
-    """Of the values other than 0, which would hide the rest where it is the commonest."""
+    """The quantiles of a column's values other than 0, which could otherwise hide the rest."""
 
     edges: Annotated[list[Finite], Meta(min_length=1)]
     quartiles: tuple[Finite, Finite, Finite]
@@ -94,12 +94,12 @@ def in_levels(values: Array, levels: list[int]) -> Array:
 
 
 def n_whole_groups(groups: Array) -> float:
-    """As many equal groups as would say as much (Kish), if a group's rows were all alike."""
+    """Kish's effective number of groups, if each group's rows were all alike."""
     return max(len(groups) ** 2 / max(float(np.square(np.bincount(groups)).sum()), 1), 1)
 
 
 def _run_length(events: Array) -> float:
-    """How many times more stretches of these rows differ than stretches of shuffled rows would."""
+    """The variance inflation from autocorrelation in time, estimated by batch means."""
     n_rows, longest = events.shape[1], 1.0
     if n_rows < 2 * _FEWEST_STRETCHES:
         return longest
@@ -117,7 +117,7 @@ def _run_length(events: Array) -> float:
 
 
 def coarsely_rounded(value: float, spread: float, rounding: str) -> float:
-    """To two digits, or to as many as it takes to tell the column's values apart."""
+    """Round to two digits, or to as many as it takes to tell the column's values apart."""
     # A value far beyond the spread, as infinity is, has no digits that fine.
     scale = Decimal(max(min(abs(value), spread or math.inf), math.ulp(value)))
     rounded = Decimal(repr(value)).quantize(Decimal(1).scaleb(scale.adjusted() - 1), rounding)
@@ -125,7 +125,7 @@ def coarsely_rounded(value: float, spread: float, rounding: str) -> float:
 
 
 def _share_runs(summaries: list[ColumnSummary], n_rows: int) -> None:
-    """One event may show too little of how its column wanders, and one column of its table."""
+    """Raises run lengths to the column's longest and the table's median, as each is noisy."""
     summaries = [summary for summary in summaries if summary.of_values]
     longest = [max(rates.run for rates in summary.of_values) for summary in summaries]
     typical = float(np.median(longest or 1))

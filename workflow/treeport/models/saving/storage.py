@@ -62,7 +62,7 @@ def save(model: Model, path: Path) -> None:
 
 
 def save_part(grown: Ensemble | None, path: Path) -> None:
-    """The trees that one cluster job grew, which may be none."""
+    """Save the trees that one cluster job grew, which may be none."""
     link, arrays = (grown.link, _tree_arrays(grown.trees)) if grown else ("", {})
     write_arrays(path, link.encode(), **arrays)
 
@@ -131,7 +131,7 @@ def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
 
 
 def open_model(path: str | Path) -> Model:
-    """Everything in the file is checked before any of it is used."""
+    """Open a model.npz. Everything in it is checked before any of it is used."""
     given, arrays = _read(path)
     try:
         for migrate in MIGRATIONS[given["format_version"] - 1 :]:
