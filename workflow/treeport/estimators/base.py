@@ -107,12 +107,8 @@ class BaseTrees(ModelMethods, BaseEstimator):
         if frame is not None:
             self.categories_ = find_categories(frame, self.categorical_features)
             clocks = find_clocks(frame).items()
-            self._clocks = {
-                index: clock for index, clock in clocks if self.categories_[index] is None
-            }
-        self._codes = [
-            None if known is None else category_codes(known) for known in self.categories_
-        ]
+            self._clocks = {i: clock for i, clock in clocks if self.categories_[i] is None}
+        self._codes = [None if kept is None else category_codes(kept) for kept in self.categories_]
 
     def _is_as_fitted(self, X: Any) -> bool:
         """Whether X plainly has the fitted columns. scikit-learn's check is slower than a row."""

@@ -48,13 +48,11 @@ def main_metric(config: Config, dataset: Dataset) -> str:
 
 
 def provenance_of(config: Config, dataset: Dataset) -> Provenance:
-    profile, split = dataset.profile, dataset.profile.split
+    profile, group, time = dataset.profile, dataset.profile.split.group, dataset.profile.split.time
     splitter = dataset.splitter.take(dataset.train)
     values = dataset.values[: dataset.n_train]
-    summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, split.time)
-    return Provenance(
-        summary, split.group, split.time, profile.weight, profile.positive, config.seed
-    )
+    summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, time)
+    return Provenance(summary, group, time, profile.weight, profile.positive, config.seed)
 
 
 class ModelBuilder:

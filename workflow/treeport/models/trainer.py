@@ -70,9 +70,8 @@ class TrainingSet:
         return Grower(self.data)
 
     def take(self, rows: Array) -> "TrainingSet":
-        X, target = (
-            frozen(array.take(rows, axis=0), np.float64) for array in (self.X, self.target)
-        )
+        X = frozen(self.X.take(rows, axis=0), np.float64)
+        target = frozen(self.target.take(rows), np.float64)
         weights, splitter = self.weights[rows], self.splitter.take(rows)
         return replace(
             self, X=X, target=target, weights=weights, splitter=splitter, part_of=(self, rows)

@@ -134,7 +134,8 @@ class _Conformal:
         self._n_rows = pool.n_effective_for(_relative(np.abs(self._errors), pool.weights))
         self._widenings, self._scale = _widenings(pool, dataset, self._errors, self._n_rows)
         self._stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
-        self._thirds = np.array_split(np.argsort(self._predictions, kind="stable"), 3)
+        order = np.argsort(self._predictions, kind="stable")
+        self._thirds = np.array_split(order, min(3, len(order)))
         self._level = COVERAGE * (1 + 1 / self._n_rows)
 
     def _half(self, scores: Array) -> float:
@@ -148,15 +149,9 @@ class _Conformal:
         target, weights = self._pool.target, self._pool.weights
         low, high = ranges.scaled(scale, self._predictions)
         inside = (low <= target) & (target <= high)
-        return _Trial(
-            ranges,
-            float(np.average(high / self._unit - low / self._unit, weights=weights)),
-            min(
-                np.average(inside[rows], weights=weights[rows])
-                for rows in self._thirds
-                if len(rows)
-            ),
-        )
+        width = np.average(high / self._unit - low / self._unit, weights=weights)
+        coverages = [np.average(inside[rows], weights=weights[rows]) for rows in self._thirds]
+        return _Trial(ranges, float(width), min(coverages))
 
     def narrowest(self, power: float) -> _Trial:
         """The best range with every factor raised to `power`. It may be asymmetric."""

@@ -103,16 +103,11 @@ class _ColumnCheck:
         n_rows = events.shape[1]
         if n_rows < FEWEST_ROWS:
             return None
-        changes = [
-            _Change(event, was, count / n_rows)
-            for event, (was, count) in enumerate(
-                zip(rates.proportions, events.sum(axis=1).tolist(), strict=True)
-            )
-        ]
+        now = (events.sum(axis=1) / n_rows).tolist()
+        changes = map(_Change, range(len(now)), rates.proportions, now)
         large = [change for change in changes if change.size * n_rows >= _LEAST_ROWS * len(among)]
-        for change in sorted(
-            large, key=lambda change: (-round(change.size, 3), change.now < change.was)
-        ):
+        large.sort(key=lambda change: (-round(change.size, 3), change.now < change.was))
+        for change in large:
             effect = 2 * (math.asin(math.sqrt(change.now)) - math.asin(math.sqrt(change.was)))
             if (effect if rises else abs(effect)) < _LEAST_EFFECT:
                 continue
@@ -174,9 +169,7 @@ class _ColumnCheck:
         if not change or change.now < _NEARLY_ALL:
             return None
         event = change.event * (len(rates.proportions) - 1)
-        return change._replace(
-            event=event, now=float(beyond_edges(values, summary.edges)[event].mean())
-        )
+        return _Change(event, change.was, float(beyond_edges(values, summary.edges)[event].mean()))
 
     def _numbers(self, summary: NumberSummary) -> Shift | None:
         among, edges = self._known & (self._values != 0), summary.edges
@@ -186,9 +179,8 @@ class _ColumnCheck:
             change = self._far_out(summary, among)
         if not change:
             return None
-        has_zeros = np.any(self._values == 0) or any(
-            self._summary.zero.proportions if self._summary.zero else []
-        )
+        zero = self._summary.zero
+        has_zeros = np.any(self._values == 0) or (zero and any(zero.proportions))
         now = np.quantile(values, [0.25, 0.5, 0.75], method="nearest").tolist()
         then = list(summary.quartiles)
         hint = _about_units(then, now)
@@ -240,12 +232,10 @@ def find_shifts(
     ]
     # A derived column would only repeat what is said of the column that it is made from.
     shifted = {name for name, _ in shifts}
-    repeats = {
-        made.name for made in cleaning.derived if shifted & {*cleaning.inputs_of([made.name])}
-    }
-    return sorted(
-        (pair for pair in shifts if pair[0] not in repeats), key=lambda pair: -pair[1].size
-    )
+    derived = [derivation.name for derivation in cleaning.derived]
+    repeats = {name for name in derived if shifted.intersection(cleaning.inputs_of([name]))}
+    shifts = [(name, shift) for name, shift in shifts if name not in repeats]
+    return sorted(shifts, key=lambda pair: -pair[1].size)
 
 
 class DriftCheck:

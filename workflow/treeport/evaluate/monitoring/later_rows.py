@@ -109,9 +109,8 @@ class _Scoring:
     def _splitter(self) -> Splitter:
         splitter = Splitter(len(self._cells.rows))
         if self._group:
-            return splitter._replace(
-                groups=groups_of(value_codes(self._cells.columns[self._group]))
-            )
+            subjects = value_codes(self._cells.columns[self._group])
+            return splitter._replace(groups=groups_of(subjects))
         if not self._time:
             return splitter
         typed = read_timestamps(self._time, self._cells, self._parser.for_rereading(self._time))

@@ -95,6 +95,6 @@ def class_curves(
     )
 
 
-def residual_dots(target: Array, outputs: Array, seed: int) -> ResidualSample:
+def residual_sample(target: Array, outputs: Array, seed: int) -> ResidualSample:
     rows = np.random.default_rng(seed).permutation(len(target))[:_MOST_DOTS]
     return ResidualSample(target[rows], outputs[rows, 0])

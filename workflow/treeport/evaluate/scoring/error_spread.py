@@ -53,9 +53,8 @@ def _parts(
             low, high = in_slice.ends
             width = float(weighted_quantile(high - low, 0.5, weight))
             coverage = float(np.average((low <= actual) & (actual <= high), weights=weight))
-        size, bias = (
-            float(np.average(terms, weights=weight)) for terms in (np.abs(errors), errors)
-        )
+        size = float(np.average(np.abs(errors), weights=weight))
+        bias = float(np.average(errors, weights=weight))
         parts.append(ErrorSlice(groups.column, label, int(rows.sum()), size, bias, width, coverage))
     return parts
 

@@ -15,7 +15,7 @@ from treeport.evaluate.scoring.curves import (
     ClassCurves,
     ResidualSample,
     class_curves,
-    residual_dots,
+    residual_sample,
 )
 from treeport.evaluate.scoring.fold_scores import (
     FoldScores,
@@ -28,10 +28,9 @@ from treeport.evaluate.scoring.subgroups import Subgroup, measures_for, score_su
 from treeport.evaluate.scoring.usefulness import (
     CutoffRow,
     RangeScores,
-    caught_in_top,
     cutoff_table,
     range_scores,
-    threshold_of_top,
+    top_rows,
 )
 from treeport.models.fitted.calibration import Calibration
 from treeport.models.fitted.model import Model
@@ -76,9 +75,8 @@ def _add_class_results(result: Evaluation, model: Model, test: ScoredRows, outpu
     if cutoff := model.decision.cutoff:
         positive = cutoff.positive
         gains = GainsCurve.of(outputs[:, positive], test.target == positive, test.weights)
-        result.threshold, result.top_tenth = cutoff.threshold, caught_in_top(gains)
-        result.top_tenth_threshold = threshold_of_top(gains)
-        result.cutoffs = cutoff_table(gains, model.decision)
+        result.threshold, result.cutoffs = cutoff.threshold, cutoff_table(gains, model.decision)
+        result.top_tenth, result.top_tenth_threshold = top_rows(gains)
 
 
 def evaluate(
@@ -117,7 +115,7 @@ def evaluate(
         ends = np.stack(model.ranges.around(dataset.values[dataset.test], outputs[:, 0]))
         result.range = range_scores(test.target, ends, test.units, test.weights)
     if not dataset.n_classes:
-        result.dots = residual_dots(test.target, outputs, seed)
+        result.dots = residual_sample(test.target, outputs, seed)
         return result
     _add_class_results(result, model, test, outputs)
     result.curves = [

@@ -60,6 +60,7 @@ def _loose_constraints(name: str, result: Evaluation, dataset: Dataset) -> Itera
     cleaning = dataset.cleaning
     names = [column.name for column in cleaning.columns]
     plain = [names[index] for index in cleaning.plain]
+    used = [names[index] for index in cleaning.used]
     constrained = constrained_columns(result.params.get("monotonic_cst"), plain)
     for column in constrained:
         changing = [column, *made_from([column], cleaning.derived)]
@@ -68,9 +69,7 @@ def _loose_constraints(name: str, result: Evaluation, dataset: Dataset) -> Itera
             for edit in cleaning.edits
             if any(names[index] in changing for index in edit.reads)
         ]
-        free = [
-            names[used] for used in cleaning.used if names[used] in {*changing} - {*constrained}
-        ]
+        free = [other for other in used if other in changing and other not in constrained]
         if free:
             yield (
                 f"The constraint of {name} on {column} does not reach what is computed from it: "

@@ -96,7 +96,7 @@ def _score(measure: RowMetric, rows: Array, units: Units, weights: Array) -> Sco
     return Score(score.value, low, max(score.high, score.value + half))
 
 
-def _contrast(
+def _compare(
     measure: RowMetric, rows: Array, units: Units, weights: Array
 ) -> ErrorComparison | None:
     """Welch's test on whole units. None if either side has too few to show how it varies."""
@@ -119,36 +119,29 @@ def _contrast(
 
 
 def score_subgroups(
-    subgroupings: Sequence[Subgrouping],
-    measures: dict[str, RowMetric],
-    units: Units,
-    weights: Array,
+    groupings: Sequence[Subgrouping], measures: dict[str, RowMetric], units: Units, weights: Array
 ) -> Iterator[Subgroup]:
-    for grouping in subgroupings:
+    for grouping in groupings:
         for index, label in enumerate(grouping.labels):
-            rows = grouping.of_row == index
-            scores = {
-                name: _score(measure, rows, units, weights) for name, measure in measures.items()
-            }
-            contrasts = {
-                name: contrast
-                for name, measure in measures.items()
-                if measure.is_error and (contrast := _contrast(measure, rows, units, weights))
-            }
-            yield Subgroup(grouping.column, label, int(rows.sum()), scores, contrasts)
+            rows, scores, comparisons = grouping.of_row == index, {}, {}
+            for name, measure in measures.items():
+                scores[name] = _score(measure, rows, units, weights)
+                if measure.is_error and (comparison := _compare(measure, rows, units, weights)):
+                    comparisons[name] = comparison
+            yield Subgroup(grouping.column, label, int(rows.sum()), scores, comparisons)
 
 
 def mark_worse(subgroups: Sequence[Subgroup]) -> None:
     """Mark the significantly worse errors, with Bonferroni's correction over all models."""
     n_tests = sum(len(subgroup.against_others) for subgroup in subgroups)
     for subgroup in subgroups:
-        for contrast in subgroup.against_others.values():
-            contrast.p_adjusted = min(1.0, contrast.p * n_tests)
+        for comparison in subgroup.against_others.values():
+            comparison.p_adjusted = min(1.0, comparison.p * n_tests)
         subgroup.worse = [
             name
-            for name, contrast in subgroup.against_others.items()
-            if contrast.p_adjusted < 1 - CONFIDENCE
-            and subgroup.scores[name].value >= _WORTH_NAMING * contrast.others
+            for name, comparison in subgroup.against_others.items()
+            if comparison.p_adjusted < 1 - CONFIDENCE
+            and subgroup.scores[name].value >= _WORTH_NAMING * comparison.others
         ]
 
 

@@ -93,14 +93,14 @@ def cutoff_table(gains: GainsCurve, decision: Decision) -> list[CutoffRow]:
     ]
 
 
-def caught_in_top(gains: GainsCurve) -> float:
-    """The proportion of the positives in the top rows. Tied rows are taken as if at random."""
-    return _ratio(np.interp(TOP * gains.flagged[-1], gains.flagged, gains.caught), gains.caught[-1])
+def top_rows(gains: GainsCurve) -> tuple[float, float]:
+    """The proportion of the positives in the top rows, and the lowest probability among those.
 
-
-def threshold_of_top(gains: GainsCurve) -> float:
-    """The lowest probability among the top rows."""
-    return float(gains.lowest[np.searchsorted(gains.flagged, TOP * gains.flagged[-1])])
+    Tied rows are taken as if at random.
+    """
+    top = TOP * gains.flagged[-1]
+    recall = _ratio(np.interp(top, gains.flagged, gains.caught), gains.caught[-1])
+    return recall, float(gains.lowest[np.searchsorted(gains.flagged, top)])
 
 
 def caught_when_flagging_as(model: list[CutoffRow], other: list[CutoffRow]) -> float:

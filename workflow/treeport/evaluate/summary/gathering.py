@@ -104,10 +104,8 @@ def gather_metrics(
     models = {name: _model_metrics(result, guessing, design) for name, result in results.items()}
     mark_worse([subgroup for scored in evaluations.values() for subgroup in scored.subgroups])
     for name, scored in evaluations.items():
-        models[name].warnings = [
-            *model_warnings(name, scored, dataset, goal),
-            *results[name].shifts,
-        ]
+        warnings = model_warnings(name, scored, dataset, goal)
+        models[name].warnings = [*warnings, *results[name].shifts]
         models[name].caught_flagging_as = {
             other: caught_when_flagging_as(scored.cutoffs, rival.cutoffs)
             for other, rival in evaluations.items()

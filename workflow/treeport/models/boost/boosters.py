@@ -49,9 +49,8 @@ class BoostingData:
 
     def bins(self, most: int) -> Bins:
         if most not in self._bins:
-            self._bins[most] = bin_columns(
-                self.training.X, self.training.n_levels, most, self.threads
-            )
+            X, n_levels = self.training.X, self.training.n_levels
+            self._bins[most] = bin_columns(X, n_levels, most, self.threads)
         return self._bins[most]
 
     def booster(
@@ -85,11 +84,8 @@ class BoostingData:
             Trees.of_scores(leaf, constants[[output]], np.empty(0), output, len(constants))
             for output in range(len(constants))
         ]
-        trees += [
-            booster.trees(n_rounds, weight * scaled.unit)
-            for booster, n_rounds, weight in parts
-            if n_rounds
-        ]
+        for booster, n_rounds, weight in parts:
+            trees += [booster.trees(n_rounds, weight * scaled.unit)] if n_rounds else []
         return Ensemble(Trees.join(trees), self.loss.link)
 
     def fit(self, shape: BoosterParams, n_rounds: int) -> Fitted:

@@ -57,13 +57,11 @@ def directions(constraints: Any, names: Sequence[str], n_levels: Array) -> Array
     by_column = np.zeros(len(n_levels))
     if isinstance(constraints, dict):
         for key, direction in constraints.items():
-            is_position = isinstance(key, int) and 0 <= key < len(names) and str(key) not in names
-            name = (
-                names[key]
-                if is_position
-                else find_column(key, names, "`monotonic_cst` names the", "the model")
-            )
-            by_column[names.index(name)] = direction
+            if not isinstance(key, int) or not 0 <= key < len(names) or str(key) in names:
+                name = find_column(key, names, "`monotonic_cst` names the", "the model")
+                by_column[names.index(name)] = direction
+            else:
+                by_column[int(key)] = direction
     elif constraints is not None:
         if len(constraints) != len(names):
             raise InputError(

@@ -37,9 +37,8 @@ class BoostTrainer(Trainer):
         if "class_weight" in given:
             given["class_weight"] = in_class_order(given["class_weight"], self.task.classes)
         shape = self.shape | {key: given.pop(key) for key in BoosterParams._fields if key in given}
-        return replace(
-            self, **given, shape={key: value for key, value in shape.items() if value != AUTO}
-        )
+        shape = {key: value for key, value in shape.items() if value != AUTO}
+        return replace(self, **given, shape=shape)
 
     def check(self) -> None:
         classes = self.task.classes

@@ -239,9 +239,8 @@ def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
             best = max((trial.gain for trial in trials), default=-np.inf)
             trials.append(_run_trial(boosting, shape, number, folds, held, effort, best))
     _blend(trials, held)
-    used = [
-        number for number, trial in enumerate(trials) if trial.curve.weight and trial.curve.chosen
-    ]
+    curves = [trial.curve for trial in trials]
+    used = [number for number, curve in enumerate(curves) if curve.weight and curve.chosen]
 
     def final(number: int) -> tuple[Booster, int, float]:
         shape, curve = trials[number].shape, trials[number].curve
@@ -258,4 +257,4 @@ def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
         ensemble = boosting.ensemble(counted(parts, len(used)))
     is_robust = boosting.training.n_classes or isinstance(boosting.loss, Quantile)
     warning = None if used else _NO_GAIN + ("" if is_robust else _OUTLIERS)
-    return Fitted(ensemble, learning=[trial.curve for trial in trials], warning=warning)
+    return Fitted(ensemble, learning=curves, warning=warning)

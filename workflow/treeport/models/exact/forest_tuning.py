@@ -1,6 +1,6 @@
 """Tunes a forest's hyperparameters on small forests, at a fraction of a grid search's cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -73,17 +73,14 @@ def quick_search(candidates: Sequence[ExactParams], training: TrainingSet, threa
     def error(index: int) -> float:
         return large_forests_error(candidates[index], training, folds, threads)
 
-    def steps_between(start: ExactParams, other: ExactParams) -> int:
-        first, second = (leaf_sizes.index(params.min_samples_leaf) for params in (start, other))
-        return abs(first - second) + (start.max_features != other.max_features)
+    def neighbours(of: ExactParams) -> Iterator[int]:
+        position = leaf_sizes.index(of.min_samples_leaf)
+        for index, other in enumerate(candidates):
+            steps = abs(leaf_sizes.index(other.min_samples_leaf) - position)
+            if steps + (other.max_features != of.max_features) == 1:
+                yield index
 
     best = 0
-    while True:
-        near = [
-            index
-            for index, other in enumerate(candidates)
-            if steps_between(other, candidates[best]) == 1
-        ]
-        if (following := min([best, *near], key=error)) == best:
-            return best
-        best = following
+    while (better := min([best, *neighbours(candidates[best])], key=error)) != best:
+        best = better
+    return best

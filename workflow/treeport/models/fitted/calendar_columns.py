@@ -45,9 +45,8 @@ def calendar_columns(
     Each of the `orders` lists the rows from the earliest to the latest.
     """
     typed_inputs = [column for derivation in cleaning.derived for column in derivation.typed_inputs]
-    names = {
-        column.name for column in (*cleaning.columns, *typed_inputs) if column.kind == DATE
-    } | {time}
+    names = {time}
+    names |= {column.name for column in (*cleaning.columns, *typed_inputs) if column.kind == DATE}
     for column, numbers in zip(cleaning.columns, values.T, strict=True):
         is_counter = not column.has_levels and any(_counts_time(numbers[order]) for order in orders)
         if is_counter or _is_part_of_a_date(column, numbers[~np.isnan(numbers)]):

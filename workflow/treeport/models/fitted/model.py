@@ -153,9 +153,8 @@ def _rounding_moves_a_row(tree: Trees, X: Array, feature: int, tests: Array, dig
     nodes, thresholds = tree.nodes.copy(), tree.nodes["threshold"][tests]
     written = [float(f"{threshold:.{digits}g}") for threshold in thresholds]
     nodes["threshold"][tests] = written
-    before, after = (
-        np.searchsorted(np.sort(cuts), X[:, feature]) for cuts in (thresholds, written)
-    )
+    before = np.searchsorted(np.sort(thresholds), X[:, feature])
+    after = np.searchsorted(np.sort(written), X[:, feature])
     # A value between a threshold and its rounding matters only if its row reaches that test.
     between = X[before != after]
     if not len(between):

@@ -84,9 +84,8 @@ def beyond_edges(values: Array, edges: list[float]) -> Array:
     """Events x rows, in the order of `NumberSummary.rates`."""
     edge = np.array(edges)[:, None]
     with np.errstate(over="ignore"):
-        return np.concatenate(
-            [values < edge - _SAME * abs(edge), values > edge + _SAME * abs(edge)]
-        )
+        slack = _SAME * abs(edge)
+        return np.concatenate([values < edge - slack, values > edge + slack])
 
 
 def in_levels(values: Array, levels: list[int]) -> Array:
@@ -174,11 +173,9 @@ class _Summariser:
         counts = np.bincount(values[known].astype(np.intp))
         commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         levels = sorted(commonest[counts[commonest] >= FEWEST_ROWS].tolist())
-        return (
-            CategorySummary(levels, self._rates(in_levels(values, levels), known))
-            if levels
-            else None
-        )
+        if not levels:
+            return None
+        return CategorySummary(levels, self._rates(in_levels(values, levels), known))
 
     def _unseen(self, values: Array, known: Array) -> EventRates:
         """Good and Turing's estimate: the rows whose category no other row or group has."""
@@ -211,13 +208,9 @@ class _Summariser:
 
 
 def _orders_in_time(cleaning: Cleaning, values: Array, times: Array | None) -> list[Array]:
-    dates = [
-        values[:, index] for index, column in enumerate(cleaning.columns) if column.kind == DATE
-    ]
+    dates = [values[:, i] for i, column in enumerate(cleaning.columns) if column.kind == DATE]
     clocks = dates[:_MOST_DATES] if times is None else [times]
-    return [
-        np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))] for times in clocks
-    ]
+    return [np.argsort(clock, kind="stable")[: (~np.isnan(clock)).sum()] for clock in clocks]
 
 
 def summarise(

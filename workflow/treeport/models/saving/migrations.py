@@ -21,16 +21,16 @@ def _cleaning_from_1(old: Json) -> Json:
     """Fills and features were lists; a feature was [column, its category or null]."""
     keys = ("column", "overall", "by", "groups", "values")
     fills = [dict(zip(keys, fill, strict=True), strategy=None) for fill in old["fills"]]
-    dummies = groupby(
-        (pair for pair in old["features"] if pair[1] is not None), lambda pair: pair[0]
-    )
+    features = [(column, level) for column, level in old["features"] if level is not None]
+    dummies = [
+        {"column": column, "levels": [level for _, level in pairs]}
+        for column, pairs in groupby(features, lambda pair: pair[0])
+    ]
     return {
         "columns": list(map(_column_from_1, old["columns"])),
         "plain": [column for column, level in old["features"] if level is None],
         "edits": [fill | {"transform": "fill"} for fill in fills],
-        "dummies": [
-            {"column": column, "levels": [pair[1] for pair in pairs]} for column, pairs in dummies
-        ],
+        "dummies": dummies,
     }
 
 
