@@ -80,7 +80,7 @@ def shifted_columns(
     cleaning = Cleaning(tuple(columns), tuple(range(case.n_columns)))
     times = np.arange(case.n_train) if case.design == "time" else None
     sample = RowSample(case.n_columns)
-    sample.add(new, subjects=pa.array(new_groups) if case.design == "groups" else None)
+    sample.add(new, {}, pa.array(new_groups) if case.design == "groups" else None)
     summary = summarise(cleaning, train, groups, times, None)
     return {int(name) for name, _ in find_shifts(cleaning, summary, sample)}
 

@@ -16,6 +16,7 @@ from treeport.evaluate.folds.out_of_fold import OutputTraits
 from treeport.evaluate.scoring.fold_scores import score_folds
 from treeport.explain.rules import rules_text
 from treeport.explain.tree_reader import TreeReader
+from treeport.models.fitted.calibration import Calibration
 from treeport.report.sentences.findings import findings
 from treeport.report.tree.layout import boxes_of
 from treeport.scores.decision import decide
@@ -27,7 +28,7 @@ TREE = {"max_depth": 3}
 
 def chosen(p, y, weights=None, **goal):
     pool = pool_of(np.column_stack([1 - p, p]), y, weights)
-    decision = choose_decision(DecisionGoal(1, **goal), pool, ENSEMBLE, None)
+    decision = choose_decision(DecisionGoal(1, **goal), pool, ENSEMBLE, Calibration([1.0, 1.0]))
     return decision.cutoff, decide(pool.outputs, decision)
 
 

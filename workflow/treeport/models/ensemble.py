@@ -80,6 +80,5 @@ class Ensemble(NamedTuple):
         return self._for_each_output(shap_values(self.trees, X, threads, self._divisor))
 
     def expected_value(self) -> Array:
-        return self._for_each_output(
-            expected_value(self.trees) * (self.trees.n_trees / self._divisor)
-        )
+        n_counted = self.trees.n_trees / self._divisor
+        return self._for_each_output(expected_value(self.trees) * n_counted)

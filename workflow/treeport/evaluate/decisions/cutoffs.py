@@ -6,7 +6,7 @@ import numpy as np
 
 from treeport.evaluate.decisions.goal import DecisionGoal
 from treeport.evaluate.folds.out_of_fold import OutputTraits, PooledFolds
-from treeport.models.fitted.calibration import Calibration, calibrated
+from treeport.models.fitted.calibration import Calibration
 from treeport.scores.decision import EQUAL, Cutoff, Decision, decide
 from treeport.scores.metrics import unit_of
 from treeport.trees.compiled import Array
@@ -75,11 +75,11 @@ class GainsCurve(NamedTuple):
 
 
 def _as_the_trees_decide(
-    positive: int | None, traits: OutputTraits, calibration: Calibration | None
+    positive: int | None, traits: OutputTraits, calibration: Calibration
 ) -> Decision:
     """The most probable class. With class weights, the class that the weighted trees favour."""
     factors = np.ones(len(traits.class_weights))
-    if calibration and np.ptp(traits.class_weights):
+    if np.ptp(traits.class_weights):
         factors = np.array(calibration.factors)
     if positive is not None:
         threshold = float(factors[positive] / factors.sum())
@@ -116,14 +116,11 @@ def _most_valuable(values: Array, positive: int, pool: PooledFolds | None) -> Cu
 
 
 def choose_decision(
-    goal: DecisionGoal,
-    pool: PooledFolds | None,
-    traits: OutputTraits,
-    calibration: Calibration | None,
+    goal: DecisionGoal, pool: PooledFolds | None, traits: OutputTraits, calibration: Calibration
 ) -> Decision:
     positive = goal.positive
     if pool and positive is not None:
-        pool = pool._replace(outputs=calibrated(pool.outputs, calibration))
+        pool = pool._replace(outputs=calibration.apply(pool.outputs))
     if goal.values is not None:
         values = goal.values.tolist()
         if positive is None:
@@ -135,7 +132,7 @@ def choose_decision(
         return Decision(Cutoff(positive, float(goal.threshold)))
     if goal.capacity is not None and traits.leaves:
         # Other folds' trees have other leaves, and say little of how many rows this one flags.
-        by_leaf = calibrated(traits.leaves.outputs, calibration)[:, positive]
+        by_leaf = calibration.apply(traits.leaves.outputs)[:, positive]
         return Decision(_within(goal.capacity, by_leaf, traits.leaves.weights, positive))
     if goal.capacity is not None and pool:
         return Decision(_within(goal.capacity, pool.outputs[:, positive], pool.weights, positive))

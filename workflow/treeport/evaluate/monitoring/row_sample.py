@@ -29,10 +29,7 @@ class RowSample:
         self._new: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
     def add(
-        self,
-        values: Array,
-        categories: Mapping[int, pa.Array] | None = None,
-        subjects: pa.Array | None = None,
+        self, values: Array, categories: Mapping[int, pa.Array], subjects: pa.Array | None
     ) -> None:
         """Add a chunk, with the cells of categorical columns by index, and the group column's."""
         self.n_rows += len(values)
@@ -46,7 +43,7 @@ class RowSample:
             earlier = [] if self._subjects is None else [self._subjects]
             later = subjects.take(drawn).cast(pa.large_string())
             self._subjects = pa.concat_arrays([*earlier, later]).take(kept)
-        for index, cells in (categories or {}).items():
+        for index, cells in categories.items():
             if len(new := drawn[values[drawn, index] == UNSEEN]):
                 self._count_new(index, cells.take(new))
 

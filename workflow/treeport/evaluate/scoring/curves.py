@@ -33,6 +33,11 @@ class ResidualSample(Struct):
     actual: Array
     predicted: Array
 
+    @classmethod
+    def of(cls, target: Array, outputs: Array, seed: int) -> "ResidualSample":
+        rows = np.random.default_rng(seed).permutation(len(target))[:_MOST_DOTS]
+        return cls(target[rows], outputs[rows, 0])
+
 
 def _thinned(*curves: Array) -> list[Array]:
     kept = np.unique(np.linspace(0, len(curves[0]) - 1, _MOST_POINTS).round().astype(int))
@@ -93,8 +98,3 @@ def class_curves(
         base_rate=float(np.average(positive, weights=weights)),
         calibration=_calibration(scores, positive, weights),
     )
-
-
-def residual_sample(target: Array, outputs: Array, seed: int) -> ResidualSample:
-    rows = np.random.default_rng(seed).permutation(len(target))[:_MOST_DOTS]
-    return ResidualSample(target[rows], outputs[rows, 0])

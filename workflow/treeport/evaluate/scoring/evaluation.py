@@ -11,19 +11,9 @@ from treeport.evaluate.decisions.finishing import fold_answers
 from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
 from treeport.evaluate.folds.extra_predictions import ExtraPredictions
 from treeport.evaluate.folds.out_of_fold import OutOfFold
-from treeport.evaluate.scoring.curves import (
-    ClassCurves,
-    ResidualSample,
-    class_curves,
-    residual_sample,
-)
-from treeport.evaluate.scoring.fold_scores import (
-    FoldScores,
-    baseline_outputs,
-    plain_scores,
-    score_folds,
-)
-from treeport.evaluate.scoring.model_scores import ScoredRows
+from treeport.evaluate.scoring.curves import ClassCurves, ResidualSample, class_curves
+from treeport.evaluate.scoring.fold_scores import FoldScores, plain_scores, score_folds
+from treeport.evaluate.scoring.model_scores import ScoredRows, baseline_outputs
 from treeport.evaluate.scoring.subgroups import Subgroup, measures_for, score_subgroups
 from treeport.evaluate.scoring.usefulness import (
     CutoffRow,
@@ -115,7 +105,7 @@ def evaluate(
         ends = np.stack(model.ranges.around(dataset.values[dataset.test], outputs[:, 0]))
         result.range = range_scores(test.target, ends, test.units, test.weights)
     if not dataset.n_classes:
-        result.dots = residual_sample(test.target, outputs, seed)
+        result.dots = ResidualSample.of(test.target, outputs, seed)
         return result
     _add_class_results(result, model, test, outputs)
     result.curves = [

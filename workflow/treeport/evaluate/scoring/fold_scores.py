@@ -8,6 +8,7 @@ from treeport.dataset.splitter import FoldRows
 from treeport.evaluate.decisions.finishing import fold_answers
 from treeport.evaluate.decisions.goal import DecisionGoal
 from treeport.evaluate.folds.out_of_fold import CvPlan, OutOfFold, PredictedFold
+from treeport.evaluate.scoring.model_scores import baseline_outputs
 from treeport.evaluate.scoring.usefulness import row_values
 from treeport.scores.decision import decide
 from treeport.scores.metrics import metrics_for, score_once
@@ -51,15 +52,6 @@ def score_folds(dataset: Dataset, out_of_fold: OutOfFold, goal: DecisionGoal) ->
     by_fold, metrics = list(map(scores_of, out_of_fold.folds)), goal.metrics(dataset.n_classes)
     scores = {name: np.array([fold.get(name, np.nan) for fold in by_fold]) for name in metrics}
     return FoldScores(out_of_fold.plan, out_of_fold.held_ratio, scores)
-
-
-def baseline_outputs(dataset: Dataset, learned: Array, n_rows: int) -> Array:
-    """The outputs of guessing: always the class proportions, or the mean, of the `learned` rows."""
-    target, weights = dataset.target[learned], dataset.weights[learned]
-    if not dataset.n_classes:
-        return np.full((n_rows, 1), np.average(target, weights=weights))
-    totals = np.bincount(target.astype(np.intp), weights, dataset.n_classes)
-    return np.tile(totals / totals.sum(), (n_rows, 1))
 
 
 def guessing_by_fold(

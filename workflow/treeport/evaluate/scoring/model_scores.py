@@ -70,6 +70,15 @@ class ScoredRows(NamedTuple):
         return scores
 
 
+def baseline_outputs(dataset: Dataset, learned: Array, n_rows: int) -> Array:
+    """The outputs of guessing: always the class proportions, or the mean, of the `learned` rows."""
+    target, weights = dataset.target[learned], dataset.weights[learned]
+    if not dataset.n_classes:
+        return np.full((n_rows, 1), np.average(target, weights=weights))
+    totals = np.bincount(target.astype(np.intp), weights, dataset.n_classes)
+    return np.tile(totals / totals.sum(), (n_rows, 1))
+
+
 def model_scores(model: Model, predicted: Predictions, rows: ScoredRows) -> Scores:
     scores = rows.scores(predicted.outputs, model.decide(predicted.outputs))
     if (ends := predicted.ends) is not None:

@@ -11,8 +11,8 @@ from treeport.evaluate.decisions.goal import DecisionGoal, goal_of
 from treeport.evaluate.folds.cross_validation import outer_folds
 from treeport.evaluate.folds.out_of_fold import CvPlan
 from treeport.evaluate.scoring.evaluation import Evaluation, baseline_scores
-from treeport.evaluate.scoring.fold_scores import baseline_outputs, guessing_by_fold
-from treeport.evaluate.scoring.model_scores import ScoredRows
+from treeport.evaluate.scoring.fold_scores import guessing_by_fold
+from treeport.evaluate.scoring.model_scores import ScoredRows, baseline_outputs
 from treeport.evaluate.scoring.model_warnings import cutoff_advice, model_warnings
 from treeport.evaluate.scoring.subgroups import mark_worse
 from treeport.evaluate.scoring.usefulness import caught_when_flagging_as, value_score

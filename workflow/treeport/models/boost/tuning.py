@@ -126,7 +126,8 @@ class _HeldOut:
     """The folds' held-out rows, on which raw scores are compared with the constant model's."""
 
     def __init__(self, boosting: BoostingData, folds: list[FoldRows]) -> None:
-        self._boosting, self._rows = boosting, np.concatenate([rows for _, rows in folds])
+        self.boosting, self.folds = boosting, folds
+        self._rows = np.concatenate([rows for _, rows in folds])
         self.start = np.tile(boosting.scaled.start, (len(self._rows), 1))
         self.at_start = self.losses(self.start)
         if boosting.training.n_classes:
@@ -136,7 +137,7 @@ class _HeldOut:
             self._least_loss = _LEAST_NUMBER_LOSS * typical_size(self.losses(middle))
 
     def losses(self, raw: Array) -> Array:
-        return self._boosting.losses(self._rows, raw)
+        return self.boosting.losses(self._rows, raw)
 
     def gain(self, losses: Array) -> float:
         """The mean fall in loss. It is taken row by row, or one outlier would swamp the rest."""
@@ -175,14 +176,10 @@ class _Trial:
 
 
 def _run_trial(
-    boosting: BoostingData,
-    shape: BoosterParams,
-    number: int,
-    folds: list[FoldRows],
-    held: _HeldOut,
-    effort: _Effort,
-    best: float,
+    shape: BoosterParams, number: int, held: _HeldOut, effort: _Effort, best: float
 ) -> _Trial:
+    """Boost one shape on the folds, with early stopping. `best` is the other shapes' best gain."""
+    boosting, folds = held.boosting, held.folds
     most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
     threads = boosting.threads if len(folds) == 1 else 1
     boosters = [
@@ -237,7 +234,7 @@ def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
     with portion(0.0, tried_at):
         for number, shape in enumerate(counted(shapes, len(shapes))):
             best = max((trial.gain for trial in trials), default=-np.inf)
-            trials.append(_run_trial(boosting, shape, number, folds, held, effort, best))
+            trials.append(_run_trial(shape, number, held, effort, best))
     _blend(trials, held)
     curves = [trial.curve for trial in trials]
     used = [number for number, curve in enumerate(curves) if curve.weight and curve.chosen]

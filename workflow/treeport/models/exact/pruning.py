@@ -103,10 +103,7 @@ def _by_cross_validation(settings: ExactParams, training: TrainingSet, threads: 
 
 
 def fit_trees(
-    settings: ExactParams,
-    training: TrainingSet,
-    threads: int = 1,
-    validation: HeldOutSet | None = None,
+    settings: ExactParams, training: TrainingSet, threads: int, validation: HeldOutSet | None = None
 ) -> Fitted:
     if settings.pruning is None:
         return Fitted(Ensemble(grow_trees(settings, training, threads)))

@@ -25,7 +25,3 @@ class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
         """Calibrate probabilities, whose classes lie along the last axis."""
         scaled = (outputs + self.floor) ** self.slope * np.array(self.factors)
         return scaled / scaled.sum(axis=-1, keepdims=True)
-
-
-def calibrated(outputs: Array, calibration: Calibration | None) -> Array:
-    return outputs if calibration is None else calibration.apply(outputs)

@@ -12,7 +12,7 @@ from treeport.cleaning.cleaning import Cleaning
 from treeport.cleaning.derivation import Source
 from treeport.config import ReadOptions
 from treeport.models.ensemble import Ensemble
-from treeport.models.fitted.calibration import Calibration, calibrated
+from treeport.models.fitted.calibration import Calibration
 from treeport.models.fitted.provenance import Provenance
 from treeport.models.fitted.ranges import Ranges
 from treeport.models.fitted.stored_scores import StoredScores
@@ -120,7 +120,7 @@ class Model:
         return self.ensemble.outputs(self.cleaning.apply(values), threads)
 
     def calibrate(self, outputs: Array) -> Array:
-        return calibrated(outputs, self.calibration)
+        return self.calibration.apply(outputs) if self.calibration else outputs
 
     def outputs(self, values: Values, threads: int = 1) -> Array:
         """Rows x outputs: each class's probability, or the number."""
