@@ -201,9 +201,9 @@ def test_a_damaged_summary_is_refused(model, tmp_path, damage):
 
 def test_the_sample_is_bounded_even_and_blind_to_chunks():
     values, whole, parts = np.arange(100_000.0)[:, None], RowSample(1), RowSample(1)
-    whole.add(values)
+    whole.add(values, {}, None)
     for part in np.array_split(values, 37):
-        parts.add(part, subjects=pa.array(part[:, 0] // 50_000))
+        parts.add(part, {}, pa.array(part[:, 0] // 50_000))
     assert np.array_equal(whole.values, parts.values)
     assert (len(parts.values), parts.n_rows) == (10_000, 100_000)
     assert stats.kstest(parts.values[:, 0] / 100_000, "uniform").pvalue > 0.01
