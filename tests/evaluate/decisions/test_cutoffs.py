@@ -6,7 +6,16 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 from databases import sql_predictions
-from tables import builder_for, customers, dataset_of, finished, metrics_of, pool_of, predictions
+from tables import (
+    builder_for,
+    config_for,
+    customers,
+    dataset_of,
+    finished,
+    metrics_of,
+    pool_of,
+    predictions,
+)
 from treeport.errors import InputError
 from treeport.evaluate.decisions.cutoffs import choose_decision
 from treeport.evaluate.decisions.finishing import fold_answers
@@ -217,4 +226,4 @@ def test_in_time_a_cutoff_comes_only_from_earlier_folds(tmp_path):
 def test_a_decision_that_cannot_be_made_says_why(tmp_path, target, decision, message):
     profile = dataset_of(tmp_path, customers(60), target).profile
     with pytest.raises(InputError, match=message):
-        goal_of({"decision": decision}, profile)
+        goal_of(config_for(tmp_path, customers(60), target, decision=decision), profile)
