@@ -62,5 +62,5 @@ def quick_run(shared):
 def threaded(monkeypatch):
     """The modules, such as "trees.exact.grower", whose work has run on two threads at once."""
     modules = set()
-    monkeypatch.setattr("treeport.trees.threads._side_by_side", watched(modules.add))
+    monkeypatch.setattr("treeport.trees.threads._in_parallel", watched(modules.add))
     return modules

@@ -18,8 +18,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from treeport.export.sql import to_sql
-from treeport.export.sql.row import Row
-from treeport.export.sql.steps import Steps
+from treeport.export.sql.row import RowReader
+from treeport.export.sql.steps import QuerySteps
 from treeport.export.sql.writer import Writer
 from treeport.models.fitted.model import FileReading
 
@@ -178,8 +178,8 @@ def read_in_sql(dialect, rows, read, derived=(), decimal=None):
     """What `read(row)` gives for the rows of an Arrow table, and whether each could be read."""
     cleaning = SimpleNamespace(derived=derived, inputs=rows.column_names)
     reading = FileReading(True, 2, ["NA", "?"], [], decimal)
-    steps = Steps(Writer(dialect), ["data"])
-    row = Row(SimpleNamespace(cleaning=cleaning, reading=reading), steps)
+    steps = QuerySteps(Writer(dialect), ["data"])
+    row = RowReader(SimpleNamespace(cleaning=cleaning, reading=reading), steps)
     outputs = {"place": row.cell("place"), "value": read(row), "unreadable": row.unreadable()}
     query = steps.query(outputs)
     result = run_query(dialect, query, rows.append_column("place", pa.array(range(len(rows)))))

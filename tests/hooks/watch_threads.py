@@ -6,7 +6,7 @@ from itertools import count
 
 from treeport.trees import threads
 
-side_by_side = threads._side_by_side
+in_parallel = threads._in_parallel
 
 
 def watched(report):
@@ -21,11 +21,11 @@ def watched(report):
                 report(work.__module__.removeprefix("treeport."))
             return work(task)
 
-        return side_by_side(meet_and_work, tasks, n_threads)
+        return in_parallel(meet_and_work, tasks, n_threads)
 
     return run
 
 
 if __name__ == "sitecustomize":
     _LOG = os.open(os.environ["THREADS_LOG"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    threads._side_by_side = watched(lambda name: os.write(_LOG, f"{name}\n".encode()))
+    threads._in_parallel = watched(lambda name: os.write(_LOG, f"{name}\n".encode()))

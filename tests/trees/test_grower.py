@@ -148,7 +148,7 @@ def test_copying_a_nodes_rows_changes_no_byte(monkeypatch, n_classes):
 
     def allocate(data):
         rooms.append(workspace.allocate(data))
-        rooms[-1].nearby.weights[:] = 0
+        rooms[-1].copies.weights[:] = 0
         return rooms[-1]
 
     def grown(cache_bytes):
@@ -158,8 +158,8 @@ def test_copying_a_nodes_rows_changes_no_byte(monkeypatch, n_classes):
 
     monkeypatch.setattr(grower, "allocate", allocate)
     assert grown(1) == grown(1 << 30)
-    assert rooms[0].nearby.weights.any()
-    assert not rooms[1].nearby.weights.any()
+    assert rooms[0].copies.weights.any()
+    assert not rooms[1].copies.weights.any()
 
 
 @pytest.mark.parametrize("n_values", [255, 256, 65_535, 65_536])

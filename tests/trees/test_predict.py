@@ -58,6 +58,22 @@ def test_any_number_of_rows_gets_the_trees_added_in_order(n_classes, n_levels):
         assert (predict(trees, X[:n_rows], divisor=1) == sums[:n_rows]).all()
 
 
+@pytest.mark.parametrize("table", ["complete", "missing values", "categories"])
+def test_a_large_tree_is_packed_only_for_missing_values_or_categories(monkeypatch, table):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 2)), columns=["a", "b"])
+    if table == "missing values":
+        frame = frame.mask(rng.random(frame.shape) < 0.1)
+    if table == "categories":
+        frame["b"] = rng.choice(list("pqrstu"), 400)
+    model = ForestRegressor(1, category_guard=None, random_state=0).fit(frame, rng.normal(size=400))
+    tree, X = model.trees_, model._matrix(frame)
+    memory = packed.Packed.of(*X.shape)
+    monkeypatch.setattr(packed.Packed, "of", lambda *_: memory)
+    assert (find_leaves(tree, X)[0] == one_at_a_time(tree, X)).all()
+    assert memory.starts.any() == (table != "complete")
+
+
 @numba.njit
 def walk_if_packed(tree, X, room, reached):
     is_packed = packed.pack(tree, X, room)

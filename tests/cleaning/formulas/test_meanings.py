@@ -12,10 +12,10 @@ import pytest
 from databases import DIALECTS, read_in_sql
 from formula_cases import CASES, INPUTS, TABLE
 from running import ROOT
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.formulas import formula
 from treeport.cleaning.formulas.formula import Formula
-from treeport.cleaning.formulas.translate import FUNCTIONS, OTHER_NAMES
+from treeport.cleaning.formulas.translate import ALIASES, FUNCTIONS
 from treeport.config import ReadOptions
 from treeport.export.sql.engines import Unsupported
 from treeport.table.columns.parser import Parser
@@ -29,7 +29,7 @@ def duck():
 
 
 def computed(one):
-    return one.apply(Source(TABLE, Parser("table", ReadOptions([], [])))).to_pylist()
+    return one.apply(SourceTable(TABLE, Parser("table", ReadOptions([], [])))).to_pylist()
 
 
 def as_cell(value):
@@ -87,7 +87,7 @@ def test_its_sql_gives_the_same_cells(dialect, text):
 def test_every_function_is_tested_and_in_the_manual():
     manual = set(re.findall(r"\w+", (ROOT / "docs/formulas.md").read_text(encoding="utf-8")))
     assert set(FUNCTIONS) <= set(re.findall(r"(\w+)\(", " ".join(CASES)))
-    assert {*FUNCTIONS, *OTHER_NAMES} <= manual
+    assert {*FUNCTIONS, *ALIASES} <= manual
 
 
 def test_batches_of_rows_change_nothing(monkeypatch):

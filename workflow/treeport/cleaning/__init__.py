@@ -1,1 +1,1 @@
-"""Transforms of typed columns: each is learned from training rows, applied, and written as SQL."""
+"""Derived columns and transforms: each is learned, applied to rows and written as SQL."""

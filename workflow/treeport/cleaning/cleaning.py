@@ -1,8 +1,9 @@
-"""All the transforms of one model: the way from typed columns to what its trees see."""
+"""A model's whole cleaning: the derivations and transforms that turn columns into features."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 
 from treeport.cleaning.code_parts import CodePart, Unit
 from treeport.cleaning.date_parts import DatePart
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
 from treeport.cleaning.formulas.formula import Formula, check_formulas
-from treeport.cleaning.transform import Place, Transform
+from treeport.cleaning.transform import Index, Transform
 from treeport.cleaning.words import Word
 from treeport.errors import InputError
 from treeport.table.columns.column import NUMBER, Column, Values, extremes_of
@@ -34,18 +35,18 @@ class Feature(NamedTuple):
 def needed_for(derived: Sequence[Derived], names: Iterable[str]) -> list[Derived]:
     """The derivations behind these columns, in their order."""
     needed = set(names)
-    for one in reversed(derived):
-        needed.update(one.reads if one.name in needed else ())
-    return [one for one in derived if one.name in needed]
+    for derivation in reversed(derived):
+        needed.update(derivation.reads if derivation.name in needed else ())
+    return [derivation for derivation in derived if derivation.name in needed]
 
 
 @dataclass(frozen=True)
 class Cleaning:
     columns: tuple[Column, ...]
-    plain: tuple[Place, ...]  # the columns that the trees see as one feature each
+    plain: tuple[Index, ...]  # the columns that the trees see as one feature each
     edits: tuple[Edit, ...] = ()  # each reads the columns as they were before any edit
     dummies: tuple[Dummies, ...] = ()
-    derived: tuple[Derived, ...] = ()  # how those of the columns that no file has are made
+    derived: tuple[Derived, ...] = ()  # how the derived columns are made, in order
 
     @property
     def transforms(self) -> tuple[Transform, ...]:
@@ -53,8 +54,8 @@ class Cleaning:
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
-        spread = (Feature(one.column, level) for one in self.dummies for level in one.levels)
-        return (*map(Feature, self.plain), *spread)
+        one_hot = (Feature(step.column, level) for step in self.dummies for level in step.levels)
+        return (*map(Feature, self.plain), *one_hot)
 
     @cached_property
     def sources(self) -> NDArray[np.intp]:
@@ -64,36 +65,44 @@ class Cleaning:
     @property
     def used(self) -> list[int]:
         """The columns that have a feature. Another may be there only to group a fill."""
-        return sorted([*self.plain, *(one.column for one in self.dummies)])
+        return sorted([*self.plain, *(dummies.column for dummies in self.dummies)])
 
     @property
     def n_levels(self) -> NDArray[np.int64]:
         counts = np.zeros(len(self.features), np.int64)
-        counts[: len(self.plain)] = [len(self.columns[place].levels) for place in self.plain]
+        counts[: len(self.plain)] = [len(self.columns[index].levels) for index in self.plain]
         return counts
 
     @property
     def names(self) -> list[str]:
         pairs = ((self.columns[feature.column], feature.level) for feature in self.features)
         return [
-            one.name if level is None else f"{one.name}_{one.levels[level]}" for one, level in pairs
+            column.name if level is None else f"{column.name}_{column.levels[level]}"
+            for column, level in pairs
         ]
 
     def inputs_of(self, names: Iterable[str]) -> list[str]:
         """The file's columns that these are, or are made from."""
         reads: dict[str, list[str]] = {}
-        for one in self.derived:
-            reads[one.name] = list(
-                {own: 0 for name in one.reads for own in reads.get(name, [name])}
-            )
-        return list(dict.fromkeys(own for name in names for own in reads.get(name, [name])))
+
+        def inputs(names: Iterable[str]) -> list[str]:
+            return list(dict.fromkeys(chain(*(reads.get(name, [name]) for name in names))))
+
+        for derivation in self.derived:
+            reads[derivation.name] = inputs(derivation.reads)
+        return inputs(names)
 
     @cached_property
     def inputs(self) -> list[str]:
         """The columns that a file must have."""
         return self.inputs_of(column.name for column in self.columns)
 
-    def parse(self, source: Source) -> Values:
+    @property
+    def typed_columns(self) -> list[Column]:
+        """Its columns, and those that its derivations read as numbers, dates or categories."""
+        return [*self.columns, *chain(*(derivation.typed_inputs for derivation in self.derived))]
+
+    def parse(self, source: SourceTable) -> Values:
         """The columns of raw rows as numbers, not yet edited. `source` has the `inputs`."""
         for derivation in self.derived:
             source.cells[derivation.name] = derivation.apply(source)
@@ -111,9 +120,9 @@ class Cleaning:
     def with_extremes(self, X: Values) -> "Cleaning":
         """`X` holds the features of the rows that a model is fitted on."""
         columns = list(self.columns)
-        for feature, place in enumerate(self.plain):
-            if columns[place].kind == NUMBER and columns[place].whole:
-                columns[place] = replace(columns[place], extremes=extremes_of(X[:, feature]))
+        for feature, index in enumerate(self.plain):
+            if columns[index].kind == NUMBER and columns[index].whole:
+                columns[index] = replace(columns[index], extremes=extremes_of(X[:, feature]))
         return replace(self, columns=tuple(columns))
 
     def edited(self, values: Values) -> Values:
@@ -122,24 +131,24 @@ class Cleaning:
             edited[:, edit.column] = edit.apply(values)
         return edited
 
-    def spread(self, edited: Values) -> Values:
+    def to_features(self, edited: Values) -> Values:
         """The features of rows that are edited already."""
         if not self.dummies and self.plain == tuple(range(len(self.columns))):
             return edited
         plain = edited.take(np.array(self.plain, np.intp), axis=1)
-        return np.hstack([plain, *(one.apply(edited) for one in self.dummies)])
+        return np.hstack([plain, *(dummies.apply(edited) for dummies in self.dummies)])
 
     def apply(self, values: Values) -> Values:
-        return self.spread(self.edited(values))
+        return self.to_features(self.edited(values))
 
     def without(self, names: Sequence[str]) -> "Cleaning":
         """This cleaning, not yet learned, with no use of the named columns."""
-        gone = {place for place, column in enumerate(self.columns) if column.name in names}
+        gone = {index for index, column in enumerate(self.columns) if column.name in names}
         return replace(
             self,
-            plain=tuple(place for place in self.plain if place not in gone),
+            plain=tuple(index for index in self.plain if index not in gone),
             edits=tuple(edit.without(gone) for edit in self.edits),
-            dummies=tuple(one for one in self.dummies if one.column not in gone),
+            dummies=tuple(dummies for dummies in self.dummies if dummies.column not in gone),
         )
 
     def find_fault(self) -> str | None:
@@ -150,13 +159,13 @@ class Cleaning:
             check_formulas(self.derived)
         except InputError as error:
             return f"a formula cannot be used ({error})"
-        inputs = (column for one in self.derived for column in one.typed_inputs)
-        if not all(column.is_sound for column in (*self.columns, *inputs)):
+        if not all(column.is_sound for column in self.typed_columns):
             return "a column's description does not match its kind"
-        made = [one.name for one in self.derived]
-        for place, one in enumerate(self.derived):
-            if one.name in made[:place] or not set(one.reads).isdisjoint(made[place:]):
+        made = [derivation.name for derivation in self.derived]
+        for index, derivation in enumerate(self.derived):
+            reads_later = not set(derivation.reads).isdisjoint(made[index:])
+            if derivation.name in made[:index] or reads_later:
                 return "a derived column is made twice, or from a later one"
-        if not all(transform.fits(self.columns) for transform in self.transforms):
+        if not all(transform.is_valid(self.columns) for transform in self.transforms):
             return "a step of its cleaning does not match its column"
         return None

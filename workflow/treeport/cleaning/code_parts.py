@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta
 
-from treeport.cleaning.derivation import Derivation, Source
+from treeport.cleaning.derivation import SourceTable, TextDerivation
 from treeport.cleaning.sql_text import (
     DIGITS,
-    Cell,
     SqlSource,
+    SqlValue,
     after,
     case,
     first_run,
@@ -57,8 +57,7 @@ def number_and_unit(row: SqlSource, name: str, text: str) -> tuple[str, str]:
     return number, row.let(f"{name} unit", case([(is_sound, f"NULLIF({unit}, '')")]))
 
 
-class CodePart(Derivation, frozen=True):
-    of: str
+class CodePart(TextDerivation, frozen=True):
     separator: Annotated[str, Meta(max_length=1)]  # empty if the code is not divided
     index: Annotated[int, Meta(ge=0, lt=_MOST_PARTS)]
     piece: Piece
@@ -73,14 +72,8 @@ class CodePart(Derivation, frozen=True):
             cells = whole.cut(sample).drop_null()
             has_digits = pc.mean(pc.match_substring_regex(cells, r"\d")).as_py() or 0
             pieces: list[Piece] = ["letters", "number", "ending"] if has_digits >= _USUAL else []
-            yield [
-                whole,
-                *(cls(_PIECES[one][1].format(name), of, separator, index, one) for one in pieces),
-            ]
-
-    @property
-    def reads(self) -> list[str]:
-        return [self.of]
+            names = {piece: _PIECES[piece][1].format(name) for piece in pieces}
+            yield [whole, *(cls(names[piece], of, separator, index, piece) for piece in pieces)]
 
     def cut(self, text: pa.Array) -> pa.Array:
         if self.separator:
@@ -91,15 +84,15 @@ class CodePart(Derivation, frozen=True):
             text = pc.extract_regex(text, _PIECES[self.piece][0]).flatten()[0]
         return pc.if_else(pc.equal(text, ""), None, text)
 
-    def apply(self, source: Source) -> pa.Array:
+    def apply(self, source: SourceTable) -> pa.Array:
         return self.cut(source.text(self.of))
 
-    def to_sql(self, row: SqlSource) -> Cell:
+    def to_sql(self, row: SqlSource) -> SqlValue:
         part = row.text(self.of)
         if self.separator:
             for _ in range(self.index):
-                place = f"NULLIF(STR_POSITION({part}, {sql_text(self.separator)}), 0)"
-                part = row.let(f"{self.of} rest", after(part, place))
+                position = f"NULLIF(STR_POSITION({part}, {sql_text(self.separator)}), 0)"
+                part = row.let(f"{self.of} rest", after(part, position))
             part = row.let(f"{self.of} part", f"trim_both({up_to(part, self.separator)}, ' ')")
         if self.piece == "letters":
             part = first_run(part, _LETTERS)
@@ -108,27 +101,21 @@ class CodePart(Derivation, frozen=True):
             part = first_run(rest, DIGITS)
         elif self.piece == "ending":
             part = last_run(part, _LETTERS)
-        return Cell(f"NULLIF({part}, '')")
+        return SqlValue(f"NULLIF({part}, '')")
 
 
-class Unit(Derivation, frozen=True):
-    """For a column of numbers that has several."""
-
-    of: str
+class Unit(TextDerivation, frozen=True):
+    """Each cell's unit, in a column of numbers that has several units."""
 
     @classmethod
     def learn(cls, of: Column) -> Iterator[Self]:
         if len(of.units) > 1:
             yield cls(f"unit of {of.name}", of.name)
 
-    @property
-    def reads(self) -> list[str]:
-        return [self.of]
-
-    def apply(self, source: Source) -> pa.Array:
+    def apply(self, source: SourceTable) -> pa.Array:
         return unit_of_cells(source.text(self.of))
 
-    def to_sql(self, row: SqlSource) -> Cell:
+    def to_sql(self, row: SqlSource) -> SqlValue:
         unit = number_and_unit(row, self.of, row.text(self.of))[1]
         stem = row.let(f"{self.of} stem", f"trim_end(trim_end({unit}, '.'), '23')")
         is_unit = (
@@ -136,4 +123,4 @@ class Unit(Derivation, frozen=True):
             f"AND n_characters({stem}) <= 12 AND NOT {fits(unit, '*..', '*[23][23]*')}"
         )
         row.give_up(self.of, f"NOT ({is_unit}) AND {fits(unit, '*[^ -~]*')}")
-        return Cell(case([(is_unit, unit)]))
+        return SqlValue(case([(is_unit, unit)]))

@@ -6,8 +6,8 @@ from typing import Literal, Self
 import numpy as np
 import pyarrow as pa
 
-from treeport.cleaning.derivation import Derivation, Source
-from treeport.cleaning.sql_text import Cell, SqlSource, case, date_field, sql_text, weekday
+from treeport.cleaning.derivation import Derivation, SourceTable
+from treeport.cleaning.sql_text import SqlSource, SqlValue, case, date_field, sql_text, weekday
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import CATEGORY, DATE, NUMBER, Column, Values
 from treeport.table.columns.spellings import RowIndices
@@ -27,7 +27,7 @@ _SAMPLE, _BY_CHANCE = 20_000, 0.05
 
 
 def numbered(part: Part, seconds: Values) -> Values:
-    """Weekdays and months count from 0."""
+    """The part of each date, as a number. Weekdays and months count from 0."""
     if part == "hour":
         return np.floor(seconds / 3600) % 24
     days = np.floor(seconds / DAY)
@@ -44,10 +44,8 @@ def _p_value(part: Part, seconds: Values, outcomes: Outcomes) -> float:
     if part != "hour" and not (outcomes.has_classes and outcomes.values.max() > 1):
         days, of_row, counts = np.unique(seconds // DAY, return_inverse=True, return_counts=True)
         if len(days) < len(seconds) / 2:
-            seconds, outcomes = (
-                days * DAY,
-                Outcomes(np.bincount(of_row, outcomes.values) / counts, False),
-            )
+            means = np.bincount(of_row, outcomes.values) / counts
+            seconds, outcomes = days * DAY, Outcomes(means, False)
     return outcomes.p_value(np.arange(len(seconds)), numbered(part, seconds).astype(int))
 
 
@@ -84,19 +82,17 @@ class DatePart(Derivation, frozen=True):
 
     @property
     def column(self) -> Column:
-        if self.part in PART_NAMES:
-            return Column(
-                self.name, CATEGORY, PART_NAMES[self.part], has_missing=self.of.has_missing
-            )
+        if names := PART_NAMES.get(self.part):
+            return Column(self.name, CATEGORY, names, has_missing=self.of.has_missing)
         return Column(self.name, NUMBER, whole=True, has_missing=self.of.has_missing)
 
-    def apply(self, source: Source) -> pa.Array:
+    def apply(self, source: SourceTable) -> pa.Array:
         numbers = pa.array(numbered(self.part, source.values(self.of)), from_pandas=True)
         if self.part not in PART_NAMES:
             return numbers
         return pa.array(PART_NAMES[self.part], pa.large_string()).take(numbers.cast(pa.int8()))
 
-    def to_sql(self, row: SqlSource) -> Cell:
+    def to_sql(self, row: SqlSource) -> SqlValue:
         seconds = row.value(self.of)
         number = {
             "hour": date_field("hour", seconds),
@@ -105,6 +101,6 @@ class DatePart(Derivation, frozen=True):
             "day of month": date_field("day", seconds),
         }[self.part]
         if self.part not in PART_NAMES:
-            return Cell(number, "number")
+            return SqlValue(number, "number")
         names = ((str(code), sql_text(name)) for code, name in enumerate(PART_NAMES[self.part]))
-        return Cell(case(names, of=number))
+        return SqlValue(case(names, of=number))

@@ -1,17 +1,17 @@
-"""What every derived column offers, and the table that it is computed from."""
+"""The base classes of derived columns, and the table that they are computed from."""
 
 from collections.abc import Mapping
 
 import pyarrow as pa
 from msgspec import Struct
 
-from treeport.cleaning.sql_text import Cell, SqlSource
+from treeport.cleaning.sql_text import SqlSource, SqlValue
 from treeport.table.columns.column import Column, Values
 from treeport.table.columns.parser import Parser
 from treeport.wording import joined
 
 
-class Source:
+class SourceTable:
     """A table's cells by column, to which derived columns are added in turn."""
 
     def __init__(self, cells: Mapping[str, pa.Array], parser: Parser) -> None:
@@ -44,7 +44,7 @@ class Derivation(Struct, frozen=True, tag_field="derivation", tag=str.lower):
 
     @property
     def typed_inputs(self) -> list[Column]:
-        """Those of them that it takes as numbers, dates or categories, not as bare text."""
+        """The columns that it reads as numbers, dates or categories, not as bare text."""
         return []
 
     @property
@@ -54,13 +54,23 @@ class Derivation(Struct, frozen=True, tag_field="derivation", tag=str.lower):
 
     @property
     def origin(self) -> str:
-        """For the profile."""
+        """How the data profile says that it was made."""
         return f"made from {joined(self.reads)}"
 
-    def apply(self, source: Source) -> pa.Array:
+    def apply(self, source: SourceTable) -> pa.Array:
         """Its cells: text as large strings, and null where a value is missing."""
         raise NotImplementedError
 
-    def to_sql(self, row: SqlSource) -> Cell:
+    def to_sql(self, row: SqlSource) -> SqlValue:
         """Its cells in portable SQL."""
         raise NotImplementedError
+
+
+class TextDerivation(Derivation, frozen=True):
+    """A column that is made from the text of one other."""
+
+    of: str
+
+    @property
+    def reads(self) -> list[str]:
+        return [self.of]

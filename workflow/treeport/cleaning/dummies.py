@@ -1,4 +1,4 @@
-"""One 0/1 column for each category that the training rows have.
+"""One-hot encoding: a 0/1 column for each category that the training rows have.
 
 Rules and SQL test the category itself, so in a query the column stays as it is.
 """
@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from msgspec import structs
 
-from treeport.cleaning.transform import Columns, Place, Transform
+from treeport.cleaning.transform import Columns, Index, Transform
 from treeport.table.columns.column import Values
 
 
 class Dummies(Transform, frozen=True):
-    levels: tuple[Place, ...] = ()
+    levels: tuple[Index, ...] = ()
 
     def learn(self, values: Values, columns: Columns) -> Self:
         codes = values[:, self.column]
@@ -27,7 +27,7 @@ class Dummies(Transform, frozen=True):
     def describe(self, columns: Columns) -> str:
         return f"The models see one 0/1 column for each category of {columns[self.column].name}."
 
-    def fits(self, columns: Columns) -> bool:
-        if not super().fits(columns) or not self.levels:
+    def is_valid(self, columns: Columns) -> bool:
+        if not super().is_valid(columns) or not self.levels:
             return False
         return max(self.levels) < len(columns[self.column].levels)

@@ -1,4 +1,4 @@
-"""Fills a column's missing values with a typical one, overall or by group."""
+"""Imputes a column's missing values with its mean, median or mode, overall or by group."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from treeport.cleaning.sql_text import case, sql_value
-from treeport.cleaning.transform import Columns, Place, Transform
+from treeport.cleaning.transform import Columns, Index, Transform
 from treeport.table.columns.column import DATE, Column, Values
 from treeport.table.values.dates import DAY
 from treeport.table.values.numbers import LARGEST
@@ -19,7 +19,7 @@ Strategy = Literal["mean", "median", "mode"]
 
 class Fill(Transform, frozen=True):
     strategy: Strategy | None  # format version 1 did not record it
-    by: Place | None = None
+    by: Index | None = None
     overall: float = 0.0
     groups: tuple[float, ...] = ()  # the sorted values of `by` that have a fill of their own
     values: tuple[float, ...] = ()
@@ -39,14 +39,14 @@ class Fill(Transform, frozen=True):
         known = np.flatnonzero(np.abs(values[:, self.column]) < LARGEST)  # not missing or infinite
         if not len(known):
             return None
-        own, column = values[known, self.column], columns[self.column]
-        learned = structs.replace(self, overall=self._typical(own, column))
+        present, column = values[known, self.column], columns[self.column]
+        learned = structs.replace(self, overall=self._typical(present, column))
         if self.by is None:
             return learned
         by = values[known, self.by]
         order = np.argsort(by, kind="stable")[: np.count_nonzero(~np.isnan(by))]
         groups, starts = np.unique(by[order], return_index=True)
-        fills = tuple(self._typical(part, column) for part in np.split(own[order], starts)[1:])
+        fills = tuple(self._typical(part, column) for part in np.split(present[order], starts)[1:])
         return structs.replace(learned, groups=tuple(groups.tolist()), values=fills)
 
     def apply(self, values: Values) -> Values:
@@ -54,10 +54,10 @@ class Fill(Transform, frozen=True):
         missing = np.flatnonzero(np.isnan(filled))
         filled[missing] = self.overall
         if self.groups:
-            own = values[missing, self.by]
-            place = np.searchsorted(self.groups, own).clip(max=len(self.groups) - 1)
-            known = np.take(self.groups, place) == own
-            filled[missing[known]] = np.take(self.values, place[known])
+            by = values[missing, self.by]
+            index = np.searchsorted(self.groups, by).clip(max=len(self.groups) - 1)
+            known = np.take(self.groups, index) == by
+            filled[missing[known]] = np.take(self.values, index[known])
         return filled
 
     def to_sql(self, columns: Columns, values: Mapping[int, str]) -> str:
@@ -65,7 +65,7 @@ class Fill(Transform, frozen=True):
         fill = sql_value(column, self.overall)
         if self.by is not None and self.groups:
             groups = (sql_value(columns[self.by], group) for group in self.groups)
-            fills = (sql_value(column, own) for own in self.values)
+            fills = (sql_value(column, value) for value in self.values)
             fill = case(zip(groups, fills, strict=True), fill, of=values[self.by])
         return f"COALESCE({values[self.column]}, {fill})"
 
@@ -88,8 +88,8 @@ class Fill(Transform, frozen=True):
     def without(self, gone: set[int]) -> Self:
         return structs.replace(self, by=None) if self.by in gone else self
 
-    def fits(self, columns: Columns) -> bool:
-        if not super().fits(columns) or len(self.groups) != len(self.values):
+    def is_valid(self, columns: Columns) -> bool:
+        if not super().is_valid(columns) or len(self.groups) != len(self.values):
             return False
         if self.groups and self.by is None:
             return False

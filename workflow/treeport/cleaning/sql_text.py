@@ -16,15 +16,15 @@ DIGITS = string.digits
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
 
 
-class Cell(NamedTuple):
-    """A derived column before it is typed. A date is a number of seconds since 1970."""
+class SqlValue(NamedTuple):
+    """A derived column's SQL, before it is typed. A date is a number of seconds since 1970."""
 
     sql: str
     holds: Literal["text", "number", "date"] = "text"
 
 
 class SqlSource(Protocol):
-    """A row inside a query, as `Source` is a table in memory. Each method returns SQL."""
+    """A row inside a query, as `SourceTable` is a table in memory. Each method returns SQL."""
 
     def let(self, name: str, sql: str) -> str:
         """Computes a value once, in a step of its own, under about this name."""
@@ -122,7 +122,7 @@ def rounded_to_even(number: str) -> str:
     return f"CASE WHEN {is_half} THEN 2 * FLOOR({number} / 2 + 0.5) ELSE {rounded(number)} END"
 
 
-def cycled(number: str, length: int) -> str:
+def modulo(number: str, length: int) -> str:
     """The remainder, which is never negative."""
     return f"({number} - {length} * FLOOR({number} / {length}))"
 
@@ -135,24 +135,24 @@ def date_field(name: str, seconds: str) -> str:
     """The year, month, day, hour, minute or second."""
     if name in ("year", "month", "day"):
         return f"{name}_of({days_of(seconds)})"
-    return cycled(f"FLOOR({seconds} / {SECONDS[name]})", 24 if name == "hour" else 60)
+    return modulo(f"FLOOR({seconds} / {SECONDS[name]})", 24 if name == "hour" else 60)
 
 
 def weekday(first: int, seconds: str) -> str:
     """From 0, for weeks that begin on Sunday (0) or Monday (1)."""
-    return cycled(f"({days_of(seconds)} + {4 - first})", 7)
+    return modulo(f"({days_of(seconds)} + {4 - first})", 7)
 
 
 def midnight(year: str, month: str, day: str) -> str:
     """Seconds since 1970. Years start in March here, so leap days are last."""
     shifted = f"({year} + FLOOR(({month} - 3) / 12))"
     leap_days = f"FLOOR({shifted} / 4) - FLOOR({shifted} / 100) + FLOOR({shifted} / 400)"
-    in_year = f"FLOOR((153 * {cycled(f'({month} - 3)', 12)} + 2) / 5)"
+    in_year = f"FLOOR((153 * {modulo(f'({month} - 3)', 12)} + 2) / 5)"
     return f"((365 * {shifted} + {leap_days} + {in_year} + {day} - 719469) * {DAY})"
 
 
 def is_real_day(year: str, month: str, day: str) -> str:
-    is_leap = f"{cycled(year, 4)} = 0 AND ({cycled(year, 100)} > 0 OR {cycled(year, 400)} = 0)"
+    is_leap = f"{modulo(year, 4)} = 0 AND ({modulo(year, 100)} > 0 OR {modulo(year, 400)} = 0)"
     lengths = [(f"{month} IN (4, 6, 9, 11)", "30"), (f"{month} <> 2", "31"), (is_leap, "29")]
     return (
         f"{year} BETWEEN 1 AND 9999 AND {month} BETWEEN 1 AND 12 "

@@ -1,4 +1,4 @@
-"""What every transform of a column offers."""
+"""The base class of transforms, which are learned from training rows and change one column."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Self
@@ -7,28 +7,28 @@ from msgspec import Meta, Struct
 
 from treeport.table.columns.column import Column, Values
 
-Place = Annotated[int, Meta(ge=0)]
+Index = Annotated[int, Meta(ge=0)]
 Columns = Sequence[Column]
 
 
 class Transform(Struct, frozen=True, tag_field="transform", tag=str.lower):
-    """Its fields say what the config asks for and, after `learn`, what was learned.
+    """A cleaning step. Its fields hold its settings and, after `learn`, what it learned.
 
-    They are saved with the model. Columns are given by their place in `columns`.
+    They are saved with the model. Columns are given by their index in `columns`.
     """
 
-    column: Place
+    column: Index
 
     @property
     def reads(self) -> list[int]:
         return [self.column]
 
     def learn(self, values: Values, columns: Columns) -> Self | None:
-        """The transform as these training rows settle it, or None if they give it nothing to do."""
+        """A copy that has learned from these training rows, or None if it has nothing to do."""
         raise NotImplementedError
 
     def apply(self, values: Values) -> Values:
-        """What takes the place of its column in these rows."""
+        """Its column's new values in these rows."""
         raise NotImplementedError
 
     def to_sql(self, columns: Columns, values: Mapping[int, str]) -> str:
@@ -47,6 +47,6 @@ class Transform(Struct, frozen=True, tag_field="transform", tag=str.lower):
         """The transform, not yet learned, if it may not read these columns."""
         return self
 
-    def fits(self, columns: Columns) -> bool:
-        """Whether a transform that came from a file is sound."""
+    def is_valid(self, columns: Columns) -> bool:
+        """Whether a transform that was read from a file suits these columns."""
         return max(self.reads) < len(columns)

@@ -9,11 +9,11 @@ from treeport.dataset.splitter import FoldRows
 from treeport.trees.compiled import Array
 from treeport.trees.encode import Encoded
 from treeport.trees.exact.grower import Grower
-from treeport.trees.exact.workspace import Rules
+from treeport.trees.exact.workspace import GrowerParams
 from treeport.trees.predict import predict
 from treeport.trees.sampling import Sampler
 
-_SMALL_TREE = Rules(
+_SMALL_TREE = GrowerParams(
     entropy=False,
     many_way=False,
     gain_ratio=False,
@@ -30,7 +30,7 @@ _FOREST_TREES = 24
 
 
 def _held_out_outputs(
-    data: Encoded, folds: Sequence[FoldRows], rules: Rules, n_trees: int, threads: int
+    data: Encoded, folds: Sequence[FoldRows], rules: GrowerParams, n_trees: int, threads: int
 ) -> Array:
     outputs = np.full((len(data.target), data.n_classes or 1), np.nan)
     for kept, held in folds:

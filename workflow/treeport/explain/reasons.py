@@ -79,7 +79,7 @@ class Reasons:
         """The leaf's rule. The row's value replaces words that are untrue of it, or hide it."""
         cleaning, reader = self.model.cleaning, self._reader
         filled = cleaning.edited(values)
-        leaves = find_leaves(reader.tree, cleaning.spread(filled))[0]
+        leaves = find_leaves(reader.tree, cleaning.to_features(filled))[0]
         order = np.argsort(leaves, kind="stable")
         reached, starts = np.unique(leaves[order], return_index=True)
         texts = [

@@ -1,1 +1,1 @@
-"""A model in forms that other programs read: SQL, Graphviz dot and predictions."""
+"""Writes a model and its results for other programs: SQL, Graphviz dot, CSV and Parquet."""

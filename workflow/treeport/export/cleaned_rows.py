@@ -16,14 +16,14 @@ from treeport.table.write import Keys, as_cells, write_csv
 def write_cleaned_rows(
     preparation: Preparation, dataset: Dataset, paths: Mapping[str, Path], threads: int
 ) -> None:
-    """`paths` has the places of `train` and `test`."""
+    """`paths` has the files for `train` and `test`."""
     cleaning = dataset.cleaning.learn(dataset.values[: dataset.n_train])
     named = dataset.on_all_rows().cleaning.columns  # with the categories that only test rows have
     kinds = [
-        replace(cleaning.columns[place], levels=named[place].levels)
+        replace(cleaning.columns[index], levels=named[index].levels)
         if level is None
         else Column("", NUMBER, whole=True)
-        for place, level in cleaning.features
+        for index, level in cleaning.features
     ]
     ids = list(filter(None, [dataset.profile.id]))
     for name, rows in (("train", dataset.train), ("test", dataset.test)):

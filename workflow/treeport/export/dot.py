@@ -25,8 +25,8 @@ def as_dot(nodes: Iterable[DotNode], title: str) -> str:
         f"  label={_quoted([title])}; labelloc=t; rankdir=LR;",
         '  node [shape=box, style="rounded,filled", fontname="sans-serif"];',
     ]
-    for one in nodes:
-        lines.append(f'  {one.node} [label={_quoted(one.lines)}, fillcolor="{one.fill}"];')
-        if one.node:
-            lines.append(f"  {one.parent} -> {one.node};")
+    for node in nodes:
+        lines.append(f'  {node.node} [label={_quoted(node.lines)}, fillcolor="{node.fill}"];')
+        if node.node:
+            lines.append(f"  {node.parent} -> {node.node};")
     return "\n".join([*lines, "}"]) + "\n"

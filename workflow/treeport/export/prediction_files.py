@@ -1,4 +1,4 @@
-"""The two formats of a file of predictions, and how to tell that an existing file is one."""
+"""Writes predictions as CSV or Parquet, and recognises a file that holds predictions."""
 
 import io
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from treeport.table.text.names import header_key
 from treeport.table.write import Keys, write_header, write_rows
 from treeport.wording import joined
 
-Columns = list[tuple[str, Any]]  # the cells of some rows, by name
+NamedCells = list[tuple[str, Any]]  # the cells of some rows, by name
 _MARK = {b"treeport": b"predictions"}
 
 
@@ -32,16 +32,15 @@ def _is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def _write_csv(path: Path, chunks: Iterable[Columns], threads: int) -> list[str]:
+def _write_csv(path: Path, chunks: Iterable[NamedCells], threads: int) -> list[str]:
     altered: dict[str, None] = {}
     with path.open("wb") as file:
-        for place, columns in enumerate(chunks):
-            if not place:
+        for index, columns in enumerate(chunks):
+            if not index:
                 write_header(file, [name for name, _ in columns])
             write_rows(file, [cells for _, cells in columns], threads)
-            altered |= {
-                name: None for name, one in columns if isinstance(one, Keys) and one.are_altered
-            }
+            keys = ((name, cells) for name, cells in columns if isinstance(cells, Keys))
+            altered |= {name: None for name, cells in keys if cells.are_altered}
     if not altered:
         return []
     return [
@@ -50,13 +49,13 @@ def _write_csv(path: Path, chunks: Iterable[Columns], threads: int) -> list[str]
     ]
 
 
-def _as_table(columns: Columns) -> pa.Table:
-    arrays = [pa.array(one.cells if isinstance(one, Keys) else one) for _, one in columns]
-    plain = [one.dictionary_decode() if pa.types.is_dictionary(one.type) else one for one in arrays]
+def _as_table(columns: NamedCells) -> pa.Table:
+    arrays = [pa.array(cells.cells if isinstance(cells, Keys) else cells) for _, cells in columns]
+    plain = [a.dictionary_decode() if pa.types.is_dictionary(a.type) else a for a in arrays]
     return pa.table(plain, [name for name, _ in columns], metadata=_MARK)
 
 
-def _write_parquet(path: Path, chunks: Iterable[Columns]) -> None:
+def _write_parquet(path: Path, chunks: Iterable[NamedCells]) -> None:
     from pyarrow import parquet
 
     tables = map(_as_table, chunks)
@@ -66,7 +65,7 @@ def _write_parquet(path: Path, chunks: Iterable[Columns]) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-def write_chunks(path: Path, chunks: Iterable[Columns], threads: int) -> list[str]:
+def write_chunks(path: Path, chunks: Iterable[NamedCells], threads: int) -> list[str]:
     """In the format that the path's suffix names. Returns what the user should be told."""
     if not _is_parquet(path):
         return _write_csv(path, chunks, threads)
@@ -99,6 +98,6 @@ def holds_predictions(path: Path, model: Model) -> bool:
 
 
 def may_hold_predictions(path: Path, model: Model) -> bool:
-    """Or it may hold real outcomes, as a file with the header `id,churn` may."""
+    """Also true of a header such as `id,churn`, which a file of real outcomes may have too."""
     endings = [[], ["because"], range_names(model)]
     return holds_predictions(path, model) or _has_header(path, model, endings)

@@ -10,7 +10,12 @@ from treeport.config import ReadOptions
 from treeport.errors import InputError
 from treeport.evaluate.monitoring.drift import DriftCheck
 from treeport.explain.reasons import Reasons
-from treeport.export.prediction_files import Columns, probability_names, range_names, write_chunks
+from treeport.export.prediction_files import (
+    NamedCells,
+    probability_names,
+    range_names,
+    write_chunks,
+)
 from treeport.models.fitted.model import Model
 from treeport.progress import portion
 from treeport.table.read import TableFile
@@ -42,25 +47,21 @@ def open_table(model: Model, table: Path, options: ReadOptions) -> TableFile:
     return file
 
 
-def _ids(model: Model, cells: Cells, source: str) -> Columns:
+def _ids(model: Model, cells: Cells, source: str) -> NamedCells:
     if model.id and header_key(model.id) in map(header_key, cells.columns):
         return [(model.id, Keys(model.column(cells, model.id, source)))]
     return []
 
 
 def _answers(model: Model, outputs: Array) -> Keys:
-    answers = model.decide(outputs)
-    labels = model.labels
-    if (
-        labels.dtype.kind == "i"
-        and model.is_classifier
-        and tuple(map(str, labels)) == model.target.levels
-    ):
+    answers, labels = model.decide(outputs), model.labels
+    has_integer_labels = model.is_classifier and labels.dtype.kind == "i"
+    if has_integer_labels and tuple(map(str, labels)) == model.target.levels:
         return Keys(pa.array(labels[answers]))  # whole numbers keep their type in Parquet
     return Keys(as_cells(model.target, answers))
 
 
-class Written(NamedTuple):
+class PredictionSummary(NamedTuple):
     n_rows: int
     notes: list[str]  # on how the table was read
     shifts: list[str]  # of its columns, since training
@@ -79,12 +80,12 @@ def write_predictions(
     labels_only: bool = False,
     because: bool = True,
     threads: int = 1,
-) -> Written:
+) -> PredictionSummary:
     parser, reasons = model.parser(table.name, read), Reasons(model, threads)
     rows, drift = open_table(model, table, parser.options), DriftCheck(model, table.name)
     sizes, notes = list[int](), []
 
-    def chunks() -> Iterator[Columns]:
+    def chunks() -> Iterator[NamedCells]:
         for cells, values in drift.parsed_chunks(rows, parser, as_typed=model.id):
             outputs, ids = model.outputs(values, threads), _ids(model, cells, parser.source)
             if model.id and not ids and not sizes:
@@ -107,4 +108,4 @@ def write_predictions(
 
     about_the_file = write_chunks(destination, chunks(), threads)
     notes = rows.warnings + rows.notes + notes + parser.warnings() + about_the_file
-    return Written(sum(sizes), notes, drift.warnings())
+    return PredictionSummary(sum(sizes), notes, drift.warnings())

@@ -38,7 +38,7 @@ def holds_scores(path: Path) -> bool:
 
 
 def _verdict(metric: str, now: Score, then: Score) -> str:
-    """Only where the two intervals lie apart, which chance does about once in 200 times."""
+    """Names the change only if the intervals do not overlap: by chance, about 1 time in 200."""
     if not (now.low > then.high or now.high < then.low):
         return ""
     is_higher = now.value > then.value
@@ -48,18 +48,18 @@ def _verdict(metric: str, now: Score, then: Score) -> str:
     return "worse" if is_higher == is_loss else "better"
 
 
-def scores_text(model: Model, found: LaterScores, source: str) -> str:
-    title = f"{model.target.name}: {plural(found.n_rows, 'row')} of {source}, with 95% intervals"
+def scores_text(model: Model, later: LaterScores, source: str) -> str:
+    title = f"{model.target.name}: {plural(later.n_rows, 'row')} of {source}, with 95% intervals"
     header = ["score", "now"]
     rows = {
-        name: [metric_title(name), metric_text(name, one)] for name, one in found.scores.items()
+        name: [metric_title(name), metric_text(name, score)] for name, score in later.scores.items()
     }
     notes = []
     if tested := model.tested:
         header += [f"when tested, on {plural(tested.n_rows, 'row')}", "clear change"]
         for name, then in tested.scores.items():
             if name in rows:
-                rows[name] += [metric_text(name, then), _verdict(name, found.scores[name], then)]
+                rows[name] += [metric_text(name, then), _verdict(name, later.scores[name], then)]
         if tested.is_of_twin:
             notes.append(
                 "This model was refitted on all rows. The test scores are those of its twin, "

@@ -1,1 +1,1 @@
-"""The engine: encode, grow, prune, predict and explain. It knows arrays, not files or frames."""
+"""The tree engine: encodes, grows, prunes, predicts and explains, on plain arrays."""

@@ -14,12 +14,12 @@ def _areas(
     for ranking in range(len(scores)):
         sums[:] = 0.0
         order = orders[ranking]
-        for place in range(len(order)):
-            row = order[place]
-            own, row_weights = tied[int(positive[row])], weights[row]
-            for i in range(len(own)):
-                own[i] += row_weights[i]
-            if place + 1 == len(order) or scores[ranking, order[place + 1]] > scores[ranking, row]:
+        for index in range(len(order)):
+            row = order[index]
+            class_weights, row_weights = tied[int(positive[row])], weights[row]
+            for i in range(len(class_weights)):
+                class_weights[i] += row_weights[i]
+            if index + 1 == len(order) or scores[ranking, order[index + 1]] > scores[ranking, row]:
                 negatives, positives = tied[0], tied[1]
                 for i in range(len(area)):
                     area[i] += positives[i] * (below[i] + negatives[i] / 2)

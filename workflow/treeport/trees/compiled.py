@@ -1,4 +1,4 @@
-"""How kernels are compiled and where the machine code is kept.
+"""Decorators that compile the engine's functions with numba, and cache the machine code.
 
 With NUMBA_DISABLE_JIT=1 they run as plain Python, with the same results. There, arithmetic on a
 32-bit integer stays in 32 bits, so kernels convert it with `np.int64` before a shift.

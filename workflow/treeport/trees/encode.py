@@ -1,4 +1,4 @@
-"""Training rows as the grower reads them: each column turned once into ranks."""
+"""Encodes the training rows for the exact grower: each column's values become ranks."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Encoded(NamedTuple):
 
 
 class Ranks(NamedTuple):
-    """Those of one column."""
+    """One column's ranks, packed into `n_bytes` each."""
 
     cells: Array
     n_bytes: int

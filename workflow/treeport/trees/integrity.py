@@ -1,11 +1,11 @@
-"""Checks a node table that came from outside. Kernels trust every index in it."""
+"""Validates a node table that was read from a file, since kernels trust every index in it."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from treeport.trees.compiled import Array
-from treeport.trees.nodes import CLASS, LEAF, LISTED, NODE, ROUTE_HEADER, SUBSET, Trees, stretches
+from treeport.trees.nodes import CLASS, LEAF, LISTED, NODE, ROUTE_HEADER, SUBSET, Trees, aranges
 
 # Each array's type, its number of axes, and its shape after the first axis.
 _FORMS = {
@@ -32,20 +32,15 @@ def _listed_children(offsets: Array, ends: Array, routes: Array) -> Array | None
     if not np.all(offsets <= ends - ROUTE_HEADER):
         return None
     start = offsets.astype(np.int64)
-    n_children, default, n_listed = (
-        routes[start + i].astype(np.int64) for i in range(ROUTE_HEADER)
-    )
+    n_children, default, n_listed = routes[start[:, None] + range(ROUTE_HEADER)].T.astype(np.int64)
     fits = (n_listed >= 1) & (start + ROUTE_HEADER + 2 * n_listed <= ends)
     if not np.all(fits & (n_children >= 2) & (default >= 0) & (default < n_children)):
         return None
     if n_listed.sum() > len(routes):
         return None
-    children = routes[stretches(start + ROUTE_HEADER + n_listed, n_listed)]
-    return (
-        n_children
-        if np.all((children >= 0) & (children < np.repeat(n_children, n_listed)))
-        else None
-    )
+    children = routes[aranges(start + ROUTE_HEADER + n_listed, n_listed)]
+    are_children = (children >= 0) & (children < np.repeat(n_children, n_listed))
+    return n_children if are_children.all() else None
 
 
 def _fault_in_proportions(trees: Trees, leaf_starts: Array) -> str | None:
@@ -61,7 +56,7 @@ def _fault_in_proportions(trees: Trees, leaf_starts: Array) -> str | None:
 
 
 def _count_children(trees: Trees, nodes: Array, tree_of: Array) -> Array | None:
-    """For inner nodes. None if a list of categories is unsound."""
+    """Each inner node's number of children, or None if a list of categories is invalid."""
     is_subset, is_listed = nodes["kind"] == SUBSET, nodes["kind"] == LISTED
     if np.any(nodes["threshold"][is_subset | is_listed] < 0):
         return None
@@ -76,7 +71,7 @@ def _count_children(trees: Trees, nodes: Array, tree_of: Array) -> Array | None:
 
 
 def _form_trees(trees: Trees, inner: Array, tree_of: Array, n_children: Array) -> bool:
-    """The children's stretches and the roots must tile the table, each behind its parent."""
+    """Whether every node is a root or the child of exactly one earlier node."""
     roots = trees.starts[:-1, 0]
     children = trees.nodes["child"][inner] + roots[tree_of]
     if np.any(children <= inner) or np.any(children + n_children > trees.starts[tree_of + 1, 0]):
@@ -98,18 +93,17 @@ def _fault_in_tests(trees: Trees, n_levels: Array) -> str | None:
     n_children = _count_children(trees, nodes, tree_of)
     if n_children is None:
         return "a node's list of categories is broken"
-    return (
-        None if _form_trees(trees, inner, tree_of, n_children) else "its nodes do not form a tree"
-    )
+    is_tree = _form_trees(trees, inner, tree_of, n_children)
+    return None if is_tree else "its nodes do not form a tree"
 
 
 def _fault_in_leaves(trees: Trees) -> str | None:
     at = np.flatnonzero(trees.nodes["kind"] == LEAF)
     weights, tree_of = trees.leaves["weight"][at], trees.tree_of_nodes()[at]
-    places = trees.leaves["value"][at] + trees.starts[tree_of, 1]
-    if not np.all((places < trees.starts[tree_of + 1, 1]) & (weights > 0) & (weights < np.inf)):
+    indices = trees.leaves["value"][at] + trees.starts[tree_of, 1]
+    if not np.all((indices < trees.starts[tree_of + 1, 1]) & (weights > 0) & (weights < np.inf)):
         return "a leaf has no value or no weight"
-    return _fault_in_proportions(trees, places) if trees.has_proportions else None
+    return _fault_in_proportions(trees, indices) if trees.has_proportions else None
 
 
 def _outputs_fit(trees: Trees) -> bool:
@@ -122,7 +116,8 @@ def _outputs_fit(trees: Trees) -> bool:
 
 def find_fault(arrays: Mapping[str, Array], n_levels: Array, n_outputs: int) -> str | None:
     """What is wrong with the arrays from which `Trees.of` is to make trees, if anything."""
-    if {name: (one.dtype, one.ndim, one.shape[1:]) for name, one in arrays.items()} != _FORMS:
+    forms = {name: (array.dtype, array.ndim, array.shape[1:]) for name, array in arrays.items()}
+    if forms != _FORMS:
         return "an array is absent, or has the wrong type or shape"
     trees = Trees.of(**arrays)  # type: ignore[arg-type]
     starts, ends = trees.starts, [len(trees.nodes), len(trees.values), len(trees.routes)]
@@ -134,5 +129,7 @@ def find_fault(arrays: Mapping[str, Array], n_levels: Array, n_outputs: int) -> 
         return "its trees' outputs do not match its target"
     if not np.isfinite(trees.values).all():
         return "a leaf's value is not a number"
-    faults = (_fault_in_tests(one, n_levels) or _fault_in_leaves(one) for one in trees.batches())
-    return next(filter(None, faults), None)
+    for batch in trees.batches():
+        if fault := _fault_in_tests(batch, n_levels) or _fault_in_leaves(batch):
+            return fault
+    return None

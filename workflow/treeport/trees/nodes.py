@@ -173,12 +173,19 @@ def tree_at(trees: Trees, index: int) -> Trees:
 
 
 @inline
-def value_at(tree: Trees, place: int | np.int64) -> tuple[int, float, bool]:
+def value_at(tree: Trees, index: int | np.int64) -> tuple[int, float, bool]:
     """The output that a leaf's value adds to, the value, and whether the leaf has no more."""
-    at = np.uint32(place)  # unsigned, to spare the check for a negative index
+    at = np.uint32(index)  # unsigned, to spare the check for a negative index
     if len(tree.classes):
         return tree.classes[at]["label"], tree.values[at], tree.classes[at]["is_last"] != 0
     return np.uint32(tree.tree_outputs[0]), tree.values[at], True  # type: ignore[return-value]
+
+
+@inline
+def midpoint(low: float, high: float) -> float:
+    """The threshold between two neighbouring values: `low` goes left of it, and `high` right."""
+    middle = low / 2 + high / 2  # halved first, so that it cannot overflow
+    return middle if (low <= middle) & (middle < high) else low
 
 
 def classes_of(labels: Array, counts: Array) -> Array:
@@ -189,6 +196,6 @@ def classes_of(labels: Array, counts: Array) -> Array:
     return classes
 
 
-def stretches(starts: Array, lengths: Array) -> Array:
-    """All the indexes of the given stretches, one after another."""
+def aranges(starts: Array, lengths: Array) -> Array:
+    """`np.arange(start, start + length)` for each start and length, concatenated."""
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

@@ -27,7 +27,7 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 class _CheckedFiles(IndexDataCacheFile):
-    """Nothing is unpickled unchecked: garbled machine code would load, and then crash or lie."""
+    """Cache files with checksums, since damaged machine code would load and then misbehave."""
 
     def _write(self, path: str, content: object) -> None:
         pickled = self._dump(content)
@@ -92,7 +92,7 @@ class _RawCode(JITCodeLibrary):
 
 
 class PartCompiler(Compiler):
-    """For functions that only kernels call: LLVM optimises them once, as part of the kernel.
+    """Compiles a function that only kernels call. LLVM optimises it once, inside the kernel.
 
     numba would optimise each and make machine code of it, and again inside each of its callers.
     """
@@ -121,11 +121,13 @@ def when_compiling(notify: Callable[[], None]) -> AbstractContextManager[None]:
     return event.install_listener("numba:compile", Listener())
 
 
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+
+
 def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, length: int) -> Any:
-    first = _address(context, builder, kind, array, start)
-    return builder.bitcast(
-        first, ir.VectorType(context.get_data_type(kind.dtype), length).as_pointer()
-    )
+    vector = ir.VectorType(context.get_data_type(kind.dtype), length)
+    return builder.bitcast(_address(context, builder, kind, array, start), vector.as_pointer())
 
 
 def vector_add(length: int) -> Any:
@@ -166,7 +168,7 @@ _STRIP_CODE = ir.VectorType(ir.DoubleType(), STRIP_WIDTH)
 
 
 class _Strip(types.Type):
-    """Some float64 that a kernel holds in registers."""
+    """A SIMD vector of STRIP_WIDTH float64, which a kernel holds in registers."""
 
 
 _STRIP = _Strip("treeport_strip")
@@ -201,7 +203,7 @@ def strip_operation(name: str) -> Any:
     @intrinsic
     def operate(_: Any, first: Any, second: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            return getattr(builder, name)(*(_as_strip(builder, one) for one in given))
+            return getattr(builder, name)(*(_as_strip(builder, value) for value in given))
 
         return _STRIP(first, second), generate
 
@@ -212,7 +214,7 @@ def strip_operation(name: str) -> Any:
 def strip_select(_: Any, flags: Any, first: Any, second: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         chosen = builder.fcmp_ordered(">", given[0], _STRIP_CODE(None))
-        return builder.select(chosen, *(_as_strip(builder, one) for one in given[1:]))
+        return builder.select(chosen, *(_as_strip(builder, value) for value in given[1:]))
 
     return _STRIP(_STRIP, first, second), generate
 
@@ -220,10 +222,6 @@ def strip_select(_: Any, flags: Any, first: Any, second: Any) -> Any:
 def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     alone = builder.insert_element(vector(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(alone, alone, ir.VectorType(ir.IntType(32), vector.count)(None))
-
-
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [start])
 
 
 @intrinsic
@@ -258,14 +256,6 @@ def unaligned_store(_: Any, cells: Any, at: Any, word: Any) -> Any:
         builder.store(given[2], _word_at(context, builder, cells, *given[:2]), align=1)
 
     return types.void(cells, types.intp, types.uint32), generate
-
-
-@intrinsic
-def float_bits(_: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        return builder.bitcast(given[0], ir.IntType(64))
-
-    return types.int64(types.float64), generate
 
 
 @intrinsic

@@ -1,4 +1,4 @@
-"""Rewrites a large tree so that every step of a walk is the same few instructions.
+"""Packs a large tree into a form in which every kind of test is the same few instructions.
 
 Each value becomes a 64-bit key, and each test becomes `key * factor > bar`, wrapping round:
 
@@ -18,7 +18,7 @@ import numpy as np
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.encode import category_rank
 from treeport.trees.nodes import LEAF, MISSING_RIGHT, MOST_SUBSET_LEVELS, SUBSET, Trees
-from treeport.trees.simd import CACHE_LINE, bits_of, reversed_bits
+from treeport.trees.simd import CACHE_LINE, reversed_bits
 
 # A row goes on to `following`, or to the other entry of that pair if it passes the test.
 _ENTRY = np.dtype([("bar", "u8"), ("factor", "u8"), ("keys", "u4"), ("following", "u4")])
@@ -57,7 +57,7 @@ UNUSED = Packed.of(0, 0)
 
 @inline
 def _number_key(value: float) -> np.uint64:
-    bits = bits_of(value + 0.0)  # which makes -0.0 equal to 0.0
+    bits = np.float64(value + 0.0).view(np.int64)  # which makes -0.0 equal to 0.0
     key = np.uint64(bits) ^ (np.uint64(bits >> 63) | _TOP_BIT)
     return key if value == value else np.uint64(0)
 
@@ -148,8 +148,8 @@ def walk_packed(packed: Packed, start: int, n_rows: int, reached: Array) -> None
                 at[i] = _step(entries, keys, rows[i], at[i])
         n_left = 0
         for i in range(n_rows):
-            row, own = rows[i], at[i]
-            rows[np.uint32(n_left)], at[np.uint32(n_left)] = row, own
-            reached[row] = entries[own]["following"] - 1
-            n_left += entries[own]["bar"] != _ALL_BITS
+            row, entry = rows[i], at[i]
+            rows[np.uint32(n_left)], at[np.uint32(n_left)] = row, entry
+            reached[row] = entries[entry]["following"] - 1
+            n_left += entries[entry]["bar"] != _ALL_BITS
         n_rows = n_left

@@ -1,4 +1,4 @@
-"""The one predictor: takes rows to their leaves."""
+"""Finds each row's leaf and sums the leaves' values, for every kind of tree model."""
 
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from treeport.trees.encode import category_rank
 from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, tree_at, value_at
 from treeport.trees.packed import UNUSED, Packed, pack, walk_packed
 from treeport.trees.simd import empty_aligned
-from treeport.trees.sweep import Columns, is_small, sweep_down
+from treeport.trees.sweep import ColumnCache, is_small, sweep_down
 from treeport.trees.threads import over_slices, useful_threads
 
 ROW = 0xFFFFFFFF  # a walker is node << 32 | row
@@ -23,6 +23,8 @@ FEW_ROWS = 12
 
 
 class Walk(NamedTuple):
+    """Rows on their way down a tree. A walker is a row with the node where it stands."""
+
     walkers: Array
     at_categories: Array  # the walkers that stand on a test of a category
     reached: Array  # by row
@@ -57,8 +59,8 @@ def _category_branch(node: Any, routes: Array, value: float) -> int:
         return routes[start + 1 + (bit >> 5)] >> (bit & 31) & 1
     entry = routes[start:]
     n_listed = entry[2]
-    place = ROUTE_HEADER + max(_first_above(entry[ROUTE_HEADER:][:n_listed], rank) - 1, 0)
-    return int(entry[place + n_listed if entry[place] == rank else 1])
+    index = ROUTE_HEADER + max(_first_above(entry[ROUTE_HEADER:][:n_listed], rank) - 1, 0)
+    return int(entry[index + n_listed if entry[index] == rank else 1])
 
 
 @inline
@@ -132,8 +134,8 @@ def has_missing(values: Array) -> bool:
 def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -> None:
     """Add every row's first value, then the second of those that have one, and so on."""
     for row in range(n_rows):
-        place = np.int64(tree.leaves[walk.reached[row]]["value"])
-        walk.walkers[row] = place << 32 | start + row
+        index = np.int64(tree.leaves[walk.reached[row]]["value"])
+        walk.walkers[row] = index << 32 | start + row
     while n_rows:
         n_unfinished = 0
         for i in range(n_rows):
@@ -153,7 +155,13 @@ def _add_scores(tree: Trees, reached: Array, sums: Array) -> None:
 
 @kernel
 def _walk_all(
-    trees: Trees, X: Array, walk: Walk, columns: Columns, packed: Packed, leaves: Array, sums: Array
+    trees: Trees,
+    X: Array,
+    walk: Walk,
+    columns: ColumnCache,
+    packed: Packed,
+    leaves: Array,
+    sums: Array,
 ) -> int:
     """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
     any_missing, touched = has_missing(X), 0
@@ -162,7 +170,9 @@ def _walk_all(
         # As many trees as stay in the cache while all the blocks pass through them.
         first, stop = stop, stop + 1
         tree = tree_at(trees, first)
-        is_packed = len(packed.starts) > 0 and not is_small(tree, len(X)) and pack(tree, X, packed)
+        # On complete rows of numbers the plain walk is as fast as the packed one, or faster.
+        repays_packing = (any_missing or len(tree.routes) > 0) and not is_small(tree, len(X))
+        is_packed = len(packed.starts) > 0 and repays_packing and pack(tree, X, packed)
         if not is_packed:
             while stop < len(ends) - 1 and ends[stop + 1] - ends[first] <= _NODES_AT_ONCE:
                 stop += 1
@@ -207,23 +217,23 @@ def _add_few(trees: Trees, X: Array, room: Array, sums: Array) -> None:
         while n_walking:
             n_left = 0
             for i in range(n_walking):
-                own = walking[np.uint32(n_left)] = walking[i]
-                root = np.uint64(starts[own, 0])
-                node = nodes[root + at[own]]
+                current = walking[np.uint32(n_left)] = walking[i]
+                root = np.uint64(starts[current, 0])
+                node = nodes[root + at[current]]
                 value = X[row, node["column"]]
-                branch = branch_of(node, trees.routes[starts[own, 2] :], value)
-                child = at[own] = np.uint32(node["child"] + branch)
+                branch = branch_of(node, trees.routes[starts[current, 2] :], value)
+                child = at[current] = np.uint32(node["child"] + branch)
                 n_left += nodes[root + child]["kind"] != LEAF
             n_walking = n_left
         for tree in range(len(at)):
-            place = starts[tree, 1] + trees.leaves[starts[tree, 0] + at[tree]]["value"]
+            index = starts[tree, 1] + trees.leaves[starts[tree, 0] + at[tree]]["value"]
             is_last = not len(trees.classes)
             if is_last:
-                sums[row, trees.tree_outputs[tree]] += trees.values[place]
+                sums[row, trees.tree_outputs[tree]] += trees.values[index]
             while not is_last:
-                output, value, is_last = value_at(trees, place)
+                output, value, is_last = value_at(trees, index)
                 sums[row, output] += value
-                place += 1
+                index += 1
 
 
 @kernel
@@ -237,12 +247,12 @@ def _walk(trees: Trees, X: Array, threads: int, n_noted: int, n_summed: int) -> 
 
     def run(part: slice) -> None:
         n_rows = part.stop - part.start
-        found, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
-        walk, columns = Walk.of(_BLOCK_ROWS), Columns.of(min(n_rows, _BLOCK_ROWS), X.shape[1])
+        reached, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
+        walk, columns = Walk.of(_BLOCK_ROWS), ColumnCache.of(min(n_rows, _BLOCK_ROWS), X.shape[1])
         repays_keys = X.shape[1] <= _KEYS_PER_TREE * trees.n_trees
         packed = Packed.of(n_rows, X.shape[1]) if repays_keys else UNUSED
-        _walk_all(trees, frozen(X[part], np.float64), walk, columns, packed, found, added)
-        leaves[:, part], sums[part] = found, added.T
+        _walk_all(trees, frozen(X[part], np.float64), walk, columns, packed, reached, added)
+        leaves[:, part], sums[part] = reached, added.T
 
     most = max(_BLOCK_ROWS, _TASK_BYTES // (8 * (X.shape[1] + n_summed)))
     steps = len(X) * min(4 * trees.n_trees, len(trees.nodes) / 50)  # a small tree takes fewer
@@ -270,21 +280,20 @@ def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array
 
 def add_predictions(tree: Trees, leaves: Array, rows: Array, sums: Array) -> None:
     """Add one tree's outputs in these leaves to some distinct rows of `sums`."""
-    places = tree.leaves["value"].take(leaves)
+    indices = tree.leaves["value"].take(leaves)
     if not tree.has_proportions:
-        sums[rows, tree.tree_outputs[0]] += tree.values.take(places)
+        sums[rows, tree.tree_outputs[0]] += tree.values.take(indices)
         return
     while len(rows):
-        classes = tree.classes.take(places)
-        np.add.at(
-            sums.reshape(-1), rows * tree.n_outputs + classes["label"], tree.values.take(places)
-        )
+        classes = tree.classes.take(indices)
+        cells = rows * tree.n_outputs + classes["label"]
+        np.add.at(sums.reshape(-1), cells, tree.values.take(indices))
         unfinished = np.flatnonzero(classes["is_last"] == 0)
-        rows, places = rows.take(unfinished), places.take(unfinished) + 1
+        rows, indices = rows.take(unfinished), indices.take(unfinished) + 1
 
 
 def branches(tree: Trees, node: int, values: Array) -> Array:
     """Which child of one inner node takes each of these values."""
-    found = np.empty(len(values), np.int64)
-    _branches(tree, int(node), frozen(values, np.float64), found)
-    return found
+    children = np.empty(len(values), np.int64)
+    _branches(tree, int(node), frozen(values, np.float64), children)
+    return children

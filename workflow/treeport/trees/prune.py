@@ -1,11 +1,11 @@
-"""The one pruner. Each method marks the nodes at which to stop, and `cut` makes them leaves."""
+"""Pre-, post- and cost-complexity pruning: each marks nodes as stops, which `cut` makes leaves."""
 
 import heapq
 
 import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
-from treeport.trees.nodes import LEAF, LEAF_NODE, NO_CLASSES, Trees, classes_of, stretches
+from treeport.trees.nodes import LEAF, LEAF_NODE, NO_CLASSES, Trees, aranges, classes_of
 from treeport.trees.summary import Summary, sum_of_children
 
 ROUNDING = 1e-10  # errors and alphas this close, relatively, are equal
@@ -37,8 +37,8 @@ def _add_at_ends(
             n_leaves[variant] += stops[variant, node] & (ends[variant, node] == node)
         for row in range(len(leaves)):
             end = ends[variant, leaves[row]]
-            for place in range(summary.first[end], summary.stop[end]):
-                sums[variant, row, summary.outputs[place]] += summary.values[place]
+            for index in range(summary.first[end], summary.stop[end]):
+                sums[variant, row, summary.outputs[index]] += summary.values[index]
 
 
 def add_cut_predictions(
@@ -67,9 +67,9 @@ def cut(tree: Trees, summary: Summary, stop: Array) -> Trees:
     leaves["rows"][is_leaf] = summary.n_rows[sources]
     counts = summary.stop[sources] - summary.first[sources]
     leaves["value"][is_leaf] = np.cumsum(counts) - counts
-    places = stretches(summary.first[sources], counts)
-    classes = classes_of(summary.outputs[places], counts) if tree.has_proportions else NO_CLASSES
-    values = summary.values[places]
+    indices = aranges(summary.first[sources], counts)
+    classes = classes_of(summary.outputs[indices], counts) if tree.has_proportions else NO_CLASSES
+    values = summary.values[indices]
     return Trees.of(nodes, values, classes, tree.routes, tree.tree_outputs, tree.n_outputs)
 
 
@@ -96,7 +96,7 @@ def _add_errors(
 def node_errors(
     summary: Summary, guess: Array, leaves: Array, target: Array, weights: Array
 ) -> Array:
-    """What each node, as a leaf with its `guess`, would get wrong on the rows that reach it."""
+    """Each node's weighted error on the rows that reach it, were it a leaf that gave `guess`."""
     squared = summary.n_outputs == 1
     errors = np.zeros(len(guess))
     guess, target, weights = (frozen(values, np.float64) for values in (guess, target, weights))
@@ -181,9 +181,8 @@ def along_path(summary: Summary, collapse: Array, values: Array, alphas: Array) 
     """For each alpha, `values` summed over the leaves of the tree that it leaves."""
     order = np.argsort(collapse, kind="stable")
     change = np.where(summary.n_children > 0, values - sum_of_children(summary, values), values)
-    fallen = np.searchsorted(
-        collapse[order], np.where(alphas > 0, alphas * (1 + ROUNDING), -1), "right"
-    )
+    limits = np.where(alphas > 0, alphas * (1 + ROUNDING), -1)
+    fallen = np.searchsorted(collapse[order], limits, "right")
     return np.cumsum(change[order])[fallen - 1]
 
 

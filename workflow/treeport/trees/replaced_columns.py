@@ -1,4 +1,4 @@
-"""Predictions with some columns replaced, as shuffles and partial dependence need them.
+"""Predictions with some columns replaced, for permutation importance and partial dependence.
 
 A row is walked again only in the trees where its path tests a replaced column, and only from the
 first such test.
@@ -62,11 +62,11 @@ def _copy_cells(source: Array, columns: Array, walkers: Array, X: Array) -> None
 
 
 @inline
-def _next_value(tree: Trees, place: int) -> tuple[int, float, int]:
+def _next_value(tree: Trees, index: int) -> tuple[int, float, int]:
     """The output and the value at a place, and the next place. _DONE's output is the highest."""
-    output, value, is_last = value_at(tree, max(place, 0))
+    output, value, is_last = value_at(tree, max(index, 0))
     # _DONE has every bit set, so these two choices need no branch.
-    return output | (place >> 63 & ROW), value, (place + 1) | _DONE * is_last
+    return output | (index >> 63 & ROW), value, (index + 1) | _DONE * is_last
 
 
 @inline
@@ -132,15 +132,15 @@ def predict_replaced(
     for group, columns in enumerate(groups):
         of_column[columns] = group
     edges = np.cumsum([0, *map(len, groups)])
-    layout = _Groups(of_column, np.concatenate(groups).astype(np.int64), edges)
+    grouped = _Groups(of_column, np.concatenate(groups).astype(np.int64), edges)
     predictions = np.empty((len(groups), len(versions), len(X), trees.n_outputs))
 
     def run(part: slice) -> None:
         n_rows = part.stop - part.start
-        own_X = np.array(X[part], np.float64, order="C")
+        block = np.array(X[part], np.float64, order="C")
         scratch = _Scratch(
-            own_X,
-            frozen(own_X, np.float64),
+            block,
+            frozen(block, np.float64),
             np.empty((len(groups) + 1, n_rows + 1), np.int64),
             np.empty(len(groups) + 1, np.int64),
             np.empty(len(groups) + 1, np.int64),
@@ -150,7 +150,7 @@ def predict_replaced(
         )
         by_column = np.concatenate([versions[:, part], X[None, part]]).transpose(0, 2, 1)
         changes = np.zeros((len(groups), len(versions), trees.n_outputs, n_rows))
-        _add_changes(trees, layout, frozen(by_column, np.float64), scratch, changes)
+        _add_changes(trees, grouped, frozen(by_column, np.float64), scratch, changes)
         changes /= divisor or trees.n_trees
         predictions[:, :, part] = predict(trees, X[part], 1, divisor) + changes.swapaxes(2, 3)
 

@@ -16,7 +16,7 @@ _EQUAL = frozen((), np.float64)
 
 
 @inline
-def derive(seed: int, index: int) -> int:
+def derive_seed(seed: int, index: int) -> int:
     """Output number `index` of the SplitMix64 generator, cut to 53 bits."""
     bits = np.uint64(seed) + np.uint64(np.int64(index) + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -26,7 +26,7 @@ def derive(seed: int, index: int) -> int:
 
 @inline
 def uniform(seed: int, index: int) -> float:
-    return derive(seed, index) * 2.0**-_SEED_BITS
+    return derive_seed(seed, index) * 2.0**-_SEED_BITS
 
 
 @kernel
@@ -37,8 +37,8 @@ def _draw_samples(seed: int, first: int, n_draws: int, relative: Array, samples:
     row's draw counts for its weight, and a light row's is kept with its weight as the chance.
     """
     for index in range(len(samples)):
-        sample, tree_seed = samples[index], derive(seed, first + index)
-        row_seed, keep_seed = derive(tree_seed, -1), derive(tree_seed, -2)
+        sample, tree_seed = samples[index], derive_seed(seed, first + index)
+        row_seed, keep_seed = derive_seed(tree_seed, -1), derive_seed(tree_seed, -2)
         for row in range(len(sample)):
             sample[row] = 0.0
         for draw in range(n_draws):

@@ -1,4 +1,4 @@
-"""Exact path-dependent SHAP values, in time linear in the depth.
+"""Path-dependent TreeSHAP: exact SHAP values, in time linear in the depth.
 
 A leaf of value v, whose path tests the columns j, gives column i
 
@@ -16,18 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeport.progress import counted
+from treeport.trees import simd
 from treeport.trees.compiled import Array, inline, kernel
 from treeport.trees.nodes import LISTED, Trees
 from treeport.trees.predict import branch_of
-from treeport.trees.simd import (
-    STRIP_WIDTH,
-    empty_aligned,
-    load_strip,
-    plus,
-    store_strip,
-    times,
-    where,
-)
+from treeport.trees.simd import STRIP_WIDTH, empty_aligned, load_strip, plus, store_strip, times
 from treeport.trees.summary import Summary, summarise
 from treeport.trees.sweep import pass_node
 from treeport.trees.threads import in_order, over_slices, useful_threads
@@ -35,7 +28,7 @@ from treeport.trees.threads import in_order, over_slices, useful_threads
 _BLOCK_ROWS = 256
 _MANY_SUMS = 1000  # beyond this, only a smaller block of rows stays in the cache
 _STEP = np.dtype([("node", "i8"), ("next_child", "i8"), ("earlier", "i8"), ("cover", "f8")])
-_RULE = np.dtype([(name, "f8") for name in ("point", "weight", "off")])
+_QUADRATURE = np.dtype([(name, "f8") for name in ("point", "weight", "off")])
 # What an edge does at one point. `undo` takes the column's factor out again for a row that is on.
 # A row was off before this test, or is leaving the path here, or stays on.
 _TERM_NAMES = "undo", "factor_off", "factor_leaving", "factor_on", "credit_leaving", "credit_on"
@@ -53,7 +46,7 @@ class _Path(NamedTuple):
     products: Array  # by depth: for each strip of rows, its products at each point
     sums: Array  # in the same order, for each value of each node on the path
     first_sum: Array  # by depth
-    rules: Array  # row n holds the rule of n points
+    quadrature: Array  # row n holds the Gauss-Legendre rule of n points
 
 
 class _Batch(NamedTuple):
@@ -76,18 +69,19 @@ def _arrive(node: Any, routes: Array, values: Array, going_to: Array) -> None:
 @inline
 def _clear_sums(summary: Summary, path: _Path, n_points: int, depth: int) -> None:
     index = path.steps[depth]["node"]
-    for place in range(summary.stop[index] - summary.first[index]):
-        path.sums[path.first_sum[depth] + place][: n_points * path.on.shape[1]] = 0.0
+    for position in range(summary.stop[index] - summary.first[index]):
+        path.sums[path.first_sum[depth] + position][: n_points * path.on.shape[1]] = 0.0
 
 
 @inline
 def _note_edge(path: _Path, n_points: int, depth: int, proportion: float) -> None:
     """Work out what the edge above `depth` does at each point. This is the same for all rows."""
-    step, own = path.steps[depth], path.terms[depth]
+    step, edge_terms = path.steps[depth], path.terms[depth]
     was_cover, earlier = path.steps[step["earlier"]]["cover"], path.terms[step["earlier"]]
     step["cover"] = cover = was_cover * proportion
     for point in range(n_points):
-        rule, terms, undo = path.rules[n_points, point], own[point], earlier[point]["undo"]
+        rule = path.quadrature[n_points, point]
+        terms, undo = edge_terms[point], earlier[point]["undo"]
         t, weight, off = rule["point"], rule["weight"], rule["off"]
         terms["undo"] = 1 / (cover * (1 - t) + t)
         terms["factor_off"] = proportion
@@ -100,8 +94,8 @@ def _note_edge(path: _Path, n_points: int, depth: int, proportion: float) -> Non
 
 @inline
 def _factor(terms: Any, were_on: Array, are_on: Array) -> Array:
-    off = where(were_on, terms["factor_leaving"], terms["factor_off"])
-    return where(are_on, terms["factor_on"], off)
+    off = simd.where(were_on, terms["factor_leaving"], terms["factor_off"])
+    return simd.where(are_on, terms["factor_on"], off)
 
 
 @inline
@@ -137,10 +131,11 @@ def _pass_up(
     for row in range(0, len(on), STRIP_WIDTH):
         were_on, are_on, gain = load_strip(was_on, row), load_strip(on, row), times(0.0, 0.0)
         for point in range(n_points):
-            own, part = terms[point], load_strip(below, at)
+            point_terms, part = terms[point], load_strip(below, at)
             if is_leaf:
-                part = times(times(part, value), _factor(own, were_on, are_on))
-            gain = plus(gain, times(part, where(are_on, own["credit_on"], own["credit_leaving"])))
+                part = times(times(part, value), _factor(point_terms, were_on, are_on))
+            credit = simd.where(are_on, point_terms["credit_on"], point_terms["credit_leaving"])
+            gain = plus(gain, times(part, credit))
             store_strip(sums, at, plus(load_strip(sums, at), part))
             at += STRIP_WIDTH
         store_strip(total, row, plus(load_strip(total, row), times(gain, were_on)))
@@ -152,16 +147,16 @@ def _ascend(summary: Summary, path: _Path, n_points: int, depth: int, credit: Ar
     node = path.steps[depth]["node"]
     parent = summary.parent[node]
     in_parent = summary.first[parent]
-    for place in range(summary.first[node], summary.stop[node]):
-        while summary.outputs[in_parent] != summary.outputs[place]:
+    for index in range(summary.first[node], summary.stop[node]):
+        while summary.outputs[in_parent] != summary.outputs[index]:
             in_parent += 1
         sums = path.sums[path.first_sum[depth - 1] + in_parent - summary.first[parent]]
-        total = credit[summary.outputs[place]]
+        total = credit[summary.outputs[index]]
         if summary.n_children[node]:
-            below = path.sums[path.first_sum[depth] + place - summary.first[node]]
+            below = path.sums[path.first_sum[depth] + index - summary.first[node]]
             _pass_up(path, n_points, depth, below, 1.0, sums, total, False)
         else:
-            below, value = path.products[depth - 1], summary.values[place]
+            below, value = path.products[depth - 1], summary.values[index]
             _pass_up(path, n_points, depth, below, value, sums, total, True)
 
 
@@ -212,7 +207,7 @@ def _count_columns_on_paths(trees: Trees, summary: Summary, counts: Array) -> No
 @cache
 def _gauss_legendre(n_points: int) -> Array:
     points, weights = np.polynomial.legendre.leggauss(n_points)
-    return np.rec.fromarrays([(points + 1) / 2, weights / 2, 2 / (points - 1)], _RULE)
+    return np.rec.fromarrays([(points + 1) / 2, weights / 2, 2 / (points - 1)], _QUADRATURE)
 
 
 def _prepare(trees: Trees) -> _Batch:
@@ -230,9 +225,9 @@ def _prepare(trees: Trees) -> _Batch:
 
 def _start_path(batch: _Batch, n_columns: int, n_rows: int) -> _Path:
     n_depths, most_points = len(batch.first_sum) - 1, int(batch.n_points.max())
-    rules = np.zeros((most_points + 1, most_points), _RULE)
+    quadrature = np.zeros((most_points + 1, most_points), _QUADRATURE)
     for n_points in np.unique(batch.n_points).tolist():
-        rules[n_points, :n_points] = _gauss_legendre(n_points)
+        quadrature[n_points, :n_points] = _gauss_legendre(n_points)
     path = _Path(
         np.zeros(n_depths, _STEP),
         np.zeros(n_columns, np.int64),
@@ -242,7 +237,7 @@ def _start_path(batch: _Batch, n_columns: int, n_rows: int) -> _Path:
         empty_aligned((n_depths, most_points * n_rows)),
         empty_aligned((batch.first_sum[-1], most_points * n_rows)),
         batch.first_sum,
-        rules,
+        quadrature,
     )
     path.steps["cover"][0] = path.terms["undo"][0] = path.on[0] = path.products[0] = 1.0
     return path

@@ -1,4 +1,4 @@
-"""Work on several numbers at once, where numba does not find the way by itself.
+"""SIMD operations, for loops that numba does not vectorise by itself.
 
 The operations use LLVM's portable vectors, and so suit whatever processor compiles them.
 """
@@ -7,108 +7,90 @@ import math
 
 import numpy as np
 
+from treeport.trees import numba_internals as intrinsics
 from treeport.trees.compiled import Array, compiled_as
-from treeport.trees.numba_internals import (
-    STRIP_WIDTH,
-    bit_reverse,
-    cache_prefetch,
-    float_bits,
-    pair_add,
-    strip_load,
-    strip_operation,
-    strip_select,
-    strip_store,
-    unaligned_load,
-    unaligned_store,
-    vector_add,
-    vector_count_below,
-)
+from treeport.trees.numba_internals import STRIP_WIDTH
 
 LANES = 32
 CACHE_LINE = 8  # in float64
 
 
-@compiled_as(vector_add(4))
+@compiled_as(intrinsics.vector_add(4))
 def add_four(sums: Array, at: int, terms: Array, start: int) -> None:
     """Both arrays must be contiguous float64."""
     sums[at : at + 4] += terms[start : start + 4]
 
 
-@compiled_as(vector_add(2))
+@compiled_as(intrinsics.vector_add(2))
 def add_two(sums: Array, at: int, terms: Array, start: int) -> None:
     sums[at : at + 2] += terms[start : start + 2]
 
 
-@compiled_as(unaligned_load)
+@compiled_as(intrinsics.unaligned_load)
 def load_word(cells: Array, at: int) -> int:
     """The number in four of these contiguous bytes, the lowest first."""
     return int(cells[at : at + 4].view("<u4")[0])
 
 
-@compiled_as(unaligned_store)
+@compiled_as(intrinsics.unaligned_store)
 def store_word(cells: Array, at: int, word: int) -> None:
     cells[at : at + 4].view("<u4")[0] = word
 
 
-@compiled_as(float_bits)
-def bits_of(number: float) -> np.int64:
-    return np.float64(number).view(np.int64)
-
-
-@compiled_as(bit_reverse)
+@compiled_as(intrinsics.bit_reverse)
 def reversed_bits(bits: np.uint64) -> np.uint64:
     return np.uint64(int(f"{bits:064b}"[::-1], 2))
 
 
-@compiled_as(vector_count_below(LANES))
+@compiled_as(intrinsics.vector_count_below(LANES))
 def count_below(keys: Array, start: int, key: int) -> int:
     """The keys must be contiguous int32."""
     return int(np.count_nonzero(keys[start : start + LANES] < key))
 
 
-@compiled_as(strip_load)
+@compiled_as(intrinsics.strip_load)
 def load_strip(array: Array, at: int) -> Array:
     """Some contiguous float64. `plus` and `times` work on all of them at once."""
     return array[at : at + STRIP_WIDTH].copy()
 
 
-@compiled_as(strip_store)
+@compiled_as(intrinsics.strip_store)
 def store_strip(array: Array, at: int, strip: Array) -> None:
     array[at : at + STRIP_WIDTH] = strip
 
 
-@compiled_as(strip_operation("fadd"))
+@compiled_as(intrinsics.strip_operation("fadd"))
 def plus(first: Array | float, second: Array | float) -> Array:
     return np.add(first, second)
 
 
-@compiled_as(strip_operation("fmul"))
+@compiled_as(intrinsics.strip_operation("fmul"))
 def times(first: Array | float, second: Array | float) -> Array:
     return np.multiply(first, second)
 
 
-@compiled_as(strip_select)
+@compiled_as(intrinsics.strip_select)
 def where(flags: Array, first: Array | float, second: Array | float) -> Array:
     return np.where(flags > 0, first, second)
 
 
 def from_boundary(room: Array, step: int) -> Array:
-    """The room from its first place whose address is a multiple of `step` items."""
+    """The array from its first item whose address is a multiple of `step` items."""
     return room[-(room.ctypes.data // room.itemsize) % step :]
 
 
 def empty_aligned(shape: tuple[int, ...]) -> Array:
-    """Room for float64 that begins on a cache line, so that no vector lies across two."""
+    """A float64 array that begins on a cache line, so that no vector lies across two."""
     size = math.prod(shape)
     return from_boundary(np.empty(size + CACHE_LINE), CACHE_LINE)[:size].reshape(shape)
 
 
-@compiled_as(pair_add)
+@compiled_as(intrinsics.pair_add)
 def add_pair(sums: Array, at: int, first: int, second: int) -> None:
     """The sums must be contiguous int64."""
     sums[at : at + 2] += (first, second)
 
 
-@compiled_as(cache_prefetch)
+@compiled_as(intrinsics.cache_prefetch)
 def prefetch(array: Array, at: int) -> None:
     """Start to bring this place of a contiguous array into the cache."""

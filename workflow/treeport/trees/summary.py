@@ -1,4 +1,4 @@
-"""Statistics for every node, added up from the leaves."""
+"""Statistics for every node, added up from the leaves, and the impurity importance."""
 
 import math
 from collections.abc import Callable
@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
-from treeport.trees.nodes import LEAF, LISTED, Trees, stretches, tree_at, value_at
+from treeport.trees.nodes import LEAF, LISTED, Trees, aranges, tree_at, value_at
 
 _CELLS_AT_ONCE = 1 << 20
 _OUT_OF_ROOM = -1
 
 
 class Summary(NamedTuple):
-    """Like a leaf, a node has a value only for the outputs that occur in it, in their order.
+    """Each node's position, size and values. Nodes are numbered through all the trees.
 
-    Nodes are numbered through all the trees.
+    Like a leaf, a node has a value only for the outputs that occur in it, in their order.
     """
 
     parent: Array  # a root is its own
@@ -37,9 +37,10 @@ class Summary(NamedTuple):
         if len(wanted) > len(self.first):
             return self.values_at(np.arange(len(self.first))).take(np.asarray(nodes), axis=0)
         counts = self.stop[wanted] - self.first[wanted]
-        places = stretches(self.first[wanted], counts)
+        indices = aranges(self.first[wanted], counts)
         table = np.zeros((len(wanted), self.n_outputs))
-        table[np.repeat(np.arange(len(wanted)), counts), self.outputs[places]] = self.values[places]
+        rows = np.repeat(np.arange(len(wanted)), counts)
+        table[rows, self.outputs[indices]] = self.values[indices]
         return table.reshape(*np.shape(nodes), self.n_outputs)
 
     def answers(self, decide: Callable[[Array], Array]) -> Array:
@@ -60,12 +61,12 @@ def _merge_children(
     while output < summary.n_outputs:
         mean, following = 0.0, summary.n_outputs
         for child in range(first, first + summary.n_children[node]):
-            place = unread[child]
-            if place < summary.stop[child] and summary.outputs[place] == output:
-                mean += summary.values[place] * (summary.weight[child] / weight)
-                place = unread[child] = place + 1
-            if place < summary.stop[child]:
-                following = min(following, summary.outputs[place])
+            index = unread[child]
+            if index < summary.stop[child] and summary.outputs[index] == output:
+                mean += summary.values[index] * (summary.weight[child] / weight)
+                index = unread[child] = index + 1
+            if index < summary.stop[child]:
+                following = min(following, summary.outputs[index])
         # A class's whole count is restored, so that a cut tree equals one grown that short.
         count = np.rint(mean * weight)
         if len(tree.classes) and abs(count - mean * weight) < 1e-13 * count:
@@ -96,10 +97,10 @@ def _summarise(trees: Trees, summary: Summary, unread: Array, most: int) -> int:
             summary.first[index] = unread[index] = at
             if leaf["kind"] == LEAF:
                 summary.n_rows[index], summary.weight[index] = leaf["rows"], leaf["weight"]
-                place, is_last = np.int64(leaf["value"]), False
+                position, is_last = np.int64(leaf["value"]), False
                 while not is_last:
-                    summary.outputs[at], summary.values[at], is_last = value_at(tree, place)
-                    at, place = at + 1, place + 1
+                    summary.outputs[at], summary.values[at], is_last = value_at(tree, position)
+                    at, position = at + 1, position + 1
             else:
                 summary.n_rows[index], summary.weight[index] = 0, 0.0
                 for child in range(first, first + n_children[index]):
@@ -131,15 +132,15 @@ def sum_of_children(summary: Summary, values: Array) -> Array:
 @kernel
 def _distances_from_parents(summary: Summary, entropy: bool, distances: Array) -> None:
     for node in range(len(distances)):
-        parent, place, distance = summary.parent[node], summary.first[node], 0.0
+        parent, index, distance = summary.parent[node], summary.first[node], 0.0
         for above in range(summary.first[parent], summary.stop[parent]):
-            own = 0.0
-            if place < summary.stop[node] and summary.outputs[place] == summary.outputs[above]:
-                own, place = summary.values[place], place + 1
+            value = 0.0
+            if index < summary.stop[node] and summary.outputs[index] == summary.outputs[above]:
+                value, index = summary.values[index], index + 1
             if not entropy:
-                distance += (own - summary.values[above]) * (own - summary.values[above])
-            elif own > 0:
-                distance += own * math.log2(own / summary.values[above])
+                distance += (value - summary.values[above]) * (value - summary.values[above])
+            elif value > 0:
+                distance += value * math.log2(value / summary.values[above])
         distances[node] = distance
 
 

@@ -18,14 +18,14 @@ _STEPS_PER_ROW = 5  # a step costs the same for any few rows, and a walk does no
 _LANES = 32  # spare rows fill a block to a multiple of this, which leaves none to a slow loop
 
 
-class Columns(NamedTuple):
+class ColumnCache(NamedTuple):
     """A block's columns, each copied when it is first tested."""
 
     values: Array
     is_copied: Array
 
     @classmethod
-    def of(cls, n_rows: int, n_columns: int) -> "Columns":
+    def of(cls, n_rows: int, n_columns: int) -> "ColumnCache":
         width = n_rows + -n_rows % _LANES
         return cls(empty_aligned((n_columns, width)), np.empty(n_columns, bool))
 
@@ -43,30 +43,30 @@ def is_small(tree: Trees, n_rows: int) -> bool:
 @subroutine
 def pass_node(node: Any, index: int, routes: Array, values: Array, at: Array) -> None:
     """`at` holds the node where each row stands, and `values` the column that this node tests."""
-    threshold, child, own = node["threshold"], np.int64(node["child"]), np.uint32(index)
+    threshold, child, tested = node["threshold"], np.int64(node["child"]), np.uint32(index)
     if node["kind"] == MISSING_LEFT:
         for row in range(len(at)):
             here, following = at[row], np.uint32(child + (values[row] > threshold))
-            at[row] = following if here == own else here
+            at[row] = following if here == tested else here
     elif node["kind"] == MISSING_RIGHT:
         for row in range(len(at)):
             here, following = at[row], np.uint32(child + 1 - (values[row] <= threshold))
-            at[row] = following if here == own else here
+            at[row] = following if here == tested else here
     else:  # a SUBSET, 64 ranks at a time
         start = np.int64(threshold)
         last = int(np.int64(routes[start]))
         for first in range(0, last + 1, 64):
-            place = start + 1 + (first >> 5)
-            high = np.int64(routes[place + 1]) if first + 32 <= last else np.int64(0)
-            bits = high << 32 | np.int64(routes[place]) & 0xFFFFFFFF
+            position = start + 1 + (first >> 5)
+            high = np.int64(routes[position + 1]) if first + 32 <= last else np.int64(0)
+            bits = high << 32 | np.int64(routes[position]) & 0xFFFFFFFF
             for row in range(len(at)):
                 here, bit = at[row], min(category_rank(values[row]), last) - first
                 following = np.uint32(child + (bits >> (bit & 63) & 1))
-                at[row] = following if (here == own) & (bit >> 6 == 0) else here
+                at[row] = following if (here == tested) & (bit >> 6 == 0) else here
 
 
 @inline
-def sweep_down(tree: Trees, block: Array, columns: Columns, reached: Array) -> None:
+def sweep_down(tree: Trees, block: Array, columns: ColumnCache, reached: Array) -> None:
     """Note each row's leaf in `reached`, which needs room for the spare rows too."""
     at = reached[: len(block) + -len(block) % _LANES]
     for row in range(len(at)):

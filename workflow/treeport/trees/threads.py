@@ -1,4 +1,4 @@
-"""Runs kernels side by side. They release the GIL, so threads are enough."""
+"""Runs kernels in parallel. They release the GIL, so threads are enough."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -24,10 +24,10 @@ def in_order(
     """The results in the order of the tasks, of which only a few are held at a time."""
     if threads <= 1 or len(tasks) <= 1:
         return map(work, tasks)
-    return _side_by_side(work, tasks, threads)
+    return _in_parallel(work, tasks, threads)
 
 
-def _side_by_side(
+def _in_parallel(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
 ) -> Iterator[Result]:
     pool = ThreadPoolExecutor(threads)
@@ -55,7 +55,7 @@ def slices(length: int, parts: int) -> list[slice]:
 
 
 def part_of(items: Items, part: int, parts: int) -> Items:
-    """One of several jobs' stretch of the work. It may be empty."""
+    """One job's share of the items, among `parts` jobs. It may be empty."""
     return cast(Items, items[len(items) * part // parts : len(items) * (part + 1) // parts])
 
 

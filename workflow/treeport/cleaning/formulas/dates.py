@@ -80,8 +80,8 @@ def _periods(unit: str, seconds: Values) -> Values:
     """How many of the unit have begun, since a fixed one."""
     if unit in SECONDS:
         return np.floor((seconds - _MONDAY) / SECONDS[unit])
-    own = moments(numbers(seconds))
-    return np.floor((floats(pc.year(own)) * 12 + floats(pc.month(own)) - 1) / _MONTHS[unit])
+    times = moments(numbers(seconds))
+    return np.floor((floats(pc.year(times)) * 12 + floats(pc.month(times)) - 1) / _MONTHS[unit])
 
 
 def _periods_sql(unit: str, seconds: str) -> str:
@@ -126,8 +126,8 @@ def _start_of(unit: str) -> Operation:
 
 
 @cache
-def moved(unit: str) -> Operation:
-    """A date and a number of these units."""
+def date_add(unit: str) -> Operation:
+    """Adds a number of these units to a date."""
     later = "({0} + " + rounded(f"{{1}} * {SECONDS[unit]}") + ")"
     return Operation(
         (DATE, NUMBER),
@@ -146,7 +146,7 @@ def _make_date(year: Values, month: Values, day: Values) -> Values:
 
 
 def _make_date_sql(scope: Scope, *numbers: str) -> str:
-    parts = [scope.let(truncated(one)) for one in numbers]
+    parts = [scope.let(truncated(number)) for number in numbers]
     return case([(is_real_day(*parts), midnight(*parts))])
 
 
@@ -176,9 +176,8 @@ def _from_text_sql(scope: Scope, text: str) -> str:
 def as_text(scope: Scope, seconds: str) -> str:
     """SQL for a date as 2024-01-31 00:00:00."""
     parts = []
-    for name, mark in zip(
-        ("year", "month", "day", "hour", "minute", "second"), [*"-- ::", ""], strict=True
-    ):
+    fields = ("year", "month", "day", "hour", "minute", "second")
+    for name, mark in zip(fields, [*"-- ::", ""], strict=True):
         width = 4 if name == "year" else 2
         padded = f"as_text(as_integer({scope.let(date_field(name, seconds))} + {10**width}))"
         parts.append(f"SUBSTRING({padded}, 2, {width}) || '{mark}'")
@@ -204,6 +203,7 @@ TO_TEXT = Operation(
     in_steps=True,
 )
 FROM_SECONDS = Operation((NUMBER,), DATE, on_floats(in_range), in_range_sql("{0}"))
+_MAKE_DATE = Operation((NUMBER,) * 3, DATE, on_floats(_make_date), _make_date_sql, in_steps=True)
 PARTS = {
     "year": _part(pc.year, date_field("year", "{0}")),
     "quarter": _part(pc.quarter, f"FLOOR(({date_field('month', '{0}')} + 2) / 3)"),
@@ -221,15 +221,7 @@ PARTS = {
 FUNCTIONS: dict[str, list[Operation]] = {
     **{name: [part] for name, part in PARTS.items()},
     "to_timestamp": [FROM_SECONDS],
-    "make_date": [
-        Operation(
-            (NUMBER, NUMBER, NUMBER),
-            DATE,
-            on_floats(_make_date),
-            _make_date_sql,
-            in_steps=True,
-        )
-    ],
+    "make_date": [_MAKE_DATE],
 }
 # The functions whose first argument is a unit, such as 'month'.
 BY_UNIT: dict[str, dict[str, Operation]] = {

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from treeport.cleaning.derivation import Derivation, Source
+from treeport.cleaning.derivation import Derivation, SourceTable
 from treeport.cleaning.formulas import dates, sql, text
 from treeport.cleaning.formulas.inputs import Input
 from treeport.cleaning.formulas.terms import (
@@ -18,20 +17,17 @@ from treeport.cleaning.formulas.terms import (
     NULL,
     NUMBER,
     TEXT,
-    Mistake,
+    FormulaError,
     Scope,
     Term,
     Type,
 )
-from treeport.cleaning.formulas.typing_rules import Terms
-from treeport.cleaning.sql_text import Cell, SqlSource
+from treeport.cleaning.formulas.typing_rules import TermBuilder
+from treeport.cleaning.sql_text import SqlSource, SqlValue
 from treeport.errors import InputError
 from treeport.table.columns.column import Column
 from treeport.table.text.names import find_column
 from treeport.table.values.numbers import LARGEST
-
-if TYPE_CHECKING:
-    from sqlglot import exp
 
 _MOST_FORMULAS = 200
 _LONGEST, _LONGEST_IN_ALL = 10_000, 50_000  # characters
@@ -43,23 +39,23 @@ _BATCH_BYTES = 2**26
 def _located(name: str, written: str) -> Iterator[None]:
     try:
         yield
-    except Mistake as mistake:
+    except FormulaError as error:
         where = ""
-        if (place := mistake.place) is not None:
-            rest = " ".join(written[place:].split())
-            where = f", at character {place + 1} ({rest[:30]}{'...' if rest[30:] else ''})"
-        raise InputError(f"In the formula `clean.derive.{name}`{where}: {mistake}") from None
+        if (position := error.position) is not None:
+            rest = " ".join(written[position:].split())
+            where = f", at character {position + 1} ({rest[:30]}{'...' if rest[30:] else ''})"
+        raise InputError(f"In the formula `clean.derive.{name}`{where}: {error}") from None
 
 
-def _translated(written: str, terms: Terms, find: Callable[[str], str]) -> Term:
+def _translated(written: str, terms: TermBuilder, find: Callable[[str], str]) -> Term:
     # sqlglot takes a while to load, and most runs have no formula.
     from treeport.cleaning.formulas.syntax import parse
     from treeport.cleaning.formulas.translate import Translator
 
     if len(written) > _LONGEST:
-        raise Mistake(f"it has over {_LONGEST:,} characters. Divide it into several formulas.")
+        raise FormulaError(f"it has over {_LONGEST:,} characters. Divide it into several formulas.")
     if "\0" in written or written.encode(errors="replace").decode() != written:
-        raise Mistake("it holds a character that is no text.")
+        raise FormulaError("it holds a character that is no text.")
     return Translator(terms, find).term(parse(written))
 
 
@@ -76,25 +72,26 @@ def columns_read(name: str, written: str, find: Callable[[str], str]) -> list[st
     inputs: dict[str, Input] = {}
 
     def note(spelt: str) -> str:
-        found = find(spelt)
-        inputs[found] = Input(Column(found, NUMBER), NULL)
-        return found
+        column = find(spelt)
+        inputs[column] = Input(Column(column, NUMBER), NULL)
+        return column
 
     with _located(name, written):
-        _translated(written, Terms(inputs, {}, is_strict=False), note)
+        _translated(written, TermBuilder(inputs, {}, is_strict=False), note)
     return list(inputs)
 
 
 @lru_cache(maxsize=2 * _MOST_FORMULAS)
 def _root(formula: "Formula", sizes: tuple[float, ...] = ()) -> Term:
     """The term for its cells. `sizes` has the most text that each input can hold."""
-    terms = Terms(formula.by_name, dict(zip(formula.reads, sizes, strict=False)), is_strict=True)
+    size_of = dict(zip(formula.reads, sizes, strict=False))
+    terms = TermBuilder(formula.by_name, size_of, is_strict=True)
 
     def find(spelt: str) -> str:
         try:
             return find_column(spelt, formula.reads, "it uses the", "the model")
         except InputError as error:
-            raise Mistake(str(error)) from None
+            raise FormulaError(str(error)) from None
 
     with _located(formula.name, formula.text):
         root = _translated(formula.text, terms, find)
@@ -123,15 +120,8 @@ class Formula(Derivation, frozen=True):
     is_numeric: bool = False  # whether true and false become 1 and 0
 
     @property
-    def expression(self) -> "exp.Expr":
-        """The text as sqlglot parses it."""
-        from treeport.cleaning.formulas.syntax import parse
-
-        return parse(self.text).copy()
-
-    @property
     def by_name(self) -> dict[str, Input]:
-        return {one.column.name: one for one in self.inputs}
+        return {input.column.name: input for input in self.inputs}
 
     @property
     def root(self) -> Term:
@@ -148,32 +138,33 @@ class Formula(Derivation, frozen=True):
     @property
     def typed_inputs(self) -> list[Column]:
         terms, inputs = self.root.in_order(), self.by_name
-        return [inputs[one.column].typed for one in terms if one.column and one.type != TEXT]
+        return [inputs[term.column].typed for term in terms if term.column and term.type != TEXT]
 
     @property
     def origin(self) -> str:
         return f"made by {' '.join(self.text.split())}"
 
     def _input_of(self, term: Term) -> Input:
-        own = self.by_name[term.column or ""]
-        return Input(own.column.in_utc, own.type) if term.in_utc else own
+        input = self.by_name[term.column or ""]
+        return Input(input.column.in_utc, input.type) if term.in_utc else input
 
-    def evaluate(self, term: Term, source: Source) -> pa.Array:
+    def evaluate(self, term: Term, source: SourceTable) -> pa.Array:
         """The values of its root, or of a term below it."""
         terms = term.in_order()
-        columns = {one: self._input_of(one).read(source, one.type) for one in terms if one.column}
+        reads = [part for part in terms if part.column]
+        columns = {part: self._input_of(part).read(source, part.type) for part in reads}
         rows = range(len(next(iter(source.cells.values()))))
-        batch = max(1, int(_BATCH_BYTES / sum(8 + one.size for one in terms)))
+        batch = max(1, int(_BATCH_BYTES / sum(8 + part.size for part in terms)))
         starts = range(0, max(len(rows), 1), batch)
         return pa.concat_arrays([_compute(terms, columns, rows[at : at + batch]) for at in starts])
 
-    def apply(self, source: Source) -> pa.Array:
+    def apply(self, source: SourceTable) -> pa.Array:
         if not source.cells:
             raise InputError(f"The model reads no column, since {self.name!r} is a constant.")
         cells = self.evaluate(self.root, source)
         return dates.moments(cells) if self.gives == DATE else cells
 
-    def to_sql(self, row: SqlSource) -> Cell:
+    def to_sql(self, row: SqlSource) -> SqlValue:
         scope, root = Scope(row, self.name), self.root
 
         def read(term: Term) -> str:
@@ -181,28 +172,28 @@ class Formula(Derivation, frozen=True):
 
         value = sql.write(root, scope, read)
         if root.type != NUMBER:
-            return Cell(value, "date" if root.type == DATE else "text")
+            return SqlValue(value, "date" if root.type == DATE else "text")
         number = row.let(f"{self.name} made", value)
         scope.give_up(f"ABS({number}) > {LARGEST!r}")  # in some engines, NaN is too
-        return Cell(number, "number")
+        return SqlValue(number, "number")
 
 
 def check_formulas(derived: Sequence[Derivation]) -> None:
     """Refuse formulas that are wrong, or whose time and memory would be out of proportion."""
-    check_amount([one.text for one in derived if isinstance(one, Formula)])
+    check_amount([formula.text for formula in derived if isinstance(formula, Formula)])
     sizes: dict[str, float] = {}
     in_all = 0.0
-    for one in derived:
-        given = tuple(sizes.get(name, CELL_SIZE) for name in one.reads)
-        if not isinstance(one, Formula):
-            sizes[one.name] = max(given, default=CELL_SIZE)
+    for derivation in derived:
+        given = tuple(sizes.get(name, CELL_SIZE) for name in derivation.reads)
+        if not isinstance(derivation, Formula):
+            sizes[derivation.name] = max(given, default=CELL_SIZE)
             continue
-        root = _root(one, given) if set(given) - {CELL_SIZE} else _root(one)
+        root = _root(derivation, given) if set(given) - {CELL_SIZE} else _root(derivation)
         growths = [term.size / CELL_SIZE for term in root.in_order()]
-        sizes[one.name] = max(root.size, CELL_SIZE)
+        sizes[derivation.name] = max(root.size, CELL_SIZE)
         in_all += sum(growth - 1 for growth in growths if growth > 1)
         if max(growths) > _MOST_GROWTH or in_all > _MOST_GROWTH_IN_ALL:
             raise InputError(
-                f"The formula `clean.derive.{one.name}` could make its text too long. "
+                f"The formula `clean.derive.{derivation.name}` could make its text too long. "
                 "Use fewer replacements and joins, in it and in the formulas before it."
             )

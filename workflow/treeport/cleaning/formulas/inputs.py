@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.formulas import dates
 from treeport.cleaning.formulas.terms import (
     ARROW,
@@ -41,31 +41,31 @@ class Input(Struct, frozen=True):
     has_numbers: bool = False  # whether its categories are all numbers
 
     @classmethod
-    def learn(cls, column: Column, trained: Values, source: Source) -> Self:
+    def learn(cls, column: Column, trained: Values, source: SourceTable) -> Self:
         if np.isnan(trained).all():
             return cls(replace(column, levels=()), NULL)
         if not column.has_levels:
             return cls(column, DATE if column.kind == columns.DATE else NUMBER)
         levels = pa.array(column.levels, ARROW[TEXT])
         has_numbers = not any(
-            np.isnan(source.parser.numbers(one)).any() for one in (levels[:9], levels)
+            np.isnan(source.parser.numbers(texts)).any() for texts in (levels[:9], levels)
         )
         are_truths = not has_numbers and all(
-            truth_key(one) in ("true", "false") for one in column.levels
+            truth_key(level) in ("true", "false") for level in column.levels
         )
-        n_spellings = Counter(keys := list(map(column.key, column.levels)))
-        apart = (one for one, key in zip(column.levels, keys, strict=True) if n_spellings[key] > 1)
+        n_spellings = Counter(map(column.key, column.levels))
+        apart = tuple(level for level in column.levels if n_spellings[column.key(level)] > 1)
         kind = columns.BOOLEAN if are_truths else column.kind
-        column = replace(column, kind=kind, levels=tuple(apart))
+        column = replace(column, kind=kind, levels=apart)
         return cls(column, BOOLEAN if are_truths else TEXT, has_numbers)
 
     @property
     def typed(self) -> Column:
         """The column whose values are its numbers or dates."""
-        own = self.column
-        return Column(own.name, NUMBER, missing_codes=own.missing_codes) if own.has_levels else own
+        raw = self.column
+        return Column(raw.name, NUMBER, missing_codes=raw.missing_codes) if raw.has_levels else raw
 
-    def read(self, source: Source, wanted: Type) -> pa.Array:
+    def read(self, source: SourceTable, wanted: Type) -> pa.Array:
         column, cells = self.column, source.cells[self.column.name]
         if wanted == DATE:
             step = column.step if column.whole else 1
@@ -102,8 +102,8 @@ class Input(Struct, frozen=True):
 
     def matching(self, categories: Sequence[str]) -> Operation:
         """Whether its text means one of these, as a cell means a category."""
-        exact = [one for one in categories if one in self.column.levels]
-        loose = replace(self.column, levels=tuple(one for one in categories if one not in exact))
+        exact = [text for text in categories if text in self.column.levels]
+        loose = replace(self.column, levels=tuple(text for text in categories if text not in exact))
 
         def compute(text: pa.Array) -> pa.Array:
             def answer(cell: str) -> str:

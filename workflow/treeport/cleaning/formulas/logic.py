@@ -4,7 +4,7 @@ Each operation is made once, so that the report's form can tell which one a term
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -51,13 +51,10 @@ def is_null(of: Type) -> Operation:
 @cache
 def among(of: Type, count: int) -> Operation:
     def compute(value: pa.Array, *options: pa.Array) -> pa.Array:
-        found = pc.equal(value, options[0])
-        for option in options[1:]:
-            found = pc.or_kleene(found, pc.equal(value, option))
-        return found
+        return reduce(pc.or_kleene, (pc.equal(value, option) for option in options))
 
     def sql(*arguments: str) -> str:
-        value, *options = (_comparable(of, one) for one in arguments)
+        value, *options = (_comparable(of, argument) for argument in arguments)
         return f"flag({value} IN ({', '.join(options)}))"
 
     return Operation((of,) * (1 + count), BOOLEAN, compute, sql)
@@ -86,7 +83,7 @@ def coalesce(of: Type) -> Operation:
 
 
 def _extreme(sign: str) -> Callable[[Type], Operation]:
-    """NULL is passed over, which the functions of some engines do not do."""
+    """LEAST or GREATEST, ignoring NULL, which the functions of some engines do not do."""
 
     def sql(of: Type) -> str:
         return f"CASE WHEN {_compared(sign, of)} THEN {{0}} ELSE COALESCE({{1}}, {{0}}) END"

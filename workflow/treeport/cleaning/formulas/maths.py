@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow.compute as pc
 
-from treeport.cleaning.formulas.terms import NUMBER, Mistake, Operation, Scope, on_floats
+from treeport.cleaning.formulas.terms import NUMBER, FormulaError, Operation, Scope, on_floats
 from treeport.cleaning.sql_text import rounded, rounded_to_even, truncated
 from treeport.table.columns.column import Values
 
@@ -19,12 +19,12 @@ _POWER = (
 )
 
 
-def _unary(function: Callable[..., Values], sql: str) -> Operation:
-    return Operation((NUMBER,), NUMBER, on_floats(function), sql)
+def _unary(function: Callable[..., Values], sql: str | Callable[..., str]) -> Operation:
+    return Operation((NUMBER,), NUMBER, on_floats(function), sql, in_steps=callable(sql))
 
 
-def _binary(function: Callable[..., Values], sql: str) -> Operation:
-    return Operation((NUMBER, NUMBER), NUMBER, on_floats(function), sql)
+def _binary(function: Callable[..., Values], sql: str | Callable[..., str]) -> Operation:
+    return Operation((NUMBER, NUMBER), NUMBER, on_floats(function), sql, in_steps=callable(sql))
 
 
 def _from_c(name: str) -> Callable[..., Values]:
@@ -64,12 +64,9 @@ def _log_sql(scope: Scope, base: str, value: str) -> str:
 
 
 def _log_to(base: float) -> Operation:
-    return Operation(
-        (NUMBER,),
-        NUMBER,
-        on_floats(lambda values: _log(np.full_like(values, base), values)),
+    return _unary(
+        lambda values: _log(np.full_like(values, base), values),
         lambda scope, value: _log_sql(scope, f"constant({base!r})", value),
-        in_steps=True,
     )
 
 
@@ -82,13 +79,9 @@ def _remainder_sql(scope: Scope, left: str, right: str) -> str:
     return scope.if_computed(sql, f"{left} IS NOT NULL AND {right} <> 0")
 
 
-def _binary_in_steps(function: Callable[..., Values], sql: Callable[..., str]) -> Operation:
-    return Operation((NUMBER, NUMBER), NUMBER, on_floats(function), sql, in_steps=True)
-
-
 def _round(values: Values, digits: int) -> Values:
     if abs(digits) > _MOST_DIGITS:
-        raise Mistake(f"the digits must be from -{_MOST_DIGITS} to {_MOST_DIGITS}.")
+        raise FormulaError(f"the digits must be from -{_MOST_DIGITS} to {_MOST_DIGITS}.")
     scale = float(10 ** abs(digits))
     return nearest(values * scale) / scale if digits >= 0 else nearest(values / scale) * scale
 
@@ -104,8 +97,8 @@ ADD = _binary(np.add, "({0} + {1})")
 SUBTRACT = _binary(np.subtract, "({0} - {1})")
 MULTIPLY = _binary(np.multiply, "({0} * {1})")
 DIVIDE = _binary(_divide, _DIVIDE)
-QUOTIENT = _binary_in_steps(lambda left, right: np.trunc(_divide(left, right)), _quotient_sql)
-REMAINDER = _binary_in_steps(np.fmod, _remainder_sql)
+QUOTIENT = _binary(lambda left, right: np.trunc(_divide(left, right)), _quotient_sql)
+REMAINDER = _binary(np.fmod, _remainder_sql)
 POWER = _binary(_power, _POWER)
 NEGATE = _unary(np.negative, "(- {0})")
 ROUND = Operation((NUMBER,), NUMBER, on_floats(_round), _round_sql, (int,), (0,))
@@ -122,7 +115,7 @@ FUNCTIONS: dict[str, list[Operation]] = {
     "power": [POWER],
     "sqrt": [_unary(np.sqrt, "CASE WHEN {0} >= 0 THEN SQRT({0}) END")],
     "ln": [_unary(_ln, _LN)],
-    "log": [_log_to(10.0), _binary_in_steps(_log, _log_sql)],
+    "log": [_log_to(10.0), _binary(_log, _log_sql)],
     "log10": [_log_to(10.0)],
     "log2": [_log_to(2.0)],
     "atan2": [_binary(_from_c("atan2"), "ATAN2({0}, {1})")],

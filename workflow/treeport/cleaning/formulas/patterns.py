@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, TEXT, Mistake, Operation
+from treeport.cleaning.formulas.terms import ARROW, BOOLEAN, TEXT, FormulaError, Operation
 from treeport.cleaning.sql_text import fits, one_of
 
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
@@ -17,12 +17,12 @@ _MOST_STEPS = 2000  # of a pattern with its counted repeats written out, roughly
 def _checked(pattern: str, options: str, allowed: str = "cis") -> str:
     """The pattern with its options, fit to be a part of a longer one."""
     if not set(options) <= set(allowed):
-        raise Mistake(f"the options can be {', '.join(allowed)}, but not {options!r}.")
+        raise FormulaError(f"the options can be {', '.join(allowed)}, but not {options!r}.")
     if {"B", "C"} & set(_ESCAPED.findall(pattern)):
-        raise Mistake(r"\B and \C can cut a character in two, so a pattern cannot have them.")
+        raise FormulaError(r"\B and \C can cut a character in two, so a pattern cannot have them.")
     repeats = re.findall(r"(\))?\{(?:\d*,)?(\d{1,9}),?\}", pattern)
     if sum(int(count) * (len(pattern) if group else 1) for group, count in repeats) > _MOST_STEPS:
-        raise Mistake("the pattern has too many counted repeats. Use + or * in their place.")
+        raise FormulaError("the pattern has too many counted repeats. Use + or * in their place.")
     pc.match_substring_regex(pa.array([""]), pattern)  # brackets must pair up within it
     return f"(?{''.join(flag for flag in 'is' if flag in options)}:{pattern})"
 
@@ -30,7 +30,7 @@ def _checked(pattern: str, options: str, allowed: str = "cis") -> str:
 def _group(number: int) -> str:
     """How a replacement names a group of a pattern that `_first` has wrapped."""
     if not 0 <= number <= _LAST_GROUP:
-        raise Mistake(f"the group must be from 0 to {_LAST_GROUP}.")
+        raise FormulaError(f"the group must be from 0 to {_LAST_GROUP}.")
     return f"\\{number + 2}"
 
 
@@ -43,7 +43,7 @@ def _rewritten(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
     try:
         return pc.replace_substring_regex(text, pattern, replacement)
     except pa.ArrowInvalid:
-        raise Mistake("it names a group that the pattern lacks, or has a stray \\.") from None
+        raise FormulaError("it names a group that the pattern lacks, or has a stray \\.") from None
 
 
 def _matches(text: pa.Array, pattern: str, options: str) -> pa.Array:
@@ -51,15 +51,15 @@ def _matches(text: pa.Array, pattern: str, options: str) -> pa.Array:
 
 
 def _extract(text: pa.Array, pattern: str, group: int, options: str) -> pa.Array:
-    found = _rewritten(text, f"{_first(_checked(pattern, options))}(?s:.*)", _group(group))
-    return pc.if_else(_matches(text, pattern, options), found, pa.scalar("", ARROW[TEXT]))
+    extracted = _rewritten(text, f"{_first(_checked(pattern, options))}(?s:.*)", _group(group))
+    return pc.if_else(_matches(text, pattern, options), extracted, pa.scalar("", ARROW[TEXT]))
 
 
 def _replace(text: pa.Array, pattern: str, new: str, options: str) -> pa.Array:
     pattern = _checked(pattern, options, "cisg")
     if "g" in options:
         return _rewritten(text, pattern, new)
-    new = _ESCAPED.sub(lambda one: _group(int(one[1])) if one[1] in "0123456789" else one[0], new)
+    new = _ESCAPED.sub(lambda ref: _group(int(ref[1])) if ref[1] in "0123456789" else ref[0], new)
     return _rewritten(text, _first(pattern), rf"\1{new}")
 
 
@@ -73,22 +73,22 @@ def _like_pattern(
 ) -> str:
     """A LIKE pattern in another notation, given its wildcards and how it lists characters."""
     if len(escape) > 1:
-        raise Mistake("ESCAPE takes one character.")
+        raise FormulaError("ESCAPE takes one character.")
     parts, characters = [], iter(pattern)
     for character in characters:
         if character in wild and character != escape:
             parts.append(wild[character])
             continue
-        own = next(characters, "") if character == escape else character
-        if not own:
-            raise Mistake("the pattern ends in its ESCAPE character.")
-        cases = {own, own.lower(), own.upper()} if any_case else {own}
+        literal = next(characters, "") if character == escape else character
+        if not literal:
+            raise FormulaError("the pattern ends in its ESCAPE character.")
+        cases = {literal, literal.lower(), literal.upper()} if any_case else {literal}
         parts.append(listed("".join(sorted(case for case in cases if len(case) == 1))))
     return "".join(parts)
 
 
 def _regex_class(characters: str) -> str:
-    return "[" + "".join(rf"\x{{{ord(one):x}}}" for one in characters) + "]"
+    return "[" + "".join(rf"\x{{{ord(character):x}}}" for character in characters) + "]"
 
 
 def like(any_case: bool) -> Operation:
@@ -104,36 +104,13 @@ def like(any_case: bool) -> Operation:
     return Operation((TEXT,), BOOLEAN, compute, sql, (str, str), ("",))
 
 
+_MATCHES_SQL = "flag(regex_matches({0}, {1}, {2}))"
+_EXTRACT_SQL = "regex_extract({0}, {1}, {2}, {3})"
+_REPLACE_SQL = "regex_replace({0}, {1}, {2}, {3})"
 FUNCTIONS: dict[str, list[Operation]] = {
-    "regexp_matches": [
-        Operation(
-            (TEXT,),
-            BOOLEAN,
-            _matches,
-            "flag(regex_matches({0}, {1}, {2}))",
-            (str, str),
-            ("",),
-        )
-    ],
-    "regexp_extract": [
-        Operation(
-            (TEXT,),
-            TEXT,
-            _extract,
-            "regex_extract({0}, {1}, {2}, {3})",
-            (str, int, str),
-            (0, ""),
-        )
-    ],
+    "regexp_matches": [Operation((TEXT,), BOOLEAN, _matches, _MATCHES_SQL, (str, str), ("",))],
+    "regexp_extract": [Operation((TEXT,), TEXT, _extract, _EXTRACT_SQL, (str, int, str), (0, ""))],
     "regexp_replace": [
-        Operation(
-            (TEXT,),
-            TEXT,
-            _replace,
-            "regex_replace({0}, {1}, {2}, {3})",
-            (str, str, str),
-            ("",),
-            size=_replaced_size,
-        )
+        Operation((TEXT,), TEXT, _replace, _REPLACE_SQL, (str, str, str), ("",), _replaced_size)
     ],
 }

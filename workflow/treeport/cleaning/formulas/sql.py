@@ -31,7 +31,7 @@ def _call(term: Term, arguments: Sequence[str]) -> str:
     assert term.operation
     sql = term.operation.sql
     if isinstance(sql, str):
-        settings = (sql_text(one) if isinstance(one, str) else one for one in term.settings)
+        settings = (sql_text(value) if isinstance(value, str) else value for value in term.settings)
         return sql.format(*arguments, *settings)
     return sql(*arguments, *term.settings)
 
@@ -43,7 +43,7 @@ def _uses(terms: Sequence[Term]) -> Counter[Term]:
         if term.operation and term.operation.in_steps:
             uses.update(term.arguments * 2)
         elif term.operation:
-            marks = [f"\0{place}\0" for place in range(len(term.arguments))]
+            marks = [f"\0{position}\0" for position in range(len(term.arguments))]
             sql = _call(term, marks)
             may_repeat = bool(_OWN_FUNCTION.search(sql.removeprefix("flag")))
             for argument, mark in zip(term.arguments, marks, strict=True):
@@ -59,13 +59,13 @@ def write(root: Term, scope: Scope, read: Callable[[Term], str]) -> str:
         if not term.operation:
             written[term] = _constant(term) if term.is_constant else scope.let(read(term))
             continue
-        arguments = [written[one] for one in term.arguments]
+        arguments = [written[argument] for argument in term.arguments]
         if term.operation.in_steps:
             assert callable(term.operation.sql)
             sql = term.operation.sql(scope, *arguments, *term.settings)
         else:
             sql = _call(term, arguments)
-        depth = 1 + max(depths[one] for one in term.arguments)
+        depth = 1 + max(depths[argument] for argument in term.arguments)
         if uses[term] > 1 or depth > _DEEPEST or len(sql) > _LONGEST:
             written[term] = scope.let(sql)
         else:

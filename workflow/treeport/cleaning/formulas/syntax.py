@@ -8,7 +8,7 @@ from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokens import Token, TokenType
 
-from treeport.cleaning.formulas.terms import Mistake
+from treeport.cleaning.formulas.terms import FormulaError
 
 _MOST_BRACKETS = 20
 _MOST_LEVELS = 150  # a sum of so many columns has that depth
@@ -30,16 +30,16 @@ def _tokens(text: str) -> list[Token]:
     try:
         tokens = _Dialect().tokenize(text)
     except TokenError:
-        raise Mistake("a quote or a comment is not closed.") from None
+        raise FormulaError("a quote or a comment is not closed.") from None
     if not tokens:
-        raise Mistake("it is empty.")
+        raise FormulaError("it is empty.")
     depth = 0
     for token in tokens:
         depth += _DEPTHS.get(token.token_type, 0)
         if depth > _MOST_BRACKETS:
-            raise Mistake(_TOO_DEEP, token.start)
+            raise FormulaError(_TOO_DEEP, token.start)
         if token.token_type in (TokenType.SELECT, TokenType.SEMICOLON):
-            raise Mistake(f"{token.text!r} has no place here. {ROW_WISE}", token.start)
+            raise FormulaError(f"{token.text!r} has no place here. {ROW_WISE}", token.start)
     return tokens
 
 
@@ -49,28 +49,28 @@ def _disguise(tokens: list[Token]) -> None:
     rewritten = {*parser.FUNCTIONS, *parser.FUNCTION_PARSERS}
     rewritten -= {*_WITH_KEYWORDS, *parser.NO_PAREN_FUNCTION_PARSERS}
     words = [token.text.upper() for token in tokens]
-    for place, token in enumerate(tokens):
-        if words[place + 1 : place + 2] == ["("]:
-            is_special = words[place] in rewritten
+    for position, token in enumerate(tokens):
+        if words[position + 1 : position + 2] == ["("]:
+            is_special = words[position] in rewritten
         else:  # a field such as DOW, or a column that would pass for an IF statement
-            is_field = words[place - 2 : place] == ["EXTRACT", "("]
-            is_special = is_field or (place, words[place]) == (0, "IF")
+            is_field = words[position - 2 : position] == ["EXTRACT", "("]
+            is_special = is_field or (position, words[position]) == (0, "IF")
         if is_special:
             token.text += _DISGUISE
 
 
-def _unreadable(error: ParseError, text: str) -> Mistake:
-    found = error.errors[0] if error.errors else {}
-    cause = found.get("description", "")
+def _unreadable(error: ParseError, text: str) -> FormulaError:
+    details = error.errors[0] if error.errors else {}
+    cause = details.get("description", "")
     if cause.startswith("Maximum number of AST nodes"):
-        return Mistake(_TOO_DEEP)
+        return FormulaError(_TOO_DEEP)
     advice = 'Put text in single quotes, and a name with spaces, or that SQL uses, in "double".'
     if cause.startswith(("Expecting ", "Expected END")):
         advice = f"{cause.replace('Expecting', 'Expected')}."
     elif cause.startswith("Required keyword"):
         advice = "A value is missing."
-    place = len(found.get("start_context", "")) if found else None
-    return Mistake(f"this cannot be read as SQL. {advice}", place)
+    position = len(details.get("start_context", "")) if details else None
+    return FormulaError(f"this cannot be read as SQL. {advice}", position)
 
 
 @lru_cache(maxsize=256)
@@ -86,21 +86,21 @@ def parse(text: str) -> exp.Expr:
     except ParseError as error:
         raise _unreadable(error, text) from None
     except TypeError:  # how the compiled parser finds that some values are missing
-        raise Mistake("this cannot be read as SQL. A value is missing.") from None
+        raise FormulaError("this cannot be read as SQL. A value is missing.") from None
     except RecursionError:
-        raise Mistake(_TOO_DEEP) from None
+        raise FormulaError(_TOO_DEEP) from None
     assert tree
     level = [tree]
     for _ in range(_MOST_LEVELS):
         level = [child for node in level for child in node.iter_expressions()]
     if level:
-        raise Mistake(_TOO_DEEP)
+        raise FormulaError(_TOO_DEEP)
     for node in tree.walk():
         if isinstance(node.this, str):
             node.set("this", node.this.removesuffix(_DISGUISE))
     return tree
 
 
-def place_of(node: exp.Expr) -> int | None:
+def position_of(node: exp.Expr) -> int | None:
     """Its first character. sqlglot records that for names, functions and constants alone."""
-    return min((one.meta["start"] for one in node.walk() if "start" in one.meta), default=None)
+    return min((part.meta["start"] for part in node.walk() if "start" in part.meta), default=None)

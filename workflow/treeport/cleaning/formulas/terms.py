@@ -1,4 +1,4 @@
-"""What a checked formula is made of: typed terms, each an operation on earlier ones."""
+"""A checked formula's syntax tree: typed terms, each a column, a constant or an operation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ ARROW = {NUMBER: pa.float64(), DATE: pa.float64(), TEXT: pa.large_string(), BOOL
 CELL_SIZE = 100
 
 
-class Mistake(Exception):
+class FormulaError(Exception):
     """What is wrong with a formula, and at which character if that is known."""
 
-    def __init__(self, message: str, place: int | None = None) -> None:
+    def __init__(self, message: str, position: int | None = None) -> None:
         super().__init__(message)
-        self.place = place
+        self.position = position
 
 
 class Scope(NamedTuple):
@@ -51,7 +51,7 @@ class Scope(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    """`compute`, `sql` and `size` get the arguments and then the settings."""
+    """A function or operator. `compute`, `sql` and `size` get its arguments, then its settings."""
 
     takes: tuple[Type, ...]  # the arguments, which may differ from row to row
     gives: Type
@@ -85,7 +85,7 @@ class Term:
         done: dict[Term, None] = {}
         waiting = [self]
         while waiting:
-            if unmet := [one for one in waiting[-1].arguments if one not in done]:
+            if unmet := [term for term in waiting[-1].arguments if term not in done]:
                 waiting += reversed(unmet)
             else:
                 done[waiting.pop()] = None
@@ -105,7 +105,7 @@ def on_floats(function: Callable[..., Values]) -> Callable[..., pa.Array]:
     """A function of numpy arrays, in which NaN is missing, as one of Arrow arrays."""
 
     def compute(*arguments: Any) -> pa.Array:
-        plain = (floats(one) if isinstance(one, pa.Array) else one for one in arguments)
+        plain = (floats(value) if isinstance(value, pa.Array) else value for value in arguments)
         with np.errstate(all="ignore"):
             return numbers(function(*plain))
 

@@ -1,4 +1,4 @@
-"""Operations on text. Places count characters, from 1."""
+"""Operations on text. Positions count characters, from 1."""
 
 import string
 from collections.abc import Callable
@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treeport.cleaning.formulas.logic import COMPARISONS
 from treeport.cleaning.formulas.terms import (
     ARROW,
     BOOLEAN,
     NUMBER,
     TEXT,
-    Mistake,
+    FormulaError,
     Operation,
     Scope,
     by_distinct,
@@ -47,13 +48,13 @@ def _whole_sql(scope: Scope, value: str) -> str:
 def _slice_sql(scope: Scope, text: str, one_end: str, other_end: str) -> str:
     """Engines agree about SUBSTRING only within the text."""
     length = f"n_characters({text})"
-    one, other = (scope.let(clipped(end, "0", length)) for end in (one_end, other_end))
-    start = case([(f"{one} < {other}", one)], other)
-    return f"SUBSTRING({text}, as_integer({start} + 1), as_integer(ABS({one} - {other})))"
+    a, b = (scope.let(clipped(end, "0", length)) for end in (one_end, other_end))
+    start = case([(f"{a} < {b}", a)], b)
+    return f"SUBSTRING({text}, as_integer({start} + 1), as_integer(ABS({a} - {b})))"
 
 
-def _substr_sql(scope: Scope, text: str, place: str, count: str | None = None) -> str:
-    first = _whole_sql(scope, place)
+def _substr_sql(scope: Scope, text: str, position: str, count: str | None = None) -> str:
+    first = _whole_sql(scope, position)
     start = case([(f"{first} < 0", f"n_characters({text}) + {first}")], f"{first} - 1")
     length = _whole_sql(scope, count) if count else 2 * _FAR
     return _slice_sql(scope, text, scope.let(start), scope.let(f"{start} + {length}"))
@@ -63,14 +64,14 @@ def _slice(text: pa.Array, start: Values, stop: Values) -> pa.Array:
     """From `start` up to `stop`, both counted from 0. Either may lie outside the text."""
     lengths = _lengths(text)
     missing = np.isnan(lengths + start + stop)
-    first, end = (np.where(missing, 0, one.clip(0, lengths)).astype(int) for one in (start, stop))
+    first, end = (np.where(missing, 0, at.clip(0, lengths)).astype(int) for at in (start, stop))
     cut = np.strings.slice(_strings(text), first, np.maximum(first, end))
     return pa.array(cut.astype(object), ARROW[TEXT], mask=missing)
 
 
-def _substr(text: pa.Array, place: pa.Array, count: pa.Array | None = None) -> pa.Array:
-    """A negative place counts from the end, and a negative count takes what comes before."""
-    first = _whole(place)
+def _substr(text: pa.Array, position: pa.Array, count: pa.Array | None = None) -> pa.Array:
+    """A negative position counts from the end, and a negative count takes what comes before."""
+    first = _whole(position)
     start = np.where(first < 0, _lengths(text) + first, first - 1)
     other_end = start + (2 * _FAR if count is None else _whole(count))
     return _slice(text, np.minimum(start, other_end), np.maximum(start, other_end))
@@ -104,33 +105,43 @@ def _right_sql(scope: Scope, text: str, count: str) -> str:
     return _slice_sql(scope, text, f"{length} - {_kept_sql(scope, text, count)}", length)
 
 
+def _ends_with(text: pa.Array, part: pa.Array) -> pa.Array:
+    return pc.equal(_right(text, pc.utf8_length(part)), part)
+
+
 def _ends_with_sql(scope: Scope, text: str, part: str) -> str:
     length = f"n_characters({text})"
     ending = scope.let(_slice_sql(scope, text, f"{length} - n_characters({part})", length))
     return f"flag(comparable({ending}) = comparable({part}))"
 
 
-def _search(function: Callable[[Array, Array], Array], text: pa.Array, part: pa.Array) -> pa.Array:
-    missing = np.asarray(pc.or_(text.is_null(), part.is_null()))
-    return pa.array(function(_strings(text), _strings(part)), mask=missing)
-
-
 def _instr(text: pa.Array, part: pa.Array) -> pa.Array:
-    return numbers(floats(_search(np.strings.find, text, part)) + 1)
+    missing = np.asarray(pc.or_(text.is_null(), part.is_null()))
+    return numbers(np.where(missing, np.nan, np.strings.find(_strings(text), _strings(part)) + 1))
+
+
+def _position_test(sign: str, position: int) -> Operation:
+    def compute(text: pa.Array, part: pa.Array) -> pa.Array:
+        return COMPARISONS[sign](_instr(text, part), position)
+
+    sql = f"flag(STR_POSITION({{0}}, {{1}}) {sign} {position})"
+    return Operation((TEXT, TEXT), BOOLEAN, compute, sql)
 
 
 def _replace(text: pa.Array, old: str, new: str) -> pa.Array:
     return pc.replace_substring(text, old, new) if old else text
 
 
-def _split_part(text: pa.Array, separator: str, place: int) -> pa.Array:
-    if not separator or not place:
-        raise Mistake("the separator cannot be empty, and parts count from 1, or back from -1.")
+def _split_part(text: pa.Array, separator: str, position: int) -> pa.Array:
+    if not separator or not position:
+        raise FormulaError(
+            "the separator cannot be empty, and parts count from 1, or back from -1."
+        )
     parts = pc.split_pattern(text.fill_null(""), separator)
     ends = np.asarray(parts.offsets)
-    wanted = ends[:-1] + place - 1 if place > 0 else ends[1:] + place
-    found = parts.values.take(pa.array(wanted, mask=(wanted < ends[:-1]) | (wanted >= ends[1:])))
-    return pc.if_else(text.is_valid(), found.fill_null(""), None)
+    wanted = ends[:-1] + position - 1 if position > 0 else ends[1:] + position
+    chosen = parts.values.take(pa.array(wanted, mask=(wanted < ends[:-1]) | (wanted >= ends[1:])))
+    return pc.if_else(text.is_valid(), chosen.fill_null(""), None)
 
 
 def _trim(function: Callable[..., pa.Array], name: str) -> Operation:
@@ -229,29 +240,7 @@ FUNCTIONS: dict[str, list[Operation]] = {
     ],
     "split_part": [Operation((TEXT,), TEXT, _split_part, "nth_part({0}, {1}, {2})", (str, int))],
     "instr": [Operation((TEXT, TEXT), NUMBER, _instr, "as_double(STR_POSITION({0}, {1}))")],
-    "contains": [
-        Operation(
-            (TEXT, TEXT),
-            BOOLEAN,
-            lambda text, part: pc.greater(_instr(text, part), 0),
-            "flag(STR_POSITION({0}, {1}) > 0)",
-        )
-    ],
-    "starts_with": [
-        Operation(
-            (TEXT, TEXT),
-            BOOLEAN,
-            lambda text, part: pc.equal(_instr(text, part), 1),
-            "flag(STR_POSITION({0}, {1}) = 1)",
-        )
-    ],
-    "ends_with": [
-        Operation(
-            (TEXT, TEXT),
-            BOOLEAN,
-            lambda text, part: pc.equal(_right(text, pc.utf8_length(part)), part),
-            _ends_with_sql,
-            in_steps=True,
-        )
-    ],
+    "contains": [_position_test(">", 0)],
+    "starts_with": [_position_test("=", 1)],
+    "ends_with": [Operation((TEXT, TEXT), BOOLEAN, _ends_with, _ends_with_sql, in_steps=True)],
 }

@@ -8,24 +8,24 @@ from typing import Any
 from sqlglot import exp
 
 from treeport.cleaning.formulas import dates, logic, maths, patterns, text
-from treeport.cleaning.formulas.syntax import ROW_WISE, place_of
+from treeport.cleaning.formulas.syntax import ROW_WISE, position_of
 from treeport.cleaning.formulas.terms import (
     BOOLEAN,
     DATE,
     NUMBER,
     TEXT,
-    Mistake,
+    FormulaError,
     Operation,
     Term,
     Type,
 )
-from treeport.cleaning.formulas.typing_rules import Terms, constant
+from treeport.cleaning.formulas.typing_rules import TermBuilder, constant
 from treeport.cleaning.sql_text import SECONDS
 from treeport.errors import suggestion
 
 _PLAIN = maths.FUNCTIONS | text.FUNCTIONS | patterns.FUNCTIONS | dates.FUNCTIONS
 FUNCTIONS = [*_PLAIN, *logic.CHOICES, *dates.BY_UNIT, "concat", "date", "if", "nullif", "pi"]
-OTHER_NAMES = {
+ALIASES = {
     "ceiling": "ceil",
     "pow": "power",
     "len": "length",
@@ -69,49 +69,51 @@ def _setting(term: Term, kind: type, function: str, position: int) -> Any:
     if kind is int and isinstance(value, float) and abs(value) < _LARGEST_SETTING and not value % 1:
         return int(value)
     what = "text in single quotes" if kind is str else "a whole number"
-    raise Mistake(f"argument {position} of {function} must be {what}, the same for every row.")
+    raise FormulaError(f"argument {position} of {function} must be {what}, the same for every row.")
 
 
 def _count(function: str, given: int, allowed: Sequence[int]) -> None:
     if given not in allowed:
         counts = " or ".join(map(str, allowed))
-        raise Mistake(f"{function} takes {counts} argument{'s' * (counts != '1')}, not {given}.")
+        raise FormulaError(
+            f"{function} takes {counts} argument{'s' * (counts != '1')}, not {given}."
+        )
 
 
 def _unit(node: exp.Expr, choices: Sequence[str]) -> str:
     word = node.name.lower().removesuffix("s")
-    word = OTHER_NAMES.get(word, word)
+    word = ALIASES.get(word, word)
     if word not in choices or not isinstance(node, exp.Literal | exp.Var | exp.Column):
-        raise Mistake(f"{node.name!r} is no unit that works here. {suggestion(word, choices)}")
+        raise FormulaError(f"{node.name!r} is no unit that works here. {suggestion(word, choices)}")
     return word
 
 
-def _unknown(name: str) -> Mistake:
+def _unknown(name: str) -> FormulaError:
     if name in _AGGREGATES:
         advice = f"{ROW_WISE} Within a row, use +, least or greatest."
     else:
-        advice = suggestion(name, [*FUNCTIONS, *OTHER_NAMES])
+        advice = suggestion(name, [*FUNCTIONS, *ALIASES])
         advice = advice if advice.startswith("Did") else "docs/formulas.md lists those that it can."
-    return Mistake(f"{name} is not a function that a formula can use. {advice}")
+    return FormulaError(f"{name} is not a function that a formula can use. {advice}")
 
 
 def _only(node: exp.Expr, *parts: str) -> None:
     """Refuse a clause that would otherwise be passed over, such as the SYMMETRIC of a BETWEEN."""
     if any(value for part, value in node.args.items() if part not in parts):
-        raise Mistake("a formula cannot use this form of SQL.")
+        raise FormulaError("a formula cannot use this form of SQL.")
 
 
 class Translator:
-    """`find` gives the table's name for a column as the formula spells it."""
+    """Translates one formula. `find` gives the table's name for a column that it names."""
 
-    def __init__(self, terms: Terms, find: Callable[[str], str]) -> None:
+    def __init__(self, terms: TermBuilder, find: Callable[[str], str]) -> None:
         self._terms, self._find = terms, find
 
     def term(self, node: exp.Expr) -> Term:
         try:
             return self._value(node) or self._operator(node) or self._test(node) or self._call(node)
-        except Mistake as mistake:
-            mistake.place = place_of(node) if mistake.place is None else mistake.place
+        except FormulaError as error:
+            error.position = position_of(node) if error.position is None else error.position
             raise
 
     def _sides(self, node: exp.Expr) -> tuple[Term, Term]:
@@ -130,7 +132,7 @@ class Translator:
             case exp.Literal():
                 number = self._terms.cast(constant(node.this), NUMBER)
                 if not isinstance(number.value, float) or not math.isfinite(number.value):
-                    raise Mistake(f"{node.this} is not a number that can be used.")
+                    raise FormulaError(f"{node.this} is not a number that can be used.")
                 return number
             case exp.Column():  # a name such as Sepal.Length needs no quotes
                 name = self._find(".".join(part.name for part in node.parts))
@@ -145,10 +147,12 @@ class Translator:
     def _cast(self, value: Term, to: exp.DataType) -> Term:
         terms, name = self._terms, getattr(to.this, "name", "")
         if name not in _CASTS:
-            raise Mistake("CAST takes INTEGER, DOUBLE, DECIMAL, TEXT, BOOLEAN, DATE or TIMESTAMP.")
+            raise FormulaError(
+                "CAST takes INTEGER, DOUBLE, DECIMAL, TEXT, BOOLEAN, DATE or TIMESTAMP."
+            )
         result = terms.cast(value, _CASTS[name])
         if name == "DECIMAL":
-            digits = [one.name for one in to.expressions[1:] if one.name.isdecimal()] or ["0"]
+            digits = [size.name for size in to.expressions[1:] if size.name.isdecimal()] or ["0"]
             return terms.apply(maths.ROUND, result, settings=[int(digits[0][:9])])
         if name in _INTEGERS and value.type == TEXT:
             return terms.apply(maths.ROUND, result, settings=[0])
@@ -159,12 +163,12 @@ class Translator:
     def _case(self, node: exp.Expr) -> Term:
         is_if = isinstance(node, exp.If)
         branches = [node] if is_if else node.args["ifs"]
-        conditions = [self.term(one.this) for one in branches]
+        conditions = [self.term(branch.this) for branch in branches]
         if node.this and not is_if:
             subject = self.term(node.this)
-            conditions = [self._terms.equal(subject, one) for one in conditions]
+            conditions = [self._terms.equal(subject, value) for value in conditions]
         otherwise = node.args.get("false" if is_if else "default") or exp.Null()
-        values = [*(one.args["true"] for one in branches), otherwise]
+        values = [*(branch.args["true"] for branch in branches), otherwise]
         return self._terms.case(conditions, list(map(self.term, values)))
 
     def _operator(self, node: exp.Expr) -> Term | None:
@@ -174,18 +178,15 @@ class Translator:
         match node:
             case exp.Neg():
                 value = terms.convert(self.term(node.this), NUMBER)
-                is_known = isinstance(value.value, float)
-                return (
-                    constant(-float(value.value or 0))
-                    if is_known
-                    else terms.apply(maths.NEGATE, value)
-                )
+                if isinstance(value.value, float):
+                    return constant(-(value.value or 0.0))
+                return terms.apply(maths.NEGATE, value)
             case exp.Add() | exp.Sub() if isinstance(node.expression, exp.Interval):
                 interval = node.expression
                 unit = _unit(interval.args.get("unit") or exp.Var(this=""), list(SECONDS))
                 count = self.term(interval.this)
                 count = terms.apply(maths.NEGATE, count) if isinstance(node, exp.Sub) else count
-                return terms.apply(dates.moved(unit), self.term(node.this), count)
+                return terms.apply(dates.date_add(unit), self.term(node.this), count)
             case exp.Add():
                 return terms.add(*self._sides(node))
             case exp.Sub():
@@ -233,8 +234,8 @@ class Translator:
 
     def _like(self, node: exp.Expr, *escape: exp.Expr) -> Term:
         arguments = list(map(self.term, (node.this, node.expression, *escape)))
-        found = self._apply("LIKE", [patterns.like(isinstance(node, exp.ILike))], arguments)
-        return self._not(found) if node.args.get("negate") else found
+        matches = self._apply("LIKE", [patterns.like(isinstance(node, exp.ILike))], arguments)
+        return self._not(matches) if node.args.get("negate") else matches
 
     def _call(self, node: exp.Expr) -> Term:
         parts = node.args
@@ -251,18 +252,18 @@ class Translator:
                 return self._function("substr", [node.this, start, parts.get("length")])
             case exp.Trim():
                 _only(node, "this", "expression", "position")
-                name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(
-                    parts.get("position") or "", "trim"
-                )
-                return self._function(name, [node.this, node.expression])
+                name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(parts.get("position", ""))
+                return self._function(name or "trim", [node.this, node.expression])
             case exp.CurrentDate() | exp.CurrentTimestamp() | exp.CurrentTime():
-                raise Mistake("results must not depend on when they are made. Write a date.")
+                raise FormulaError("results must not depend on when they are made. Write a date.")
             case exp.Window() | exp.Filter():
-                raise Mistake(ROW_WISE)
-        raise Mistake("a formula cannot use this form of SQL. docs/formulas.md lists what it can.")
+                raise FormulaError(ROW_WISE)
+        raise FormulaError(
+            "a formula cannot use this form of SQL. docs/formulas.md lists what it can."
+        )
 
     def _function(self, written: str, given: Sequence[exp.Expr | None]) -> Term:
-        terms, name = self._terms, OTHER_NAMES.get(written, written)
+        terms, name = self._terms, ALIASES.get(written, written)
         nodes = [node for node in given if node is not None]
         if name not in FUNCTIONS:
             raise _unknown(name)
@@ -286,11 +287,12 @@ class Translator:
             _count(name, len(nodes), [3])
             return terms.case(arguments[:1], arguments[1:])
         if not arguments:
-            raise Mistake(f"{written} needs at least one argument.")
+            raise FormulaError(f"{written} needs at least one argument.")
         if name != "concat":
             return terms.choose(name, arguments)
         texts = [
-            terms.choose("coalesce", [terms.convert(one, TEXT), constant("")]) for one in arguments
+            terms.choose("coalesce", [terms.convert(term, TEXT), constant("")])
+            for term in arguments
         ]
         return reduce(lambda left, right: terms.apply(text.JOIN, left, right), texts)
 
@@ -303,12 +305,8 @@ class Translator:
         _count(name, len(arguments), sorted(by_count))
         form = by_count[len(arguments)]
         first = len(form.takes)
-        settings = [
-            _setting(term, kind, name, position)
-            for position, (term, kind) in enumerate(
-                zip(arguments[first:], form.settings, strict=False), first + 1
-            )
-        ]
+        given = enumerate(zip(arguments[first:], form.settings, strict=False), first + 1)
+        settings = [_setting(term, kind, name, position) for position, (term, kind) in given]
         n_left_out = len(form.settings) - len(settings)
         settings += form.defaults[len(form.defaults) - n_left_out :]
         return self._terms.apply(form, *arguments[:first], settings=settings)

@@ -1,4 +1,4 @@
-"""Builds terms whose types fit, converting a value where SQL would and refusing where not."""
+"""Type-checks terms as it builds them, and converts a value wherever SQL would."""
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -16,7 +16,7 @@ from treeport.cleaning.formulas.terms import (
     NULL,
     NUMBER,
     TEXT,
-    Mistake,
+    FormulaError,
     Operation,
     Term,
     Type,
@@ -37,6 +37,7 @@ _ADVICE = {
     (TEXT, DATE): " CAST(... AS DATE) reads text such as 2024-01-31.",
     (DATE, NUMBER): " Subtract another date, or take a part such as year(...).",
 }
+_HINTS = {DATE: "Write dates as '2024-01-31'."}
 # Between two columns, these go by the time that has passed, whatever the local clocks show.
 _ON_INSTANTS = {
     dates.DAYS_BETWEEN,
@@ -61,15 +62,17 @@ def _read_constant(written: str, wanted: Type) -> Term | None:
     cell = pa.array([written], ARROW[TEXT])
     if wanted == BOOLEAN:
         truths = [
-            one for one in (True, False) if _TRUTHS.matching([str(one)]).compute(cell)[0].as_py()
+            truth
+            for truth in (True, False)
+            if _TRUTHS.matching([str(truth)]).compute(cell)[0].as_py()
         ]
         return constant(truths[0]) if truths else None
     value = (dates.FROM_TEXT if wanted == DATE else text.TO_NUMBER).compute(cell)[0].as_py()
     return None if value is None else Term(wanted, value=value)
 
 
-class Terms:
-    """`sizes` has the most text that each input can hold. Unless `is_strict`, all types fit."""
+class TermBuilder:
+    """Builds typed terms. `sizes` has each input's longest text. Only `is_strict` checks types."""
 
     def __init__(
         self, inputs: Mapping[str, Input], sizes: Mapping[str, float], is_strict: bool
@@ -79,8 +82,8 @@ class Terms:
         self._origins: dict[Term, Input] = {}
 
     def column(self, name: str, wanted: Type | None = None) -> Term:
-        own = self._inputs[name]
-        wanted = wanted or own.type
+        origin = self._inputs[name]
+        wanted = wanted or origin.type
         if (name, wanted) not in self._views:
             if wanted == NULL:
                 term = Term(NULL)
@@ -90,7 +93,7 @@ class Terms:
                 size = self._sizes.get(name, CELL_SIZE) if wanted == TEXT else 0
                 term = Term(wanted, column=name, size=size)
             self._views[name, wanted] = term
-            self._origins[term] = own
+            self._origins[term] = origin
         return self._views[name, wanted]
 
     def apply(self, operation: Operation, *arguments: Term, settings: Sequence[Any] = ()) -> Term:
@@ -99,18 +102,19 @@ class Terms:
             arguments = self._in_utc(arguments)
         if settings:  # a trial shows what is wrong with them
             try:
-                operation.compute(*(pa.nulls(1, ARROW[one.type]) for one in arguments), *settings)
+                operation.compute(*(pa.nulls(1, ARROW[term.type]) for term in arguments), *settings)
             except pa.ArrowInvalid as error:
-                raise Mistake(f"{str(error)[0].lower()}{str(error)[1:]}.") from None
-        sizes = [one.size for one in arguments]
+                raise FormulaError(f"{str(error)[0].lower()}{str(error)[1:]}.") from None
+        sizes = [term.size for term in arguments]
         size = operation.size(*sizes, *settings) if operation.size else max(_SHORT, *sizes)
         size = size if operation.gives == TEXT else 0
         return Term(operation.gives, operation, arguments, tuple(settings), size=size)
 
     def _in_utc(self, terms: tuple[Term, ...]) -> tuple[Term, ...]:
-        """Only if all are columns of times with a zone."""
+        """The terms in UTC if all are columns of times with a zone, and otherwise unchanged."""
         columns = [self._inputs[term.column].column for term in terms if term.column]
-        if len(columns) < len(terms) or any(one.whole or not one.clock.offsets for one in columns):
+        zoned = [column for column in columns if column.clock.offsets and not column.whole]
+        if len(zoned) < len(terms):
             return terms
         return tuple(Term(DATE, column=column.name, in_utc=True) for column in columns)
 
@@ -119,12 +123,12 @@ class Terms:
             return term
         if term.type == NULL:
             return Term(wanted)
-        if own := self._origins.get(term):
-            if wanted == TEXT and own.type != DATE:
-                return self.column(own.column.name, TEXT)
-            if term.type == TEXT and own.has_numbers and wanted != DATE:
-                return self._converted(self.column(own.column.name, NUMBER), wanted)
-            if wanted == DATE and own.column.is_duration:  # a time of day
+        if origin := self._origins.get(term):
+            if wanted == TEXT and origin.type != DATE:
+                return self.column(origin.column.name, TEXT)
+            if term.type == TEXT and origin.has_numbers and wanted != DATE:
+                return self._converted(self.column(origin.column.name, NUMBER), wanted)
+            if wanted == DATE and origin.column.is_duration:  # a time of day
                 return self.apply(dates.FROM_SECONDS, term)
         if isinstance(term.value, str):
             return _read_constant(term.value, wanted)
@@ -137,15 +141,11 @@ class Terms:
         if not self._is_strict:
             return Term(wanted)
         if isinstance(term.value, str):
-            hint = (
-                "Write dates as '2024-01-31'."
-                if wanted == DATE
-                else 'A column takes "double" quotes.'
-            )
-            raise Mistake(f"{term.value!r} is not {_WORDS[wanted]}. {hint}")
+            hint = _HINTS.get(wanted, 'A column takes "double" quotes.')
+            raise FormulaError(f"{term.value!r} is not {_WORDS[wanted]}. {hint}")
         subject = repr(self._origins[term].column.name) if term in self._origins else "this"
         advice = _ADVICE.get((term.type, wanted), "")
-        raise Mistake(
+        raise FormulaError(
             f"{subject} is {_WORDS[term.type]}, where {_WORDS[wanted]} is needed.{advice}"
         )
 
@@ -160,16 +160,16 @@ class Terms:
         return self.apply(dates.FROM_TEXT if wanted == DATE else text.TO_NUMBER, term)
 
     def _truth(self, words: Term) -> Term:
-        tests = [self.apply(_TRUTHS.matching([one]), words) for one in ("true", "false")]
+        tests = [self.apply(_TRUTHS.matching([word]), words) for word in ("true", "false")]
         return self.case(tests, [constant(True), constant(False), constant(None)])
 
     def common_type(self, terms: Sequence[Term], or_text: bool = False) -> Type:
         """The type in which to compare these or, with `or_text`, to choose among them."""
-        types = {one.type for one in terms}
+        types = {term.type for term in terms}
         order: tuple[Type, ...] = (DATE, NUMBER, BOOLEAN, TEXT)
-        first: Type = next((one for one in order if one in types), NUMBER)
-        texts = (one for one in terms if one.type == TEXT)
-        return TEXT if or_text and not all(self._converted(one, first) for one in texts) else first
+        first: Type = next((type_ for type_ in order if type_ in types), NUMBER)
+        converted = (self._converted(term, first) for term in terms if term.type == TEXT)
+        return TEXT if or_text and not all(converted) else first
 
     def case(self, conditions: Sequence[Term], values: Sequence[Term]) -> Term:
         operation = logic.case(self.common_type(values, or_text=True), len(conditions))
@@ -181,19 +181,19 @@ class Terms:
 
     def _category_test(self, term: Term, options: Sequence[Term]) -> Term | None:
         """A column of categories matches constants as its cells match its categories."""
-        own = self._origins.get(term)
-        if not own or own.type not in (TEXT, BOOLEAN):
+        origin = self._origins.get(term)
+        if not origin or origin.type not in (TEXT, BOOLEAN):
             return None
-        if any(one.value is None or one.type == DATE for one in options):
+        if any(option.value is None or option.type == DATE for option in options):
             return None
-        categories = [cell_text(one.value) for one in options]
-        return self.apply(own.matching(categories), self.column(own.column.name, TEXT))
+        categories = [cell_text(option.value) for option in options]
+        return self.apply(origin.matching(categories), self.column(origin.column.name, TEXT))
 
     def among(self, term: Term, options: Sequence[Term]) -> Term:
         if test := self._category_test(term, options):
             return test
         if term in self._origins and term.type == TEXT:
-            tests = (self.equal(term, one) for one in options)
+            tests = (self.equal(term, option) for option in options)
             return reduce(lambda left, right: self.apply(logic.OR, left, right), tests)
         return self.apply(
             logic.among(self.common_type([term, *options]), len(options)), term, *options
@@ -202,14 +202,14 @@ class Terms:
     def equal(self, left: Term, right: Term) -> Term:
         if test := self._category_test(left, [right]) or self._category_test(right, [left]):
             return test
-        inputs = [self._origins.get(one) for one in (left, right)]
-        if all(own and own.type == TEXT and not own.column.levels for own in inputs):
+        inputs = [self._origins.get(side) for side in (left, right)]
+        if all(origin and origin.type == TEXT and not origin.column.levels for origin in inputs):
             left, right = self.apply(text.LOWER, left), self.apply(text.LOWER, right)
         return self.compare("=", left, right)
 
     def compare(self, sign: str, left: Term, right: Term) -> Term:
-        inputs = [self._origins.get(one) for one in (left, right)]
-        are_numbers = all(own and own.has_numbers for own in inputs)
+        inputs = [self._origins.get(side) for side in (left, right)]
+        are_numbers = all(origin and origin.has_numbers for origin in inputs)
         common = NUMBER if are_numbers else self.common_type([left, right])
         return self.apply(logic.comparison(sign, common), left, right)
 
@@ -227,7 +227,7 @@ class Terms:
         if DATE not in (left.type, right.type):
             return self.apply(maths.ADD, left, right)
         date, days = (left, right) if left.type == DATE else (right, left)
-        return self.apply(dates.moved("day"), date, days)
+        return self.apply(dates.date_add("day"), date, days)
 
     def subtract(self, left: Term, right: Term) -> Term:
         if NULL in (left.type, right.type):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from treeport.cleaning.cleaning import Derived
 from treeport.cleaning.code_parts import CodePart, Unit
 from treeport.cleaning.date_parts import DatePart
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.dataset.features.leak_checks import Finding
 from treeport.dataset.features.word_selection import select_words
 from treeport.dataset.quick_model import tree_outputs
@@ -39,7 +39,7 @@ def _has_words(texts: pa.Array) -> bool:
 class Expansion:
     """Proposes derived columns for each column, from the training rows alone."""
 
-    def __init__(self, source: Source, train: Array, outcomes: Outcomes) -> None:
+    def __init__(self, source: SourceTable, train: Array, outcomes: Outcomes) -> None:
         self._source, self._train, self._outcomes = source, train, outcomes
 
     def _is_memorised(self, rows: Array, numbers: Values) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from treeport.cleaning.cleaning import Cleaning, Derived, needed_for
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
 from treeport.cleaning.formulas.formula import Formula, check_formulas
@@ -48,7 +48,7 @@ class Features:
         self._outcomes = Outcomes(target.values, target.column.has_levels)
         self._trained = TrainingRows(table.cells.rows[train], target.values[train], target.column)
         self._inference = TypeInference(table.parser, train, self._outcomes, expand)
-        self.source = Source(table.cells.columns, table.parser)
+        self.source = SourceTable(table.cells.columns, table.parser)
         self.derived: dict[str, Derived] = {}
         self._refused = list(roles.drop)
 

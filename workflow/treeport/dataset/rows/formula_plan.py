@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from treeport.cleaning.formulas.formula import check_amount, columns_read
-from treeport.cleaning.formulas.terms import Mistake
+from treeport.cleaning.formulas.terms import FormulaError
 from treeport.config import Config
 from treeport.errors import InputError
 from treeport.table.text.names import find_column, header_key, tidy
@@ -40,11 +40,15 @@ def plan_formulas(config: Config, columns: Sequence[str], target: str) -> dict[s
         try:
             column = find_column(spelt, [*columns, *names], "it uses the", source)
         except InputError as error:
-            raise Mistake(f"{error} (Text goes in 'single' quotes.)") from None
+            raise FormulaError(f"{error} (Text goes in 'single' quotes.)") from None
         if column == target:
-            raise Mistake(f"{target!r} is the target, which new rows will not have. Leave it out.")
+            raise FormulaError(
+                f"{target!r} is the target, which new rows will not have. Leave it out."
+            )
         if column in names and column not in planned:
-            raise Mistake(f"{column!r} is not made yet. A formula can use only those above it.")
+            raise FormulaError(
+                f"{column!r} is not made yet. A formula can use only those above it."
+            )
         return column
 
     for name, text in zip(names, texts, strict=True):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from treeport.cleaning.cleaning import needed_for
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.dataset.features.features import Features
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.weights import read_weights, weightless_warning
@@ -212,7 +212,7 @@ class GivenTest:
         return self._drop(is_new, "none has a class of the training table."), proportion
 
     def _parse(self, names: Sequence[str]) -> dict[str, TypedColumn]:
-        source, typed = Source(self.cells.columns, self._parser), {}
+        source, typed = SourceTable(self.cells.columns, self._parser), {}
         for derivation in self._derived:
             source.cells[derivation.name] = derivation.apply(source)
         for name in names:

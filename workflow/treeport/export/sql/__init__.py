@@ -3,26 +3,24 @@
 from pathlib import Path
 
 from treeport.errors import InputError, suggestion
-from treeport.export.sql.engines import ENGINES, FIRST_WORDS, OTHER_NAMES
+from treeport.export.sql.engines import ALIASES, ENGINES, QUERY_HEADER
 from treeport.models.fitted.model import Model
 from treeport.table.values.clocks import is_zone
 
 
 def holds_query(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(FIRST_WORDS)) == FIRST_WORDS.encode()
+        return file.read(len(QUERY_HEADER)) == QUERY_HEADER.encode()
 
 
 def columns_without_zone(model: Model) -> list[str]:
-    """Those whose training cells gave local times with offsets, which do not name a zone."""
-    cleaning = model.cleaning
-    inputs = (column for derivation in cleaning.derived for column in derivation.typed_inputs)
-    clocks = {column.name: column.clock for column in (*cleaning.columns, *inputs)}
+    """The columns whose training cells gave local times with offsets, which do not name a zone."""
+    clocks = {column.name: column.clock for column in model.cleaning.typed_columns}
     return [name for name, clock in clocks.items() if clock.offsets and not clock.zone]
 
 
 def dialect_named(dialect: str) -> str:
-    name = OTHER_NAMES.get(dialect.lower(), dialect.lower())
+    name = ALIASES.get(dialect.lower(), dialect.lower())
     if name not in ENGINES:
         raise InputError(
             f"{dialect!r} is not a dialect of SQL here. {suggestion(dialect, ENGINES)}"

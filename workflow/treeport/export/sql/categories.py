@@ -53,10 +53,11 @@ def _keys(column: Column) -> dict[str, str]:
 
 
 def _exact_spellings(column: Column) -> Iterator[tuple[str, str]]:
-    """Those that lower case does not lead to their category."""
+    """The spellings whose category SQL's lower case would miss, each with that category."""
     for level in column.levels:
         cased = (level, level.upper(), level.lower(), level.title(), level.capitalize())
-        for text in dict.fromkeys((*cased, *(unicodedata.normalize("NFD", one) for one in cased))):
+        decomposed = (unicodedata.normalize("NFD", form) for form in cased)
+        for text in dict.fromkeys((*cased, *decomposed)):
             code = column.code_of(unicodedata.normalize("NFC", text))
             is_found = name_key(text) == text.encode().lower().decode()
             if code < len(column.levels) and not (
@@ -67,12 +68,12 @@ def _exact_spellings(column: Column) -> Iterator[tuple[str, str]]:
 
 def by_number(column: Column, number: str, otherwise: str = NEW) -> str:
     numbered = ((as_number(key), level) for key, level in _keys(column).items() if "," not in key)
-    known = [(sql_number(own), level) for own, level in numbered if own is not None]
+    known = [(sql_number(value), level) for value, level in numbered if value is not None]
     return case(known, otherwise, of=number)
 
 
 def _as_number(row: SqlSource, name: str, text: str) -> str:
-    """A code such as 007 or 1e3 is none."""
+    """The text as a number, or NULL for a code such as 007 or 1e3."""
     pointed = row.let(f"{name} point", f"REPLACE({text}, ',', '.')")
     is_code = fits(f"trim_start({pointed}, '+-')", "0[0-9]*", ".*", "*.", "*[eE]*")
     return row.let(f"{name} number", case([(f"NOT {is_code}", f"parse_number({pointed})")]))
@@ -94,9 +95,8 @@ def read_category(row: SqlSource, column: Column, text: str, is_text: str | None
     value = case(dict(_exact_spellings(column)).items(), value, of=text)
     value = row.let(f"{name} value", f"exact({case([(f'{text} IS NULL', 'NULL')], value)})")
     is_unsure = fits(text, _unsure_characters(keys))
-    if any(
-        re.fullmatch(r"[-\d.]+e-\d+", key) for key in keys
-    ):  # an engine may write a float as 1.0e-05
+    # An engine may write a float as 1.0e-05.
+    if any(re.fullmatch(r"[-\d.]+e-\d+", key) for key in keys):
         is_unsure += f" OR {fits(lower, '*[0-9]e*')} AND parse_number({lower}) IS NOT NULL"
     row.give_up(name, f"{value} = {NEW} AND ({is_unsure})")
     return value

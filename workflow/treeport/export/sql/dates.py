@@ -10,12 +10,12 @@ from treeport.cleaning.sql_text import (
     SqlSource,
     after,
     case,
-    cycled,
     first_run,
     fits,
     is_real_day,
     last_run,
     midnight,
+    modulo,
     rounded_to_even,
     sql_list,
     sql_text,
@@ -65,7 +65,7 @@ def _clock(row: SqlSource, name: str, text: str) -> _Clock:
 
 
 def _of_half_day(hours: str, ending: str) -> str:
-    return f"{cycled(hours, 12)} + CASE WHEN {fits(ending, '*p*')} THEN 12 ELSE 0 END"
+    return f"{modulo(hours, 12)} + CASE WHEN {fits(ending, '*p*')} THEN 12 ELSE 0 END"
 
 
 def _in_words(row: SqlSource, name: str, text: str) -> str:
@@ -98,12 +98,8 @@ def read_duration(row: SqlSource, column: Column, text: str) -> str:
     text = row.let(f"{name} lower", f"fold({text})")
     clock = _clock(row, name, text)
     count = row.let(f"{name} count", up_to(clock.before, " "))
-    words = [
-        f" day{plural}{comma} {plus}|"
-        for plural in ("", "s")
-        for comma in ("", ",")
-        for plus in ("", "+")
-    ]
+    variants = product(("", "s"), ("", ","), ("", "+"))
+    words = [f" day{plural}{comma} {plus}|" for plural, comma, plus in variants]
     has_days = (
         f"{after(clock.before, f'n_characters({count})')} || '|' IN {sql_list(words)} "
         f"AND NOT {fits(count, '*[^-0-9]*')}"
@@ -144,18 +140,17 @@ def _time_of_day(row: SqlSource, column: Column, clock: _Clock) -> str:
     elif column.clock.zone:  # an offset that is not the zone's own would have to be converted
         known = ", ".join(str(seconds // 60) for seconds in column.clock.offsets) or "NULL"
         in_utc, offset_time = (
-            case([(f"{own} IN ({known})", f"{hours} * 60")]) for own in ("0", ahead)
+            case([(f"{minutes_ahead} IN ({known})", f"{hours} * 60")])
+            for minutes_ahead in ("0", ahead)
         )
     else:
         in_utc = offset_time = f"{hours} * 60"
+    has_half_day = f"{zone} IN ('am', 'pm') AND {hours} BETWEEN 1 AND 12"
     minutes = [
         (f"{hours} > 23 OR n_characters({clock.hours}) > 2", "NULL"),
         (f"{zone} = ''", f"{hours} * 60"),
         (f"{zone} IN ('z', 'utc')", in_utc),
-        (
-            f"{zone} IN ('am', 'pm') AND {hours} BETWEEN 1 AND 12",
-            f"({_of_half_day(hours, zone)}) * 60",
-        ),
+        (has_half_day, f"({_of_half_day(hours, zone)}) * 60"),
         (has_offset, offset_time),
     ]
     seconds = f"({case(minutes)} + {clock.minutes}) * 60 + COALESCE({clock.seconds}, 0)"
@@ -179,9 +174,9 @@ def _written_day(row: SqlSource, column: Column, date: str) -> str:
     )
     inner = f"trim_both(trim_both({date}, '{DIGITS}'), '{string.ascii_lowercase}-, ')"
     runs = {"first": first_run(date, DIGITS), "middle": inner, "last": last_run(date, DIGITS)}
-    texts = {place: row.let(f"{name} {place} text", sql) for place, sql in runs.items()}
+    texts = {key: row.let(f"{name} {key} text", sql) for key, sql in runs.items()}
     first, middle, last = (
-        row.let(f"{name} {place}", f"parse_number({sql})") for place, sql in texts.items()
+        row.let(f"{name} {key}", f"parse_number({sql})") for key, sql in texts.items()
     )
     months = (
         (f"{word} IN {sql_list(dict.fromkeys((month[:3], month)))}", str(number))
@@ -189,7 +184,7 @@ def _written_day(row: SqlSource, column: Column, date: str) -> str:
     )
     named = row.let(f"{name} named month", case(months))
     first_year = column.first_year
-    in_window = f"{first_year} + {cycled(f'({last} - {first_year})', 100)}"
+    in_window = f"{first_year} + {modulo(f'({last} - {first_year})', 100)}"
     year = row.let(
         f"{name} last year", case([(f"n_characters({texts['last']}) = 4", last)], in_window)
     )
@@ -209,9 +204,9 @@ def _written_day(row: SqlSource, column: Column, date: str) -> str:
         forms |= {f"{year_last} AND ({shown[order]})": orders[order] for order in orders}
     else:
         forms[year_last] = orders[column.day_first]
-    form = row.let(f"{name} form", case((test, str(place)) for place, test in enumerate(forms)))
+    form = row.let(f"{name} form", case((test, str(key)) for key, test in enumerate(forms)))
     fields = (
-        case(((str(place), one) for place, one in enumerate(field)), of=form)
+        case(((str(key), sql) for key, sql in enumerate(field)), of=form)
         for field in zip(*forms.values(), strict=True)
     )
     return _day(row, name, *fields)
@@ -221,12 +216,11 @@ def date_from_number(row: SqlSource, column: Column, number: str) -> str:
     low, high = NUMBER_DATE_RANGES[column.style]
     number = row.let(f"{column.name} count", case([(f"{number} BETWEEN {low} AND {high}", number)]))
     if column.style == "yyyymmdd":
-        month = cycled(f"FLOOR({number} / 100)", 100)
-        return _day(row, column.name, f"FLOOR({number} / 10000)", month, cycled(number, 100))
+        month = modulo(f"FLOOR({number} / 100)", 100)
+        return _day(row, column.name, f"FLOOR({number} / 10000)", month, modulo(number, 100))
     if column.style == "serial":
-        return rounded_to_even(
-            row.let(f"{column.name} serial", f"({number} - {SERIAL_OF_1970}) * {DAY}")
-        )
+        seconds = row.let(f"{column.name} serial", f"({number} - {SERIAL_OF_1970}) * {DAY}")
+        return rounded_to_even(seconds)
     return f"{number} / 1000" if column.style == "unix_ms" else number
 
 

@@ -1,12 +1,13 @@
-"""Each engine's limits, and its spelling of the functions that portable SQL adds.
+"""Each SQL engine's limits, and its spelling of the functions that portable SQL adds.
 
 A spelling is a template of the arguments. If it has to look inside constant arguments, it is a
 function of `quote`, which writes a text, the first argument's SQL and the others' values.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from treeport.cleaning.formulas.text import letters_changed
 from treeport.errors import InputError
@@ -14,13 +15,14 @@ from treeport.errors import InputError
 Quote = Callable[[str], str]
 Spelling = str | Callable[..., str]
 
-FIRST_WORDS = "-- A treeport model"  # of every query
+QUERY_HEADER = "-- A treeport model"  # of every query
 FEWER_LEAVES = (
     "Train a smaller model: lower `n_estimators` or `max_depth`, or raise `min_samples_leaf`."
 )
 _DECIMAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-2]?[0-9]?[0-9])?$"
 _GROUPED = "^[1-9][0-9]?[0-9]?(,[0-9][0-9][0-9])+([.][0-9]*)?$"
 _PATTERN_PART = re.compile(r"\[\^?\]?[^\]]*\]|.", re.DOTALL)
+_RANGE = re.compile("(.)-(.)", re.DOTALL)
 _CONTROLS = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
 # What `tidy` takes for a space, and what it drops, as the inside of a pattern's
 # brackets. Its escape sequences are left, and give a cell that SQL is not sure of.
@@ -96,9 +98,9 @@ def _with_regex(
     }
 
 
-def _by_replacing(quote: Quote, text: str, old: str, new: str) -> str:
-    for one, other in zip(old, new, strict=True):
-        text = f"REPLACE({text}, {quote(one)}, {quote(other)})"
+def _by_replacing(quote: Quote, text: str, old: Iterable[str], new: Iterable[str]) -> str:
+    for before, after in zip(old, new, strict=True):
+        text = f"REPLACE({text}, {quote(before)}, {quote(after)})"
     return text
 
 
@@ -111,20 +113,16 @@ def _trim_by_regex(template: str) -> Callable[..., str]:
 
 
 def _calendar(template: str) -> dict[str, Spelling]:
-    return {
-        f"{part}_of".lower(): template.replace("FIELD", part) for part in ("YEAR", "MONTH", "DAY")
-    }
+    fields = ("YEAR", "MONTH", "DAY")
+    return {f"{field.lower()}_of": template.replace("FIELD", field) for field in fields}
 
 
 def _each_of(ranges: str) -> str:
     """The characters that a pattern such as a-z stands for."""
-    return re.sub(
-        "(?s)(.)-(.)", lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))), ranges
-    )
+    return _RANGE.sub(lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))), ranges)
 
 
-def _trim_spaces(template: str) -> Spelling:
-    return lambda quote, text: template.format(text, quote(_each_of(_SPACES)))
+SPACE_CHARACTERS = _each_of(_SPACES)
 
 
 def _sqlite_tidy(quote: Quote, text: str) -> str:
@@ -140,12 +138,11 @@ def _sqlite_tidy(quote: Quote, text: str) -> str:
 
 def _tsql_tidy(quote: Quote, text: str) -> str:
     """One invisible character stands in for all, and then marks each space."""
-    spaces, invisible, mark = _each_of(_SPACES), _each_of(_INVISIBLE), "\x01"
+    spaces, invisible, mark = SPACE_CHARACTERS, _each_of(_INVISIBLE), "\x01"
     plain = " " * len(spaces) + mark * len(invisible)
     text = f"TRANSLATE({text}, {quote(spaces + invisible)}, {quote(plain)})"
-    for old, new in ((mark, ""), (" ", f" {mark}"), (f"{mark} ", ""), (mark, "")):
-        text = f"REPLACE({text}, {quote(old)}, {quote(new)})"
-    return f"TRIM({text})"
+    old, new = (mark, " ", f"{mark} ", mark), ("", f" {mark}", "", "")
+    return f"TRIM({_by_replacing(quote, text, old, new)})"
 
 
 def _sqlite_walk(text: str, longer: str) -> str:
@@ -156,10 +153,10 @@ def _sqlite_walk(text: str, longer: str) -> str:
     )
 
 
-def _sqlite_split_part(quote: Quote, text: str, separator: str, place: int) -> str:
+def _sqlite_split_part(quote: Quote, text: str, separator: str, position: int) -> str:
     mark = quote(separator)
     end = f"COALESCE(NULLIF(INSTR(_rest, {mark}), 0), LENGTH(_rest) + 1)"
-    wanted = str(place) if place > 0 else f"(SELECT MAX(_n) FROM parts) - {-place - 1}"
+    wanted = str(position) if position > 0 else f"(SELECT MAX(_n) FROM parts) - {-position - 1}"
     return (
         f"(WITH RECURSIVE parts(_n, _rest) AS (SELECT 1, {text} UNION ALL "
         f"SELECT _n + 1, SUBSTR(_rest, INSTR(_rest, {mark}) + {len(separator)}) FROM parts "
@@ -168,48 +165,40 @@ def _sqlite_split_part(quote: Quote, text: str, separator: str, place: int) -> s
     )
 
 
-def _mysql_split_part(quote: Quote, text: str, separator: str, place: int) -> str:
+def _mysql_split_part(quote: Quote, text: str, separator: str, position: int) -> str:
     """One character stands in for the separator, whose occurrences might overlap."""
     mark = quote("\x01")
     marked = f"REPLACE({text}, {quote(separator)}, {mark})"
-    padding = f"REPEAT({mark}, {abs(place)})"
-    padded = f"CONCAT({marked}, {padding})" if place > 0 else f"CONCAT({padding}, {marked})"
-    last = -1 if place > 0 else 1
-    return f"SUBSTRING_INDEX(SUBSTRING_INDEX({padded}, {mark}, {place}), {mark}, {last})"
+    padding = f"REPEAT({mark}, {abs(position)})"
+    padded = f"CONCAT({marked}, {padding})" if position > 0 else f"CONCAT({padding}, {marked})"
+    last = -1 if position > 0 else 1
+    return f"SUBSTRING_INDEX(SUBSTRING_INDEX({padded}, {mark}, {position}), {mark}, {last})"
 
 
-def _sqlite_case(name: str) -> Spelling:
-    """SQLite knows the cases of A to Z alone, so other letters are looked up one by one."""
-
-    def change(quote: Quote, text: str) -> str:
-        old, new = map(quote, letters_changed(name))
-        letter = "SUBSTR(_rest, 1, 1)"
-        changed = f"SUBSTR({new}, NULLIF(INSTR({old}, {letter}), 0), 1)"
-        walk = _sqlite_walk(text, f"_done || COALESCE({changed}, {letter})")
-        return f"CASE WHEN {text} GLOB '*[^ -~]*' THEN {walk} ELSE {name.upper()}({text}) END"
-
-    return change
+def _sqlite_translate(text: str, old: str, new: str) -> str:
+    letter = "SUBSTR(_rest, 1, 1)"
+    changed = f"SUBSTR({new}, NULLIF(INSTR({old}, {letter}), 0), 1)"
+    return _sqlite_walk(text, f"_done || COALESCE({changed}, {letter})")
 
 
-def _postgres_case(name: str) -> Spelling:
-    """Its own functions follow the collation, so letters beyond A to Z are looked up."""
+def _case_by_lookup(beyond_ascii: str, translate: Callable[..., str]) -> dict[str, Spelling]:
+    """For an engine whose LOWER and UPPER can be trusted only with A to Z."""
 
-    def change(quote: Quote, text: str) -> str:
-        old, new = map(quote, letters_changed(name))
-        others = f"TRANSLATE({text}, {old}, {new})"
-        return f"CASE WHEN {text} ~ '[^ -~]' THEN {others} ELSE {name.upper()}({text}) END"
+    def change(name: str, quote: Quote, text: str) -> str:
+        others = translate(text, *map(quote, letters_changed(name)))
+        return f"CASE WHEN {text} {beyond_ascii} THEN {others} ELSE {name.upper()}({text}) END"
 
-    return change
+    return {f"{name}_case": partial(change, name) for name in ("lower", "upper")}
 
 
-# The usual spellings. A name that an engine lacks is looked up in IN_OTHER_WORDS.
-_USUAL: dict[str, Spelling] = {
+# The usual spellings. A name that an engine lacks is looked up in FALLBACKS.
+_DEFAULTS: dict[str, Spelling] = {
+    "as_text": "CAST({0} AS TEXT)",
     "exact": "{0}",  # text that compares by its characters, whatever the column's collation
     "comparable": "{0}",  # the same, in their order, and with spaces at the end counted
     "fold": "LOWER(REPLACE({0}, 'İ', 'i̇'))",  # A to Z in lower case, and maybe other letters
     "n_characters": "LENGTH({0})",
     "from_code": "CHR({0})",
-    "trim_spaces": _trim_spaces("TRIM({0}, {1})"),
     "trim_start": "LTRIM({0}, {1})",
     "trim_end": "RTRIM({0}, {1})",
     "trim_both": "TRIM({0}, {1})",
@@ -221,7 +210,7 @@ _USUAL: dict[str, Spelling] = {
     "flag": "CASE WHEN {0} THEN 1 WHEN NOT {0} THEN 0 END",  # a condition as 1, 0 or NULL
 }
 # Templates in portable SQL. Those for formulas give NULL for what not all engines compute alike.
-IN_OTHER_WORDS = {
+FALLBACKS = {
     "number_as_text": "as_text({0})",  # with all of a float's digits
     "date_as_text": "as_text({0})",  # as 2024-01-31 10:30:00
     "is_typed": "(NOT is_text({0}))",  # of a cell that holds a time
@@ -244,15 +233,11 @@ REGEX_FUNCTIONS = {
     "regex_extract": "regexp_extract(text, pattern, group, options)",
     "regex_replace": "regexp_replace(text, pattern, replacement, options)",
 }
-_AS_IN_DUCKDB: dict[str, Spelling] = {
-    "regex_matches": "regexp_matches({0}, {1}, {2})",
-    "regex_extract": "regexp_extract({0}, {1}, {2}, {3})",
-    "regex_replace": "regexp_replace({0}, {1}, {2}, {3})",
-}
+REGEX_NAMES = {name: call.partition("(")[0] for name, call in REGEX_FUNCTIONS.items()}
+_AS_IN_DUCKDB = {name: function + "({all})" for name, function in REGEX_NAMES.items()}
 
 _SQLITE: dict[str, Spelling] = {
     **_AS_IN_DUCKDB,  # the user has to define these
-    "as_text": "CAST({0} AS TEXT)",
     "number_as_text": "CASE TYPEOF({0}) WHEN 'real' THEN QUOTE({0}) ELSE CAST({0} AS TEXT) END",
     "is_text": "(TYPEOF({0}) = 'text')",
     "exact": "({0} COLLATE BINARY)",
@@ -273,8 +258,7 @@ _SQLITE: dict[str, Spelling] = {
     "year_of": "CAST(STRFTIME('%Y', {0} * 86400, 'unixepoch') AS REAL)",
     "month_of": "CAST(STRFTIME('%m', {0} * 86400, 'unixepoch') AS REAL)",
     "day_of": "CAST(STRFTIME('%d', {0} * 86400, 'unixepoch') AS REAL)",
-    "lower_case": _sqlite_case("lower"),
-    "upper_case": _sqlite_case("upper"),
+    **_case_by_lookup("GLOB '*[^ -~]*'", _sqlite_translate),
     "fifteen_digits": "CASE WHEN {0} IS NOT NULL THEN PRINTF('%.15g', {0} + 0.0) END",
     "remainder": "MOD({0}, {1})",
     "nth_part": _sqlite_split_part,
@@ -283,7 +267,6 @@ _DUCKDB: dict[str, Spelling] = {
     **_AS_IN_DUCKDB,
     **_with_regex("REGEXP_MATCHES({0}, {1})", "DOUBLE", _REPLACE_ALL),
     **_calendar("CAST(FIELD(DATE '1970-01-01' + CAST({0} AS INTEGER)) AS DOUBLE)"),
-    "as_text": "CAST({0} AS TEXT)",
     "in_zone": (
         "CASE WHEN TYPEOF({0}) = 'TIMESTAMP WITH TIME ZONE' THEN CAST(TIMEZONE({1}, "
         "TRY_CAST(CAST({0} AS TEXT) AS TIMESTAMPTZ)) AS TEXT) ELSE CAST({0} AS TEXT) END"
@@ -300,7 +283,6 @@ _DUCKDB: dict[str, Spelling] = {
 _POSTGRES: dict[str, Spelling] = {
     **_with_regex("({0} ~ {1})", "DOUBLE PRECISION", _REPLACE_ALL, start="", end="$"),
     **_calendar("DATE_PART('FIELD', DATE '1970-01-01' + CAST({0} AS INTEGER))"),
-    "as_text": "CAST({0} AS TEXT)",
     # A date's own text follows the session's DateStyle.
     "date_as_text": "(TO_JSONB({0}) #>> '{{}}')",
     "in_zone": (
@@ -312,10 +294,8 @@ _POSTGRES: dict[str, Spelling] = {
     "exact": '({0} COLLATE "C")',
     "comparable": '({0} COLLATE "C")',
     "fold": "LOWER({0})",
-    "trim_spaces": _trim_spaces("BTRIM({0}, {1})"),
     "trim_both": "BTRIM({0}, {1})",
-    "lower_case": _postgres_case("lower"),
-    "upper_case": _postgres_case("upper"),
+    **_case_by_lookup("~ '[^ -~]'", "TRANSLATE({}, {}, {})".format),  # LOWER follows the collation
     "constant": "CAST({0} AS DOUBLE PRECISION)",
     "flag": "CAST({0} AS INTEGER)",
     "nth_part": "SPLIT_PART({0}, {1}, {2})",
@@ -334,9 +314,6 @@ _MYSQL: dict[str, Spelling] = {
     "comparable": "CAST({0} AS BINARY)",
     "n_characters": "CHAR_LENGTH({0})",
     "from_code": "CHAR({0} USING utf8mb4)",
-    "trim_spaces": lambda quote, text: _trim_by_regex(r"^{0}|{0}\z")(
-        quote, text, _each_of(_SPACES)
-    ),
     "trim_start": _trim_by_regex("^{0}"),
     "trim_end": _trim_by_regex(r"{0}\z"),
     "trim_both": _trim_by_regex(r"^{0}|{0}\z"),
@@ -387,7 +364,6 @@ _SPARK: dict[str, Spelling] = {
     "as_text": _SPARK_IN_ZONE.format("{0}", "'UTC'"),
     "in_zone": _SPARK_IN_ZONE,
     "is_text": "(TYPEOF({0}) = 'string')",
-    "trim_spaces": _trim_spaces("BTRIM({0}, {1})"),
     "trim_start": "TRIM(LEADING {1} FROM {0})",
     "trim_end": "TRIM(TRAILING {1} FROM {0})",
     "trim_both": "BTRIM({0}, {1})",
@@ -417,7 +393,6 @@ _TSQL: dict[str, Spelling] = {
     "fold": "LOWER(REPLACE({0}, N'İ', N'i̇'))",
     "n_characters": "(LEN({0} + N'.') - 1)",
     "from_code": "NCHAR({0})",
-    "trim_spaces": _trim_spaces("TRIM({1} FROM {0})"),
     "tidy": _tsql_tidy,
     "trim_both": "TRIM({1} FROM {0})",
     "fits": lambda quote, text, pattern: f"({text} LIKE {quote(_like(pattern))})",
@@ -436,17 +411,17 @@ _TSQL: dict[str, Spelling] = {
 ENGINES = {
     "sqlite": Engine(
         "SQLite",
-        _USUAL | _SQLITE,
+        _DEFAULTS | _SQLITE,
         most_bytes=10**9,
         most_columns=2000,
         deepest_case=13,  # the parser has a stack of 100 entries
         has_decimal_literals=False,
         materializes=True,
     ),
-    "duckdb": Engine("DuckDB", _USUAL | _DUCKDB, most_steps=300),
+    "duckdb": Engine("DuckDB", _DEFAULTS | _DUCKDB, most_steps=300),
     "postgres": Engine(
         "PostgreSQL",
-        _USUAL | _POSTGRES,
+        _DEFAULTS | _POSTGRES,
         most_columns=1600,
         has_decimal_literals=False,
         # A limit that the planner cannot see also cuts its estimate of the cost to a tenth at each
@@ -455,24 +430,24 @@ ENGINES = {
     ),
     "mysql": Engine(
         "MySQL",
-        _USUAL | _MYSQL,
+        _DEFAULTS | _MYSQL,
         most_columns=1200,  # MariaDB fails to make much wider temporary tables
         most_steps=60,
         step_limit=str(2**63),
     ),
     "bigquery": Engine(
         "BigQuery",
-        _USUAL | _BIGQUERY,
+        _DEFAULTS | _BIGQUERY,
         is_tested=False,
         most_bytes=1_024_000,
         has_decimal_literals=False,
         banned_in_names='!"$()*,./;?@[\\]^`{}~',
     ),
-    "snowflake": Engine("Snowflake", _USUAL | _SNOWFLAKE, is_tested=False),
-    "spark": Engine("Spark", _USUAL | _SPARK),
+    "snowflake": Engine("Snowflake", _DEFAULTS | _SNOWFLAKE, is_tested=False),
+    "spark": Engine("Spark", _DEFAULTS | _SPARK),
     "tsql": Engine(
         "SQL Server",
-        _USUAL | _TSQL,
+        _DEFAULTS | _TSQL,
         most_bytes=256 * _MEGABYTE,
         most_columns=300,  # a table's row has 8,060 bytes, of which a text can take 26
         deepest_case=10,
@@ -481,4 +456,4 @@ ENGINES = {
         is_tested=False,
     ),
 }
-OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}
+ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "sqlserver": "tsql", "mssql": "tsql"}

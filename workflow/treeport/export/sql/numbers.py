@@ -23,9 +23,8 @@ def settled(column: Column, number: str) -> str:
 
 def _without_unit(row: SqlSource, column: Column, text: str) -> str:
     number, unit = number_and_unit(row, column.name, text)
-    spellings = {
-        own for one in column.units for own in (one.lower(), one.encode().lower().decode())
-    }
+    spellings = {*map(str.lower, column.units)}
+    spellings |= {spelling.encode().lower().decode() for spelling in column.units}
     is_known = f"fold({unit}) IN {sql_list(sorted(spellings))}"
     if not all(map(str.isascii, column.units)):
         row.give_up(column.name, f"NOT {is_known} AND {fits(unit, '*[^ -~]*')}")
@@ -33,7 +32,7 @@ def _without_unit(row: SqlSource, column: Column, text: str) -> str:
 
 
 def _unsigned(row: SqlSource, name: str, digits: str, mark: str | None, is_text: str) -> str:
-    """A cell that can be read in two ways is read with the training file's decimal mark."""
+    """The digits as a number. An ambiguous cell is read with the training file's decimal mark."""
     if mark == ",":
         swapped = f"REPLACE(REPLACE(REPLACE({digits}, ',', ';'), '.', ','), ';', '.')"
         digits = row.let(
@@ -68,10 +67,8 @@ def read_number(row: SqlSource, column: Column, text: str, mark: str | None, is_
     sign = row.let(f"{name} sign", case(signs))
     number = f"{sign} * {_unsigned(row, name, digits, mark, is_text)}"
     if column.whole:
-        truths = [("true", "1.0"), ("false", "0.0")]
-        number = case(
-            [(f"{text} IN {sql_list(truth_spellings(key))}", one) for key, one in truths], number
-        )
+        truths = (f"{text} IN {sql_list(truth_spellings(key))}" for key in ("true", "false"))
+        number = case(zip(truths, ("1.0", "0.0"), strict=True), number)
     number = row.let(f"{name} number", number)
     is_none = f"{fits(text, *_NO_NUMBERS)} OR NOT {fits(text, '*[^ -/:-~–—]*')}"
     row.give_up(name, f"{number} IS NULL AND NOT ({is_none})")

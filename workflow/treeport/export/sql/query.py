@@ -8,17 +8,17 @@ from treeport.explain.rules import rule_numbers
 from treeport.explain.tree_reader import TreeReader
 from treeport.export.prediction_files import probability_names, range_names
 from treeport.export.sql import answers
-from treeport.export.sql.engines import FEWER_LEAVES, FIRST_WORDS, REGEX_FUNCTIONS, Unsupported
-from treeport.export.sql.row import Row
-from treeport.export.sql.steps import Names, Steps
-from treeport.export.sql.trees import Cases, leaf_outputs
+from treeport.export.sql.engines import FEWER_LEAVES, QUERY_HEADER, REGEX_FUNCTIONS, Unsupported
+from treeport.export.sql.row import RowReader
+from treeport.export.sql.steps import QuerySteps, UniqueNames
+from treeport.export.sql.trees import CaseWriter, leaf_outputs
 from treeport.export.sql.writer import Writer, count_operands, verbatim
 from treeport.models.fitted.model import Model
 from treeport.progress import counted
 
 _TREES_AT_ONCE = 25
 _VALUES_PER_COLUMN = 4  # in the widest step that reads a number or a category, besides its own
-_USUAL_PACKET = 16 * 2**20  # the most that a MariaDB server takes unless told otherwise
+_DEFAULT_PACKET = 16 * 2**20  # the most that a MariaDB server takes unless told otherwise
 
 
 class Query:
@@ -26,37 +26,35 @@ class Query:
         self, model: Model, dialect: str, table: list[str], id: str | None, time_zone: str | None
     ) -> None:
         self._model, self._id, self._writer = model, id, Writer(dialect)
-        self._steps = Steps(self._writer, table)
-        self._row = Row(model, self._steps, time_zone)
-        self._size = 0
+        self._steps = QuerySteps(self._writer, table)
+        self._row = RowReader(model, self._steps, time_zone)
 
     def _read(self) -> tuple[dict[int, str], dict[int, str]]:
-        """By place: the columns that are needed as they are read, and the tested ones cleaned."""
+        """By index: the columns that are needed as they are read, and the tested ones cleaned."""
         cleaning, ranges = self._model.cleaning, self._model.ranges
         tested = set(np.unique(self._model.tested_columns()).tolist())
         edits = {edit.column: edit for edit in cleaning.edits if edit.column in tested}
         needed = tested.union(*(edit.reads for edit in edits.values()))
-        needed |= (
-            {one.column for one in ranges.widenings if one.column is not None} if ranges else set()
-        )
-        names = [cleaning.columns[place].name for place in needed]
+        widenings = ranges.widenings if ranges else []
+        needed |= {widening.column for widening in widenings if widening.column is not None}
+        names = [cleaning.columns[index].name for index in needed]
         for name in cleaning.inputs_of(sorted(names)):
             self._row.cell(name)
-        for one in needed_for(cleaning.derived, names):  # in order, to spare a deep recursion
-            self._row.derive(one.name)
+        for derivation in needed_for(cleaning.derived, names):  # in order, to avoid deep recursion
+            self._row.derive(derivation.name)
         # A wide table is read a batch of columns at a time, so that no step is too wide.
         room = self._writer.engine.most_columns - len(needed)
         batch, values = max(1, room // _VALUES_PER_COLUMN), {}
-        for count, place in enumerate(sorted(needed)):
+        for count, index in enumerate(sorted(needed)):
             if count and count % batch == 0:
                 self._row.unreadable()
                 self._steps.stage = f"reading_batch_{count // batch + 1}"
-            values[place] = self._row.value(cleaning.columns[place])
+            values[index] = self._row.value(cleaning.columns[index])
         self._steps.stage = "cleaned"
         cleaned = {}
-        for place in sorted(tested):
-            sql = edits[place].to_sql(cleaning.columns, values) if place in edits else values[place]
-            cleaned[place] = self._steps.let(cleaning.columns[place].name, sql)
+        for index in sorted(tested):
+            sql = edits[index].to_sql(cleaning.columns, values) if index in edits else values[index]
+            cleaned[index] = self._steps.let(cleaning.columns[index].name, sql)
         return values, cleaned
 
     def _check_size(self, size: int) -> None:
@@ -67,15 +65,14 @@ class Query:
                 f"{engine.title} takes. {FEWER_LEAVES}"
             )
 
-    def _one_tree(self, cases: Cases, reads: list[str]) -> tuple[str, list[str]]:
+    def _one_tree(self, cases: CaseWriter, reads: list[str]) -> tuple[str, list[str]]:
         """The rule's number, and its outputs, calibrated already."""
         model, steps = self._model, self._steps
         numbers = rule_numbers(TreeReader(model))
         by_node = [numbers.get(node, 0) for node in range(len(model.trees.nodes))]
         steps.stage = "tree"
-        rule = steps.let_tree(
-            "rule", verbatim(cases.of(model.trees, by_node, is_spread=True)), reads
-        )
+        expression = verbatim(cases.of(model.trees, by_node, is_spread=True))
+        rule = steps.let_tree("rule", expression, reads)
         steps.stage = "scores"
         scores = []
         by_leaf = np.transpose(list(leaf_outputs(model.trees).values()))[list(numbers)]
@@ -101,30 +98,29 @@ class Query:
         is_by_class = self._model.trees.n_outputs > 1
         return f"score {self._model.target.levels[output]}" if is_by_class else "score"
 
-    def _many_trees(self, cases: Cases, reads: list[str]) -> list[str]:
+    def _many_trees(self, cases: CaseWriter, reads: list[str]) -> list[str]:
         trees, steps = self._model.trees, self._steps
         is_pair = trees.has_proportions and trees.n_outputs == 2  # the second implies the first
-        terms: dict[int, list[str]] = {
-            output: [] for output in range(int(is_pair), trees.n_outputs)
-        }
+        terms = {output: list[str]() for output in range(int(is_pair), trees.n_outputs)}
+        size = 0
         for tree in counted(trees.each(), trees.n_trees):
             for output, values in leaf_outputs(tree).items():
                 if output in terms:
                     terms[output].append(self._call("constant", cases.of(tree, values.tolist())))
-                    self._size += len(terms[output][-1])
-                    self._check_size(self._size)
+                    size += len(terms[output][-1])
+                    self._check_size(size)
         steps.stage = "trees"
         sums: dict[int, list[str]] = {output: [] for output in terms}
-        for output, own in terms.items():
-            at_once = self._trees_at_once(own)
-            for first in range(0, len(own), at_once):
-                some = verbatim(self._call("many_trees", "\n+ ".join(own[first : first + at_once])))
+        for output, addends in terms.items():
+            at_once = self._trees_at_once(addends)
+            for first in range(0, len(addends), at_once):
+                some = self._call("many_trees", "\n+ ".join(addends[first : first + at_once]))
                 name = f"{self._score_name(output)} from tree {first + 1}"
-                sums[output].append(steps.let_tree(name, some, reads))
+                sums[output].append(steps.let_tree(name, verbatim(some), reads))
         steps.stage = "scores"
         scores = []
         for output, parts in sums.items():
-            score = answers.added(steps, self._score_name(output), parts or ["constant(0.0)"])
+            score = answers.sum_of(steps, self._score_name(output), parts or ["constant(0.0)"])
             if self._model.ensemble.link == "mean":
                 score = steps.let(f"mean {self._score_name(output)}", f"{score} / {trees.n_trees}")
             scores.append(score)
@@ -135,13 +131,13 @@ class Query:
         id_cell = self._row.cell(self._id) if self._id else None
         values, cleaned = self._read()
         unreadable = self._row.unreadable()
-        cases, reads = Cases(model, self._writer, cleaned), list(cleaned.values())
+        cases, reads = CaseWriter(model, self._writer, cleaned), list(cleaned.values())
         if model.kind.has_rules:
             rule, scores = self._one_tree(cases, reads)
         else:
             rule, scores = None, self._many_trees(cases, reads)
         steps.stage = "outputs"
-        outputs = answers.linked(steps, model, scores)
+        outputs = answers.apply_link(steps, model, scores)
         if model.calibration and not rule:
             steps.stage = "calibrated"
             outputs = answers.calibrated(steps, model, model.calibration, outputs)
@@ -163,23 +159,20 @@ class Query:
         if self._id and id_cell:
             columns.append((self._id, id_cell))
         columns += [(name, if_readable(sql)) for name, sql in others]
-        banned, names = dict.fromkeys(map(ord, self._writer.engine.banned_in_names), "_"), Names()
-        return {
-            names.new(name.translate(banned)): sql
-            for name, sql in [*columns, ("unreadable", unreadable)]
-        }
+        columns.append(("unreadable", unreadable))
+        banned = dict.fromkeys(map(ord, self._writer.engine.banned_in_names), "_")
+        names = UniqueNames()
+        return {names.new(name.translate(banned)): sql for name, sql in columns}
 
     def _preface(self, size: int) -> list[str]:
         lines = [
-            f"{FIRST_WORDS} for {self._writer.engine.title}. It takes raw rows, typed or as text.",
+            f"{QUERY_HEADER} for {self._writer.engine.title}. It takes raw rows, typed or as text.",
             "-- A row gets NULL if a cell cannot be read. `unreadable` then names the column.",
         ]
-        if self._writer.dialect == "mysql" and size > _USUAL_PACKET:
+        if self._writer.dialect == "mysql" and size > _DEFAULT_PACKET:
             lines.append(f"-- Set max_allowed_packet above {size:,} in the server and the client.")
-        if (
-            self._writer.dialect == "tsql"
-        ):  # or a client takes the first step's count for the result
-            lines.append("SET NOCOUNT ON;")
+        if self._writer.dialect == "tsql":
+            lines.append("SET NOCOUNT ON;")  # or a client takes a step's row count for the result
         needs = [call for name, call in REGEX_FUNCTIONS.items() if name in self._writer.used]
         if self._writer.dialect == "sqlite" and needs:
             lines.append(

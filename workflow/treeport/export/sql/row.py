@@ -1,4 +1,4 @@
-"""The steps from a row's raw cells to the columns that the trees test."""
+"""SQL that turns a row's raw cells into the columns that the trees test."""
 
 from dataclasses import replace
 
@@ -6,24 +6,25 @@ import numpy as np
 
 from treeport.cleaning.formulas.dates import as_text
 from treeport.cleaning.formulas.terms import Scope
-from treeport.cleaning.sql_text import Cell, case, sql_list, sql_number, sql_text
+from treeport.cleaning.sql_text import SqlValue, case, sql_list, sql_number, sql_text
 from treeport.export.sql.categories import NEW, by_number, read_category
 from treeport.export.sql.dates import date_from_number, read_date, read_duration
+from treeport.export.sql.engines import SPACE_CHARACTERS
 from treeport.export.sql.numbers import read_number, settled
-from treeport.export.sql.steps import Steps
+from treeport.export.sql.steps import QuerySteps
 from treeport.models.fitted.model import Model
 from treeport.table.columns.column import DATE, Column
 from treeport.table.rows.cells import missing_words
 from treeport.table.values.clocks import IN_UTC
 
 
-class Row:
+class RowReader:
     """A `SqlSource`. It reads and derives only the columns that are asked for."""
 
-    def __init__(self, model: Model, steps: Steps, time_zone: str | None = None) -> None:
+    def __init__(self, model: Model, steps: QuerySteps, time_zone: str | None = None) -> None:
         self._model, self._steps, self._time_zone = model, steps, time_zone
-        self._derivations = {one.name: one for one in model.cleaning.derived}
-        self._derived: dict[str, Cell] = {}
+        self._derivations = {derivation.name: derivation for derivation in model.cleaning.derived}
+        self._derived: dict[str, SqlValue] = {}
         self._values: dict[Column, str] = {}
         self._flags: dict[str, str] = {}  # of cells that cannot be read, with their columns
         self._unreadable = "NULL"
@@ -45,7 +46,7 @@ class Row:
     def cell(self, name: str) -> str:
         return self._steps.cell(self._model.reading.as_written.get(name, name))
 
-    def derive(self, name: str) -> Cell:
+    def derive(self, name: str) -> SqlValue:
         if name not in self._derived:
             made = self._derivations[name].to_sql(self)
             sql = f"exact({made.sql})" if made.holds == "text" else made.sql
@@ -63,7 +64,8 @@ class Row:
             self.give_up(name, f"{text} IS NULL AND {made.sql} IS NOT NULL")
             return text
         arguments = ", ".join([self.cell(name), *map(sql_text, settings)])
-        trimmed = self.let(f"{name} trimmed", f"trim_spaces(exact({conversion}({arguments})))")
+        raw = f"exact({conversion}({arguments}))"
+        trimmed = self.let(f"{name} trimmed", f"trim_both({raw}, {sql_text(SPACE_CHARACTERS)})")
         words = sql_list(["", *missing_words(self._model.reading.options)])
         return self.let(f"{name} text", case([(f"NOT fold({trimmed}) IN {words}", trimmed)]))
 
@@ -87,13 +89,11 @@ class Row:
             is_typed = "0" if name in self._derivations else f"flag(is_typed({self.cell(name)}))"
             is_typed = self.let(f"{name} is typed", is_typed)
             return read_date(self, column, text, f"{is_typed} = 1", bool(zone))
-        text, mark = (
-            self.text(name, "number_as_text"),
-            column.decimal or self._model.reading.decimal,
-        )
+        mark = column.decimal or self._model.reading.decimal
+        text = self.text(name, "number_as_text")
         return read_number(self, column, text, mark, is_text or "1 = 1")
 
-    def _from_typed(self, column: Column, made: Cell) -> str:
+    def _from_typed(self, column: Column, made: SqlValue) -> str:
         if column.has_levels and made.holds == "date":
             seconds = np.array(column.levels, "datetime64[s]").astype(float)
             known = zip(map(sql_number, seconds), map(sql_text, column.levels), strict=True)

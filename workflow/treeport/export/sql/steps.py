@@ -1,21 +1,22 @@
-"""A query as named values, each computed in the first step that has all that it needs."""
+"""Builds a query as a chain of SELECTs. Each value is computed once, in the first step that can."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
 from treeport.cleaning.sql_text import sql_name
 from treeport.export.sql.engines import FEWER_LEAVES, Unsupported
-from treeport.export.sql.writer import Writer, count_operands, parse, verbatim
+from treeport.export.sql.writer import Writer, count_operands, verbatim
 
 _LONGEST_NAME = 56  # bytes. PostgreSQL keeps 63.
+_FEWER_COLUMNS = "Train again with fewer trees, or with some columns listed under `clean.drop`."
 
 
-class Names:
+class UniqueNames:
     """Gives out names that no engine confuses, though some ignore letter case or accents."""
 
     def __init__(self) -> None:
@@ -32,7 +33,7 @@ class Names:
     @staticmethod
     def _key(name: str) -> bytes:
         letters = unicodedata.normalize("NFKD", name.casefold())
-        return "".join(one for one in letters if not unicodedata.combining(one)).encode()[:63]
+        return "".join(char for char in letters if not unicodedata.combining(char)).encode()[:63]
 
 
 def shortened(name: str) -> str:
@@ -76,12 +77,12 @@ def _dropping(title: str) -> exp.Expr:
     return exp.Drop(tables=[_temporary(title)], kind="TABLE", exists=True)
 
 
-class Steps:
-    """A stage, such as "cleaned", becomes as many steps as its values need, in their order."""
+class QuerySteps:
+    """A query's named values. Each stage, such as "cleaned", takes as many steps as it needs."""
 
     def __init__(self, writer: Writer, table: Sequence[str]) -> None:
         self.writer, self.stage, self._table = writer, "reading", table
-        self._names = Names()
+        self._names = UniqueNames()
         self._values: dict[str, _Value] = {}
         self._known: dict[str, str] = {}
 
@@ -91,28 +92,23 @@ class Steps:
         self._values[name] = value
         return sql_name(name)
 
-    def _once(self, key: str, add: Callable[[], str]) -> str:
-        if key not in self._known:
-            self._known[key] = add()
+    def cell(self, name: str) -> str:
+        if (key := f"source.{name}") not in self._known:
+            # Qualified, since SQLite takes a quoted name that it cannot find for text.
+            value = _Value(_column(name, "source"), (), "cells")
+            self._known[key] = self._add(f"{name} cell", value)
         return self._known[key]
 
-    def cell(self, name: str) -> str:
-        # Qualified, since SQLite takes a quoted name that it cannot find for text.
-        value = _Value(_column(name, "source"), (), "cells")
-        return self._once(f"source.{name}", lambda: self._add(f"{name} cell", value))
-
     def let(self, name: str, sql: str) -> str:
-        def add() -> str:
-            tree = parse(sql)
-            if isinstance(tree, exp.Column) and self.stage.startswith("reading"):
-                return sql
-            return self._add(name, _Value(tree, _reads(tree), self.stage))
-
-        return self._once(f"{self.stage}.{sql}", add)
+        if (key := f"{self.stage}.{sql}") not in self._known:
+            tree = parse_one(sql)
+            is_alias = isinstance(tree, exp.Column) and self.stage.startswith("reading")
+            self._known[key] = sql if is_alias else self.let_tree(name, tree, _reads(tree))
+        return self._known[key]
 
     def let_tree(self, name: str, tree: exp.Expr, reads: Collection[str]) -> str:
         """`reads` has the values that it uses, as `let` returned them."""
-        return self._add(name, _Value(tree, {one.strip('"') for one in reads}, self.stage))
+        return self._add(name, _Value(tree, {read.strip('"') for read in reads}, self.stage))
 
     def _schedule(self, wanted: set[str]) -> list[tuple[str, list[str]]]:
         """Each step's stage, and the values that it computes. Unused values are left out."""
@@ -121,17 +117,18 @@ class Steps:
             needed.update(value.reads if name in needed else ())
         steps: list[tuple[str, list[str]]] = []
         for stage in dict.fromkeys(value.stage for value in self._values.values()):
-            places, first = dict[str, int](), len(steps)
+            step_of, first = dict[str, int](), len(steps)
             for name, value in self._values.items():
                 if name in needed and value.stage == stage:
-                    later = [places[one] + 1 for one in value.reads if one in places]
-                    places[name] = max(later, default=first)
-                    if places[name] == len(steps):
+                    later = [step_of[read] + 1 for read in value.reads if read in step_of]
+                    step_of[name] = max(later, default=first)
+                    if step_of[name] == len(steps):
                         steps.append((stage, []))
-                    steps[places[name]][1].append(name)
+                    steps[step_of[name]][1].append(name)
         return steps
 
     def _titles(self, stages: list[str]) -> list[str]:
+        """Each step's name, which must differ from the table's."""
         totals, seen, titles = Counter(stages), Counter[str](), []
         for stage in stages:
             seen[stage] += 1
@@ -149,36 +146,29 @@ class Steps:
     def _in_parts(self, names: list[str], trees: Mapping[str, exp.Expr]) -> Iterator[list[str]]:
         """A step's values, in as many steps as the limit on names and constants needs."""
         most, first, total = self.writer.engine.most_operands, 0, 0
-        for place, name in enumerate(names if most else ()):
+        for index, name in enumerate(names if most else ()):
             assert most
             count = count_operands(self.writer.written(trees[name].copy()))
             self._check(count, most, "names and constants in one expression", FEWER_LEAVES)
             if total + count > most:
-                yield names[first:place]
-                first, total = place, 0
+                yield names[first:index]
+                first, total = index, 0
             total += count
         yield names[first:]
 
     def _selects(self, wanted: set[str]) -> dict[str, exp.Select]:
         """The steps by their titles, in order, without their FROM."""
         engine, steps = self.writer.engine, self._schedule(wanted)
-        trees = {
-            name: self.writer.in_dialect(self._values[name].tree)
-            for _, names in steps
-            for name in names
-        }
+        needed = (name for _, names in steps for name in names)
+        trees = {name: self.writer.in_dialect(self._values[name].tree) for name in needed}
         steps = [(stage, part) for stage, names in steps for part in self._in_parts(names, trees)]
         self._check(len(steps), engine.most_steps, "steps", "Use fewer or simpler formulas.")
         selects, live = list[exp.Select](), wanted
         for _, names in reversed(steps):
             carried = [name for name in self._values if name in live and name not in names]
             made = [exp.alias_(trees[name], name, quoted=True, copy=False) for name in names]
-            self._check(
-                len(carried) + len(made),
-                engine.most_columns,
-                "columns in one step",
-                "Train again with fewer trees, or with some columns listed under `clean.drop`.",
-            )
+            width = len(carried) + len(made)
+            self._check(width, engine.most_columns, "columns in one step", _FEWER_COLUMNS)
             selects.insert(0, exp.Select(expressions=[*map(_column, carried), *made]))
             live = set(carried).union(*(self._values[name].reads for name in names))
         return dict(zip(self._titles([stage for stage, _ in steps]), selects, strict=True))
@@ -197,7 +187,7 @@ class Steps:
 
     def query(self, outputs: Mapping[str, str]) -> str:
         """The whole query, with these columns. It can be made only once."""
-        writer, trees = self.writer, {name: parse(sql) for name, sql in outputs.items()}
+        writer, trees = self.writer, {name: parse_one(sql) for name, sql in outputs.items()}
         selects = self._selects(set[str]().union(*map(_reads, trees.values())))
         parts = [exp.to_identifier(part, quoted=True) for part in reversed(self._table)]
         source = exp.Table(**dict(zip(("this", "db", "catalog"), parts, strict=False)))

@@ -19,6 +19,7 @@ from treeport.table.columns.column import DATE
 from treeport.table.values.dates import date_text
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, Trees
+from treeport.trees.predict import add_predictions
 
 _WITH_DATES = (-3e10, 2e11)  # thresholds that lie in the years 1000 to 8000
 
@@ -26,51 +27,43 @@ _WITH_DATES = (-3e10, 2e11)  # thresholds that lie in the years 1000 to 8000
 def leaf_outputs(tree: Trees) -> dict[int, Array]:
     """For each output that the tree adds to: what each leaf adds, by node."""
     leaves = np.flatnonzero(tree.nodes["kind"] == LEAF)
-    places = tree.leaves["value"][leaves].astype(np.intp)
     if not tree.has_proportions:
         scores = np.zeros(len(tree.nodes))
-        scores[leaves] = tree.values[places]
+        scores[leaves] = tree.values[tree.leaves["value"][leaves]]
         return {int(tree.tree_outputs[0]): scores}
-    table = np.zeros((tree.n_outputs, len(tree.nodes)))
-    while len(leaves):
-        table[tree.classes["label"][places], leaves] = tree.values[places]
-        has_more = tree.classes["is_last"][places] == 0
-        leaves, places = leaves[has_more], places[has_more] + 1
-    return dict(enumerate(table))
+    proportions = np.zeros((len(tree.nodes), tree.n_outputs))
+    add_predictions(tree, leaves, leaves, proportions)
+    return dict(enumerate(proportions.T))
 
 
-class Cases:
-    """`columns` has the SQL of each tested column, by its place in the model's cleaning."""
+class CaseWriter:
+    """Writes trees as CASE expressions. `columns` has the SQL of each tested column, by index."""
 
     def __init__(self, model: Model, writer: Writer, columns: Mapping[int, str]) -> None:
         self._cleaning, self._writer, self._columns = model.cleaning, writer, columns
         self._filled = {edit.column for edit in model.cleaning.edits}
-        self._names = {place: writer.line(sql) for place, sql in columns.items()}
+        self._names = {index: writer.line(sql) for index, sql in columns.items()}
         self._line = cache(writer.line)
 
     def _category_test(self, tree: Trees, node: int, child: int) -> str:
-        place = self._cleaning.features[tree.nodes["column"][node]].column
-        column = self._cleaning.columns[place]
+        index = self._cleaning.features[tree.nodes["column"][node]].column
+        column = self._cleaning.columns[index]
         taken = category_branches(self._cleaning, tree, node) == child
-        levels, missing = (
-            np.flatnonzero(taken[:-2]).tolist(),
-            taken[-1] and place not in self._filled,
-        )
-        return self._line(is_among(self._columns[place], column, levels, taken[-2], missing))
+        levels = np.flatnonzero(taken[:-2]).tolist()
+        missing = taken[-1] and index not in self._filled
+        return self._line(is_among(self._columns[index], column, levels, taken[-2], missing))
 
-    def _number_test(self, place: int, kind: int, threshold: float, child: int) -> str:
-        name = self._names[place]
+    def _number_test(self, index: int, kind: int, threshold: float, child: int) -> str:
+        name = self._names[index]
         test = f"{name} {'>' if child else '<='} {self._writer.number(sql_number(threshold))}"
-        if (
-            self._cleaning.columns[place].kind == DATE
-            and _WITH_DATES[0] < threshold < _WITH_DATES[1]
-        ):
+        is_date = self._cleaning.columns[index].kind == DATE
+        if is_date and _WITH_DATES[0] < threshold < _WITH_DATES[1]:
             test += f" /* {date_text(threshold, True)} */"
-        takes_missing = (kind == MISSING_LEFT) == (child == 0) and place not in self._filled
+        takes_missing = (kind == MISSING_LEFT) == (child == 0) and index not in self._filled
         return f"{test} OR {name} IS NULL" if takes_missing else test
 
     def of(self, tree: Trees, results: Sequence[float], is_spread: bool = False) -> str:
-        """`results` has each leaf's, by node. `is_spread` gives each test its own line.
+        """One tree, whose leaves give `results[node]`. `is_spread` gives each test its own line.
 
         A node's largest branch goes on in the same CASE, so n leaves nest at most log2(n) deep.
         """
@@ -82,16 +75,16 @@ class Cases:
         for node in reversed(range(len(kinds))):
             if kinds[node] != LEAF:
                 count = 2 if kinds[node] <= SUBSET else tree.routes[int(thresholds[node])]
-                own = range(firsts[node], firsts[node] + count)
-                results[node] = results[own[0]]
-                if any(one in children or results[one] != results[node] for one in own):
-                    children[node], sizes[node] = own, sum(sizes[one] for one in own)
+                below = range(firsts[node], firsts[node] + count)
+                results[node] = results[below[0]]
+                if any(child in children or results[child] != results[node] for child in below):
+                    children[node], sizes[node] = below, sum(sizes[child] for child in below)
 
         def test(node: int, child: int) -> str:
-            place = self._cleaning.features[features[node]].column
-            if self._cleaning.columns[place].has_levels:
+            index = self._cleaning.features[features[node]].column
+            if self._cleaning.columns[index].has_levels:
                 return self._category_test(tree, node, child)
-            return self._number_test(place, kinds[node], thresholds[node], child)
+            return self._number_test(index, kinds[node], thresholds[node], child)
 
         def written(node: int, depth: int) -> str:
             if node not in children:
@@ -100,9 +93,9 @@ class Cases:
             gap, parts = "\n" + "  " * depth if is_spread else " ", ["CASE"]
             while node in children:
                 largest = max(children[node], key=sizes.__getitem__)
-                for child, one in enumerate(children[node]):
-                    if one != largest:
-                        parts.append(f"WHEN {test(node, child)} THEN {written(one, depth + 1)}")
+                for child, branch in enumerate(children[node]):
+                    if branch != largest:
+                        parts.append(f"WHEN {test(node, child)} THEN {written(branch, depth + 1)}")
                 node = largest
             return gap.join([*parts, f"ELSE {written(node, depth)} END"])
 

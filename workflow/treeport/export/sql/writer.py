@@ -1,23 +1,17 @@
-"""Portable SQL as sqlglot's tree, and that tree in one engine's dialect."""
+"""Translates portable SQL into one engine's dialect, with sqlglot."""
 
 import re
 from functools import reduce
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import exp, parse_one
 
-from treeport.export.sql.engines import ENGINES, IN_OTHER_WORDS, REGEX_FUNCTIONS, Unsupported
+from treeport.export.sql.engines import ENGINES, FALLBACKS, REGEX_NAMES, Unsupported
 
 _CONTROL = re.compile(r"([\x00-\x1f])")
 _OPERAND = re.compile(r"""\[(?:[^]]|]])*]|"[^"]*"|'(?:[^']|'')*'|\d[\w.]*""")
 _WIDTH = 100
-_IN_FORMULAS = {"nth_part": "split_part"} | {
-    name: call.partition("(")[0] for name, call in REGEX_FUNCTIONS.items()
-}
-
-
-def parse(sql: str) -> exp.Expr:
-    return sqlglot.parse_one(sql)
+_IN_FORMULAS = {"nth_part": "split_part", **REGEX_NAMES}
 
 
 def verbatim(sql: str) -> exp.Expr:
@@ -72,11 +66,11 @@ class Writer:
             written = list(map(self._argument, arguments))
             return verbatim(spelling.format(*written, all=", ".join(written)))
         if spelling:
-            values = (one.to_py() for one in arguments[1:])
+            values = (argument.to_py() for argument in arguments[1:])
             return verbatim(spelling(self.quote, self._argument(arguments[0]), *values))
-        if name in IN_OTHER_WORDS:
-            portable = (f"({one.sql(normalize_functions=False)})" for one in arguments)
-            return self.in_dialect(parse(IN_OTHER_WORDS[name].format(*portable)))
+        if name in FALLBACKS:
+            portable = (f"({argument.sql(normalize_functions=False)})" for argument in arguments)
+            return self.in_dialect(parse_one(FALLBACKS[name].format(*portable)))
         raise Unsupported(
             f"A formula under `clean.derive` uses {_IN_FORMULAS[name]}, which {self.engine.title} "
             "lacks or computes differently. Write it with LIKE, substr or instr, make the column "
@@ -88,7 +82,7 @@ class Writer:
 
         def spelt(node: exp.Expr) -> exp.Expr:
             if isinstance(node, exp.Anonymous):
-                return self._call(node.name, [one.copy() for one in node.expressions])
+                return self._call(node.name, [argument.copy() for argument in node.expressions])
             if isinstance(node, exp.Literal) and node.is_string:
                 return self._text(node.this)
             if isinstance(node, exp.Literal):
@@ -99,8 +93,8 @@ class Writer:
 
     def line(self, sql: str) -> str:
         """A short expression, on one line."""
-        return self._on_one_line.sql(self.in_dialect(parse(sql)))
+        return self._on_one_line.sql(self.in_dialect(parse_one(sql)))
 
     def written(self, tree: exp.Expr) -> str:
-        """A tree that is in the dialect already."""
+        """The formatted SQL of a tree that is in the dialect already."""
         return self._generator.generate(tree, copy=False)

@@ -10,7 +10,7 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.trainer import Fitted, LearningCurve, TrainingSet
 from treeport.progress import counted
 from treeport.scores.losses import Loss
-from treeport.trees.boost.bins import Bins, bin_columns
+from treeport.trees.boost.bins import Binning, bin_columns
 from treeport.trees.boost.booster import Booster
 from treeport.trees.boost.workspace import FOLLOWED, LEARNED
 from treeport.trees.compiled import Array
@@ -45,9 +45,9 @@ class BoostingData:
         self.weights = weights / typical_size(weights)  # the limits on hessians count in rows
         self.scaled = loss.scaled(training.target, self.weights)
         self._direction, self._seed = direction, seed
-        self._bins: dict[int, Bins] = {}
+        self._bins: dict[int, Binning] = {}
 
-    def bins(self, most: int) -> Bins:
+    def bins(self, most: int) -> Binning:
         if most not in self._bins:
             X, n_levels = self.training.X, self.training.n_levels
             self._bins[most] = bin_columns(X, n_levels, most, self.threads)

@@ -9,7 +9,7 @@ from treeport.errors import InputError
 from treeport.models.hyperparameters import as_rows
 from treeport.scores.losses import Loss
 from treeport.table.text.names import find_column
-from treeport.trees.boost.workspace import Rules
+from treeport.trees.boost.workspace import GrowerParams
 from treeport.trees.compiled import Array
 
 AUTO = "auto"
@@ -33,8 +33,8 @@ class BoosterParams(NamedTuple):
     category_guard: int = 20
     category_caution: float = 1.0
 
-    def rules(self, loss: Loss, n_rows: int, seed: int) -> Rules:
-        return Rules(
+    def rules(self, loss: Loss, n_rows: int, seed: int) -> GrowerParams:
+        return GrowerParams(
             gradient=loss.gradient,
             quantile=float(loss.quantile),
             learning_rate=float(self.learning_rate),

@@ -12,7 +12,7 @@ from treeport.models.class_weights import ClassWeight, in_class_order
 from treeport.models.hyperparameters import as_rows, plain_value
 from treeport.schema import check, check_parameter, parameters
 from treeport.trees.compiled import Array
-from treeport.trees.exact.workspace import Rules
+from treeport.trees.exact.workspace import GrowerParams
 from treeport.trees.prune import ROUNDING
 
 _NO_LIMIT = 2**62
@@ -79,14 +79,14 @@ class ExactParams(NamedTuple):
         kind, amount = self.max_samples or ("proportion", 1.0)
         return int(amount if kind == "count" else max(1, amount * np.count_nonzero(weights)))
 
-    def rules(self, n_rows: int, n_columns: int, n_classes: int, weight: float) -> Rules:
+    def rules(self, n_rows: int, n_columns: int, n_classes: int, weight: float) -> GrowerParams:
         entropy = self.uses_entropy(n_classes)
         kind, amount = self.max_features
         by_rule = {"sqrt": math.sqrt(n_columns), "log2": math.log2(n_columns), "count": amount}
         n_tried = min(max(1, int(by_rule.get(kind) or amount * n_columns)), n_columns)
         leaf_rows = as_rows(self.min_samples_leaf, n_rows)
         leaf_weight = self.min_weight_fraction_leaf * weight * (1 - ROUNDING)
-        return Rules(
+        return GrowerParams(
             entropy=entropy,
             many_way=self.algorithm != "cart",
             gain_ratio=self.algorithm == "c45",

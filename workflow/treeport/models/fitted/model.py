@@ -9,7 +9,7 @@ import pyarrow as pa
 from msgspec import Meta, Struct, structs
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.config import ReadOptions
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.calibration import Calibration
@@ -114,7 +114,7 @@ class Model:
         """The model's columns, by name, as numbers that are not yet cleaned."""
         parser.start_chunk(cells)
         inputs = {name: self.column(cells, name, parser.source) for name in self.cleaning.inputs}
-        return self.cleaning.parse(Source(inputs, parser))
+        return self.cleaning.parse(SourceTable(inputs, parser))
 
     def uncalibrated(self, values: Values, threads: int = 1) -> Array:
         return self.ensemble.outputs(self.cleaning.apply(values), threads)

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from treeport.cleaning.cleaning import Derived
 from treeport.cleaning.date_parts import DAYS_NEEDED, DatePart, Part, numbered
-from treeport.cleaning.derivation import Source
+from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.formulas import dates, logic, maths, text
 from treeport.cleaning.formulas.formula import Formula
 from treeport.cleaning.formulas.terms import ARROW, DATE, NUMBER, TEXT, Operation, Term
@@ -43,7 +43,7 @@ _NAMES: dict[Operation, str] = {
     logic.FROM_NUMBER: "as truth",
     text.FROM_BOOLEAN: "as text",
     dates.DAYS_BETWEEN: "days between",
-    **{dates.moved(unit): f"add {unit}" for unit in SECONDS},
+    **{dates.date_add(unit): f"add {unit}" for unit in SECONDS},
     **{
         operation: f"{function} {unit}"
         for function in ("date_diff", "date_trunc")
@@ -134,14 +134,14 @@ class _Compiler:
         self.sources[instruction] = {self.places[name]}
         return instruction
 
-    def _levels(self, names: set[str]) -> tuple[str, Source] | None:
+    def _levels(self, names: set[str]) -> tuple[str, SourceTable] | None:
         """If these are one column of categories: a table of its values, then a missing one."""
         name, *others = names or [""]
         levels = self._columns[self.places[name]].levels if name in self.places else ()
         if others or not levels or name in self._open:
             return None
         cells = pa.array([*levels, None], ARROW[TEXT])
-        return name, Source({name: cells}, self._model.parser("the form"))
+        return name, SourceTable({name: cells}, self._model.parser("the form"))
 
     def _by_level(self, name: str, values: list[Value]) -> int:
         pairs = [*enumerate(values[:-1]), (None, values[-1])]

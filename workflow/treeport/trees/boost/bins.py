@@ -1,4 +1,4 @@
-"""Turns each column into bytes, once for all the boosters that a table gets."""
+"""Bins each column into bytes for the histograms, once for all of a table's boosters."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.encode import category_rank
+from treeport.trees.nodes import midpoint
 from treeport.trees.threads import over_slices, useful_threads
 
 MISSING_BIN, MOST_BINS = 0, 256
@@ -17,7 +18,7 @@ _COLUMNS_AT_ONCE, _CELLS_AT_ONCE = 4, 1 << 17
 
 
 class Binned(NamedTuple):
-    """Byte columns. A column with more categories than a byte holds is spread over several."""
+    """Each cell's bin. A column with more categories than a byte holds takes several bytes."""
 
     by_row: Array  # rows x byte columns, for histograms
     by_column: Array  # the same, transposed, for dividing rows
@@ -28,15 +29,9 @@ class Binned(NamedTuple):
     edges: Array
 
 
-class Bins(NamedTuple):
+class Binning(NamedTuple):
     binned: Binned
     of_rank: dict[int, Array]  # by byte column of categories: the bin of each rank
-
-
-@inline
-def _between(low: float, high: float) -> float:
-    middle = low / 2 + high / 2  # halved first, so that it cannot overflow
-    return middle if (low <= middle) & (middle < high) else low
 
 
 @inline
@@ -73,7 +68,7 @@ def _find_edges(values: Array, most: int, widest: Array, edges: Array) -> int:
         is_wide = i > 0 and values[i] / 2 - values[i - 1] / 2 > wide
         has_room = n_values <= most - n_bins
         if i and (has_room or is_wide or (i - start) + (stop - i) / 2 >= size):
-            edges[n_bins] = _between(values[i - 1], values[i])
+            edges[n_bins] = midpoint(values[i - 1], values[i])
             n_bins, start, spare = n_bins + 1, i, max(spare - is_wide, 0)
             size = (len(values) - i) / max(most - n_bins + 1 - spare, 1)
         i, n_values = stop, n_values - 1
@@ -120,11 +115,11 @@ def _category_tables(ranks: Array, n_levels: int, most: int) -> list[Array]:
     """For each of the column's byte columns, the bin of each rank. The commonest come first."""
     counts = np.bincount(ranks, minlength=n_levels + 2)
     order = 1 + np.argsort(-counts[1:], kind="stable")[: np.count_nonzero(counts[1:])]
-    n_own = max(most - 1, np.count_nonzero(counts[1:] >= _FEWEST_ROWS))
-    order, tables = order[: min(n_own, (most - 1) * _MOST_PARTS)], []
+    n_kept = max(most - 1, np.count_nonzero(counts[1:] >= _FEWEST_ROWS))
+    order, tables = order[: min(n_kept, (most - 1) * _MOST_PARTS)], []
     for start in range(0, max(len(order), 1), most - 1):
-        own, table = order[start : start + most - 1], np.full(len(counts), _RARE_BIN, np.uint8)
-        table[0], table[own] = MISSING_BIN, _RARE_BIN + 1 + np.arange(len(own))
+        kept, table = order[start : start + most - 1], np.full(len(counts), _RARE_BIN, np.uint8)
+        table[0], table[kept] = MISSING_BIN, _RARE_BIN + 1 + np.arange(len(kept))
         tables.append(table)
     return tables
 
@@ -140,39 +135,36 @@ def _byte_columns(values: Array, n_levels: int, most: int) -> list[_ByteColumn]:
     edges = np.zeros(MOST_BINS)
     if not n_levels:
         bins, widest = np.empty(len(values), np.uint8), np.empty(_WIDE_STEPS + 1)
-        return [
-            _ByteColumn(
-                bins, _bin_numbers(values, np.sort(values), most, widest, edges, bins), edges
-            )
-        ]
+        n_bins = _bin_numbers(values, np.sort(values), most, widest, edges, bins)
+        return [_ByteColumn(bins, n_bins, edges)]
     ranks = np.empty(len(values), np.intp)
     _ranks_of(values, ranks)
     tables = _category_tables(ranks, n_levels, MOST_BINS - 1)
-    return [_ByteColumn(one[ranks], int(one.max()) + 1, edges, one) for one in tables]
+    return [_ByteColumn(table[ranks], int(table.max()) + 1, edges, table) for table in tables]
 
 
-def bin_columns(X: Array, n_levels: Array, most: int, threads: int = 1) -> Bins:
+def bin_columns(X: Array, n_levels: Array, most: int, threads: int = 1) -> Binning:
     """A number gets at most `most` bins, besides that for missing values."""
-    found: list[list[_ByteColumn]] = [[] for _ in n_levels]
+    by_source: list[list[_ByteColumn]] = [[] for _ in n_levels]
 
     def bin_some(part: slice) -> None:
-        for place, values in enumerate(np.array(X[:, part].T, np.float64, order="C"), part.start):
-            found[place] = _byte_columns(values, n_levels[place], most)
+        block = np.array(X[:, part].T, np.float64, order="C")
+        for index, values in enumerate(block, part.start):
+            by_source[index] = _byte_columns(values, n_levels[index], most)
 
     at_once = max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // len(X))
-    over_slices(bin_some, len(found), useful_threads(threads, X.size), at_once)
-    columns = [one for own in found for one in own]
-    by_column = np.array([one.bins for one in columns])
+    over_slices(bin_some, len(by_source), useful_threads(threads, X.size), at_once)
+    columns = [column for parts in by_source for column in parts]
+    by_column = np.array([column.bins for column in columns])
     by_row = np.empty(by_column.shape[::-1], np.uint8)
     _transpose(by_column, by_row)
     binned = Binned(
         by_row=frozen(by_row, np.uint8),
         by_column=frozen(by_column, np.uint8),
-        starts=frozen(np.cumsum([0, *(one.n_bins for one in columns)]), np.int64),
-        source=frozen(np.repeat(np.arange(len(found)), list(map(len, found))), np.int64),
-        is_category=frozen([one.of_rank is not None for one in columns], np.bool_),
-        edges=frozen([one.edges for one in columns], np.float64),
+        starts=frozen(np.cumsum([0, *(column.n_bins for column in columns)]), np.int64),
+        source=frozen(np.repeat(np.arange(len(by_source)), list(map(len, by_source))), np.int64),
+        is_category=frozen([column.of_rank is not None for column in columns], np.bool_),
+        edges=frozen([column.edges for column in columns], np.float64),
     )
-    return Bins(
-        binned, {at: one.of_rank for at, one in enumerate(columns) if one.of_rank is not None}
-    )
+    tables = enumerate(column.of_rank for column in columns)
+    return Binning(binned, {index: table for index, table in tables if table is not None})

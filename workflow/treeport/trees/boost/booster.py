@@ -1,4 +1,4 @@
-"""One booster on binned rows: grows round after round, and hands its trees to the node table."""
+"""A gradient booster on binned rows: runs the rounds, and writes its trees as a node table."""
 
 import threading
 
@@ -6,13 +6,20 @@ import numpy as np
 
 from treeport.cores import usable_cores
 from treeport.progress import counted
-from treeport.trees.boost.bins import Bins
+from treeport.trees.boost.barrier import ABORTED, STEP
+from treeport.trees.boost.bins import Binning
 from treeport.trees.boost.gradients import LOGISTIC, PINBALL
-from treeport.trees.boost.grower import Grown, grow_rounds
-from treeport.trees.boost.meeting import GONE, STEP
-from treeport.trees.boost.workspace import NODE_STATE, SPLIT, Problem, Rules, allocate
+from treeport.trees.boost.grower import GrownTrees, grow_rounds
+from treeport.trees.boost.workspace import (
+    NODE_STATE,
+    SPLIT,
+    GrowerParams,
+    Problem,
+    ThreadState,
+    allocate,
+)
 from treeport.trees.compiled import Array, frozen
-from treeport.trees.nodes import LEAF_NODE, MISSING_LEFT, NO_CLASSES, NODE, SUBSET, Trees, stretches
+from treeport.trees.nodes import LEAF_NODE, MISSING_LEFT, NO_CLASSES, NODE, SUBSET, Trees, aranges
 
 _CELLS_PER_THREAD = 30_000
 _CELLS_AT_ONCE = 500_000_000  # so that Ctrl-C is heard between calls of the kernel
@@ -23,8 +30,8 @@ _HISTOGRAM_BYTES = 1 << 31
 class Booster:
     def __init__(
         self,
-        bins: Bins,
-        rules: Rules,
+        bins: Binning,
+        params: GrowerParams,
         target: Array,
         weights: Array,
         roles: Array,
@@ -37,12 +44,12 @@ class Booster:
         self._keeps_trees = keeps_trees
         self._bins, binned, n_rows = bins, bins.binned, len(target)
         most = min(
-            n_rows // rules.min_rows,
-            1 << min(rules.max_depth, 30),
+            n_rows // params.min_rows,
+            1 << min(params.max_depth, 30),
             _HISTOGRAM_BYTES // (16 * binned.starts[-1]),
         )
-        self._rules = rules._replace(max_leaves=int(max(2, min(rules.max_leaves, most))))
-        scores = np.exp(start) if rules.gradient >= LOGISTIC else start
+        self._params = params._replace(max_leaves=int(max(2, min(params.max_leaves, most))))
+        scores = np.exp(start) if params.gradient >= LOGISTIC else start
         self._problem = Problem(
             target=frozen(target, np.float64),
             weights=frozen(weights, np.float64),
@@ -51,90 +58,72 @@ class Booster:
             count_bits=n_rows.bit_length(),
             scores=np.repeat(scores[:, None], n_rows, axis=1),
         )
-        # A leaf's quantile needs all its rows in one place.
-        threads = (
-            1
-            if rules.gradient == PINBALL
-            else min(threads, binned.by_row.size // _CELLS_PER_THREAD)
-        )
-        self._shared, self._owns = allocate(
-            binned,
-            len(start),
-            self._rules.max_leaves,
-            min(threads, usable_cores()) if threads > 1 else 1,
-        )
-        self._grown: list[Grown] = []  # the latest trees, in ten times the room that they need
+        threads = min(threads, binned.by_row.size // _CELLS_PER_THREAD)
+        # A leaf's quantile needs all its rows in one thread.
+        threads = min(threads, usable_cores()) if threads > 1 and params.gradient != PINBALL else 1
+        self._shared, self._locals = allocate(binned, len(start), self._params.max_leaves, threads)
+        self._grown: list[GrownTrees] = []  # the latest trees, in ten times the room that they need
         self._written: list[Trees] = []
         self.n_rounds = 0
 
     def raw_scores(self, rows: Array) -> Array:
         """Rows x outputs: the start and all trees so far, for rows that are learned or followed."""
         scores = self._problem.scores.take(rows, axis=1).T
-        return np.log(scores) if self._rules.gradient >= LOGISTIC else scores
+        return np.log(scores) if self._params.gradient >= LOGISTIC else scores
 
-    def _run(self, grown: Grown) -> None:
-        def work(thread: int) -> None:
-            own = self._owns[thread]
-            grow_rounds(
-                self._bins.binned,
-                self._problem,
-                self._rules,
-                self._shared,
-                own,
-                self.n_rounds,
-                grown,
-            )
+    def _run(self, grown: GrownTrees) -> None:
+        inputs = self._bins.binned, self._problem, self._params, self._shared
 
-        helpers = [threading.Thread(target=work, args=(one,)) for one in range(1, len(self._owns))]
+        def work(local: ThreadState) -> None:
+            grow_rounds(*inputs, local, self.n_rounds, grown)
+
+        helpers = [threading.Thread(target=work, args=(local,)) for local in self._locals[1:]]
         try:
             for helper in helpers:
                 helper.start()
-            work(0)
+            work(self._locals[0])
         except BaseException:
-            self._shared.notes[:, STEP] = GONE
+            self._shared.status[:, STEP] = ABORTED
             raise
         for helper in helpers:
             helper.join()
 
     def grow(self, n_rounds: int) -> None:
-        n_outputs, n_nodes = len(self._problem.scores), 2 * self._rules.max_leaves
+        n_outputs, n_nodes = len(self._problem.scores), 2 * self._params.max_leaves
         at_once = min(_CELLS_AT_ONCE // self._bins.binned.by_row.size, _NODES_AT_ONCE // n_nodes)
         step = max(1, at_once // n_outputs)
         firsts = range(0, n_rounds, step)
         for first in counted(firsts, len(firsts)):
             some = min(n_rounds - first, step)
-            room = some * n_outputs * n_nodes
-            grown = Grown(
-                np.empty(room, NODE_STATE),
-                np.empty(room, SPLIT),
-                np.empty(some * n_outputs, np.int64),
-            )
+            sizes, room = np.empty(some * n_outputs, np.int64), some * n_outputs * n_nodes
+            grown = GrownTrees(np.empty(room, NODE_STATE), np.empty(room, SPLIT), sizes)
             self._run(grown)
             self.n_rounds += some
             if self._keeps_trees:
                 self._keep(grown)
 
-    def _keep(self, grown: Grown) -> None:
+    def _keep(self, grown: GrownTrees) -> None:
         used = grown.sizes.sum()
-        self._grown.append(Grown(grown.nodes[:used], grown.splits[:used], grown.sizes))
-        if sum(len(one.nodes) for one in self._grown) > _NODES_AT_ONCE:
+        self._grown.append(GrownTrees(grown.nodes[:used], grown.splits[:used], grown.sizes))
+        if sum(len(batch.nodes) for batch in self._grown) > _NODES_AT_ONCE:
             self._write_out()
 
     def _routes(self, splits: Array, tree_of: Array, n_trees: int) -> tuple[Array, Array, Array]:
         """For splits on categories: their entries, where each begins, and where each tree's do."""
         lengths, entries = np.zeros(len(splits), np.int64), []
         for column, of_rank in self._bins.of_rank.items():
-            own = np.flatnonzero(splits["column"] == column)
-            bits = np.zeros((len(own), -(-len(of_rank) // 32) * 32), np.uint8)
+            indices = np.flatnonzero(splits["column"] == column)
+            bits = np.zeros((len(indices), -(-len(of_rank) // 32) * 32), np.uint8)
             bits[:, : len(of_rank)] = np.unpackbits(
-                splits["goes_right"][own], axis=1, bitorder="little"
+                splits["goes_right"][indices], axis=1, bitorder="little"
             )[:, of_rank]
             words = np.packbits(bits, axis=1, bitorder="little").view("<i4")
-            entries.append((own, np.column_stack([np.full(len(own), len(of_rank) - 1), words])))
-            lengths[own] = 1 + words.shape[1]
+            last_bit = np.full(len(indices), len(of_rank) - 1)
+            entries.append((indices, np.column_stack([last_bit, words])))
+            lengths[indices] = 1 + words.shape[1]
         firsts, routes = np.cumsum(lengths) - lengths, np.empty(lengths.sum(), np.int32)
-        for own, entry in entries:
-            routes[stretches(firsts[own], lengths[own])] = entry.ravel()
+        for indices, entry in entries:
+            routes[aranges(firsts[indices], lengths[indices])] = entry.ravel()
         by_tree = np.append(0, np.cumsum(np.bincount(tree_of, lengths, n_trees))).astype(np.int64)
         return routes, firsts - by_tree[tree_of], by_tree
 
@@ -147,34 +136,31 @@ class Booster:
 
     def _write_out(self) -> None:
         binned, n_outputs = self._bins.binned, len(self._problem.scores)
-        sizes = np.concatenate([one.sizes for one in self._grown])
         # Joined as bytes, since numpy copies records a field at a time.
-        states = np.concatenate([one.nodes.view(np.uint8) for one in self._grown]).view(NODE_STATE)
-        splits = np.concatenate([one.splits.view(np.uint8) for one in self._grown]).view(SPLIT)
+        states, splits, sizes = (
+            np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+            for parts in zip(*self._grown, strict=True)
+        )
         tree_of, nodes = np.repeat(np.arange(len(sizes)), sizes), np.zeros(len(states), NODE)
         inner, leaves = np.flatnonzero(states["child"]), np.flatnonzero(states["child"] == 0)
-        node_starts, value_starts = (
-            np.append(0, np.cumsum(one)) for one in (sizes, (sizes + 1) // 2)
-        )
+        node_starts = np.append(0, np.cumsum(sizes))
+        value_starts = np.append(0, np.cumsum((sizes + 1) // 2))
 
         as_leaves = nodes.view(LEAF_NODE)
-        as_leaves["weight"][leaves] = as_leaves["rows"][leaves] = np.maximum(
-            states["rows"][leaves], 1
-        )
+        n_rows = np.maximum(states["rows"][leaves], 1)
+        as_leaves["weight"][leaves] = as_leaves["rows"][leaves] = n_rows
         as_leaves["value"][leaves] = np.arange(len(leaves)) - value_starts[tree_of[leaves]]
         nodes["child"][inner], columns = states["child"][inner], splits["column"][inner]
         nodes["column"][inner] = binned.source[columns]
         numbers, subsets = inner[~binned.is_category[columns]], inner[binned.is_category[columns]]
         nodes["kind"][numbers] = MISSING_LEFT + splits["missing_right"][numbers]
-        nodes["threshold"][numbers] = binned.edges[
-            splits["column"][numbers], splits["bin"][numbers]
-        ]
+        edges = splits["column"][numbers], splits["bin"][numbers]
+        nodes["threshold"][numbers] = binned.edges[edges]
         routes, firsts, route_starts = self._routes(splits[subsets], tree_of[subsets], len(sizes))
         nodes["kind"][subsets], nodes["threshold"][subsets] = SUBSET, firsts
         starts = np.column_stack([node_starts, value_starts, route_starts])
         outputs = np.arange(len(sizes)) % n_outputs
         values = states["value"][leaves]
-        self._written.append(
-            Trees.of(nodes, values, NO_CLASSES, routes, outputs, n_outputs, starts)
-        )
+        trees = Trees.of(nodes, values, NO_CLASSES, routes, outputs, n_outputs, starts)
+        self._written.append(trees)
         self._grown.clear()

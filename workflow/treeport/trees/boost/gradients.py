@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from treeport.trees.boost.meeting import PEAK_G, PEAK_H, meet
-from treeport.trees.boost.workspace import Own, Problem, Rules, Shared
+from treeport.trees.boost.barrier import PEAK_G, PEAK_H, wait
+from treeport.trees.boost.workspace import GrowerParams, Problem, SharedState, ThreadState
 from treeport.trees.compiled import inline, subroutine
 
 # From LOGISTIC on, a row's score is kept as e to its power. A leaf then multiplies it, and no
@@ -19,7 +19,7 @@ _SLACK = 8.0  # how far the largest value may shrink before the scale follows it
 
 
 @inline
-def _slopes(
+def _derivatives(
     gradient: int, score: float, total: float, target: float, label: int, quantile: float
 ) -> tuple[float, float]:
     if gradient == SQUARED:
@@ -43,64 +43,70 @@ def _limits(problem: Problem) -> tuple[float, float]:
 
 @inline
 def _write_cells(
-    gradient: int, problem: Problem, rules: Rules, shared: Shared, own: Own, output: int
+    gradient: int,
+    problem: Problem,
+    params: GrowerParams,
+    shared: SharedState,
+    local: ThreadState,
+    output: int,
 ) -> None:
-    rows = slice(own.start, own.stop)
-    scores, target, weights = (
-        problem.scores[output][rows],
-        problem.target[rows],
-        problem.weights[rows],
-    )
-    cells, totals = shared.cells[2 * own.start :], shared.totals[rows]
+    rows = slice(local.start, local.stop)
+    scores = problem.scores[output][rows]
+    target, weights = problem.target[rows], problem.weights[rows]
+    cells, totals = shared.cells[2 * local.start :], shared.totals[rows]
     (most_g, most_h), bits = _limits(problem), problem.count_bits
-    scale_g, scale_h = own.scales[output, 0], own.scales[output, 1]
+    scale_g, scale_h = local.scales[output, 0], local.scales[output, 1]
     peak_g = peak_h = np.int64(0)
     for i in range(len(scores)):
         total, label = (totals[i], output) if gradient == SOFTMAX else (1 + scores[i], 1)
-        g, h = _slopes(gradient, scores[i], total, target[i], label, rules.quantile)
+        g, h = _derivatives(gradient, scores[i], total, target[i], label, params.quantile)
         g, h = g * weights[i], h * weights[i]
         # Positive floats are ordered as their bits are, and a maximum of integers vectorises.
         peak_g = max(peak_g, np.float64(abs(g)).view(np.int64))
         peak_h = max(peak_h, np.float64(h).view(np.int64))
         cells[2 * i] = np.int64(min(max(g * scale_g, -most_g), most_g))
         cells[2 * i + 1] = np.int64(min(h * scale_h + 0.5, most_h)) << bits | 1
-    shared.notes[own.thread, PEAK_G], shared.notes[own.thread, PEAK_H] = peak_g, peak_h
+    shared.status[local.thread, PEAK_G], shared.status[local.thread, PEAK_H] = peak_g, peak_h
 
 
 @inline
-def _rescale(shared: Shared, own: Own, output: int, which: int, most: float) -> bool:
+def _rescale(shared: SharedState, local: ThreadState, output: int, which: int, most: float) -> bool:
     """Keep the largest value just below `most`. Returns whether the scale had to change."""
     bits = np.int64(0)
-    for thread in range(own.n_threads):
-        bits = max(bits, shared.notes[thread, PEAK_G + which])
+    for thread in range(local.n_threads):
+        bits = max(bits, shared.status[thread, PEAK_G + which])
     peak = max(np.int64(bits).view(np.float64), 1e-250)
-    if most / _SLACK < peak * own.scales[output, which] < most:
+    if most / _SLACK < peak * local.scales[output, which] < most:
         return False
-    own.scales[output, which] = math.ldexp(most / 2, -math.frexp(peak)[1])
+    local.scales[output, which] = math.ldexp(most / 2, -math.frexp(peak)[1])
     return True
 
 
 @subroutine
-def write_gradients(problem: Problem, rules: Rules, shared: Shared, own: Own, output: int) -> None:
-    if rules.gradient == SOFTMAX and output == 0:
-        totals = shared.totals[own.start : own.stop]
+def write_gradients(
+    problem: Problem, params: GrowerParams, shared: SharedState, local: ThreadState, output: int
+) -> None:
+    if params.gradient == SOFTMAX and output == 0:
+        totals = shared.totals[local.start : local.stop]
         totals[:] = 0.0
         for label in range(len(problem.scores)):
-            scores = problem.scores[label][own.start : own.stop]
+            scores = problem.scores[label][local.start : local.stop]
             for i in range(len(totals)):
                 totals[i] += scores[i]
     most_g, most_h = _limits(problem)
     for _ in range(2):  # the last round's scales nearly always serve
         # A constant in each call, so that each loss gets a loop of its own that vectorises.
-        if rules.gradient == SQUARED:
-            _write_cells(SQUARED, problem, rules, shared, own, output)
-        elif rules.gradient == LOGISTIC:
-            _write_cells(LOGISTIC, problem, rules, shared, own, output)
-        elif rules.gradient == SOFTMAX:
-            _write_cells(SOFTMAX, problem, rules, shared, own, output)
+        if params.gradient == SQUARED:
+            _write_cells(SQUARED, problem, params, shared, local, output)
+        elif params.gradient == LOGISTIC:
+            _write_cells(LOGISTIC, problem, params, shared, local, output)
+        elif params.gradient == SOFTMAX:
+            _write_cells(SOFTMAX, problem, params, shared, local, output)
         else:
-            _write_cells(rules.gradient, problem, rules, shared, own, output)
-        meet(shared, own)
-        if not _rescale(shared, own, output, 0, most_g) | _rescale(shared, own, output, 1, most_h):
+            _write_cells(params.gradient, problem, params, shared, local, output)
+        wait(shared, local)
+        g_changed = _rescale(shared, local, output, 0, most_g)
+        h_changed = _rescale(shared, local, output, 1, most_h)
+        if not g_changed | h_changed:
             return
-        meet(shared, own)
+        wait(shared, local)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from treeport.trees.boost.gradients import LOGISTIC, PINBALL, POISSON
-from treeport.trees.boost.workspace import Own, Problem, Rules, Shared
+from treeport.trees.boost.workspace import GrowerParams, Problem, SharedState, ThreadState
 from treeport.trees.compiled import Array, inline, subroutine
 
 _LARGEST_STEP = 20.0  # on a logarithmic scale
@@ -56,59 +56,66 @@ def _step_to_mean(newtons_step: float, hessian: float) -> float:
 
 @inline
 def _find_values(
-    problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int
+    problem: Problem,
+    params: GrowerParams,
+    shared: SharedState,
+    local: ThreadState,
+    n_nodes: int,
+    output: int,
 ) -> None:
     for index in range(n_nodes - 1, -1, -1):
-        node = own.nodes[index]
-        if rules.gradient != PINBALL:  # Newton's step
-            h = (node["h"] >> problem.count_bits) / own.scales[output, 1] + rules.l2
-            node["value"] = -node["g"] / own.scales[output, 0] / h if h > 0 else 0.0
-            if rules.gradient >= POISSON and h > 0:
+        node = local.nodes[index]
+        if params.gradient != PINBALL:  # Newton's step
+            h = (node["h"] >> problem.count_bits) / local.scales[output, 1] + params.l2
+            node["value"] = -node["g"] / local.scales[output, 0] / h if h > 0 else 0.0
+            if params.gradient >= POISSON and h > 0:
                 node["value"] = _step_to_mean(node["value"], h)
         elif node["child"]:
-            left, right = own.nodes[node["child"]], own.nodes[node["child"] + 1]
-            node["value"] = (left["value"] * left["rows"] + right["value"] * right["rows"]) / node[
-                "rows"
-            ]
+            left, right = local.nodes[node["child"]], local.nodes[node["child"] + 1]
+            total = left["value"] * left["rows"] + right["value"] * right["rows"]
+            node["value"] = total / node["rows"]
         else:
             rows = shared.members[node["start"] : node["stop"]]
             node["value"] = (
-                _quantile_of_residuals(problem, rows, rules.quantile) if len(rows) else 0.0
+                _quantile_of_residuals(problem, rows, params.quantile) if len(rows) else 0.0
             )
 
 
 @inline
-def _keep_directions(problem: Problem, own: Own, n_nodes: int) -> None:
+def _enforce_monotonic(problem: Problem, local: ThreadState, n_nodes: int) -> None:
     """Below a split on a constrained column, a value between its two sides bounds both."""
-    own.nodes[0]["low"], own.nodes[0]["high"] = -np.inf, np.inf
+    local.nodes[0]["low"], local.nodes[0]["high"] = -np.inf, np.inf
     for index in range(n_nodes):
-        node = own.nodes[index]
+        node = local.nodes[index]
         if node["child"]:
-            left, right = own.nodes[node["child"]], own.nodes[node["child"] + 1]
+            left, right = local.nodes[node["child"]], local.nodes[node["child"] + 1]
             for child in (left, right):
                 child["low"], child["high"] = node["low"], node["high"]
                 child["value"] = min(max(child["value"], node["low"]), node["high"])
-            direction = problem.direction[own.splits[index]["column"]]
+            direction = problem.direction[local.splits[index]["column"]]
             if direction:
                 lower, upper = (left, right) if direction > 0 else (right, left)
                 lower["high"] = upper["low"] = middle = left["value"] / 2 + right["value"] / 2
-                lower["value"], upper["value"] = (
-                    min(lower["value"], middle),
-                    max(upper["value"], middle),
-                )
+                lower["value"] = min(lower["value"], middle)
+                upper["value"] = max(upper["value"], middle)
 
 
 @subroutine
 def finish_tree(
-    problem: Problem, rules: Rules, shared: Shared, own: Own, n_nodes: int, output: int
+    problem: Problem,
+    params: GrowerParams,
+    shared: SharedState,
+    local: ThreadState,
+    n_nodes: int,
+    output: int,
 ) -> None:
-    _find_values(problem, rules, shared, own, n_nodes, output)
-    _keep_directions(problem, own, n_nodes)
-    scores, multiplies = problem.scores[output], rules.gradient >= LOGISTIC
-    for node in own.nodes[:n_nodes]:
+    _find_values(problem, params, shared, local, n_nodes, output)
+    _enforce_monotonic(problem, local, n_nodes)
+    scores, multiplies = problem.scores[output], params.gradient >= LOGISTIC
+    for node in local.nodes[:n_nodes]:
         if node["child"]:
             continue
-        value = node["value"] * rules.learning_rate
+        value = node["value"] * params.learning_rate
         if multiplies:
             value = min(max(value, -_LARGEST_STEP), _LARGEST_STEP)
         node["value"], factor = value, math.exp(value) if multiplies else 1.0
@@ -116,9 +123,8 @@ def finish_tree(
             rows = shared.members[start:stop]
             if multiplies:
                 for i in range(len(rows)):
-                    scores[rows[i]] = min(
-                        max(scores[rows[i]] * factor, 1 / _LARGEST_SCORE), _LARGEST_SCORE
-                    )
+                    score = scores[rows[i]] * factor
+                    scores[rows[i]] = min(max(score, 1 / _LARGEST_SCORE), _LARGEST_SCORE)
             else:
                 for i in range(len(rows)):
                     scores[rows[i]] += value

@@ -1,4 +1,4 @@
-"""The boosting grower's rules and memory.
+"""The boosting grower's parameters and memory.
 
 Gradients and hessians are summed as integers. So a sibling's histogram follows exactly by
 subtraction, and no sum depends on its order, or on how threads share the rows. A cell is two int64:
@@ -34,7 +34,7 @@ NODE_STATE = np.dtype(
 )
 
 
-class Rules(NamedTuple):
+class GrowerParams(NamedTuple):
     gradient: int  # one of those in gradients.py
     quantile: float
     learning_rate: float
@@ -52,6 +52,8 @@ class Rules(NamedTuple):
 
 
 class Problem(NamedTuple):
+    """The rows' targets, weights and current scores, and the monotonic constraints."""
+
     target: Array
     weights: Array
     roles: Array
@@ -60,21 +62,21 @@ class Problem(NamedTuple):
     scores: Array  # outputs x rows: the sum of the trees so far, or e to that power
 
 
-class Shared(NamedTuple):
-    """What all threads write on. Arrays with a first axis of threads have a part for each."""
+class SharedState(NamedTuple):
+    """The memory that all threads write to. In an array by thread, each writes only its part."""
 
-    cells: Array  # two for each row
+    cells: Array  # each row's gradient and hessian
     totals: Array  # for each row, the sum of its scores over the classes
     members: Array
     spare: Array
     counted: Array  # threads x cells: the histogram of each one's own rows; zero between uses
     histograms: Array  # one for each leaf, cumulative within each column
-    offers: Array  # threads x nodes: the best SPLIT among each one's own columns
-    notes: Array  # threads x LINE: its step, the peaks of its gradients, and their sums
+    candidates: Array  # threads x nodes: the best SPLIT among each one's own columns
+    status: Array  # threads x LINE: its step, the peaks of its gradients, and their sums
 
 
-class Own(NamedTuple):
-    """What one thread keeps to itself. All threads hold the same tree."""
+class ThreadState(NamedTuple):
+    """One thread's private memory. Each thread holds a copy of the same tree."""
 
     thread: int
     n_threads: int
@@ -97,20 +99,20 @@ class Own(NamedTuple):
 
 def allocate(
     binned: Binned, n_outputs: int, max_leaves: int, n_threads: int
-) -> tuple[Shared, list[Own]]:
+) -> tuple[SharedState, list[ThreadState]]:
     (n_rows, n_columns), width, n_nodes = binned.by_row.shape, 2 * binned.starts[-1], 2 * max_leaves
-    shared = Shared(
+    shared = SharedState(
         cells=_aligned(1, 2 * n_rows)[0],
         totals=np.empty(n_rows),
         members=np.zeros(2 * (n_rows + n_threads * LINE), np.uint32),
         spare=np.empty(n_rows + n_threads * LINE, np.uint32),
         counted=_aligned(n_threads, width),
         histograms=_aligned(max_leaves, width),
-        offers=np.zeros((n_threads, n_nodes + 2), SPLIT),
-        notes=_aligned(n_threads, LINE),
+        candidates=np.zeros((n_threads, n_nodes + 2), SPLIT),
+        status=_aligned(n_threads, LINE),
     )
     return shared, [
-        Own(
+        ThreadState(
             thread=thread,
             n_threads=n_threads,
             start=n_rows * thread // n_threads,

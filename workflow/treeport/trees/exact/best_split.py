@@ -1,4 +1,4 @@
-"""Which column a node splits on."""
+"""Chooses a node's best split among the columns."""
 
 from typing import NamedTuple
 
@@ -7,62 +7,62 @@ import numpy as np
 from treeport.trees.compiled import Array, inline
 from treeport.trees.encode import MISSING, Encoded, column_ranks
 from treeport.trees.exact.categories import best_grouping
-from treeport.trees.exact.criteria import Node, x_log_x
+from treeport.trees.exact.criteria import NodeStats, x_log_x
 from treeport.trees.exact.thresholds import CONSTANT, best_cut
-from treeport.trees.exact.workspace import Rules, Workspace
+from treeport.trees.exact.workspace import GrowerParams, Workspace
 from treeport.trees.sampling import uniform
 
 _MARKED_COLUMNS = 63
 
 
-class Split(NamedTuple):
+class NodeSplit(NamedTuple):
     column: int
     n_children: int  # below 2 there is no split; 1 says that the column is constant
     gain: float
     merit: float  # the gain, less the part that many categories reach by chance
     rank: int  # for a number, the highest that goes left
-    usual: int  # the child for a number's missing values, or for categories new to the node
+    default: int  # the child for a number's missing values, or for categories new to the node
     spread: float  # for the gain ratio: the sum of weight * log(weight) over the children
 
 
 @inline
-def _offer(
+def _best_of_column(
     data: Encoded,
-    rules: Rules,
+    params: GrowerParams,
     work: Workspace,
-    node: Node,
+    node: NodeStats,
     members: Array,
     column: int,
     floor: float,
-) -> Split:
+) -> NodeSplit:
     """One column's best split, if its merit is above `floor`."""
     ranks = column_ranks(data, column)
     if data.n_levels[column]:
         n_levels, guarded = data.n_levels[column], work.guarded[column]
         (gain, n_children, largest, spread), merit = best_grouping(
-            node, work.rows, work.levels, ranks, n_levels, members, floor, rules.many_way, guarded
+            node, work.rows, work.levels, ranks, n_levels, members, floor, params.many_way, guarded
         )
-        return Split(column, n_children, gain, merit, 0, largest, spread)
+        return NodeSplit(column, n_children, gain, merit, 0, largest, spread)
     extent = data.extents[column]
     few_ranks = extent["highest"] if ranks.n_bytes == 1 and extent["lowest"] != MISSING else 0
     cut = best_cut(node, work.rows, work.bins, ranks, few_ranks, members, floor)
     spread = 0.0
-    if rules.gain_ratio:
+    if params.gain_ratio:
         spread = x_log_x(cut.left_weight) + x_log_x(node.weight - cut.left_weight)
     n_children = 2 if cut.rank >= 0 else int(cut.rank == CONSTANT)
-    return Split(column, n_children, cut.gain, cut.gain, cut.rank, 1 - cut.missing_left, spread)
+    return NodeSplit(column, n_children, cut.gain, cut.gain, cut.rank, 1 - cut.missing_left, spread)
 
 
 @inline
-def _highest_ratio(node: Node, work: Workspace, n_tried: int) -> int:
+def _highest_ratio(node: NodeStats, work: Workspace, n_tried: int) -> int:
     """C4.5's choice: the highest gain ratio among the columns of at least average gain."""
     total, count = 0.0, 0
     for turn in range(n_tried):
-        if work.offers[turn, 1] > 0:
-            total, count = total + work.offers[turn, 0], count + 1
+        if work.candidates[turn, 1] > 0:
+            total, count = total + work.candidates[turn, 0], count + 1
     winner, best = -1, -np.inf
     for turn in range(n_tried):
-        gain, intrinsic = work.offers[turn, 0], work.offers[turn, 1]
+        gain, intrinsic = work.candidates[turn, 0], work.candidates[turn, 1]
         eligible = intrinsic > 0 and gain >= total / count - node.tolerance
         if eligible and (gain - node.tolerance) / intrinsic > best:
             winner, best = work.columns[turn], gain / intrinsic
@@ -77,24 +77,24 @@ def _swap(columns: Array, first: int, second: int) -> None:
 @inline
 def choose_split(
     data: Encoded,
-    rules: Rules,
+    params: GrowerParams,
     work: Workspace,
-    node: Node,
+    node: NodeStats,
     members: Array,
     seed: int,
     constant: int,
-) -> tuple[Split, int]:
+) -> tuple[NodeSplit, int]:
     """The node's best split, and the marks of the columns now known to be constant."""
     n_columns = len(work.columns)
-    best = Split(-1, 0, 0.0, -np.inf, 0, 0, 0.0)
-    n_tried, comparing_ratios = 0, rules.gain_ratio
+    best = NodeSplit(-1, 0, 0.0, -np.inf, 0, 0, 0.0)
+    n_tried, comparing_ratios = 0, params.gain_ratio
     while True:
         # Past `max_features`, keep drawing only until some column can split.
-        if n_tried < (rules.max_features if best.n_children else n_columns):
+        if n_tried < (params.max_features if best.n_children else n_columns):
             drawn = n_tried
-            if rules.shuffle_columns:
+            if params.shuffle_columns:
                 drawn += int(uniform(seed, -1 - n_tried) * (n_columns - n_tried))
-            work.swaps[n_tried], work.offers[n_tried, 1] = drawn, 0.0
+            work.swaps[n_tried], work.candidates[n_tried, 1] = drawn, 0.0
             _swap(work.columns, n_tried, drawn)
             column = work.columns[n_tried]
             n_tried += 1
@@ -108,16 +108,16 @@ def choose_split(
         mark = 1 << column if column < _MARKED_COLUMNS else 0
         if constant & mark:
             continue
-        floor = -np.inf if rules.gain_ratio else best.merit
-        offer = _offer(data, rules, work, node, members, column, floor)
-        if offer.n_children == 1:
+        floor = -np.inf if params.gain_ratio else best.merit
+        candidate = _best_of_column(data, params, work, node, members, column, floor)
+        if candidate.n_children == 1:
             constant |= mark
-        elif offer.n_children:
-            best = offer
+        elif candidate.n_children:
+            best = candidate
             if comparing_ratios:
-                work.offers[n_tried - 1, 0] = offer.merit
-                work.offers[n_tried - 1, 1] = x_log_x(node.weight) - offer.spread
-            elif offer.merit >= node.impurity - node.tolerance:
+                work.candidates[n_tried - 1, 0] = candidate.merit
+                work.candidates[n_tried - 1, 1] = x_log_x(node.weight) - candidate.spread
+            elif candidate.merit >= node.impurity - node.tolerance:
                 break  # nothing beats a perfect split
     for turn in range(n_tried - 1, -1, -1):
         _swap(work.columns, turn, work.swaps[turn])

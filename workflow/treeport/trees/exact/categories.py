@@ -9,8 +9,8 @@ from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.encode import MISSING, Ranks, rank_at
 from treeport.trees.exact.criteria import (
     ENTROPY,
-    Node,
-    Side,
+    NodeStats,
+    SideSums,
     branch_gain,
     gain_of,
     is_allowed,
@@ -21,7 +21,7 @@ from treeport.trees.exact.criteria import (
     x_log_x,
 )
 from treeport.trees.exact.node_tallies import weight_of
-from treeport.trees.exact.workspace import ABOVE, BELOW, ROWS, SUMS, WEIGHT, Levels, Rows
+from treeport.trees.exact.workspace import ABOVE, BELOW, ROWS, SUMS, WEIGHT, LevelScratch, NodeRows
 
 
 class Grouping(NamedTuple):
@@ -48,7 +48,7 @@ def _sort_by(key: Array, ranks: Array) -> None:
 
 
 @inline
-def _sort_by_rank(levels: Levels, ranks: Array) -> None:
+def _sort_by_rank(levels: LevelScratch, ranks: Array) -> None:
     for rank in ranks:
         levels.key[rank] = 0.0
     _sort_by(levels.key, ranks)
@@ -56,7 +56,12 @@ def _sort_by_rank(levels: Levels, ranks: Array) -> None:
 
 @inline
 def _tally_present(
-    node: Node, rows: Rows, levels: Levels, ranks: Ranks, n_levels: int, members: Array
+    node: NodeStats,
+    rows: NodeRows,
+    levels: LevelScratch,
+    ranks: Ranks,
+    n_levels: int,
+    members: Array,
 ) -> int:
     """Tally the rows by rank, list the ranks that occur, and return how many do."""
     tally_ranks(node, rows, levels.tallies, ranks, n_levels + 1, members)
@@ -73,7 +78,9 @@ def _tally_present(
 
 
 @inline
-def _real_proportion(node: Node, rows: Rows, levels: Levels, present: Array) -> float:
+def _real_proportion(
+    node: NodeStats, rows: NodeRows, levels: LevelScratch, present: Array
+) -> float:
     """How much of the gain of a branch for each category is more than noise would reach."""
     gain, squares = 0.0, 0.0
     for rank in present:
@@ -89,7 +96,9 @@ def _real_proportion(node: Node, rows: Rows, levels: Levels, present: Array) -> 
 
 
 @inline
-def _two_sets(node: Node, rows: Rows, levels: Levels, present: Array, floor: float) -> Grouping:
+def _two_way(
+    node: NodeStats, rows: NodeRows, levels: LevelScratch, present: Array, floor: float
+) -> Grouping:
     """Order the categories by mean, or by each class's proportion in turn, and try every cut."""
     best, two_slots = Grouping(floor, 0, 0, 0.0), node.width == SUMS + 2
     for slot in range(ABOVE if two_slots else SUMS, node.width):
@@ -98,11 +107,10 @@ def _two_sets(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
             levels.key[rank] = (tally[slot] - two_slots * tally[BELOW]) / tally[WEIGHT]
         _sort_by(levels.key, present)
         levels.left[: node.width] = 0.0
-        side, n_left, gain_to_beat, left_weight = Side(0.0, 0.0, 0.0, 0.0), 0, best.gain, 0.0
+        side, n_left, gain_to_beat, left_weight = SideSums(0.0, 0.0, 0.0, 0.0), 0, best.gain, 0.0
         for j in range(len(present) - 1):
-            side = with_tally(
-                node, side, levels.left, rows.total, levels.tallies, present[j] * node.width
-            )
+            start = present[j] * node.width
+            side = with_tally(node, side, levels.left, rows.total, levels.tallies, start)
             gain = gain_of(node, side)
             if gain > gain_to_beat + node.tolerance and is_allowed(node, side):
                 gain_to_beat, n_left, left_weight = gain, j + 1, side.weight
@@ -115,17 +123,19 @@ def _two_sets(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
 
 
 @inline
-def _branch(node: Node, rows: Rows, levels: Levels, rank: int, with_missing: bool) -> Side:
+def _branch(
+    node: NodeStats, rows: NodeRows, levels: LevelScratch, rank: int, with_missing: bool
+) -> SideSums:
     side = start_side(node, levels.left, rows.total, levels.tallies, rank * node.width)
-    return (
-        with_tally(node, side, levels.left, rows.total, levels.tallies, MISSING)
-        if with_missing
-        else side
-    )
+    if with_missing:
+        return with_tally(node, side, levels.left, rows.total, levels.tallies, MISSING)
+    return side
 
 
 @subroutine
-def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: float) -> Grouping:
+def _multiway(
+    node: NodeStats, rows: NodeRows, levels: LevelScratch, present: Array, floor: float
+) -> Grouping:
     """A branch for each category. Missing values join the branch where they score best."""
     _sort_by_rank(levels, present)
     # Beside a single category missing values can only be a branch of their own.
@@ -135,9 +145,8 @@ def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
     host, host_change = branches[0], -np.inf
     for rank in branches[: len(branches) * missing_join]:
         alone = _branch(node, rows, levels, rank, False)
-        change = branch_gain(node, _branch(node, rows, levels, rank, True)) - branch_gain(
-            node, alone
-        )
+        joined = _branch(node, rows, levels, rank, True)
+        change = branch_gain(node, joined) - branch_gain(node, alone)
         if not is_large_enough(node, alone.n_rows, alone.weight):
             change = np.inf  # only the missing values can bring this branch up to size
         if change > host_change + node.tolerance:
@@ -145,9 +154,8 @@ def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
 
     gain, spread, largest, most_weight = 0.0, 0.0, 0, 0.0
     for child in range(len(branches)):
-        side = _branch(
-            node, rows, levels, branches[child], (branches[child] == host) & (missing_join > 0)
-        )
+        with_missing = (branches[child] == host) & (missing_join > 0)
+        side = _branch(node, rows, levels, branches[child], with_missing)
         if not is_large_enough(node, side.n_rows, side.weight):
             return Grouping(floor, 0, 0, 0.0)
         gain, spread = gain + branch_gain(node, side), spread + x_log_x(side.weight)
@@ -163,7 +171,7 @@ def _one_each(node: Node, rows: Rows, levels: Levels, present: Array, floor: flo
 
 
 @inline
-def chosen_ranks(levels: Levels, sort: bool) -> int:
+def chosen_ranks(levels: LevelScratch, sort: bool) -> int:
     """How many ranks the best split so far has. They are listed in `levels.chosen`."""
     if sort:
         _sort_by_rank(levels, levels.chosen[: levels.chosen[-1]])
@@ -172,9 +180,9 @@ def chosen_ranks(levels: Levels, sort: bool) -> int:
 
 @subroutine
 def best_grouping(
-    node: Node,
-    rows: Rows,
-    levels: Levels,
+    node: NodeStats,
+    rows: NodeRows,
+    levels: LevelScratch,
     ranks: Ranks,
     n_levels: int,
     members: Array,
@@ -192,11 +200,10 @@ def best_grouping(
         proportion = _real_proportion(node, rows, levels, present)
         floor = max(floor, 0.0) / proportion if proportion > 0 else np.inf
     if len(present) > 1 and proportion > 0:
-        best = (
-            _one_each(node, rows, levels, present, floor)
-            if many_way
-            else _two_sets(node, rows, levels, present, floor)
-        )
+        if many_way:
+            best = _multiway(node, rows, levels, present, floor)
+        else:
+            best = _two_way(node, rows, levels, present, floor)
     for j in range(len(present)):
         for slot in range(node.width):
             levels.tallies[present[j] * node.width + slot] = 0.0

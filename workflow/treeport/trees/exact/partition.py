@@ -1,4 +1,4 @@
-"""Carries out a chosen split: writes the node's test, and hands each child its rows.
+"""Applies a chosen split: writes the node's test, and partitions its rows among the children.
 
 Rows keep their order, and so stay cheap to read.
 """
@@ -7,21 +7,20 @@ import numpy as np
 
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.encode import Encoded, column_ranks, rank_at
-from treeport.trees.exact.best_split import Split
+from treeport.trees.exact.best_split import NodeSplit
 from treeport.trees.exact.categories import chosen_ranks
-from treeport.trees.exact.workspace import Levels, Workspace
-from treeport.trees.nodes import LISTED, MISSING_LEFT, MISSING_RIGHT, ROUTE_HEADER, SUBSET
+from treeport.trees.exact.workspace import LevelScratch, Workspace
+from treeport.trees.nodes import LISTED, MISSING_LEFT, MISSING_RIGHT, ROUTE_HEADER, SUBSET, midpoint
 
 
 @inline
 def set_thresholds(data: Encoded, nodes: Array, neighbours: Array) -> None:
-    """Left to the end, when the reads from all over X can overlap."""
+    """Set each numeric test's threshold. This comes last, when the reads of X can overlap."""
     for index in range(len(nodes)):
         node, rows = nodes[index], neighbours[index]
         if MISSING_LEFT <= node["kind"] <= MISSING_RIGHT and rows[0] != rows[1]:
             low, high = data.X[rows[0], node["column"]], data.X[rows[1], node["column"]]
-            middle = low / 2 + high / 2  # halved first, so that it cannot overflow
-            node["threshold"] = middle if (low <= middle) & (middle < high) else low
+            node["threshold"] = midpoint(low, high)
 
 
 @inline
@@ -65,7 +64,7 @@ def _in_many(keys: Array, members: Array, edges: Array) -> None:
 
 
 @inline
-def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: int) -> None:
+def partition(data: Encoded, work: Workspace, members: Array, split: NodeSplit, index: int) -> None:
     """Group the node's rows by child, and say in `work.edges` where each child's begin."""
     ranks, keys = column_ranks(data, split.column), work.bins.keys
     if data.n_levels[split.column]:
@@ -75,7 +74,7 @@ def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: 
     else:
         for i in range(len(members)):
             keys[i] = rank_at(ranks, members[i]) << 32 | np.int64(members[i])
-        beyond, missing_left = np.uint64(split.rank + 1 << 32), int(split.usual == 0)
+        beyond, missing_left = np.uint64(split.rank + 1 << 32), int(split.default == 0)
         _note_neighbours(keys, len(members), beyond, work.neighbours[index])
     if split.n_children == 2:
         _in_two(work, members, beyond, missing_left)
@@ -85,17 +84,17 @@ def divide(data: Encoded, work: Workspace, members: Array, split: Split, index: 
 
 @subroutine
 def write_category_test(
-    levels: Levels, split: Split, mask_bits: int, entry: Array
+    levels: LevelScratch, split: NodeSplit, mask_bits: int, entry: Array
 ) -> tuple[int, int]:
     """Write a SUBSET of `mask_bits`, or with none a LISTED. Returns the kind and its length."""
     n_chosen = chosen_ranks(levels, not mask_bits)
     if mask_bits:
         n_words = (mask_bits + 31) >> 5
-        entry[0], entry[1 : 1 + n_words] = mask_bits - 1, -split.usual
+        entry[0], entry[1 : 1 + n_words] = mask_bits - 1, -split.default
         for rank in levels.chosen[:n_chosen]:
-            entry[1 + (rank >> 5)] ^= np.int32((levels.branch[rank] ^ split.usual) << (rank & 31))
+            entry[1 + (rank >> 5)] ^= np.int32((levels.branch[rank] ^ split.default) << (rank & 31))
         return SUBSET, 1 + n_words
-    entry[0], entry[1], entry[2] = split.n_children, split.usual, n_chosen
+    entry[0], entry[1], entry[2] = split.n_children, split.default, n_chosen
     for j in range(n_chosen):
         rank = levels.chosen[j]
         entry[ROUTE_HEADER + j], entry[ROUTE_HEADER + n_chosen + j] = rank, levels.branch[rank]

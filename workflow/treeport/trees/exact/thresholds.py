@@ -13,8 +13,8 @@ from treeport.trees.compiled import Array, inline
 from treeport.trees.encode import MISSING, Ranks, rank_at
 from treeport.trees.exact.criteria import (
     SQUARED,
-    Node,
-    Side,
+    NodeStats,
+    SideSums,
     add_row,
     as_squared,
     gain_of,
@@ -34,8 +34,8 @@ from treeport.trees.exact.workspace import (
     SMALL_BITS,
     SUMS,
     WEIGHT,
-    Bins,
-    Rows,
+    BinScratch,
+    NodeRows,
 )
 from treeport.trees.simd import LANES, count_below
 
@@ -45,7 +45,7 @@ _ROWS_PER_BIN = 8
 _LAST_INT32 = 2**31 - 1
 
 
-class Cut(NamedTuple):
+class Cutpoint(NamedTuple):
     gain: float  # without a cut: the gain to beat
     rank: int  # the highest that goes left, NO_CUT or CONSTANT
     missing_left: int
@@ -53,21 +53,22 @@ class Cut(NamedTuple):
 
 
 @inline
-def _bar(node: Node, best: Cut) -> float:
-    """An earlier column keeps a tie, but this column's own best may lose one to a lower cut."""
+def _bar(node: NodeStats, best: Cutpoint) -> float:
+    """The gain to beat. A tie goes to an earlier column, or within a column to the lower cut."""
     return best.gain + (node.tolerance if best.rank < 0 else -node.tolerance)
 
 
 @inline
-def _better(node: Node, best: Cut, offer: Cut) -> Cut:
-    """The winner, given that `offer` has reached the bar."""
-    lower = 2 * offer.rank + offer.missing_left < 2 * best.rank + best.missing_left
-    return offer if offer.gain > best.gain + node.tolerance or best.rank < 0 or lower else best
+def _better(node: NodeStats, best: Cutpoint, candidate: Cutpoint) -> Cutpoint:
+    """The winner, given that `candidate` has reached the bar."""
+    lower = 2 * candidate.rank + candidate.missing_left < 2 * best.rank + best.missing_left
+    wins = candidate.gain > best.gain + node.tolerance or best.rank < 0 or lower
+    return candidate if wins else best
 
 
 @inline
 def _push(
-    bins: Bins, at: int, start: int, stop: int, low: int, high: int, missing_left: int
+    bins: BinScratch, at: int, start: int, stop: int, low: int, high: int, missing_left: int
 ) -> None:
     segment = bins.segments[at]
     segment["start"], segment["stop"], segment["missing_left"] = start, stop, missing_left
@@ -82,16 +83,18 @@ def _sort_small(keys: Array, low: int, short: Array, ordered: Array) -> None:
     for j in range(len(keys)):
         short[j] = ((keys[j] >> 32) - low) << SMALL_BITS | j
     for j in range(len(keys)):
-        place = count_below(short, 0, short[j])
+        index = count_below(short, 0, short[j])
         for start in range(LANES, SMALL, LANES):
             if start < len(keys):
-                place += count_below(short, start, short[j])
-        ordered[np.uint32(place)] = keys[j]
+                index += count_below(short, start, short[j])
+        ordered[np.uint32(index)] = keys[j]
     ordered[len(keys)] = -1
 
 
 @inline
-def _note_cut(node: Node, bins: Bins, at: int, side: Side, is_cut: bool, top: float) -> float:
+def _note_cut(
+    node: NodeStats, bins: BinScratch, at: int, side: SideSums, is_cut: bool, top: float
+) -> float:
     """Returns the highest gain so far. To branch on that in the scans would often mispredict."""
     gain = gain_of(node, side)
     gain = gain if is_cut & is_allowed(node, side) else -np.inf
@@ -100,7 +103,7 @@ def _note_cut(node: Node, bins: Bins, at: int, side: Side, is_cut: bool, top: fl
 
 
 @inline
-def _first_to_reach(node: Node, bins: Bins, best: Cut, top: float) -> int:
+def _first_to_reach(node: NodeStats, bins: BinScratch, best: Cutpoint, top: float) -> int:
     """The first noted cut that is as good as `top`, or -1 if that does not reach the bar."""
     bar = _bar(node, best)
     if not top > bar:
@@ -113,8 +116,14 @@ def _first_to_reach(node: Node, bins: Bins, best: Cut, top: float) -> int:
 
 @inline
 def _scan_sorted(
-    node: Node, rows: Rows, bins: Bins, n_keys: int, side: Side, missing_left: int, best: Cut
-) -> Cut:
+    node: NodeStats,
+    rows: NodeRows,
+    bins: BinScratch,
+    n_keys: int,
+    side: SideSums,
+    missing_left: int,
+    best: Cutpoint,
+) -> Cutpoint:
     ordered, top = bins.spare, -np.inf
     for j in range(n_keys - (side.n_rows + n_keys == node.n_rows)):
         side = with_row(node, side, bins.left, rows, ordered[j] & POSITION)
@@ -122,8 +131,8 @@ def _scan_sorted(
     at = _first_to_reach(node, bins, best, top)
     if at < 0:
         return best
-    offer = Cut(bins.gains[at], ordered[at] >> 32, missing_left, bins.left_weights[at])
-    return _better(node, best, offer)
+    candidate = Cutpoint(bins.gains[at], ordered[at] >> 32, missing_left, bins.left_weights[at])
+    return _better(node, best, candidate)
 
 
 @inline
@@ -139,7 +148,7 @@ def _bin_shift(n_keys: int, span: int) -> int:
 
 @inline
 def _tally_keys(
-    node: Node, rows: Rows, tallies: Array, keys: Array, low: int, span: int, shift: int
+    node: NodeStats, rows: NodeRows, tallies: Array, keys: Array, low: int, span: int, shift: int
 ) -> None:
     tallies[: ((span >> shift) + 1) * node.width] = 0.0
     origin, drop = low << 32, 32 + shift
@@ -149,8 +158,14 @@ def _tally_keys(
 
 @inline
 def _scan_bins(
-    node: Node, rows: Rows, bins: Bins, side: Side, at: int, shift: int, best: Cut
-) -> Cut:
+    node: NodeStats,
+    rows: NodeRows,
+    bins: BinScratch,
+    side: SideSums,
+    at: int,
+    shift: int,
+    best: Cutpoint,
+) -> Cutpoint:
     segment = bins.segments[at]
     low, missing_left = segment["low"], segment["missing_left"]
     top = -np.inf
@@ -161,18 +176,15 @@ def _scan_bins(
     if index < 0:
         return best
     rank = low + ((index + 1) << shift) - 1
-    return _better(node, best, Cut(bins.gains[index], rank, missing_left, bins.left_weights[index]))
+    candidate = Cutpoint(bins.gains[index], rank, missing_left, bins.left_weights[index])
+    return _better(node, best, candidate)
 
 
 @inline
-def _note_side(node: Node, side: Side, bins: Bins, at: int) -> None:
+def _note_side(node: NodeStats, side: SideSums, bins: BinScratch, at: int) -> None:
     before = bins.before[at * node.width :]
-    before[ROWS], before[WEIGHT], before[BELOW], before[ABOVE] = (
-        side.n_rows,
-        side.weight,
-        0.0,
-        side.here,
-    )
+    before[ROWS], before[WEIGHT] = side.n_rows, side.weight
+    before[BELOW], before[ABOVE] = 0.0, side.left_sum
     if node.criterion != SQUARED:
         for slot in range(SUMS, node.width):
             before[slot] = bins.left[slot]
@@ -180,37 +192,30 @@ def _note_side(node: Node, side: Side, bins: Bins, at: int) -> None:
 
 @inline
 def _queue_promising(
-    node: Node, rows: Rows, bins: Bins, keys: Array, at: int, shift: int, bar: float
+    node: NodeStats, rows: NodeRows, bins: BinScratch, keys: Array, at: int, shift: int, bar: float
 ) -> int:
     """Replace the segment `at` by those of its bins that may reach `bar`. Returns the new top."""
     segment = bins.segments[at]
-    start, low, high, missing_left = (
-        segment["start"],
-        segment["low"],
-        segment["high"],
-        segment["missing_left"],
-    )
+    start, missing_left = segment["start"], segment["missing_left"]
+    low, high = segment["low"], segment["high"]
     side, kept = start_side(node, bins.left, rows.total, bins.before, at * node.width), 0
     for index in range(((high - low) >> shift) + 1):
-        own = index * node.width
+        tally = index * node.width
         bins.cursors[index] = -1
-        if (
-            may_reach(node, side, bins.left, rows.total, bins.tallies, own, bar)
-            and bins.tallies[own + ROWS] > 1
-        ):
-            first, stop = low + (index << shift), kept + int(bins.tallies[own + ROWS])
-            _push(
-                bins, at, start + kept, start + stop, first, first + (1 << shift) - 1, missing_left
-            )
+        is_promising = may_reach(node, side, bins.left, rows.total, bins.tallies, tally, bar)
+        if is_promising and bins.tallies[tally + ROWS] > 1:
+            first, stop = low + (index << shift), kept + int(bins.tallies[tally + ROWS])
+            last = first + (1 << shift) - 1
+            _push(bins, at, start + kept, start + stop, first, last, missing_left)
             _note_side(node, side, bins, at)
             bins.cursors[index], at, kept = kept, at + 1, stop
-        side = with_tally(node, side, bins.left, rows.total, bins.tallies, own)
+        side = with_tally(node, side, bins.left, rows.total, bins.tallies, tally)
     if kept:
         # Few rows are kept, so first filter without a branch, and only then group by bin.
-        origin, drop, found = low << 32, 32 + shift, 0
+        origin, drop, n_kept = low << 32, 32 + shift, 0
         for j in range(len(keys)):
-            key = bins.spare[np.uint32(found)] = keys[j]
-            found += bins.cursors[np.uint32((key - origin) >> drop)] >= 0
+            key = bins.spare[np.uint32(n_kept)] = keys[j]
+            n_kept += bins.cursors[np.uint32((key - origin) >> drop)] >= 0
         for j in range(kept):
             home = np.uint32((bins.spare[j] - origin) >> drop)
             keys[np.uint32(bins.cursors[home])] = bins.spare[j]
@@ -220,7 +225,7 @@ def _queue_promising(
 
 @inline
 def _rank_range(keys: Array, n_keys: int) -> tuple[int, int]:
-    """A loop of its own vectorises. Inside another, these two become branches that mispredict."""
+    """The lowest and highest rank. This loop vectorises only if it is not part of another."""
     low = high = keys[0]
     for j in range(n_keys):
         low, high = min(low, keys[j]), max(high, keys[j])
@@ -228,7 +233,7 @@ def _rank_range(keys: Array, n_keys: int) -> tuple[int, int]:
 
 
 @inline
-def _queue_around_missing(node: Node, rows: Rows, bins: Bins, high: int) -> None:
+def _queue_around_missing(node: NodeStats, rows: NodeRows, bins: BinScratch, high: int) -> None:
     """Queue the rows that have a value twice: with missing values on the right, and on the left."""
     bins.before[node.width : 2 * node.width] = 0.0
     n_values, n_missing = 0, 0
@@ -246,7 +251,9 @@ def _queue_around_missing(node: Node, rows: Rows, bins: Bins, high: int) -> None
 
 
 @inline
-def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Ranks, members: Array) -> int:
+def _queue_column(
+    node: NodeStats, rows: NodeRows, bins: BinScratch, ranks: Ranks, members: Array
+) -> int:
     """Returns the number of segments, which is 0 if the column is constant."""
     for i in range(len(members)):
         bins.keys[i] = rank_at(ranks, members[i]) << 32 | i
@@ -260,9 +267,9 @@ def _queue_column(node: Node, rows: Rows, bins: Bins, ranks: Ranks, members: Arr
 
 @inline
 def _tally_column(
-    node: Node, rows: Rows, bins: Bins, ranks: Ranks, members: Array, highest: int
+    node: NodeStats, rows: NodeRows, bins: BinScratch, ranks: Ranks, members: Array, highest: int
 ) -> int:
-    """The same for a column whose few ranks can be the bins. It needs no keys."""
+    """As `_queue_column`, for a column whose few ranks can be the bins. It needs no keys."""
     bins.tallies[: (highest + 1) * node.width] = 0.0
     tally_ranks(node, rows, bins.tallies, ranks, highest + 1, members)
     _push(bins, 0, 0, 0, 0, highest, 0)
@@ -271,8 +278,14 @@ def _tally_column(
 
 @inline
 def _search(
-    node: Node, rows: Rows, bins: Bins, ranks: Ranks, few_ranks: int, members: Array, floor: float
-) -> Cut:
+    node: NodeStats,
+    rows: NodeRows,
+    bins: BinScratch,
+    ranks: Ranks,
+    few_ranks: int,
+    members: Array,
+    floor: float,
+) -> Cutpoint:
     bin_cost = node.width - SUMS - 1  # in rows: scanning a bin takes a step for each class
     is_tallied = 0 < few_ranks * bin_cost <= len(members) + 2
     bins.before[: node.width] = 0.0
@@ -280,7 +293,7 @@ def _search(
         waiting = _tally_column(node, rows, bins, ranks, members, few_ranks)
     else:
         waiting = _queue_column(node, rows, bins, ranks, members)
-    best, has_missing = Cut(floor, NO_CUT if waiting else CONSTANT, 0, 0.0), waiting == 2
+    best, has_missing = Cutpoint(floor, NO_CUT if waiting else CONSTANT, 0, 0.0), waiting == 2
     while waiting:
         waiting -= 1
         segment, shift = bins.segments[waiting], 0
@@ -289,9 +302,8 @@ def _search(
         if not is_tallied:
             if len(keys) <= min(SMALL, span * bin_cost) and span < _LAST_INT32 >> SMALL_BITS:
                 _sort_small(keys, segment["low"], bins.short, bins.spare)
-                best = _scan_sorted(
-                    node, rows, bins, len(keys), side, segment["missing_left"], best
-                )
+                missing_left = segment["missing_left"]
+                best = _scan_sorted(node, rows, bins, len(keys), side, missing_left, best)
                 continue
             shift = _bin_shift(len(keys), span)
             _tally_keys(node, rows, bins.tallies, keys, segment["low"], span, shift)
@@ -301,13 +313,19 @@ def _search(
             waiting = _queue_promising(node, rows, bins, keys, waiting, shift, bar)
     # If the node had no missing value, a later one follows the larger child.
     missing_left = best.missing_left if has_missing else int(2 * best.left_weight >= node.weight)
-    return Cut(best.gain, best.rank, missing_left, best.left_weight)
+    return Cutpoint(best.gain, best.rank, missing_left, best.left_weight)
 
 
 @inline
 def best_cut(
-    node: Node, rows: Rows, bins: Bins, ranks: Ranks, few_ranks: int, members: Array, floor: float
-) -> Cut:
+    node: NodeStats,
+    rows: NodeRows,
+    bins: BinScratch,
+    ranks: Ranks,
+    few_ranks: int,
+    members: Array,
+    floor: float,
+) -> Cutpoint:
     """The column's best cut, if it gains more than `floor`."""
     if node.criterion == SQUARED:  # compiled apart, so that its loops hold nothing of the others
         return _search(as_squared(node), rows, bins, ranks, few_ranks, members, floor)

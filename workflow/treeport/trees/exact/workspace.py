@@ -1,4 +1,4 @@
-"""The grower's rules and scratch memory."""
+"""The exact grower's parameters and scratch memory."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ SEGMENT = np.dtype([(name, "i8") for name in ("start", "stop", "low", "high", "m
 _MAX_SEGMENTS = 5 * MAX_BINS
 
 
-class Rules(NamedTuple):
+class GrowerParams(NamedTuple):
     entropy: bool  # else Gini for classes, and squared error for numbers
     many_way: bool
     gain_ratio: bool
@@ -40,7 +40,7 @@ class Rules(NamedTuple):
     category_guard: int
 
 
-class Rows(NamedTuple):
+class NodeRows(NamedTuple):
     """The rows of the node in hand, in the form that tallies add up."""
 
     tallies: Array  # of ROW_WIDTH, one for each row
@@ -50,8 +50,8 @@ class Rows(NamedTuple):
     slot_of_class: Array
 
 
-class Bins(NamedTuple):
-    """What the search for a threshold writes on."""
+class BinScratch(NamedTuple):
+    """Scratch memory for the search for a numeric column's threshold."""
 
     keys: Array  # rank << 32 | position in the node
     spare: Array
@@ -65,8 +65,8 @@ class Bins(NamedTuple):
     before: Array  # for each segment, the tally of the rows to its left
 
 
-class Levels(NamedTuple):
-    """What the search over categories writes on."""
+class LevelScratch(NamedTuple):
+    """Scratch memory for the search over a column's categories."""
 
     tallies: Array  # by rank; all zero between searches
     key: Array  # by rank
@@ -76,8 +76,8 @@ class Levels(NamedTuple):
     chosen: Array  # that split's ranks; the last entry counts them
 
 
-class Nearby(NamedTuple):
-    """Copies of the rows of some nodes. See nearby.py."""
+class RowCopies(NamedTuple):
+    """Copies of the rows of some nodes. See row_copies.py."""
 
     ranks: Array
     target: Array
@@ -87,22 +87,22 @@ class Nearby(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    rows: Rows
-    bins: Bins
-    levels: Levels
-    nearby: Nearby
+    rows: NodeRows
+    bins: BinScratch
+    levels: LevelScratch
+    copies: RowCopies
     members: Array  # row numbers; each node owns a stretch
     edges: Array  # where the rows of each child start
     pending: Array
     neighbours: Array  # for each node, the two rows between which its threshold lies
     columns: Array  # the order in which to try them
     swaps: Array
-    offers: Array  # each column's gain and intrinsic value, for the gain ratio
+    candidates: Array  # each column's gain and intrinsic value, for the gain ratio
     guarded: Array
 
 
 def allocate(data: Encoded) -> Workspace:
-    """Room for the worst case. Pages that are never touched cost nothing."""
+    """One thread's memory, for the worst case. Pages that are never touched cost nothing."""
     n_rows, n_columns = data.X.shape
     n_copies = n_rows // (THINNING - 1)
     width = SUMS + max(data.n_classes, 2)
@@ -115,14 +115,14 @@ def allocate(data: Encoded) -> Workspace:
     row_tallies[ROWS::ROW_WIDTH] = 1.0
     level_tallies = np.zeros(max(n_ranks, MAX_BINS) * width + CACHE_LINE)
     return Workspace(
-        Rows(
+        NodeRows(
             tallies=row_tallies,
             target=np.empty(n_rows),
             slot=np.empty(n_rows, np.uint32),
             total=np.empty(width),
             slot_of_class=np.empty(width, np.uint32),
         ),
-        Bins(
+        BinScratch(
             keys=integers(2 * n_rows),
             spare=integers(n_rows + 1),
             short=np.empty(SMALL + LANES, np.int32),
@@ -134,7 +134,7 @@ def allocate(data: Encoded) -> Workspace:
             segments=np.empty(_MAX_SEGMENTS, SEGMENT),
             before=np.empty(_MAX_SEGMENTS * width),
         ),
-        Levels(
+        LevelScratch(
             tallies=from_boundary(level_tallies, CACHE_LINE),
             key=np.empty(n_ranks),
             present=integers(n_ranks),
@@ -142,7 +142,7 @@ def allocate(data: Encoded) -> Workspace:
             branch=integers(n_ranks),
             chosen=integers(n_ranks),
         ),
-        Nearby(
+        RowCopies(
             ranks=room_for_ranks(data.extents, n_copies),
             target=np.empty(n_copies),
             weights=np.empty(n_copies),
@@ -155,6 +155,6 @@ def allocate(data: Encoded) -> Workspace:
         neighbours=np.empty((2 * n_rows, 2), np.uint32),
         columns=np.arange(n_columns, dtype=np.int64),
         swaps=integers(n_columns),
-        offers=np.empty((n_columns, 2)),
+        candidates=np.empty((n_columns, 2)),
         guarded=np.empty(n_columns, np.bool_),
     )

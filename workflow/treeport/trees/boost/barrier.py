@@ -1,0 +1,42 @@
+"""A spinning barrier, at which the threads of one booster wait for each other.
+
+They wait twice for each split, often microseconds apart. That is too often to go through Python.
+"""
+
+import time
+
+from treeport.trees.boost.workspace import SharedState, ThreadState
+from treeport.trees.compiled import Array, compiled_as, subroutine
+from treeport.trees.numba_internals import atomic_load, atomic_store, thread_yield
+
+STEP, PEAK_G, PEAK_H, SUM_G, SUM_H = range(5)  # a thread's status; STEP counts its barriers
+ABORTED = 2**62  # the step of a thread that nobody should wait for
+_SPINS = 2000
+
+
+@compiled_as(atomic_store)
+def _publish(status: Array, at: int, value: int) -> None:
+    """A thread that observes this value also sees all that was written before it."""
+    status[at] = value
+
+
+@compiled_as(atomic_load)
+def _observe(status: Array, at: int) -> int:
+    return status[at]
+
+
+@compiled_as(thread_yield)
+def _let_others_run() -> None:
+    time.sleep(0)
+
+
+@subroutine
+def wait(shared: SharedState, local: ThreadState) -> None:
+    step = shared.status[local.thread, STEP] + 1
+    _publish(shared.status[local.thread], STEP, step)
+    for other in range(local.n_threads):
+        spins = 0
+        while _observe(shared.status[other], STEP) < step:
+            spins += 1
+            if spins > _SPINS:  # the other may be waiting for this very core
+                _let_others_run()
