@@ -71,7 +71,7 @@ def test_rules_list_every_category_and_a_reason_names_the_rows_own(tmp_path):
     table = rule_table("m", model, dataset, ["a", "b"])
     view = tree_view("m", TreeReader(model), ["a", "b"])
     assert {row.conditions[0] for row in table.rows} == conditions
-    assert {branch.condition for branch in view.root.children} == conditions
+    assert {branch.shown.condition for branch in view.root.children} == conditions
     found, _ = predictions(tmp_path, model, pd.DataFrame({"x": towns, "z": 1}))
     assert found["because"].tolist() == [f"x is {town}" for town in towns]
 

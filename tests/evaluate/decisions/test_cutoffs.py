@@ -26,7 +26,7 @@ from treeport.evaluate.scoring.fold_scores import score_folds
 from treeport.explain.rules import rules_text
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.calibration import Calibration
-from treeport.report.sentences.findings import findings
+from treeport.report.sentences.findings import value_of_acting
 from treeport.report.tree.layout import boxes_of
 from treeport.scores.decision import decide
 
@@ -112,7 +112,7 @@ def test_every_output_names_the_class_that_the_cutoff_gives(tmp_path):
     leaves = {leaf: reader.summary.values_at(leaf)[0] for leaf, _ in reader.leaves()}
     flagged = {leaf: own for leaf, own in leaves.items() if own >= 0.15}
     assert rules_text(model, dataset).count("then churn is left") == len(flagged)
-    boxes = {box.node: box for box in boxes_of(reader, names)}
+    boxes = {box.shown.node: box for box in boxes_of(reader, names)}
     for leaf, own in flagged.items():
         assert boxes[leaf].notes[0].startswith(f"left: {own:.0%}")
         assert boxes[leaf].notes[1] == "predicts left"
@@ -151,7 +151,7 @@ def test_the_value_stands_beside_flagging_everyone_and_no_one(tmp_path):
     assert always["left"].value == pytest.approx(45 * rate - 5 * (1 - rate))
     assert always["stayed"].value == 0
     assert metrics.models["m"].cv["value"].low > 1
-    sentence = findings(metrics, metrics.classes).value
+    sentence = value_of_acting(metrics, metrics.classes)
     assert "for flagging everyone and 0 (0 to 0) for flagging no one" in sentence
 
 

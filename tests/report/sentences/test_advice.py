@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tables import QUICK_TREES, customers, metrics_of
-from treeport.report.sentences.advice import verdict
+from treeport.report.sentences.advice import advise
 from treeport.scores.score import Score
 
 FOREST = {"kind": "forest", "params": {"n_estimators": 30, "min_samples_leaf": 3}}
@@ -22,7 +22,7 @@ def metrics(tmp_path):
 def test_the_whole_test_interval_must_beat_guessing(metrics, low, is_useful):
     metrics.models["forest"].test["auc"] = Score(0.7, low, 0.9)
     title = "Use forest" if is_useful else "forest may be no better than guessing"
-    assert verdict(metrics)[:2] == (is_useful, title)
+    assert advise(metrics)[:2] == (is_useful, title)
 
 
 def test_later_rows_are_judged_against_the_mean_that_was_known(tmp_path):
@@ -32,12 +32,12 @@ def test_later_rows_are_judged_against_the_mean_that_was_known(tmp_path):
     metrics.models[metrics.recommended].test["r2"] = Score(-0.2, -0.5, 0.1)
     metrics.baseline.test["r2"] = Score(-9.0)
     metrics.models[metrics.recommended].beats_guessing = True
-    assert verdict(metrics).is_useful
+    assert advise(metrics).is_useful
 
 
 def test_noise_is_called_noise(tmp_path):
     frame = customers(400).assign(churn=np.random.default_rng(5).random(400) < 0.5)
-    said = verdict(metrics_of(tmp_path, frame, **SETTINGS)[0])
+    said = advise(metrics_of(tmp_path, frame, **SETTINGS)[0])
     assert said.title == "No model beats guessing"
     assert said.why.endswith("This report is about stump, the simplest.")
 
@@ -47,7 +47,7 @@ def test_what_the_tree_gives_up_in_a_regression(tmp_path):
     frame = pd.DataFrame(x, columns=list("abc")).assign(y=x.sum(axis=1))
     metrics = metrics_of(tmp_path, frame, "y", **SETTINGS)[0]
     tree, forest = (f"{model.test['mae'].value:.3g}" for model in metrics.models.values())
-    assert verdict(metrics).trade_off == (
+    assert advise(metrics).trade_off == (
         f"The most readable model, stump (one tree with 2 rules), is off by {tree} on average, "
         f"against {forest} for forest."
     )
@@ -62,7 +62,7 @@ def test_what_the_tree_gives_up_is_counted_at_the_same_number_of_flags(metrics):
         [0, stump[place, place], stump[place].sum()],
     )
     expected = round(np.interp(forest[:, place].sum(), flagged, caught))
-    assert verdict(metrics).trade_off.endswith(
+    assert advise(metrics).trade_off.endswith(
         f"would catch {expected} against forest's {forest[place, place]}, "
         "if it flagged as many rows."
     )
@@ -71,4 +71,4 @@ def test_what_the_tree_gives_up_is_counted_at_the_same_number_of_flags(metrics):
 def test_a_tree_that_was_lucky_on_the_test_rows_is_set_against_the_folds(metrics):
     metrics.models["stump"].caught_flagging_as["forest"] = 1.0
     tree, forest = (f"{model.cv['log_loss'].value:.3f}" for model in metrics.models.values())
-    assert verdict(metrics).trade_off.endswith(f"its log loss is {tree} against {forest}.")
+    assert advise(metrics).trade_off.endswith(f"its log loss is {tree} against {forest}.")

@@ -14,7 +14,7 @@ def metrics(tmp_path):
 
 
 def text_of(metrics):
-    return " ".join(findings(metrics, metrics.classes).others)
+    return " ".join(findings(metrics, metrics.classes))
 
 
 def test_the_top_tenth_comes_with_its_own_cutoff(tmp_path):

@@ -43,7 +43,7 @@ def assert_tidy(picture):
 @pytest.mark.parametrize("name", TREES)
 def test_nothing_overlaps(tmp_path, name):
     picture = picture_of(fitted(tmp_path, customers(600), **TREES[name])[0])
-    assert 20 < sum(box.is_end for box in picture.boxes) <= MOST_LEAVES
+    assert 20 < sum(box.shown.is_end for box in picture.boxes) <= MOST_LEAVES
     assert_tidy(picture)
 
 
@@ -63,7 +63,9 @@ def test_a_very_deep_tree_shows_its_top(tmp_path):
     frame = pd.DataFrame({"x": np.arange(3000), "y": np.arange(3000) % 2})
     model = fitted(tmp_path, frame, "y", split={"time": "x", "test_size": 0.01})[0]
     picture = picture_of(model)
-    assert [box.lines[-1] for box in picture.boxes if box.hides] == ["2,962 leaves further on"]
+    assert [box.lines[-1] for box in picture.boxes if box.shown.hidden_leaves] == [
+        "2,962 leaves further on"
+    ]
     assert_tidy(picture)
 
 
@@ -77,7 +79,7 @@ def leaf_boxes(tmp_path, frame, **settings):
     frame.to_csv(tmp_path / "test.csv", index=False)
     builder = builder_for(tmp_path, frame, target="y", test=str(tmp_path / "test.csv"), **settings)
     boxes = picture_of(finished(builder)[0]).boxes
-    return sorted((box for box in boxes if box.is_end), key=lambda box: box.condition)
+    return sorted((box for box in boxes if box.shown.is_end), key=lambda box: box.shown.condition)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
@@ -89,7 +91,7 @@ def test_a_rare_outcome_shows_its_risk_in_real_counts(tmp_path, class_weight):
         "fraud: 10% · 10 of 100 rows",
     ]
     assert boxes[2].notes[1] == ("predicts fraud" if class_weight else "predicts fine")
-    lightness = [np.mean(to_rgb(box.fill)) for box in boxes]
+    lightness = [np.mean(to_rgb(box.shown.fill)) for box in boxes]
     assert lightness[0] > lightness[1] > lightness[2] + 0.2
 
 

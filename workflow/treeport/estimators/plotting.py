@@ -13,7 +13,7 @@ from matplotlib.font_manager import fontManager
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.report.figures import fonts
-from treeport.report.figures.impurity_figure import impurity_figure
+from treeport.report.figures.column_figures import impurity_figure
 from treeport.report.figures.style import SHARPNESS, use_style
 from treeport.report.tree.layout import boxes_of, lay_out, tree_title
 from treeport.report.tree.picture import as_figure

@@ -7,7 +7,6 @@ import pandas as pd
 
 from treeport.errors import InputError
 from treeport.estimators.explaining import answer_columns
-from treeport.explain.rules import rule_numbers
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.model import Model
@@ -28,11 +27,9 @@ def _answers(model: Model, labels: Array | None, values: Array) -> dict[str, Arr
 
 def _rules_of_tree(model: Model, labels: Array | None) -> pd.DataFrame:
     reader = TreeReader(model)
-    n_rows, numbers = reader.summary.n_rows, rule_numbers(reader)
-    leaves = sorted(reader.leaves(), key=lambda leaf: numbers[leaf[0]])
-    nodes = np.array([node for node, _ in leaves])
+    n_rows, nodes = reader.summary.n_rows, np.array(list(reader.rules))
     columns = {
-        "condition": [reader.rule(conditions) for _, conditions in leaves],
+        "condition": [reader.rule(conditions) for conditions in reader.rules.values()],
         **_answers(model, labels, reader.summary.values_at(nodes)),
         "rows": n_rows[nodes],
         "proportion": n_rows[nodes] / n_rows[0],

@@ -1,4 +1,4 @@
-"""What the path to a node says about each of the user's columns."""
+"""The conditions of a rule, each a range of values or a set of categories, and their wording."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,37 +11,38 @@ from treeport.table.values.numbers import LARGEST
 from treeport.trees.compiled import Array
 from treeport.wording import joined
 
-_BEYOND = LARGEST * 0.4999
-_EXAMPLES, _SHORT_LIST = 3, 8  # categories
+_BEYOND = LARGEST * 0.4999  # a threshold this far out lies between the numbers and infinity
+_MOST_EXAMPLES, _MOST_LISTED = 3, 8  # categories
 
 
-class Statement(Struct):
+class ConditionText(Struct):
     """A condition in words, and the values of which those words are true.
 
     Other values can come the same way: a new category, a missing value where training had none,
     or 2.3 where the words are "≤ 2".
     """
 
+    column: int
     text: str
-    like: str  # how such a value is treated: like "red or blue", or like "values ≤ 2"
+    treated_like: str  # for such a value: "red or blue", or "values ≤ 2"
     least: float
     most: float
-    of_missing: bool
+    covers_missing: bool
     # Where `text` would hide a row's category, a reason names that instead, and then says this.
-    after_own: str | None = None
+    category_suffix: str | None = None
 
     def holds(self, values: Array) -> Array:
-        """For values that the tree sends this way."""
+        """Which of the values that the tree sends this way the words are true of."""
         is_within = (self.least <= values) & (values <= self.most)
-        return np.where(np.isnan(values), self.of_missing, is_within)
+        return np.where(np.isnan(values), self.covers_missing, is_within)
 
 
 @dataclass(frozen=True)
-class Range:
+class ValueRange:
     """Numbers or dates above `low` and up to `high`."""
 
     column: Column
-    missing: bool = True
+    missing: bool = True  # whether a missing value comes this way
     low: float = -math.inf
     high: float = math.inf
     digits: int = 6
@@ -49,6 +50,12 @@ class Range:
     @property
     def has_values(self) -> bool:
         return self.low < self.high
+
+    def split(self, threshold: float, missing_left: bool) -> "list[ValueRange]":
+        return [
+            replace(self, high=min(self.high, threshold), missing=self.missing and missing_left),
+            replace(self, low=max(self.low, threshold), missing=self.missing and not missing_left),
+        ]
 
     @property
     def _ends(self) -> tuple[float, float]:
@@ -64,7 +71,6 @@ class Range:
         low, high = self.low, self.high
         if math.isinf(low) and math.isinf(high):
             return None
-        # A threshold this far out lies between the numbers and infinity.
         if low > _BEYOND or high < -_BEYOND:
             return "is inf" if low > 0 else "is -inf"
         if low < -_BEYOND and high > _BEYOND:
@@ -80,7 +86,7 @@ class Range:
         return f"is {self._text(low)} to {self._text(high)}"
 
     @property
-    def like(self) -> str:
+    def treated_like(self) -> str:
         predicate = self.predicate(None)
         if predicate is None:
             return "any other value"
@@ -109,8 +115,8 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Members:
-    """Some of the categories."""
+class CategorySet:
+    """Some of a column's categories."""
 
     column: Column
     missing: bool
@@ -144,14 +150,14 @@ class Members:
         return f"{verb} {joined(self.listed, 'or', most)}"
 
     @property
-    def like(self) -> str:
+    def treated_like(self) -> str:
         """A few of the categories, since all of them lead to the same answer."""
         inside = self.names(True)
-        return joined(inside[:_EXAMPLES], "or") if inside else "a new value"
+        return joined(inside[:_MOST_EXAMPLES], "or") if inside else "a new value"
 
     @property
-    def after_own(self) -> str | None:
-        if len(self.listed) > _SHORT_LIST:
+    def category_suffix(self) -> str | None:
+        if len(self.listed) > _MOST_LISTED:
             return ""
         return f" (not {joined(self.listed or ['missing'], 'or')})" if self.by_exclusion else None
 
@@ -161,5 +167,5 @@ class Members:
         return 0, len(self.levels) - 1
 
 
-Condition = Range | Members
+Condition = ValueRange | CategorySet
 Conditions = dict[int, Condition]  # by column, in the order in which the path first tests them

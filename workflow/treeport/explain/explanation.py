@@ -29,7 +29,7 @@ class Importance(Struct):
     shap: float
 
     @property
-    def fall(self) -> Score:
+    def drop(self) -> Score:
         return Score(self.permutation, self.permutation_low, self.permutation_high)
 
     @property
@@ -38,7 +38,7 @@ class Importance(Struct):
 
 
 class Swarm(Struct):
-    """One column's SHAP values, a dot for each row."""
+    """One column's SHAP values for the beeswarm plot, a dot for each row."""
 
     column: Column
     shap: Array
@@ -64,11 +64,12 @@ def _swarms(model: Model, towards: Array | int, values: Array, shap: Array) -> l
     shap = shap[np.arange(len(values)), :, towards]
     used = np.flatnonzero(strength) if strength.any() else np.array(model.cleaning.used[:1])
     swarms = []
-    for place in used[np.argsort(-strength[used], kind="stable")[:_SWARM_COLUMNS]]:
-        own, column = edited[:, place], model.cleaning.columns[place]
+    for index in used[np.argsort(-strength[used], kind="stable")[:_SWARM_COLUMNS]]:
+        shown, column = edited[:, index], model.cleaning.columns[index]
         if not column.has_levels:
-            own = (stats.rankdata(own, nan_policy="omit") - 0.5) / max(np.sum(~np.isnan(own)), 1)
-        swarms.append(Swarm(column, shap[:, place], own))
+            n_known = max(np.sum(~np.isnan(shown)), 1)
+            shown = (stats.rankdata(shown, nan_policy="omit") - 0.5) / n_known
+        swarms.append(Swarm(column, shap[:, index], shown))
     return swarms
 
 
@@ -80,18 +81,11 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     # A shuffled row is scored once for each column and output, and walks each tree again.
     cost = n_shuffles * max(len(used) * ensemble.n_outputs, model.trees.n_trees // 12)
     rows = sample[: _rows_within(4e6, cost, 500, 10_000)]
-    groups = [np.flatnonzero(cleaning.sources == place) for place in used]
+    groups = [np.flatnonzero(cleaning.sources == index) for index in used]
     X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.splitter.take(rows))
+    target, weights = dataset.target[rows], dataset.weights[rows]
     permutation = permutation_importance(
-        ensemble,
-        X,
-        dataset.target[rows],
-        groups,
-        units,
-        n_shuffles,
-        seed,
-        threads,
-        dataset.weights[rows],
+        ensemble, X, target, groups, units, n_shuffles, seed, threads, weights
     )
     impurity = model.impurity_importance(entropy)
 
@@ -106,17 +100,17 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     towards = model.decide(model.outputs(values)) if many else dataset.profile.positive or 0
 
     order = np.lexsort((-strength[used], -np.nan_to_num(permutation[:, 0])))
-    ranked = [used[place] for place in order]
+    ranked = [used[index] for index in order]
     table = [
-        Importance(cleaning.columns[place].name, impurity[place], fall, low, high, strength[place])
-        for place, (fall, low, high) in zip(ranked, permutation[order], strict=True)
+        Importance(cleaning.columns[index].name, impurity[index], drop, low, high, strength[index])
+        for index, (drop, low, high) in zip(ranked, permutation[order], strict=True)
     ]
-    top = [place for place in ranked if strength[place] > 0][:_CONFOUNDER_COLUMNS] or used[:1]
+    top = [index for index in ranked if strength[index] > 0][:_CONFOUNDER_COLUMNS] or used[:1]
     curves = PartialDependence(model, dataset, seed, threads)
     dependence = []
-    for place in top[:_DEPENDENCE_COLUMNS]:
-        sensitive = values[np.argsort(-np.abs(shap[:, place]).sum(axis=1), kind="stable")]
-        dependence.append(curves.on(place, sensitive, [one for one in top if one != place]))
+    for index in top[:_DEPENDENCE_COLUMNS]:
+        sensitive = values[np.argsort(-np.abs(shap[:, index]).sum(axis=1), kind="stable")]
+        dependence.append(curves.on(index, sensitive, [other for other in top if other != index]))
     return Explanation(
         importance=table,
         permutation_rows=len(rows),

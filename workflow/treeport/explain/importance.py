@@ -1,4 +1,4 @@
-"""Permutation importance: how far the score on unseen rows falls when a column is shuffled."""
+"""Permutation importance: how far the score on held-out rows drops when a column is shuffled."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _DRAWS = 400
 _CELLS_AT_ONCE = 1 << 23
 
 
-def score_falls(
+def score_drops(
     ensemble: Ensemble,
     X: Array,
     target: Array,
@@ -20,23 +20,21 @@ def score_falls(
     weights: Array,
     threads: int = 1,
 ) -> Array:
-    """Groups x shuffles x weightings: the fall in AUC, or in R2, when a group is shuffled."""
-    scorer, is_classes = (
-        METRICS["auc" if ensemble.n_outputs > 1 else "r2"].score,
-        ensemble.n_outputs > 1,
-    )
+    """Groups x shuffles x weightings: the drop in AUC, or in R2, when a group is shuffled."""
+    is_classes = ensemble.n_outputs > 1
+    scorer = METRICS["auc" if is_classes else "r2"].score
 
     def scores(outputs: Array) -> Array:
-        # Shuffled predictions are added up in another order, and rounding must not part ties.
+        # Shuffled predictions are added up in another order, and rounding must not break ties.
         return scorer(target, outputs.round(12) if is_classes else outputs, weights)
 
-    before, falls = scores(ensemble.outputs(X, threads)[None]), []
+    before, drops = scores(ensemble.outputs(X, threads)[None]), []
     shuffled = X[np.array(orders)]
     step = max(1, _CELLS_AT_ONCE // (len(orders) * len(X) * ensemble.n_outputs))
     for start in range(0, len(groups), step):
         outputs = ensemble.outputs_replaced(X, shuffled, groups[start : start + step], threads)
-        falls.append(before - scores(outputs.reshape(-1, *outputs.shape[2:])))
-    return np.concatenate(falls).reshape(len(groups), len(orders), -1)
+        drops.append(before - scores(outputs.reshape(-1, *outputs.shape[2:])))
+    return np.concatenate(drops).reshape(len(groups), len(orders), -1)
 
 
 def permutation_importance(
@@ -56,14 +54,14 @@ def permutation_importance(
     weights = np.column_stack([np.ones(len(X)), units.draws(_DRAWS, rng)[units.of_row]])
     if row_weights is not None:
         weights *= row_weights[:, None]
-    falls = score_falls(ensemble, X, target, groups, orders, weights, threads)
+    drops = score_drops(ensemble, X, target, groups, orders, weights, threads)
     picks = Units(np.arange(n_shuffles), n_shuffles).draws(_DRAWS, rng) / n_shuffles
-    value, drawn = falls[..., 0].mean(axis=1), np.einsum("gsd,sd->gd", falls[..., 1:], picks)
+    value, drawn = drops[..., 0].mean(axis=1), np.einsum("gsd,sd->gd", drops[..., 1:], picks)
     drawn = drawn[:, ~np.isnan(drawn).any(axis=0)]
     if drawn.shape[1] < _DRAWS / 2 or not units.are_enough:
         return np.column_stack([value, np.full((len(value), 2), np.nan)])
     # With few units a bootstrap is too narrow by about the ratio of Student's t to the normal.
-    worth = efficiency(weights[:, 0])
-    widening = t_quantile(max(units.n_units * worth - 1, 1)) / t_quantile(1e9)
+    effective = efficiency(weights[:, 0])
+    widening = t_quantile(max(units.n_units * effective - 1, 1)) / t_quantile(1e9)
     low, high = value + (np.quantile(drawn, TAILS, axis=1) - value) * widening
     return np.column_stack([value, np.minimum(low, value), np.maximum(high, value)]).round(12) + 0.0

@@ -1,4 +1,4 @@
-"""The reason that stands beside each prediction."""
+"""The reason for each prediction: the rule that the row meets, or its largest SHAP values."""
 
 from dataclasses import replace
 from functools import cache, cached_property
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treeport.explain.conditions import Condition, Conditions, Statement
+from treeport.explain.conditions import Condition, Conditions, ConditionText
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.progress import counted
@@ -25,31 +25,31 @@ def _fact(column: Column, value: float) -> str:
     return f"{column.name} is {column.text(value)}"
 
 
-def _filled_in(column: Column, value: float, statement: Statement) -> str:
+def _filled_in(column: Column, value: float, statement: ConditionText) -> str:
     return f"{column.name} is missing (filled with {column.text(value)})"
 
 
-def _treated_like(column: Column, value: float, statement: Statement) -> str:
+def _treated_like(column: Column, value: float, statement: ConditionText) -> str:
     exact = replace(column, whole=False).text(value, digits=17)
-    return f"{column.name} is {exact} (treated like {statement.like})"
+    return f"{column.name} is {exact} (treated like {statement.treated_like})"
 
 
-def _own_category(column: Column, value: float, statement: Statement) -> str:
-    return _fact(column, value) + ("" if np.isnan(value) else statement.after_own or "")
+def _named_category(column: Column, value: float, statement: ConditionText) -> str:
+    return _fact(column, value) + ("" if np.isnan(value) else statement.category_suffix or "")
 
 
-def _columns_to_name(pushes: Array) -> tuple[Array, Array]:
+def _columns_to_name(effects: Array) -> tuple[Array, Array]:
     """For each row, columns in the order to name them, and a mask of those that deserve it.
 
-    First come the largest pushes towards the prediction. A push against it follows if it is
+    First come the largest effects towards the prediction. One against it follows if it is
     among the row's largest of either sign.
     """
-    sizes, rows = np.abs(pushes), np.arange(len(pushes))[:, None]
+    sizes, rows = np.abs(effects), np.arange(len(effects))[:, None]
     towards, largest = (
-        np.argsort(-one, axis=1, kind="stable")[:, :_MOST_CONTRIBUTIONS] for one in (pushes, sizes)
+        np.argsort(-key, axis=1, kind="stable")[:, :_MOST_CONTRIBUTIONS] for key in (effects, sizes)
     )
     least = _NEGLIGIBLE * sizes.max(axis=1, keepdims=True)
-    is_named = np.hstack([pushes[rows, towards] > least, pushes[rows, largest] < -least])
+    is_named = np.hstack([effects[rows, towards] > least, effects[rows, largest] < -least])
     return np.hstack([towards, largest]), is_named
 
 
@@ -59,23 +59,17 @@ class Reasons:
 
     def of(self, values: Values, outputs: Array) -> pa.Array:
         if self.model.kind.has_rules:
-            return self._rules(values)
+            return self._rule_reasons(values)
         step = max(256, _CELLS_AT_ONCE // (len(self.model.cleaning.features) * outputs.shape[1]))
         starts = range(0, len(values), step)
         parts = (slice(start, start + step) for start in counted(starts, len(starts)))
-        return pa.concat_arrays(
-            [self._contributions(values[part], outputs[part]) for part in parts]
-        )
+        return pa.concat_arrays([self._shap_reasons(values[part], outputs[part]) for part in parts])
 
     @cached_property
     def _reader(self) -> TreeReader:
         return TreeReader(self.model)
 
-    @cached_property
-    def _conditions(self) -> dict[int, Conditions]:
-        return dict(self._reader.leaves())
-
-    def _rules(self, values: Values) -> pa.Array:
+    def _rule_reasons(self, values: Values) -> pa.Array:
         """The leaf's rule. The row's value replaces words that are untrue of it, or hide it."""
         cleaning, reader = self.model.cleaning, self._reader
         filled = cleaning.edited(values)
@@ -83,7 +77,7 @@ class Reasons:
         order = np.argsort(leaves, kind="stable")
         reached, starts = np.unique(leaves[order], return_index=True)
         texts = [
-            self._of_one_leaf(self._conditions[leaf], values[rows], filled[rows])
+            self._of_one_leaf(reader.rules[leaf], values[rows], filled[rows])
             for leaf, rows in zip(reached, np.split(order, starts[1:]), strict=True)
         ]
         return pa.concat_arrays(texts).take(np.argsort(order))
@@ -92,55 +86,50 @@ class Reasons:
         if not conditions:
             return pa.repeat(self._reader.rule(conditions), len(values))
         parts = [
-            self._of_one_column(place, condition, values[:, place], filled[:, place])
-            for place, condition in conditions.items()
+            self._of_one_column(index, condition, values[:, index], filled[:, index])
+            for index, condition in conditions.items()
         ]
         return pc.binary_join_element_wise(*parts, " and ")
 
     def _of_one_column(
-        self, place: int, condition: Condition, values: Values, filled: Values
+        self, index: int, condition: Condition, values: Values, filled: Values
     ) -> pa.Array:
-        statement = self._reader.statement(place, condition)
+        statement = self._reader.statement(index, condition)
         holds = statement.holds(values)
         is_filled = np.isnan(values) & ~np.isnan(filled)
         wordings = [(is_filled, _filled_in), (~holds & ~is_filled, _treated_like)]
-        if statement.after_own is not None:
-            wordings.append((holds, _own_category))
+        if statement.category_suffix is not None:
+            wordings.append((holds, _named_category))
         texts, which = [statement.text], np.zeros(len(values), np.intp)
-        for rows, say in wordings:
+        for rows, wording in wordings:
             if rows.any():
-                distinct, places = np.unique(filled[rows], return_inverse=True)
-                which[rows] = len(texts) + places
-                texts += [say(condition.column, value, statement) for value in distinct]
+                distinct, inverse = np.unique(filled[rows], return_inverse=True)
+                which[rows] = len(texts) + inverse
+                texts += [wording(condition.column, value, statement) for value in distinct]
         return pa.array(texts).take(which)
 
-    def _contributions(self, values: Values, outputs: Array) -> pa.Array:
+    def _shap_reasons(self, values: Values, outputs: Array) -> pa.Array:
         """What pushed each row to its prediction, then what weighed against it.
 
         Of two classes, + is towards the positive. A number is pushed away from the average.
         """
-        model, columns = self.model, self.model.cleaning.columns
-        answers, classes = model.decide(outputs), model.target.levels
+        model, classes, answers = self.model, self.model.target.levels, self.model.decide(outputs)
         output = answers if len(classes) > 2 else model.positive or 0
         shap = model.contributions(values, self.threads)[np.arange(len(values)), :, output]
         is_upwards = answers == output if classes else shap.sum(axis=1) >= 0
-        pushes = np.where(is_upwards[:, None], shap, -shap)
-        named, is_named = _columns_to_name(pushes)
+        effects = np.where(is_upwards[:, None], shap, -shap)
+        named, is_named = _columns_to_name(effects)
 
         @cache
-        def fact(place: int, value: float) -> str:
-            return _fact(columns[place], value)
+        def fact(index: int, value: float) -> str:
+            return _fact(model.cleaning.columns[index], value)
 
-        def part(place: int, value: float, moved: float) -> str:
-            size = f"{abs(moved):.3f}" if classes else number(abs(moved), 3)
-            return f"{fact(place, value)} ({'-+'[moved > 0]}{size})"
-
-        rows = np.nonzero(is_named)[0]
-        places = named[is_named]
+        rows, columns = np.nonzero(is_named)[0], named[is_named]
         reasons: list[list[str]] = [[] for _ in values]
-        picked = (rows, places, values[rows, places], shap[rows, places])
-        for row, place, value, moved in zip(*(one.tolist() for one in picked), strict=True):
-            reasons[row].append(part(place, value, moved))
+        picked = (rows, columns, values[rows, columns], shap[rows, columns])
+        for row, index, value, effect in zip(*(array.tolist() for array in picked), strict=True):
+            size = f"{abs(effect):.3f}" if classes else number(abs(effect), 3)
+            reasons[row].append(f"{fact(index, value)} ({'-+'[effect > 0]}{size})")
         if classes:  # a cut-off can put a row on one side, although every column leans to the other
             for row in np.flatnonzero(is_named.any(axis=1) & ~is_named[:, 0]):
                 reasons[row].insert(0, f"no column points to {classes[answers[row]]}")

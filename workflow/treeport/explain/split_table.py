@@ -53,7 +53,7 @@ def split_table(
     weights: Array = sampler.weights * reaches
     rules = settings.rules(len(weights), 1, data.n_classes, sampler.total_weight)
     rules = rules._replace(max_depth=1, min_gain=0.0, category_guard=2**62)
-    own = tree.nodes[node]
+    split = tree.nodes[node]
     rows = []
     for column, name in enumerate(names):
         part = slice(column, column + 1)
@@ -63,7 +63,7 @@ def split_table(
             n_levels=data.n_levels[part],
             extents=data.extents[part],
         )
-        row = {"column": name, "chosen": bool(own["kind"] != LEAF and own["column"] == column)}
+        row = {"column": name, "chosen": bool(split["kind"] != LEAF and split["column"] == column)}
         stump = Grower(alone).grow(Sampler.of(weights), rules) if weights.any() else None
         rows.append(row | (_measures(stump) if stump and len(stump.nodes) > 1 else {"branches": 0}))
     measures = ["gain", "intrinsic_value", "gain_ratio", "gini_index"]
@@ -77,8 +77,8 @@ def root_splits(
     """The root's table by its columns, with thresholds in the user's terms."""
     training = training if fitted.rows is None else training.take(fitted.rows)
     table = split_table(trainer, training, fitted.ensemble.trees, 0, cleaning.names).to_dict("list")
-    for row, (place, level) in enumerate(cleaning.features):
-        column, threshold = cleaning.columns[place], table["threshold"][row]
+    for row, (index, level) in enumerate(cleaning.features):
+        column, threshold = cleaning.columns[index], table["threshold"][row]
         if level is None and column.kind == DATE and np.isfinite(threshold):
             table["threshold"][row] = column.text(threshold)
         else:

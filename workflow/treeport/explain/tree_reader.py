@@ -1,13 +1,18 @@
 """Reads a single tree: the conditions on the path to each node, and what the node predicts."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
-from treeport.explain.conditions import Condition, Conditions, Members, Range, Statement
+from treeport.explain.conditions import (
+    CategorySet,
+    Condition,
+    Conditions,
+    ConditionText,
+    ValueRange,
+)
 from treeport.models.fitted.calibration import Calibration
 from treeport.models.fitted.model import Model
 from treeport.table.columns.column import Values
@@ -20,8 +25,8 @@ from treeport.wording import digits_to_tell_apart, number
 
 def category_branches(cleaning: Cleaning, tree: Trees, node: int) -> Array:
     """The child that takes each category, then a new one, then a missing value."""
-    place, level = cleaning.features[tree.nodes["column"][node]]
-    codes = np.append(np.arange(len(cleaning.columns[place].levels)), [UNSEEN, np.nan])
+    index, level = cleaning.features[tree.nodes["column"][node]]
+    codes = np.append(np.arange(len(cleaning.columns[index].levels)), [UNSEEN, np.nan])
     return branches(tree, node, codes if level is None else codes == level)
 
 
@@ -44,44 +49,45 @@ class TreeReader:
         return find_leaves(self.tree, self.model.cleaning.apply(values))[0]
 
     def narrowed(self, node: int, conditions: Conditions) -> list[Conditions]:
-        """The conditions of each child, given the node's own."""
-        place = self.column_of(node)
-        column, was = self.model.cleaning.columns[place], conditions.get(place)
-        parts: list[Condition]
-        if column.has_levels:
-            taken = category_branches(self.model.cleaning, self.tree, node)
-            if isinstance(was, Members):
-                taken[~np.append(was.levels, [was.new, was.missing])] = -1
-            masks = (taken == child for child in range(self.summary.n_children[node]))
-            parts = [Members(column, bool(mask[-1]), bool(mask[-2]), mask[:-2]) for mask in masks]
-        else:
-            was = was if isinstance(was, Range) else Range(column, digits=self.model.digits[place])
+        """The conditions of each child, given those of the node."""
+        index = self.column_of(node)
+        column, earlier = self.model.cleaning.columns[index], conditions.get(index)
+        if not column.has_levels:
+            if not isinstance(earlier, ValueRange):
+                earlier = ValueRange(column, digits=self.model.digits[index])
             test = self.tree.nodes[node]
-            threshold, missing_left = float(test["threshold"]), bool(test["kind"] == MISSING_LEFT)
-            parts = [
-                replace(was, high=min(was.high, threshold), missing=was.missing and missing_left),
-                replace(was, low=max(was.low, threshold), missing=was.missing and not missing_left),
-            ]
-        return [conditions | {place: part} for part in parts]
+            halves = earlier.split(float(test["threshold"]), bool(test["kind"] == MISSING_LEFT))
+            return [conditions | {index: half} for half in halves]
+        taken = category_branches(self.model.cleaning, self.tree, node)
+        if isinstance(earlier, CategorySet):
+            taken[~np.append(earlier.levels, [earlier.new, earlier.missing])] = -1
+        masks = (taken == child for child in range(self.summary.n_children[node]))
+        parts = (CategorySet(column, bool(mask[-1]), bool(mask[-2]), mask[:-2]) for mask in masks)
+        return [conditions | {index: part} for part in parts]
 
     def walk(self, stop: Array | None = None) -> Iterator[tuple[int, Conditions]]:
-        """Each node down to the stops, parents first and first children first."""
-        waiting: list[tuple[int, Conditions]] = [(0, {})]
-        while waiting:
-            node, conditions = waiting.pop()
+        """Each node with its conditions, in pre-order, and none below those that `stop` masks."""
+        stack: list[tuple[int, Conditions]] = [(0, {})]
+        while stack:
+            node, conditions = stack.pop()
             yield node, conditions
             if self.summary.n_children[node] and not (stop is not None and stop[node]):
-                waiting += reversed(
-                    list(zip(self.children(node), self.narrowed(node, conditions), strict=True))
-                )
+                children = zip(self.children(node), self.narrowed(node, conditions), strict=True)
+                stack += reversed(list(children))
 
     def leaves(self) -> Iterator[tuple[int, Conditions]]:
         return (pair for pair in self.walk() if not self.summary.n_children[pair[0]])
 
-    def speaks_of_missing(self, place: int) -> bool:
-        return self.model.cleaning.columns[place].has_missing and place not in self.filled
+    @cached_property
+    def rules(self) -> dict[int, Conditions]:
+        """By leaf, in the order of the rules' numbers: the most training rows first."""
+        n_rows = self.tree.leaves["rows"]
+        return dict(sorted(self.leaves(), key=lambda pair: -int(n_rows[pair[0]])))
 
-    def text(self, place: int, condition: Condition, most: int | None = None) -> str:
+    def mentions_missing(self, index: int) -> bool:
+        return self.model.cleaning.columns[index].has_missing and index not in self.filled
+
+    def text(self, index: int, condition: Condition, most: int | None = None) -> str:
         """`most` shortens a long list of categories, for a picture that has no room for it."""
         name = condition.column.name
         if not condition.has_values:
@@ -89,27 +95,28 @@ class TreeReader:
         predicate = condition.predicate(most)
         if predicate is None:
             return f"{name} is not missing"
-        or_missing = " (or missing)" if condition.missing and self.speaks_of_missing(place) else ""
+        or_missing = " (or missing)" if condition.missing and self.mentions_missing(index) else ""
         return f"{name} {predicate}{or_missing}"
 
-    def statement(self, place: int, condition: Condition) -> Statement:
-        text = self.text(place, condition)
-        if not condition.has_values:
-            return Statement(text, "a missing value", least=1, most=0, of_missing=True)
-        of_missing = condition.missing and self.speaks_of_missing(place)
-        after_own = condition.after_own if isinstance(condition, Members) else None
-        return Statement(text, condition.like, *condition.stated_bounds, of_missing, after_own)
+    def statement(self, index: int, condition: Condition) -> ConditionText:
+        text = self.text(index, condition)
+        if not condition.has_values:  # bounds that no value lies within
+            return ConditionText(index, text, "a missing value", 1, 0, covers_missing=True)
+        missing = condition.missing and self.mentions_missing(index)
+        suffix = condition.category_suffix if isinstance(condition, CategorySet) else None
+        least, most = condition.stated_bounds
+        return ConditionText(index, text, condition.treated_like, least, most, missing, suffix)
 
     def rule(self, conditions: Conditions) -> str:
-        texts = [self.text(place, condition) for place, condition in conditions.items()]
+        texts = [self.text(index, condition) for index, condition in conditions.items()]
         return " and ".join(texts) or "always"
 
     def step(self, node: int, conditions: Conditions, most: int | None = None) -> str:
-        """What the last test on the way to a node leaves of its column."""
+        """The node's condition on the column that its parent tests, in words."""
         if node == 0:
             return "All training rows"
-        place = self.column_of(self.summary.parent[node])
-        return self.text(place, conditions[place], most)
+        index = self.column_of(self.summary.parent[node])
+        return self.text(index, conditions[index], most)
 
     @cached_property
     def is_weighted(self) -> bool:
@@ -117,7 +124,7 @@ class TreeReader:
         model = self.model
         if model.origin and model.origin.weight:
             return True
-        if model.calibration:  # a single tree's undoes its class weights
+        if model.calibration:  # a single tree's calibration undoes its class weights
             return False
         has_row_weights = not np.allclose(self.summary.weight, self.summary.n_rows)
         return has_row_weights or bool(model.params.get("class_weight"))
@@ -126,12 +133,17 @@ class TreeReader:
     def answers(self) -> Array:
         return self.summary.answers(lambda values: self.model.decide(self.model.calibrate(values)))
 
+    def reported_class(self, node: int) -> int | None:
+        """The class whose proportion is shown: the positive of two, or else the predicted."""
+        if self.model.is_classifier and self.model.positive is None:
+            return int(self.answers[node])
+        return self.model.positive
+
     def proportion(self, node: int, label: int) -> float:
-        """Of the node's training rows. Of a calibration, only the factors undo class weights."""
+        """A class's proportion of the node's training rows, with class weights undone."""
         values, calibration = self.summary.values_at(node), self.model.calibration
-        return float(
-            (Calibration(calibration.factors).apply(values) if calibration else values)[label]
-        )
+        values = Calibration(calibration.factors).apply(values) if calibration else values
+        return float(values[label])
 
     def prediction(self, node: int, names: list[str]) -> str:
         """The node's class among `names`, or its mean."""

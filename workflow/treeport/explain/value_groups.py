@@ -1,4 +1,4 @@
-"""Divides a table's rows into groups by one column, so that an effect on few rows has its own."""
+"""Groups rows by a column's values, finely enough that an effect on few rows still shows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ _NEARLY_BEST = 0.97  # of the best cut's gain: a rounder cut may give up the res
 Probe = Callable[[Array], Array]
 
 
-class Group(Struct):
+class ValueGroup(Struct):
     """Rows with one value, a range of numbers, or any of the categories that are not named."""
 
     kind: Literal["value", "range", "rare", "others"]
@@ -53,13 +53,15 @@ def _range_text(column: Column, low: float, high: float) -> str:
     return f"{column.text(low, 15)} to {below} {column.text(high, 15)}"
 
 
-def describe(column: Column, groups: Sequence[Group]) -> str:
+def describe(column: Column, groups: Sequence[ValueGroup]) -> str:
     """The words that follow "is". Several groups of numbers must be neighbours, in order."""
     first, last = groups[0], groups[-1]
     if first.is_ordered and (len(groups) > 1 or first.kind == "range"):
         return _range_text(column, first.low, last.high)
     pooled = {"rare": "a rare category", "others": "another category"}
-    return joined([pooled.get(one.kind) or column.text(one.value, 15) for one in groups], "or")
+    return joined(
+        [pooled.get(group.kind) or column.text(group.value, 15) for group in groups], "or"
+    )
 
 
 def prominence(weight: Array, distance: Array) -> Array:
@@ -90,17 +92,23 @@ def _best_cuts(effects: Array, weights: Array, counts: Array, steps: Array, most
     centred = effects - np.average(effects, 0, weights)
     spread = np.sqrt(np.average(centred**2, 0, weights).sum()) or 1.0
     sums, mass, rows = (
-        np.insert(one.cumsum(axis=0), 0, 0, axis=0)
-        for one in (np.column_stack([centred / spread, rank]) * weights[:, None], weights, counts)
+        np.insert(per_bin.cumsum(axis=0), 0, 0, axis=0)
+        for per_bin in (
+            np.column_stack([centred / spread, rank]) * weights[:, None],
+            weights,
+            counts,
+        )
     )
-    edges, at = np.array([0, len(counts)]), np.arange(1, len(counts))
+    edges, candidates = np.array([0, len(counts)]), np.arange(1, len(counts))
     while len(edges) <= most:
-        after = np.searchsorted(edges, at)
+        after = np.searchsorted(edges, candidates)
         start, end = edges[after - 1], edges[after]
-        allowed = np.minimum(rows[at] - rows[start], rows[end] - rows[at]) >= FEWEST_ROWS
+        allowed = (
+            np.minimum(rows[candidates] - rows[start], rows[end] - rows[candidates]) >= FEWEST_ROWS
+        )
         if not allowed.any():
             break
-        cut, start, end = at[allowed], start[allowed], end[allowed]
+        cut, start, end = candidates[allowed], start[allowed], end[allowed]
         left, right = mass[cut] - mass[start], mass[end] - mass[cut]
         gap = (sums[cut] - sums[start]) / left[:, None] - (sums[end] - sums[cut]) / right[:, None]
         gain = (gap**2).sum(axis=1) * left * right / (left + right)
@@ -109,38 +117,38 @@ def _best_cuts(effects: Array, weights: Array, counts: Array, steps: Array, most
     return edges[1:-1]
 
 
-def _range(column: Column, values: Array, low: float, high: float) -> Group:
+def _range(column: Column, values: Array, low: float, high: float) -> ValueGroup:
     if values.min() == values.max():
-        return Group("value", len(values), float(values[0]), low, high)
+        return ValueGroup("value", len(values), float(values[0]), low, high)
     sample = values[:: 1 + len(values) // 1000]
     lower, upper = np.quantile(sample, [0.35, 0.65], method="nearest").tolist()
     middle = _roundest(column, lower, upper)[0] if lower < upper else lower
-    return Group("range", len(values), middle, low, high)
+    return ValueGroup("range", len(values), middle, low, high)
 
 
 def _of_numbers(
     column: Column, values: Array, weights: Array, probe: Probe
-) -> list[tuple[Group, Array]]:
+) -> list[tuple[ValueGroup, Array]]:
     rows = np.flatnonzero(~np.isnan(values))
     if not len(rows):
         return []
     sample = rows[:: 1 + len(rows) // _SAMPLE]
-    marks = np.unique(np.quantile(values[sample], _QUANTILES, method="lower"))
-    between = [_roundest(column, *pair) for pair in pairwise(marks.tolist())]
+    quantiles = np.unique(np.quantile(values[sample], _QUANTILES, method="lower"))
+    between = [_roundest(column, *pair) for pair in pairwise(quantiles.tolist())]
     cuts, steps = np.reshape(between, (-1, 2)).T
     bins = np.searchsorted(cuts, values[sample], side="right")
     most = int(np.clip(len(rows) // _ROWS_PER_RANGE, 4, _MOST_RANGES))
     mass, counts = np.bincount(bins, weights[sample]), np.bincount(bins)
-    starts, groups = _best_cuts(probe(marks), mass, counts, steps, most), []
+    starts, groups = _best_cuts(probe(quantiles), mass, counts, steps, most), []
     for low, high in pairwise([-np.inf, *cuts[starts - 1].tolist(), np.inf]):
-        own = np.flatnonzero((low <= values) & (values < high))
-        groups.append((_range(column, values[own], low, high), own))
+        inside = np.flatnonzero((low <= values) & (values < high))
+        groups.append((_range(column, values[inside], low, high), inside))
     return groups
 
 
 def _of_categories(
     column: Column, values: Array, weights: Array, probe: Probe
-) -> list[tuple[Group, Array]]:
+) -> list[tuple[ValueGroup, Array]]:
     rows, n_levels = np.flatnonzero(~np.isnan(values)), len(column.levels)
     codes = values[rows].clip(max=n_levels).astype(np.intp)  # the last: only test rows have it
     counts = np.bincount(codes, minlength=n_levels + 1)
@@ -153,18 +161,22 @@ def _of_categories(
         wanted = dict.fromkeys([*strongest[:_STRONGEST_LEVELS], *named])
         named = np.array(list(wanted)[:_MOST_LEVELS])
     groups = [
-        (Group("value", int(counts[code]), float(code)), rows[codes == code])
+        (ValueGroup("value", int(counts[code]), float(code)), rows[codes == code])
         for code in np.sort(named)
     ]
     others, rare = rows[is_common[codes] & ~np.isin(codes, named)], rows[~is_common[codes]]
-    return [*groups, (Group("others", len(others)), others), (Group("rare", len(rare)), rare)]
+    return [
+        *groups,
+        (ValueGroup("others", len(others)), others),
+        (ValueGroup("rare", len(rare)), rare),
+    ]
 
 
 def value_groups(
     column: Column, values: Array, weights: Array, probe: Probe
-) -> list[tuple[Group, Array]]:
+) -> list[tuple[ValueGroup, Array]]:
     """Each group that is large enough to show, with its rows. Missing values come last."""
     groups = (_of_categories if column.has_levels else _of_numbers)(column, values, weights, probe)
     missing = np.flatnonzero(np.isnan(values))
-    groups.append((Group("value", len(missing)), missing))
+    groups.append((ValueGroup("value", len(missing)), missing))
     return [(group, rows) for group, rows in groups if group.n_rows >= FEWEST_ROWS]

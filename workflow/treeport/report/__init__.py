@@ -1,1 +1,1 @@
-"""The figures and the page."""
+"""The results for a reader: sentences, figures and the page."""

@@ -1,4 +1,4 @@
-"""The page's own charts, as places in percent. HTML draws them, so they fit any width and theme."""
+"""The page's own charts, as positions in percent. HTML draws them, to fit any width and theme."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -35,12 +35,12 @@ class Axis(NamedTuple):
     def within(self, low: float, high: float) -> "Axis":
         return Axis(low, high, [tick for tick in self.ticks if low <= tick <= high], self.text)
 
-    def place(self, value: float) -> float:
+    def position(self, value: float) -> float:
         return round(100 * float(value - self.low) / (self.high - self.low), 2)
 
     @property
     def labels(self) -> list[tuple[float, str]]:
-        return [(self.place(tick), self.text(tick)) for tick in self.ticks]
+        return [(self.position(tick), self.text(tick)) for tick in self.ticks]
 
 
 class Line(NamedTuple):
@@ -53,7 +53,7 @@ class Line(NamedTuple):
     def points(self) -> str:
         """For an SVG polyline, whose y runs downwards."""
         return " ".join(
-            f"{self.across.place(x):g},{100 - self.up.place(y):.4g}"
+            f"{self.across.position(x):g},{100 - self.up.position(y):.4g}"
             for x, y in zip(self.x, self.y, strict=True)
         )
 
@@ -67,8 +67,8 @@ def bars(
     """Each starts at zero. The scale also covers `span`, so that charts can share one."""
     ends = np.nan_to_num([0.0, *span, *(value for _, value in values)])
     axis = Axis(ends.min(), ends.max() if np.ptp(ends) else 1.0, [], text)
-    found = []
-    for place, (label, value) in enumerate(values):
-        start, end = sorted([axis.place(0), axis.place(np.nan_to_num(value))])
-        found.append(Bar(label, text(value), start, round(end - start, 2), place == marked))
-    return found
+    drawn = []
+    for index, (label, value) in enumerate(values):
+        start, end = sorted([axis.position(0), axis.position(np.nan_to_num(value))])
+        drawn.append(Bar(label, text(value), start, round(end - start, 2), index == marked))
+    return drawn

@@ -8,7 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from treeport import wording
 from treeport.evaluate.scoring.subgroups import TITLES, measure_text
 from treeport.limits import FEWEST_ROWS
+from treeport.models.fitted.ranges import COVERAGE
 from treeport.report.sentences.counts import class_title
+from treeport.trees.nodes import UNSEEN
 
 
 @cache
@@ -27,7 +29,9 @@ def _environment() -> Environment:
         measure_text=measure_text,
         prefixed=lambda prefix, texts: [prefix + text for text in texts],
         zip=zip,
+        COVERAGE=COVERAGE,
         FEWEST_ROWS=FEWEST_ROWS,
+        UNSEEN=UNSEEN,
     )
     environment.filters.update(
         measure_title=TITLES.get,

@@ -4,7 +4,6 @@ import numpy as np
 
 from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.sql_text import case, sql_number
-from treeport.explain.rules import rule_numbers
 from treeport.explain.tree_reader import TreeReader
 from treeport.export.prediction_files import probability_names, range_names
 from treeport.export.sql import answers
@@ -68,7 +67,7 @@ class Query:
     def _one_tree(self, cases: CaseWriter, reads: list[str]) -> tuple[str, list[str]]:
         """The rule's number, and its outputs, calibrated already."""
         model, steps = self._model, self._steps
-        numbers = rule_numbers(TreeReader(model))
+        numbers = {leaf: number for number, leaf in enumerate(TreeReader(model).rules, 1)}
         by_node = [numbers.get(node, 0) for node in range(len(model.trees.nodes))]
         steps.stage = "tree"
         expression = verbatim(cases.of(model.trees, by_node, is_spread=True))

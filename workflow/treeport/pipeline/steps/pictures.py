@@ -25,10 +25,9 @@ def _classes(job: Job) -> list[str]:
     return list(_figure_names(job).classes.values())
 
 
-def _save(job: Job, figure: "Figure | None") -> None:
+def _save(job: Job, figure: "Figure") -> None:
     from treeport.report.figures.style import save
 
-    assert figure, "the table of outputs asks only for figures that apply"
     save(figure, next(iter(job.outputs.values())))
 
 

@@ -16,6 +16,8 @@ _LONGEST_LABEL = 230
 
 
 class Panels:
+    """A figure with a grid of equal axes, and room for a legend below them."""
+
     def __init__(
         self,
         count: int = 1,
@@ -29,11 +31,8 @@ class Panels:
         cell = (left + size[0] + right, _TOP + size[1] + _BOTTOM)
         self.size, self.left = size, left
         self.width = cell[0] * per_row
-        self.height = (
-            cell[1] * math.ceil(count / per_row)
-            + legend_lines * _LEGEND_LINE
-            + 8 * bool(legend_lines)
-        )
+        legend = legend_lines * _LEGEND_LINE + 8 if legend_lines else 0
+        self.height = cell[1] * math.ceil(count / per_row) + legend
         self.figure: Figure = new_figure(self.width, self.height)
         self.axes: list[Axes] = []
         for index in range(count):
@@ -54,8 +53,8 @@ class Panels:
     def legend(self, handles: Sequence[Any], labels: Sequence[str]) -> None:
         """Below the panels, in the lines that were reserved."""
         labels = told_apart(labels, self.width - self.left - 50)
-        place = (self.left / self.width, 0)
-        self.figure.legend(handles, labels, loc="lower left", bbox_to_anchor=place, borderpad=0.2)
+        corner = (self.left / self.width, 0)
+        self.figure.legend(handles, labels, loc="lower left", bbox_to_anchor=corner, borderpad=0.2)
 
 
 def rows_of(labels: Sequence[str], width: float = 400, row: float = 24, **options: Any) -> Panels:
@@ -78,11 +77,9 @@ def plain_numbers(axis: Any, most: int = 5) -> None:
 
 
 def tick_text(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if 1e4 <= abs(value) < 1e12 and value % 1 == 0
-        else number(float(f"{value:.10g}"), 10)
-    )
+    if 1e4 <= abs(value) < 1e12 and value % 1 == 0:
+        return f"{value:,.0f}"
+    return number(float(f"{value:.10g}"), 10)
 
 
 def margin_for(values: Iterable[float]) -> float:

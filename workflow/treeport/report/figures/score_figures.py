@@ -1,6 +1,6 @@
 """Figures of how good the models are."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from treeport.evaluate.scoring.curves import ClassCurves
 from treeport.evaluate.scoring.evaluation import Evaluation
 from treeport.evaluate.scoring.usefulness import TOP
 from treeport.evaluate.summary.metrics import Metrics
@@ -22,7 +21,7 @@ from treeport.report.figures.style import (
     ORANGE,
     FigureNames,
     colour,
-    dashes,
+    line_style,
     shortened,
 )
 from treeport.wording import metric_text, metric_title, metric_value, percent, plural, settings_text
@@ -30,6 +29,7 @@ from treeport.wording import metric_text, metric_title, metric_value, percent, p
 _ROC_AXES = ("1 - specificity", "Sensitivity")
 _MOST_CANDIDATES = 150
 _GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--"}
+_DOTS: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
 _CHOSEN: dict[str, Any] = {"color": ORANGE, "markeredgecolor": INK, "markersize": 14}
 
 
@@ -45,7 +45,7 @@ def _class_panels(
     return panels
 
 
-def _diagonal(axes: Axes, curves: ClassCurves | None = None) -> None:
+def _diagonal(axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], **_GUIDE)
 
 
@@ -53,68 +53,59 @@ def _undefined(axes: Axes) -> None:
     axes.text(0.5, 0.6, "Undefined: the test rows\nneed positives and negatives", ha="center")
 
 
-def roc(names: FigureNames, found: Evaluation) -> Figure | None:
-    if not found.curves:
-        return None
+def roc(names: FigureNames, evaluation: Evaluation) -> Figure:
     panels = _class_panels(list(names.classes.values()), f"ROC of {names.model}", _ROC_AXES)
-    for axes, one in zip(panels.axes, found.curves, strict=True):
+    for axes, curves in zip(panels.axes, evaluation.curves, strict=True):
         _diagonal(axes)
-        if one is None:
+        if curves is None:
             _undefined(axes)
             continue
-        axes.fill_between(*one.roc, color=BLUE, alpha=0.12, linewidth=0)
-        axes.fill_between(*one.band, color=BLUE, alpha=0.25, linewidth=0)
-        axes.plot(*one.roc, color=BLUE)
-        axes.text(0.98, 0.04, f"AUC {metric_text('auc', one.auc)}", ha="right")
+        axes.fill_between(*curves.roc, color=BLUE, alpha=0.12, linewidth=0)
+        axes.fill_between(*curves.band, color=BLUE, alpha=0.25, linewidth=0)
+        axes.plot(*curves.roc, color=BLUE)
+        axes.text(0.98, 0.04, f"AUC {metric_text('auc', curves.auc)}", ha="right")
     return panels.figure
 
 
 def _all_models(
-    by_model: Mapping[str, Evaluation],
-    panels: Panels,
-    key: str,
-    guide: Callable[[Axes, ClassCurves], None],
-    **line: Any,
+    by_model: Mapping[str, Evaluation], panels: Panels, curve: str, labels: list[str], **line: Any
 ) -> Figure:
-    looks = [{"color": colour(i), "linestyle": dashes(i), **line} for i in range(len(by_model))]
-    for place, axes in enumerate(panels.axes):
-        curves = list(filter(None, (found.curves[place] for found in by_model.values())))
-        if not curves:
+    """Draws the `curve` field of each model's ClassCurves, and that of random guessing."""
+    looks = [line_style(index) | line for index in range(len(by_model))]
+    for index, axes in enumerate(panels.axes):
+        of_class = [curves for scores in by_model.values() if (curves := scores.curves[index])]
+        if not of_class:
             _undefined(axes)
             continue
-        guide(axes, curves[0])
-        for one, look in zip(curves, looks, strict=True):
-            axes.plot(*getattr(one, key), **look)
-    labels = list(by_model)
-    if key == "roc":
-        mean = "mean " * (len(panels.axes) > 1)
-        labels = [
-            f"{name}: {mean}AUC {metric_value('auc', by_model[name].test['auc'].value)}"
-            for name in labels
-        ]
+        if curve == "precision_recall":
+            axes.axhline(of_class[0].base_rate, **_GUIDE)
+        else:
+            _diagonal(axes)
+        for curves, look in zip(of_class, looks, strict=True):
+            axes.plot(*getattr(curves, curve), **look)
     panels.legend([Line2D([], [], **look) for look in looks], labels)
     return panels.figure
 
 
 def roc_of_all(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
-    return _all_models(
-        by_model, _class_panels(classes, "ROC", _ROC_AXES, len(by_model)), "roc", _diagonal
-    )
+    panels = _class_panels(classes, "ROC", _ROC_AXES, len(by_model))
+    title = "mean AUC" if len(classes) > 1 else "AUC"
+    labels = [
+        f"{name}: {title} {metric_value('auc', evaluation.test['auc'].value)}"
+        for name, evaluation in by_model.items()
+    ]
+    return _all_models(by_model, panels, "roc", labels)
 
 
 def precision_recall(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
-    def chance(axes: Axes, curves: ClassCurves) -> None:
-        axes.axhline(curves.base_rate, **_GUIDE)
-
     panels = _class_panels(classes, "Precision and recall", ("Recall", "Precision"), len(by_model))
-    return _all_models(by_model, panels, "precision_recall", chance, drawstyle="steps-post")
+    return _all_models(by_model, panels, "precision_recall", list(by_model), drawstyle="steps-post")
 
 
 def calibration(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
-    panels = _class_panels(
-        classes, "Calibration", ("Predicted probability", "Observed proportion"), len(by_model)
-    )
-    return _all_models(by_model, panels, "calibration", _diagonal, marker="o", markersize=5)
+    titles = ("Predicted probability", "Observed proportion")
+    panels = _class_panels(classes, "Calibration", titles, len(by_model))
+    return _all_models(by_model, panels, "calibration", list(by_model), marker="o", markersize=5)
 
 
 def gains(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
@@ -122,38 +113,27 @@ def gains(by_model: Mapping[str, Evaluation], classes: list[str]) -> Figure:
     panels = _class_panels(classes, "Gains", titles, len(by_model))
     axes, handles, labels = panels.axes[0], [], []
     _diagonal(axes)
-    for place, (name, found) in enumerate(by_model.items()):
-        points = [(row.proportion_flagged, row.recall) for row in found.cutoffs]
-        chosen = [row.chosen for row in found.cutoffs]
-        look: dict[str, Any] = {"color": colour(place), "linestyle": dashes(place), "marker": "o"}
-        handles += axes.plot(*np.transpose(points), markevery=chosen, **look)
-        top = found.top_tenth
-        is_defined = top is not None and not np.isnan(top)
-        labels.append(
-            f"{name}: the top {percent(TOP)} holds {percent(top or 0)}" if is_defined else name
-        )
-    if not any(found.cutoffs[-1].caught for found in by_model.values()):
+    for index, (name, evaluation) in enumerate(by_model.items()):
+        points = np.array([(row.proportion_flagged, row.recall) for row in evaluation.cutoffs])
+        chosen = [row.chosen for row in evaluation.cutoffs]
+        handles += axes.plot(*points.T, marker="o", markevery=chosen, **line_style(index))
+        if (top := evaluation.top_tenth) is not None and not np.isnan(top):
+            name += f": the top {percent(TOP)} holds {percent(top)}"
+        labels.append(name)
+    if not any(evaluation.cutoffs[-1].caught for evaluation in by_model.values()):
         _undefined(axes)
     panels.legend(handles, labels)
     return panels.figure
 
 
-def predicted(names: FigureNames, found: Evaluation) -> Figure | None:
-    if not found.dots:
-        return None
+def predicted(names: FigureNames, evaluation: Evaluation) -> Figure:
+    assert evaluation.dots, "only a regression has this figure"
     name, target = names.model, names.target
-    actual, guess = found.dots.actual, found.dots.predicted
+    actual, guess = evaluation.dots.actual, evaluation.dots.predicted
     ends = [min(actual.min(), guess.min()), max(actual.max(), guess.max())]
     panels = Panels(2, (300, 300), margin_for([*ends, -np.ptp(ends)]))
-    left, right = panels.axes
-    look: dict[str, Any] = {
-        "marker": "o",
-        "markersize": 4,
-        "markeredgewidth": 0,
-        "linestyle": "",
-        "color": BLUE,
-    }
-    look["alpha"] = 0.55 if len(actual) < 1000 else 0.25
+    (left, right), alpha = panels.axes, 0.55 if len(actual) < 1000 else 0.25
+    look: dict[str, Any] = _DOTS | {"markeredgewidth": 0, "color": BLUE, "alpha": alpha}
     left.plot(ends, ends, **_GUIDE)
     left.plot(actual, guess, **look)
     panels.label(
@@ -187,31 +167,30 @@ def comparison(metrics: Metrics) -> Figure:
     return panels.figure
 
 
-def search(names: FigureNames, found: SearchResult) -> Figure:
-    ranking = found.ranking
+def search(names: FigureNames, result: SearchResult) -> Figure:
+    ranking = result.ranking
     order = np.argsort(ranking.rank, kind="stable")
     winner = int(np.flatnonzero(order == ranking.winner)[0])
     shown = np.union1d(
         np.linspace(0, len(order) - 1, _MOST_CANDIDATES).round().astype(int), [winner]
     )
-    mean, level = found.mean[order[shown]], ranking.level[order[shown]]
+    mean, level = result.mean[order[shown]], ranking.level[order[shown]]
     error = standard_error(ranking.spread[order[shown]], ranking.n_folds)
     panels = Panels(1, (520, 220), margin_for([mean.max() * 1.001]) + 8, legend_lines=3)
     axes = panels.axes[0]
     axes.vlines(shown + 1, mean - error, mean + error, color=GREY, linewidth=1, alpha=0.45)
-    dots: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 4}
     handles = [
         *axes.plot(winner + 1, mean[shown == winner], "*", zorder=5, **_CHOSEN),
-        *axes.plot(shown[level] + 1, mean[level], color=BLUE, **dots),
-        *axes.plot(shown[~level] + 1, mean[~level], color=GREY, markerfacecolor="white", **dots),
+        *axes.plot(shown[level] + 1, mean[level], color=BLUE, **_DOTS),
+        *axes.plot(shown[~level] + 1, mean[~level], color=GREY, markerfacecolor="white", **_DOTS),
     ]
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     plain_numbers(axes.yaxis)
     title = f"Search of {names.model}: {plural(len(order), 'candidate')}"
-    panels.label(axes, title, "Candidates, best first", f"Mean {metric_title(found.metric)}")
+    panels.label(axes, title, "Candidates, best first", f"Mean {metric_title(result.metric)}")
     n_level = int(ranking.level.sum())
     labels = [
-        f"Chosen: {settings_text(found.chosen)}",
+        f"Chosen: {settings_text(result.chosen)}",
         f"Within one standard error of the best ({n_level})",
         f"Worse ({len(order) - n_level})",
     ]
@@ -219,9 +198,8 @@ def search(names: FigureNames, found: SearchResult) -> Figure:
     return panels.figure
 
 
-def pruning(names: FigureNames, curve: PruningCurve | None) -> Figure | None:
-    if not curve:
-        return None
+def pruning(names: FigureNames, curve: PruningCurve | None) -> Figure:
+    assert curve, "only a pruned tree has this figure"
     errors = [*curve.train_error, *curve.held_out_error]
     panels = Panels(1, (460, 240), margin_for([max(errors)]), legend_lines=3)
     axes, leaves = panels.axes[0], curve.leaves
@@ -231,19 +209,13 @@ def pruning(names: FigureNames, curve: PruningCurve | None) -> Figure | None:
         *axes.plot(leaves, curve.held_out_error, color=BLUE, **dots),
         *axes.plot(curve.chosen_leaves, curve.chosen_error, "*", **_CHOSEN),
     ]
-    if max(leaves) > 30:
+    if (most := max(leaves)) > 30:
         axes.set_xscale("log")
         axes.minorticks_off()
-    ticks = [
-        tick * 10**power
-        for power in range(7)
-        for tick in ((1, 2, 5) if max(leaves) < 2000 else (1,))
-    ]
-    ticks = (
-        [tick for tick in ticks if tick <= max(leaves)]
-        if max(leaves) > 30
-        else list(range(1, max(leaves) + 1, 1 + max(leaves) // 12))
-    )
+        steps = (1, 2, 5) if most < 2000 else (1,)
+        ticks = [tick for power in range(7) for step in steps if (tick := step * 10**power) <= most]
+    else:
+        ticks = list(range(1, most + 1, 1 + most // 12))
     axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     plain_numbers(axes.yaxis)
     panels.label(
@@ -253,14 +225,8 @@ def pruning(names: FigureNames, curve: PruningCurve | None) -> Figure | None:
         "Error rate" if names.classes else "Mean squared error",
     )
     held = "Validation rows" if curve.chosen_alpha is None else "Cross-validation"
-    panels.legend(
-        handles,
-        [
-            "Training rows",
-            held,
-            f"The pruned tree: {plural(curve.chosen_leaves, 'leaf', 'leaves')}",
-        ],
-    )
+    pruned = f"The pruned tree: {plural(curve.chosen_leaves, 'leaf', 'leaves')}"
+    panels.legend(handles, ["Training rows", held, pruned])
     return panels.figure
 
 
@@ -269,7 +235,7 @@ def learning(names: FigureNames, curves: list[LearningCurve]) -> Figure:
     axes, handles, labels = panels.axes[0], [], []
     for index, curve in enumerate(curves):
         losses = np.array(curve.losses) / (curve.losses[0] or 1)
-        handles += axes.plot(curve.rounds, losses, color=colour(index), linestyle=dashes(index))
+        handles += axes.plot(curve.rounds, losses, **line_style(index))
         chosen = losses[curve.rounds.index(curve.chosen)]
         axes.plot(curve.chosen, chosen, "o", color=colour(index), markeredgecolor=INK)
         part = f"{percent(curve.weight)} of the blend" if curve.weight else "not used"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib import font_manager
@@ -26,7 +26,7 @@ SHARPNESS = 1.5  # image pixels to a pixel
 
 
 class FigureNames(NamedTuple):
-    """What a figure is of."""
+    """The names that a model's figures put in their titles and labels."""
 
     model: str
     target: str
@@ -37,9 +37,9 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def dashes(index: int) -> str:
+def line_style(index: int) -> dict[str, Any]:
     """Lines differ in more than colour, for print."""
-    return ("-", "--", "-.", ":")[index % 4]
+    return {"color": colour(index), "linestyle": ("-", "--", "-.", ":")[index % 4]}
 
 
 @cache
@@ -60,7 +60,7 @@ def use_style() -> None:
             "axes.labelcolor": INK,
             "axes.edgecolor": GREY,
             "axes.titlesize": FONT_SIZE + 1,
-            "axes.titley": 1.0,  # a fixed place spares measuring every tick again
+            "axes.titley": 1.0,  # a fixed position spares measuring every tick again
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.axisbelow": True,
@@ -103,16 +103,16 @@ def told_apart(texts: Sequence[str], width: float, size: float = FONT_SIZE) -> l
     """Shortened so that no two look alike: by dropping the start they share, or else numbered."""
     short = [shortened(text, width, size) for text in texts]
     for label in [label for label, count in Counter(short).items() if count > 1]:
-        places = [place for place, own in enumerate(short) if own == label]
-        shared = texts[places[0]]
-        while not all(texts[place].startswith(shared) for place in places):
+        alike = [index for index, text in enumerate(short) if text == label]
+        shared = texts[alike[0]]
+        while not all(texts[index].startswith(shared) for index in alike):
             shared = shared[:-1]
         start = shared.rfind(" ") + 1 or len(shared)
-        for place in places:
-            short[place] = shortened(f"…{texts[place][start:]}", width, size)
+        for index in alike:
+            short[index] = shortened(f"…{texts[index][start:]}", width, size)
     if len(set(short)) == len(short):
         return short
-    return [shortened(f"{place}. {text}", width, size) for place, text in enumerate(texts, 1)]
+    return [shortened(f"{index}. {text}", width, size) for index, text in enumerate(texts, 1)]
 
 
 def new_figure(width: float, height: float) -> Figure:

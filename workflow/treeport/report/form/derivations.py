@@ -1,6 +1,6 @@
 """How the form computes derived columns from its fields, so that they cannot contradict them.
 
-templates/derived.js runs the instructions. It has the operations on numbers and dates. Whatever
+derivations.js runs the instructions. It has the operations on numbers and dates. Whatever
 depends on one category alone is computed here for each of its values, and looked up there.
 """
 
@@ -94,7 +94,7 @@ def _repeated_parts(
 
     Gives the column, the date, the part, and the column's value for each value of the part.
     """
-    for date in (place for place, column in enumerate(columns) if column.kind == DATE):
+    for date in (index for index, column in enumerate(columns) if column.kind == DATE):
         seconds = training[:, date]
         if np.isnan(seconds).any() or len(np.unique(seconds)) < _FEWEST_DATES:
             continue
@@ -105,20 +105,22 @@ def _repeated_parts(
             numbers, firsts, of_row = np.unique(
                 numbered(part, seconds), return_index=True, return_inverse=True
             )
-            for place, labels in enumerate(training[firsts].T):
+            for index, labels in enumerate(training[firsts].T):
                 is_one_to_one = len(np.unique(labels)) == length
-                if is_one_to_one and np.array_equal(labels[of_row], training[:, place]):
-                    yield place, date, part, np.column_stack([numbers, labels]).tolist()
+                if is_one_to_one and np.array_equal(labels[of_row], training[:, index]):
+                    yield index, date, part, np.column_stack([numbers, labels]).tolist()
 
 
 class _Compiler:
+    """Turns derived columns into instructions. A method that adds one returns its number."""
+
     def __init__(self, model: Model) -> None:
         self._model, self._columns = model, model.cleaning.columns
-        self.places = {column.name: place for place, column in enumerate(self._columns)}
+        self.indices = {column.name: index for index, column in enumerate(self._columns)}
         self.instructions: list[Instruction] = []
         self.sources: list[set[int]] = []  # the fields behind each instruction
         self.results: dict[str, int] = {}  # the instruction that gives each computed column
-        self._open: set[str] = set()  # formulas that may give a category that training never saw
+        self._open_ended: set[str] = set()  # formulas that may give a new category
 
     def add(self, operation: str, *arguments: int, settings: tuple[object, ...] = ()) -> int:
         self.instructions.append(Instruction(operation, arguments, settings))
@@ -128,17 +130,17 @@ class _Compiler:
     def read(self, name: str) -> int:
         if name in self.results:
             return self.results[name]
-        if name not in self.places:
+        if name not in self.indices:
             raise _NotComputableError
-        instruction = self.add("field", settings=(self.places[name],))
-        self.sources[instruction] = {self.places[name]}
+        instruction = self.add("field", settings=(self.indices[name],))
+        self.sources[instruction] = {self.indices[name]}
         return instruction
 
     def _levels(self, names: set[str]) -> tuple[str, SourceTable] | None:
         """If these are one column of categories: a table of its values, then a missing one."""
         name, *others = names or [""]
-        levels = self._columns[self.places[name]].levels if name in self.places else ()
-        if others or not levels or name in self._open:
+        levels = self._columns[self.indices[name]].levels if name in self.indices else ()
+        if others or not levels or name in self._open_ended:
             return None
         cells = pa.array([*levels, None], ARROW[TEXT])
         return name, SourceTable({name: cells}, self._model.parser("the form"))
@@ -153,8 +155,8 @@ class _Compiler:
     def _formula(self, formula: Formula) -> int:
         reads: dict[Term, set[str]] = {}
         for term in formula.root.in_order():
-            own = {term.column} if term.column else set()
-            reads[term] = own.union(*(reads[argument] for argument in term.arguments))
+            direct = {term.column} if term.column else set()
+            reads[term] = direct.union(*(reads[argument] for argument in term.arguments))
         # The last step of a text only tidies its spaces, which is done below for each text.
         root = formula.root.arguments[0] if formula.root.operation is text.AS_CELL else formula.root
         needed = {root}
@@ -162,40 +164,41 @@ class _Compiler:
             if term in needed and not self._levels(reads[term]):
                 needed.update(term.arguments)
 
-        done: dict[Term, int] = {}
-        met: list[Value] = []
+        compiled: dict[Term, int] = {}
+        possible: list[Value] = []
         for term in filter(needed.__contains__, root.in_order()):
             if levels := self._levels(reads[term]):
                 values = formula.evaluate(term, levels[1]).to_pylist()
-                done[term] = self._by_level(levels[0], values)
-                met += values
+                compiled[term] = self._by_level(levels[0], values)
+                possible += values
             elif term.operation:
-                arguments = (done[argument] for argument in term.arguments)
-                done[term] = self.add(_name_of(term.operation), *arguments, settings=term.settings)
-                met += ["true", "false"] if term.operation is text.FROM_BOOLEAN else []
+                name, inputs = _name_of(term.operation), [compiled[part] for part in term.arguments]
+                compiled[term] = self.add(name, *inputs, settings=term.settings)
+                possible += ["true", "false"] if term.operation is text.FROM_BOOLEAN else []
             elif term.column is None:
-                done[term] = self.add("constant", settings=(term.value,))
-                met.append(term.value)
+                compiled[term] = self.add("constant", settings=(term.value,))
+                possible.append(term.value)
             elif term.type != TEXT and formula.by_name[term.column].type in (NUMBER, DATE):
-                done[term] = self.read(term.column)
+                compiled[term] = self.read(term.column)
             else:
                 raise _NotComputableError
-        return self._typed(formula, done[root], sorted({one for one in met if type(one) is str}))
+        texts = sorted({value for value in possible if type(value) is str})
+        return self._typed(formula, compiled[root], texts)
 
     def _typed(self, formula: Formula, result: int, texts: list[str]) -> int:
         """A formula's result as its column's value. `texts` has all that it can give."""
-        if formula.name not in self.places:  # it is only a step towards another formula
+        if formula.name not in self.indices:  # it is only a step towards another formula
             return result
-        column = self._columns[self.places[formula.name]]
+        column = self._columns[self.indices[formula.name]]
         if formula.gives == TEXT:
             cells = text.AS_CELL.compute(pa.array(texts, ARROW[TEXT]))
             pairs = list(zip(texts, self._as_column(column, cells), strict=True))
             if any(value == UNSEEN for _, value in pairs):
-                self._open.add(formula.name)
+                self._open_ended.add(formula.name)
             return self.add("look up", result, settings=(pairs,))
         if not column.has_levels:
             return result
-        self._open.add(formula.name)
+        self._open_ended.add(formula.name)
         read = dates.FROM_TEXT if formula.gives == DATE else text.TO_NUMBER
         values = read.compute(pa.array(column.levels, ARROW[TEXT])).to_pylist()
         codes = [*((value, code) for code, value in enumerate(values)), (None, None)]
@@ -207,9 +210,9 @@ class _Compiler:
         if isinstance(derivation, Formula):
             return self._formula(derivation)
         levels = self._levels(set(derivation.reads))
-        if not levels or derivation.name not in self.places:
+        if not levels or derivation.name not in self.indices:
             raise _NotComputableError
-        column = self._columns[self.places[derivation.name]]
+        column = self._columns[self.indices[derivation.name]]
         return self._by_level(levels[0], self._as_column(column, derivation.apply(levels[1])))
 
 
@@ -218,23 +221,23 @@ def derivations(model: Model, training: Values) -> Derivations:
     compiler, columns = _Compiler(model), model.cleaning.columns
     made = {derivation.name: derivation for derivation in model.cleaning.derived}
     origins = {
-        place: formula.origin
-        for place, column in enumerate(columns)
+        index: formula.origin
+        for index, column in enumerate(columns)
         if isinstance(formula := made.get(column.name), Formula)
     }
-    for place, date, part, labels in _repeated_parts(columns, training):
-        name, date_name = columns[place].name, columns[date].name
+    for index, date, part, labels in _repeated_parts(columns, training):
+        name, date_name = columns[index].name, columns[date].name
         if name not in made and date_name not in made:
             number = compiler.add(f"part {part}", compiler.read(date_name))
             compiler.results[name] = compiler.add("look up", number, settings=(labels,))
-            origins[place] = f"the {part} of {date_name}"
+            origins[index] = f"the {part} of {date_name}"
     for name, derivation in made.items():
         with suppress(_NotComputableError):
             compiler.results[name] = compiler.derive(derivation)
 
     sources = {}
-    for place, column in enumerate(columns):
+    for index, column in enumerate(columns):
         if (result := compiler.results.get(column.name)) is not None:
-            compiler.add("store", result, settings=(place,))
-            sources[place] = compiler.sources[result]
+            compiler.add("store", result, settings=(index,))
+            sources[index] = compiler.sources[result]
     return Derivations(compiler.instructions, sources, origins)

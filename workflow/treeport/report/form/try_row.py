@@ -5,33 +5,26 @@ from typing import NamedTuple
 
 from msgspec import Struct, to_builtins
 
-from treeport.explain.conditions import Statement
+from treeport.explain.conditions import ConditionText
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
-from treeport.models.fitted.ranges import COVERAGE
 from treeport.report.form.derivations import derivations
 from treeport.report.form.fields import Field, asked_columns, form_fields
 from treeport.report.form.packed_model import PackedModel, estimated_size, packed_json, packed_model
-from treeport.report.tree.nodes import window
+from treeport.report.tree.nodes import view_ends
 from treeport.table.columns.column import Values
-from treeport.trees.nodes import UNSEEN
 from treeport.wording import digits_to_tell_apart, number
 
 MOST_PAGE_BYTES = 5_000_000
-_MOST_LEAVES, _MOST_DEPTH = 4000, 60  # that have their steps in words
+_MOST_LEAVES, _MOST_DEPTH = 4000, 60  # of the nodes whose conditions are put into words
 
 
-class Step(Struct):
-    column: int
-    statement: Statement
-
-
-class Script(Struct):
-    """What templates/form.js reads."""
+class ScriptData(Struct):
+    """What try_row.js reads."""
 
     model: PackedModel
     steps: str | None  # packed: the step to each node, if the model is a single tree
-    guide: PackedModel | None  # the tree whose path is lit, if that is another model
+    guide: PackedModel | None  # the tree that the page draws, if that is another model
     fields: list[Field]
     instructions: str  # packed: how the computed fields follow from the others
     classes: list[str]
@@ -41,21 +34,20 @@ class Script(Struct):
 
 class Form(NamedTuple):
     name: str  # of the model that answers
-    guide: str | None  # the name of the tree whose path is shown
+    guide: str | None  # the tree that is drawn below the form, with the row's path marked
     fields: list[Field]
-    decision: str
+    decision: str  # how a class is chosen, in words
     has_range: bool
-    script: object  # as JSON
-    new_category: float = UNSEEN
-    coverage: float = COVERAGE
+    script: object  # ScriptData, in plain types
 
 
-def _steps(reader: TreeReader) -> dict[int, Step]:
+def _steps(reader: TreeReader) -> dict[int, ConditionText]:
+    """The last condition on the path to each node."""
     steps = {}
-    for node, conditions in reader.walk(window(reader, _MOST_LEAVES, _MOST_DEPTH)):
+    for node, conditions in reader.walk(view_ends(reader, _MOST_LEAVES, _MOST_DEPTH)):
         if node:
-            place = reader.column_of(reader.summary.parent[node])
-            steps[node] = Step(place, reader.statement(place, conditions[place]))
+            column = reader.column_of(reader.summary.parent[node])
+            steps[node] = reader.statement(column, conditions[column])
     return steps
 
 
@@ -86,7 +78,7 @@ def form_for(
     model, derived = models[name], derivations(models[name], training)
     used = asked_columns(model) | asked_columns(models[guide or name])
     fields = form_fields(model, used, derived, training)
-    script = Script(
+    script = ScriptData(
         model=packed_model(model),
         steps=packed_json(_steps(TreeReader(model))) if guide == name else None,
         guide=packed_model(models[guide]) if guide and guide != name else None,

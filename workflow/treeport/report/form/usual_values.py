@@ -1,5 +1,6 @@
-"""Which values of a column the form remarks on, by bounds that reveal no training row."""
+"""A column's usual values, beyond which the form warns. Rounded, to reveal no training row."""
 
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 
 import numpy as np
@@ -8,13 +9,13 @@ from msgspec import Struct
 from treeport.limits import FEWEST_ROWS
 from treeport.models.fitted.training_summary import coarsely_rounded
 from treeport.table.columns.column import DATE, Column, Values
-from treeport.table.values.dates import DAY, date_text
+from treeport.table.values.dates import DAY
 from treeport.table.values.numbers import LARGEST
 
 _TAIL = 0.05
 
 
-class Usual(Struct):
+class UsualValues(Struct):
     """A value below `least` or above `most` is far outside the stretch that `text` gives."""
 
     text: str
@@ -28,7 +29,7 @@ def _whole_months(low: float, high: float) -> tuple[float, float]:
     return start, end - DAY
 
 
-def _widened(column: Column, low: float, high: float) -> tuple[float, float]:
+def _rounded_outwards(column: Column, low: float, high: float) -> tuple[float, float]:
     if column.kind == DATE:
         return _whole_months(low, high)
     unit = next(seconds for seconds in (3600, 60, 1) if seconds == 1 or high - low >= 10 * seconds)
@@ -40,23 +41,18 @@ def _widened(column: Column, low: float, high: float) -> tuple[float, float]:
     )
 
 
-def _text(column: Column, value: float) -> str:
-    if column.kind == DATE:
-        return date_text(value, with_time=False)
-    return column.text(value, 15)
-
-
-def usual_values(column: Column, values: Values) -> Usual | None:
+def usual_values(column: Column, values: Values) -> UsualValues | None:
     """None for categories, and for too few values."""
     ordered = np.sort(values[np.abs(values) < LARGEST])
     if column.has_levels or len(ordered) <= 4 * FEWEST_ROWS:
         return None
     (low, high), (inner_low, inner_high) = (
-        _widened(column, *ordered[[rank, -1 - rank]].tolist())
+        _rounded_outwards(column, *ordered[[rank, -1 - rank]].tolist())
         for rank in (FEWEST_ROWS - 1, max(int(_TAIL * len(ordered)), FEWEST_ROWS))
     )
     # A long tail goes on beyond the bound, so it gets a wider margin.
     margin = _TAIL * high - _TAIL * low
     least, most = low - max(margin, inner_low - low), high + max(margin, high - inner_high)
-    stretch = " to ".join(_text(column, bound) for bound in sorted({low, high}))
-    return Usual(stretch, max(least, 0 if low >= 0 else -LARGEST), min(most, LARGEST))
+    shown = replace(column, whole=True)  # a date needs no time of day
+    stretch = " to ".join(shown.text(bound, 15) for bound in sorted({low, high}))
+    return UsualValues(stretch, max(least, 0 if low >= 0 else -LARGEST), min(most, LARGEST))

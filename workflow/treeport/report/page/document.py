@@ -30,7 +30,7 @@ from treeport.report.page.slider import slider
 from treeport.report.sentences.answer import answer
 from treeport.report.sentences.cautions import cautions
 from treeport.report.sentences.counts import known_rows
-from treeport.report.sentences.findings import findings
+from treeport.report.sentences.findings import findings, range_coverage, value_of_acting
 from treeport.report.templating import render
 from treeport.report.tree.view import tree_view
 from treeport.table.text.labels import class_names, spoken_classes
@@ -70,9 +70,9 @@ def render_page(
     """`files` are the run's other results, by their paths from the page."""
     profile, classes = dataset.profile, class_names(metrics.classes, config.labels)
     shown = spoken_classes(classes, profile.shown_classes, metrics.target)
-    opening = answer(metrics, classes)
-    own, tree = sections[opening.model], Leaderboard.of(metrics).with_rules(metrics.recommended)
-    top_columns = [curve.column.name for curve in own.explanation.dependence]
+    recommended = sections[metrics.recommended]
+    tree = Leaderboard.of(metrics).with_rules(metrics.recommended)
+    top_columns = [curve.column.name for curve in recommended.explanation.dependence]
     trees = {
         name: tree_view(name, TreeReader(section.model), classes)
         for name, section in sections.items()
@@ -88,16 +88,18 @@ def render_page(
         profile=profile,
         classes=classes,
         shown=shown,
-        answer=opening,
+        answer=answer(metrics, classes),
         headline=headline(metrics, classes),
         findings=findings(metrics, classes),
+        value_of_acting=value_of_acting(metrics, classes),
+        range_coverage=range_coverage(metrics),
         cautions=cautions(metrics, profile),
-        drivers=drivers(own.explanation, metrics.target, shown),
+        drivers=drivers(recommended.explanation, metrics.target, shown),
         rules=rule_table(tree, sections[tree].model, dataset, classes) if tree else None,
         known_rows=known_rows(metrics),
         class_table=class_table,
-        slider=slider(own.evaluation.cutoffs, shown),
-        errors=None if classes else error_spread(own.model, dataset, top_columns),
+        slider=slider(recommended.evaluation.cutoffs, shown),
+        errors=None if classes else error_spread(recommended.model, dataset, top_columns),
         files=linked_files(files),
         cleaning=[transform.describe(cleaning.columns) for transform in cleaning.transforms],
         sections=sections,
@@ -106,7 +108,8 @@ def render_page(
         version=__version__,
     )
     models = {name: section.model for name, section in sections.items()}
-    for form in forms(models, opening.model, tree, classes, dataset.values[: dataset.n_train]):
+    training = dataset.values[: dataset.n_train]
+    for form in forms(models, metrics.recommended, tree, classes, training):
         text = with_glyphs(fill_in(form=form))
         if len(text.encode()) < MOST_PAGE_BYTES:
             break

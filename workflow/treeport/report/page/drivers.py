@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.explain.dependence import Contrast, Dependence
+from treeport.explain.dependence import Dependence, Effect
 from treeport.explain.explanation import Explanation
 from treeport.explain.value_groups import describe
 from treeport.report.charts import FARTHEST_DRAWN, Axis, Bar, Line, bars
@@ -72,10 +72,10 @@ class Driver(NamedTuple):
     observed: Chart | None = None
 
 
-def _direction(curve: Dependence, contrast: Contrast) -> str:
+def _direction(curve: Dependence, effect: Effect) -> str:
     """Empty unless the column's effect is that of a steady rise or fall."""
     means = curve.means[[group.is_ordered for group in curve.groups], curve.output]
-    if len(means) < 3 or np.ptp(means) < 0.9 * abs(contrast.predicted_gap):
+    if len(means) < 3 or np.ptp(means) < 0.9 * abs(effect.predicted_gap):
         return ""
     for word, rising in (("rises", means), ("falls", -means)):
         if (np.maximum.accumulate(rising) - rising).max() < _TURN * np.ptp(means):
@@ -84,8 +84,8 @@ def _direction(curve: Dependence, contrast: Contrast) -> str:
     return ""
 
 
-def _sentence(curve: Dependence, contrast: Contrast, quantity: Quantity) -> str:
-    direction, first, second = _direction(curve, contrast), contrast.first, contrast.second
+def _sentence(curve: Dependence, effect: Effect, quantity: Quantity) -> str:
+    direction, first, second = _direction(curve, effect), effect.first, effect.second
     return (
         f"In the model, {quantity.name} {f'{direction}. It ' if direction else ''}is "
         f"{quantity.text(first.predicted)} where {curve.column.name} is {first.values}, against "
@@ -93,27 +93,27 @@ def _sentence(curve: Dependence, contrast: Contrast, quantity: Quantity) -> str:
     )
 
 
-def _remarks(curve: Dependence, contrast: Contrast, quantity: Quantity) -> Iterator[str]:
-    name, sides = curve.column.name, (contrast.first, contrast.second)
+def _remarks(curve: Dependence, effect: Effect, quantity: Quantity) -> Iterator[str]:
+    name, sides = curve.column.name, (effect.first, effect.second)
     first, second = (quantity.text(side.observed) for side in sides)
-    gap, seen = contrast.predicted_gap, contrast.observed_gap
-    is_reversed = seen * gap < 0 and first != second
+    gap, observed = effect.predicted_gap, effect.observed_gap
+    is_reversed = observed * gap < 0 and first != second
     yield (
         f"In the table it is {'the reverse: ' if is_reversed else ''}{first} "
         f"({sides[0].n_rows:,} rows) against {second} ({sides[1].n_rows:,} rows)."
     )
     if is_reversed:
         yield "So this effect is true only of the model."
-    if contrast.confounders:
-        size = "reversed" if is_reversed else "larger" if abs(seen) > abs(gap) else "smaller"
+    if effect.confounders:
+        size = "reversed" if is_reversed else "larger" if abs(observed) > abs(gap) else "smaller"
         yield (
             f"The difference is {size} there partly because {name} goes with "
-            f"{joined(contrast.confounders)}, whose effect the model counts separately."
+            f"{joined(effect.confounders)}, whose effect the model counts separately."
         )
-    if abs(gap) < _CANCELLING * contrast.row_change:
+    if abs(gap) < _CANCELLING * effect.row_change:
         yield (
             f"The average hides a larger effect: {name} moves a row's prediction by about "
-            f"{quantity.change(contrast.row_change)}, up or down depending on the other columns."
+            f"{quantity.change(effect.row_change)}, up or down depending on the other columns."
         )
 
 
@@ -122,7 +122,7 @@ def _across(column: Column, x: Array) -> Axis:
         return Axis.around(x, tick_text, column.whole).within(x[0], x[-1])
     text = partial(column.text, digits=4)
     ticks = np.quantile(x[[0, -1]], [0.2, 0.8]).round().tolist()
-    return Axis(x[0], x[-1], ticks, lambda at: text(at)[: 10 if column.kind == DATE else None])
+    return Axis(x[0], x[-1], ticks, lambda tick: text(tick)[: 10 if column.kind == DATE else None])
 
 
 def _suits_a_line(x: Array) -> bool:
@@ -134,36 +134,37 @@ def _suits_a_line(x: Array) -> bool:
 def _chart(curve: Dependence, heights: Array, quantity: Quantity, span: Array) -> Chart:
     column, groups, line = curve.column, curve.groups, None
     x = np.array([group.value for group in groups if group.is_ordered])
-    places = list(range(len(groups)))
+    as_bars = list(range(len(groups)))
     if _suits_a_line(x):
         line = Line(_across(column, x), Axis.around(span, quantity.tick), x, heights[: len(x)])
-        places = places[len(x) :]
+        as_bars = as_bars[len(x) :]
     elif column.has_levels:
-        places.sort(key=lambda place: -curve.means[place, curve.output])
-    values = [(describe(column, [groups[place]]), heights[place]) for place in places]
+        as_bars.sort(key=lambda index: -curve.means[index, curve.output])
+    values = [(describe(column, [groups[index]]), heights[index]) for index in as_bars]
     return Chart(line, bars(values, quantity.text, span=span.tolist()))
 
 
-def drivers(found: Explanation, target: str, classes: dict[int, str]) -> list[Driver]:
-    importance, listed = {row.column: row for row in found.importance}, []
-    heights = [np.array([one.means, one.observed])[..., one.output] for one in found.dependence]
+def drivers(explanation: Explanation, target: str, classes: dict[int, str]) -> list[Driver]:
+    importance, listed = {row.column: row for row in explanation.importance}, []
+    curves = explanation.dependence
+    heights = [np.array([curve.means, curve.observed])[..., curve.output] for curve in curves]
     span = np.concatenate(heights, axis=None)  # one scale, so that sizes can be compared
-    for curve, own in zip(found.dependence, heights, strict=True):
-        name, contrast = curve.column.name, curve.contrast
+    for curve, both_series in zip(curves, heights, strict=True):
+        name, effect = curve.column.name, curve.effect
         driver = partial(Driver, name, curve.made_from, importance[name].is_important)
-        if contrast is None:
+        if effect is None:
             too_few = f"The model uses {name} for too few rows to show its effect."
             unused = f"The model does not use {name}."
             listed.append(driver(too_few if importance[name].shap else unused, []))
             continue
-        ends = np.array([contrast.first.predicted, contrast.second.predicted])
+        ends = np.array([effect.first.predicted, effect.second.predicted])
         quantity = Quantity.of(ends, target, classes.get(curve.output))
         listed.append(
             driver(
-                _sentence(curve, contrast, quantity),
-                list(_remarks(curve, contrast, quantity)),
+                _sentence(curve, effect, quantity),
+                list(_remarks(curve, effect, quantity)),
                 quantity.name,
-                *(_chart(curve, series, quantity, span) for series in own),
+                *(_chart(curve, series, quantity, span) for series in both_series),
             )
         )
     return listed

@@ -20,22 +20,16 @@ _MEANINGS = {
 }
 
 
-class Link(NamedTuple):
-    address: str
-    model: str  # empty for a file of the whole run
-
-
-class Files(NamedTuple):
+class FileRow(NamedTuple):
     name: str
     meaning: str
-    links: list[Link]
+    links: dict[str, str]  # each address's model, or "" for a file of the whole run
 
 
-def linked_files(paths: Iterable[str]) -> list[Files]:
+def linked_files(paths: Iterable[str]) -> list[FileRow]:
     """`paths` are those of the run's results, from the page's folder."""
-    links: dict[str, list[Link]] = {name: [] for name in _MEANINGS}
+    rows = {name: FileRow(name, meaning, {}) for name, meaning in _MEANINGS.items()}
     for path in map(PurePosixPath, paths):
-        if path.name in links:
-            model = path.parts[1] if path.parts[0] == "models" else ""
-            links[path.name].append(Link(quote(str(path)), model))
-    return [Files(name, _MEANINGS[name], own) for name, own in links.items() if own]
+        if row := rows.get(path.name):
+            row.links[quote(str(path))] = path.parts[1] if path.parts[0] == "models" else ""
+    return [row for row in rows.values() if row.links]

@@ -49,7 +49,7 @@ def headline(metrics: Metrics, classes: list[str]) -> Headline:
         if counts.flagged >= FEWEST_ROWS:
             numbers.append((percent(test["precision"]), "of its flags are right"))
         numbers.append((percent(test["accuracy"]), "of all rows are right"))
-    scores = [(other, one.test[metric].value) for other, one in metrics.models.items()]
+    scores = [(name, other.test[metric].value) for name, other in metrics.models.items()]
     scores.append(("Guessing", metrics.baseline.test[metric].value))
     marked, caption = list(metrics.models).index(metrics.recommended), _CAPTIONS[metric]
     if classes:

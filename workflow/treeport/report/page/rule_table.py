@@ -14,19 +14,19 @@ from treeport.trees.compiled import Array
 MOST_RULES = 50
 
 
-class Side(NamedTuple):
-    """A rule on the training rows, or on the test rows."""
+class RuleStats(NamedTuple):
+    """How a rule does on the training rows, or on the test rows."""
 
     rows: int
-    outcome: float  # the proportion in the class that the rule is judged by, or the mean
+    outcome: float  # the proportion in the rule's reported class, or the mean
     lift: float  # that as a multiple of the same over all rows; for a mean, the difference
 
 
 class RuleRow(NamedTuple):
     conditions: list[str]
     prediction: str
-    train: Side
-    test: Side
+    train: RuleStats
+    test: RuleStats
 
 
 class RuleTable(NamedTuple):
@@ -35,37 +35,31 @@ class RuleTable(NamedTuple):
     n_rules: int
 
 
-class _Rows:
-    def __init__(self, reader: TreeReader, dataset: Dataset, rows: Array, fewest: int = 1) -> None:
-        self.fewest = fewest  # rows for a figure
+class _RowsByLeaf:
+    def __init__(self, reader: TreeReader, dataset: Dataset, rows: Array) -> None:
         self.leaves = reader.leaves_of(dataset.values[rows])
         self.target, self.weights = dataset.target[rows], dataset.weights[rows]
 
-    def side(self, leaf: int, label: int | None) -> Side:
+    def stats(self, leaf: int, label: int | None, fewest_rows: int = 1) -> RuleStats:
         inside = self.leaves == leaf
-        if inside.sum() < self.fewest:
-            return Side(int(inside.sum()), math.nan, math.nan)
+        if (n_rows := int(inside.sum())) < fewest_rows:
+            return RuleStats(n_rows, math.nan, math.nan)
         values = self.target if label is None else self.target == label
-        own = float(np.average(values[inside], weights=self.weights[inside]))
+        outcome = float(np.average(values[inside], weights=self.weights[inside]))
         overall = float(np.average(values, weights=self.weights))
-        if label is None:
-            return Side(int(inside.sum()), own, own - overall)
-        return Side(int(inside.sum()), own, own / overall if overall else math.nan)
+        lift = outcome - overall if label is None else outcome / (overall or math.nan)
+        return RuleStats(n_rows, outcome, lift)
 
 
 def rule_table(name: str, model: Model, dataset: Dataset, classes: list[str]) -> RuleTable:
-    """Of two classes, a rule is judged by the positive one; of more, by the one it predicts."""
     reader = TreeReader(model)
-    train, test = (
-        _Rows(reader, dataset, dataset.train),
-        _Rows(reader, dataset, dataset.test, FEWEST_ROWS),
-    )
+    train, test = (_RowsByLeaf(reader, dataset, rows) for rows in (dataset.train, dataset.test))
     counts = np.bincount(train.leaves, minlength=len(reader.tree.nodes))
     leaves, rows = sorted(reader.leaves(), key=lambda leaf: -counts[leaf[0]]), []
     for leaf, conditions in leaves[:MOST_RULES]:
-        label = int(reader.answers[leaf]) if len(classes) > 2 else dataset.profile.positive
-        texts = [reader.text(place, one) for place, one in conditions.items()]
-        prediction = reader.prediction(leaf, classes)
-        rows.append(RuleRow(texts, prediction, train.side(leaf, label), test.side(leaf, label)))
+        label = reader.reported_class(leaf)
+        texts = [reader.text(column, condition) for column, condition in conditions.items()]
+        stats = train.stats(leaf, label), test.stats(leaf, label, FEWEST_ROWS)
+        rows.append(RuleRow(texts, reader.prediction(leaf, classes), *stats))
     rows.sort(key=lambda row: -np.nan_to_num(row.train.outcome, nan=-np.inf))
     return RuleTable(name, rows, len(leaves))

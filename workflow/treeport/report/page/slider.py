@@ -41,7 +41,7 @@ def _stop(row: CutoffRow, positive: str) -> Stop:
     numbers = [f"{abs(count):,.0f}" for count in counts]
     if not math.isnan(row.value):
         numbers.append(number(row.value))
-    x, y = map(_PROPORTIONS.place, (row.proportion_flagged, row.recall))
+    x, y = map(_PROPORTIONS.position, (row.proportion_flagged, row.recall))
     return Stop(x, y, _sentence(row, positive), numbers)
 
 
@@ -56,5 +56,5 @@ def slider(cutoffs: list[CutoffRow], classes: dict[int, str]) -> Slider | None:
         gains=Line(_PROPORTIONS, _PROPORTIONS, flagged, caught),
         titles=["flagged", "caught", "false alarms", "missed", "value"][: len(stops[0].numbers)],
         stops=stops,
-        chosen=next(place for place, row in enumerate(cutoffs) if row.chosen),
+        chosen=next(index for index, row in enumerate(cutoffs) if row.chosen),
     )

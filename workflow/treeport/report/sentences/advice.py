@@ -9,7 +9,7 @@ from treeport.report.sentences.counts import flag_counts, n_wrong
 from treeport.wording import joined, metric_title, metric_value, number, plural
 
 
-class Verdict(NamedTuple):
+class Advice(NamedTuple):
     is_useful: bool  # it beats guessing in cross-validation, and the test rows confirm that
     title: str
     why: str
@@ -30,27 +30,27 @@ def _described(model: ModelMetrics) -> str:
     return title if title.startswith(("a ", "an ")) else f"a set of {title}"
 
 
-def _why(metrics: Metrics, ranking: Leaderboard) -> str:
+def _why(metrics: Metrics, leaderboard: Leaderboard) -> str:
     name, leader = metrics.recommended, metrics.leader
     opening = f"It is {_described(metrics.models[name])}"
     if len(metrics.models) == 1:
         return f"{opening}, and the only model of this run."
-    if name != ranking.recommended:
-        return f"{opening}, and was asked for. The run would recommend {ranking.recommended}."
+    if name != leaderboard.recommended:
+        return f"{opening}, and was asked for. The run would recommend {leaderboard.recommended}."
     if name != leader:
         return f"{opening}: simpler than the most accurate model, {leader}, and nearly as good."
-    if name == ranking.by_simplicity[0]:
+    if name == leaderboard.by_simplicity[0]:
         return f"{opening}: the most accurate model in cross-validation, and also the simplest."
     return f"{opening}, and the most accurate model in cross-validation."
 
 
-def _why_not(metrics: Metrics, ranking: Leaderboard) -> tuple[str, str]:
+def _why_not(metrics: Metrics, leaderboard: Leaderboard) -> tuple[str, str]:
     """The title and the reason, for a model that is not shown to beat guessing."""
     name, model = metrics.recommended, metrics.models[metrics.recommended]
     title = f"{name} may be no better than guessing"
-    confirmed = [other for other in metrics.models if _is_confirmed(metrics, other)]
-    if not ranking.any_beats_guessing:
-        which = "the simplest" if name == ranking.recommended else "which was asked for"
+    confirmed = [rival for rival in metrics.models if _is_confirmed(metrics, rival)]
+    if not leaderboard.any_beats_guessing:
+        which = "the simplest" if name == leaderboard.recommended else "which was asked for"
         about = f" This report is about {name}, {which}." if len(metrics.models) > 1 else ""
         if confirmed:
             return title, (
@@ -62,7 +62,7 @@ def _why_not(metrics: Metrics, ranking: Leaderboard) -> tuple[str, str]:
             f"act on them. More rows or other columns may help.{about}"
         )
     if not model.beats_guessing:
-        better = [other for other, one in metrics.models.items() if one.beats_guessing]
+        better = [rival for rival, other in metrics.models.items() if other.beats_guessing]
         return title, f"It did not beat guessing in cross-validation, unlike {joined(better)}."
     others = f"They do for {joined(confirmed)}." if confirmed else "Check it on more rows first."
     return title, (
@@ -73,25 +73,25 @@ def _why_not(metrics: Metrics, ranking: Leaderboard) -> tuple[str, str]:
 
 def _on_test_rows(metrics: Metrics, tree: str, rival: str) -> tuple[str, bool]:
     """The tree's result beside its rival's, in the user's units, and whether it is worse."""
-    own, theirs = metrics.models[tree], metrics.models[rival]
+    of_tree, of_rival = metrics.models[tree], metrics.models[rival]
     if not metrics.classes:
-        errors = [number(one.test["mae"].value, 3) for one in (own, theirs)]
-        is_worse = own.test["mae"].value > theirs.test["mae"].value and errors[0] != errors[1]
+        errors = [number(model.test["mae"].value, 3) for model in (of_tree, of_rival)]
+        is_worse = of_tree.test["mae"].value > of_rival.test["mae"].value and errors[0] != errors[1]
         return f"is off by {errors[0]} on average, against {errors[1]} for {rival}", is_worse
-    if (counts := flag_counts(metrics, theirs)) and counts.flagged:
-        caught = round(own.caught_flagging_as[rival] * counts.positive)
+    if (counts := flag_counts(metrics, of_rival)) and counts.flagged:
+        caught = round(of_tree.caught_flagging_as[rival] * counts.positive)
         return (
             f"would catch {caught:,} against {rival}'s {counts.caught:,}, "
             "if it flagged as many rows",
             caught < counts.caught,
         )
-    wrong = [n_wrong(metrics, one) for one in (own, theirs)]
+    wrong = [n_wrong(metrics, model) for model in (of_tree, of_rival)]
     text = f"is wrong for {plural(wrong[0], 'test row')}, against {wrong[1]:,} for {rival}"
     return text, wrong[0] > wrong[1]
 
 
-def _trade_off(metrics: Metrics, ranking: Leaderboard) -> str:
-    name, tree = metrics.recommended, ranking.readable(metrics.recommended)
+def _trade_off(metrics: Metrics, leaderboard: Leaderboard) -> str:
+    name, tree = metrics.recommended, leaderboard.readable(metrics.recommended)
     rival = metrics.leader if tree == name else name
     if tree is None or tree == rival:
         return ""
@@ -99,20 +99,20 @@ def _trade_off(metrics: Metrics, ranking: Leaderboard) -> str:
     result, is_worse = _on_test_rows(metrics, tree, rival)
     if is_worse or tree == name:
         return f"{subject} {result}."
-    is_by_loss = ranking.loss(tree) > ranking.loss(rival)
+    is_by_loss = leaderboard.loss(tree) > leaderboard.loss(rival)
     metric = loss_metric(metrics.baseline.cv) if is_by_loss else metrics.metric
-    own, theirs = (
-        metric_value(metric, metrics.models[one].cv[metric].value) for one in (tree, rival)
+    of_tree, of_rival = (
+        metric_value(metric, metrics.models[model].cv[metric].value) for model in (tree, rival)
     )
     return (
         f"{subject} {result}, but over all the folds of the cross-validation its "
-        f"{metric_title(metric)} is {own} against {theirs}."
+        f"{metric_title(metric)} is {of_tree} against {of_rival}."
     )
 
 
-def verdict(metrics: Metrics) -> Verdict:
-    name, ranking = metrics.recommended, Leaderboard.of(metrics)
+def advise(metrics: Metrics) -> Advice:
+    name, leaderboard = metrics.recommended, Leaderboard.of(metrics)
     if metrics.models[name].beats_guessing and _is_confirmed(metrics, name):
-        trade_off = _trade_off(metrics, ranking)
-        return Verdict(True, f"Use {name}", _why(metrics, ranking), trade_off)
-    return Verdict(False, *_why_not(metrics, ranking), "")
+        trade_off = _trade_off(metrics, leaderboard)
+        return Advice(True, f"Use {name}", _why(metrics, leaderboard), trade_off)
+    return Advice(False, *_why_not(metrics, leaderboard), "")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
-from treeport.report.sentences.advice import verdict
+from treeport.report.sentences.advice import Advice, advise
 from treeport.report.sentences.counts import (
     FlagCounts,
     class_title,
@@ -16,11 +16,8 @@ from treeport.wording import joined, number, percent, plural
 
 class Answer(NamedTuple):
     model: str  # the recommended one
-    beats_guessing: bool
-    subject: str  # what is predicted
-    verdict: str
-    why: str
-    trade_off: str  # what the most readable model gives up
+    task: str  # what is predicted
+    advice: Advice
     quality: str
     against_guessing: str
     tested: str
@@ -29,25 +26,23 @@ class Answer(NamedTuple):
     @property
     def lines(self) -> list[str]:
         lines = [
-            (self.subject, f"{self.verdict}.", self.why),
-            (self.quality, self.against_guessing, self.trade_off),
+            (self.task, f"{self.advice.title}.", self.advice.why),
+            (self.quality, self.against_guessing, self.advice.trade_off),
             (self.tested, self.doubt),
         ]
         return [" ".join(filter(None, sentences)) for sentences in lines]
 
 
-def _subject(metrics: Metrics, classes: list[str]) -> str:
-    if metrics.positive is not None:
-        return (
-            f"The models predict which rows are {class_title(metrics, classes, metrics.positive)}."
-        )
+def _task(metrics: Metrics, classes: list[str]) -> str:
+    if (positive := metrics.positive) is not None:
+        return f"The models predict which rows are {class_title(metrics, classes, positive)}."
     if classes:
         return f"The models predict {metrics.target}, one of {len(classes):,} classes."
     return f"The models predict {metrics.target}, a number."
 
 
 def _flagging(counts: FlagCounts, metrics: Metrics, positive: str) -> tuple[str, str]:
-    """What the model's flags come to, and what random ones would."""
+    """How many positive rows the model catches, and how many random flags would catch."""
     are = "is" if counts.positive == 1 else "are"
     opening = f"Of the {known_rows(metrics)}, {counts.positive:,} {are} {positive}."
     n_rows = n_known(metrics)
@@ -71,14 +66,14 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
             f"Always predicting the mean, {number(float(baseline.guess), 3)}, is off by "
             f"{number(baseline.test['mae'].value, 3)}.",
         )
-    own, guessed = (one.test["accuracy"].value for one in (model, baseline))
+    accuracy, guessed = (scored.test["accuracy"].value for scored in (model, baseline))
     rows = "the" if n_known(metrics) == metrics.rows.test else f"all {metrics.rows.test:,} test"
-    right = f"The model is right for {percent(own)} of {rows} rows."
+    right = f"The model is right for {percent(accuracy)} of {rows} rows."
     guess = class_title(metrics, classes, baseline.guess)
     guessing = f"Always predicting {guess} is right for {percent(guessed)}"
     if not (counts := flag_counts(metrics, model)):
         return right, f"{guessing}."
-    if counts.caught and guessed > own - 0.01:
+    if counts.caught and guessed > accuracy - 0.01:
         if baseline.guess != metrics.positive:
             guessing += ", but catches none: false alarms are the price of catching any"
         elif counts.flagged < n_known(metrics):
@@ -88,7 +83,7 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
     return quality, f"{at_random} {right} {guessing}.".lstrip()
 
 
-def _margin(metrics: Metrics, model: ModelMetrics) -> str:
+def _interval(metrics: Metrics, model: ModelMetrics) -> str:
     """The 95% interval of the figure that the answer leads with."""
     if not metrics.classes:
         what, score = "average error", model.test["mae"]
@@ -112,8 +107,8 @@ def _tested(metrics: Metrics, model: ModelMetrics) -> str:
     if split.test_period:
         how += f" ({' to '.join(dict.fromkeys(split.test_period))})"
     weighted = f" Rows count by their {metrics.weight}." if metrics.weight else ""
-    rows = plural(metrics.rows.test, "row")
-    return f"It was tested on {rows} that it never saw, {how}.{weighted}{_margin(metrics, model)}"
+    rows, interval = plural(metrics.rows.test, "row"), _interval(metrics, model)
+    return f"It was tested on {rows} that it never saw, {how}.{weighted}{interval}"
 
 
 def _doubt(metrics: Metrics) -> str:
@@ -126,15 +121,12 @@ def _doubt(metrics: Metrics) -> str:
 
 
 def answer(metrics: Metrics, classes: list[str]) -> Answer:
-    model, judged = metrics.models[metrics.recommended], verdict(metrics)
+    model = metrics.models[metrics.recommended]
     quality, against_guessing = _quality(metrics, model, classes)
     return Answer(
         model=metrics.recommended,
-        beats_guessing=judged.is_useful,
-        subject=_subject(metrics, classes),
-        verdict=judged.title,
-        why=judged.why,
-        trade_off=judged.trade_off,
+        task=_task(metrics, classes),
+        advice=advise(metrics),
         quality=quality,
         against_guessing=against_guessing,
         tested=_tested(metrics, model),

@@ -15,11 +15,8 @@ _ALWAYS = (
 
 
 def _suspects(metrics: Metrics) -> Iterator[str]:
-    if metrics.suspects:
-        reasons = (
-            f"{name} may give the answer away: {reason}."
-            for name, reason in metrics.suspects.items()
-        )
+    if suspects := metrics.suspects.items():
+        reasons = (f"{name} may give the answer away: {reason}." for name, reason in suspects)
         yield " ".join([*reasons, with_and_without_suspects(metrics)]).strip()
 
 
@@ -36,7 +33,7 @@ def _unusual_test_rows(metrics: Metrics) -> Iterator[str]:
 
 
 def cautions(metrics: Metrics, profile: Profile) -> list[str]:
-    """The most serious first: that the scores may be false, before what they show to be weak."""
+    """The most serious first: doubts about the scores come before weaknesses that they show."""
     return [
         *_suspects(metrics),
         *profile.doubts,

@@ -1,4 +1,4 @@
-"""A model's test scores as counts of rows that add up. With weights, rows count by theirs."""
+"""A model's test scores as counts of rows that add up. Weighted rows count by weight."""
 
 from typing import NamedTuple
 

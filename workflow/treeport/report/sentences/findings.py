@@ -1,7 +1,6 @@
-"""The results in sentences, with their scores and intervals, for the recommended model."""
+"""The recommended model's scores in sentences. One that does not apply is empty."""
 
 import math
-from typing import NamedTuple
 
 from treeport.evaluate.scoring.usefulness import TOP
 from treeport.evaluate.summary.metrics import Metrics
@@ -19,15 +18,7 @@ from treeport.wording import (
 )
 
 
-class Findings(NamedTuple):
-    """Each is empty where it does not apply."""
-
-    value: str
-    ranges: str
-    others: list[str]
-
-
-def _lead(metrics: Metrics, name: str, classes: list[str]) -> str:
+def _test_scores(metrics: Metrics, name: str, classes: list[str]) -> str:
     test, baseline = metrics.models[name].test, metrics.baseline
     on_rows = f"On {plural(metrics.rows.test, 'test row')} that it never saw, {name}"
     if not classes:
@@ -79,7 +70,7 @@ def _comparison(metrics: Metrics) -> str:
     return f"{opening}, {', and '.join(parts)}."
 
 
-def _columns(metrics: Metrics, name: str) -> str:
+def _important_columns(metrics: Metrics, name: str) -> str:
     important = metrics.models[name].important
     if not important:
         return f"No single column is clearly important to {name} on these test rows."
@@ -103,26 +94,27 @@ def _gains(metrics: Metrics, name: str, classes: list[str]) -> str:
     )
 
 
-def _value_of_acting(metrics: Metrics, name: str, classes: list[str]) -> str:
+def value_of_acting(metrics: Metrics, classes: list[str]) -> str:
     if not (always := metrics.baseline.value_of_always):
         return ""
-    value = metric_text("value", metrics.models[name].test["value"])
-    opening = f"Acting on {name} is worth {value} for each test row, against"
+    value = metric_text("value", metrics.models[metrics.recommended].test["value"])
+    opening = f"Acting on {metrics.recommended} is worth {value} for each test row, against"
     if metrics.positive is None:
         best = max(always, key=lambda label: always[label].value)
         label = class_title(metrics, classes, best)
         return f"{opening} {metric_text('value', always[best])} for always predicting {label}."
     [negative] = set(always) - {metrics.positive}
-    everyone, no_one = (metric_text("value", always[one]) for one in (metrics.positive, negative))
+    everyone, no_one = (metric_text("value", always[key]) for key in (metrics.positive, negative))
     return f"{opening} {everyone} for flagging everyone and {no_one} for flagging no one."
 
 
-def _range_held(metrics: Metrics, name: str) -> str:
-    if not (found := metrics.models[name].range):
+def range_coverage(metrics: Metrics) -> str:
+    name = metrics.recommended
+    if not (ranges := metrics.models[name].range):
         return ""
     sentence = (
-        f"The {percent(COVERAGE)} ranges of {name} are typically {number(found.width)} "
-        f"wide, and hold {percent(found.coverage.value)} of the test rows."
+        f"The {percent(COVERAGE)} ranges of {name} are typically {number(ranges.width)} "
+        f"wide, and hold {percent(ranges.coverage.value)} of the test rows."
     )
     if metrics.split.time:
         sentence += " They come from past errors, and cannot allow for changes still to come."
@@ -142,17 +134,13 @@ def with_and_without_suspects(metrics: Metrics) -> str:
     )
 
 
-def findings(metrics: Metrics, classes: list[str]) -> Findings:
+def findings(metrics: Metrics, classes: list[str]) -> list[str]:
     name = metrics.recommended
-    others = [
-        _lead(metrics, name, classes),
+    sentences = [
+        _test_scores(metrics, name, classes),
         _gains(metrics, name, classes),
         _cross_validated(metrics, name),
         _comparison(metrics),
-        _columns(metrics, name),
+        _important_columns(metrics, name),
     ]
-    return Findings(
-        value=_value_of_acting(metrics, name, classes),
-        ranges=_range_held(metrics, name),
-        others=[sentence for sentence in others if sentence],
-    )
+    return list(filter(None, sentences))

@@ -25,15 +25,9 @@ _CATEGORIES_NAMED = 4
 
 @dataclass
 class Box:
-    node: int
-    parent: int
-    depth: int
-    heading: list[str]  # the condition, wrapped
-    condition: str  # in full
+    shown: ShownNode
+    heading: list[str]  # the condition, shortened and wrapped
     notes: list[str]
-    fill: str
-    is_end: bool
-    hides: bool  # whether the tree goes on beyond it
     x: float = 0
     y: float = 0  # of its middle
     width: float = 0
@@ -59,7 +53,7 @@ class Box:
 class Picture:
     title: str
     boxes: list[Box]
-    links: list[list[tuple[float, float]]]  # the way to each node, as corners
+    edges: list[list[tuple[float, float]]]  # the line to each box, by its corners
     width: float
     height: float
 
@@ -75,14 +69,14 @@ def _wrapped(text: str) -> list[str]:
 
 
 def _notes(reader: TreeReader, shown: ShownNode, names: list[str]) -> list[str]:
-    """The node's figure, and for an end its prediction or what lies beyond it."""
+    """The node's statistic, and for an end its prediction or what lies beyond it."""
 
     def short(label: int) -> str:
         return shortened(spoken(names[label], reader.model.target.name), 150, SIZES[1])
 
     subject = "mean" if shown.label is None else f"{short(shown.label)}:"
     weighted = " (weighted)" if reader.is_weighted else ""
-    notes = [f"{subject} {shown.figure}{weighted} · {shown.rows}"]
+    notes = [f"{subject} {shown.statistic}{weighted} · {shown.rows}"]
     if shown.hidden_leaves:
         notes.append(f"{plural(shown.hidden_leaves, 'leaf', 'leaves')} further on")
     elif shown.is_end and reader.model.positive is not None:
@@ -92,33 +86,19 @@ def _notes(reader: TreeReader, shown: ShownNode, names: list[str]) -> list[str]:
     return notes
 
 
-def boxes_of(
-    reader: TreeReader,
-    names: list[str],
-    most_leaves: int = MOST_LEAVES,
-    most_depth: int = MOST_DEPTH,
-) -> list[Box]:
-    return [
-        Box(
-            node=shown.node,
-            parent=shown.parent,
-            depth=shown.depth,
-            heading=_wrapped(reader.step(shown.node, shown.conditions, _CATEGORIES_NAMED)),
-            condition=reader.step(shown.node, shown.conditions),
-            notes=_notes(reader, shown, names),
-            fill=shown.fill,
-            is_end=shown.is_end,
-            hides=shown.hidden_leaves > 0,
-        )
-        for shown in shown_nodes(reader, most_leaves, most_depth)
-    ]
+def boxes_of(reader: TreeReader, names: list[str]) -> list[Box]:
+    boxes = []
+    for shown in shown_nodes(reader, MOST_LEAVES, MOST_DEPTH):
+        heading = _wrapped(reader.step(shown.node, shown.conditions, _CATEGORIES_NAMED))
+        boxes.append(Box(shown, heading, _notes(reader, shown, names)))
+    return boxes
 
 
 def dot_nodes(reader: TreeReader, names: list[str]) -> list[DotNode]:
     """Graphviz lays a tree out itself, so it gets far more of it, with conditions in full."""
     return [
-        DotNode(box.node, box.parent, [box.condition, *box.notes], box.fill)
-        for box in boxes_of(reader, names, most_leaves=1000, most_depth=100)
+        DotNode(node.node, node.parent, [node.condition, *_notes(reader, node, names)], node.fill)
+        for node in shown_nodes(reader, most_leaves=1000, most_depth=100)
     ]
 
 
@@ -127,28 +107,28 @@ def tree_title(name: str, model: Model) -> str:
 
 
 def lay_out(boxes: list[Box], title: str) -> Picture:
-    last = max(box.depth for box in boxes)
-    column = {box.node: last if box.is_end else box.depth for box in boxes}
+    last = max(box.shown.depth for box in boxes)
+    columns = [last if box.shown.is_end else box.shown.depth for box in boxes]
     widths = np.zeros(last + 1)
-    for box in boxes:
+    for box, column in zip(boxes, columns, strict=True):
         needed = max(text_width(line, size) for line, _, size in box.texts()) + 2 * PADDING
-        widths[column[box.node]] = max(widths[column[box.node]], np.ceil(needed))
+        widths[column] = max(widths[column], np.ceil(needed))
     starts = _MARGIN + np.append(0, np.cumsum(widths + _GAP_ACROSS))
     bottom = _MARGIN + 26
-    for box in boxes:
-        box.x, box.width = float(starts[column[box.node]]), float(widths[column[box.node]])
-        if box.is_end:
+    for box, column in zip(boxes, columns, strict=True):
+        box.x, box.width = float(starts[column]), float(widths[column])
+        if box.shown.is_end:
             box.y, bottom = bottom + box.height / 2, bottom + box.height + _GAP_DOWN
     # An inner box is centred on at least two ends' rows, so it clears those of its neighbours.
     children: dict[int, list[Box]] = {}
-    links = []
+    edges = []
     for box in reversed(boxes):
-        if own := children.get(box.node):
-            box.y, edge = (own[0].y + own[-1].y) / 2, box.x + box.width
-            bend = edge + _GAP_ACROSS / 2
-            links += [[(edge, box.y), (bend, box.y), (bend, one.y), (one.x, one.y)] for one in own]
-        children.setdefault(box.parent, []).append(box)
+        if below := children.get(box.shown.node):
+            box.y, right = (below[0].y + below[-1].y) / 2, box.x + box.width
+            bend = right + _GAP_ACROSS / 2
+            edges += [[(right, box.y), (bend, box.y), (bend, to.y), (to.x, to.y)] for to in below]
+        children.setdefault(box.shown.parent, []).append(box)
     width = max(starts[-1] - _GAP_ACROSS + _MARGIN, 380)
     return Picture(
-        shortened(title, width - 2 * _MARGIN, 14), boxes, links, float(width), bottom + _MARGIN
+        shortened(title, width - 2 * _MARGIN, 14), boxes, edges, float(width), bottom + _MARGIN
     )

@@ -8,8 +8,7 @@ from matplotlib.colors import to_hex, to_rgb
 
 from treeport.explain.conditions import Conditions
 from treeport.explain.tree_reader import TreeReader
-from treeport.report.figures.style import BLUE, VERMILION, colour
-from treeport.table.text.labels import spoken
+from treeport.report.figures.style import VERMILION, colour
 from treeport.trees.compiled import Array
 from treeport.wording import percent, plural
 
@@ -19,12 +18,13 @@ class ShownNode(NamedTuple):
     parent: int
     depth: int
     conditions: Conditions
-    label: int | None  # the class that `figure` is of: the positive of two, or else the predicted
-    figure: str  # that class's proportion, or the mean
+    condition: str  # the last of them, in words
+    label: int | None  # the reported class
+    statistic: str  # that class's proportion, or the mean
     rows: str  # how many it has, and how many of them are of that class
     strength: float  # from 0 to 1, for a colour or a bar
     colour: str
-    is_end: bool
+    is_end: bool  # a leaf, or a node whose branches are not shown
     hidden_leaves: int  # beyond an end
     hidden_branches: int  # of a root that has more than there is room for
 
@@ -42,8 +42,8 @@ def _leaves_below(reader: TreeReader) -> Array:
     return n_leaves
 
 
-def window(reader: TreeReader, most_leaves: int, most_depth: int) -> Array:
-    """Where to stop. Nodes with more rows are opened first, while there is room."""
+def view_ends(reader: TreeReader, most_leaves: int, most_depth: int) -> Array:
+    """Masks the nodes whose branches are not shown. Those with most rows are opened first."""
     summary = reader.summary
     stop, n_ends, frontier = np.ones(len(summary.parent), bool), 1, [(0.0, 0)]
     while frontier:
@@ -57,81 +57,49 @@ def window(reader: TreeReader, most_leaves: int, most_depth: int) -> Array:
     return stop
 
 
-class _Labeller:
-    """Colours are scaled to the nodes that are shown, so that a rare outcome's risk shows too."""
+def _statistic(reader: TreeReader, node: int) -> float:
+    label = reader.reported_class(node)
+    return float(reader.answers[node]) if label is None else reader.proportion(node, label)
 
-    def __init__(self, reader: TreeReader, nodes: list[int]) -> None:
-        self.reader, self.positive = reader, reader.model.positive
-        if reader.model.is_classifier:
-            self.figures = {node: reader.proportion(node, self.label(node) or 0) for node in nodes}
-            self.low = 0.0
-        else:
-            self.figures = {node: float(reader.answers[node]) for node in nodes}
-            self.low = min(self.figures.values())
-        self.high = max(self.figures.values())
 
-    def label(self, node: int) -> int | None:
-        if not self.reader.model.is_classifier:
-            return None
-        return int(self.reader.answers[node]) if self.positive is None else self.positive
-
-    def figure(self, node: int) -> str:
-        if self.label(node) is None:
-            return self.reader.prediction(node, [])
-        proportion = self.figures[node]
-        return f"{proportion:.1%}" if 0.0005 <= proportion < 0.0995 else percent(proportion)
-
-    def rows(self, node: int) -> str:
-        n_rows = self.reader.summary.n_rows[node]
-        if self.label(node) is None or self.reader.is_weighted:
-            return plural(n_rows, "row")
-        return f"{round(self.figures[node] * n_rows):,} of {plural(n_rows, 'row')}"
-
-    def strength(self, node: int) -> float:
-        return (self.figures[node] - self.low) / (self.high - self.low or 1)
-
-    def colour(self, node: int) -> str:
-        label = self.label(node)
-        if label is None:
-            return BLUE
-        return colour(label) if self.positive is None else VERMILION
+def _in_words(reader: TreeReader, node: int, statistic: float) -> tuple[str, str]:
+    """The node's statistic and its rows."""
+    n_rows = reader.summary.n_rows[node]
+    rows = plural(n_rows, "row")
+    if not reader.model.is_classifier:
+        return reader.prediction(node, []), rows
+    text = f"{statistic:.1%}" if 0.0005 <= statistic < 0.0995 else percent(statistic)
+    return text, rows if reader.is_weighted else f"{round(statistic * n_rows):,} of {rows}"
 
 
 def shown_nodes(reader: TreeReader, most_leaves: int, most_depth: int) -> list[ShownNode]:
     """Parents first. A root with very many branches shows its largest."""
-    summary, stop = reader.summary, window(reader, most_leaves, most_depth)
+    summary, stop = reader.summary, view_ends(reader, most_leaves, most_depth)
     visits = list(reader.walk(stop))
     hidden_branches = max(int(summary.n_children[0]) - most_leaves, 0)
     if hidden_branches:
         largest = sorted(visits, key=lambda visit: -summary.n_rows[visit[0]])[: most_leaves + 1]
         visits = sorted(largest, key=lambda visit: visit[0])
-    labeller, n_leaves = _Labeller(reader, [node for node, _ in visits]), _leaves_below(reader)
-    return [
-        ShownNode(
+    statistics, n_leaves = [_statistic(reader, node) for node, _ in visits], _leaves_below(reader)
+    # Colours are scaled to the nodes that are shown, so that a rare outcome's risk shows too.
+    low, high = 0.0 if reader.model.is_classifier else min(statistics), max(statistics)
+    is_binary, nodes = reader.model.positive is not None, []
+    for (node, conditions), statistic in zip(visits, statistics, strict=True):
+        label, (text, rows) = reader.reported_class(node), _in_words(reader, node, statistic)
+        shown = ShownNode(
             node=node,
             parent=int(summary.parent[node]),
             depth=int(summary.depth[node]),
             conditions=conditions,
-            label=labeller.label(node),
-            figure=labeller.figure(node),
-            rows=labeller.rows(node),
-            strength=labeller.strength(node),
-            colour=labeller.colour(node),
+            condition=reader.step(node, conditions),
+            label=label,
+            statistic=text,
+            rows=rows,
+            strength=(statistic - low) / (high - low or 1),
+            colour=VERMILION if is_binary else colour(label or 0),
             is_end=bool(stop[node]),
             hidden_leaves=int(n_leaves[node]) if stop[node] and summary.n_children[node] else 0,
             hidden_branches=0 if node else hidden_branches,
         )
-        for node, conditions in visits
-    ]
-
-
-def figure_title(reader: TreeReader, names: list[str]) -> str:
-    """What the nodes' figures are."""
-    model, target = reader.model, reader.model.target.name
-    if not model.is_classifier:
-        title = f"mean {target}"
-    elif model.positive is None:
-        title = "proportion of the predicted class"
-    else:
-        title = f'proportion of "{spoken(names[model.positive], target)}"'
-    return f"weighted {title}" if reader.is_weighted else title
+        nodes.append(shown)
+    return nodes

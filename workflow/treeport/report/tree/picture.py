@@ -1,4 +1,4 @@
-"""A laid-out tree as PNG and SVG."""
+"""Draws a laid-out tree as a matplotlib figure and as SVG."""
 
 from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
@@ -15,16 +15,16 @@ def as_figure(picture: Picture) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, picture.width), ylim=(picture.height, 0))
     axes.set_axis_off()
     axes.text(10, 22, picture.title, size=14)
-    axes.add_collection(LineCollection(picture.links, colors=GREY, linewidths=1))
+    axes.add_collection(LineCollection(picture.edges, colors=GREY, linewidths=1))
     shapes = [
         FancyBboxPatch(
             (box.x, box.y - box.height / 2),
             box.width,
             box.height,
             boxstyle="round,pad=0,rounding_size=4",
-            facecolor=box.fill,
-            edgecolor=INK if box.is_end else GREY,
-            linestyle="--" if box.hides else "-",
+            facecolor=box.shown.fill,
+            edgecolor=INK if box.shown.is_end else GREY,
+            linestyle="--" if box.shown.hidden_leaves else "-",
             linewidth=0.8,
         )
         for box in picture.boxes

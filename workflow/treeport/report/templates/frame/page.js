@@ -1,4 +1,5 @@
-// The page reads without this. It sorts and shortens tables, says which scroll, moves the slider and unfolds for print.
+// Sorts and shortens tables, marks those that scroll, moves the slider and unfolds sections for print.
+// The page can be read without it.
 
 function compareCells(first, second, direction) {
   if (first.dataset.key === undefined) {
@@ -46,7 +47,7 @@ function hintAtScrolling(box) {
   const check = () => box.classList.toggle("overflows", box.scrollWidth > box.clientWidth);
   // The hint changes the box's height, which an observer may not do while it is being told of one.
   const observer = new ResizeObserver(() => requestAnimationFrame(check));
-  for (const one of [box, box.firstElementChild]) observer.observe(one);
+  for (const element of [box, box.firstElementChild]) observer.observe(element);
 }
 
 function connectSlider(slider) {
@@ -56,7 +57,7 @@ function connectSlider(slider) {
     const [x, y, sentence, numbers] = stops[input.value];
     Object.assign(dot.style, { left: `${x}%`, bottom: `${y}%` });
     slider.querySelector(".sentence").textContent = sentence;
-    slider.querySelectorAll(".numbers dd").forEach((place, at) => (place.textContent = numbers[at]));
+    slider.querySelectorAll(".numbers dd").forEach((cell, index) => (cell.textContent = numbers[index]));
     input.setAttribute("aria-valuetext", sentence);
   }
   input.addEventListener("input", show);
@@ -75,6 +76,6 @@ document.querySelectorAll(".slider").forEach(connectSlider);
 
 addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll(":is(.chapter, .chapter > details, .cautions > details, .try-more):not([open])");
-  for (const one of folded) one.open = true;
-  addEventListener("afterprint", () => folded.forEach((one) => (one.open = false)), { once: true });
+  for (const details of folded) details.open = true;
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
 });

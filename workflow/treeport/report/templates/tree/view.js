@@ -1,9 +1,9 @@
-// Adds to a tree's list, which folds and opens without it: two buttons, and a lit path.
+// Adds to a tree's list, which folds and opens without it: two buttons, and a highlighted path.
 
 class TreeView {
   constructor(container) {
     this.container = container;
-    this.lit = [];
+    this.highlighted = [];
     this.openedForPath = [];
     for (const button of container.querySelectorAll("button[data-open]")) {
       button.parentElement.hidden = false;
@@ -17,16 +17,16 @@ class TreeView {
   }
 
   // Opens the way to the path's leaf, and folds again what the last path opened.
-  light(path) {
+  highlight(path) {
     const items = path.map((node) => this.container.querySelector(`[data-node="${node}"]`)).filter(Boolean);
-    if (items.at(-1) === this.lit.at(-1)) return;
-    for (const item of this.lit) item.removeAttribute("aria-current");
+    if (items.at(-1) === this.highlighted.at(-1)) return;
+    for (const item of this.highlighted) item.removeAttribute("aria-current");
     for (const item of items) item.setAttribute("aria-current", "true");
     for (const branch of this.openedForPath) branch.open = false;
     this.openedForPath = items.map((item) => item.querySelector(":scope > details:not([open])")).filter(Boolean);
     for (const branch of this.openedForPath) branch.open = true;
-    this.lit = items;
+    this.highlighted = items;
   }
 }
 
-const treeViews = new Map([...document.querySelectorAll(".tree-view")].map((one) => [one.dataset.model, new TreeView(one)]));
+const treeViews = new Map([...document.querySelectorAll(".tree-view")].map((view) => [view.dataset.model, new TreeView(view)]));

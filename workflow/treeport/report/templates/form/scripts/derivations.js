@@ -20,7 +20,7 @@ const daysSinceMonday = (seconds) => (utc("Day")(seconds) + 6) % 7;
 const dayOfYear = (seconds) => Math.floor((seconds - midnight(yearOf(seconds), 1, 1)) / DAY) + 1;
 const asDate = (seconds) => (yearOf(seconds) >= 1 && yearOf(seconds) <= 9999 ? Math.floor(seconds) : NaN);
 
-// How many of the unit have begun, since a fixed one.
+// The number of the day, week or month that a time falls in, counted from a fixed one.
 function periods(unit, seconds) {
   if (unit in SECONDS) return Math.floor((seconds - FIRST_MONDAY) / SECONDS[unit]);
   return Math.floor((yearOf(seconds) * 12 + monthFromZero(seconds)) / MONTHS[unit]);
@@ -118,7 +118,7 @@ function withDerived(instructions, row) {
   const operations = { ...ON_VALUES_OR_NULL, field: (column) => row[column], store: (value, column) => (row[column] = value ?? NaN) };
   const results = [];
   for (const { operation, arguments: earlier, settings } of instructions) {
-    const values = [...earlier.map((at) => results[at]), ...settings];
+    const values = [...earlier.map((index) => results[index]), ...settings];
     const result = operation in operations ? operations[operation](...values) : values.includes(null) ? null : ON_VALUES[operation](...values);
     results.push(Number.isNaN(result) ? null : (result ?? null));
   }

@@ -1,4 +1,4 @@
-// Divides the difference between the typical row's answer and the tried row's among the changed fields.
+// How much each changed field moves the answer away from the typical row's: approximate Shapley values.
 
 const MOST_EFFECTS = 6;
 

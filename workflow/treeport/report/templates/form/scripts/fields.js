@@ -13,13 +13,13 @@ const WRITERS = {
 class Field {
   constructor(description) {
     Object.assign(this, description);
-    const part = (suffix) => document.getElementById(`field-${this.place}${suffix}`);
+    const part = (suffix) => document.getElementById(`field-${this.column}${suffix}`);
     this.control = part("");
     this.remark = part("-remark");
     this.written = part("-printed") ?? this.control;
   }
 
-  // As a reader in typed_values.js. The value is NaN if the field is empty or has a fault.
+  // Gives what a reader in typed_values.js does. The value is NaN if the field is empty or has a fault.
   read(typed = this.control.value) {
     const text = typed.normalize("NFKC").trim();
     const reading = { value: NaN, ...(text && READERS[this.type](text)) };

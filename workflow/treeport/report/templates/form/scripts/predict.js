@@ -10,41 +10,42 @@ function unpack(text) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-async function unpackModel({ header, arrays }) {
+async function unpackModel({ arrays, ...settings }) {
   const unpacked = Object.entries(arrays).map(async ([name, [type, text]]) => [
     name,
     new globalThis[type](await unpack(text).arrayBuffer()),
   ]);
-  return { ...header, trees: Object.fromEntries(await Promise.all(unpacked)) };
+  return { ...settings, trees: Object.fromEntries(await Promise.all(unpacked)) };
 }
 
-const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 
 function scaledToOne(numbers) {
   const total = sum(numbers);
-  return numbers.map((one) => one / total);
+  return numbers.map((number) => number / total);
 }
 
 const LINKS = {
-  mean: (raw, nTrees) => raw.map((one) => one / nTrees),
+  mean: (raw, nTrees) => raw.map((total) => total / nTrees),
   sum: (raw) => raw,
   exp: (raw) => raw.map(Math.exp),
   logistic: ([raw]) => scaledToOne([1, Math.exp(Math.min(Math.max(raw, -700), 700))]),
   softmax(raw) {
     const highest = Math.max(...raw);
-    return scaledToOne(raw.map((one) => Math.exp(one - highest)));
+    return scaledToOne(raw.map((score) => Math.exp(score - highest)));
   },
 };
 
-function standIn(model, row, column) {
-  const table = model.if_empty[column];
+// The value that fills a missing one, and its text. Null if nothing is filled in.
+function fillOf(model, row, column) {
+  const table = model.fills[column];
   if (!table || !Number.isNaN(row[column])) return null;
-  return table.others.find(([value]) => value === row[table.by])?.[1] ?? table.usual;
+  return table.others.find(([value]) => value === row[table.by])?.[1] ?? table.overall;
 }
 
 function featuresOf(model, row) {
   return model.features.map(([column, level]) => {
-    const value = standIn(model, row, column)?.value ?? row[column];
+    const value = fillOf(model, row, column)?.[0] ?? row[column];
     return level === null ? value : Number(value === level);
   });
 }
@@ -58,9 +59,9 @@ function branchOf(kind, threshold, routes, value) {
     const bit = Math.min(rank, entry[0]);
     return (entry[1 + (bit >> 5)] >> (bit & 31)) & 1;
   }
-  const [, usual, nListed] = entry;
-  const place = entry.subarray(ROUTE_HEADER, ROUTE_HEADER + nListed).indexOf(rank);
-  return place < 0 ? usual : entry[ROUTE_HEADER + nListed + place];
+  const [, defaultBranch, nListed] = entry;
+  const index = entry.subarray(ROUTE_HEADER, ROUTE_HEADER + nListed).indexOf(rank);
+  return index < 0 ? defaultBranch : entry[ROUTE_HEADER + nListed + index];
 }
 
 // The nodes from one tree's root to the row's leaf.
@@ -70,7 +71,7 @@ function pathOf(trees, tree, features) {
   const path = [node];
   while (trees.kinds[node] !== LEAF) {
     const value = features[trees.features[node]];
-    node += trees.links[node] + branchOf(trees.kinds[node], trees.thresholds[node], routes, value);
+    node += trees.offsets[node] + branchOf(trees.kinds[node], trees.thresholds[node], routes, value);
     path.push(node);
   }
   return path;
@@ -81,30 +82,31 @@ function outputsOf(model, features) {
   const nTrees = trees.starts.length / 3 - 1;
   const raw = Array(model.n_outputs).fill(0);
   for (let tree = 0; tree < nTrees; tree++) {
-    let place = trees.starts[3 * tree + 1] + trees.links[pathOf(trees, tree, features).at(-1)];
+    let index = trees.starts[3 * tree + 1] + trees.offsets[pathOf(trees, tree, features).at(-1)];
     if (trees.labels.length) {
-      do raw[trees.labels[place]] += trees.values[place];
-      while (!trees.is_last[place++]);
+      do raw[trees.labels[index]] += trees.values[index];
+      while (!trees.is_last[index++]);
     } else {
-      raw[trees.tree_outputs[tree]] += trees.values[place];
+      raw[trees.tree_outputs[tree]] += trees.values[index];
     }
   }
   const outputs = LINKS[model.link](raw, nTrees);
   if (!calibration) return outputs;
   const { floor, slope, factors } = calibration;
-  return scaledToOne(outputs.map((one, label) => (one + floor) ** slope * factors[label]));
+  return scaledToOne(outputs.map((probability, label) => (probability + floor) ** slope * factors[label]));
 }
 
 function decide({ cutoff, gains }, outputs) {
   if (outputs.length === 1) return outputs[0];
-  if (cutoff) return outputs[cutoff.positive] >= cutoff.bound ? cutoff.positive : 1 - cutoff.positive;
-  let worth = outputs;
+  const [positive, bound] = cutoff ?? [];
+  if (cutoff) return outputs[positive] >= bound ? positive : 1 - positive;
+  let expectedGains = outputs;
   if (gains) {
     const unit = Math.max(...gains.flat().map(Math.abs)) || 1;
-    worth = outputs.map((_, label) => sum(outputs.map((one, actual) => (one * gains[actual][label]) / unit)));
+    expectedGains = outputs.map((_, label) => sum(outputs.map((probability, actual) => (probability * gains[actual][label]) / unit)));
   }
-  const most = Math.max(...worth);
-  return worth.findIndex((one) => one >= most - EQUAL);
+  const most = Math.max(...expectedGains);
+  return expectedGains.findIndex((gain) => gain >= most - EQUAL);
 }
 
 function rangeOf(ranges, row, prediction) {

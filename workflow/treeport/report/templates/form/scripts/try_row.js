@@ -3,9 +3,9 @@
 const MOST_CLASSES = 5;
 
 function element(tag, content, properties = {}) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...[content].flat());
-  return made;
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...[content].flat());
+  return created;
 }
 
 // Never 0% or 100% unless it is exactly that.
@@ -34,21 +34,20 @@ function probabilityItems({ outputs, answer }, classes) {
 }
 
 // The step's condition if that is true of the row and shows its category, and otherwise the row's own value.
-function stepText({ text, like, least, most, of_missing, after_own }, field, value, filledWith) {
-  if (filledWith) return `${field.name} is missing (filled with ${filledWith.text})`;
-  const holds = Number.isNaN(value) ? of_missing : least <= value && value <= most;
-  const own = `${field.name} is ${field.text(value)}`;
-  if (!holds) return `${own} (treated like ${like})`;
-  return after_own === null ? text : own + (Number.isNaN(value) ? "" : after_own);
+function stepText({ text, treated_like, least, most, covers_missing, category_suffix }, field, value, filledWith) {
+  if (filledWith) return `${field.name} is missing (filled with ${filledWith[1]})`;
+  const holds = Number.isNaN(value) ? covers_missing : least <= value && value <= most;
+  const fact = `${field.name} is ${field.text(value)}`;
+  if (!holds) return `${fact} (treated like ${treated_like})`;
+  return category_suffix === null ? text : fact + (Number.isNaN(value) ? "" : category_suffix);
 }
 
-function pathItems(tree, steps, fields, row) {
-  const path = pathOf(tree.trees, 0, featuresOf(tree, row));
+function pathItems(tree, path, steps, fields, row) {
   const worded = path.filter((node) => node in steps).map((node) => steps[node]);
   // A later step on a column says all that an earlier one did.
-  const lastOnColumn = new Map(worded.map(({ column, statement }) => [column, statement]));
+  const lastOnColumn = new Map(worded.map((statement) => [statement.column, statement]));
   const texts = [...lastOnColumn].map(([column, statement]) =>
-    stepText(statement, fields.find(({ place }) => place === column), row[column], standIn(tree, row, column)));
+    stepText(statement, fields.find((field) => field.column === column), row[column], fillOf(tree, row, column)));
   if (worded.length < path.length - 1) texts.push("and further steps, which rules.txt lists");
   return texts.map((text) => element("li", text));
 }
@@ -61,7 +60,7 @@ function signed(value, unsigned) {
 }
 
 // How a probability or a predicted number is written, and a change in it.
-function scaleOf({ classes, digits }, answer) {
+function formatsFor({ classes, digits }, answer) {
   if (classes.length) {
     const points = (change) => `${change < 0.0005 ? "<0.1" : (100 * change).toFixed(1)} points`;
     return { level: (value) => element("data", percent(value), { value }), change: (value) => signed(value, points) };
@@ -86,28 +85,28 @@ async function setUpForm(form) {
 
   function rowOf(valueOf) {
     const row = [];
-    for (const field of asked) row[field.place] = valueOf(field);
+    for (const field of asked) row[field.column] = valueOf(field);
     return withDerived(instructions, row);
   }
   const typical = rowOf((field) => field.read(field.start).value);
 
-  function showAnswer(found) {
-    part("answer").replaceChildren(answerOf(found));
-    part("classes")?.replaceChildren(...probabilityItems(found, classes));
-    part("range")?.replaceChildren(numberData(found.range[0], digits), " to ", numberData(found.range[1], digits));
+  function showAnswer(prediction) {
+    part("answer").replaceChildren(answerOf(prediction));
+    part("classes")?.replaceChildren(...probabilityItems(prediction, classes));
+    part("range")?.replaceChildren(numberData(prediction.range[0], digits), " to ", numberData(prediction.range[1], digits));
   }
 
-  function showDoubt(row) {
-    const names = fields.filter((field) => field.isFarOut(row[field.place])).map((field) => field.name);
+  function warnIfFarOut(row) {
+    const names = fields.filter((field) => field.isFarOut(row[field.column])).map((field) => field.name);
     part("doubt").hidden = !names.length;
     part("doubt").textContent = `This answer may be far off: the model has seen few or no rows with such values of ${names.join(", ")}.`;
   }
 
   function showReasons(row, { answer, outputs }) {
-    const changed = asked.filter(({ place }) => !Object.is(row[place], typical[place]));
+    const changed = asked.filter(({ column }) => !Object.is(row[column], typical[column]));
     const output = classes.length ? (positive ?? answer) : 0;
-    const outputWith = (some) => predict(model, rowOf((field) => (some.includes(field) ? row : typical)[field.place])).outputs[output];
-    const { level, change } = scaleOf(script, answer);
+    const outputWith = (some) => predict(model, rowOf((field) => (some.includes(field) ? row : typical)[field.column])).outputs[output];
+    const { level, change } = formatsFor(script, answer);
     const subject = classes.length ? `the probability of ${classes[output]}` : "the prediction";
     if (!changed.length) {
       part("why").textContent = `This is the typical row. Change a field to see how far it moves ${subject}.`;
@@ -115,7 +114,7 @@ async function setUpForm(form) {
     }
     const items = largestEffects(changed, outputWith).map(({ fields: [field, ...others], effect }) => {
       if (others.length) return reasonItem(`${others.length + 1} other fields`, change(effect));
-      const [now, was] = [row, typical].map((values) => field.text(values[field.place]));
+      const [now, was] = [row, typical].map((values) => field.text(values[field.column]));
       return reasonItem([`${field.name} is ${now}`, element("small", `instead of ${was}`)], change(effect));
     });
     part("why").textContent = `What moves ${subject}:`;
@@ -124,21 +123,22 @@ async function setUpForm(form) {
 
   function update() {
     const row = rowOf((field) => field.read().value);
-    for (const field of fields) field.show(row[field.place]);
+    for (const field of fields) field.show(row[field.column]);
     const faulty = asked.filter((field) => field.read().fault);
     part("result").classList.toggle("faulty", faulty.length > 0);
     part("guide")?.toggleAttribute("hidden", faulty.length > 0);
     if (faulty.length) {
       part("answer").replaceChildren(`Check ${faulty.map((field) => field.name).join(", ")}`);
-      return view?.light([]);
+      return view?.highlight([]);
     }
-    const found = predict(model, row);
-    showAnswer(found);
-    showDoubt(row);
-    if (steps) part("path").replaceChildren(...pathItems(model, steps, fields, row));
-    else if (fields.length) showReasons(row, found);
+    const prediction = predict(model, row);
+    showAnswer(prediction);
+    warnIfFarOut(row);
+    const path = pathOf(tree.trees, 0, featuresOf(tree, row));
+    if (steps) part("path").replaceChildren(...pathItems(tree, path, steps, fields, row));
+    else if (fields.length) showReasons(row, prediction);
     part("guide")?.querySelector("b").replaceChildren(answerOf(predict(tree, row)));
-    view?.light(pathOf(tree.trees, 0, featuresOf(tree, row)));
+    view?.highlight(path);
   }
 
   form.addEventListener("input", update);

@@ -58,11 +58,11 @@ function monthsNamed(word) {
 // Every day that the text can mean. The year must have four digits.
 function daysMeant(text) {
   const parts = text.toLowerCase().replace(/(\d)(st|nd|rd|th)\b/, "$1").split(/[-/., 年月日]+/).filter(Boolean);
-  const yearAt = [0, 2].find((at) => /^[1-9]\d{3}$/.test(parts[at]));
-  if (parts.length !== 3 || yearAt === undefined) return [];
-  const [year] = parts.splice(yearAt, 1);
+  const yearIndex = [0, 2].find((index) => /^[1-9]\d{3}$/.test(parts[index]));
+  if (parts.length !== 3 || yearIndex === undefined) return [];
+  const [year] = parts.splice(yearIndex, 1);
   const isSmallNumber = (part) => /^\d\d?$/.test(part);
-  const days = (yearAt === 0 ? [parts] : [parts, [...parts].reverse()])
+  const days = (yearIndex === 0 ? [parts] : [parts, [...parts].reverse()])
     .filter(([, day]) => isSmallNumber(day))
     .flatMap(([month, day]) => (isSmallNumber(month) ? [month] : monthsNamed(month)).map((number) => midnight(year, number, day)));
   return [...new Set(days.filter(Number.isFinite))].sort((a, b) => a - b);
