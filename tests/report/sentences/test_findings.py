@@ -18,11 +18,11 @@ def text_of(metrics):
 
 
 def test_the_top_tenth_comes_with_its_own_cutoff(tmp_path):
-    params = {"n_estimators": 20, "min_samples_leaf": 5}
-    builder = builder_for(tmp_path, customers(400), "forest", params)
+    forest = {"kind": "forest", "params": {"n_estimators": 20, "min_samples_leaf": 5}}
+    builder = builder_for(tmp_path, customers(400), **forest)
     model, dataset = finished(builder)[0], builder.dataset
     risks = model.outputs(dataset.values[dataset.test])[:, dataset.profile.positive]
-    metrics = metrics_of(tmp_path, customers(400), models=builder.config.models)[0]
+    metrics = metrics_of(tmp_path, customers(400), models={"m": forest})[0]
     assert f"The cut-off for that top 10% is {sorted(risks)[-10]:.3g}." in text_of(metrics)
 
 
