@@ -108,7 +108,7 @@ def test_scores_curves_and_the_search_are_weighted_and_follow_the_positive_class
     by_fold = []
     for fold in builder.search_folds(data.train):
         training, held = builder.fold_rows(fold)
-        p = builder.fit(0, training).ensemble.outputs(held.X)[:, label]
+        p = builder.candidates.trainers[0].fit(training).ensemble.outputs(held.X)[:, label]
         weights = data.weights[fold[1]]
         by_fold.append(
             metrics.average_precision_score(held.target == label, p, sample_weight=weights)
