@@ -391,7 +391,7 @@ properties:
   split:
     description: >-
       How the test rows are set aside. Without `group`, `time` or `order_by`, the run looks for a
-      column that [relates the rows](leaks.md#related-rows), and splits by it.
+      group, a time or a panel that [relates the rows](leaks.md#related-rows), and splits by it.
     type: object
     additionalProperties: false
     default: {}
@@ -417,10 +417,15 @@ properties:
           Keep rows with the same value in this column together, in the test split and in every
           fold.
       time:
-        <<: *column
         description: >-
           Test on the latest rows, by this date or number. Every fold then also trains on earlier
-          rows and tests on later ones.
+          rows and tests on later ones. It can be a formula's name, or
+          [several columns](leaks.md#a-time-in-several-columns).
+        title: a column's name, or a list of up to 6, such as [year, month]
+        type: [string, integer, array]
+        items: *column
+        minItems: 1
+        maxItems: 6
       independent:
         description: >-
           Declare that the rows are unrelated, so that the run does not look for groups or a time

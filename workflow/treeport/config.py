@@ -66,7 +66,7 @@ class Split(_Section, frozen=True):
     independent: bool
     order_by: ColumnName | None = None
     group: ColumnName | None = None
-    time: ColumnName | None = None
+    time: ColumnName | list[ColumnName] | None = None
 
 
 class Decision(_Section, frozen=True):

@@ -134,9 +134,9 @@ def test_mistakes_of_type_and_size(tmp_path, derive, message):
 
 
 @pytest.mark.parametrize(
-    "given", [{"id": "a"}, *({"split": {key: "a"}} for key in ("group", "time", "order_by"))]
+    "given", [{"id": "a"}, *({"split": {key: "a"}} for key in ("group", "order_by"))]
 )
-def test_a_formula_cannot_split_or_name_the_rows(tmp_path, given):
+def test_a_formula_cannot_group_or_name_the_rows(tmp_path, given):
     with pytest.raises(InputError, match="names the formula 'a'"):
         dataset_of(tmp_path, customers(), clean={"derive": {"a": "visits"}}, **given)
 

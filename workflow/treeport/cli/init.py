@@ -148,8 +148,9 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         ]
     split, found = profile.split, _found(profile)
     if split.found:
-        key = "time" if split.time else "group"
-        settings += [f"# {split.description}", _setting("split", {key: split.time or split.group})]
+        time = list(split.time_columns) if split.time_columns[1:] else split.time
+        chosen = {"time": time} if time else {"group": split.group}
+        settings += [f"# {split.description}", _setting("split", chosen)]
         if split.time:
             settings.append(_setting("refit", True, "predict with the latest rows learned too"))
     text = [

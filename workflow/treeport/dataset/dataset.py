@@ -29,6 +29,9 @@ class Dataset:
     word_sources: list[WordSource]
     # The test rows together with those of classes that training lacks, if a test table has any.
     labelled: LabelledRows | None = None
+    # Each row's subject, numbered from 0, if the split is in time and the rows form a panel. A row
+    # that names none has a number of its own.
+    subjects: Array | None = None
 
     @property
     def outcome(self) -> Column:
@@ -64,6 +67,7 @@ class Dataset:
             subgroups=[],
             word_sources=[],
             labelled=None,
+            subjects=None if self.subjects is None else self.subjects[rows],
         )
 
     def on_all_rows(self) -> "Dataset":

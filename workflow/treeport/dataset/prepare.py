@@ -9,11 +9,15 @@ from treeport.dataset.features.features import Features
 from treeport.dataset.profile import make_profile
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.weights import scaled_to_mean_one
+from treeport.dataset.splitter import groups_of
 from treeport.dataset.splitting.given_test import GivenTest
+from treeport.dataset.splitting.panels import combined
 from treeport.dataset.splitting.split import split_rows
 from treeport.dataset.subgroups import find_subgroups
 from treeport.progress import portion
 from treeport.table.columns.infer import TypedColumn
+from treeport.table.columns.spellings import value_codes
+from treeport.trees.compiled import Array
 
 
 class Preparation:
@@ -48,6 +52,15 @@ class Preparation:
         typed = self.features.typed[name]
         return typed._replace(values=typed.values[self.split.test])
 
+    def _subjects(self, order: Array) -> Array | None:
+        """`order` lists the table's own rows as the dataset has them."""
+        columns = []
+        for name in self.split.relation.subject_columns:
+            codes = value_codes(self.table.cells.columns[name])
+            tested = self._given.codes_beside(name, codes) if self._given else codes[:0]
+            columns.append(np.append(codes[order], tested))
+        return groups_of(combined(columns)) if columns else None
+
     def dataset(self) -> Dataset:
         table, split, given = self.table, self.split, self._given
         order, n_train = np.concatenate([split.train, split.test]), len(split.train)
@@ -74,5 +87,6 @@ class Preparation:
             profile=make_profile(table, split, self.features, given),
             subgroups=[find_subgroups(by.column, by.later_levels, by.values) for by in subgroups],
             word_sources=self.features.word_sources(),
+            subjects=self._subjects(order),
             labelled=given.labelled if given else None,
         )

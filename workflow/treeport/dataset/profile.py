@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from treeport.dataset.features.features import Features
 from treeport.dataset.rows.data_table import DataTable
+from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.dataset.splitting.given_test import GivenTest
 from treeport.dataset.splitting.relation import Relation
 from treeport.dataset.splitting.split import TrainTestSplit
@@ -53,6 +54,7 @@ class Profile(Struct):
     id: str | None
     weight: str | None
     split: Relation
+    time: TimeColumns | None
     is_grouped: bool  # by a column, or by copies of rows
     decimal: str | None
     as_written: dict[str, str]  # the names that the header spells otherwise
@@ -129,15 +131,12 @@ def _unlabelled_warnings(table: DataTable) -> Iterator[str]:
 
 
 def _test_period(
-    split: TrainTestSplit, features: Features, given: GivenTest | None
+    table: DataTable, split: TrainTestSplit, given: GivenTest | None
 ) -> tuple[str, str] | None:
-    typed = features.typed.get(split.relation.time or "")
-    if typed is None or typed.column.has_levels:
+    if table.timeline is None or table.times is None:
         return None
-    times = given.times if given else typed.values[split.test]
-    if np.isnan(times).all():
-        return None
-    return typed.column.text(np.nanmin(times)), typed.column.text(np.nanmax(times))
+    times, text = given.times if given else table.times[split.test], table.timeline.format.text
+    return None if np.isnan(times).all() else (text(np.nanmin(times)), text(np.nanmax(times)))
 
 
 def _column_profiles(table: DataTable, features: Features) -> Iterator[ColumnProfile]:
@@ -198,8 +197,9 @@ def make_profile(
         split=replace(
             split.relation,
             test=given.counts if given else None,
-            test_period=_test_period(split, features, given),
+            test_period=_test_period(table, split, given),
         ),
+        time=table.roles.time,
         is_grouped=split.splitter.groups is not None,
         decimal=table.config.read.decimal or _decimal_mark(features, read, split.train[:1000]),
         as_written={name: text for name, text in table.as_written.items() if text and text != name},

@@ -18,7 +18,9 @@ _FOLDS_FOR_RARE_CLASSES = 3
 class Splitter(NamedTuple):
     """Makes train/test splits and folds that keep groups together and time in order.
 
-    Each array has an entry for every row.
+    Each array has an entry for every row. `times` are seconds since 1970 if the profile's
+    `split.times_are_dates`, where a month or a quarter stands for its first day. Otherwise they are
+    plain numbers, such as years.
     """
 
     n_rows: int

@@ -48,7 +48,7 @@ def main_metric(config: Config, dataset: Dataset) -> str:
 
 
 def provenance_of(config: Config, dataset: Dataset) -> Provenance:
-    profile, group, time = dataset.profile, dataset.profile.split.group, dataset.profile.split.time
+    profile, group, time = dataset.profile, dataset.profile.split.group, dataset.profile.time
     splitter = dataset.splitter.take(dataset.train)
     values = dataset.values[: dataset.n_train]
     summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, time)

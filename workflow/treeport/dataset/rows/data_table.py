@@ -7,7 +7,8 @@ import numpy as np
 from treeport.config import Config
 from treeport.dataset.rows.roles import find_roles
 from treeport.dataset.rows.target import read_target
-from treeport.dataset.rows.timestamps import read_timestamps
+from treeport.dataset.rows.time_columns import TimeColumns
+from treeport.dataset.rows.timeline import Timeline, learn_timeline
 from treeport.dataset.rows.weights import read_weights, weightless_warning
 from treeport.errors import InputError, listed
 from treeport.table.columns.infer import TypedColumn
@@ -15,6 +16,7 @@ from treeport.table.columns.parser import Parser
 from treeport.table.read import TOTALS, TableFile, about_rows
 from treeport.table.rows.totals import ends_in_its_sum
 from treeport.trees.compiled import Array
+from treeport.wording import joined
 
 
 class DataTable:
@@ -35,6 +37,7 @@ class DataTable:
         self.warnings += filter(None, [self.target.warning])
         lacking = np.isnan(self.target.values)
         self.n_without_target, self.weights = int(lacking.sum()), np.ones(len(lacking))
+        self.timeline: Timeline | None = None
         self.times: Array | None = None
         self._set_aside(lacking, roles.target)
         if roles.weight:
@@ -45,12 +48,14 @@ class DataTable:
     def classes(self) -> Array | None:
         return self.target.values.astype(np.intp) if self.target.column.has_levels else None
 
-    def split_by(self, group: str | None, time: str | None) -> None:
+    def split_by(self, group: str | None, time: TimeColumns | None) -> None:
         """Use these as `split.group` and `split.time`. Rows without a time are set aside."""
         self.roles = self.roles._replace(group=group, time=time)
         if time:
-            self.times = self._read_times(time)
-            self._set_aside(np.isnan(self.times), time)
+            self.timeline, self.times = learn_timeline(time, self.cells, self.parser)
+            if (lacking := np.isnan(self.times)).all():
+                raise InputError(f"`split.time` names {time.title}, but no row has such a time.")
+            self._set_aside(lacking, joined(time.names, "or"))
 
     def is_unnamed(self, name: str) -> bool:
         """Whether the header is blank there, as pandas leaves it over its index."""
@@ -92,11 +97,3 @@ class DataTable:
             what = f"Rows with no value for {name} were set aside"
             self.warnings.append(f"{what}: {lacking.sum():,} (row {rows}).{hint}")
             self._keep(np.flatnonzero(~lacking))
-
-    def _read_times(self, name: str) -> Array:
-        typed = read_timestamps(name, self.cells, self.parser)
-        self.parser.ask(name, typed.question)
-        if typed.column.has_levels:
-            examples = listed(typed.column.levels, 3)
-            raise InputError(f"`split.time` needs dates or numbers, but {name!r} holds {examples}.")
-        return typed.values

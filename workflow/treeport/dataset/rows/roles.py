@@ -6,6 +6,7 @@ from typing import NamedTuple
 from treeport.cleaning.fill import Strategy
 from treeport.config import Config
 from treeport.dataset.rows.formula_plan import PlannedFormula, plan_formulas
+from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.errors import InputError
 from treeport.table.text.names import as_number, find_column
 
@@ -23,7 +24,7 @@ class Roles(NamedTuple):
     id: str | None
     weight: str | None
     group: str | None
-    time: str | None
+    time: TimeColumns | None
     order_by: str | None
     subgroups: list[str]
     drop: list[str]
@@ -49,7 +50,6 @@ def _refuse_clashes(roles: Roles) -> None:
         "id": [roles.id],
         "weight": [roles.weight],
         "split.group": [roles.group],
-        "split.time": [roles.time],
         "split.order_by": [roles.order_by],
         "subgroups": roles.subgroups,
         **{f"clean.{key}": getattr(roles, key) for key in _CLEAN_LISTS},
@@ -58,7 +58,7 @@ def _refuse_clashes(roles: Roles) -> None:
     for key in _NEVER_THE_TARGET:
         if roles.target in named[key]:
             raise InputError(f"`{key}` names the target, {roles.target!r}. Remove it there.")
-    for key in ("id", "weight", "split.group", "split.time", "split.order_by"):
+    for key in ("id", "weight", "split.group", "split.order_by"):
         if (name := named[key][0]) in roles.formulas:
             raise InputError(
                 f"`{key}` names the formula {name!r}, but formulas are computed after the rows "
@@ -92,6 +92,13 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
         column, rule = required("clean.impute", name), clean.impute[name]
         return column, (rule.strategy, optional(f"clean.impute.{name}.by", rule.by))
 
+    def time_columns() -> TimeColumns | None:
+        if split.time is None:
+            return None
+        given = split.time if isinstance(split.time, list) else [split.time]
+        found = dict.fromkeys(required("split.time", name) for name in given)
+        return TimeColumns.of(tuple(found), formulas)
+
     try:
         target = required("target", config.target)
     except InputError as error:
@@ -105,7 +112,7 @@ def find_roles(config: Config, names: Sequence[str]) -> Roles:
         id=optional("id", config.id),
         weight=optional("weight", config.weight),
         group=optional("split.group", split.group),
-        time=optional("split.time", split.time),
+        time=time_columns(),
         order_by=optional("split.order_by", split.order_by),
         subgroups=[*dict.fromkeys(required("subgroups", name) for name in config.subgroups or [])],
         drop=several("drop"),

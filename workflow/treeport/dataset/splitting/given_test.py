@@ -26,7 +26,7 @@ from treeport.errors import InputError, listed
 from treeport.table.columns.column import Column
 from treeport.table.columns.infer import TypedColumn
 from treeport.table.columns.parser import Parser
-from treeport.table.columns.spellings import DistinctCells, levels_of
+from treeport.table.columns.spellings import DistinctCells, levels_of, value_codes
 from treeport.table.read import TableFile
 from treeport.table.text.names import find_column, find_label, header_key, name_key
 from treeport.table.values.numbers import LARGEST
@@ -227,25 +227,32 @@ class GivenTest:
     @property
     def times(self) -> Array:
         """NaN for a row that has none, and for all if the table lacks the column."""
-        time = self._train.roles.time
-        if time not in self.cells.columns:
-            return np.full(len(self.target), np.nan)
-        return self._as_in_training(time)
+        if timeline := self._train.timeline:
+            return timeline.read(self.cells, self._parser)
+        return np.full(len(self.target), np.nan)
 
     def _time_warnings(self) -> Iterator[str]:
-        if time := self._train.roles.time:
-            latest = np.nanmax(self._features.typed[time].values)
-            if count := int(np.sum(self.times < latest)):
-                yield (
-                    f"{plural(count, 'test row is', 'test rows are')} earlier by {time} than the "
-                    "latest training row, so the scores may be higher than later rows will give."
-                )
+        time, trained = self._train.roles.time, self._train.times
+        if time and trained is not None and (count := int(np.sum(self.times < trained.max()))):
+            yield (
+                f"{plural(count, 'test row is', 'test rows are')} earlier by {time.title} than the "
+                "latest training row, so the scores may be higher than later rows will give."
+            )
+
+    def codes_beside(self, name: str, trained: Array) -> Array:
+        """A column's codes: those of the `trained` rows where cells match, and else new ones."""
+        if (twins := self._same_in_training(name)) is None:
+            return np.full(len(self.target), -1)
+        own = value_codes(self.cells.columns[name])
+        new = np.where(own < 0, -1, trained.max() + 1 + own)
+        return np.where(twins < 0, new, trained[twins])
 
     def _splitter(self) -> Splitter:
         """Rows that have no time follow the training rows, in the table's order."""
         n_rows, times = len(self.target), self._train.times
         if times is not None:
-            times = np.where(np.isnan(self.times), times.max() + 1 + np.arange(n_rows), self.times)
+            own = self.times
+            times = np.where(np.isnan(own), times.max() + 1 + np.arange(n_rows), own)
         groups = groups_to_keep(self._train.roles, self.cells, groups_of(self._repeats))
         has_groups = groups is not None and groups.max() + 1 < n_rows
         return Splitter(n_rows, None, groups if has_groups else None, times)

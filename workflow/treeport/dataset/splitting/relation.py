@@ -39,13 +39,21 @@ class Relation:
     """The group or time column that relates the rows, if any: `split` in metrics.json."""
 
     group: str | None
-    time: str | None
+    time: str | None  # in words, if it takes several columns: "year and month"
     why: str
     found: bool = False  # by the run, where the config names no split
     metric: str | None = None
     at_random: float | None = None  # a quick forest's score on a random split
     test: GivenTestCounts | None = None
     test_period: tuple[str, str] | None = None  # the first and the last time among the test rows
+    time_columns: tuple[str, ...] = ()
+    times_are_dates: bool = False
+    subject_columns: tuple[str, ...] = ()  # if the split is in time, and the rows form a panel
+
+    @property
+    def subject(self) -> str | None:
+        """What the panel follows over time, such as "city" or "store and item"."""
+        return joined(self.subject_columns) if self.subject_columns else None
 
     @property
     def is_notable(self) -> bool:

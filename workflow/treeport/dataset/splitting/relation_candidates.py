@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.timestamps import read_timestamps
+from treeport.dataset.splitting.periods import FILLED, PeriodSearch
 from treeport.table.columns.column import DATE
 from treeport.table.columns.spellings import value_codes
 from treeport.table.rows.cells import cell_codes
@@ -19,7 +20,6 @@ from treeport.wording import joined
 
 FEWEST_SUBJECTS = 20
 _FEWEST_MOMENTS = 8
-_FILLED = 0.9  # a time column has a value in at least this proportion of the rows
 _SAMPLE_CELLS = 1_000_000
 
 
@@ -29,11 +29,15 @@ class RelationCandidate(NamedTuple):
     name: str
     values: Array  # each row's subject (-1 for none), or its time (NaN for none)
     why: str
-    is_time: bool = False
+    time_columns: tuple[str, ...] = ()
     is_identifier: bool = False
     # It determines only the target, as a category that gives the outcome away does. It is a
     # subject only if the other columns tell its values apart.
     may_be_a_category: bool = False
+
+    @property
+    def is_time(self) -> bool:
+        return bool(self.time_columns)
 
 
 def _time_column(name: str, table: DataTable, sample: pa.Array) -> RelationCandidate | None:
@@ -46,7 +50,7 @@ def _time_column(name: str, table: DataTable, sample: pa.Array) -> RelationCandi
     moments = np.unique(known)
     if typed.column.has_levels or typed.question:
         return None
-    if len(moments) < _FEWEST_MOMENTS or len(known) < _FILLED * len(typed.values):
+    if len(moments) < _FEWEST_MOMENTS or len(known) < FILLED * len(typed.values):
         return None
     if typed.column.kind == DATE:
         seconds = moments.astype("int64").astype("datetime64[s]")
@@ -55,7 +59,7 @@ def _time_column(name: str, table: DataTable, sample: pa.Array) -> RelationCandi
         is_year = typed.column.whole and moments[0] >= 1000 and moments[-1] < 3000
         is_time = names.names_a_date(name) and not is_year
     why = f"{name} says when each row happened"
-    return RelationCandidate(name, typed.values, why, is_time=True) if is_time else None
+    return RelationCandidate(name, typed.values, why, (name,)) if is_time else None
 
 
 def _pairs(codes: Array, most: int) -> Array:
@@ -159,7 +163,7 @@ def _subject_column(index: int, table: DataTable, sample: _Sample) -> RelationCa
     if pc.count_distinct(cells).as_py() == len(cells) - cells.null_count:
         return None
     may_be_a_category = traits == [table.roles.target]
-    return RelationCandidate(name, value_codes(cells), why, False, is_identifier, may_be_a_category)
+    return RelationCandidate(name, value_codes(cells), why, (), is_identifier, may_be_a_category)
 
 
 def find_candidates(table: DataTable, originals: Array) -> Iterator[RelationCandidate]:
@@ -170,3 +174,10 @@ def find_candidates(table: DataTable, originals: Array) -> Iterator[RelationCand
             time = _time_column(name, table, sample.cells[name])
             if candidate := time or _subject_column(index, table, sample):
                 yield candidate
+
+
+def times_in_parts(periods: PeriodSearch) -> Iterator[RelationCandidate]:
+    for columns, times in periods.in_parts:
+        if len(np.unique(times[~np.isnan(times)])) >= _FEWEST_MOMENTS:
+            name, verb = joined(columns), "say" if columns[1:] else "says"
+            yield RelationCandidate(name, times, f"{name} {verb} when each row happened", columns)

@@ -15,17 +15,20 @@ from treeport.dataset.features.features import Features
 from treeport.dataset.quick_model import forest_outputs
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.splitter import FoldRows, Splitter, groups_of
+from treeport.dataset.splitting.panels import Panel, PanelSearch
 from treeport.dataset.splitting.relation import Relation
 from treeport.dataset.splitting.relation_candidates import (
     FEWEST_SUBJECTS,
     RelationCandidate,
     find_candidates,
+    times_in_parts,
 )
 from treeport.errors import TooFewRows
 from treeport.scores.metrics import METRICS
 from treeport.table.columns.spellings import value_codes
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
+from treeport.wording import joined
 
 _SURELY_A_GROUP = 100  # values of an identifier
 _FEW_REPEATS = 0.05  # of the rows
@@ -140,12 +143,19 @@ class _Comparison:
             return None
 
 
+def _relation(column: RelationCandidate, why: str, found: bool = True) -> Relation:
+    group, time = (None, column.name) if column.is_time else (column.name, None)
+    return Relation(group, time, why, found, time_columns=column.time_columns)
+
+
 def _as_configured(table: DataTable, comparison: _Comparison) -> Relation:
     group, time = table.roles.group, table.roles.time
-    name = time or group or ""
-    values = value_codes(table.cells.columns[name]) if table.times is None else table.times
-    measured = comparison.measure(RelationCandidate(name, values, "", bool(time)), at_random=True)
-    return _with_score(Relation(group, time, "the config says so"), measured)
+    if time and table.times is not None:
+        column = RelationCandidate(time.title, table.times, "", time.names)
+    else:
+        column = RelationCandidate(group or "", value_codes(table.cells.columns[group or ""]), "")
+    relation = replace(_relation(column, "the config says so", found=False), group=group)
+    return _with_score(relation, comparison.measure(column, at_random=True))
 
 
 def _with_score(relation: Relation, measured: _Measurement | None) -> Relation:
@@ -162,8 +172,7 @@ def _precedence(candidate: RelationCandidate) -> int:
     return 0 if len(named) - named.max() - 1 > _FEW_REPEATS * len(candidate.values) else 2
 
 
-def _by_search(table: DataTable, originals: Array, comparison: _Comparison) -> Relation:
-    candidates = list(find_candidates(table, originals))
+def _hardest(candidates: list[RelationCandidate], comparison: _Comparison) -> Relation | None:
     for precedence in range(3):
         equals = (column for column in candidates if _precedence(column) == precedence)
         chosen: list[tuple[float, Relation]] = []
@@ -176,11 +185,50 @@ def _by_search(table: DataTable, originals: Array, comparison: _Comparison) -> R
                 why = f"{column.name} is an identifier that repeats"
             else:
                 continue
-            group, time = (None, column.name) if column.is_time else (column.name, None)
             score = np.nan_to_num(measured.harder, nan=np.inf) if measured else np.inf
-            chosen.append((score, _with_score(Relation(group, time, why, found=True), measured)))
+            chosen.append((score, _with_score(_relation(column, why), measured)))
         if chosen:
             return min(chosen, key=lambda pair: pair[0])[1]
+    return None
+
+
+def _has_enough_periods(table: DataTable, times: Array) -> bool:
+    """Whether the latest can be tested on, with enough earlier ones left for forward folds."""
+    times = times[~np.isnan(times)]
+    splitter = Splitter(len(times), times=times)
+    try:
+        if table.config.test is None:
+            splitter = splitter.take(splitter.holdout(table.config.split.test_size, 0)[0])
+        splitter.folds(2)
+    except TooFewRows:
+        return False
+    return True
+
+
+def _of_panel(table: DataTable, panel: Panel, comparison: _Comparison) -> Relation | None:
+    """A panel needs no test. One that is too short to split in time keeps its subjects whole."""
+    subject, (names, times) = joined(panel.subject), panel.period
+    why = f"the table is a panel, which follows each {subject} over time"
+    if _has_enough_periods(table, times):
+        column = RelationCandidate(joined(names), times, why, names)
+    elif len(panel.subject) == 1 and table.config.test is None:
+        why += ", but has too few periods to test on the latest"
+        column = RelationCandidate(subject, value_codes(table.cells.columns[subject]), why)
+        if column.values.max() + 1 < FEWEST_SUBJECTS:
+            return None
+    else:
+        return None
+    return _with_score(_relation(column, why), comparison.measure(column, at_random=True))
+
+
+def _by_search(table: DataTable, originals: Array, comparison: _Comparison) -> Relation:
+    if relation := _hardest(list(find_candidates(table, originals)), comparison):
+        return relation
+    search = PanelSearch(table, originals)
+    if (panel := search.find()) and (relation := _of_panel(table, panel, comparison)):
+        return relation
+    if relation := _hardest(list(times_in_parts(search.periods)), comparison):
+        return relation
     return Relation(None, None, "no column was found that relates the rows")
 
 

@@ -1,6 +1,7 @@
 """Sets the test rows aside, before anything is learned."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from scipy.sparse.csgraph import connected_components
 
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.roles import Roles
+from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.duplicates import Duplicates, find_duplicates
+from treeport.dataset.splitting.panels import PanelSearch
 from treeport.dataset.splitting.relation import Relation
 from treeport.dataset.splitting.relation_search import find_relation
 from treeport.errors import InputError
@@ -63,8 +66,17 @@ def split_rows(table: DataTable, threads: int) -> TrainTestSplit:
     duplicates = find_duplicates(table)
     relation = find_relation(table, duplicates.originals(len(table.cells.rows)), threads)
     if relation.found:
-        table.split_by(relation.group, relation.time)
+        table.split_by(
+            relation.group, TimeColumns(relation.time_columns) if relation.time else None
+        )
         duplicates = find_duplicates(table) if relation.time else duplicates  # rows may have gone
+    if table.timeline and table.times is not None:
+        search = PanelSearch(table, duplicates.originals(len(table.times)))
+        relation = replace(
+            relation,
+            times_are_dates=table.timeline.format.are_dates,
+            subject_columns=search.subject_over(table.times),
+        )
     roles, settings = table.roles, table.config.split
     groups = groups_to_keep(roles, table.cells, duplicates.groups)
     splitter = Splitter(len(table.cells.rows), table.classes, groups, table.times)

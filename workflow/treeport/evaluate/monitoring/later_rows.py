@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from treeport.dataset.rows.timestamps import read_timestamps
+from treeport.dataset.rows.timeline import learn_timeline
 from treeport.dataset.rows.weights import read_weights, weightless_warning
 from treeport.dataset.rows.wild_targets import refuse_wild_values
 from treeport.dataset.splitter import Splitter, groups_of
@@ -53,7 +53,9 @@ class _Scoring:
         origin = model.origin
         as_rows = "the intervals take its rows as unrelated, and may be too narrow"
         self._group = self._optional(origin.group if origin else None, rows, as_rows)
-        self._time = self._optional(origin.time if origin else None, rows, as_rows)
+        self._time = origin.time if origin else None
+        reads = self._time.reads if self._time else []
+        self._time_columns = {name: self._optional(name, rows, as_rows) for name in reads}
         unweighted = "its rows count equally, unlike those that the model was tested on"
         self._weight = self._optional(origin.weight if origin else None, rows, unweighted)
         self._drift = DriftCheck(model, self._source)
@@ -67,7 +69,8 @@ class _Scoring:
 
     def _read(self, rows: TableFile, threads: int) -> tuple[Cells, Predictions]:
         """Predict chunk by chunk, keeping only the columns that scoring needs."""
-        names = list(filter(None, (self._name, self._group, self._time, self._weight)))
+        names = list(filter(None, (self._name, self._group, self._weight)))
+        names += filter(None, self._time_columns.values())
         kept, parts = [], []
         for cells, values in self._drift.parsed_chunks(rows, self._parser):
             parts.append(Predictions.by(self._model, values, threads))
@@ -111,16 +114,12 @@ class _Scoring:
         if self._group:
             subjects = value_codes(self._cells.columns[self._group])
             return splitter._replace(groups=groups_of(subjects))
-        if not self._time:
+        spelt = {name: column for name, column in self._time_columns.items() if column}
+        if not self._time or len(spelt) < len(self._time_columns):
             return splitter
-        typed = read_timestamps(self._time, self._cells, self._parser.for_rereading(self._time))
-        self._parser.ask(self._time, typed.question)
-        if typed.column.has_levels:
-            raise InputError(
-                f"The intervals need dates or numbers in {self._time!r}, but {self._source} has "
-                f"{listed(typed.column.levels, 3)} there. Correct them."
-            )
-        return splitter._replace(times=typed.values)
+        columns = {name: self._cells.columns[column] for name, column in spelt.items()}
+        cells, parser = self._cells._replace(columns=columns), self._parser.for_rereading(*spelt)
+        return splitter._replace(times=learn_timeline(self._time, cells, parser)[1])
 
     def _of_known_classes(self, target: Array) -> Array:
         is_new = (target == UNSEEN) & self._model.is_classifier

@@ -38,14 +38,14 @@ def _counts_time(in_order: Array) -> bool:
 
 
 def calendar_columns(
-    cleaning: Cleaning, values: Array, time: str | None, orders: list[Array]
+    cleaning: Cleaning, values: Array, time_columns: list[str], orders: list[Array]
 ) -> set[int]:
     """The indexes of dates, their parts, counters, and columns derived from any of them.
 
     Each of the `orders` lists the rows from the earliest to the latest.
     """
     typed_inputs = [column for derivation in cleaning.derived for column in derivation.typed_inputs]
-    names = {time}
+    names = set(time_columns)
     names |= {column.name for column in (*cleaning.columns, *typed_inputs) if column.kind == DATE}
     for column, numbers in zip(cleaning.columns, values.T, strict=True):
         is_counter = not column.has_levels and any(_counts_time(numbers[order]) for order in orders)

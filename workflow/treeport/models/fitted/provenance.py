@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.models.fitted.training_summary import TrainingSummary
 from treeport.table.columns.column import Column
 
@@ -11,7 +12,7 @@ from treeport.table.columns.column import Column
 class Provenance(Struct):
     summary: TrainingSummary
     group: str | None  # the columns that relate its rows
-    time: str | None
+    time: TimeColumns | None
     weight: str | None  # the column that weighs them
     positive: Annotated[int, Meta(ge=0, le=1)] | None
     seed: Annotated[int, Meta(ge=0)]

@@ -12,6 +12,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from treeport.cleaning.cleaning import Cleaning
+from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.models.fitted.calendar_columns import calendar_columns
 from treeport.table.columns.column import DATE, Column
 from treeport.table.values.numbers import LARGEST
@@ -214,11 +215,17 @@ def _orders_in_time(cleaning: Cleaning, values: Array, times: Array | None) -> l
 
 
 def summarise(
-    cleaning: Cleaning, values: Array, groups: Array | None, times: Array | None, time: str | None
+    cleaning: Cleaning,
+    values: Array,
+    groups: Array | None,
+    times: Array | None,
+    time: TimeColumns | None,
 ) -> TrainingSummary:
-    """`values` are the training rows, not yet cleaned, and `time` names the split's column."""
+    """`values` are the training rows, not yet cleaned, and `time` is what the split goes by."""
     orders = _orders_in_time(cleaning, values, times)
-    calendar = calendar_columns(cleaning, values, time, orders)
+    calendar = calendar_columns(
+        cleaning, values, [*time.names, *time.reads] if time else [], orders
+    )
     summariser = _Summariser(groups, orders)
     columns = [
         summariser.column(column, values[:, index].copy(), index in calendar)

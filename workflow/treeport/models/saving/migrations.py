@@ -70,7 +70,10 @@ def _from_1(about: Json, arrays: Json) -> None:
 
 
 def _from_2(about: Json, arrays: Json) -> None:
-    """Times with a zone were turned into UTC, and two-digit years were 1950 to 2049."""
+    """Times with a zone were turned into UTC, and two-digit years were 1950 to 2049.
+
+    A split's time was one column.
+    """
     columns = [about["target"], *about["cleaning"]["columns"]]
     for derivation in about["cleaning"].get("derived", ()):
         columns += [derivation["of"]] if derivation["derivation"] == "datepart" else []
@@ -79,6 +82,8 @@ def _from_2(about: Json, arrays: Json) -> None:
         if column["kind"] == "date":
             column["clock"] = {"zone": "UTC", "offsets": [0]}
             column["first_year"] = 1950
+    if (origin := about.get("origin")) and origin["time"] is not None:
+        origin["time"] = {"names": [origin["time"]]}
 
 
 # Each changes a file's description and arrays, in place, into those of the next version.

@@ -67,9 +67,10 @@ class Parser:
                 if convention.has_changed:
                     self.ask(name, f"later rows show another {what} than earlier ones. {advice}")
 
-    def for_rereading(self, name: str) -> "Parser":
-        """To read a column again, in the same order of day and month, without counting it twice."""
-        order = self._orders[name].way
+    def for_rereading(self, *names: str) -> "Parser":
+        """To read columns again, in the same order of day and month, without counting twice."""
+        orders = (self._orders[name].way for name in names)
+        order = next((order for order in orders if order is not None), None)
         options = self.options if order is None else structs.replace(self.options, day_first=order)
         return Parser(self.source, options, self.mark or self._usual_mark)
 

@@ -86,7 +86,7 @@ def _orders(text: pa.Array, counts: NDArray[np.intp]) -> tuple[Evidence[bool], N
     return Evidence.of(text, counts[year_last], only, doubtful), n_ways
 
 
-def _first_year_shown(years: NDArray[np.int64]) -> int | None:
+def first_year_shown(years: NDArray[np.int64]) -> int | None:
     """For two-digit years alone: 35 to 99 are one span. None if they fit either century."""
     years = np.unique((years - USUAL_FIRST_YEAR) % 100) + USUAL_FIRST_YEAR
     gaps = np.diff(years, append=years[0] + 100)  # the last is that around 1950 and 2049
@@ -118,7 +118,7 @@ def _with_centuries(text: pa.Array, first_year: int | None) -> tuple[pa.Array, b
         return text, False, None
     before, digits, after = pc.extract_regex(text.filter(is_short), _SHORT_YEAR).flatten()
     years = np.asarray(digits.cast(pa.int64()))
-    shown = first_year or _first_year_shown(years)
+    shown = first_year or first_year_shown(years)
     first_year = shown or USUAL_FIRST_YEAR
     digits = pa.array((years - first_year) % 100 + first_year).cast(text.type)
     whole = pc.binary_join_element_wise(before, digits, after, pa.scalar("", text.type))
