@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from benchmarks.timing import heading, row
 from treeport import ForestClassifier, TreeClassifier
@@ -24,7 +24,8 @@ from treeport.evaluate.uncertainty.intervals import scores_with_intervals
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.explain.importance import permutation_importance
 from treeport.scores.decision import decide
-from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
+from treeport.scores.metrics import CLASS_METRICS, metrics_for, score_once
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
 from treeport.wording import metric_title
 
 _RUNS, _FITTED_RUNS = 1000, 500
@@ -113,6 +114,40 @@ def _numbers(r2: float, heavy: bool, rng: np.random.Generator, setting: Setting)
     return Sample(y, guess[:, None], setting.weights(rng, error))
 
 
+def _uniform(rng: np.random.Generator, setting: Setting) -> Any:
+    return special.ndtr(setting.noise(rng))
+
+
+def _counts(mean: float, rng: np.random.Generator, setting: Setting) -> Sample:
+    guess = mean * np.exp(0.6 * setting.noise(rng))
+    y = stats.poisson.ppf(_uniform(rng, setting), guess)
+    return Sample(y, guess[:, None], setting.weights(rng, y))
+
+
+def _amounts(rng: np.random.Generator, setting: Setting) -> Sample:
+    guess = np.exp(0.6 * setting.noise(rng))
+    y = guess * special.gammaincinv(2, _uniform(rng, setting)) / 2
+    return Sample(y, guess[:, None], setting.weights(rng, y - 1))
+
+
+def _costs(rng: np.random.Generator, setting: Setting) -> Sample:
+    """Counts of claims, each with an exponential amount."""
+    counts, guess, weights = _counts(0.3, rng, setting)
+    return Sample(rng.gamma(counts), guess, weights)
+
+
+def _high_quantile(rng: np.random.Generator, setting: Setting) -> Sample:
+    y, guess, weights = _numbers(0.5, False, rng, setting)
+    return Sample(y, guess + special.ndtri(0.9), weights)
+
+
+LOSSES: dict[str, tuple[Draw, Scoring]] = {
+    "Counts around 3": (partial(_counts, 3), Scoring("poisson_deviance")),
+    "Counts, 85% of them 0": (partial(_counts, 0.14), Scoring("poisson_deviance")),
+    "Gamma amounts": (_amounts, Scoring("gamma_deviance")),
+    "Tweedie amounts, 70% of them 0": (_costs, Scoring("tweedie_deviance")),
+    "The 0.9 quantile": (_high_quantile, Scoring("pinball", quantile=0.9)),
+}
 CLASSES: dict[str, Draw] = {
     "AUC 0.60": partial(_classes, 0.358, 0.5),
     "AUC 0.80, 30% positive": partial(_classes, 1.19, 0.3),
@@ -128,33 +163,45 @@ NUMBERS: dict[str, Draw] = {
 
 
 @cache
-def _truth(draw: Draw, is_weighted: bool) -> dict[str, float]:
+def _truth(draw: Draw, is_weighted: bool, scoring: Scoring) -> dict[str, float]:
     y, outputs, weights = draw(np.random.default_rng(0), Setting(_TRUTH_ROWS, "rows", is_weighted))
-    names = CLASS_METRICS if outputs.shape[1] > 1 else NUMBER_METRICS
-    return {name: score_once(name, y, outputs, weights) for name in names}
+    names = metrics_for(outputs.shape[1] > 1, scoring)
+    return {name: score_once(name, y, outputs, weights, scoring=scoring) for name in names}
 
 
-def covered(draw: Draw, setting: Setting, rng: np.random.Generator, n_runs: int) -> list[float]:
+def covered(
+    draw: Draw,
+    setting: Setting,
+    rng: np.random.Generator,
+    n_runs: int,
+    scoring: Scoring = SQUARED_ERROR,
+) -> list[float]:
     """For each score, the proportion of the runs whose interval holds its true value."""
-    truth, units, hits = _truth(draw, setting.is_weighted), setting.units(), Counter[str]()
+    truth, units, hits = _truth(draw, setting.is_weighted, scoring), setting.units(), Counter[str]()
     for run in range(n_runs):
         y, outputs, weights = draw(rng, setting)
-        scores = scores_with_intervals(y, outputs, units, run, weights=weights)
+        scores = scores_with_intervals(y, outputs, units, run, weights=weights, scoring=scoring)
         hits.update(name for name in truth if scores[name].low <= truth[name] <= scores[name].high)
     return [hits[name] / n_runs for name in truth]
 
 
 def _intervals(rng: np.random.Generator) -> None:
-    for truths, metrics in ((CLASSES, CLASS_METRICS), (NUMBERS, NUMBER_METRICS)):
+    for truths, metrics in ((CLASSES, list(CLASS_METRICS)), (NUMBERS, SQUARED_ERROR.metrics)):
         title = f"Coverage of the 95% intervals, in {_RUNS:,} runs each"
         heading(title, "Test rows", "Units", "Truth", *map(metric_title, metrics))
         for setting in SETTINGS:
             for label, draw in truths.items():
-                row(
-                    *setting.cells,
-                    label,
-                    *(f"{one:.1%}" for one in covered(draw, setting, rng, _RUNS)),
-                )
+                rates = covered(draw, setting, rng, _RUNS)
+                row(*setting.cells, label, *(f"{rate:.1%}" for rate in rates))
+
+
+def _losses(rng: np.random.Generator) -> None:
+    titles = ("Test rows", "Units", "Truth", "The loss", "Deviance explained", "Gini")
+    heading(f"Coverage of the scores that follow a loss, in {_FITTED_RUNS} runs each", *titles)
+    for setting in SETTINGS:
+        for label, (draw, scoring) in LOSSES.items():
+            rates = covered(draw, setting, rng, _FITTED_RUNS, scoring)[-3:]
+            row(*setting.cells, label, *(f"{rate:.1%}" for rate in rates))
 
 
 def _subgroupings(rng: np.random.Generator, setting: Setting) -> list[Subgrouping]:
@@ -269,5 +316,5 @@ def _verdicts(rng: np.random.Generator) -> None:
 
 
 def coverage(options: Any) -> None:
-    for part in (_intervals, _values, _subgroups, _verdicts):
+    for part in (_intervals, _losses, _values, _subgroups, _verdicts):
         part(np.random.default_rng(options.seed))

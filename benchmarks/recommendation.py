@@ -10,7 +10,6 @@ import yaml
 from benchmarks.arena_tables import ARENA, load
 from benchmarks.timing import heading, row
 from treeport.digests import read_json
-from treeport.evaluate.summary.recommendation import loss_metric
 
 
 def _metrics(folder: Path, config: dict[str, Any]) -> dict[str, Any]:
@@ -41,7 +40,7 @@ def recommendation(options: Any) -> None:
     for name, config in _configs(options).items():
         metrics = _metrics(options.scratch / name, config)
         losses = {
-            model: own["cv"][loss_metric(own["cv"])]["value"]
+            model: own["cv"]["log_loss" if "log_loss" in own["cv"] else "rmse"]["value"]
             for model, own in metrics["models"].items()
         }
         ratios = [losses[one] / min(losses.values()) for one in (metrics["recommended"], "cart")]

@@ -17,6 +17,7 @@ def slopes(loss, y, raw, quantile):
     return {
         "squared_error": lambda: (raw - y, ones),
         "poisson": lambda: (np.exp(raw) - y, np.exp(raw)),
+        "tweedie": lambda: (np.exp(raw / 2) - y * np.exp(-raw / 2), np.exp(raw / 2)),
         "gamma": lambda: (1 - y / np.exp(raw), ones),
         "quantile": lambda: ((raw > y) * (1 - quantile) - (raw < y) * quantile, ones),
     }[loss]()
@@ -63,7 +64,7 @@ def boost(
                 parts += [rows[left], rows[~left]]
             for rows in parts:
                 step = -g[rows].sum() / (h[rows].sum() + l2)
-                if loss in ("poisson", "gamma"):
+                if loss in ("poisson", "gamma", "tweedie"):
                     step = min(step, 1 + np.log(max(1 + step, 0.5 / (h[rows].sum() + l2))))
                 if loss == "quantile":
                     residuals = y[rows] - raw[rows, 0]

@@ -7,6 +7,7 @@ from databases import sql_predictions
 from treeport.config import complete
 from treeport.dataset.prepare import Preparation
 from treeport.estimators.loaded import LoadedModel
+from treeport.evaluate.baselines.scoring import score_baselines
 from treeport.evaluate.decisions.finishing import finish
 from treeport.evaluate.decisions.goal import goal_of
 from treeport.evaluate.folds.cross_validation import cross_validate
@@ -137,7 +138,8 @@ def finished(builder):
     grown = builder.as_model(candidate, builder.fit(candidate).ensemble)
     model = finish(grown, dataset, folds, goal_of(config, dataset.profile))
     unseen = extra_predictions(builder, candidate, grown.ensemble)
-    return LoadedModel(**vars(model)), evaluate(config, dataset, model, folds, unseen, 1)
+    evaluation = evaluate(config, dataset, model, folds, unseen, 1, builder.scoring)
+    return LoadedModel(**vars(model)), evaluation
 
 
 def metrics_of(folder, table, target="churn", **settings):
@@ -146,7 +148,8 @@ def metrics_of(folder, table, target="churn", **settings):
     dataset, results = Preparation(config).dataset(), {}
     for name in config.models:
         results[name] = ModelResults(finished(ModelBuilder(config, dataset, name))[1], None, [])
-    return gather_metrics(config, dataset, results), dataset.profile
+    baselines = score_baselines(config, dataset)
+    return gather_metrics(config, dataset, results, baselines), dataset.profile
 
 
 def repeated(x, y):

@@ -172,7 +172,8 @@ def test_labels_only_redraw(folder):
     change_config(folder, labels={"left": "Gone"})
     written = rerun(folder)
     assert "models/tree/tree.svg" in written
-    written.discard(".work/metrics.npz")  # the record behind metrics.json, a summary
+    # The summary has the labels, and the recommended model's files are copied after it.
+    written -= {".work/metrics.npz", "model.npz", "predictions.csv"}
     assert not [name for name in written if name.endswith((".npz", ".csv"))]
 
 

@@ -1,7 +1,7 @@
 plan, launch = treeport.plan, treeport.launch
 
 # The config with its defaults filled in, and its folders: results/, results/.work/ and the logs.
-settings = plan.config.as_dict()
+settings = plan.settings
 results, work, logs = plan.results, plan.work, plan.logs
 
 # Snakemake cannot see the contents of the tables, the imported code or the libraries' versions.

@@ -61,9 +61,29 @@ rule evaluate:
         search=settings["search"],
         cv=settings["cv"],
         decision=settings["decision"],
+        scoring=settings["scoring"],
         fingerprint=fingerprints.of_dataset,
     run:
         launch(assessment.evaluate, input, output, wildcards, threads, log)
+
+
+rule baselines:
+    """Score a linear model, and with a split in time the naive forecast, on the same rows."""
+    input:
+        dataset=work / "dataset.npz",
+    output:
+        baselines=work / "baselines.npz",
+    log:
+        logs / "baselines.log",
+    resources:
+        **RESOURCES,
+    params:
+        cv=settings["cv"],
+        decision=settings["decision"],
+        scoring=settings["scoring"],
+        fingerprint=fingerprints.of_dataset,
+    run:
+        launch(assessment.baselines, input, output, wildcards, threads, log)
 
 
 rule draw_roc:
@@ -104,10 +124,11 @@ rule draw_roc_of_all:
 
 
 rule metrics:
-    """Set all models beside each other and a baseline, and recommend one."""
+    """Set all models beside each other and the baselines, and recommend one."""
     input:
         dataset=work / "dataset.npz",
         scores=expand(work / "models/{model}/scores.npz", model=MODELS),
+        baselines=work / "baselines.npz",
         explanation=expand(work / "models/{model}/explanation.npz", model=MODELS),
         search=expand(work / "models/{model}/search.npz", model=SEARCHED_MODELS),
         notes=expand(work / "models/{model}/predictions.json", model=PREDICTING_MODELS),

@@ -63,6 +63,7 @@ rule calibrate:
         search=settings["search"],
         cv=settings["cv"],
         decision=settings["decision"],
+        scoring=settings["scoring"],
         fingerprint=fingerprints.of_dataset,
     run:
         launch(training.calibrate, input, output, wildcards, threads, log)

@@ -140,13 +140,20 @@ $defs:
       maximum: 100000
     loss:
       description: "What is minimised. Default: `log_loss`, or `squared_error` for regression."
-      enum: [log_loss, squared_error, absolute_error, poisson, gamma, quantile]
+      enum: [log_loss, squared_error, absolute_error, poisson, gamma, tweedie, quantile]
     quantile:
       description: "The quantile that `loss: quantile` predicts."
       task: regression
       type: [number, "null"]
       exclusiveMinimum: 0
       exclusiveMaximum: 1
+    power:
+      description: >-
+        The power of `loss: tweedie`, between Poisson's 1 and gamma's 2. Default: 1.5.
+      task: regression
+      type: [number, "null"]
+      exclusiveMinimum: 1
+      exclusiveMaximum: 2
     learning_rate:
       description: "What each tree's values are multiplied by. `auto` is 0.1 if rounds are given."
       anyOf: [{type: number, exclusiveMinimum: 0, maximum: 2}, &auto {enum: [auto]}]
@@ -481,8 +488,10 @@ properties:
       metric:
         description: >-
           The score used to choose the best candidate and to compare models. Default: `auc` for
-          classification, `rmse` for regression.
-        enum: [auc, accuracy, balanced_accuracy, log_loss, brier, average_precision, rmse, mae, r2]
+          classification. For regression it is the score of the models' `loss`, and `rmse` if they
+          have none or differ in it. Each model is then still searched by its own loss.
+        enum: [auc, accuracy, balanced_accuracy, log_loss, brier, average_precision, rmse, mae, r2,
+          poisson_deviance, gamma_deviance, tweedie_deviance, pinball, gini]
       one_standard_error:
         description: Take the candidate with the fewest leaves within one standard error of the best.
         type: boolean

@@ -5,8 +5,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from treeport.scores.score import Score
+from treeport.scores.scoring import IN_THE_TARGETS_UNITS, PROPORTION_BELOW
 
-_METRIC_TITLES = {"auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²", "brier": "Brier score"}
+_METRIC_TITLES = {
+    "auc": "AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "brier": "Brier score",
+    "poisson_deviance": "Poisson deviance",
+    "tweedie_deviance": "Tweedie deviance",
+    "pinball": "pinball loss",
+    "gini": "Gini coefficient",
+    PROPORTION_BELOW: "proportion at or below",
+}
 _LOSSES = ("log_loss", "brier")
 
 
@@ -25,14 +37,16 @@ def digits_to_tell_apart(lowest: float, highest: float) -> int:
     return min(int(math.log10(max(max(-lowest, highest) / (highest - lowest), 1))) + 4, 15)
 
 
-def percent(proportion: float) -> str:
+def percent(proportion: float, decimals: int = 0) -> str:
     """Never 0% or 100% unless it is exactly that."""
     if math.isnan(proportion):
         return "undefined"
-    text = f"{proportion:.0%}"
-    if text == "0%" and proportion > 0:
-        return "<1%"
-    return ">99%" if text == "100%" and proportion < 1 - 1e-12 else text
+    shown, step = round(100 * proportion, decimals), 10.0**-decimals
+    if shown == 0 and proportion > 0:
+        return f"<{step:.{decimals}f}%"
+    if shown == 100 and proportion < 1 - 1e-12:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{proportion:.{decimals}%}"
 
 
 def plural(count: int, one: str, several: str = "") -> str:
@@ -55,7 +69,7 @@ def metric_title(metric: str) -> str:
 
 
 def metric_value(metric: str, value: float) -> str:
-    if math.isnan(value) or metric in ("rmse", "mae", "value"):
+    if math.isnan(value) or metric in IN_THE_TARGETS_UNITS:
         return number(value)
     # Only a perfect score may look perfect.
     if metric in _LOSSES and 1e-12 < abs(value) < 0.0005:

@@ -200,11 +200,11 @@ def test_in_time_a_cutoff_comes_only_from_earlier_folds(tmp_path):
     builder = builder_for(tmp_path, customers(400), params=TREE, **settings)
     dataset, found = builder.dataset, cross_validate(builder)
     goal = goal_of(builder.config, dataset.profile)
-    before = score_folds(dataset, found, goal).scores
+    before = score_folds(dataset, found, goal, builder.scoring).scores
     assert np.isnan(before["accuracy"]).tolist() == [True, False, False, False, False]
     assert not np.isnan(before["auc"]).any()
     dataset.target[found.folds[-1].held] = 0
-    after = score_folds(dataset, found, goal).scores
+    after = score_folds(dataset, found, goal, builder.scoring).scores
     np.testing.assert_array_equal(after["accuracy"][:-1], before["accuracy"][:-1])
 
 

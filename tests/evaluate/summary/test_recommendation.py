@@ -14,6 +14,7 @@ from treeport.evaluate.summary.recommendation import Leaderboard, beats_guessing
 from treeport.evaluate.uncertainty.corrected_t_test import CvDesign
 from treeport.models.kinds import KINDS
 from treeport.scores.score import Score
+from treeport.scores.scoring import Scoring
 
 FOREST = {"kind": "forest", "params": {"n_estimators": 30, "min_samples_leaf": 5}}
 MODELS = {"forest": FOREST, "deep": QUICK_TREES["deep"], "stump": QUICK_TREES["stump"]}
@@ -50,7 +51,7 @@ def test_a_simpler_model_must_be_close_in_loss_and_in_gain(
 def test_a_kind_can_be_readable_and_fairly_simple_without_rules(metrics, monkeypatch):
     monkeypatch.setitem(KINDS, "card", replace(KINDS["boost"], complexity=2, is_readable=True))
     models = metrics.models | {"card": structs.replace(metrics.models["forest"], kind="card")}
-    board = Leaderboard(models, metrics.metric, metrics.baseline.cv)
+    board = Leaderboard(models, metrics.metric, "log_loss", metrics.baseline.cv)
     assert board.by_simplicity == ["stump", "deep", "card", "forest"]
     assert board.readable("card") == "card"
     assert board.with_rules("card") in ("stump", "deep")
@@ -92,7 +93,7 @@ def test_if_nothing_beats_guessing_the_simplest_is_named(tmp_path, has_classes):
 )
 def test_what_counts_as_beating_guessing(errors, expected):
     own, guessing = {"rmse": np.array(errors, float)}, {"rmse": np.full(4, 10.0)}
-    assert beats_guessing(own, guessing, CvDesign(4, 1 / 3)) == expected
+    assert beats_guessing(own, guessing, CvDesign(4, 1 / 3), Scoring()) == expected
 
 
 def test_guessing_is_cross_validated_on_the_same_folds(tmp_path):

@@ -10,7 +10,7 @@ from tables import metrics_of
 from treeport import BoostClassifier, BoostRegressor
 
 ROUNDS = pytest.mark.parametrize("rounds", [None, 100])
-NUMBER_LOSSES = ["squared_error", "absolute_error", "quantile", "poisson", "gamma"]
+NUMBER_LOSSES = ["squared_error", "absolute_error", "quantile", "poisson", "gamma", "tweedie"]
 
 
 def table(n_rows=400, seed=0):

@@ -17,7 +17,8 @@ from tables import customers, fitted, repeat_customers, with_surprises
 from treeport import BoostClassifier, BoostRegressor, TreeSearchCV
 from treeport.errors import InputError
 from treeport.models.saving.storage import save
-from treeport.scores.losses import loss_named
+from treeport.scores.losses import loss_for
+from treeport.scores.scoring import Scoring
 from treeport.trees.boost import booster
 from treeport.trees.boost.bins import bin_columns
 from treeport.trees.nodes import STORED
@@ -38,7 +39,9 @@ def raw_of(model, X):
 
 
 @pytest.mark.parametrize(("is_weighted", "l2"), [(False, 0.0), (True, 2.0)])
-@pytest.mark.parametrize("name", ["two", "three", "squared_error", "poisson", "gamma", "quantile"])
+@pytest.mark.parametrize(
+    "name", ["two", "three", "squared_error", "poisson", "gamma", "tweedie", "quantile"]
+)
 def test_it_equals_a_slow_booster(name, is_weighted, l2):
     X, number, two, three = table(120)
     rng = np.random.default_rng(1)
@@ -76,7 +79,7 @@ def test_it_equals_a_slow_booster(name, is_weighted, l2):
 )
 def test_each_loss_is_scikit_learns_and_is_minimised_as_well(name, theirs, factor):
     X, y, *_ = table(3000)
-    loss, raw = loss_named(name, 0, 0.8 if name == "quantile" else 0.5), X[:, :1] / 3
+    loss, raw = loss_for(0, Scoring.of({"loss": name, "quantile": 0.8})), X[:, :1] / 3
     outputs = np.exp(raw[:, 0]) if loss.link == "exp" else raw[:, 0]
     assert factor * loss.of_rows(y, raw).mean() == pytest.approx(theirs(y, outputs))
     settings = {"loss": name, "quantile": 0.8 if name == "quantile" else None}
@@ -92,11 +95,27 @@ def test_each_loss_is_scikit_learns_and_is_minimised_as_well(name, theirs, facto
     assert tuned < peer
 
 
+@pytest.mark.parametrize("power", [1.2, 1.5, 1.8])
+def test_the_tweedie_loss_is_scikit_learns_and_nears_the_true_means(power):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 3))
+    means = np.exp(X[:, 0] / 2 + np.abs(X[:, 1]) - 2)
+    y, loss = rng.gamma(rng.poisson(means)), loss_for(0, Scoring("tweedie_deviance", power=power))
+    expected = metrics.mean_tweedie_deviance(y, means, power=power)
+    assert 2 * loss.of_rows(y, np.log(means)[:, None]).mean() == pytest.approx(expected)
+    model = BoostRegressor(loss="tweedie", power=power, random_state=0).fit(X[:3000], y[:3000])
+    found, best = (
+        metrics.d2_tweedie_score(y[3000:], predicted, power=power)
+        for predicted in (model.predict(X[3000:]), means[3000:])
+    )
+    assert found > 0.85 * best
+
+
 @pytest.mark.parametrize("place", [2, 3])
 def test_log_loss_is_scikit_learns_and_is_minimised_as_well(place):
     X, y = (rows := table(3000))[0], rows[place]
     plain = BoostClassifier(100).fit(X[:1500], y[:1500])
-    found = loss_named("log_loss", place, 0).of_rows(y, raw_of(plain, X)).mean()
+    found = loss_for(place, Scoring()).of_rows(y, raw_of(plain, X)).mean()
     assert found == pytest.approx(metrics.log_loss(y, plain.predict_proba(X)))
     others = [
         one.fit(X[:1500], y[:1500])
@@ -144,6 +163,8 @@ def test_a_constraint_in_a_config_speaks_of_the_positive_class(tmp_path, positiv
     ("settings", "shift", "message"),
     [
         ({"loss": "poisson"}, -1, "never negative"),
+        ({"loss": "tweedie"}, -1, "never negative"),
+        ({"power": 1.5}, 1, "is for `loss: tweedie`"),
         ({"loss": "gamma"}, -1, "above 0"),
         ({"loss": "log_loss"}, 0, "cannot be 'log_loss' in regression"),
         ({"loss": "quantile"}, 0, "go together"),

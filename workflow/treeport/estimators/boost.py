@@ -70,7 +70,7 @@ class BoostClassifier(Classifier, BaseBoost):
 class BoostRegressor(Regressor, BaseBoost):
     """Boosted trees for numbers, with the parameters of BoostClassifier.
 
-    `loss` is "squared_error", "absolute_error", "poisson", "gamma" or "quantile".
+    `loss` is "squared_error", "absolute_error", "poisson", "gamma", "tweedie" or "quantile".
     """
 
     def __init__(
@@ -79,6 +79,7 @@ class BoostRegressor(Regressor, BaseBoost):
         *,
         loss: str = "squared_error",
         quantile: float | None = None,
+        power: float | None = None,
         learning_rate: float | str = "auto",
         max_leaf_nodes: int | str | None = "auto",
         max_depth: int | str | None = "auto",

@@ -5,9 +5,10 @@ from msgspec import Struct
 from scipy import stats
 
 from treeport.dataset.dataset import Dataset
+from treeport.evaluate.scoring.model_scores import scoring_of_saved
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.explain.dependence import Dependence, PartialDependence
-from treeport.explain.importance import permutation_importance
+from treeport.explain.importance import importance_metric, permutation_importance
 from treeport.models.fitted.model import Model
 from treeport.models.shape import LARGE
 from treeport.progress import portion
@@ -47,6 +48,7 @@ class Swarm(Struct):
 
 class Explanation(Struct):
     importance: list[Importance]  # the most important first
+    metric: str  # whose drop is the permutation importance
     permutation_rows: int
     shuffles: int
     shap_rows: int
@@ -84,8 +86,9 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
     groups = [np.flatnonzero(cleaning.sources == index) for index in used]
     X, units = cleaning.apply(dataset.values[rows]), Units.of(dataset.splitter.take(rows))
     target, weights = dataset.target[rows], dataset.weights[rows]
+    scoring = scoring_of_saved(model)
     permutation = permutation_importance(
-        ensemble, X, target, groups, units, n_shuffles, seed, threads, weights
+        ensemble, X, target, groups, units, n_shuffles, seed, threads, weights, scoring
     )
     impurity = model.impurity_importance(entropy)
 
@@ -113,6 +116,7 @@ def explain(model: Model, dataset: Dataset, entropy: bool, seed: int, threads: i
         dependence.append(curves.on(index, sensitive, [other for other in top if other != index]))
     return Explanation(
         importance=table,
+        metric=importance_metric(model.is_classifier, scoring),
         permutation_rows=len(rows),
         shuffles=n_shuffles,
         shap_rows=len(values),

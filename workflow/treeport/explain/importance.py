@@ -4,11 +4,16 @@ import numpy as np
 
 from treeport.evaluate.uncertainty.resampling import TAILS, Units, efficiency, t_quantile
 from treeport.models.ensemble import Ensemble
-from treeport.scores.metrics import METRICS
+from treeport.scores.metrics import scorer_of
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
 from treeport.trees.compiled import Array
 
 _DRAWS = 400
 _CELLS_AT_ONCE = 1 << 23
+
+
+def importance_metric(is_classes: bool, scoring: Scoring) -> str:
+    return "auc" if is_classes else "r2" if scoring.loss == "rmse" else "deviance_explained"
 
 
 def score_drops(
@@ -19,10 +24,11 @@ def score_drops(
     orders: list[Array],
     weights: Array,
     threads: int = 1,
+    scoring: Scoring = SQUARED_ERROR,
 ) -> Array:
-    """Groups x shuffles x weightings: the drop in AUC, or in R2, when a group is shuffled."""
+    """Groups x shuffles x weightings: the drop in the score when a group is shuffled."""
     is_classes = ensemble.n_outputs > 1
-    scorer = METRICS["auc" if is_classes else "r2"].score
+    scorer = scorer_of(importance_metric(is_classes, scoring), None, scoring)
 
     def scores(outputs: Array) -> Array:
         # Shuffled predictions are added up in another order, and rounding must not break ties.
@@ -47,6 +53,7 @@ def permutation_importance(
     seed: int,
     threads: int = 1,
     row_weights: Array | None = None,
+    scoring: Scoring = SQUARED_ERROR,
 ) -> Array:
     """Groups x (value, low, high). Each bootstrap draw takes its own rows and its own shuffles."""
     rng = np.random.default_rng(seed)
@@ -54,7 +61,7 @@ def permutation_importance(
     weights = np.column_stack([np.ones(len(X)), units.draws(_DRAWS, rng)[units.of_row]])
     if row_weights is not None:
         weights *= row_weights[:, None]
-    drops = score_drops(ensemble, X, target, groups, orders, weights, threads)
+    drops = score_drops(ensemble, X, target, groups, orders, weights, threads, scoring)
     picks = Units(np.arange(n_shuffles), n_shuffles).draws(_DRAWS, rng) / n_shuffles
     value, drawn = drops[..., 0].mean(axis=1), np.einsum("gsd,sd->gd", drops[..., 1:], picks)
     drawn = drawn[:, ~np.isnan(drawn).any(axis=0)]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import structs
 from sklearn.model_selection import ParameterGrid
 
 from treeport.cleaning.cleaning import Cleaning
@@ -17,15 +18,19 @@ from treeport.models.fitted.model import USUAL_DIGITS, FileReading, Model, thres
 from treeport.models.fitted.provenance import Provenance
 from treeport.models.fitted.training_summary import summarise
 from treeport.models.hyperparameters import Params
+from treeport.models.objectives import scoring_of_model, shared_scoring
 from treeport.models.search import SearchResult, metric_scorer, rank_candidates, score_candidates
 from treeport.models.shape import TableShape
 from treeport.models.specs import model_specs
 from treeport.models.trainer import Fitted, HeldOutSet, Task, TrainingSet
 from treeport.progress import portion
-from treeport.scores.metrics import metrics_for
+from treeport.scores.metrics import CLASS_METRICS, NUMBER_METRICS, score_once
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
 from treeport.table.text.names import header_key
 from treeport.trees.compiled import Array
 from treeport.trees.threads import useful_threads
+
+_MOSTLY = 0.5
 
 
 def shape_of(dataset: Dataset) -> TableShape:
@@ -37,12 +42,34 @@ def n_search_folds(config: Config, dataset: Dataset) -> int:
     return shape_of(dataset).search_folds(config.search.folds)
 
 
-def main_metric(config: Config, dataset: Dataset) -> str:
-    metric = config.search.metric or ("auc" if dataset.n_classes else "rmse")
-    if metric not in (possible := metrics_for(dataset.n_classes)):
+def scoring_of(config: Config, dataset: Dataset, name: str | None = None) -> Scoring:
+    """The scoring of one model, or that which they all share."""
+    if dataset.n_classes:
+        return SQUARED_ERROR
+    scoring, target = shared_scoring(config), dataset.target[: dataset.n_train]
+    if target.min() >= 0 and np.mean(target == 0) > _MOSTLY:
+        others = scoring.others if scoring.losses else ("poisson_deviance",)
+        scoring = structs.replace(scoring, others=others, is_mostly_zero=True)
+    return scoring_of_model(scoring, model_specs(config)[name]) if name else scoring
+
+
+def main_metric(config: Config, dataset: Dataset, name: str | None = None) -> str:
+    """The score by which one model is searched, or by which they are all compared."""
+    if not (metric := config.search.metric):
+        return "auc" if dataset.n_classes else scoring_of(config, dataset, name).loss
+    possible = list(CLASS_METRICS if dataset.n_classes else NUMBER_METRICS)
+    if metric not in possible:
+        possible = [other for other in possible if other != "deviance_explained"]
         raise InputError(
             f"`search.metric` cannot be {metric!r} in {dataset.profile.task}. "
             f"Choose from {listed(possible)}."
+        )
+    target = dataset.target[: dataset.n_train]
+    if metric.endswith("_deviance") and np.isnan(score_once(metric, target, target[:, None])):
+        needed = "above 0" if metric == "gamma_deviance" else "that is never negative"
+        raise InputError(
+            f"`search.metric: {metric}` needs a target {needed}, but the least "
+            f"{dataset.outcome.name} is {target.min():g}. Choose another metric."
         )
     return metric
 
@@ -61,7 +88,8 @@ class ModelBuilder:
     def __init__(self, config: Config, dataset: Dataset, name: str, threads: int = 1) -> None:
         self.config, self.dataset, self.threads = config, dataset, threads
         self.spec = model_specs(config)[name].for_table(shape_of(dataset))
-        self.metric = main_metric(config, dataset)
+        self.metric = main_metric(config, dataset, name)
+        self.scoring = scoring_of(config, dataset, name)
         self.grid = list(ParameterGrid(self.spec.grid))
         classes = np.arange(dataset.n_classes) if dataset.n_classes else None
         names = [dataset.cleaning.columns[index].name for index in dataset.cleaning.plain]
@@ -132,11 +160,11 @@ class ModelBuilder:
         """The main metric, or a plainer one if it is undefined because no fold's target varies."""
         if any(np.ptp(self.dataset.target[held]) for _, held in folds):
             return self.metric
-        plainer = {"auc": "accuracy", "average_precision": "accuracy", "r2": "rmse"}
+        plainer = {"auc": "accuracy", "average_precision": "accuracy", "r2": "rmse", "gini": "rmse"}
         return plainer.get(self.metric, self.metric)
 
     def fold_scores(self, folds: list[FoldRows], metric: str, threads: int | None = None) -> Array:
-        scorer = metric_scorer(metric, self.dataset.profile.positive)
+        scorer = metric_scorer(metric, self.dataset.profile.positive, self.scoring)
         threads = threads or self.fold_threads
         return score_candidates(
             self.candidates, folds, self.fold_rows, scorer, threads, self.fit_threads

@@ -15,6 +15,7 @@ from treeport.models.hyperparameters import Params
 from treeport.models.trainer import CandidateOutputs, Candidates, HeldOutSet, TrainingSet
 from treeport.progress import counted, portion
 from treeport.scores.metrics import METRICS, mean_of_defined, scorer_of, unit_of
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
 from treeport.trees.compiled import Array
 from treeport.trees.threads import in_order
 
@@ -64,8 +65,10 @@ class SearchResult(Struct):
         return self.ranking.mean * METRICS[self.metric].sign
 
 
-def metric_scorer(name: str, positive: int | None = None) -> FoldScorer:
-    score, sign = scorer_of(name, positive), METRICS[name].sign
+def metric_scorer(
+    name: str, positive: int | None = None, scoring: Scoring = SQUARED_ERROR
+) -> FoldScorer:
+    score, sign = scorer_of(name, positive, scoring), METRICS[name].sign
     return lambda held, outputs: sign * score(held.target, outputs, held.weights[:, None])[:, 0]
 
 

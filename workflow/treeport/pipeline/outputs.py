@@ -12,6 +12,10 @@ def _always(_: object) -> bool:
     return True
 
 
+def _none(n_classes: int) -> bool:
+    return n_classes == 0
+
+
 def _two(n_classes: int) -> bool:
     return n_classes == 2
 
@@ -57,8 +61,8 @@ MINOR_OUTPUTS = [
         ("comparison.png",),
         pictures.draw_comparison,
         ("metrics",),
-        "Each model's cross-validated and test score with 95% intervals. "
-        "The dashed line is the baseline.",
+        "The cross-validated and test scores of the models and the baselines, with 95% intervals. "
+        "The dashed line is guessing.",
         is_per_model=False,
     ),
     MinorOutput(
@@ -87,6 +91,14 @@ MINOR_OUTPUTS = [
         is_per_model=False,
     ),
     MinorOutput(
+        ("deciles.png",),
+        pictures.draw_deciles,
+        ("metrics",),
+        "Actual against predicted values in each tenth of the test rows, ranked by prediction.",
+        for_classes=_none,
+        is_per_model=False,
+    ),
+    MinorOutput(
         ("cutoffs.csv",),
         texts.cutoffs,
         ("scores",),
@@ -98,7 +110,7 @@ MINOR_OUTPUTS = [
         pictures.draw_predicted,
         ("profile", "scores"),
         "Predicted against actual values on the test rows, and the residuals.",
-        for_classes=lambda count: count == 0,
+        for_classes=_none,
     ),
     MinorOutput(
         ("shap.png",),

@@ -8,11 +8,12 @@ from typing import Any
 from treeport.config import Config
 from treeport.digests import read_json
 from treeport.errors import InputError
+from treeport.models.objectives import SETTING_OF_LOSS, shared_scoring
 from treeport.models.shape import TableShape
 from treeport.models.specs import ModelSpec, model_specs
 from treeport.pipeline.outputs import OUTPUTS, MinorOutput, Output
 
-_RECORDS_OF_THE_RUN = ("dataset", "profile", "metrics")
+_RECORDS_OF_THE_RUN = ("dataset", "profile", "baselines", "metrics")
 _RECORDS_OF_A_MODEL = ("grown", "fit", "unseen", "folds", "scores", "explanation")
 _REGRESSION, _TWO_CLASSES, _MORE_CLASSES = 0, 2, 3
 
@@ -35,6 +36,14 @@ class Plan:
         self.logs = self.results / "logs" / "treeport"
         self.summary = self.work / "summary.txt"
         self._wait_for_table = wait_for_table
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The config's sections for the rules' `params`, and the scores that its losses ask for."""
+        scoring, settings = shared_scoring(self.config), self.config.as_dict()
+        if key := SETTING_OF_LOSS.get(self.config.search.metric):  # it may be another model's
+            settings["search"][key] = getattr(scoring, key)
+        return settings | {"scoring": repr(scoring)}
 
     def names(self, test: Callable[[ModelSpec], object] = bool) -> list[str]:
         return [name for name, model in self.models.items() if test(model)]

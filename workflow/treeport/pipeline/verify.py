@@ -7,6 +7,7 @@ from typing import Any
 from treeport.config import TABLES, Checks, Config, require_table
 from treeport.digests import file_digest, plain, read_json, table_digest
 from treeport.errors import InputError, suggestion
+from treeport.scores.scoring import IN_THE_TARGETS_UNITS
 
 Data = dict[str, Any]
 _SIDES = ("train", "test", "cv", "without_suspects")
@@ -123,7 +124,7 @@ def _against(metrics: Data, path: Path, tolerance: float) -> Iterator[str]:
             moved = before != after
         else:
             moved = abs(after - before) > tolerance * (
-                abs(before) if key.endswith(("rmse", "mae", ".value")) else 1
+                abs(before) if key.endswith(IN_THE_TARGETS_UNITS) else 1
             )
         if moved:
             yield f"{key} is {after}, but {before} in {path}; the tolerance is {tolerance}."

@@ -10,6 +10,8 @@ from treeport.evaluate.scoring.subgroups import TITLES, measure_text
 from treeport.limits import FEWEST_ROWS
 from treeport.models.fitted.ranges import COVERAGE
 from treeport.report.sentences.counts import class_title
+from treeport.report.sentences.regression import guess_title, ranks_rows
+from treeport.report.sentences.rivals import rival_title
 from treeport.trees.nodes import UNSEEN
 
 
@@ -26,6 +28,9 @@ def _environment() -> Environment:
     environment.globals.update(
         words=wording,
         class_title=class_title,
+        guess_title=guess_title,
+        ranks_rows=ranks_rows,
+        rival_title=rival_title,
         measure_text=measure_text,
         prefixed=lambda prefix, texts: [prefix + text for text in texts],
         zip=zip,

@@ -6,6 +6,7 @@ import numpy as np
 
 from treeport.errors import InputError
 from treeport.scores.metrics import unit_of, weighted_quantile
+from treeport.scores.scoring import Scoring
 from treeport.trees.boost import gradients
 from treeport.trees.compiled import Array
 
@@ -25,7 +26,7 @@ class ScaledTarget(NamedTuple):
 class Loss:
     gradient: int
     link: str  # how raw scores become outputs
-    quantile = 0.5
+    setting = 0.0  # the quantile or the power, if it has one
 
     def scaled(self, target: Array, weights: Array) -> ScaledTarget:
         raise NotImplementedError
@@ -58,7 +59,7 @@ class Quantile(SquaredError):
     gradient = gradients.PINBALL
 
     def __init__(self, quantile: float = 0.5) -> None:
-        self.quantile = quantile
+        self.quantile = self.setting = quantile
 
     def _centre(self, target: Array, weights: Array) -> float:
         return float(weighted_quantile(target, self.quantile, weights))
@@ -74,13 +75,13 @@ class AbsoluteError(Quantile):
 
 
 class Poisson(Loss):
-    gradient, link = gradients.POISSON, "exp"
+    gradient, link, name = gradients.POISSON, "exp", "poisson"
 
     def _check(self, target: Array) -> None:
         if target.min() < 0 or not target.any():
             raise InputError(
-                "`loss: poisson` needs a target that is never negative and not always 0, but its "
-                f"least value is {target.min():g}. Use squared_error."
+                f"`loss: {self.name}` needs a target that is never negative and not always 0, but "
+                f"its least value is {target.min():g}. Use squared_error."
             )
 
     def scaled(self, target: Array, weights: Array) -> ScaledTarget:
@@ -97,12 +98,24 @@ class Poisson(Loss):
         best = np.where(target > 0, self._up_to(target, np.log(np.where(target > 0, target, 1))), 0)
         return self._up_to(target, raw[:, 0]) - best
 
-    @staticmethod
-    def _up_to(target: Array, raw: Array) -> Array:
+    def _up_to(self, target: Array, raw: Array) -> Array:
         """The loss up to a constant: Poisson's up to `VAST_COUNT`, and gamma's above it."""
         usual = np.minimum(raw, np.log(gradients.VAST_COUNT))
         beyond = gradients.VAST_COUNT * (raw - usual) + target * np.expm1(usual - raw)
         return np.exp(usual) - target * usual + beyond
+
+
+class Tweedie(Poisson):
+    gradient, name = gradients.TWEEDIE, "tweedie"
+
+    def __init__(self, power: float) -> None:
+        self.setting = power
+
+    def _up_to(self, target: Array, raw: Array) -> Array:
+        power, usual = self.setting, np.minimum(raw, np.log(gradients.VAST_COUNT))
+        ratio = target * np.exp(-usual)
+        beyond = raw - usual + ratio * np.expm1(usual - raw)
+        return np.exp((2 - power) * usual) * (1 / (2 - power) + ratio / (power - 1) + beyond)
 
 
 class Gamma(Poisson):
@@ -112,7 +125,7 @@ class Gamma(Poisson):
         if target.min() <= 0:
             raise InputError(
                 f"`loss: gamma` needs a target above 0, but its least value is {target.min():g}. "
-                "Use poisson, which takes zeros, or squared_error."
+                "Use tweedie or poisson, which take zeros, or squared_error."
             )
 
     def of_rows(self, target: Array, raw: Array) -> Array:
@@ -147,13 +160,14 @@ class LogLoss(Loss):
         return np.log(np.exp(raw).sum(axis=1)) - raw[np.arange(len(raw)), target.astype(np.intp)]
 
 
-def loss_named(name: str, n_classes: int, quantile: float) -> Loss:
+def loss_for(n_classes: int, scoring: Scoring) -> Loss:
     if n_classes:
         return BinaryLogLoss() if n_classes == 2 else LogLoss(n_classes)
-    plain = {
-        "squared_error": SquaredError,
-        "absolute_error": AbsoluteError,
-        "poisson": Poisson,
-        "gamma": Gamma,
-    }
-    return Quantile(quantile) if name == "quantile" else plain[name]()
+    return {
+        "rmse": SquaredError(),
+        "mae": AbsoluteError(),
+        "pinball": Quantile(scoring.quantile),
+        "poisson_deviance": Poisson(),
+        "gamma_deviance": Gamma(),
+        "tweedie_deviance": Tweedie(scoring.power),
+    }[scoring.loss]

@@ -15,6 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.scores.decision import decide
+from treeport.scores.row_losses import concordances, row_losses
+from treeport.scores.scoring import METRIC_OF_LOSS, SQUARED_ERROR, Scoring
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.compiled import Array
 
@@ -118,10 +120,6 @@ def rmse(target: Array, predictions: Array, weights: Array) -> Array:
     return np.sqrt(weighted_means(np.square((predictions[..., 0] - target) / unit), weights)) * unit
 
 
-def mae(target: Array, predictions: Array, weights: Array) -> Array:
-    return weighted_means(np.abs(predictions[..., 0] - target), weights)
-
-
 def r2(target: Array, predictions: Array, weights: Array) -> Array:
     unit = unit_of(target)
     centred = (target - np.median(target)) / unit
@@ -130,10 +128,54 @@ def r2(target: Array, predictions: Array, weights: Array) -> Array:
     return 1 - _ratio(np.square(rmse(target, predictions, weights) / unit), variance)
 
 
+def mean_loss(
+    loss: str, target: Array, predictions: Array, weights: Array, scoring: Scoring = SQUARED_ERROR
+) -> Array:
+    return weighted_means(row_losses(loss, scoring, target, predictions[..., 0]), weights)
+
+
+def best_constant(target: Array, weights: Array, level: float | None) -> float:
+    """The quantile at this level, or without one the mean."""
+    if level is None:
+        return float(np.average(target, weights=weights))
+    return float(weighted_quantile(target, level, weights))
+
+
+def losses_of_constant(scoring: Scoring, target: Array, weights: Array) -> Array:
+    """Each row's part in the deviance that `deviance_explained` takes as the whole."""
+    loss = scoring.losses[0]
+    constant = best_constant(target, weights, scoring.level_for(loss))
+    return row_losses(loss, scoring, target, np.full(len(target), constant)) * bool(np.ptp(target))
+
+
+def deviance_explained(
+    target: Array, predictions: Array, weights: Array, scoring: Scoring
+) -> Array:
+    """Scikit-learn's D²."""
+    wholes = [
+        np.average(losses_of_constant(scoring, target, one), weights=one) if one.any() else 0
+        for one in weights.T
+    ]
+    left = mean_loss(scoring.losses[0], target, predictions, weights, scoring)
+    return 1 - _ratio(left, np.array(wholes))
+
+
+def gini(target: Array, predictions: Array, weights: Array) -> Array:
+    """The Gini coefficient of the rows in their predicted order, over that of their true order."""
+    target = target / unit_of(target)
+
+    def total(ranking: Array) -> list[float]:
+        return [(concordances(target, ranking, one) * one).sum() for one in weights.T]
+
+    totals = np.array(list(map(total, predictions[..., 0])))
+    return np.clip(_ratio(totals, np.array(total(target))), -1, 1)
+
+
 class Metric(NamedTuple):
-    score: Scorer
+    score: Callable[..., Array]  # a Scorer, once it has its `setting`
     sign: int  # 1 if higher is better
     bounds: tuple[float, float] = (0, 1)
+    setting: str | None = None  # the further argument that it takes
 
 
 CLASS_METRICS = {
@@ -142,28 +184,38 @@ CLASS_METRICS = {
     "auc": Metric(auc, 1),
     "log_loss": Metric(log_loss, -1, (0, -math.log(LEAST_PROBABILITY))),
     "brier": Metric(brier, -1, (0, 2)),
-    "average_precision": Metric(average_precision, 1),
+    "average_precision": Metric(average_precision, 1, setting="positive"),
 }
 NUMBER_METRICS = {
     "rmse": Metric(rmse, -1, (0, math.inf)),
-    "mae": Metric(mae, -1, (0, math.inf)),
     "r2": Metric(r2, 1, (-math.inf, 1)),
+    **{
+        str(loss): Metric(partial(mean_loss, loss), -1, (0, math.inf), "scoring")
+        for loss in METRIC_OF_LOSS.values()
+    },
+    "deviance_explained": Metric(deviance_explained, 1, (-math.inf, 1), "scoring"),
+    "gini": Metric(gini, 1, (-1, 1)),
 }
 METRICS = CLASS_METRICS | NUMBER_METRICS
 
 
-def metrics_for(n_classes: int) -> list[str]:
-    return list(CLASS_METRICS if n_classes else NUMBER_METRICS)
+def metrics_for(n_classes: int, scoring: Scoring = SQUARED_ERROR) -> list[str]:
+    return list(CLASS_METRICS) if n_classes else scoring.metrics
+
+
+def loss_metric(n_classes: int, scoring: Scoring) -> str:
+    """The loss by which two models count as about equally good."""
+    return "log_loss" if n_classes else scoring.loss
 
 
 def bounds_of(metric: str, n_classes: int) -> tuple[float, float]:
     return (0, 1) if metric == "brier" and n_classes == 2 else METRICS[metric].bounds
 
 
-def scorer_of(metric: str, positive: int | None) -> Scorer:
-    """A metric's scorer. Only average precision depends on which class is the positive one."""
-    score = METRICS[metric].score
-    return partial(average_precision, positive=positive) if score is average_precision else score
+def scorer_of(metric: str, positive: int | None, scoring: Scoring = SQUARED_ERROR) -> Scorer:
+    score, _, _, setting = METRICS[metric]
+    given = {"positive": positive, "scoring": scoring}
+    return partial(score, **{setting: given[setting]}) if setting else score
 
 
 def score_once(
@@ -172,6 +224,8 @@ def score_once(
     predictions: Array,
     weights: Array | None = None,
     positive: int | None = None,
+    scoring: Scoring = SQUARED_ERROR,
 ) -> float:
     weights = np.ones(len(target)) if weights is None else weights
-    return float(scorer_of(metric, positive)(target, predictions[None], weights[:, None])[0, 0])
+    scorer = scorer_of(metric, positive, scoring)
+    return float(scorer(target, predictions[None], weights[:, None])[0, 0])

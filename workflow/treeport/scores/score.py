@@ -12,6 +12,13 @@ class Score(Struct, frozen=True):
     low: float = math.nan
     high: float = math.nan
 
+    @classmethod
+    def within(cls, value: float, low: float, high: float) -> "Score":
+        """The interval is widened to hold the value, if it must be. An undefined end stays so."""
+        return cls(
+            value, float(value if value < low else low), float(value if value > high else high)
+        )
+
     @property
     def is_defined(self) -> bool:
         return not math.isnan(self.value)

@@ -9,6 +9,7 @@ from treeport.config import Config
 from treeport.dataset.profile import Profile
 from treeport.errors import InputError, listed, suggestion
 from treeport.scores.metrics import metrics_for
+from treeport.scores.scoring import Scoring
 from treeport.table.text.names import find_label
 from treeport.trees.compiled import Array
 
@@ -32,8 +33,8 @@ class DecisionGoal(NamedTuple):
     def needs_predictions(self) -> bool:
         return self.capacity is not None or self.maximize is not None
 
-    def metrics(self, n_classes: int) -> list[str]:
-        return metrics_for(n_classes) + ([] if self.values is None else ["value"])
+    def metrics(self, n_classes: int, scoring: Scoring) -> list[str]:
+        return metrics_for(n_classes, scoring) + ([] if self.values is None else ["value"])
 
 
 def _by_outcome(given: dict[str, float], positive: int | None) -> Array:

@@ -73,11 +73,17 @@ def predict_folds(
     return list(counted(in_order(attempt, folds, builder.fold_threads), len(folds)))
 
 
-def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutOfFold:
-    """The predictions of the outer folds, or of one job's part of them."""
-    config, dataset = builder.config, builder.dataset
-    folds, repeats = outer_folds(config, dataset), _n_repeats(config, dataset)
-    predicted = predict_folds(builder, part_of(folds, part, parts))
+def as_out_of_fold(
+    config: Config, dataset: Dataset, folds: list[FoldRows], predicted: list[PredictedFold | None]
+) -> OutOfFold:
+    repeats = _n_repeats(config, dataset)
     plan = CvPlan(len(folds) // repeats, repeats, min(dataset.n_train, MOST_CV_ROWS))
     held_ratio = float(np.mean([len(held) / len(kept) for kept, held in folds]))
     return OutOfFold(plan, held_ratio, predicted)
+
+
+def cross_validate(builder: ModelBuilder, part: int = 0, parts: int = 1) -> OutOfFold:
+    """The predictions of the outer folds, or of one job's part of them."""
+    folds = outer_folds(builder.config, builder.dataset)
+    predicted = predict_folds(builder, part_of(folds, part, parts))
+    return as_out_of_fold(builder.config, builder.dataset, folds, predicted)

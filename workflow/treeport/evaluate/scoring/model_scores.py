@@ -11,7 +11,9 @@ from treeport.evaluate.uncertainty.intervals import proportion_of, scores_with_i
 from treeport.evaluate.uncertainty.resampling import Units
 from treeport.models.fitted.model import Model
 from treeport.models.fitted.stored_scores import StoredScores
+from treeport.scores.metrics import best_constant
 from treeport.scores.score import Scores
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
 from treeport.trees.compiled import Array
 
 RANGE_COVERAGE = "range_coverage"
@@ -47,20 +49,29 @@ class ScoredRows(NamedTuple):
     positive: int | None
     values: ValueTable | None
     labelled: LabelledRows | None  # these rows and those of unknown classes, if there are any
+    scoring: Scoring = SQUARED_ERROR
 
     @classmethod
     def of(
-        cls, dataset: Dataset, seed: int, values: ValueTable | None, is_test: bool = True
+        cls,
+        dataset: Dataset,
+        seed: int,
+        values: ValueTable | None,
+        scoring: Scoring,
+        is_test: bool = True,
     ) -> "ScoredRows":
         """A dataset's test rows, or its training rows."""
         rows, labelled = (dataset.test, dataset.labelled) if is_test else (dataset.train, None)
         target, weights = dataset.target[rows], dataset.weights[rows]
         units = Units.of(dataset.splitter.take(rows))
-        return cls(target, weights, units, seed, dataset.profile.positive, values, labelled)
+        positive = dataset.profile.positive
+        return cls(target, weights, units, seed, positive, values, labelled, scoring)
 
     def scores(self, outputs: Array, answers: Array) -> Scores:
-        target, weights, units, seed, positive, values, labelled = self
-        scores = scores_with_intervals(target, outputs, units, seed, positive, answers, weights)
+        target, weights, units, seed, positive, values, labelled, scoring = self
+        scores = scores_with_intervals(
+            target, outputs, units, seed, positive, answers, weights, scoring
+        )
         if values is not None:
             scores["value"] = value_score(values, target, answers, units, weights)
         if labelled:  # the rows of unknown classes count as wrong
@@ -70,11 +81,11 @@ class ScoredRows(NamedTuple):
         return scores
 
 
-def baseline_outputs(dataset: Dataset, learned: Array, n_rows: int) -> Array:
-    """The outputs of guessing: always the class proportions, or the mean, of the `learned` rows."""
+def baseline_outputs(dataset: Dataset, learned: Array, n_rows: int, scoring: Scoring) -> Array:
+    """The outputs of guessing: the `learned` rows' class proportions, or their best constant."""
     target, weights = dataset.target[learned], dataset.weights[learned]
     if not dataset.n_classes:
-        return np.full((n_rows, 1), np.average(target, weights=weights))
+        return np.full((n_rows, 1), best_constant(target, weights, scoring.level))
     totals = np.bincount(target.astype(np.intp), weights, dataset.n_classes)
     return np.tile(totals / totals.sum(), (n_rows, 1))
 
@@ -86,7 +97,16 @@ def model_scores(model: Model, predicted: Predictions, rows: ScoredRows) -> Scor
     return scores
 
 
-def on_test_rows(model: Model, dataset: Dataset, threads: int = 1) -> StoredScores:
+def scoring_of_saved(model: Model) -> Scoring:
+    """The scoring that a model was tested by, or else the one that its loss asks for."""
+    tested = model.tested.scoring if model.tested else SQUARED_ERROR
+    return Scoring.of(model.params) if tested == SQUARED_ERROR else tested
+
+
+def on_test_rows(
+    model: Model, dataset: Dataset, scoring: Scoring = SQUARED_ERROR, threads: int = 1
+) -> StoredScores:
     predicted = Predictions.by(model, dataset.values[dataset.test], threads)
-    rows = ScoredRows.of(dataset, model.origin.seed if model.origin else 0, model.decision.values)
-    return StoredScores.of(dataset.profile.rows.test, model_scores(model, predicted, rows))
+    seed = model.origin.seed if model.origin else 0
+    rows = ScoredRows.of(dataset, seed, model.decision.values, scoring)
+    return StoredScores.of(dataset.profile.rows.test, model_scores(model, predicted, rows), scoring)

@@ -16,14 +16,22 @@ from treeport.evaluate.scoring.model_scores import ScoredRows, baseline_outputs
 from treeport.evaluate.scoring.model_warnings import cutoff_advice, model_warnings
 from treeport.evaluate.scoring.subgroups import mark_worse
 from treeport.evaluate.scoring.usefulness import caught_when_flagging_as, value_score
-from treeport.evaluate.summary.metrics import Baseline, Metrics, ModelMetrics, SearchSummary
+from treeport.evaluate.summary.metrics import (
+    Baseline,
+    BaselineMetrics,
+    Metrics,
+    ModelMetrics,
+    ScoredBaseline,
+    SearchSummary,
+)
 from treeport.evaluate.summary.recommendation import Leaderboard, beats_guessing
 from treeport.evaluate.uncertainty.corrected_t_test import CvDesign, compare, cv_score
-from treeport.models.builder import main_metric, n_search_folds
+from treeport.models.builder import main_metric, n_search_folds, scoring_of
 from treeport.models.search import SearchResult
 from treeport.scores.decision import decide
-from treeport.scores.metrics import METRICS
+from treeport.scores.metrics import METRICS, loss_metric
 from treeport.scores.score import Scores
+from treeport.scores.scoring import Scoring
 from treeport.trees.compiled import Array
 from treeport.wording import plural
 
@@ -43,9 +51,11 @@ def _cv_scores(by_fold: Mapping[str, Array], design: CvDesign) -> Scores:
     return {metric: cv_score(metric, values, design) for metric, values in by_fold.items()}
 
 
-def _baseline(dataset: Dataset, goal: DecisionGoal, seed: int, cv: Scores) -> Baseline:
-    test, labels = ScoredRows.of(dataset, seed, goal.values), dataset.outcome.levels
-    guess = decide(baseline_outputs(dataset, dataset.train, 1))[0]
+def _baseline(
+    dataset: Dataset, goal: DecisionGoal, scoring: Scoring, seed: int, cv: Scores
+) -> Baseline:
+    test, labels = ScoredRows.of(dataset, seed, goal.values, scoring), dataset.outcome.levels
+    guess = decide(baseline_outputs(dataset, dataset.train, 1, scoring))[0]
     scores = baseline_scores(dataset, test, goal)
     baseline = Baseline(labels[guess] if labels else float(guess), scores, cv)
     if goal.values is not None:
@@ -58,14 +68,15 @@ def _baseline(dataset: Dataset, goal: DecisionGoal, seed: int, cv: Scores) -> Ba
 
 
 def _fold_warnings(
-    config: Config, dataset: Dataset, cv: CvPlan, searches: list[SearchResult]
+    config: Config, dataset: Dataset, cv: CvPlan, searches: dict[str, SearchResult]
 ) -> Iterator[str]:
-    metric = main_metric(config, dataset)
-    for other in {search.metric for search in searches} - {metric}:
-        yield f"The search went by {other}, as {metric} is undefined on its folds."
+    pairs = ((main_metric(config, dataset, name), found.metric) for name, found in searches.items())
+    for metric, other in dict.fromkeys(pairs):
+        if other != metric:
+            yield f"The search went by {other}, as {metric} is undefined on its folds."
     used = [("Cross-validation", cv.folds, config.cv.folds)]
-    if searches:
-        used.append(("The search", searches[0].ranking.n_folds, n_search_folds(config, dataset)))
+    for search in list(searches.values())[:1]:
+        used.append(("The search", search.ranking.n_folds, n_search_folds(config, dataset)))
     for what, n_folds, wanted in used:
         if n_folds < wanted:
             yield (
@@ -86,22 +97,37 @@ def _model_metrics(
     return ModelMetrics(
         **{name: getattr(evaluation, name) for name in in_both},
         cv=_cv_scores(evaluation.folds.scores, design),
-        beats_guessing=beats_guessing(evaluation.folds.scores, guessing, design),
+        beats_guessing=beats_guessing(
+            evaluation.folds.scores, guessing, design, evaluation.scoring
+        ),
         search=search,
         important=results.important,
     )
 
 
 def gather_metrics(
-    config: Config, dataset: Dataset, results: Mapping[str, ModelResults]
+    config: Config,
+    dataset: Dataset,
+    results: Mapping[str, ModelResults],
+    rivals: Mapping[str, ScoredBaseline],
 ) -> Metrics:
     profile, goal = dataset.profile, goal_of(config, dataset.profile)
     evaluations = {name: result.evaluation for name, result in results.items()}
     metric, folds = main_metric(config, dataset), next(iter(evaluations.values())).folds
     design = CvDesign(folds.plan.folds, folds.held_ratio, dataset.n_classes)
-    guessing = guessing_by_fold(dataset, outer_folds(config, dataset), goal, like=folds)
-    baseline = _baseline(dataset, goal, config.seed, _cv_scores(guessing, design))
-    models = {name: _model_metrics(result, guessing, design) for name, result in results.items()}
+    scoring, fold_rows = scoring_of(config, dataset), outer_folds(config, dataset)
+    guessing = {
+        own: guessing_by_fold(dataset, fold_rows, goal, own, like=folds)
+        for own in {scoring, *(scored.scoring for scored in evaluations.values())}
+    }
+    baseline = _baseline(dataset, goal, scoring, config.seed, _cv_scores(guessing[scoring], design))
+    for name, rival in rivals.items():
+        cv = _cv_scores(rival.by_fold, design)
+        setattr(baseline, name, BaselineMetrics(rival.method, rival.test, cv))
+    models = {
+        name: _model_metrics(result, guessing[result.evaluation.scoring], design)
+        for name, result in results.items()
+    }
     mark_worse([subgroup for scored in evaluations.values() for subgroup in scored.subgroups])
     for name, scored in evaluations.items():
         warnings = model_warnings(name, scored, dataset, goal)
@@ -111,9 +137,9 @@ def gather_metrics(
             for other, rival in evaluations.items()
             if other != name and scored.cutoffs
         }
-    ranking = Leaderboard(models, metric, baseline.cv)
+    ranking = Leaderboard(models, metric, loss_metric(dataset.n_classes, scoring), baseline.cv)
     recommended = config.use or ranking.recommended
-    searches = [result.search for result in results.values() if result.search]
+    searches = {name: result.search for name, result in results.items() if result.search}
     by_fold = {name: scored.folds.scores[metric] for name, scored in evaluations.items()}
     return Metrics(
         task=profile.task,
@@ -133,6 +159,7 @@ def gather_metrics(
             *results[recommended].notes,
         ],
         metric=metric,
+        scoring=scoring,
         cv=folds.plan,
         leader=ranking.leader,
         recommended=recommended,

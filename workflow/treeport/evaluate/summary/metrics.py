@@ -5,12 +5,15 @@ from msgspec import Struct
 from treeport.dataset.profile import RowCounts
 from treeport.dataset.splitting.relation import Relation
 from treeport.evaluate.folds.out_of_fold import CvPlan
+from treeport.evaluate.scoring.deciles import Decile
 from treeport.evaluate.scoring.subgroups import Subgroup
 from treeport.evaluate.scoring.usefulness import RangeScores
 from treeport.evaluate.uncertainty.corrected_t_test import Comparison
 from treeport.models.fitted.calibration import Calibration
 from treeport.models.hyperparameters import Params
 from treeport.scores.score import Score, Scores
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
+from treeport.trees.compiled import Array
 
 
 class SearchSummary(Struct):
@@ -28,6 +31,8 @@ class ModelMetrics(Struct, kw_only=True, omit_defaults=True):
     test: Scores
     cv: Scores
     beats_guessing: bool  # in cross-validation
+    scoring: Scoring = SQUARED_ERROR
+    deciles: list[Decile] = []
     threshold: float | None = None
     calibration: Calibration | None = None
     top_tenth: float | None = None
@@ -45,11 +50,34 @@ class ModelMetrics(Struct, kw_only=True, omit_defaults=True):
     warnings: list[str] = []  # about this model, the most serious first
 
 
+class ScoredBaseline(Struct):
+    """What the step `baselines` records of the linear model or the naive forecast."""
+
+    method: str  # in words
+    test: Scores
+    by_fold: dict[str, Array]
+
+
+class BaselineMetrics(Struct):
+    method: str
+    test: Scores
+    cv: Scores
+
+
 class Baseline(Struct, omit_defaults=True):
+    """The scores of guessing, and of the predictors that are harder to beat."""
+
     guess: str | float
     test: Scores
     cv: Scores
     value_of_always: dict[str, Score] | None = None  # of predicting each class for every row
+    linear: BaselineMetrics | None = None
+    naive: BaselineMetrics | None = None  # with a split in time
+
+    @property
+    def rivals(self) -> dict[str, BaselineMetrics]:
+        both = {"linear": self.linear, "naive": self.naive}
+        return {name: rival for name, rival in both.items() if rival}
 
 
 class Metrics(Struct):
@@ -64,6 +92,7 @@ class Metrics(Struct):
     suspects: dict[str, str]
     warnings: list[str]
     metric: str
+    scoring: Scoring  # that all the models share
     cv: CvPlan
     leader: str
     recommended: str

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from treeport.evaluate.uncertainty.influence import mean_of, skewed_ends
+from treeport.evaluate.uncertainty.number_intervals import number_scores
 from treeport.evaluate.uncertainty.resampling import TAILS, Units, efficiency, t_quantile
 from treeport.scores.decision import decide
 from treeport.scores.metrics import (
@@ -15,15 +16,13 @@ from treeport.scores.metrics import (
     bounds_of,
     brier_losses,
     log_losses,
-    metrics_for,
     ranked_classes,
     score_once,
-    unit_of,
 )
 from treeport.scores.score import Score, Scores
+from treeport.scores.scoring import PROPORTION_BELOW, SQUARED_ERROR, Scoring
 from treeport.trees.compiled import Array
 
-_DRAWS = 2000
 _FEW_UNITS = 20  # of one class; so few cannot show how much that class varies
 # The most independent pairs that the rarer class counts for in an AUC, on related or weighted rows.
 _PAIRS_OF_A_UNIT, _PAIRS_OF_A_ROW = 10, 4
@@ -184,7 +183,7 @@ def _log_loss(target: Array, outputs: Array, units: Units, weights: Array) -> Sc
         misses = proportion_of((losses >= most) * 1.0, units, weights, rules_out)
         unseen = (misses.high - misses.value) * np.average(rules_out, weights=weights) * most
         high = np.maximum(high, score.value + unseen)
-    return _around(score.value, *np.clip([score.low, high], 0, most))
+    return Score.within(score.value, *np.clip([score.low, high], 0, most))
 
 
 def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score:
@@ -193,54 +192,7 @@ def _brier(target: Array, outputs: Array, units: Units, weights: Array) -> Score
     # However small the losses that were seen, a sure answer may be wrong in other rows.
     n_tried = len(target) if score.value else units.n_units
     high = np.maximum(score.high, wilson(0, n_tried * efficiency(weights)).high)
-    return _around(score.value, *np.clip([score.low, high], 0, most))
-
-
-def _ratio_bounds(
-    row_top: Array, row_bottom: Array, units: Units, weights: Array, draws: Array
-) -> Array:
-    """The studentised bootstrap for a ratio of weighted sums. It follows a skew in the errors."""
-    top, bottom = units.totals(row_top * weights), units.totals(row_bottom * weights)
-    terms = np.stack([top, bottom, top * top, top * bottom, bottom * bottom])
-    sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.n_units), draws]))
-    with np.errstate(all="ignore"):
-        ratio = sums[0] / sums[1]
-        error = np.sqrt(sums[2] - 2 * ratio * sums[3] + ratio**2 * sums[4]) / sums[1]
-        pivots = (ratio[1:] - ratio[0]) / error[1:]
-        log_pivots = special.xlogy(ratio[1:], ratio[1:] / ratio[0]) / error[1:]
-    usable = np.isfinite(pivots)
-    if usable.sum() < _DRAWS / 2 or not units.are_enough:
-        return np.full(2, 0.0 if ratio[0] == 0 else math.nan)
-    # The lower end is on the log scale, so that it stays above 0.
-    low = ratio[0] * np.exp(-error[0] / ratio[0] * np.quantile(log_pivots[usable], TAILS[1]))
-    high = ratio[0] - error[0] * np.quantile(pivots[usable], TAILS[0])
-    # No draw holds an error beyond the largest that was seen, though heavy tails have such.
-    influence = (row_top - ratio[0] * row_bottom) * weights / bottom.sum()
-    skewed = skewed_ends(ratio[0], influence, units, weights, (0, math.inf))
-    return np.array([min(low, skewed[0]), max(high, skewed[1])])
-
-
-def _number_scores(
-    target: Array, outputs: Array, units: Units, seed: int, weights: Array
-) -> Scores:
-    units, unit = units.pooled(), unit_of(target)
-    draws = units.draws(_DRAWS, np.random.default_rng(seed))
-    errors = np.abs(outputs[:, 0] - target) / unit
-    spread = np.square(target / unit - np.average(target / unit, weights=weights))
-    ones = np.ones(len(target))
-    bounds = {
-        "rmse": np.sqrt(_ratio_bounds(errors**2, ones, units, weights, draws)) * unit,
-        "mae": _ratio_bounds(errors, ones, units, weights, draws) * unit,
-        "r2": 1 - _ratio_bounds(errors**2, spread, units, weights, draws)[::-1],
-    }
-    return {
-        name: _around(score_once(name, target, outputs, weights), *bounds[name])
-        for name in metrics_for(0)
-    }
-
-
-def _around(value: float, low: float, high: float) -> Score:
-    return Score(value, float(np.minimum(low, value)), float(np.maximum(high, value)))
+    return Score.within(score.value, *np.clip([score.low, high], 0, most))
 
 
 def scores_with_intervals(
@@ -251,6 +203,7 @@ def scores_with_intervals(
     positive: int | None = None,
     answers: Array | None = None,
     weights: Array | None = None,
+    scoring: Scoring = SQUARED_ERROR,
 ) -> Scores:
     """All of a task's scores. `answers` are the predicted classes, by default the most probable.
 
@@ -263,7 +216,10 @@ def scores_with_intervals(
         target, outputs, answers = target[kept], outputs[kept], answers[kept]
         weights, units = weights[kept], units.take(kept)
     if n_classes == 1:
-        return _number_scores(target, outputs, units, seed, weights)
+        scores = number_scores(target, outputs, units, seed, weights, scoring)
+        if "pinball" in scores:
+            scores[PROPORTION_BELOW] = proportion_of((target <= answers) * 1.0, units, weights)
+        return scores
     right = (answers == target).astype(float)
     labels = ranked_classes(target, n_classes)
     area = score_once("auc", target, outputs, weights)

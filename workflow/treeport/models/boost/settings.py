@@ -36,7 +36,7 @@ class BoosterParams(NamedTuple):
     def rules(self, loss: Loss, n_rows: int, seed: int) -> GrowerParams:
         return GrowerParams(
             gradient=loss.gradient,
-            quantile=float(loss.quantile),
+            loss_setting=float(loss.setting),
             learning_rate=float(self.learning_rate),
             max_leaves=min(self.max_leaf_nodes or _NO_LIMIT, _NO_LIMIT),
             max_depth=min(self.max_depth or _NO_LIMIT, _NO_LIMIT),

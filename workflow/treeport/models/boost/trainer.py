@@ -15,7 +15,8 @@ from treeport.models.ensemble import Ensemble
 from treeport.models.hyperparameters import Params, plain_value
 from treeport.models.trainer import CandidateOutputs, Candidates, Fitted, Task, Trainer, TrainingSet
 from treeport.schema import check, parameters
-from treeport.scores.losses import loss_named
+from treeport.scores.losses import loss_for
+from treeport.scores.scoring import Scoring
 from treeport.trees.compiled import Array
 
 
@@ -25,9 +26,10 @@ class BoostTrainer(Trainer):
     n_estimators: int | None = None
     loss: str | None = None
     quantile: float | None = None
+    power: float | None = None
     monotonic_cst: Any = None
     class_weight: ClassWeight = None
-    shape: Params = field(default_factory=dict)  # the fields of TreeShape that are not "auto"
+    shape: Params = field(default_factory=dict)  # the fields of BoosterParams that are not "auto"
 
     def updated(self, params: Params) -> Self:
         rules = parameters("boost")
@@ -49,6 +51,8 @@ class BoostTrainer(Trainer):
             )
         if (self.loss == "quantile") != (self.quantile is not None):
             raise InputError("`loss: quantile` and a `quantile`, such as 0.9, go together.")
+        if self.power is not None and self.loss != "tweedie":
+            raise InputError("`power` is for `loss: tweedie`. Set that loss, or remove it.")
         if self.monotonic_cst is not None and classes is not None and len(classes) > 2:
             raise InputError("`monotonic_cst` needs a target of numbers or of two classes.")
 
@@ -59,7 +63,7 @@ class BoostTrainer(Trainer):
             training, weights = training.take(np.flatnonzero(weights)), weights[weights > 0]
         direction = directions(self.monotonic_cst, self.task.columns, training.n_levels)
         direction *= -1 if self.task.positive == 0 else 1  # raw scores are the second class's
-        loss = loss_named(self.loss or "squared_error", training.n_classes, self.quantile or 0.5)
+        loss = loss_for(training.n_classes, Scoring.of(vars(self)))
         return BoostingData(training, weights, loss, direction, self.task.seed, threads)
 
     def fit(self, training: TrainingSet, threads: int = 1) -> Fitted:

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from msgspec import Meta, Struct
 
 from treeport.scores.score import Score, Scores
+from treeport.scores.scoring import SQUARED_ERROR, Scoring
 
 Stored = tuple[float | None, float | None, float | None]  # JSON has no NaN
 
@@ -18,14 +19,15 @@ class StoredScores(Struct):
     n_rows: Annotated[int, Meta(ge=0)]
     stored: dict[str, Stored]
     is_of_twin: bool = False  # a refitted model has learned from its test rows
+    scoring: Scoring = SQUARED_ERROR
 
     @classmethod
-    def of(cls, n_rows: int, scores: Scores) -> Self:
+    def of(cls, n_rows: int, scores: Scores, scoring: Scoring = SQUARED_ERROR) -> Self:
         stored = {
             name: (_stored(score.value), _stored(score.low), _stored(score.high))
             for name, score in scores.items()
         }
-        return cls(n_rows, stored)
+        return cls(n_rows, stored, scoring=scoring)
 
     @property
     def scores(self) -> Scores:

@@ -21,8 +21,16 @@ def evaluate(job: Job) -> None:
     from treeport.evaluate.scoring.evaluation import evaluate as score
 
     read = job.read
-    scores = score(job.config, read.dataset, read.model(), read.folds, read.unseen, job.threads)
+    scores = score(
+        job.config, read.dataset, read.model(), read.folds, read.unseen, job.threads, read.scoring
+    )
     job.write("scores", scores)
+
+
+def baselines(job: Job) -> None:
+    from treeport.evaluate.baselines.scoring import score_baselines
+
+    job.write("baselines", score_baselines(job.config, job.read.dataset))
 
 
 def explain(job: Job) -> None:

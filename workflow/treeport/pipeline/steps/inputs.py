@@ -11,14 +11,15 @@ from treeport.digests import read_json
 from treeport.evaluate.folds.extra_predictions import ExtraPredictions
 from treeport.evaluate.folds.out_of_fold import OutOfFold
 from treeport.evaluate.scoring.evaluation import Evaluation
-from treeport.evaluate.summary.metrics import Metrics
+from treeport.evaluate.summary.metrics import Metrics, ScoredBaseline
 from treeport.explain.explanation import Explanation
-from treeport.models.builder import ModelBuilder
+from treeport.models.builder import ModelBuilder, scoring_of
 from treeport.models.fitted.model import Model
 from treeport.models.saving.storage import open_model
 from treeport.models.search import SearchResult
 from treeport.models.trainer import FitDetails
 from treeport.records import Record, read_record
+from treeport.scores.scoring import Scoring
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,10 @@ class Inputs:
         return ModelBuilder(self.config, self.dataset, self.model_name, self.threads)
 
     @property
+    def scoring(self) -> Scoring:
+        return scoring_of(self.config, self.dataset, self.model_name)
+
+    @property
     def profile(self) -> Profile:
         return self._one("profile", Profile)
 
@@ -77,6 +82,10 @@ class Inputs:
     @property
     def scores(self) -> dict[str, Evaluation]:
         return self._by_model("scores", Evaluation)
+
+    @property
+    def baselines(self) -> dict[str, ScoredBaseline]:
+        return self._one("baselines", dict[str, ScoredBaseline])
 
     @property
     def explanations(self) -> dict[str, Explanation]:

@@ -37,6 +37,12 @@ def draw_comparison(job: Job) -> None:
     _save(job, comparison(job.read.metrics))
 
 
+def draw_deciles(job: Job) -> None:
+    from treeport.report.figures.score_figures import deciles
+
+    _save(job, deciles(job.read.metrics))
+
+
 def draw_roc_of_all(job: Job) -> None:
     from treeport.report.figures.score_figures import roc_of_all
 

@@ -20,7 +20,7 @@ def metrics(job: Job) -> None:
     for name, scores in job.read.scores.items():
         important = [row.column for row in explanations[name].importance if row.is_important]
         results[name] = ModelResults(scores, searches.get(name), important, **notes.get(name, {}))
-    gathered = gather_metrics(job.config, job.read.dataset, results)
+    gathered = gather_metrics(job.config, job.read.dataset, results, job.read.baselines)
     job.write("record", gathered)
     write_json(job.outputs["metrics"], msgspec.to_builtins(gathered, enc_hook=float), indent=2)
     classes = class_names(gathered.classes, job.config.labels)

@@ -91,7 +91,7 @@ def calibrate(job: Job) -> None:
     from treeport.models.saving.storage import save
 
     model = _calibrated(job, job.read.dataset)
-    tested = on_test_rows(model, job.read.dataset, job.threads)
+    tested = on_test_rows(model, job.read.dataset, job.read.scoring, job.threads)
     save(replace(model, tested=tested), job.outputs["model"])
 
 

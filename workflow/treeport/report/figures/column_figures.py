@@ -31,6 +31,7 @@ from treeport.report.figures.style import (
 )
 from treeport.table.columns.column import DATE, Column
 from treeport.trees.compiled import Array
+from treeport.wording import metric_title
 
 _MOST_BARS = 20
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9ccd1", ORANGE])
@@ -61,7 +62,7 @@ def importance(names: FigureNames, explanation: Explanation) -> Figure:
     panels.label(
         axes,
         f"What matters to {names.model}{top}",
-        f"Drop in test {'AUC' if names.classes else 'R²'} when the column is shuffled",
+        f"Drop in test {metric_title(explanation.metric)} when the column is shuffled",
     )
     handles = [
         Line2D([], [], color=shade, linewidth=9, solid_capstyle="butt") for shade in (BLUE, _PALE)

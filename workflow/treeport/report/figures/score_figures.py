@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from msgspec import structs
 
 from treeport.evaluate.scoring.evaluation import Evaluation
 from treeport.evaluate.scoring.usefulness import TOP
@@ -24,7 +25,17 @@ from treeport.report.figures.style import (
     line_style,
     shortened,
 )
-from treeport.wording import metric_text, metric_title, metric_value, percent, plural, settings_text
+from treeport.report.sentences.regression import guess_title
+from treeport.report.sentences.rivals import RIVAL_LABELS
+from treeport.wording import (
+    metric_text,
+    metric_title,
+    metric_value,
+    percent,
+    plural,
+    sentence_case,
+    settings_text,
+)
 
 _ROC_AXES = ("1 - specificity", "Sensitivity")
 _MOST_CANDIDATES = 150
@@ -148,12 +159,41 @@ def predicted(names: FigureNames, evaluation: Evaluation) -> Figure:
     return panels.figure
 
 
+def deciles(metrics: Metrics) -> Figure:
+    models = metrics.models
+    means = [decile.actual.value for model in models.values() for decile in model.deciles]
+    margin = margin_for([min(means, default=0), 2 * max(means, default=1)])
+    panels = Panels(len(models), (250, 220), margin, legend_lines=2)
+    for axes, (name, model) in zip(panels.axes, models.items(), strict=True):
+        measure = sentence_case(guess_title(model.scoring).removeprefix("the "))
+        panels.label(
+            axes, name, "Tenth of the test rows, by prediction", f"{measure} {metrics.target}"
+        )
+        axes.sharey(panels.axes[0])
+        if not model.deciles:
+            axes.text(0.5, 0.5, "Too few test rows", ha="center", transform=axes.transAxes)
+            continue
+        tenths = np.arange(len(model.deciles)) + 1
+        value, low, high = np.transpose([structs.astuple(one.actual) for one in model.deciles])
+        axes.vlines(tenths, low, high, color=ORANGE, linewidth=1.3)
+        axes.plot(tenths, value, color=ORANGE, **_DOTS)
+        axes.plot(tenths, [decile.predicted for decile in model.deciles], color=BLUE)
+        axes.set_xticks(tenths)
+        plain_numbers(axes.yaxis)
+    handles = [Line2D([], [], color=BLUE), Line2D([], [], color=ORANGE, **_DOTS)]
+    panels.legend(handles, ["Predicted", "Actual, with its 95% interval"])
+    return panels.figure
+
+
 def comparison(metrics: Metrics) -> Figure:
-    metric, models = metrics.metric, metrics.models
-    panels = rows_of(list(models), row=38, legend_lines=3)
+    metric, rivals = metrics.metric, metrics.baseline.rivals
+    models = [*metrics.models.values(), *rivals.values()]
+    panels = rows_of(
+        [*metrics.models, *map(RIVAL_LABELS.__getitem__, rivals)], row=38, legend_lines=3
+    )
     axes, handles = panels.axes[0], []
     for side, shift, shade, marker in (("cv", -0.14, BLUE, "o"), ("test", 0.14, ORANGE, "s")):
-        for row, model in enumerate(models.values()):
+        for row, model in enumerate(models):
             score = getattr(model, side)[metric]
             points = [score.low, score.value, score.high]
             axes.plot(points, [row + shift] * 3, markevery=[1], color=shade, marker=marker)
@@ -162,7 +202,8 @@ def comparison(metrics: Metrics) -> Figure:
     handles.append(axes.axvline(baseline, **_GUIDE))
     panels.label(axes, "Scores with 95% intervals", metric_title(metric))
     panels.legend(
-        handles, ["Cross-validation on the training rows", "Test rows", "Baseline on the test rows"]
+        handles,
+        ["Cross-validation on the training rows", "Test rows", "Guessing, on the test rows"],
     )
     return panels.figure
 

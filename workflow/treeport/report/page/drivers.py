@@ -13,7 +13,7 @@ from treeport.report.charts import FARTHEST_DRAWN, Axis, Bar, Line, bars
 from treeport.report.figures.panels import tick_text
 from treeport.table.columns.column import DATE, NUMBER, Column
 from treeport.trees.compiled import Array
-from treeport.wording import joined, number
+from treeport.wording import joined, number, percent
 
 _TURN = 0.2  # of its height: a curve that turns back by more has no one direction
 _FEWEST_POINTS = 5  # a line through fewer would suggest values in between
@@ -38,14 +38,7 @@ class Quantity(NamedTuple):
         return cls(f'the chance of "{label}"', True, int(np.clip(-np.log10(height * 3), 0, 4)))
 
     def text(self, value: float) -> str:
-        if not self.is_chance:
-            return number(value, self.digits)
-        least = 0.01 / 10**self.digits  # as in `percent`, only none is 0% and only all is 100%
-        if 0 < value < least / 2:
-            return f"<{least:.{self.digits}%}"
-        if 1e-12 < 1 - value <= least / 2:
-            return f">{1 - least:.{self.digits}%}"
-        return f"{value:.{self.digits}%}"
+        return percent(value, self.digits) if self.is_chance else number(value, self.digits)
 
     def tick(self, value: float) -> str:
         return f"{tick_text(100 * value)}%" if self.is_chance else tick_text(value)

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
-from treeport.evaluate.summary.recommendation import Leaderboard, loss_metric
+from treeport.evaluate.summary.recommendation import Leaderboard
 from treeport.models.kinds import KINDS
 from treeport.report.sentences.counts import flag_counts, n_wrong
-from treeport.wording import joined, metric_title, metric_value, number, plural
+from treeport.report.sentences.regression import against_rival
+from treeport.wording import joined, metric_title, metric_value, plural
 
 
 class Advice(NamedTuple):
@@ -18,8 +19,10 @@ class Advice(NamedTuple):
 
 def _is_confirmed(metrics: Metrics, name: str) -> bool:
     """Whether the whole interval of its test score is better than guessing."""
-    metric = "auc" if metrics.classes else "r2"
-    return metrics.models[name].test[metric].low > metrics.baseline.test[metric].value
+    model = metrics.models[name]
+    metric = "auc" if metrics.classes else model.scoring.skill
+    is_comparable = model.scoring == metrics.scoring
+    return model.test[metric].low > (metrics.baseline.test[metric].value if is_comparable else 0)
 
 
 def _described(model: ModelMetrics) -> str:
@@ -75,9 +78,7 @@ def _on_test_rows(metrics: Metrics, tree: str, rival: str) -> tuple[str, bool]:
     """The tree's result beside its rival's, in the user's units, and whether it is worse."""
     of_tree, of_rival = metrics.models[tree], metrics.models[rival]
     if not metrics.classes:
-        errors = [number(model.test["mae"].value, 3) for model in (of_tree, of_rival)]
-        is_worse = of_tree.test["mae"].value > of_rival.test["mae"].value and errors[0] != errors[1]
-        return f"is off by {errors[0]} on average, against {errors[1]} for {rival}", is_worse
+        return against_rival(of_tree, of_rival, rival)
     if (counts := flag_counts(metrics, of_rival)) and counts.flagged:
         caught = round(of_tree.caught_flagging_as[rival] * counts.positive)
         return (
@@ -99,8 +100,8 @@ def _trade_off(metrics: Metrics, leaderboard: Leaderboard) -> str:
     result, is_worse = _on_test_rows(metrics, tree, rival)
     if is_worse or tree == name:
         return f"{subject} {result}."
-    is_by_loss = leaderboard.loss(tree) > leaderboard.loss(rival)
-    metric = loss_metric(metrics.baseline.cv) if is_by_loss else metrics.metric
+    losses = [leaderboard.loss(metrics.models[model].cv) for model in (tree, rival)]
+    metric = leaderboard.loss_metric if losses[0] > losses[1] else metrics.metric
     of_tree, of_rival = (
         metric_value(metric, metrics.models[model].cv[metric].value) for model in (tree, rival)
     )

@@ -11,7 +11,9 @@ from treeport.report.sentences.counts import (
     known_rows,
     n_known,
 )
-from treeport.wording import joined, number, percent, plural
+from treeport.report.sentences.regression import lead_of
+from treeport.report.sentences.rivals import close_rivals
+from treeport.wording import joined, percent, plural
 
 
 class Answer(NamedTuple):
@@ -20,6 +22,7 @@ class Answer(NamedTuple):
     advice: Advice
     quality: str
     against_guessing: str
+    against_rivals: str  # only if a linear model or the naive forecast is as good
     tested: str
     doubt: str  # the gravest, if there is any
 
@@ -27,7 +30,7 @@ class Answer(NamedTuple):
     def lines(self) -> list[str]:
         lines = [
             (self.task, f"{self.advice.title}.", self.advice.why),
-            (self.quality, self.against_guessing, self.advice.trade_off),
+            (self.quality, self.against_guessing, self.against_rivals, self.advice.trade_off),
             (self.tested, self.doubt),
         ]
         return [" ".join(filter(None, sentences)) for sentences in lines]
@@ -61,11 +64,7 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
     """How good the model is, and how good guessing would be."""
     baseline = metrics.baseline
     if not classes:
-        return (
-            f"Its predictions are off by {number(model.test['mae'].value, 3)} on average.",
-            f"Always predicting the mean, {number(float(baseline.guess), 3)}, is off by "
-            f"{number(baseline.test['mae'].value, 3)}.",
-        )
+        return lead_of(metrics)[:2]
     accuracy, guessed = (scored.test["accuracy"].value for scored in (model, baseline))
     rows = "the" if n_known(metrics) == metrics.rows.test else f"all {metrics.rows.test:,} test"
     right = f"The model is right for {percent(accuracy)} of {rows} rows."
@@ -86,14 +85,14 @@ def _quality(metrics: Metrics, model: ModelMetrics, classes: list[str]) -> tuple
 def _interval(metrics: Metrics, model: ModelMetrics) -> str:
     """The 95% interval of the figure that the answer leads with."""
     if not metrics.classes:
-        what, score = "average error", model.test["mae"]
-        ends = f"{number(score.low, 3)} to {number(score.high, 3)}"
+        interval = lead_of(metrics).interval
     else:
         is_caught = flag_counts(metrics, model) is not None
         score = model.test["sensitivity" if is_caught else "accuracy"]
-        what = "proportion caught" if is_caught else "proportion right"
         ends = f"{percent(score.low)} to {percent(score.high)}"
-    return f" Allowing for chance, the {what} is {ends}." if score.has_interval else ""
+        interval = f"the proportion {'caught' if is_caught else 'right'} is {ends}"
+        interval = interval if score.has_interval else ""
+    return f" Allowing for chance, {interval}." if interval else ""
 
 
 def _tested(metrics: Metrics, model: ModelMetrics) -> str:
@@ -129,6 +128,7 @@ def answer(metrics: Metrics, classes: list[str]) -> Answer:
         advice=advise(metrics),
         quality=quality,
         against_guessing=against_guessing,
+        against_rivals=close_rivals(metrics),
         tested=_tested(metrics, model),
         doubt=_doubt(metrics),
     )

@@ -6,6 +6,8 @@ from treeport.evaluate.scoring.usefulness import TOP
 from treeport.evaluate.summary.metrics import Metrics
 from treeport.models.fitted.ranges import COVERAGE
 from treeport.report.sentences.counts import class_title, known_rows, n_known
+from treeport.report.sentences.regression import guess_title
+from treeport.scores.score import Score
 from treeport.wording import (
     joined,
     metric_range,
@@ -18,14 +20,30 @@ from treeport.wording import (
 )
 
 
+def main_scores(metrics: Metrics) -> list[str]:
+    """The two test scores that a short summary gives."""
+    if metrics.classes:
+        return ["accuracy", "auc"]
+    return [metrics.scoring.loss, metrics.scoring.skill]
+
+
+def _with_article(metric: str, score: Score) -> str:
+    title = metric_title(metric)
+    article = "an" if title.startswith(("a", "A", "R", "M")) else "a"
+    value = metric_text(metric, score) if score.has_interval else metric_value(metric, score.value)
+    return f"{article} {title} of {value}"
+
+
 def _test_scores(metrics: Metrics, name: str, classes: list[str]) -> str:
     test, baseline = metrics.models[name].test, metrics.baseline
     on_rows = f"On {plural(metrics.rows.test, 'test row')} that it never saw, {name}"
     if not classes:
+        shown = main_scores(metrics)
+        scores = joined([_with_article(metric, test[metric]) for metric in shown])
+        guessed = _with_article(shown[0], Score(baseline.test[shown[0]].value))
         return (
-            f"{on_rows} has an RMSE of {metric_text('rmse', test['rmse'])} and an R² of "
-            f"{metric_text('r2', test['r2'])}. Always predicting the mean has an RMSE of "
-            f"{metric_value('rmse', baseline.test['rmse'].value)}."
+            f"{on_rows} has {scores}. Always predicting {guess_title(metrics.scoring)} "
+            f"has {guessed}."
         )
     sentence = (
         f"{on_rows} has an accuracy of {metric_value('accuracy', test['accuracy'].value)} "
@@ -33,8 +51,7 @@ def _test_scores(metrics: Metrics, name: str, classes: list[str]) -> str:
     )
     other = "auc" if metrics.metric == "accuracy" else metrics.metric
     if test[other].is_defined:
-        article = "an" if other in ("auc", "average_precision") else "a"
-        sentence += f" and {article} {metric_title(other)} of {metric_text(other, test[other])}"
+        sentence += f" and {_with_article(other, test[other])}"
         if n_known(metrics) < metrics.rows.test:
             sentence += f" on the {known_rows(metrics)}"
     majority = class_title(metrics, classes, baseline.guess)

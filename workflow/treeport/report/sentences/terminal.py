@@ -6,27 +6,40 @@ from treeport.dataset.profile import Profile
 from treeport.evaluate.summary.metrics import Metrics
 from treeport.report.sentences.answer import answer
 from treeport.report.sentences.findings import (
+    main_scores,
     range_coverage,
     value_of_acting,
     with_and_without_suspects,
 )
+from treeport.scores.score import Scores
 from treeport.wording import metric_text, metric_title
 
 
 def _scores_table(metrics: Metrics) -> str:
     main, title = metrics.metric, metric_title(metrics.metric)
-    tested = ("accuracy", "auc") if metrics.classes else ("rmse", "r2")
+    tested = main_scores(metrics)
     header = ["model", *(f"test {metric_title(metric)}" for metric in tested)]
     header.append(f"cross-validated {title}")
     if metrics.suspects:
         header.append(f"test {title} without suspects")
-    rows = []
-    for name, model in metrics.models.items():
-        others = filter(None, [model.cv, model.without_suspects])
-        cells = [metric_text(metric, model.test[metric]) for metric in tested]
-        rows.append([name, *cells, *(metric_text(main, scores[main]) for scores in others)])
-    baseline = [metric_text(metric, metrics.baseline.test[metric]) for metric in tested]
-    return tabulate([*rows, ["(baseline)", *baseline]], header, disable_numparse=True)
+    baseline = metrics.baseline
+    lines: list[tuple[str, Scores, list[Scores | None]]] = [
+        *((name, one.test, [one.cv, one.without_suspects]) for name, one in metrics.models.items()),
+        *(
+            (f"(baseline) {name}", rival.test, [rival.cv])
+            for name, rival in baseline.rivals.items()
+        ),
+        ("(baseline) guessing", baseline.test, []),
+    ]
+    rows = [
+        [
+            name,
+            *(metric_text(metric, test[metric]) for metric in tested),
+            *(metric_text(main, scores[main]) for scores in filter(None, others)),
+        ]
+        for name, test, others in lines
+    ]
+    return tabulate(rows, header, disable_numparse=True)
 
 
 def terminal_summary(metrics: Metrics, profile: Profile, classes: list[str]) -> str:

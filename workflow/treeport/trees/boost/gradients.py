@@ -10,7 +10,7 @@ from treeport.trees.compiled import inline, subroutine
 
 # From LOGISTIC on, a row's score is kept as e to its power. A leaf then multiplies it, and no
 # row needs an `exp`.
-SQUARED, PINBALL, LOGISTIC, SOFTMAX, POISSON, GAMMA = range(6)
+SQUARED, PINBALL, LOGISTIC, SOFTMAX, POISSON, GAMMA, TWEEDIE = range(7)
 # From a mean of this many small counts, Poisson's loss goes on as gamma's does. Otherwise the noise
 # in a few vast counts would outweigh all other rows. The best prediction is still the mean.
 VAST_COUNT = 100.0
@@ -20,14 +20,17 @@ _SLACK = 8.0  # how far the largest value may shrink before the scale follows it
 
 @inline
 def _derivatives(
-    gradient: int, score: float, total: float, target: float, label: int, quantile: float
+    gradient: int, score: float, total: float, target: float, label: int, setting: float
 ) -> tuple[float, float]:
     if gradient == SQUARED:
         return score - target, 1.0
     if gradient == PINBALL:
-        return (score > target) * (1 - quantile) - (score < target) * quantile, 1.0
+        return (score > target) * (1 - setting) - (score < target) * setting, 1.0
     if gradient == POISSON:
         hessian = min(score, VAST_COUNT)
+        return hessian * (1 - target / score), hessian
+    if gradient == TWEEDIE:
+        hessian = min(score, VAST_COUNT) ** (2 - setting)
         return hessian * (1 - target / score), hessian
     if gradient == GAMMA:  # the expected hessian, as a row's own vanishes with its target
         return 1 - target / score, 1.0
@@ -59,7 +62,7 @@ def _write_cells(
     peak_g = peak_h = np.int64(0)
     for i in range(len(scores)):
         total, label = (totals[i], output) if gradient == SOFTMAX else (1 + scores[i], 1)
-        g, h = _derivatives(gradient, scores[i], total, target[i], label, params.quantile)
+        g, h = _derivatives(gradient, scores[i], total, target[i], label, params.loss_setting)
         g, h = g * weights[i], h * weights[i]
         # Positive floats are ordered as their bits are, and a maximum of integers vectorises.
         peak_g = max(peak_g, np.float64(abs(g)).view(np.int64))
@@ -102,8 +105,10 @@ def write_gradients(
             _write_cells(LOGISTIC, problem, params, shared, local, output)
         elif params.gradient == SOFTMAX:
             _write_cells(SOFTMAX, problem, params, shared, local, output)
+        elif params.gradient == TWEEDIE:
+            _write_cells(TWEEDIE, problem, params, shared, local, output)
         else:
-            _write_cells(params.gradient, problem, params, shared, local, output)
+            _write_cells(min(params.gradient, GAMMA), problem, params, shared, local, output)
         wait(shared, local)
         g_changed = _rescale(shared, local, output, 0, most_g)
         h_changed = _rescale(shared, local, output, 1, most_h)

@@ -77,7 +77,7 @@ def _find_values(
         else:
             rows = shared.members[node["start"] : node["stop"]]
             node["value"] = (
-                _quantile_of_residuals(problem, rows, params.quantile) if len(rows) else 0.0
+                _quantile_of_residuals(problem, rows, params.loss_setting) if len(rows) else 0.0
             )
 
 

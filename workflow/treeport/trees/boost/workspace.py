@@ -36,7 +36,7 @@ NODE_STATE = np.dtype(
 
 class GrowerParams(NamedTuple):
     gradient: int  # one of those in gradients.py
-    quantile: float
+    loss_setting: float  # the pinball loss's quantile, or the Tweedie loss's power
     learning_rate: float
     max_leaves: int
     max_depth: int
