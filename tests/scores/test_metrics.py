@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from treeport.scores.metrics import METRICS, score_once
+from treeport.scores.metrics import METRICS, NUMBER_METRICS, score_once
+from treeport.scores.scoring import Scoring
 
 
 @pytest.mark.parametrize(
@@ -60,6 +61,8 @@ def test_r2_is_the_same_far_from_zero():
 def test_the_sign_ranks_right_answers_above_wrong_ones(name):
     target = np.array([0.0, 1, 0, 1])
     right = np.column_stack([1 - target, target])
-    right = right[:, 1:] if name in ("rmse", "mae", "r2") else right
-    gain = score_once(name, target, right) - score_once(name, target, 1 - right)
+    wrong, scoring = 1 - right, Scoring("poisson_deviance")
+    if name in NUMBER_METRICS:
+        target, right, wrong = target + 1, right[:, 1:] + 1, wrong[:, 1:] + 1
+    gain = np.subtract(*(score_once(name, target, one, scoring=scoring) for one in (right, wrong)))
     assert METRICS[name].sign * gain > 0

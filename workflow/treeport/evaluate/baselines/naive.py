@@ -20,7 +20,7 @@ class Season(NamedTuple):
 
 def _calendar_seasons(dates: pd.DatetimeIndex) -> Iterator[Season]:
     clock = (dates - dates.normalize()).total_seconds().to_numpy()
-    weekday, week = dates.dayofweek.to_numpy(), dates.isocalendar().week.to_numpy(int)
+    weekday, week = dates.day_of_week.to_numpy(), dates.isocalendar().week.to_numpy(int)
     yield Season("the value a day before", clock)
     yield Season("the value a week before", weekday * _DAY + clock)
     # A month's last day counts as its 31st, so that February's is found in a leap year.
