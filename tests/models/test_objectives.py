@@ -74,3 +74,9 @@ def test_a_deviance_is_refused_for_a_target_that_it_does_not_take(tmp_path):
     config = config_for(tmp_path, noisy(), "y", **settings)
     with pytest.raises(InputError, match="needs a target that is never negative, but the least y"):
         ModelBuilder(config, Preparation(config).dataset(), "m")
+
+
+def test_a_loss_for_numbers_keeps_small_counts_from_being_classes(tmp_path):
+    frame = noisy().assign(y=np.arange(800) % 3)
+    config = config_for(tmp_path, frame, "y", models={"m": POISSON})
+    assert Preparation(config).dataset().profile.task == "regression"

@@ -220,7 +220,8 @@ properties:
   task:
     description: >-
       Whether to predict classes or numbers. Default: classification if the target is text, has two
-      values, or has up to 10 whole numbers that repeat; otherwise regression.
+      values, or has up to 10 whole numbers that repeat; otherwise regression. A model
+      with a `loss` for numbers makes it regression.
     enum: [classification, regression]
   header:
     description: Whether the table has a header. Without one, its columns are column_1, column_2, ...

@@ -232,6 +232,9 @@ def complete(given: object) -> Config:
     }
     if len({name.casefold() for name in models}) < len(models):
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
+    losses = {str(model["params"].get("loss") or "log_loss") for model in config["models"].values()}
+    if losses - {"log_loss"}:  # counts of 0 to 3 would otherwise be taken for classes
+        config.setdefault("task", "regression")
     if "use" in config:
         config["use"] = str(config["use"])
         check(config["use"], {"enum": list(models)}, "use")

@@ -109,6 +109,7 @@ def test_the_tweedie_loss_is_scikit_learns_and_nears_the_true_means(power):
         for predicted in (model.predict(X[3000:]), means[3000:])
     )
     assert found > 0.85 * best
+    assert model.predict(X[:3000]).sum() == pytest.approx(y[:3000].sum())
 
 
 @pytest.mark.parametrize("place", [2, 3])

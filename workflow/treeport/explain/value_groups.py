@@ -20,6 +20,7 @@ _MOST_LEVELS, _STRONGEST_LEVELS, _PROBED_LEVELS = 12, 8, 1000
 _SAMPLE = 50_000
 _TAIL = 0.0025 / 2 ** np.arange(1, 5)
 _QUANTILES = np.concatenate([_TAIL, np.linspace(0, 1, 401), 1 - _TAIL])
+_LEAST_PART = 0.01  # of the rows, in a range; the outcome of fewer is too noisy to show
 _NEARLY_BEST = 0.97  # of the best cut's gain: a rounder cut may give up the rest
 
 # For some of a column's values: the model's mean outputs at each, as values x outputs.
@@ -100,12 +101,11 @@ def _best_cuts(effects: Array, weights: Array, counts: Array, steps: Array, most
         )
     )
     edges, candidates = np.array([0, len(counts)]), np.arange(1, len(counts))
+    fewest = max(FEWEST_ROWS, rows[-1] * _LEAST_PART)
     while len(edges) <= most:
         after = np.searchsorted(edges, candidates)
         start, end = edges[after - 1], edges[after]
-        allowed = (
-            np.minimum(rows[candidates] - rows[start], rows[end] - rows[candidates]) >= FEWEST_ROWS
-        )
+        allowed = np.minimum(rows[candidates] - rows[start], rows[end] - rows[candidates]) >= fewest
         if not allowed.any():
             break
         cut, start, end = candidates[allowed], start[allowed], end[allowed]

@@ -39,6 +39,10 @@ class Loss:
         """The raw score of a numeric target's median."""
         return float(np.median(target))
 
+    def imbalance(self, target: Array, raw: Array, weights: Array) -> float:
+        """What to add to these rows' raw scores, so that they predict the target's total."""
+        return 0.0
+
 
 class SquaredError(Loss):
     gradient, link = gradients.SQUARED, "sum"
@@ -93,6 +97,12 @@ class Poisson(Loss):
 
     def middle(self, target: Array) -> float:
         return float(np.log(np.median(target[target > 0])))
+
+    def imbalance(self, target: Array, raw: Array, weights: Array) -> float:
+        """Noise on a log scale lowers the mean, by a tenth or more where most amounts are 0."""
+        predicted = np.exp(raw[:, 0])
+        sizes = weights * np.minimum(predicted, gradients.VAST_COUNT)
+        return float(np.log(np.average(target / predicted, weights=sizes)))
 
     def of_rows(self, target: Array, raw: Array) -> Array:
         best = np.where(target > 0, self._up_to(target, np.log(np.where(target > 0, target, 1))), 0)

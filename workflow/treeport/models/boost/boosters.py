@@ -13,7 +13,7 @@ from treeport.scores.losses import Loss
 from treeport.trees.boost.bins import Binning, bin_columns
 from treeport.trees.boost.booster import Booster
 from treeport.trees.boost.workspace import FOLLOWED, LEARNED
-from treeport.trees.compiled import Array
+from treeport.trees.compiled import Array, frozen
 from treeport.trees.nodes import LEAF_NODE, NODE, Trees
 from treeport.wording import plural
 
@@ -87,6 +87,15 @@ class BoostingData:
         for booster, n_rounds, weight in parts:
             trees += [booster.trees(n_rounds, weight * scaled.unit)] if n_rounds else []
         return Ensemble(Trees.join(trees), self.loss.link)
+
+    def balanced(self, ensemble: Ensemble) -> Ensemble:
+        """Moves the constant of a model of amounts, so that its predictions add up to the total."""
+        if ensemble.link != "exp":
+            return ensemble
+        raw = ensemble.raw_scores(self.training.X, self.threads) - self.scaled.offset
+        values = ensemble.trees.values.copy()
+        values[0] += self.loss.imbalance(self.scaled.target, raw, self.weights)
+        return ensemble._replace(trees=ensemble.trees._replace(values=frozen(values, np.float64)))
 
     def fit(self, shape: BoosterParams, n_rounds: int) -> Fitted:
         """Fit one booster on all rows for a fixed number of rounds, without early stopping."""

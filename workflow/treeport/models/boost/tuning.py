@@ -251,7 +251,7 @@ def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
 
     parts = in_order(final, used, 1 if len(folds) == 1 else boosting.threads)
     with portion(tried_at, 1.0):
-        ensemble = boosting.ensemble(counted(parts, len(used)))
+        ensemble = boosting.balanced(boosting.ensemble(counted(parts, len(used))))
     is_robust = boosting.training.n_classes or isinstance(boosting.loss, Quantile)
     warning = None if used else _NO_GAIN + ("" if is_robust else _OUTLIERS)
     return Fitted(ensemble, learning=curves, warning=warning)
