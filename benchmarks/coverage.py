@@ -198,7 +198,7 @@ def _intervals(rng: np.random.Generator) -> None:
 def _losses(rng: np.random.Generator) -> None:
     titles = ("Test rows", "Units", "Truth", "The loss", "Deviance explained", "Gini")
     heading(f"Coverage of the scores that follow a loss, in {_FITTED_RUNS} runs each", *titles)
-    for setting in SETTINGS:
+    for setting in (one for one in SETTINGS if one.n_rows == 200 or one.is_weighted):
         for label, (draw, scoring) in LOSSES.items():
             rates = covered(draw, setting, rng, _FITTED_RUNS, scoring)[-3:]
             row(*setting.cells, label, *(f"{rate:.1%}" for rate in rates))

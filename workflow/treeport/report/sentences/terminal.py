@@ -1,5 +1,7 @@
 """What the terminal says when a run ends."""
 
+from collections.abc import Sequence
+
 from tabulate import tabulate
 
 from treeport.dataset.profile import Profile
@@ -23,7 +25,7 @@ def _scores_table(metrics: Metrics) -> str:
     if metrics.suspects:
         header.append(f"test {title} without suspects")
     baseline = metrics.baseline
-    lines: list[tuple[str, Scores, list[Scores | None]]] = [
+    lines: list[tuple[str, Scores, Sequence[Scores | None]]] = [
         *((name, one.test, [one.cv, one.without_suspects]) for name, one in metrics.models.items()),
         *(
             (f"(baseline) {name}", rival.test, [rival.cv])
