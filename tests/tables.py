@@ -82,6 +82,18 @@ def agreed_predictions(folder, model, dataset, cells, name="x", **others):
     return found
 
 
+def city_months(n_cities=6, n_years=5, first_year=2015):
+    """A panel, in no order. Each city has its own level, and all of them rise."""
+    rng = np.random.default_rng(0)
+    cities = [f"{letter}ville" for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ"[:n_cities]]
+    levels = {"city": cities, "year": first_year + np.arange(n_years), "month": np.arange(1, 13)}
+    frame = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    x, noise = rng.normal(size=(2, len(frame))).round(3)
+    level = 5 * rng.normal(size=n_cities)[frame["city"].factorize()[0]]
+    y = level + frame["year"] - first_year + frame["month"] / 12 + x + noise
+    return frame.assign(x=x, y=y.round(3)).sample(frac=1, random_state=0, ignore_index=True)
+
+
 def config_for(folder, table, target="churn", **settings):
     """`table` is a frame, the text or bytes of a file, or a path."""
     path = (

@@ -5,6 +5,7 @@ import yaml
 
 from running import run
 from tables import (
+    city_months,
     customers,
     dataset_of,
     fitted,
@@ -18,8 +19,12 @@ from treeport.cli.main import main
 
 @pytest.mark.parametrize(
     ("frame", "split", "refit"),
-    [(repeat_customers(), {"group": "customer_id"}, None), (readings(), {"time": "when"}, True)],
-    ids=["group", "time"],
+    [
+        (repeat_customers(), {"group": "customer_id"}, None),
+        (readings(), {"time": "when"}, True),
+        (city_months(), {"time": ["year", "month"]}, True),
+    ],
+    ids=["group", "time", "panel"],
 )
 def test_init_writes_the_split(tmp_path, monkeypatch, frame, split, refit):
     monkeypatch.chdir(tmp_path)

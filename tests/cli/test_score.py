@@ -9,8 +9,9 @@ from sklearn import metrics
 
 import treeport
 from running import run, set_up
-from tables import builder_of, customers, finished, readings, repeat_customers
+from tables import builder_of, city_months, customers, finished, readings, repeat_customers
 from treeport.cli.main import main
+from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.evaluate.scoring.model_scores import on_test_rows
 from treeport.models.saving.storage import save
 
@@ -198,3 +199,22 @@ def test_a_runs_models_carry_its_test_scores(tmp_path, score):
     auc = treeport.load(folder / "model_refit.npz").tested.scores["auc"]
     assert {"value": auc.value, "low": auc.low, "high": auc.high} == found["auc"]
     assert "those of its twin" in score(folder / "model_refit.npz", test)[1]
+
+
+@pytest.mark.parametrize("time", [["JAHR", "mon"], "start"], ids=["parts", "formula"])
+def test_a_saved_model_reads_a_time_from_several_columns(tmp_path, score, time):
+    frame = city_months(8, 8).rename(columns={"year": "JAHR", "month": "mon"})
+    is_later = frame["JAHR"] > 2019
+    clean = {"derive": {"start": "make_date(JAHR, mon, 1)"}, "drop": ["start"]}
+    model = saved(tmp_path, frame[~is_later], "y", split={"time": time}, clean=clean)
+    later = frame[is_later].rename(columns={"JAHR": "Jahr"})
+    in_time, _, warned = score(model, later)
+    assert warned == ""  # the year has moved on, as it must
+    as_dates = later.assign(when=later["Jahr"].astype(str) + later["mon"].map("-{:02}-01".format))
+    dated = treeport.load(model)
+    dated.origin.time = TimeColumns(("when",))
+    save(dated, tmp_path / "dated.npz")
+    assert score(tmp_path / "dated.npz", as_dates)[0] == in_time
+    dated.origin.time = None
+    save(dated, tmp_path / "timeless.npz")
+    assert score(tmp_path / "timeless.npz", later)[0] != in_time

@@ -29,9 +29,14 @@ class Dataset:
     word_sources: list[WordSource]
     # The test rows together with those of classes that training lacks, if a test table has any.
     labelled: LabelledRows | None = None
-    # Each row's subject, numbered from 0, if the split is in time and the rows form a panel. A row
-    # that names none has a number of its own.
-    subjects: Array | None = None
+
+    @property
+    def subjects(self) -> Array | None:
+        """Each row's subject, numbered from 0, if the split is in time and the rows form a panel.
+
+        A row that names none has a number of its own.
+        """
+        return self.splitter.subjects
 
     @property
     def outcome(self) -> Column:
@@ -67,7 +72,6 @@ class Dataset:
             subgroups=[],
             word_sources=[],
             labelled=None,
-            subjects=None if self.subjects is None else self.subjects[rows],
         )
 
     def on_all_rows(self) -> "Dataset":

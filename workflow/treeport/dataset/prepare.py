@@ -82,11 +82,10 @@ class Preparation:
             target=target,
             weights=scaled_to_mean_one(weights, n_train),
             n_train=n_train,
-            splitter=splitter,
+            splitter=splitter._replace(subjects=self._subjects(order)),
             later_levels=later_levels,
             profile=make_profile(table, split, self.features, given),
             subgroups=[find_subgroups(by.column, by.later_levels, by.values) for by in subgroups],
             word_sources=self.features.word_sources(),
-            subjects=self._subjects(order),
             labelled=given.labelled if given else None,
         )

@@ -28,6 +28,7 @@ class Splitter(NamedTuple):
     groups: Array | None = None
     times: Array | None = None
     is_grouped: Array | None = None  # if the rows are from two tables, and only one has groups
+    subjects: Array | None = None  # of a panel that is split in time; they decide no split
 
     @property
     def are_related(self) -> bool:
@@ -36,7 +37,8 @@ class Splitter(NamedTuple):
 
     def take(self, rows: Array) -> "Splitter":
         has_groups = self.is_grouped is None or self.is_grouped[rows].any()
-        arrays = (self.classes, self.groups if has_groups else None, self.times, self.is_grouped)
+        groups = self.groups if has_groups else None
+        arrays = (self.classes, groups, self.times, self.is_grouped, self.subjects)
         return Splitter(len(rows), *(None if array is None else array[rows] for array in arrays))
 
     def possible_folds(self, wanted: int) -> int:

@@ -20,6 +20,7 @@ Part = Literal[
     "year and quarter", "year and month",
 ]  # fmt: skip
 
+WHOLE_PERIODS: tuple[Part, ...] = ("year and quarter", "year and month")
 FIRST_YEAR, LAST_YEAR = 1500, 2200
 _RANGES: dict[Part, tuple[int, int]] = {
     "quarter": (1, 4),
@@ -135,7 +136,7 @@ def _months_in(numbers: Array) -> Array:
 def read_part(part: Part, cells: pa.Array, parser: Parser) -> Array:
     """Whole numbers, and NaN where a cell is no such part. A year may have two digits."""
     numbers = parser.numbers(cells)
-    if part in ("year and quarter", "year and month"):
+    if part in WHOLE_PERIODS:
         months = _months_in(numbers) if part == "year and month" else np.full(len(cells), np.nan)
         if is_text(cells):
             months = np.fmax(months, _from_text(cells, lambda text: _written_period(part, text)))
@@ -166,7 +167,7 @@ def find_part(name: str, cells: pa.Array, parser: Parser) -> NamedPart | None:
         return named
     event, tried = named.event if named else (), list[Part]()
     if np.isnan(numbers).all():
-        tried = ["year and quarter", "year and month"]
+        tried = list(WHOLE_PERIODS)
         if all(text[:1].isalpha() and len(text) > 2 for text in DistinctCells(sample).texts):
             tried.append("month")
     elif np.nanmin(numbers) >= FIRST_YEAR and holds("year"):

@@ -6,11 +6,12 @@ import numpy as np
 
 from treeport.config import Config
 from treeport.dataset.rows.roles import find_roles
+from treeport.dataset.rows.set_aside import lacking_warning
 from treeport.dataset.rows.target import read_target
 from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.dataset.rows.timeline import Timeline, learn_timeline
 from treeport.dataset.rows.weights import read_weights, weightless_warning
-from treeport.errors import InputError, listed
+from treeport.errors import InputError
 from treeport.table.columns.infer import TypedColumn
 from treeport.table.columns.parser import Parser
 from treeport.table.read import TOTALS, TableFile, about_rows
@@ -91,9 +92,5 @@ class DataTable:
 
     def _set_aside(self, lacking: Array, name: str) -> None:
         if lacking.any():
-            rows = listed(self.cells.rows[lacking].tolist(), 5)
-            words = listed(self.cells.missing_as.get(name, ()))
-            hint = f" If {words} is a real value, list it under read.not_missing." * bool(words)
-            what = f"Rows with no value for {name} were set aside"
-            self.warnings.append(f"{what}: {lacking.sum():,} (row {rows}).{hint}")
+            self.warnings.append(lacking_warning(name, self.cells, lacking))
             self._keep(np.flatnonzero(~lacking))

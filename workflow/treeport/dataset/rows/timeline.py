@@ -2,16 +2,17 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.formulas.inputs import Input
-from treeport.dataset.rows.calendar_parts import Part, find_part
+from treeport.dataset.rows.calendar_parts import WHOLE_PERIODS, Part, find_part
 from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.dataset.rows.time_formats import (
+    SECONDS_IN,
     CalendarDates,
     Digit,
     Numbers,
@@ -28,7 +29,7 @@ from treeport.table.rows.cells import Cells
 from treeport.table.values.dates import USUAL_FIRST_YEAR, first_year_shown
 from treeport.trees.compiled import Array
 
-# Each makes a date from its second part on. The finest come first.
+# The first two or more parts of each make a date.
 _CHAINS: tuple[tuple[Part, ...], ...] = (
     ("year", "month", "day", "hour", "minute"),
     ("year", "day of year", "hour", "minute"),
@@ -39,13 +40,9 @@ _CHAINS: tuple[tuple[Part, ...], ...] = (
 
 def parts_of_a_date(parts: Collection[Part | None]) -> tuple[Part, ...]:
     """Those of the parts that give the finest date, from the year down. Empty if none do."""
-    chains = []
-    for chain in _CHAINS:
-        length = next((at for at, part in enumerate(chain) if part not in parts), len(chain))
-        chains += [chain[:length]] * (length > 1)
-    with_days = (chain for chain in chains if {"day", "day of year"}.intersection(chain))
-    with_weeks = (chain for chain in chains if "week" in chain)
-    return next(with_days, None) or next(with_weeks, None) or next(iter(chains), ())
+    chains = (tuple(takewhile(parts.__contains__, chain)) for chain in _CHAINS)
+    dates = [chain for chain in chains if len(chain) > 1]
+    return min(dates, key=lambda chain: SECONDS_IN.get(chain[-1], np.inf), default=())
 
 
 @dataclass(frozen=True)
@@ -85,30 +82,25 @@ class _Learner:
         self.source.parsed[typed.column] = typed.values
         return typed
 
-    def _as_part(self, name: str, part: Part) -> TimeField:
-        field = TimeField(Column(name, NUMBER, whole=True), part)
-        if part != "year":
-            return field
+    def _year(self, name: str, is_padded: bool) -> TimeField:
+        """Years that count 0, 1, 2 have no `first_year`, unlike 00, 01, 02."""
+        field = TimeField(Column(name, NUMBER, whole=True), "year")
         years = field.read(self.source)
         short = years[years < 100].astype(np.int64)
-        if (
-            len(short) == np.count_nonzero(~np.isnan(years))
-            and short.min() < 2
-            and short.max() < 50
-        ):
-            return field._replace(part=None)  # it counts the years: 0, 1, 2
-        first_year = first_year_shown(short) if len(short) else None
-        return field._replace(first_year=first_year or USUAL_FIRST_YEAR)
+        if not len(short):
+            return field._replace(first_year=USUAL_FIRST_YEAR)
+        if not is_padded and short.min() < 2 and np.nanmax(years) < 50:
+            return field
+        return field._replace(first_year=first_year_shown(short) or USUAL_FIRST_YEAR)
 
     def _field(self, name: str, is_alone: bool) -> TimeField:
         typed, found = self._typed(name), find_part(name, self.source.cells[name], self._parser)
-        if found and typed.column.kind != DATE:
-            field = self._as_part(name, found.part)
-            is_plain = (
-                is_alone and not typed.column.has_levels and not found.part.startswith("year")
-            )
-            if field.part and not is_plain:
-                return field
+        part = found.part if found and typed.column.kind != DATE else None
+        if part == "year":
+            return self._year(name, typed.column.style == "digits")
+        # A `day` on its own may count on past 31.
+        if part and (part in WHOLE_PERIODS or typed.column.has_levels or not is_alone):
+            return TimeField(Column(name, NUMBER, whole=True), part)
         if typed.column.has_levels:
             raise InputError(
                 f"`split.time` needs dates or numbers, but {name!r} holds "
@@ -147,12 +139,15 @@ class _Learner:
         if len(dates) == 1 and len(within_day) == len(fields) - 1:
             return self._timestamps(dates[0], within_day)
         parts = {field.part: field for field in fields if field.part}
-        if len(parts) == len(fields):
-            if list(parts) in (["year and quarter"], ["year and month"]):
-                return CalendarDates(parts)
-            chain = parts_of_a_date(parts)
-            if chain and set(parts) - set(chain) <= {"quarter", "month", "week"}:
-                return CalendarDates({part: parts[part] for part in chain})
+        if len(fields) == 1 and fields[0].part in WHOLE_PERIODS:
+            return CalendarDates(parts)
+        chain = parts_of_a_date(parts) if len(parts) == len(fields) else ()
+        if (
+            chain
+            and parts["year"].first_year
+            and set(parts) <= {*chain, "quarter", "month", "week"}
+        ):
+            return CalendarDates({part: parts[part] for part in chain})
         return self._numbers(fields)
 
 

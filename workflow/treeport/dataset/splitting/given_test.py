@@ -14,6 +14,7 @@ from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.derivation import SourceTable
 from treeport.dataset.features.features import Features
 from treeport.dataset.rows.data_table import DataTable
+from treeport.dataset.rows.set_aside import lacking_warning
 from treeport.dataset.rows.weights import read_weights, weightless_warning
 from treeport.dataset.rows.wild_targets import refuse_wild_values
 from treeport.dataset.splitter import Splitter, groups_of
@@ -126,10 +127,7 @@ class GivenTest:
     def _drop_unlabelled(self) -> int:
         name, lacking = self._train.roles.target, np.isnan(self.target)
         if lacking.any():
-            rows = listed(self.cells.rows[lacking].tolist(), 5)
-            self.warnings.append(
-                f"Test rows without a {name} were set aside: {lacking.sum():,} (row {rows})."
-            )
+            self.warnings.append(f"In the test table: {lacking_warning(name, self.cells, lacking)}")
         return self._drop(lacking, f"none has a {name}. Name such a table under `predict`.")
 
     def _weigh(self, name: str) -> None:

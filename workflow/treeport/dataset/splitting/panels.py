@@ -19,6 +19,7 @@ from treeport.trees.compiled import Array
 _FEWEST_CLASHES = 12  # that chance would give; it then gives none once in 160,000 tables
 _ALLOWED = 0.1  # of those clashes, and of the rows
 _RECURRING = 0.75  # of the rows share their subject with another, and their period too
+_PRESENT = 0.1  # subjects have a row in this part of the periods from their first to their last
 _MOST_SAMPLED = 50_000
 _MOST_COMBINED = {2: 12, 3: 7}  # columns to choose from, for a subject that takes so many
 
@@ -63,6 +64,13 @@ def _recurs(codes: Array) -> bool:
     return bool(np.mean(np.bincount(groups)[groups] > 1) >= _RECURRING)
 
 
+def _is_regular(subjects: Array, periods: Array) -> bool:
+    """Unlike a log of events, in which each subject has few of the moments."""
+    known = (subjects >= 0) & (periods >= 0)
+    of_subject = pd.Series(periods[known]).groupby(subjects[known])
+    return bool(known.sum() >= _PRESENT * (of_subject.max() - of_subject.min() + 1).sum())
+
+
 class PanelSearch:
     """`originals` leaves out copied rows, which would clash with their twins."""
 
@@ -72,18 +80,20 @@ class PanelSearch:
         self.periods = PeriodSearch(table)
 
     @cached_property
+    def _ranks(self) -> dict[str, int]:
+        """The columns that may name a subject, the likeliest first."""
+        roles = self._table.roles
+        unfit = {roles.target, roles.weight, *self.periods.about_time}
+        unfit.update(roles.time.reads if roles.time else ())
+        ranks = {name: self._rank(name) for name in self._table.cells.columns if name not in unfit}
+        return dict(sorted(ranks.items(), key=lambda pair: pair[1]))
+
+    @cached_property
     def _codes(self) -> dict[str, Array]:
-        """The sample's codes in each column that may name a subject, the likeliest first."""
-        table, columns = self._table, self._table.cells.columns
-        unfit = {table.roles.target, table.roles.weight, *self.periods.about_time}
-        unfit.update(table.roles.time.reads if table.roles.time else ())
-        codes = {
-            name: cell_codes(cells.take(self._rows))
-            for name, cells in columns.items()
-            if name not in unfit
-        }
-        names = [name for name in codes if codes[name].max() > 0]
-        return {name: codes[name] for name in sorted(names, key=self._rank)}
+        """The sample's codes in those of them that vary."""
+        columns = self._table.cells.columns
+        codes = {name: cell_codes(columns[name].take(self._rows)) for name in self._ranks}
+        return {name: codes[name] for name in codes if codes[name].max() > 0}
 
     def _rank(self, name: str) -> int:
         """0 for names, 1 for identifiers, 2 for other whole numbers, and 3 for measurements."""
@@ -98,17 +108,19 @@ class PanelSearch:
     def _subjects(self, n_columns: int) -> Iterator[tuple[str, ...]]:
         if n_columns == 1:
             return ((name,) for name in self._codes)
-        names = [name for name in self._codes if self._rank(name) < 3]
+        names = [name for name in self._codes if self._ranks[name] < 3]
         return combinations(names[: _MOST_COMBINED[n_columns]], n_columns)
 
     def _subject(self, times: Array, n_columns: int) -> tuple[str, ...] | None:
-        periods, columns = pd.factorize(times)[0], self._table.cells.columns
-        if not _recurs(periods[self._originals]):
+        periods, columns = pd.factorize(times, sort=True)[0], self._table.cells.columns
+        sampled, periods = periods[self._rows], periods[self._originals]
+        if not _recurs(periods):
             return None
         for names in self._subjects(n_columns):
-            if _keeps_apart(combined(map(self._codes.__getitem__, names)), periods[self._rows]):
+            if _keeps_apart(combined(map(self._codes.__getitem__, names)), sampled):
                 subjects = combined(value_codes(columns[name]) for name in names)[self._originals]
-                if _recurs(subjects) and _keeps_apart(subjects, periods[self._originals]):
+                is_panel = _keeps_apart(subjects, periods) and _is_regular(subjects, periods)
+                if is_panel and _recurs(subjects):
                     return names
         return None
 

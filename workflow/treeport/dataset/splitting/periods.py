@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeport.dataset.rows.calendar_parts import NamedPart, Part, find_part, name_words, named_part
+from treeport.dataset.rows.calendar_parts import (
+    FIRST_YEAR,
+    WHOLE_PERIODS,
+    NamedPart,
+    Part,
+    find_part,
+    name_words,
+    named_part,
+)
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.dataset.rows.timeline import learn_timeline, parts_of_a_date
@@ -79,11 +87,7 @@ class PeriodSearch:
         chains = (
             tuple(map(parts.__getitem__, parts_of_a_date(parts))) for parts in events.values()
         )
-        return list(
-            self._read(
-                [*filter(None, chains), *self._holding("year and quarter", "year and month")]
-            )
-        )
+        return list(self._read([*filter(None, chains), *self._holding(*WHOLE_PERIODS)]))
 
     def _holding(self, *parts: Part) -> list[tuple[str, ...]]:
         return [(name,) for name, found in self._parts.items() if found.part in parts]
@@ -94,11 +98,13 @@ class PeriodSearch:
 
     @cached_property
     def on_the_calendar(self) -> list[Period]:
-        return [*self.dates, *self.in_parts, *self._read(self._holding("year"))]
+        years = self._read(self._holding("year"))  # not those that count 1, 2, 3
+        real_years = [year for year in years if np.nanmin(year.times) >= FIRST_YEAR]
+        return [*self.dates, *self.in_parts, *real_years]
 
     @cached_property
     def counted(self) -> list[Period]:
-        """Waves, rounds and the like. A month counts only where no column tells the year."""
+        """Waves, rounds and the like. A month counts only where the calendar year is untold."""
         names = list(self._counters)
         if not self.on_the_calendar:
             names += [name for name, found in self._parts.items() if not found.event]

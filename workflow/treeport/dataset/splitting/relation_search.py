@@ -1,4 +1,4 @@
-"""Finds the group or time column by which the rows must be split, if there is one.
+"""Finds the group or the time by which the rows must be split, if there is one.
 
 This is the one choice that looks at all rows. It can only make the test harder.
 """
@@ -205,19 +205,19 @@ def _has_enough_periods(table: DataTable, times: Array) -> bool:
     return True
 
 
-def _of_panel(table: DataTable, panel: Panel, comparison: _Comparison) -> Relation | None:
+def _of_panel(table: DataTable, panel: Panel, comparison: _Comparison) -> Relation:
     """A panel needs no test. One that is too short to split in time keeps its subjects whole."""
     subject, (names, times) = joined(panel.subject), panel.period
     why = f"the table is a panel, which follows each {subject} over time"
     if _has_enough_periods(table, times):
         column = RelationCandidate(joined(names), times, why, names)
-    elif len(panel.subject) == 1 and table.config.test is None:
-        why += ", but has too few periods to test on the latest"
-        column = RelationCandidate(subject, value_codes(table.cells.columns[subject]), why)
-        if column.values.max() + 1 < FEWEST_SUBJECTS:
-            return None
     else:
-        return None
+        why += ", but has too few periods to test on the latest"
+        codes = value_codes(table.cells.columns[panel.subject[0]])
+        # A test table's rows would all be dropped, as members of the training groups.
+        if panel.subject[1:] or codes.max() + 1 < FEWEST_SUBJECTS or table.config.test:
+            return Relation(None, None, why)
+        column = RelationCandidate(subject, codes, why)
     return _with_score(_relation(column, why), comparison.measure(column, at_random=True))
 
 
@@ -225,11 +225,10 @@ def _by_search(table: DataTable, originals: Array, comparison: _Comparison) -> R
     if relation := _hardest(list(find_candidates(table, originals)), comparison):
         return relation
     search = PanelSearch(table, originals)
-    if (panel := search.find()) and (relation := _of_panel(table, panel, comparison)):
-        return relation
-    if relation := _hardest(list(times_in_parts(search.periods)), comparison):
-        return relation
-    return Relation(None, None, "no column was found that relates the rows")
+    if panel := search.find():
+        return _of_panel(table, panel, comparison)
+    relation = _hardest(list(times_in_parts(search.periods)), comparison)
+    return relation or Relation(None, None, "no column was found that relates the rows")
 
 
 def find_relation(table: DataTable, originals: Array, threads: int) -> Relation:
