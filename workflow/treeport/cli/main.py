@@ -7,9 +7,10 @@ inside its functions, so that --help is instant.
 import argparse
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from treeport import __version__
-from treeport.cli import export, init, predict, run, score, verify
+from treeport.cli import compare, export, init, predict, run, score, verify
 from treeport.errors import InputError, system_failure
 
 COMMANDS = {
@@ -17,6 +18,7 @@ COMMANDS = {
     "run": run,
     "predict": predict,
     "score": score,
+    "compare": compare,
     "export": export,
     "verify": verify,
 }
@@ -34,6 +36,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _fail(given: argparse.Namespace, message: object) -> NoReturn:
+    """With status 1, unless the command keeps that for a verdict and sets an `error_status`."""
+    if "error_status" not in given:
+        sys.exit(f"Error: {message}")
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(given.error_status)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     # The flags of `run` are Snakemake's, and go there as they were typed.
@@ -44,8 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         COMMANDS[given.action].execute(given)
     except InputError as error:
-        sys.exit(f"Error: {error}")
+        _fail(given, error)
     except (OSError, MemoryError) as error:
-        sys.exit(f"Error: {system_failure(error)}")
+        _fail(given, system_failure(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -7,13 +7,15 @@ from pathlib import Path
 from treeport.errors import InputError
 
 HOW_TO_REPLACE = "Give -o another name, or add --force to replace it."
+_INPUTS = ("table", "model", "old", "new")
 
 
 def check_output(given: argparse.Namespace, is_ours: Callable[[Path], bool], what: str) -> None:
     """`is_ours` tells whether a file holds `what` the command writes, and so may be replaced."""
     output: Path = given.output
     table: Path | None = getattr(given, "table", None)
-    if output.exists() and any(map(output.samefile, filter(None, (table, given.model)))):
+    inputs = filter(None, (getattr(given, name, None) for name in _INPUTS))
+    if output.exists() and any(map(output.samefile, inputs)):
         raise InputError(f"{output} is an input, and would be overwritten. Give -o another name.")
     if table and table.resolve() in output.resolve().parents:
         raise InputError(f"{output} would become a part of {table}. Give -o another folder.")

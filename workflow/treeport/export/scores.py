@@ -1,6 +1,7 @@
 """What `treeport score` prints, and the file that it writes."""
 
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -8,44 +9,38 @@ from tabulate import tabulate
 
 from treeport.digests import write_json
 from treeport.evaluate.monitoring.later_rows import LaterScores
-from treeport.evaluate.scoring.model_scores import RANGE_COVERAGE
+from treeport.evaluate.monitoring.score_changes import change_since_test
 from treeport.models.fitted.model import Model
 from treeport.scores.metrics import METRICS
-from treeport.scores.score import Score, Scores
 from treeport.wording import metric_text, metric_title, plural
 
+Form = TypeVar("Form")
 _MOST_BYTES = 100_000
 
 
-class _Written(Struct, forbid_unknown_fields=True):
+class WrittenScore(Struct, forbid_unknown_fields=True):
     value: float | None
     low: float | None
     high: float | None
 
 
-def write_scores(path: Path, scores: Scores) -> None:
+def write_scores(path: Path, scores: object) -> None:
+    """`scores` are `Scores`, or a record that holds some."""
     write_json(path, msgspec.to_builtins(scores, enc_hook=float), indent=2)
 
 
-def holds_scores(path: Path) -> bool:
+def read_as(path: Path, form: type[Form]) -> Form | None:
+    """None unless the file is a small one of JSON in this form."""
     with path.open("rb") as file:
         start = file.read(_MOST_BYTES)
     try:
-        written = msgspec.json.decode(start, type=dict[str, _Written])
+        return msgspec.json.decode(start, type=form)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        return False
-    return not METRICS.keys().isdisjoint(written)
+        return None
 
 
-def _verdict(metric: str, now: Score, then: Score) -> str:
-    """Names the change only if the intervals do not overlap: by chance, about 1 time in 200."""
-    if not (now.low > then.high or now.high < then.low):
-        return ""
-    is_higher = now.value > then.value
-    if metric == RANGE_COVERAGE:
-        return "higher" if is_higher else "lower"
-    is_loss = metric in METRICS and METRICS[metric].sign < 0
-    return "worse" if is_higher == is_loss else "better"
+def holds_scores(path: Path) -> bool:
+    return not METRICS.keys().isdisjoint(read_as(path, dict[str, WrittenScore]) or ())
 
 
 def scores_text(model: Model, later: LaterScores, source: str) -> str:
@@ -59,7 +54,10 @@ def scores_text(model: Model, later: LaterScores, source: str) -> str:
         header += [f"when tested, on {plural(tested.n_rows, 'row')}", "clear change"]
         for name, then in tested.scores.items():
             if name in rows:
-                rows[name] += [metric_text(name, then), _verdict(name, later.scores[name], then)]
+                rows[name] += [
+                    metric_text(name, then),
+                    change_since_test(name, later.scores[name], then),
+                ]
         if tested.is_of_twin:
             notes.append(
                 "This model was refitted on all rows. The test scores are those of its twin, "

@@ -1,6 +1,5 @@
 """Scores a saved model on a table whose outcomes have become known."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +12,17 @@ from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.errors import InputError, listed
 from treeport.evaluate.monitoring.drift import DriftCheck
+from treeport.evaluate.monitoring.scoring_rules import ScoringRules
 from treeport.evaluate.scoring.model_scores import Predictions, ScoredRows, model_scores
 from treeport.evaluate.uncertainty.resampling import Units
+from treeport.models.fitted.fingerprint import fingerprint, row_hashes
 from treeport.models.fitted.model import Model
 from treeport.scores.score import Scores
-from treeport.table.columns.column import BOOLEAN, Column
 from treeport.table.columns.parser import Parser
 from treeport.table.columns.spellings import value_codes
 from treeport.table.read import TableFile
 from treeport.table.rows.cells import Cells, cell_text, joined_cells
-from treeport.table.text.names import find_column, optional_column, truth_key
+from treeport.table.text.names import find_column, optional_column
 from treeport.table.values.numbers import LARGEST
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import UNSEEN
@@ -34,56 +34,81 @@ class LaterScores(NamedTuple):
     warnings: list[str]
 
 
-def _in_any_spelling(target: Column) -> Column:
-    """Classes such as 0 and 1 may come as no and yes, and any label may end in a full stop."""
-    if sorted(map(truth_key, target.levels)) == ["false", "true"]:
-        target = replace(target, kind=BOOLEAN)
-    return replace(target, style=target.style or "label") if target.has_levels else target
+class PredictedTable(NamedTuple):
+    """What a model made of a table's rows."""
+
+    cells: Cells  # of the columns that scoring needs
+    predicted: Predictions
+    hashes: Array
+    warnings: list[str]
+
+    def take(self, rows: Array) -> "PredictedTable":
+        return PredictedTable(
+            self.cells.take(rows), self.predicted.take(rows), self.hashes[rows], self.warnings
+        )
+
+
+class Outcomes(NamedTuple):
+    """The rows of a table that have an outcome and a weight."""
+
+    places: Array  # among all its rows
+    target: Array
+    is_known: Array  # whether the row's class can be predicted
+    scored: ScoredRows  # the rows for which it can
+    warnings: list[str]
+
+
+def predict_table(
+    model: Model, rules: ScoringRules, rows: TableFile, parser: Parser, threads: int
+) -> PredictedTable:
+    """Predict chunk by chunk, keeping only the columns that scoring needs."""
+    target = find_column(rules.target.name, rows.names, "Scoring needs the", parser.source)
+    wanted = (rules.group, *rules.time_columns, rules.weight)
+    others = (optional_column(name, rows.names) for name in wanted)
+    names, drift = [target, *filter(None, others)], DriftCheck(model, parser.source)
+    kept, parts, hashes = [], [], []
+    for cells, values in drift.parsed_chunks(rows, parser):
+        parts.append(Predictions.by(model, values, threads))
+        hashes.append(row_hashes(model.cleaning.columns, values))
+        kept.append(cells._replace(columns={name: cells.columns[name] for name in names}))
+    return PredictedTable(
+        joined_cells(kept), Predictions.join(parts), np.concatenate(hashes), drift.warnings()
+    )
+
+
+def has_learned_from(model: Model, hashes: Array, target: Array) -> bool:
+    """Whether these are the model's training rows, with or without its test rows."""
+    return model.origin is not None and fingerprint(hashes, target) in model.origin.fingerprints
 
 
 def _examples(cells: pa.Array, rows: Array) -> str:
     return listed(map(cell_text, cells.filter(rows).unique().to_pylist()), 5)
 
 
-class _Scoring:
-    def __init__(self, model: Model, rows: TableFile, parser: Parser, threads: int) -> None:
-        self._model, self._parser, self._source = model, parser, parser.source
+class _OutcomeReader:
+    def __init__(self, rules: ScoringRules, cells: Cells, parser: Parser) -> None:
+        self._rules, self._parser, self._source = rules, parser, parser.source
+        self._cells, self._places = cells, np.arange(len(cells.rows))
         self._warnings: list[str] = []
-        self._name = find_column(model.target.name, rows.names, "Scoring needs the", self._source)
-        origin = model.origin
+        self._name = next(iter(cells.columns))
         as_rows = "the intervals take its rows as unrelated, and may be too narrow"
-        self._group = self._optional(origin.group if origin else None, rows, as_rows)
-        self._time = origin.time if origin else None
-        reads = self._time.reads if self._time else []
-        self._time_columns = {name: self._optional(name, rows, as_rows) for name in reads}
+        self._group, self._time = self._optional(rules.group, as_rows), rules.time
+        self._time_columns = {name: self._optional(name, as_rows) for name in rules.time_columns}
         unweighted = "its rows count equally, unlike those that the model was tested on"
-        self._weight = self._optional(origin.weight if origin else None, rows, unweighted)
-        self._drift = DriftCheck(model, self._source)
-        self._cells, self._predicted = self._read(rows, threads)
+        self._weight = self._optional(rules.weight, unweighted)
 
-    def _optional(self, name: str | None, rows: TableFile, otherwise: str) -> str | None:
-        column = optional_column(name, rows.names)
+    def _optional(self, name: str | None, otherwise: str) -> str | None:
+        column = optional_column(name, list(self._cells.columns))
         if name and not column:
             self._warnings.append(f"{self._source} has no column {name!r}, so {otherwise}.")
         return column
 
-    def _read(self, rows: TableFile, threads: int) -> tuple[Cells, Predictions]:
-        """Predict chunk by chunk, keeping only the columns that scoring needs."""
-        names = list(filter(None, (self._name, self._group, self._weight)))
-        names += filter(None, self._time_columns.values())
-        kept, parts = [], []
-        for cells, values in self._drift.parsed_chunks(rows, self._parser):
-            parts.append(Predictions.by(self._model, values, threads))
-            kept.append(cells._replace(columns={name: cells.columns[name] for name in names}))
-        return joined_cells(kept), Predictions.join(parts)
-
     def _keep(self, rows: Array) -> None:
-        self._cells = self._cells.take(np.flatnonzero(rows))
-        self._predicted = self._predicted.take(rows)
+        self._cells, self._places = self._cells.take(np.flatnonzero(rows)), self._places[rows]
 
     def _target(self) -> Array:
         """The target's values. Rows that have none are dropped."""
-        column, name = _in_any_spelling(self._model.target), self._name
+        column, name = self._rules.target, self._name
         target = self._parser.values(column, self._cells.columns[name])
         del self._parser.new_values[column.name]  # unknown classes get a warning of their own
         if (lacking := np.isnan(target)).all():
@@ -122,14 +147,14 @@ class _Scoring:
         return splitter._replace(times=learn_timeline(self._time, cells, parser)[1])
 
     def _of_known_classes(self, target: Array) -> Array:
-        is_new = (target == UNSEEN) & self._model.is_classifier
+        is_new = (target == UNSEEN) & self._rules.target.has_levels
         if not is_new.any():
             return ~is_new
         names = _examples(self._cells.columns[self._name], is_new)
         if is_new.all():
             raise InputError(
                 f"In {self._source}, {self._name} holds {names}, but the model's classes are "
-                f"{listed(self._model.target.levels)}. Write the classes as the model does."
+                f"{listed(self._rules.target.levels)}. Write the classes as the model does."
             )
         self._warnings.append(
             f"Rows of classes that the model never saw ({names}): {is_new.sum():,}. They count as "
@@ -137,20 +162,33 @@ class _Scoring:
         )
         return ~is_new
 
-    def run(self) -> LaterScores:
-        model, target, weights = self._model, self._target(), self._weights()
+    def read(self) -> Outcomes:
+        rules, target, weights = self._rules, self._target(), self._weights()
         self._keep(counts := weights > 0)
         target, weights = target[counts], weights[counts]
         splitter, known = self._splitter(), self._of_known_classes(target)
-        seed, positive = (model.origin.seed, model.origin.positive) if model.origin else (0, None)
         labelled = None if known.all() else LabelledRows(known, splitter, weights)
-        units, values = Units.of(splitter).take(known), model.decision.values
-        rows = ScoredRows(target[known], weights[known], units, seed, positive, values, labelled)
-        scores = model_scores(model, self._predicted.take(known), rows)
-        warnings = self._warnings + self._parser.warnings() + self._drift.warnings()
-        return LaterScores(len(target), scores, warnings)
+        units = Units.of(splitter).take(known)
+        rows = ScoredRows(
+            target[known], weights[known], units, rules.seed, rules.positive, rules.values, labelled
+        )
+        return Outcomes(self._places, target, known, rows, self._warnings)
+
+
+def read_outcomes(rules: ScoringRules, table: PredictedTable, parser: Parser) -> Outcomes:
+    return _OutcomeReader(rules, table.cells, parser).read()
 
 
 def score_table(model: Model, rows: TableFile, parser: Parser, threads: int = 1) -> LaterScores:
-    scored = _Scoring(model, rows, parser, threads).run()
-    return scored._replace(warnings=rows.warnings + rows.notes + scored.warnings)
+    rules = ScoringRules.of(model)
+    table = predict_table(model, rules, rows, parser, threads)
+    outcomes = read_outcomes(rules, table, parser)
+    predicted = table.predicted.take(outcomes.places[outcomes.is_known])
+    warnings = rows.warnings + rows.notes + outcomes.warnings + parser.warnings() + table.warnings
+    if has_learned_from(model, table.hashes[outcomes.places], outcomes.target):
+        warnings.append(
+            f"The model learned from the rows of {parser.source}, so these scores flatter it. "
+            "Score it on rows that it has not seen."
+        )
+    scores = model_scores(model, predicted, outcomes.scored)
+    return LaterScores(len(outcomes.target), scores, warnings)

@@ -91,7 +91,11 @@ def baseline_outputs(dataset: Dataset, learned: Array, n_rows: int, scoring: Sco
 
 
 def model_scores(model: Model, predicted: Predictions, rows: ScoredRows) -> Scores:
-    scores = rows.scores(predicted.outputs, model.decide(predicted.outputs))
+    return answer_scores(predicted, model.decide(predicted.outputs), rows)
+
+
+def answer_scores(predicted: Predictions, answers: Array, rows: ScoredRows) -> Scores:
+    scores = rows.scores(predicted.outputs, answers)
     if (ends := predicted.ends) is not None:
         scores[RANGE_COVERAGE] = range_scores(rows.target, ends, rows.units, rows.weights).coverage
     return scores

@@ -58,7 +58,7 @@ def _as_proportion(
     if math.isnan(variance) or math.isnan(value):
         return Score(value)
     n_rows = _effective_rows(classes, weights)
-    counts = _effective_units(classes, units, weights)
+    counts = effective_units(classes, units, weights)
     if variance < 1e-24 or not 0 < value < 1:  # all right or all wrong shows no spread at all
         return wilson(value, min(n_rows * units.n_units / len(influence), _combined(counts)))
     most = _combined(counts) if min(counts) < min(_FEW_UNITS, units.n_units / 2) else n_rows
@@ -69,7 +69,7 @@ def _effective_rows(classes: list[Array], weights: Array) -> float:
     return _combined([rows.sum() * efficiency(weights[rows]) for rows in classes])
 
 
-def _effective_units(classes: list[Array], units: Units, weights: Array) -> list[float]:
+def effective_units(classes: list[Array], units: Units, weights: Array) -> list[float]:
     return [units.count(rows) * efficiency(weights[rows]) for rows in classes]
 
 
@@ -99,7 +99,7 @@ def _balanced_accuracy(target: Array, right: Array, units: Units, weights: Array
     return _as_proportion(recalls.mean(), influence, units, classes, weights)
 
 
-def _placements(scores: Array, positive: Array, weights: Array) -> Array:
+def placements(scores: Array, positive: Array, weights: Array) -> Array:
     """Each row's influence on the AUC, as in DeLong's method."""
     ranks, influence = np.unique(scores, return_inverse=True)[1], np.empty(len(scores))
     for rows, sign in ((positive, 1), (~positive, -1)):
@@ -117,7 +117,7 @@ def auc_of(
     if math.isnan(value):
         return Score(value)
     influence = np.mean(
-        [_placements(outputs[:, label], target == label, weights) for label in labels], axis=0
+        [placements(outputs[:, label], target == label, weights) for label in labels], axis=0
     )
     variance = _variance(influence, units)
     rarer = [min(target == label, target != label, key=np.count_nonzero) for label in labels]
@@ -125,7 +125,7 @@ def auc_of(
         return _as_proportion(value, influence, units, rarer, weights)
     half = _Z * math.sqrt(variance) / (value * (1 - value))
     low, high = special.expit(special.logit(value) + np.array([-half, half]))
-    counts = _effective_units(rarer, units, weights)
+    counts = effective_units(rarer, units, weights)
     if variance >= 1e-24 and min(counts) < min(_FEW_UNITS, units.n_units / 2):
         # A row's place among the other class varies about half as much as a yes or no does.
         at_least = wilson(value, 2 * _combined(counts))
@@ -141,7 +141,7 @@ def auc_of(
     return Score(value, min(low, value), max(high, value))
 
 
-def _precision_influence(scores: Array, positive: Array, weights: Array) -> Array:
+def precision_influence(scores: Array, positive: Array, weights: Array) -> Array:
     """Each row's influence on the average precision: its own precision, and that of those below."""
     ranks = np.unique(-scores, return_inverse=True)[1]
     hits, flagged = np.bincount(ranks, weights * positive), np.cumsum(np.bincount(ranks, weights))
@@ -161,7 +161,7 @@ def _average_precision(
     labels = ranked_classes(target, outputs.shape[1], positive)
     classes = [target == label for label in labels]
     influences = [
-        _precision_influence(outputs[:, label], target == label, weights) for label in labels
+        precision_influence(outputs[:, label], target == label, weights) for label in labels
     ]
     influence = np.mean(influences, axis=0)
     variance = _variance(influence, units)
@@ -169,7 +169,7 @@ def _average_precision(
         return _as_proportion(value, np.zeros(len(target)), units, classes, weights)
     # It cannot rest on more successes than there are positive rows.
     most = _effective_rows(classes, weights) / value
-    n_units = _combined(_effective_units(classes, units, weights))
+    n_units = _combined(effective_units(classes, units, weights))
     variance *= 1 + _UNSURE_AT_THE_TOP / n_units
     return wilson(value, min(value * (1 - value) / variance, most))
 

@@ -15,7 +15,7 @@ TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
 _MOST_UNITS = 2000
 _FEWEST_BLOCKS = 6
 _SHORTEST_BLOCK = 32  # rows; shorter blocks are too like their neighbours
-_FEWEST_GROUPS = 4
+FEWEST_GROUPS = 4
 
 
 def t_quantile(degrees: float) -> float:
@@ -58,7 +58,7 @@ class Units(NamedTuple):
     @property
     def are_enough(self) -> bool:
         """Whether there are enough units to estimate a variance."""
-        return self.n_units >= (2 if self.are_rows else _FEWEST_GROUPS)
+        return self.n_units >= (2 if self.are_rows else FEWEST_GROUPS)
 
     def take(self, rows: Array) -> "Units":
         of_row, distinct = pd.factorize(self.of_row[rows])

@@ -16,6 +16,7 @@ class Provenance(Struct):
     weight: str | None  # the column that weighs them
     positive: Annotated[int, Meta(ge=0, le=1)] | None
     seed: Annotated[int, Meta(ge=0)]
+    fingerprints: list[str] = []  # of its training rows, and of those with its test rows
 
     def fits(self, columns: tuple[Column, ...], target: Column) -> bool:
         """Whether a record that came from a file is sound."""
