@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -298,3 +299,30 @@ def test_only_an_earlier_comparison_is_overwritten(compare, good, stump, tmp_pat
     for name in ("old.npz", "new.npz", "later.csv"):
         found = compare(good, stump, LATER, "--force", "-o", str(tmp_path / name))
         assert "is an input" in found.warned
+
+
+@pytest.mark.parametrize(
+    ("loss", "metric", "reference"),
+    [
+        ({"loss": "poisson"}, "poisson_deviance", metrics.mean_poisson_deviance),
+        (
+            {"loss": "quantile", "quantile": 0.9},
+            "pinball",
+            partial(metrics.mean_pinball_loss, alpha=0.9),
+        ),
+    ],
+)
+def test_a_models_own_loss_is_scored_and_decides(compare, tmp_path, loss, metric, reference):
+    plain, path = trained(tmp_path, target="visits", params=STUMP), tmp_path / "boost.npz"
+    X = TRAINING[["spend", "churn"]]
+    boost = treeport.BoostRegressor(n_estimators=20, **loss).fit(X, TRAINING["visits"])
+    boost.save(path)
+    own = reference(LATER["visits"], boost.predict(LATER[list(X)]))
+    gap = own - reference(LATER["visits"], plain.predict(LATER))
+    for models, sign in (((plain, path), 1), ((path, plain), -1)):
+        found = compare(*models)
+        assert found.written["metric"] == metric
+        assert found.written["difference"][metric]["value"] == pytest.approx(sign * gap)
+        assert "favours the one that was made for it" in found.printed
+    main(["score", str(path), str(tmp_path / "later.csv"), "-o", str(tmp_path / "scores.json")])
+    assert values(json.loads((tmp_path / "scores.json").read_text()))[metric] == pytest.approx(own)

@@ -71,6 +71,11 @@ def _verdict(found: Comparison) -> str:
     metric, difference = found.metric, found.differences[found.metric]
     old, new = (metric_value(metric, scores[metric].value) for scores in (found.old, found.new))
     scores = f"Its {metric_title(metric)} is {new}, against {old} for the old one"
+    if not difference.is_defined:
+        return (
+            "These rows cannot show whether the new model is worse, as the "
+            f"{metric_title(metric)} is undefined for them."
+        )
     if found.verdict == "unknown":
         return (
             f"These rows cannot show whether the new model is worse. {scores}, but the "

@@ -27,11 +27,10 @@ from treeport.evaluate.monitoring.score_changes import (
 from treeport.evaluate.monitoring.scoring_rules import ScoringRules, class_codes
 from treeport.evaluate.scoring.model_scores import Predictions, answer_scores
 from treeport.evaluate.scoring.score_differences import Contender, score_differences
-from treeport.evaluate.summary.recommendation import loss_metric
 from treeport.models.fitted.model import Model
 from treeport.progress import portion
 from treeport.scores.decision import EQUAL
-from treeport.scores.metrics import LEAST_PROBABILITY, log_losses
+from treeport.scores.metrics import LEAST_PROBABILITY, log_losses, loss_metric
 from treeport.scores.score import Scores
 from treeport.table.columns.parser import Parser
 from treeport.table.read import TableFile
@@ -113,11 +112,13 @@ def _contender(predicted: Predictions, answers: Array, outcomes: Outcomes) -> Co
     return Contender(predicted, answers, answer_scores(predicted, answers, outcomes.scored))
 
 
-def _usual_metric(old: Contender, new: Contender, target: Array) -> tuple[str, list[str]]:
+def _usual_metric(
+    old: Contender, new: Contender, rules: ScoringRules, target: Array
+) -> tuple[str, list[str]]:
     """The score that decides unless the user names one, with any note on the choice."""
     if "value" in new.scores:
         return "value", []
-    if (loss := loss_metric(new.scores)) != "log_loss":
+    if (loss := loss_metric(len(rules.target.levels), rules.scoring)) != "log_loss":
         return loss, []
     worst = max(log_losses(target, model.predicted.outputs).max() for model in (old, new))
     if worst < -np.log(2 * LEAST_PROBABILITY):
@@ -223,7 +224,7 @@ def compare_models(
     if gate.metric:
         metric, notes = _checked_metric(gate.metric, differences), list[str]()
     else:
-        metric, notes = _usual_metric(before, after, outcomes.scored.target)
+        metric, notes = _usual_metric(before, after, rules, outcomes.scored.target)
     learned, warnings = [], list(outcomes.warnings)
     sides = zip(AGES, (old.model, new.model), tables, (before, after), strict=True)
     for age, model, table, contender in sides:

@@ -169,9 +169,8 @@ class _OutcomeReader:
         splitter, known = self._splitter(), self._of_known_classes(target)
         labelled = None if known.all() else LabelledRows(known, splitter, weights)
         units = Units.of(splitter).take(known)
-        rows = ScoredRows(
-            target[known], weights[known], units, rules.seed, rules.positive, rules.values, labelled
-        )
+        settings = rules.seed, rules.positive, rules.values
+        rows = ScoredRows(target[known], weights[known], units, *settings, labelled, rules.scoring)
         return Outcomes(self._places, target, known, rows, self._warnings)
 
 

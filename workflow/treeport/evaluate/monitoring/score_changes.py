@@ -3,9 +3,10 @@
 from treeport.evaluate.scoring.model_scores import RANGE_COVERAGE
 from treeport.scores.metrics import METRICS
 from treeport.scores.score import Score
+from treeport.scores.scoring import PROPORTION_BELOW
 
 BETTER, WORSE = "better", "worse"
-_AIM_AT_A_LEVEL = (RANGE_COVERAGE,)
+_AIM_AT_A_LEVEL = (RANGE_COVERAGE, PROPORTION_BELOW)
 
 
 def sign_of(metric: str) -> int:

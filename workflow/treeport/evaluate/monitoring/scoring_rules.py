@@ -4,14 +4,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.errors import InputError, listed
+from treeport.evaluate.scoring.model_scores import scoring_of_saved
 from treeport.models.fitted.model import Model
+from treeport.scores.scoring import Scoring
 from treeport.table.columns.column import BOOLEAN, Column
 from treeport.table.text.names import header_key, truth_key
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import UNSEEN
+from treeport.wording import metric_title
 
 
 def _in_any_spelling(target: Column) -> Column:
@@ -28,7 +32,8 @@ def class_codes(labels: tuple[str, ...], target: Column) -> Array:
 
 class ScoringRules(NamedTuple):
     target: Column
-    values: list[list[float]] | None = None
+    scoring: Scoring
+    values: list[list[float]] | None
     group: str | None = None
     time: TimeColumns | None = None
     weight: str | None = None
@@ -37,7 +42,7 @@ class ScoringRules(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> "ScoringRules":
-        known = _in_any_spelling(model.target), model.decision.values
+        known = _in_any_spelling(model.target), scoring_of_saved(model), model.decision.values
         if not (origin := model.origin):
             return cls(*known)
         return cls(*known, origin.group, origin.time, origin.weight, origin.positive, origin.seed)
@@ -82,6 +87,24 @@ def _shared_target(old: Column, new: Column, name: str | None) -> Column:
     return replace(new, name=name or new.name, levels=(*new.levels, *only_old))
 
 
+def _shared_scoring(old: Scoring, new: Scoring) -> Scoring:
+    """The losses of both, led by the new model's unless that is squared error."""
+    losses = list(dict.fromkeys((*new.losses, *old.losses)))
+    loss = old.loss if new.loss == "rmse" else new.loss
+    return structs.replace(
+        new,
+        loss=loss,
+        others=tuple(other for other in losses if other != loss),
+        quantile=(new if "pinball" in new.losses else old).quantile,
+        power=(new if "tweedie_deviance" in new.losses else old).power,
+    )
+
+
+def _loss_title(scoring: Scoring) -> str:
+    setting = {"pinball": scoring.quantile, "tweedie_deviance": scoring.power}.get(scoring.loss)
+    return metric_title(scoring.loss) + (f" ({setting:g})" if setting else "")
+
+
 def _disagreements(old: ScoringRules, new: ScoringRules) -> list[str]:
     """Where the old model is scored otherwise than it was in its own run."""
     notes = []
@@ -96,6 +119,12 @@ def _disagreements(old: ScoringRules, new: ScoringRules) -> list[str]:
         )
     if old.values and new.values and old.values != new.values:
         notes.append("The models have different `decision.values`. Both are scored by the new.")
+    if (before := _loss_title(old.scoring)) != (after := _loss_title(new.scoring)):
+        shared = _loss_title(_shared_scoring(old.scoring, new.scoring))
+        notes.append(
+            f"The old model was made for {before} and the new one for {after}. Scoring both by "
+            f"{shared} favours the one that was made for it."
+        )
     return notes
 
 
@@ -105,4 +134,5 @@ def shared_rules(old: Model, new: Model, target: str | None) -> tuple[ScoringRul
     column = _shared_target(own[0].target, own[1].target, target)
     before, after = (rules.for_classes(column) for rules in own)
     unset = {name: getattr(before, name) for name, kept in after._asdict().items() if kept is None}
-    return after._replace(**unset), _disagreements(before, after)
+    scoring = _shared_scoring(before.scoring, after.scoring)
+    return after._replace(scoring=scoring, **unset), _disagreements(before, after)

@@ -32,7 +32,7 @@ def _influence(metric: str, model: Contender, rows: ScoredRows) -> paired.Influe
         right[labelled.is_known] = answers == target
         return paired.on_proportion(right, labelled.weights)
     if outputs.shape[1] == 1:
-        return paired.on_number_score(metric, target, answers, weights)
+        return paired.on_number_score(metric, target, answers, weights, rows.scoring)
     return paired.on_class_score(metric, target, outputs, answers, weights, rows.positive)
 
 

@@ -16,9 +16,18 @@ from treeport.evaluate.uncertainty.intervals import (
     placements,
     precision_influence,
 )
+from treeport.evaluate.uncertainty.number_intervals import gini_influence
 from treeport.evaluate.uncertainty.resampling import Units, t_quantile
-from treeport.scores.metrics import brier_losses, log_losses, ranked_classes, unit_of
+from treeport.scores.metrics import (
+    brier_losses,
+    log_losses,
+    losses_of_constant,
+    ranked_classes,
+    unit_of,
+)
+from treeport.scores.row_losses import row_losses
 from treeport.scores.score import Score
+from treeport.scores.scoring import PROPORTION_BELOW, Scoring
 from treeport.trees.compiled import Array
 
 FEWEST_ROWS = 10
@@ -47,7 +56,9 @@ def _on_explained(left: Array, whole: Array, weights: Array) -> Influence:
     return Influence(((left * weights).sum() / total * whole - left) * weights / total)
 
 
-def on_number_score(metric: str, target: Array, predicted: Array, weights: Array) -> Influence:
+def on_number_score(
+    metric: str, target: Array, predicted: Array, weights: Array, scoring: Scoring
+) -> Influence:
     unit = unit_of(target)
     squares = np.square((predicted - target) / unit)
     if metric == "rmse":
@@ -56,7 +67,14 @@ def on_number_score(metric: str, target: Array, predicted: Array, weights: Array
     if metric == "r2":
         spread = np.square(target / unit - np.average(target / unit, weights=weights))
         return _on_explained(squares, spread, weights)
-    return on_mean(np.abs(predicted - target), weights)
+    if metric == "deviance_explained":
+        left = row_losses(scoring.losses[0], scoring, target, predicted)
+        return _on_explained(left, losses_of_constant(scoring, target, weights), weights)
+    if metric == "gini":
+        return Influence(gini_influence(target, predicted, weights), [target > target.min()])
+    if metric == PROPORTION_BELOW:
+        return on_proportion((target <= predicted) * 1.0, weights)
+    return on_mean(row_losses(metric, scoring, target, predicted), weights)
 
 
 def on_class_score(
