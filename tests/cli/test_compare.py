@@ -313,8 +313,8 @@ def test_only_an_earlier_comparison_is_overwritten(compare, good, stump, tmp_pat
     ],
 )
 def test_a_models_own_loss_is_scored_and_decides(compare, tmp_path, loss, metric, reference):
-    plain, path = trained(tmp_path, target="visits", params=STUMP), tmp_path / "boost.npz"
-    X = TRAINING[["spend", "churn"]]
+    plain = trained(tmp_path, target="visits", params=STUMP, task="regression")
+    X, path = TRAINING[["spend", "churn"]], tmp_path / "boost.npz"
     boost = treeport.BoostRegressor(n_estimators=20, **loss).fit(X, TRAINING["visits"])
     boost.save(path)
     own = reference(LATER["visits"], boost.predict(LATER[list(X)]))

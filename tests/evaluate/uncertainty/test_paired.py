@@ -83,10 +83,12 @@ def test_intervals_agree_with_a_bootstrap_of_weighted_groups(metric):
         score = partial((OF_CLASSES | OF_NUMBERS)[metric], y, sample_weight=weights)
         return score(new) - score(old)
 
-    draws = rng.multinomial(N_GROUPS, np.full(N_GROUPS, 1 / N_GROUPS), 120)
+    draws = rng.multinomial(N_GROUPS, np.full(N_GROUPS, 1 / N_GROUPS), 300)
     spread = np.std([by_reference(weights * counts[groups]) for counts in draws])
     assert found.value == pytest.approx(by_reference(weights))
-    assert (found.high - found.low) / 2 == pytest.approx(1.96 * spread, rel=0.2)
+    # Skewed losses lengthen one side, which a standard error cannot show.
+    shorter = min(found.value - found.low, found.high - found.value)
+    assert shorter == pytest.approx(1.96 * spread, rel=0.2)
 
 
 @pytest.mark.parametrize("n_broken", range(9))
