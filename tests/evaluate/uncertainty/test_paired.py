@@ -83,7 +83,8 @@ def test_intervals_agree_with_a_bootstrap_of_weighted_groups(metric):
         score = partial((OF_CLASSES | OF_NUMBERS)[metric], y, sample_weight=weights)
         return score(new) - score(old)
 
-    draws = rng.multinomial(N_GROUPS, np.full(N_GROUPS, 1 / N_GROUPS), 300)
+    n_draws = 300 if metric in OF_CLASSES else 1000  # scikit-learn is slower for classes
+    draws = rng.multinomial(N_GROUPS, np.full(N_GROUPS, 1 / N_GROUPS), n_draws)
     spread = np.std([by_reference(weights * counts[groups]) for counts in draws])
     assert found.value == pytest.approx(by_reference(weights))
     # Skewed losses lengthen one side, which a standard error cannot show.
