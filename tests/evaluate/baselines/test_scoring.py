@@ -6,6 +6,7 @@ from tables import QUICK_TREES, config_for, customers, metrics_of
 from treeport.dataset.prepare import Preparation
 from treeport.evaluate.baselines.scoring import score_baselines
 from treeport.report.sentences.answer import answer
+from treeport.scores.score import Score
 
 TREE = {"models": {"tree": {"kind": "cart", "params": {"max_depth": 4}}}, "cv": {"repeats": 1}}
 
@@ -45,7 +46,7 @@ def test_the_answer_says_when_a_linear_model_is_as_good(tmp_path):
     metrics, _ = metrics_of(tmp_path, frame.assign(y=x @ [1, 1, 0.5]), "y", **TREE)
     assert metrics.baseline.naive is None
     assert metrics.baseline.linear.test["rmse"].value == pytest.approx(0.5, abs=0.07)
-    assert answer(metrics, []).against_rivals.startswith("A plain ridge regression does better: ")
+    assert answer(metrics, []).against_rivals.startswith("A plain ridge regression does better in")
     metrics, _ = metrics_of(tmp_path, frame.assign(y=np.abs(x[:, 0]) + x[:, 2] / 2), "y", **TREE)
     assert answer(metrics, []).against_rivals == ""
 
@@ -68,3 +69,11 @@ def test_the_test_rows_teach_a_baseline_nothing(tmp_path):
     for name, after in score_baselines(config, dataset).items():
         assert after.method == before[name].method
         assert after.by_fold["rmse"].tolist() == before[name].by_fold["rmse"].tolist()
+
+
+def test_the_answer_says_when_the_naive_forecast_wins_on_the_later_rows(tmp_path):
+    frame = shops(False)
+    frame["sales"] += 20 * frame["x"]
+    metrics, _ = metrics_of(tmp_path, frame, "sales", split={"time": "month"}, **TREE)
+    metrics.baseline.naive.test["rmse"] = Score(metrics.models["tree"].test["rmse"].value / 2)
+    assert "does better on the test rows, though not in" in answer(metrics, []).against_rivals

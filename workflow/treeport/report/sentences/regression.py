@@ -100,7 +100,7 @@ def _by_quantile(model: ModelMetrics) -> Lead:
         f"It predicts a value that {aim} of rows should not exceed, and {reached} of the test "
         "rows stay at or below it.",
         _explained(model),
-        f"that proportion is {low} to {high}" if below.has_interval else "",
+        f"the proportion at or below it is {low} to {high}" if below.has_interval else "",
         numbers,
     )
 

@@ -20,10 +20,17 @@ def close_rivals(metrics: Metrics) -> str:
     for name, rival in metrics.baseline.rivals.items():
         if leaderboard.is_close(rival.cv, model.cv):
             is_better = leaderboard.is_ahead(rival.cv, model.cv)
-            theirs, own = (metric_value(metric, one.cv[metric].value) for one in (rival, model))
-            sentences.append(
-                f"{sentence_case(rival_title(name, rival))} does "
-                f"{'better' if is_better else 'as well'}: its cross-validated "
-                f"{metric_title(metric)} is {theirs}, against {own} for {metrics.recommended}."
-            )
+            scores, verdict = (rival.cv, model.cv), "better" if is_better else "as well"
+            which = "in cross-validation"
+        elif name == "naive" and leaderboard.is_ahead(rival.test, model.test):
+            # Later rows can differ from every fold, so the test has news of its own.
+            scores, verdict = (rival.test, model.test), "better"
+            which = "on the test rows, though not in cross-validation"
+        else:
+            continue
+        theirs, own = (metric_value(metric, one[metric].value) for one in scores)
+        sentences.append(
+            f"{sentence_case(rival_title(name, rival))} does {verdict} {which}: its "
+            f"{metric_title(metric)} is {theirs}, against {own} for {metrics.recommended}."
+        )
     return " ".join(sentences)
