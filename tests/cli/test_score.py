@@ -218,3 +218,10 @@ def test_a_saved_model_reads_a_time_from_several_columns(tmp_path, score, time):
     dated.origin.time = None
     save(dated, tmp_path / "timeless.npz")
     assert score(tmp_path / "timeless.npz", later)[0] != in_time
+
+
+def test_one_later_year_of_a_panel_has_intervals(tmp_path, score):
+    frame = city_months(20, 8).query("month == 1").drop(columns="month")
+    model = saved(tmp_path, frame[frame["year"] < 2022], "y")
+    rmse = score(model, frame[frame["year"] == 2022])[0]["rmse"]
+    assert rmse["low"] < rmse["value"] < rmse["high"]

@@ -73,6 +73,20 @@ def test_other_columns_order_the_rows_from_the_first_to_the_last(tmp_path, names
     assert (split.test_period, split.times_are_dates) == (("3/9", "4/11"), False)
 
 
+@pytest.mark.parametrize("name", ["year", "day", "month"])
+@pytest.mark.parametrize(("first", "last"), [(0, 12), (2, 95), (5, 45), (41, 100), (1, 32)])
+def test_a_count_keeps_its_order_and_its_rows_whatever_its_name(tmp_path, name, first, last):
+    counts = np.linspace(first, last, 60).round()
+    assert list(np.diff(table_of(tmp_path, {name: counts}).times)) == list(np.diff(counts))
+
+
+def test_later_two_digit_years_follow_those_of_training(tmp_path):
+    frame = frame_of({"year": np.arange(60) // 2 + 25})
+    frame[46:].to_csv(tmp_path / "later.csv", index=False)
+    settings = {"split": {"time": "year"}, "test": str(tmp_path / "later.csv")}
+    assert set(np.diff(dataset_of(tmp_path, frame[:46], "z", **settings).splitter.times)) == {0, 1}
+
+
 def test_a_row_without_a_part_is_set_aside(tmp_path):
     month = WHEN.month.mask(WHEN.month.index == 4).mask(WHEN.month.index == 9, 99)
     table = table_of(tmp_path, {"year": WHEN.year, "month": month})

@@ -80,8 +80,10 @@ def provenance_of(config: Config, dataset: Dataset) -> Provenance:
     splitter = dataset.splitter.take(dataset.train)
     values = dataset.values[: dataset.n_train]
     summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, time)
-    prints = fingerprints_of(dataset)
-    return Provenance(summary, group, time, profile.weight, profile.positive, config.seed, prints)
+    prints, subject = fingerprints_of(dataset), profile.split.subject_columns
+    return Provenance(
+        summary, group, time, profile.weight, profile.positive, config.seed, prints, subject
+    )
 
 
 class ModelBuilder:

@@ -9,7 +9,7 @@ import numpy as np
 from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.formulas.formula import Formula, check_formulas
 from treeport.cleaning.formulas.inputs import Input
-from treeport.dataset.rows.calendar_parts import WHOLE_PERIODS, Part, find_part
+from treeport.dataset.rows.calendar_parts import WHOLE_PERIODS, Part, find_part, read_part
 from treeport.dataset.rows.time_columns import TimeColumns
 from treeport.dataset.rows.time_formats import (
     SECONDS_IN,
@@ -89,17 +89,29 @@ class _Learner:
         short = years[years < 100].astype(np.int64)
         if not len(short):
             return field._replace(first_year=USUAL_FIRST_YEAR)
-        if not is_padded and short.min() < 2 and np.nanmax(years) < 50:
+        is_count = not is_padded and short.min() < 2 and np.nanmax(years) < 50
+        if is_count or (first_year := first_year_shown(short)) is None:
             return field
-        return field._replace(first_year=first_year_shown(short) or USUAL_FIRST_YEAR)
+        known = field._replace(first_year=first_year).read(self.source)
+        middle = int(np.nanmin(known) + np.nanmax(known)) // 2  # later years must stay later
+        return field._replace(first_year=middle - 49)
+
+    def _part(self, typed: TypedColumn, is_alone: bool) -> Part | None:
+        cells = self.source.cells[typed.column.name]
+        found = find_part(typed.column.name, cells, self._parser)
+        if not found or typed.column.kind == DATE:
+            return None
+        if typed.column.has_levels or not is_alone:
+            return found.part
+        # On its own, a `day` may count on past 31, and a `year` past 99.
+        is_lost = np.isnan(read_part(found.part, cells, self._parser)) & ~np.isnan(typed.values)
+        return found.part if found.part in ("year", *WHOLE_PERIODS) and not is_lost.any() else None
 
     def _field(self, name: str, is_alone: bool) -> TimeField:
-        typed, found = self._typed(name), find_part(name, self.source.cells[name], self._parser)
-        part = found.part if found and typed.column.kind != DATE else None
-        if part == "year":
+        typed = self._typed(name)
+        if (part := self._part(typed, is_alone)) == "year":
             return self._year(name, typed.column.style == "digits")
-        # A `day` on its own may count on past 31.
-        if part and (part in WHOLE_PERIODS or typed.column.has_levels or not is_alone):
+        if part:
             return TimeField(Column(name, NUMBER, whole=True), part)
         if typed.column.has_levels:
             raise InputError(

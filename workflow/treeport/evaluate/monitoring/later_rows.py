@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from treeport.dataset.rows.set_aside import lacking_warning
 from treeport.dataset.rows.timeline import learn_timeline
 from treeport.dataset.rows.weights import read_weights, weightless_warning
 from treeport.dataset.rows.wild_targets import refuse_wild_values
 from treeport.dataset.splitter import Splitter, groups_of
 from treeport.dataset.splitting.labelled_rows import LabelledRows
+from treeport.dataset.splitting.panels import combined
 from treeport.errors import InputError, listed
 from treeport.evaluate.monitoring.drift import DriftCheck
 from treeport.evaluate.monitoring.scoring_rules import ScoringRules
@@ -63,7 +65,7 @@ def predict_table(
 ) -> PredictedTable:
     """Predict chunk by chunk, keeping only the columns that scoring needs."""
     target = find_column(rules.target.name, rows.names, "Scoring needs the", parser.source)
-    wanted = (rules.group, *rules.time_columns, rules.weight)
+    wanted = (rules.group, *rules.time_columns, *rules.subject, rules.weight)
     others = (optional_column(name, rows.names) for name in wanted)
     names, drift = [target, *filter(None, others)], DriftCheck(model, parser.source)
     kept, parts, hashes = [], [], []
@@ -119,10 +121,7 @@ class _OutcomeReader:
         if not column.has_levels:
             refuse_wild_values(name, target, self._cells.rows, self._parser)
         if lacking.any():
-            row = listed(self._cells.rows[lacking].tolist(), 5)
-            self._warnings.append(
-                f"Rows with no value for {name} were set aside: {lacking.sum():,} (row {row})."
-            )
+            self._warnings.append(lacking_warning(name, self._cells, lacking))
             self._keep(~lacking)
         return target[~lacking]
 
@@ -144,7 +143,14 @@ class _OutcomeReader:
             return splitter
         columns = {name: self._cells.columns[column] for name, column in spelt.items()}
         cells, parser = self._cells._replace(columns=columns), self._parser.for_rereading(*spelt)
-        return splitter._replace(times=learn_timeline(self._time, cells, parser)[1])
+        times = learn_timeline(self._time, cells, parser)[1]
+        return splitter._replace(times=times, subjects=self._subjects())
+
+    def _subjects(self) -> Array | None:
+        columns = self._cells.columns
+        names = [optional_column(name, list(columns)) for name in self._rules.subject]
+        codes = [value_codes(columns[name]) for name in names if name]
+        return groups_of(combined(codes)) if codes else None
 
     def _of_known_classes(self, target: Array) -> Array:
         is_new = (target == UNSEEN) & self._rules.target.has_levels

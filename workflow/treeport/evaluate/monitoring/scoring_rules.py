@@ -39,13 +39,15 @@ class ScoringRules(NamedTuple):
     weight: str | None = None
     positive: int | None = None
     seed: int = 0
+    subject: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, model: Model) -> "ScoringRules":
         known = _in_any_spelling(model.target), scoring_of_saved(model), model.decision.values
         if not (origin := model.origin):
             return cls(*known)
-        return cls(*known, origin.group, origin.time, origin.weight, origin.positive, origin.seed)
+        columns = origin.group, origin.time, origin.weight
+        return cls(*known, *columns, origin.positive, origin.seed, origin.subject)
 
     @property
     def time_columns(self) -> list[str]:

@@ -17,6 +17,7 @@ class Provenance(Struct):
     positive: Annotated[int, Meta(ge=0, le=1)] | None
     seed: Annotated[int, Meta(ge=0)]
     fingerprints: list[str] = []  # of its training rows, and of those with its test rows
+    subject: tuple[str, ...] = ()  # the columns that name a panel's subject
 
     def fits(self, columns: tuple[Column, ...], target: Column) -> bool:
         """Whether a record that came from a file is sound."""
