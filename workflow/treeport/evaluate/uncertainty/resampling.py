@@ -45,7 +45,7 @@ class Units(NamedTuple):
             of_row = pd.factorize(
                 np.searchsorted(np.sort(splitter.times), splitter.times) * n_blocks // n_rows
             )[0]
-            if splitter.subjects is not None and of_row.max() + 1 < _FEWEST_GROUPS:
+            if splitter.subjects is not None and of_row.max() + 1 < FEWEST_GROUPS:
                 of_row = pd.factorize(splitter.subjects)[0]  # a panel with too few periods
         else:
             of_row = np.arange(n_rows)
