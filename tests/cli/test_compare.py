@@ -114,7 +114,10 @@ def test_scores_are_those_of_score_and_changes_are_counted(compare, good, stump,
 def test_a_model_is_never_worse_than_itself(compare, good, n_rows):
     found = compare(good, good, LATER[:n_rows], GATE)
     assert (found.status, found.written["verdict"]) == (0, "same")
-    assert set(values(found.written["difference"]).values()) <= {0, None}
+    assert {end for one in found.written["difference"].values() for end in one.values()} <= {
+        0,
+        None,
+    }
     assert "worse" not in found.printed
 
 

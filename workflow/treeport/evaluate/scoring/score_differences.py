@@ -39,10 +39,16 @@ def _influence(metric: str, model: Contender, rows: ScoredRows) -> paired.Influe
 def score_differences(old: Contender, new: Contender, rows: ScoredRows) -> Scores:
     """New less old, with paired intervals, for each score that both have."""
 
+    are_same = all(
+        map(np.array_equal, (*old.predicted, old.answers), (*new.predicted, new.answers))
+    )
+
     def difference(metric: str) -> Score:
         plain = Score(new.scores[metric].value - old.scores[metric].value)
         if not plain.is_defined:
             return plain
+        if are_same:
+            return Score(0.0, 0.0, 0.0)
         units, weights = rows.units, rows.weights
         if metric == "accuracy" and rows.labelled:
             units, weights = Units.of(rows.labelled.splitter), rows.labelled.weights
