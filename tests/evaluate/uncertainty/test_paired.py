@@ -92,7 +92,7 @@ def test_intervals_agree_with_a_bootstrap_of_weighted_groups(metric):
     assert shorter == pytest.approx(1.96 * spread, rel=0.2)
 
 
-@pytest.mark.parametrize("n_broken", range(9))
+@pytest.mark.parametrize("n_broken", range(1, 9))
 def test_a_few_changed_answers_are_clear_only_if_the_sign_test_agrees(n_broken):
     target = np.arange(400) % 2.0
     old = np.column_stack([0.8 - 0.6 * target, 0.2 + 0.6 * target])

@@ -39,9 +39,8 @@ def _influence(metric: str, model: Contender, rows: ScoredRows) -> paired.Influe
 def score_differences(old: Contender, new: Contender, rows: ScoredRows) -> Scores:
     """New less old, with paired intervals, for each score that both have."""
 
-    are_same = all(
-        map(np.array_equal, (*old.predicted, old.answers), (*new.predicted, new.answers))
-    )
+    pairs = zip((*old.predicted, old.answers), (*new.predicted, new.answers), strict=True)
+    are_same = all(np.array_equal(np.asarray(before), np.asarray(after)) for before, after in pairs)
 
     def difference(metric: str) -> Score:
         plain = Score(new.scores[metric].value - old.scores[metric].value)
