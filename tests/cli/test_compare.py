@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec import structs
 from sklearn import metrics
 
 import treeport
 from tables import customers, fitted, readings, repeat_customers
 from treeport.cli.main import main
+from treeport.dataset.rows.time_columns import TimeColumns
+from treeport.evaluate.monitoring.scoring_rules import shared_rules
 from treeport.evaluate.scoring.model_scores import on_test_rows
 from treeport.models.saving.storage import open_model, save
 from treeport.scores.decision import Cutoff, Decision
@@ -329,3 +332,22 @@ def test_a_models_own_loss_is_scored_and_decides(compare, tmp_path, loss, metric
         assert "favours the one that was made for it" in found.printed
     main(["score", str(path), str(tmp_path / "later.csv"), "-o", str(tmp_path / "scores.json")])
     assert values(json.loads((tmp_path / "scores.json").read_text()))[metric] == pytest.approx(own)
+
+
+def test_a_panels_subject_comes_with_its_time(good):
+    origin = structs.replace(good.origin, time=TimeColumns(["joined"]), subject=("plan",))
+    panel = replace(good, origin=origin)
+    for models in ((panel, good), (good, panel)):
+        rules = shared_rules(*models, None)[0]
+        assert (rules.time_columns, rules.subject) == (["joined"], ("plan",))
+
+
+def test_models_that_would_read_different_sheets_are_refused(tmp_path, capsys):
+    paths = [str(tmp_path / name) for name in ("old.npz", "new.npz", "later.xlsx")]
+    with pd.ExcelWriter(paths[2]) as workbook:
+        for path, column, rows in ((paths[0], "visits", LATER), (paths[1], "spend", TRAINING)):
+            rows[[column, "churn"]][:50].to_excel(workbook, sheet_name=column, index=False)
+            save(trained(tmp_path, TRAINING[[column, "churn"]]), Path(path))
+    with pytest.raises(SystemExit, match="2"):
+        main(["compare", *paths])
+    assert "read different rows" in capsys.readouterr().err

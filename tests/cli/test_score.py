@@ -199,6 +199,9 @@ def test_a_runs_models_carry_its_test_scores(tmp_path, score):
     auc = treeport.load(folder / "model_refit.npz").tested.scores["auc"]
     assert {"value": auc.value, "low": auc.low, "high": auc.high} == found["auc"]
     assert "those of its twin" in score(folder / "model_refit.npz", test)[1]
+    train = pd.read_csv(tmp_path / "results/data/train.csv")
+    for name, seen in (("model.npz", train), ("model.npz", rows), ("model_refit.npz", rows)):
+        assert "flatter it" in score(folder / name, seen)[2]
 
 
 @pytest.mark.parametrize("time", [["JAHR", "mon"], "start"], ids=["parts", "formula"])

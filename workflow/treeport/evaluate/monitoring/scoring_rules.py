@@ -136,5 +136,6 @@ def shared_rules(old: Model, new: Model, target: str | None) -> tuple[ScoringRul
     column = _shared_target(own[0].target, own[1].target, target)
     before, after = (rules.for_classes(column) for rules in own)
     unset = {name: getattr(before, name) for name, kept in after._asdict().items() if kept is None}
+    unset["subject"] = (after if after.time else before).subject  # it goes with the time
     scoring = _shared_scoring(before.scoring, after.scoring)
     return after._replace(scoring=scoring, **unset), _disagreements(before, after)
