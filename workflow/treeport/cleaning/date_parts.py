@@ -1,4 +1,4 @@
-"""The hour, weekday, month and day of the month of a date, and the hour of a clock time."""
+"""The parts of a date that come round again, such as its weekday, and the hour of a clock time."""
 
 from collections.abc import Iterator
 from typing import Literal, Self
@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from treeport.cleaning.derivation import Derivation, SourceTable
+from treeport.cleaning.formulas.dates import day_of_year_sql
+from treeport.cleaning.formulas.terms import Scope
 from treeport.cleaning.sql_text import SqlSource, SqlValue, case, date_field, sql_text, weekday
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import CATEGORY, DATE, NUMBER, Column, Values
 from treeport.table.columns.spellings import RowIndices
 from treeport.table.values.dates import DAY
 
-Part = Literal["hour", "weekday", "month", "day of month"]
+Part = Literal["hour", "weekday", "month", "day of month", "day of year"]
 PART_NAMES = {
     "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
     "month": (
@@ -21,8 +23,15 @@ PART_NAMES = {
         *("July", "August", "September", "October", "November", "December"),
     ),
 }
-# Until a cycle has come round again, its part says nothing that the date itself does not.
-DAYS_NEEDED: dict[Part, int] = {"hour": 1, "weekday": 7, "month": 365, "day of month": 60}
+CYCLE_DAYS: dict[Part, int] = {
+    "hour": 1,
+    "weekday": 7,
+    "month": 365,
+    "day of month": 30,
+    "day of year": 365,
+}
+_WHOLE = 0.98  # of a cycle: a year of sales may lack its first holidays
+_MONTHLY = 24  # the days of the year that monthly dates have, leap years included
 _SAMPLE, _BY_CHANCE = 20_000, 0.05
 
 
@@ -34,9 +43,17 @@ def numbered(part: Part, seconds: Values) -> Values:
     if part == "weekday":
         return (days + 3) % 7  # 1970 began on a Thursday
     dates = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
-    months = dates.astype("datetime64[M]")
-    numbers = months.astype(np.int64) % 12 if part == "month" else (dates - months).astype(int) + 1
+    starts = dates.astype("datetime64[Y]" if part == "day of year" else "datetime64[M]")
+    numbers = starts.astype(np.int64) % 12 if part == "month" else (dates - starts).astype(int) + 1
     return np.where(np.isnan(days), np.nan, numbers)
+
+
+def covers_cycle(part: Part, seconds: Values) -> bool:
+    """Whether the dates go once round the part's cycle. Each stands for the time until the next."""
+    moments = np.unique(seconds[~np.isnan(seconds)])
+    if len(moments) < 2:
+        return False
+    return bool(np.ptp(moments) + np.median(np.diff(moments)) >= _WHOLE * CYCLE_DAYS[part] * DAY)
 
 
 def _p_value(part: Part, seconds: Values, outcomes: Outcomes) -> float:
@@ -55,20 +72,25 @@ class DatePart(Derivation, frozen=True):
 
     @classmethod
     def learn(
-        cls, of: Column, values: Values, rows: RowIndices, outcomes: Outcomes
+        cls, of: Column, values: Values, rows: RowIndices, outcomes: Outcomes, seen: Values
     ) -> Iterator[Self]:
-        """The parts that vary in these rows, and go with the outcome. Others would be noise."""
+        """The parts that vary in these rows, and go with the outcome. Others would be noise.
+
+        `seen` are the dates that the model will learn from, which must cover the part's cycle.
+        """
         rows = rows[~np.isnan(values[rows])]
-        rows, span = rows[:: 1 + len(rows) // _SAMPLE], np.ptp(values[rows])
+        rows = rows[:: 1 + len(rows) // _SAMPLE]
         kept: list[Part] = []
-        for part, n_days in DAYS_NEEDED.items():
-            numbers = numbered(part, values[rows]).astype(int)
-            if not np.ptp(numbers) or (span <= n_days * DAY if of.kind == DATE else part != "hour"):
+        for part in CYCLE_DAYS:
+            is_whole = covers_cycle(part, seen) if of.kind == DATE else part == "hour"
+            if not (is_whole and np.ptp(numbered(part, values[rows]))):
                 continue
+            if part == "day of year":  # too few rows share a day to test it, so the month speaks
+                helps = "month" in kept and len(np.unique(numbered(part, values[rows]))) > _MONTHLY
+            else:
+                helps = _p_value(part, values[rows], outcomes.take(rows)) < _BY_CHANCE
             # A weekend may just move the busy hours, which the day's mean would not show.
-            if _p_value(part, values[rows], outcomes.take(rows)) < _BY_CHANCE or (
-                part == "weekday" and kept
-            ):
+            if helps or (part == "weekday" and kept):
                 kept.append(part)
                 yield cls(f"{part} of {of.name}", of, part)
 
@@ -94,6 +116,8 @@ class DatePart(Derivation, frozen=True):
 
     def to_sql(self, row: SqlSource) -> SqlValue:
         seconds = row.value(self.of)
+        if self.part == "day of year":
+            return SqlValue(day_of_year_sql(Scope(row, self.name), seconds), "number")
         number = {
             "hour": date_field("hour", seconds),
             "weekday": weekday(1, seconds),

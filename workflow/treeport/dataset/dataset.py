@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
+from treeport.dataset.features.refit_columns import RefitColumns
 from treeport.dataset.features.word_source import WordSource
 from treeport.dataset.profile import Profile
 from treeport.dataset.splitter import FoldRows, Splitter
@@ -27,6 +28,7 @@ class Dataset:
     profile: Profile
     subgroups: list[Subgrouping]
     word_sources: list[WordSource]
+    refit: RefitColumns
     # The test rows together with those of classes that training lacks, if a test table has any.
     labelled: LabelledRows | None = None
 
@@ -46,6 +48,12 @@ class Dataset:
     @property
     def n_classes(self) -> int:
         return len(self.outcome.levels)
+
+    @property
+    def n_tested_columns(self) -> int:
+        """Its columns, not counting those that only a refitted model has."""
+        added = {part.name for part in self.refit.parts}
+        return sum(column.name not in added for column in self.cleaning.columns)
 
     @property
     def train(self) -> Array:
@@ -80,5 +88,5 @@ class Dataset:
             replace(column, levels=(*column.levels, *later))
             for column, later in zip(self.cleaning.columns, self.later_levels, strict=True)
         )
-        cleaning = replace(self.cleaning, columns=columns)
-        return replace(self, cleaning=cleaning, n_train=len(self.target))
+        cleaning, values = self.refit.applied(replace(self.cleaning, columns=columns), self.values)
+        return replace(self, cleaning=cleaning, values=values, n_train=len(self.target))

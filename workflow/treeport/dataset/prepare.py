@@ -6,6 +6,7 @@ import pyarrow as pa
 from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.features.features import Features
+from treeport.dataset.features.later_dates import LaterDates
 from treeport.dataset.profile import make_profile
 from treeport.dataset.rows.data_table import DataTable
 from treeport.dataset.rows.weights import scaled_to_mean_one
@@ -30,6 +31,7 @@ class Preparation:
             self.split = split_rows(self.table, threads)
         with portion(0.7, 0.9):
             self.features = Features(self.table, self.split.train, threads)
+            self._later_dates = LaterDates(self.table, self.split, self.features, threads)
         self._names = [column.name for column in self.features.cleaning.columns]
         self._given = None
         for name in self.table.roles.subgroups:
@@ -82,10 +84,10 @@ class Preparation:
             target=target,
             weights=scaled_to_mean_one(weights, n_train),
             n_train=n_train,
-            splitter=splitter._replace(subjects=self._subjects(order)),
             later_levels=later_levels,
             profile=make_profile(table, split, self.features, given),
             subgroups=[find_subgroups(by.column, by.later_levels, by.values) for by in subgroups],
             word_sources=self.features.word_sources(),
+            refit=self._later_dates.for_refit(dict(zip(self._names, values[n_train:].T, strict=True))),
             labelled=given.labelled if given else None,
         )

@@ -36,7 +36,7 @@ _MOSTLY = 0.5
 
 def shape_of(dataset: Dataset) -> TableShape:
     """The table's size by the run's training rows, so that a refit gets the same defaults."""
-    return TableShape(dataset.profile.rows.train, len(dataset.cleaning.columns), dataset.n_classes)
+    return TableShape(dataset.profile.rows.train, dataset.n_tested_columns, dataset.n_classes)
 
 
 def n_search_folds(config: Config, dataset: Dataset) -> int:

@@ -58,7 +58,7 @@ def in_range_sql(seconds: str) -> str:
     return f"CASE WHEN {seconds} BETWEEN {_EARLIEST} AND {_LATEST} THEN FLOOR({seconds}) END"
 
 
-def _day_of_year_sql(scope: Scope, seconds: str) -> str:
+def day_of_year_sql(scope: Scope, seconds: str) -> str:
     new_year = midnight(scope.let(date_field("year", seconds)), "1", "1")
     return f"({days_of(f'({seconds} - {new_year})')} + 1)"
 
@@ -66,7 +66,7 @@ def _day_of_year_sql(scope: Scope, seconds: str) -> str:
 def _week_sql(scope: Scope, seconds: str) -> str:
     """A week of the year is that of its Thursday."""
     thursday = scope.let(f"{seconds} + (3 - {weekday(1, seconds)}) * {DAY}")
-    return f"FLOOR(({scope.let(_day_of_year_sql(scope, thursday))} + 6) / 7)"
+    return f"FLOOR(({scope.let(day_of_year_sql(scope, thursday))} + 6) / 7)"
 
 
 def _part(function: Callable[[pa.Array], pa.Array], sql: str | Callable[..., str]) -> Operation:
@@ -212,7 +212,7 @@ PARTS = {
     "day": _part(pc.day, date_field("day", "{0}")),
     "dayofweek": _part(partial(pc.day_of_week, week_start=7), weekday(0, "{0}")),
     "isodow": _part(partial(pc.day_of_week, count_from_zero=False), f"({weekday(1, '{0}')} + 1)"),
-    "dayofyear": _part(pc.day_of_year, _day_of_year_sql),
+    "dayofyear": _part(pc.day_of_year, day_of_year_sql),
     "hour": _part(pc.hour, date_field("hour", "{0}")),
     "minute": _part(pc.minute, date_field("minute", "{0}")),
     "second": _part(pc.second, date_field("second", "{0}")),

@@ -17,7 +17,7 @@ from treeport.dataset.rows.timestamps import is_time_of_day
 from treeport.dataset.splitter import Splitter
 from treeport.scores.metrics import score_once
 from treeport.table.columns.association import Outcomes
-from treeport.table.columns.column import DATE, Values
+from treeport.table.columns.column import DATE, Column, Values
 from treeport.table.columns.infer import TypedColumn
 from treeport.table.rows.cells import cell_codes, is_text
 from treeport.table.text import column_names as names
@@ -34,6 +34,11 @@ _MEMORISED = 0.1  # of AUC or R2
 def _has_words(texts: pa.Array) -> bool:
     has_spaces = pc.mean(pc.match_substring(texts, " ")).as_py() > 0.5
     return bool(has_spaces) or is_unspaced(texts[:100].to_pylist())
+
+
+def is_event_date(column: Column) -> bool:
+    """Whether it says when something happened, unlike a date of birth."""
+    return column.kind == DATE and not names.names_an_attribute_date(column.name)
 
 
 class Expansion:
@@ -92,9 +97,9 @@ class Expansion:
         column = typed.column
         if finding and not finding.is_too_varied:
             return
-        is_event = column.kind == DATE and not names.names_an_attribute_date(column.name)
-        if is_event or is_time_of_day(typed):
-            yield from DatePart.learn(column, typed.values, self._train, self._outcomes)
+        if is_event_date(column) or is_time_of_day(typed):
+            seen = typed.values[self._train]
+            yield from DatePart.learn(column, typed.values, self._train, self._outcomes, seen)
         yield from Unit.learn(column)
         if column.has_levels and is_text(self._source.cells[column.name]):
             has_digits = [any(map(str.isdigit, level)) for level in column.levels[:100]]

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from treeport.cleaning.cleaning import Cleaning, Derived, needed_for
+from treeport.cleaning.date_parts import DatePart
 from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.dummies import Dummies
 from treeport.cleaning.fill import Fill
@@ -70,6 +71,14 @@ class Features:
         reasons = excluded | {name: finding.reason for name, finding in self.automatic.items()}
         self.left_out = {name: reasons[name] for name in self.typed if name in reasons}
         self.used = [name for name in self.typed if name not in self.left_out]
+        self._still_read: list[str] = []
+
+    def leave_out(self, names: list[str], reason: str) -> None:
+        """Keep these columns from the trees. The model still reads them, as its range may."""
+        self.automatic |= dict.fromkeys(names, Finding(reason))
+        self.left_out |= dict.fromkeys(names, reason)
+        self.used = [name for name in self.used if name not in names]
+        self._still_read += names
 
     def used_through(self, name: str) -> list[str]:
         """The derived columns that the models get, and that are made from this one."""
@@ -137,9 +146,12 @@ class Features:
             return pd.factorize(self.typed[column].values[rows])[0]
 
         new, sources = pattern(name), self.derived[name].reads
+        # In its first year, the day of the year matches every count of days, but only by chance.
+        if isinstance(self.derived[name], DatePart) and np.array_equal(new, pattern(sources[0])):
+            return False
         return any(np.array_equal(new, pattern(other)) for other in others if other not in sources)
 
-    def _constrained(self) -> set[str]:
+    def constrained(self) -> set[str]:
         """The columns with a monotone constraint in any model, and the formulas made of them."""
         unused = {*self._decide()[0], *self._table.roles.dummies}
         names = [name for name in self._findings if name not in unused]
@@ -150,7 +162,7 @@ class Features:
     def _candidates(self) -> list[Derived]:
         """Words come last, and from each column in turn, so that no text crowds out the others."""
         expansion, roles = Expansion(self.source, self._train, self._outcomes), self._table.roles
-        constrained = self._constrained()  # predictions could go either way with its parts
+        constrained = self.constrained()  # predictions could go either way with its parts
         of_columns = [
             list(expansion.of(self.typed[name], finding))
             for name, finding in self._findings.items()
@@ -220,7 +232,8 @@ class Features:
             )
         impute = {name: rule for name, rule in roles.impute.items() if name in self.used}
         grouping = {by for _, by in impute.values() if by and self.automatic.get(by) != EMPTY}
-        names = [name for name in self.typed if name not in self.left_out or name in grouping]
+        read = {*self.used, *grouping, *self._still_read}
+        names = [name for name in self.typed if name in read]
         index = {name: number for number, name in enumerate(names)}
         columns = tuple(self.typed[name].column for name in names)
         derived = needed_for(list(self.derived.values()), names)

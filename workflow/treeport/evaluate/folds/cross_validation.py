@@ -9,7 +9,7 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
-from treeport.evaluate.folds.out_of_fold import CvPlan, OutOfFold, PredictedFold, traits_of
+from treeport.evaluate.folds.out_of_fold import CvPlan, Forecast, OutOfFold, PredictedFold, rows_beyond, traits_of
 from treeport.models.builder import ModelBuilder, shape_of
 from treeport.models.shape import MOST_CV_ROWS
 from treeport.progress import counted, portion
@@ -60,7 +60,8 @@ def predict_folds(
     """Without a `candidate`, each fold chooses its own from the rows that it learns from."""
 
     def attempt(fold: FoldRows) -> PredictedFold | None:
-        fold_builder, (kept, held) = _with_own_words(builder, fold)
+        beyond = rows_beyond(builder.dataset, fold)
+        fold_builder, (kept, held) = _with_own_words(builder, (fold[0], np.append(fold[1], beyond)))
         try:
             with portion(0.0, 0.5):
                 chosen = fold_builder.choose(kept, threads=1) if candidate is None else candidate
@@ -68,7 +69,9 @@ def predict_folds(
                 predicted = predict_fold(fold_builder, (kept, held), chosen)
         except TooFewRows:
             return None
-        return PredictedFold(*fold, predicted.outputs, predicted.traits)
+        outputs, later = np.split(predicted.outputs, [len(fold[1])])
+        forecast = Forecast(beyond, later) if len(beyond) else None
+        return PredictedFold(*fold, outputs, predicted.traits, forecast)
 
     return list(counted(in_order(attempt, folds, builder.fold_threads), len(folds)))
 

@@ -11,10 +11,12 @@ import pandas as pd
 from msgspec import Struct
 
 from treeport.dataset.dataset import Dataset
+from treeport.dataset.splitter import FoldRows
 from treeport.evaluate.uncertainty.resampling import efficiency
 from treeport.models.class_weights import by_class_index, class_weights, in_class_order
 from treeport.models.hyperparameters import Params
 from treeport.models.kinds import Kind
+from treeport.models.shape import MOST_CV_ROWS
 from treeport.trees.compiled import Array
 
 
@@ -33,11 +35,19 @@ class OutputTraits(Struct):
     leaves: LeafOutputs | None  # for a single tree of two classes
 
 
+class Forecast(Struct):
+    """A forward fold's predictions for training rows that are later than its held rows."""
+
+    rows: Array
+    outputs: Array
+
+
 class PredictedFold(Struct):
     learned: Array  # rows of the dataset
     held: Array
     outputs: Array  # for the held rows, as the trees gave them
     traits: OutputTraits
+    beyond: Forecast | None = None  # in a regression, to show how errors grow with the distance
 
 
 class CvPlan(Struct):
@@ -57,6 +67,19 @@ class OutOfFold(Struct):
     def join(cls, parts: Sequence["OutOfFold"]) -> "OutOfFold":
         folds = [fold for part in parts for fold in part.folds]
         return cls(parts[0].plan, parts[0].held_ratio, folds)
+
+
+def rows_beyond(dataset: Dataset, fold: FoldRows) -> Array:
+    """The rows for a fold's `Forecast`: a sample, with none of a group that it learned from."""
+    times, groups = dataset.splitter.times, dataset.splitter.groups
+    if times is None or dataset.n_classes:
+        return dataset.train[:0]
+    rows = dataset.train[times[dataset.train] > times[fold[1]].max()]
+    if groups is not None:
+        rows = rows[~np.isin(groups[rows], groups[fold[0]])]
+    # The held rows may be a sample too, and these must not lie more densely.
+    n_sampled = round(len(rows) * min(1, MOST_CV_ROWS / dataset.n_train))
+    return np.sort(np.random.default_rng(0).choice(rows, n_sampled, replace=False))
 
 
 def _weights_to_undo(params: Params, dataset: Dataset, rows: Array) -> Array:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from msgspec import Struct
 
 from treeport.cleaning.cleaning import Derived
-from treeport.cleaning.date_parts import DAYS_NEEDED, DatePart, Part, numbered
+from treeport.cleaning.date_parts import CYCLE_DAYS, DatePart, Part, numbered
 from treeport.cleaning.derivation import SourceTable
 from treeport.cleaning.formulas import dates, logic, maths, text
 from treeport.cleaning.formulas.formula import Formula
@@ -100,7 +100,7 @@ def _repeated_parts(
             continue
         for part, length in _CYCLES.items():
             # Until the cycle is well into its second round, a counter would pass for its part.
-            if np.ptp(seconds) < _FEWEST_CYCLES * DAYS_NEEDED[part] * DAY:
+            if np.ptp(seconds) < _FEWEST_CYCLES * CYCLE_DAYS[part] * DAY:
                 continue
             numbers, firsts, of_row = np.unique(
                 numbered(part, seconds), return_index=True, return_inverse=True

@@ -74,6 +74,7 @@ const ON_VALUES = {
   "part weekday": daysSinceMonday,
   "part month": monthFromZero,
   "part day of month": utc("Date"),
+  "part day of year": dayOfYear,
   year: yearOf,
   quarter: (seconds) => Math.floor(monthFromZero(seconds) / 3) + 1,
   month: (seconds) => monthFromZero(seconds) + 1,
