@@ -149,8 +149,8 @@ def finished(builder):
     candidate = builder.choose(dataset.train)
     grown = builder.as_model(candidate, builder.fit(candidate).ensemble)
     model = finish(grown, dataset, folds, goal_of(config, dataset.profile))
-    unseen = extra_predictions(builder, candidate, grown.ensemble)
-    evaluation = evaluate(config, dataset, model, folds, unseen, 1, builder.scoring)
+    extra = extra_predictions(builder, candidate, grown.ensemble)
+    evaluation = evaluate(config, dataset, model, folds, extra, 1, builder.scoring)
     return LoadedModel(**vars(model)), evaluation
 
 

@@ -77,7 +77,7 @@ def test_another_decision_grows_no_trees(folder):
     change_config(folder, decision={"threshold": 0.2})
     written = rerun(folder)
     assert {"models/tree/rules.txt", "models/forest/predictions.csv", "metrics.json"} <= written
-    steps = ("dataset.npz", "search.npz", "grown.npz", "unseen.npz", "folds.npz")
+    steps = ("dataset.npz", "search.npz", "grown.npz", "extra_predictions.npz", "folds.npz")
     assert not [name for name in written if name.endswith(steps)]
     assert metrics_in(folder / "results")["models"]["forest"]["threshold"] == 0.2
     assert_equals_a_clean_run(folder)

@@ -48,7 +48,7 @@ rule evaluate:
         dataset=work / "dataset.npz",
         model=results / "models/{model}/model.npz",
         folds=work / "models/{model}/folds.npz",
-        unseen=work / "models/{model}/unseen.npz",
+        extra_predictions=work / "models/{model}/extra_predictions.npz",
     output:
         scores=work / "models/{model}/scores.npz",
     log:

@@ -10,7 +10,7 @@ rule fit:
     output:
         grown=work / "models/{model}/grown.npz",
         fit=work / "models/{model}/fit.npz",
-        unseen=work / "models/{model}/unseen.npz",
+        extra_predictions=work / "models/{model}/extra_predictions.npz",
     log:
         logs / "{model}/fit.log",
     priority: FIRST

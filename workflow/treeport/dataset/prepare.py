@@ -88,6 +88,8 @@ class Preparation:
             profile=make_profile(table, split, self.features, given),
             subgroups=[find_subgroups(by.column, by.later_levels, by.values) for by in subgroups],
             word_sources=self.features.word_sources(),
-            refit=self._later_dates.for_refit(dict(zip(self._names, values[n_train:].T, strict=True))),
+            refit=self._later_dates.for_refit(
+                dict(zip(self._names, values[n_train:].T, strict=True))
+            ),
             labelled=given.labelled if given else None,
         )

@@ -14,7 +14,7 @@ from treeport.models.specs import ModelSpec, model_specs
 from treeport.pipeline.outputs import OUTPUTS, MinorOutput, Output
 
 _RECORDS_OF_THE_RUN = ("dataset", "profile", "baselines", "metrics")
-_RECORDS_OF_A_MODEL = ("grown", "fit", "unseen", "folds", "scores", "explanation")
+_RECORDS_OF_A_MODEL = ("grown", "fit", "extra_predictions", "folds", "scores", "explanation")
 _REGRESSION, _TWO_CLASSES, _MORE_CLASSES = 0, 2, 3
 
 

@@ -69,7 +69,9 @@ class RawDates:
         n_levels = np.array([len(column.column.levels) for column in typed])
         data = encode(X, n_levels, self._target / self._unit, self._n_classes)
         errors = np.square(forest_outputs(data, folds, threads) - self._actual).sum(axis=1)
-        return np.array([np.average(errors[held], weights=self._weights[held]) for _, held in folds])
+        return np.array(
+            [np.average(errors[held], weights=self._weights[held]) for _, held in folds]
+        )
 
     def _is_trend(self) -> bool:
         """Whether the outcome ends about as far from its start as it ever gets. Seasons return."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
-from scipy import special
+from scipy import special, stats
 
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.folds.out_of_fold import PooledFolds
@@ -28,6 +28,8 @@ _ROWS_TO_LEAN = 300  # fewer cannot show that a range should reach further to on
 _FAIR = 0.87  # the coverage that each third of the predictions should have
 _POWERS = (1, 0.75, 0.5, 0.25, 0)
 _AS_WIDE = 1.01  # the rows cannot show a smaller difference
+_OF_TIME = 0.6  # of the variance of the rows' ranks in time
+_IF_TREND_TURNS = 0.75  # of a symmetric range's reach, kept on either side with a split in time
 _LOW_TAILS = (0.01, 0.02, 0.035, 0.05, 0.065, 0.08, 0.09)
 
 
@@ -54,6 +56,12 @@ def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
     return _Steps(column, edges, steps_of(edges, values).astype(np.uint8))
 
 
+def _tells_the_time(steps: _Steps, ranks: Array) -> bool:
+    """Whether each bin is one stretch of the past, whose errors say nothing of later rows'."""
+    means = steps.totals(ranks) / np.maximum(steps.totals(np.ones(len(ranks))), 1)
+    return bool(np.var(means[steps.of_row]) > _OF_TIME * np.var(ranks))
+
+
 def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_Steps]:
     by_column = []
     for index in dataset.cleaning.used:
@@ -63,7 +71,10 @@ def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_S
         elif len(column.levels) <= _MOST_CATEGORIES:
             edges = [code + 0.5 for code in range(len(column.levels))]
             by_column.append(_Steps(index, edges, steps_of(edges, values).astype(np.uint8)))
-    return by_column
+    if (times := dataset.splitter.times) is None:
+        return by_column
+    ranks = stats.rankdata(times[pool.rows])
+    return [steps for steps in by_column if not _tells_the_time(steps, ranks)]
 
 
 def _relative(sizes: Array, weights: Array) -> Array:
@@ -128,9 +139,10 @@ class _Trial(NamedTuple):
 
 
 class _Conformal:
-    def __init__(self, pool: PooledFolds, dataset: Dataset) -> None:
+    def __init__(self, pool: PooledFolds, dataset: Dataset, by_distance: Array | float) -> None:
         self._pool, self._predictions, self._unit = pool, pool.outputs[:, 0], unit_of(pool.target)
-        self._errors = pool.target / self._unit - self._predictions / self._unit
+        self._by_distance, self._is_in_time = by_distance, dataset.splitter.times is not None
+        self._errors = (pool.target / self._unit - self._predictions / self._unit) / by_distance
         self._n_rows = pool.n_effective_for(_relative(np.abs(self._errors), pool.weights))
         self._widenings, self._scale = _widenings(pool, dataset, self._errors, self._n_rows)
         self._stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
@@ -143,11 +155,12 @@ class _Conformal:
 
     @cached_property
     def constant_width(self) -> float:
-        return 2 * self._half(self._errors)
+        by_distance = np.broadcast_to(self._by_distance, self._errors.shape)
+        return 2 * self._half(self._errors) * float(np.average(by_distance, 0, self._pool.weights))
 
     def _trial(self, ranges: Ranges, scale: Array) -> _Trial:
         target, weights = self._pool.target, self._pool.weights
-        low, high = ranges.scaled(scale, self._predictions)
+        low, high = ranges.scaled(scale * self._by_distance, self._predictions)
         inside = (low <= target) & (target <= high)
         width = np.average(high / self._unit - low / self._unit, weights=weights)
         coverages = [np.average(inside[rows], weights=weights[rows]) for rows in self._thirds]
@@ -161,6 +174,8 @@ class _Conformal:
         if self._n_rows >= _ROWS_TO_LEAN:
             levels = np.add.outer(_LOW_TAILS, [0, self._level])
             ends = np.vstack([ends, _quantiles(scores, levels, self._pool.weights) * [-1, 1]])
+            if self._is_in_time:
+                ends = np.maximum(ends, _IF_TREND_TURNS * ends[0])
         widenings = [
             structs.replace(widening, factors=[factor**power for factor in widening.factors])
             for widening in self._widenings
@@ -173,14 +188,17 @@ class _Conformal:
         return min(trials, key=lambda trial: (max(_FAIR - trial.worst_third, 0), trial.mean_width))
 
 
-def choose_ranges(pool: PooledFolds | None, dataset: Dataset) -> Ranges | None:
+def choose_ranges(
+    pool: PooledFolds | None, dataset: Dataset, by_distance: Array | float = 1.0
+) -> Ranges | None:
     """The most adaptive range that is on average no wider than a constant one.
 
     A constant range can give up on a few very noisy rows, so full factors may cost width.
+    `by_distance` is each prediction's factor for how far ahead it was made.
     """
     if pool is None:
         return None
-    conformal, trials = _Conformal(pool, dataset), list[_Trial]()
+    conformal, trials = _Conformal(pool, dataset, by_distance), list[_Trial]()
     for power in _POWERS:
         trial = conformal.narrowest(power)
         if trials and trial.worst_third < min(_FAIR, trials[0].worst_third):

@@ -9,7 +9,14 @@ from treeport.config import Config
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import TooFewRows
-from treeport.evaluate.folds.out_of_fold import CvPlan, Forecast, OutOfFold, PredictedFold, rows_beyond, traits_of
+from treeport.evaluate.folds.out_of_fold import (
+    CvPlan,
+    Forecast,
+    OutOfFold,
+    PredictedFold,
+    rows_beyond,
+    traits_of,
+)
 from treeport.models.builder import ModelBuilder, shape_of
 from treeport.models.shape import MOST_CV_ROWS
 from treeport.progress import counted, portion

@@ -113,6 +113,8 @@ def evaluate(
     if model.ranges:
         ends = np.stack(model.ranges.around(dataset.values[dataset.test], outputs[:, 0]))
         result.range = range_scores(test.target, ends, test.units, test.weights)
+        if horizon := model.ranges.horizon:
+            result.range.growth = float(horizon.of(dataset.values[dataset.test]).max())
     if not dataset.n_classes:
         result.dots = ResidualSample.of(test.target, outputs, seed)
         result.deciles = deciles(test.target, answers, test.units, test.weights, scoring.level)

@@ -40,6 +40,7 @@ class RangeScores(Struct):
     coverage: Score
     width: float  # the median
     mean_width: float
+    growth: float | None = None  # the factor on the latest test row's range, for its distance
 
 
 def row_values(values: ValueTable, target: Array, answers: Array) -> Array:

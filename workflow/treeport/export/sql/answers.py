@@ -9,7 +9,7 @@ from treeport.export.sql.categories import NEW
 from treeport.export.sql.steps import QuerySteps
 from treeport.models.fitted.calibration import Calibration
 from treeport.models.fitted.model import Model
-from treeport.models.fitted.ranges import Ranges, Widening, steps_of
+from treeport.models.fitted.ranges import FURTHEST, Horizon, Ranges, Widening, steps_of
 from treeport.scores.decision import EQUAL, Decision
 from treeport.table.columns.column import Column
 from treeport.trees.nodes import UNSEEN
@@ -108,11 +108,26 @@ def _factor(widening: Widening, value: str, column: Column | None) -> str:
     return case(zip([*tests, f"{value} IS NOT NULL"], factors, strict=False), factors[-1])
 
 
+def _horizon_factor(
+    steps: QuerySteps, model: Model, horizon: Horizon, values: Mapping[int, str]
+) -> str:
+    terms = []
+    for term in horizon.terms:
+        value, levels = values[term.column], model.cleaning.columns[term.column].levels
+        by_level = zip(map(sql_text, levels), map(sql_number, term.by_level), strict=True)
+        terms.append(case(by_level, of=value) if levels else f"{sql_number(term.slope)} * {value}")
+    ahead = f"{' + '.join(terms)} - ({sql_number(horizon.last)})"
+    distance = steps.let("distance", f"COALESCE({ahead}, {sql_number(horizon.usual)})")
+    return f"(1 + {sql_number(horizon.growth)} * {clipped(distance, '0', sql_number(FURTHEST))})"
+
+
 def range_ends(
     steps: QuerySteps, model: Model, ranges: Ranges, prediction: str, values: Mapping[int, str]
 ) -> list[str]:
     """`values` has the columns before they are filled, by index."""
     factors = ["constant(1.0)"]
+    if ranges.horizon:
+        factors.append(_horizon_factor(steps, model, ranges.horizon, values))
     for widening in ranges.widenings:
         if (index := widening.column) is None:
             factors.append(_factor(widening, prediction, None))

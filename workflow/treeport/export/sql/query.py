@@ -34,8 +34,7 @@ class Query:
         tested = set(np.unique(self._model.tested_columns()).tolist())
         edits = {edit.column: edit for edit in cleaning.edits if edit.column in tested}
         needed = tested.union(*(edit.reads for edit in edits.values()))
-        widenings = ranges.widenings if ranges else []
-        needed |= {widening.column for widening in widenings if widening.column is not None}
+        needed |= ranges.columns if ranges else set()
         names = [cleaning.columns[index].name for index in needed]
         for name in cleaning.inputs_of(sorted(names)):
             self._row.cell(name)

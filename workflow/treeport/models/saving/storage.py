@@ -73,14 +73,12 @@ def join_parts(paths: list[Path]) -> Ensemble:
 
 
 def _find_fault_in_choices(about: Description) -> str | None:
-    n_classes, n_columns = len(about.target.levels), len(about.cleaning.columns)
+    n_classes = len(about.target.levels)
     if about.calibration and not 0 < n_classes == len(about.calibration.factors):
         return "its calibration does not match its classes"
     if not about.decision.fits(n_classes):
         return "its decision does not match its classes"
-    if about.ranges and (
-        n_classes or not all(widening.fits(n_columns) for widening in about.ranges.widenings)
-    ):
+    if about.ranges and (n_classes or not about.ranges.fits(about.cleaning.columns)):
         return "its ranges do not match its task or its columns"
     return None
 

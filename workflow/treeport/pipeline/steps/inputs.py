@@ -72,8 +72,8 @@ class Inputs:
         return self._one("fit", FitDetails)
 
     @property
-    def unseen(self) -> ExtraPredictions:
-        return self._one("unseen", ExtraPredictions)
+    def extra_predictions(self) -> ExtraPredictions:
+        return self._one("extra_predictions", ExtraPredictions)
 
     @property
     def folds(self) -> OutOfFold:

@@ -65,7 +65,7 @@ def fit(job: Job) -> None:
     if "rules.txt" in builder.spec.kind.files:
         details.root_splits = root_splits(trainer, training, fitted, cleaning)
     with portion(grown_at, 1.0):
-        job.write("unseen", extra_predictions(builder, candidate, fitted.ensemble))
+        job.write("extra_predictions", extra_predictions(builder, candidate, fitted.ensemble))
     job.write("fit", details)
 
 

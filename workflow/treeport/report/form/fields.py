@@ -39,9 +39,7 @@ def asked_columns(model: Model) -> set[int]:
     asked = set(np.unique(model.tested_columns()).tolist())
     fills = [edit for edit in model.cleaning.edits if edit.column in asked and edit.groups]
     asked.update(index for edit in fills for index in edit.reads)
-    if model.ranges:
-        asked.update(step.column for step in model.ranges.widenings if step.column is not None)
-    return asked
+    return asked | (model.ranges.columns if model.ranges else set())
 
 
 def _typical(column: Column, values: Values) -> float | None:

@@ -19,6 +19,8 @@ from treeport.wording import (
     plural,
 )
 
+_VISIBLE_GROWTH = 1.01
+
 
 def main_scores(metrics: Metrics) -> list[str]:
     """The two test scores that a short summary gives."""
@@ -133,8 +135,13 @@ def range_coverage(metrics: Metrics) -> str:
         f"The {percent(COVERAGE)} ranges of {name} are typically {number(ranges.width)} "
         f"wide, and hold {percent(ranges.coverage.value)} of the test rows."
     )
+    if ranges.growth and ranges.growth >= _VISIBLE_GROWTH:
+        sentence += (
+            " They widen with the distance from the last training date, and are "
+            f"{percent(ranges.growth - 1)} wider by the last test row."
+        )
     if metrics.split.time:
-        sentence += " They come from past errors, and cannot allow for changes still to come."
+        sentence += " They come from past errors, and cannot allow for a change unlike any before."
     return sentence
 
 

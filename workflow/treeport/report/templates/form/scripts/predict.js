@@ -4,6 +4,7 @@
 const [LEAF, MISSING_LEFT, MISSING_RIGHT, SUBSET] = [0, 1, 2, 3]; // as in trees/nodes.py
 const ROUTE_HEADER = 3;
 const EQUAL = 1e-12; // as in scores/decision.py
+const FURTHEST = 100; // as in models/fitted/ranges.py
 
 function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
@@ -109,8 +110,14 @@ function decide({ cutoff, gains }, outputs) {
   return expectedGains.findIndex((gain) => gain >= most - EQUAL);
 }
 
+function horizonFactor({ terms, last, growth, usual }, row) {
+  const times = terms.map(({ column, slope, by_level }) => (by_level.length ? (by_level[row[column]] ?? NaN) : slope * row[column]));
+  const distance = sum(times) - last;
+  return 1 + growth * Math.min(Math.max(Number.isNaN(distance) ? usual : distance, 0), FURTHEST);
+}
+
 function rangeOf(ranges, row, prediction) {
-  let scale = 1;
+  let scale = ranges.horizon ? horizonFactor(ranges.horizon, row) : 1;
   for (const { column, edges, factors } of ranges.widenings) {
     const value = column === null ? prediction : row[column];
     scale *= Number.isNaN(value) ? factors.at(-1) : factors[edges.filter((edge) => edge < value).length];

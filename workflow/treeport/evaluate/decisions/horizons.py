@@ -1,0 +1,118 @@
+"""Learns how a regression's errors grow with the distance from its last training date."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from treeport.dataset.dataset import Dataset
+from treeport.evaluate.folds.out_of_fold import PooledFolds, PredictedFold
+from treeport.models.fitted.ranges import COVERAGE, Horizon, TimeTerm
+from treeport.scores.metrics import unit_of, weighted_quantile
+from treeport.trees.compiled import Array
+
+# A few folds cannot show that nothing will ever change, so the least growth is above 0.
+_GROWTHS = np.geomspace(0.5, 32, 13)
+_SAMPLE, _MOST_LEVELS = 20_000, 60
+_EXACT, _NEAR_ENOUGH = 1e-4, 0.1  # of the time's variance, left unexplained by its columns
+
+
+class Forecasts(NamedTuple):
+    """The forward folds' predictions for all the training rows after their own."""
+
+    pool: PooledFolds
+    distances: Array  # from the last row that the fold learned from, in spans of the training rows
+
+
+def _elapsed(dataset: Dataset) -> Array:
+    """Each training row's time, from 0 for the first to 1 for the last."""
+    assert dataset.splitter.times is not None
+    times = dataset.splitter.times[: dataset.n_train]
+    times = times / unit_of(times)
+    return (times - times.min()) / np.ptp(times)
+
+
+def pool_forecasts(folds: Sequence[PredictedFold | None], dataset: Dataset) -> Forecasts | None:
+    """A fold counts by the rows that it learned from, as the later ones are more like the model."""
+    elapsed, parts = _elapsed(dataset), []
+    for fold in filter(None, folds):
+        predicted = [(fold.held, fold.outputs)]
+        predicted += [(fold.beyond.rows, fold.beyond.outputs)] if fold.beyond else []
+        for rows, outputs in predicted:
+            weights = dataset.weights[rows] * (len(fold.learned) / dataset.n_train)
+            parts.append((rows, outputs, weights, elapsed[rows] - elapsed[fold.learned].max()))
+    if not parts:
+        return None
+    rows, outputs, weights, distances = map(np.concatenate, zip(*parts, strict=True))
+    groups = dataset.splitter.groups
+    units = pd.factorize(rows if groups is None else groups[rows])[0]
+    return Forecasts(PooledFolds(rows, outputs, dataset.target[rows], weights, units), distances)
+
+
+def _growth(forecasts: Forecasts) -> float:
+    """The line over the distance that is nearest to the errors' quantile, by pinball loss."""
+    pool, unit = forecasts.pool, unit_of(forecasts.pool.target)
+    sizes = np.abs(pool.target / unit - pool.outputs[:, 0] / unit)
+
+    def loss(growth: float) -> float:
+        factors = 1 + growth * forecasts.distances
+        over = sizes - factors * weighted_quantile(
+            sizes / factors, COVERAGE, pool.weights * factors
+        )
+        return float(
+            np.average(np.maximum(COVERAGE * over, (COVERAGE - 1) * over), 0, pool.weights)
+        )
+
+    return float(min(_GROWTHS, key=loss))
+
+
+def _fit_terms(dataset: Dataset, indices: list[int]) -> tuple[list[TimeTerm], float]:
+    """The time as a sum over these columns, by least squares, and the variance that is left."""
+    rows = dataset.train[:: 1 + dataset.n_train // _SAMPLE]
+    elapsed, blocks, spreads = _elapsed(dataset)[rows], [], []
+    for index in indices:
+        values, n_levels = dataset.values[rows, index], len(dataset.cleaning.columns[index].levels)
+        spreads.append(1.0 if n_levels else np.ptp(values) or 1.0)
+        block = values[:, None] == np.arange(n_levels) if n_levels else values[:, None]
+        blocks.append((block - block.mean(axis=0)) / spreads[-1])
+    X, centred = np.hstack(blocks), elapsed - elapsed.mean()
+    # einsum adds in one order, however many cores there are.
+    slopes = np.linalg.lstsq(np.einsum("ri,rj", X, X), np.einsum("ri,r", X, centred), 1e-10)[0]
+    by_column = np.split(slopes, np.cumsum([block.shape[1] for block in blocks])[:-1])
+    terms = [
+        TimeTerm(index, by_level=own.tolist())
+        if dataset.cleaning.columns[index].has_levels
+        else TimeTerm(index, slope=float(own[0] / spread))
+        for index, own, spread in zip(indices, by_column, spreads, strict=True)
+    ]
+    return terms, float(np.var(centred - np.einsum("ri,i", X, slopes)) / np.var(elapsed))
+
+
+def _time_terms(dataset: Dataset) -> list[TimeTerm]:
+    """How a new row's columns give its time. Nothing if the model reads too few of them."""
+    time, columns = dataset.profile.time, dataset.cleaning.columns
+    named = {*time.names, *time.reads} if time else set()
+    indices = [
+        index
+        for index, column in enumerate(columns)
+        if column.name in named
+        and len(column.levels) <= _MOST_LEVELS
+        and not np.isnan(dataset.values[: dataset.n_train, index]).any()
+    ]
+    numbers = [index for index in indices if not columns[index].has_levels]
+    if not numbers:  # later rows would bring new categories
+        return []
+    for some, most_left in (*(([index], _EXACT) for index in numbers), (indices, _NEAR_ENOUGH)):
+        terms, left = _fit_terms(dataset, some)
+        if left <= most_left:
+            return terms
+    return []
+
+
+def choose_horizon(forecasts: Forecasts, dataset: Dataset) -> Horizon | None:
+    if not (terms := _time_terms(dataset)):
+        return None
+    times = sum(term.of(dataset.values[: dataset.n_train]) for term in terms)
+    usual = np.average(forecasts.distances, weights=forecasts.pool.weights)
+    return Horizon(terms, float(np.max(times)), _growth(forecasts), float(usual))
