@@ -208,3 +208,23 @@ TREES = {
     },
     "regression": {"target": "spend", "params": {"min_samples_leaf": 3}},
 }
+
+
+def daily(n_days, level, start="2019-03-01", seed=0):
+    """A row for each day. `level` gives the target, before its noise, from the dates."""
+    dates, rng = pd.date_range(start, periods=n_days), np.random.default_rng(seed)
+    x = rng.normal(size=n_days).round(2)
+    y = np.asarray(level(dates)) + x + rng.normal(size=n_days)
+    return pd.DataFrame({"date": dates.strftime("%Y-%m-%d"), "x": x, "y": y.round(3)})
+
+
+def rising(dates):
+    return np.arange(len(dates)) / 50
+
+
+def time_in_parts(frame):
+    """The date of `daily` as a year, a month's name and a day."""
+    dates = pd.to_datetime(frame["date"]).dt
+    return frame.assign(year=dates.year, month=dates.month_name(), day=dates.day).drop(
+        columns="date"
+    )

@@ -33,6 +33,7 @@ CASES = {
         ["hour of x", "weekday of x"],
     ),
     "month": (STAMPS, WHEN.dt.month.isin([1, 7, 8, 12]), ["month of x"]),
+    "day of year": (STAMPS, WHEN.dt.day_of_year.between(45, 200), ["day of year of x"]),
     "day": (STAMPS, WHEN.dt.day > 20, ["day of month of x"]),
     "parts": (
         DECK + "/" + DIGITS + "/" + SIDE,
@@ -93,7 +94,8 @@ def test_parts_of_a_date_equal_pandas(tmp_path):
     dataset = dataset_of(tmp_path, frame, "y", split={"independent": True})
     moments = pd.to_datetime(column_of(dataset, "x")[1], unit="s")
     expected = {"hour": moments.hour, "weekday": moments.day_name(), "month": moments.month_name()}
-    for part, values in (expected | {"day of month": moments.day}).items():
+    days = {"day of month": moments.day, "day of year": moments.day_of_year}
+    for part, values in (expected | days).items():
         column, found = column_of(dataset, f"{part} of x")
         assert list(map(column.text, found)) == list(map(str, values))
 

@@ -15,10 +15,12 @@ from tables import (
     TREES,
     builder_for,
     customers,
+    daily,
     finished,
     fitted,
     predictions,
     repeated,
+    time_in_parts,
     with_surprises,
 )
 from treeport.explain.tree_reader import TreeReader
@@ -44,6 +46,7 @@ MODELS = {
     "sum": {"kind": "boost", "params": FEW, "target": "spend"},
     "exp": {"kind": "boost", "params": FEW | {"loss": "poisson"}, "target": "spend"},
 }
+DEEP = {"max_depth": 5}
 # So few rows would choose no widening and a calibration that does little.
 RANGES = Ranges(
     40.0, 25.0, [Widening(None, [50.0], [1, 2, 1]), Widening(0, [3.0], [0.5, 1.5, 3])], True
@@ -86,6 +89,21 @@ def test_the_form_agrees_with_predict(tmp_path, browser, model_page, name):
         assert written == pytest.approx(numbers[:, 0], rel=1e-3)
     if model.kind.has_rules:  # and tests/explain checks that those reasons are true
         assert [one["because"] for one in shown] == expected["because"].tolist()
+
+
+@pytest.mark.parametrize("time", ["date", ["year", "month", "day"]])
+def test_the_forms_range_widens_for_later_dates(tmp_path, browser, time):
+    frame = daily(1500, lambda dates: 9 * np.sin(dates.day_of_year / 58))
+    frame = frame if time == "date" else time_in_parts(frame)
+    builder = builder_for(tmp_path, frame[:1100], target="y", split={"time": time}, params=DEEP)
+    model, rows = finished(builder)[0], frame[::50].copy()
+    rows.loc[rows.index[::7], "date" if time == "date" else "month"] = None
+    assert model.ranges.horizon and (
+        time != "date" or "day of year of date" in model.cleaning.names
+    )
+    show(browser, write_page(tmp_path / "page.html", model, builder.dataset))
+    shown = np.array([one["numbers"][1:] for one in browser.call(FILL_ROWS, as_typed(rows))])
+    assert shown == pytest.approx(model.predict_range(rows))
 
 
 def test_the_form_asks_only_what_the_model_uses_and_the_strongest_first(tmp_path):

@@ -31,7 +31,9 @@ class Preparation:
             self.split = split_rows(self.table, threads)
         with portion(0.7, 0.9):
             self.features = Features(self.table, self.split.train, threads)
-            self._later_dates = LaterDates(self.table, self.split, self.features, threads)
+            self._later_dates = LaterDates(
+                self.table, self.features, self.split.train, self.split.splitter, threads
+            )
         self._names = [column.name for column in self.features.cleaning.columns]
         self._given = None
         for name in self.table.roles.subgroups:

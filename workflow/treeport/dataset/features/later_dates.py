@@ -11,7 +11,7 @@ from treeport.dataset.features.features import Features
 from treeport.dataset.features.raw_dates import RawDates
 from treeport.dataset.features.refit_columns import RefitColumns
 from treeport.dataset.rows.data_table import DataTable
-from treeport.dataset.splitting.split import TrainTestSplit
+from treeport.dataset.splitter import Splitter
 from treeport.table.columns.association import Outcomes
 from treeport.trees.compiled import Array
 
@@ -20,9 +20,9 @@ class LaterDates:
     """Takes the raw date from the features where it does harm, and plans the refit's columns."""
 
     def __init__(
-        self, table: DataTable, split: TrainTestSplit, features: Features, threads: int
+        self, table: DataTable, features: Features, train: Array, splitter: Splitter, threads: int
     ) -> None:
-        self._table, self._train, self._threads = table, split.train, threads
+        self._table, self._train, self._threads = table, train, threads
         self._outcomes = Outcomes(table.target.values, table.target.column.has_levels)
         self._known = {*features.typed, *table.cells.columns}
         self._used = {name: features.typed[name] for name in features.used}
@@ -34,9 +34,9 @@ class LaterDates:
         roles, constrained = table.roles, features.constrained()
         free = [name for name in self._used if name not in {*constrained, *features.leaks}]
         self._dates = [name for name in free if is_event_date(self._used[name].column)]
-        if split.splitter.times is None:
+        if splitter.times is None:
             return
-        raw = RawDates(self._used, split.train, split.splitter, self._outcomes, table.weights)
+        raw = RawDates(self._used, train, splitter, self._outcomes, table.weights)
         # Within its first cycle a part counts time too, but it will start again.
         spared = {*roles.keep, *features.derived}
         names = [name for name in raw.names if name in free and name not in spared]

@@ -4,22 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import stats
-from scipy.spatial.distance import pdist
+from sklearn.linear_model import LinearRegression
 
-from treeport.cleaning.date_parts import CYCLE_DAYS, DatePart, covers_cycle
+from treeport.cleaning.date_parts import CYCLE_DAYS, DatePart, Part, covers_cycle
 from treeport.dataset.quick_model import forest_outputs
 from treeport.dataset.splitter import FoldRows, Splitter
 from treeport.errors import TooFewRows
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import DATE
 from treeport.table.columns.infer import TypedColumn
+from treeport.table.values.dates import DAY
 from treeport.trees.compiled import Array
 from treeport.trees.encode import encode
 
 _SAMPLE, _MOST_CELLS, _FEWEST_ROWS = 6000, 300_000, 50
-_FOLDS, _PERIODS = 5, 10
+_FOLDS = 5
 _IN_STEP = 0.999  # a rank correlation with time that only another count of time has
-_TREND = 0.8  # three quarters of a sine wave end at most 0.71 of its range from their start
 
 _BY_FOLDS = "no help on later dates, which the forward folds predict better without it"
 _IN_FIRST_CYCLE = "no help on later dates, which go by the same point in the calendar"
@@ -73,10 +73,14 @@ class RawDates:
             [np.average(errors[held], weights=self._weights[held]) for _, held in folds]
         )
 
-    def _is_trend(self) -> bool:
-        """Whether the outcome ends about as far from its start as it ever gets. Seasons return."""
-        means = np.array([rows.mean(axis=0) for rows in np.array_split(self._actual, _PERIODS)])
-        return bool(np.linalg.norm(means[-1] - means[0]) >= _TREND * pdist(means).max())
+    def _is_trend(self, dates: Array, part: Part) -> bool:
+        """Whether a straight line fits the outcome better than one wave for each cycle does."""
+        angles = 2 * np.pi * (dates - dates.min()) / (CYCLE_DAYS[part] * DAY)
+        line, wave = (
+            LinearRegression().fit(X, self._actual).score(X, self._actual)
+            for X in (angles[:, None], np.column_stack([np.sin(angles), np.cos(angles)]))
+        )
+        return bool(line > wave)
 
     def reason_to_drop(
         self, names: Sequence[str], parts: Sequence[DatePart], threads: int
@@ -95,7 +99,7 @@ class RawDates:
             dates = self._used[longest.of.name].values[self._rows]
             folds = [fold for fold in folds if covers_cycle(longest.part, dates[fold[0]])]
             if not folds:
-                return None if self._is_trend() else _IN_FIRST_CYCLE
+                return None if self._is_trend(dates, longest.part) else _IN_FIRST_CYCLE
         without = self._errors(others, folds, threads)
         gains = self._errors([*self._used], folds, threads) - without
         # Without the date, a model forgets the latest level. That can cost much, so doubt keeps it.

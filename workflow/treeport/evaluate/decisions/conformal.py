@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
-from scipy import special, stats
+from scipy import special
 
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.folds.out_of_fold import PooledFolds
@@ -29,7 +29,7 @@ _FAIR = 0.87  # the coverage that each third of the predictions should have
 _POWERS = (1, 0.75, 0.5, 0.25, 0)
 _AS_WIDE = 1.01  # the rows cannot show a smaller difference
 _OF_TIME = 0.6  # of the variance of the rows' ranks in time
-_IF_TREND_TURNS = 0.75  # of a symmetric range's reach, kept on either side with a split in time
+_IF_TREND_TURNS = 0.75  # of an even range's reach, which each side keeps with a split in time
 _LOW_TAILS = (0.01, 0.02, 0.035, 0.05, 0.065, 0.08, 0.09)
 
 
@@ -46,6 +46,21 @@ class _Steps(NamedTuple):
         return np.bincount(self.of_row, values, len(self.edges) + 2)
 
 
+class Ahead(NamedTuple):
+    """What more is known of each prediction with a split in time."""
+
+    factors: Array  # on its range, for how far ahead it was made
+    ranks: list[Array]  # in time: of its row, and of the last row that its fold learned from
+
+    def tells_the_time(self, steps: _Steps) -> bool:
+        """Whether each bin is one stretch of the past, whose errors say nothing of later rows."""
+        counts = np.maximum(steps.totals(np.ones(len(steps.of_row))), 1)
+        return any(
+            np.var((steps.totals(ranks) / counts)[steps.of_row]) > _OF_TIME * np.var(ranks)
+            for ranks in self.ranks
+        )
+
+
 def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
     """Quantile bins of a number. More rows get more bins."""
     n_steps = int(np.clip(math.sqrt(n_rows) / 4, 2, _MOST_STEPS))
@@ -54,12 +69,6 @@ def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
         levels = np.arange(1, n_steps) / n_steps
         edges = np.unique(np.quantile(known, levels, method="lower")).tolist()
     return _Steps(column, edges, steps_of(edges, values).astype(np.uint8))
-
-
-def _tells_the_time(steps: _Steps, ranks: Array) -> bool:
-    """Whether each bin is one stretch of the past, whose errors say nothing of later rows'."""
-    means = steps.totals(ranks) / np.maximum(steps.totals(np.ones(len(ranks))), 1)
-    return bool(np.var(means[steps.of_row]) > _OF_TIME * np.var(ranks))
 
 
 def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_Steps]:
@@ -71,10 +80,7 @@ def _column_steps(pool: PooledFolds, dataset: Dataset, n_rows: float) -> list[_S
         elif len(column.levels) <= _MOST_CATEGORIES:
             edges = [code + 0.5 for code in range(len(column.levels))]
             by_column.append(_Steps(index, edges, steps_of(edges, values).astype(np.uint8)))
-    if (times := dataset.splitter.times) is None:
-        return by_column
-    ranks = stats.rankdata(times[pool.rows])
-    return [steps for steps in by_column if not _tells_the_time(steps, ranks)]
+    return by_column
 
 
 def _relative(sizes: Array, weights: Array) -> Array:
@@ -106,13 +112,14 @@ def _most_telling(
 
 
 def _widenings(
-    pool: PooledFolds, dataset: Dataset, errors: Array, n_rows: float
+    pool: PooledFolds, dataset: Dataset, errors: Array, n_rows: float, ahead: Ahead | None
 ) -> tuple[list[Widening], Array]:
     """The tables of factors, and each row's scale, cross-fitted so that no error sets its own."""
     counts, part = pool.weights * (n_rows / pool.weights.sum()), pool.units % _PARTS
     widenings, scale = list[Widening](), np.ones(len(errors))
 
     def add_one_of(candidates: list[_Steps], false_alarms: float) -> _Steps | None:
+        candidates = [steps for steps in candidates if not (ahead and ahead.tells_the_time(steps))]
         sizes = _relative(np.abs(errors) / scale, counts)
         if steps := _most_telling(candidates, sizes, counts, false_alarms):
             factors = _factors(steps, sizes, counts)
@@ -139,12 +146,13 @@ class _Trial(NamedTuple):
 
 
 class _Conformal:
-    def __init__(self, pool: PooledFolds, dataset: Dataset, by_distance: Array | float) -> None:
+    def __init__(self, pool: PooledFolds, dataset: Dataset, ahead: Ahead | None) -> None:
         self._pool, self._predictions, self._unit = pool, pool.outputs[:, 0], unit_of(pool.target)
-        self._by_distance, self._is_in_time = by_distance, dataset.splitter.times is not None
+        self._is_in_time = ahead is not None
+        self._by_distance = by_distance = ahead.factors if ahead else np.ones(len(pool.rows))
         self._errors = (pool.target / self._unit - self._predictions / self._unit) / by_distance
         self._n_rows = pool.n_effective_for(_relative(np.abs(self._errors), pool.weights))
-        self._widenings, self._scale = _widenings(pool, dataset, self._errors, self._n_rows)
+        self._widenings, self._scale = _widenings(pool, dataset, self._errors, self._n_rows, ahead)
         self._stops_at_zero = bool(dataset.target[: dataset.n_train].min() >= 0)
         order = np.argsort(self._predictions, kind="stable")
         self._thirds = np.array_split(order, min(3, len(order)))
@@ -155,8 +163,8 @@ class _Conformal:
 
     @cached_property
     def constant_width(self) -> float:
-        by_distance = np.broadcast_to(self._by_distance, self._errors.shape)
-        return 2 * self._half(self._errors) * float(np.average(by_distance, 0, self._pool.weights))
+        by_distance = np.average(self._by_distance, weights=self._pool.weights)
+        return 2 * self._half(self._errors) * float(by_distance)
 
     def _trial(self, ranges: Ranges, scale: Array) -> _Trial:
         target, weights = self._pool.target, self._pool.weights
@@ -189,16 +197,15 @@ class _Conformal:
 
 
 def choose_ranges(
-    pool: PooledFolds | None, dataset: Dataset, by_distance: Array | float = 1.0
+    pool: PooledFolds | None, dataset: Dataset, ahead: Ahead | None = None
 ) -> Ranges | None:
     """The most adaptive range that is on average no wider than a constant one.
 
     A constant range can give up on a few very noisy rows, so full factors may cost width.
-    `by_distance` is each prediction's factor for how far ahead it was made.
     """
     if pool is None:
         return None
-    conformal, trials = _Conformal(pool, dataset, by_distance), list[_Trial]()
+    conformal, trials = _Conformal(pool, dataset, ahead), list[_Trial]()
     for power in _POWERS:
         trial = conformal.narrowest(power)
         if trials and trial.worst_third < min(_FAIR, trials[0].worst_third):

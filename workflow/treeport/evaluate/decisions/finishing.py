@@ -5,17 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from msgspec import structs
-
 from treeport.dataset.dataset import Dataset
 from treeport.evaluate.decisions.calibrating import choose_calibration
 from treeport.evaluate.decisions.conformal import choose_ranges
 from treeport.evaluate.decisions.cutoffs import choose_decision
 from treeport.evaluate.decisions.goal import DecisionGoal
-from treeport.evaluate.decisions.horizons import choose_horizon, pool_forecasts
+from treeport.evaluate.decisions.horizons import choose_ranges_ahead
 from treeport.evaluate.folds.out_of_fold import OutOfFold, PredictedFold, pool_for, traits_of
 from treeport.models.fitted.model import Model
-from treeport.models.fitted.ranges import Ranges
 from treeport.scores.decision import decide
 from treeport.trees.compiled import Array
 
@@ -26,19 +23,9 @@ class FoldAnswers(NamedTuple):
     is_decided: bool  # as the goal asks; that may take predictions that do not exist
 
 
-def _ranges_ahead(dataset: Dataset, out_of_fold: OutOfFold) -> Ranges | None:
-    """For a split in time, where the model is used further ahead than its folds are scored."""
-    if not (forecasts := pool_forecasts(out_of_fold.folds, dataset)):
-        return None
-    horizon = choose_horizon(forecasts, dataset)
-    by_distance = horizon.at(forecasts.distances) if horizon else 1.0
-    ranges = choose_ranges(forecasts.pool, dataset, by_distance)
-    return ranges and structs.replace(ranges, horizon=horizon)
-
-
 def finish(model: Model, dataset: Dataset, out_of_fold: OutOfFold, goal: DecisionGoal) -> Model:
     if not dataset.n_classes and dataset.splitter.times is not None:
-        return replace(model, ranges=_ranges_ahead(dataset, out_of_fold))
+        return replace(model, ranges=choose_ranges_ahead(out_of_fold.folds, dataset))
     predict = partial(model.uncalibrated, dataset.values[: dataset.n_train])
     traits = traits_of(model.kind, model.params, dataset, dataset.train, predict)
     pool = pool_for(out_of_fold.folds, dataset, dataset.train, traits)

@@ -5,24 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
+from scipy import stats
 
 from treeport.dataset.dataset import Dataset
+from treeport.evaluate.decisions.conformal import Ahead, choose_ranges
 from treeport.evaluate.folds.out_of_fold import PooledFolds, PredictedFold
-from treeport.models.fitted.ranges import COVERAGE, Horizon, TimeTerm
+from treeport.models.fitted.ranges import COVERAGE, Horizon, Ranges, TimeTerm
 from treeport.scores.metrics import unit_of, weighted_quantile
 from treeport.trees.compiled import Array
 
 # A few folds cannot show that nothing will ever change, so the least growth is above 0.
-_GROWTHS = np.geomspace(0.5, 32, 13)
+_GROWTHS = np.geomspace(0.5, 32, 25)
 _SAMPLE, _MOST_LEVELS = 20_000, 60
 _EXACT, _NEAR_ENOUGH = 1e-4, 0.1  # of the time's variance, left unexplained by its columns
 
 
-class Forecasts(NamedTuple):
+class _Forecasts(NamedTuple):
     """The forward folds' predictions for all the training rows after their own."""
 
     pool: PooledFolds
-    distances: Array  # from the last row that the fold learned from, in spans of the training rows
+    times: Array  # of the predicted rows, in spans of the training rows
+    origins: Array  # the time of the last row that each one's fold learned from
+
+    @property
+    def distances(self) -> Array:
+        return self.times - self.origins
 
 
 def _elapsed(dataset: Dataset) -> Array:
@@ -33,7 +41,7 @@ def _elapsed(dataset: Dataset) -> Array:
     return (times - times.min()) / np.ptp(times)
 
 
-def pool_forecasts(folds: Sequence[PredictedFold | None], dataset: Dataset) -> Forecasts | None:
+def _pool_forecasts(folds: Sequence[PredictedFold | None], dataset: Dataset) -> _Forecasts | None:
     """A fold counts by the rows that it learned from, as the later ones are more like the model."""
     elapsed, parts = _elapsed(dataset), []
     for fold in filter(None, folds):
@@ -41,16 +49,17 @@ def pool_forecasts(folds: Sequence[PredictedFold | None], dataset: Dataset) -> F
         predicted += [(fold.beyond.rows, fold.beyond.outputs)] if fold.beyond else []
         for rows, outputs in predicted:
             weights = dataset.weights[rows] * (len(fold.learned) / dataset.n_train)
-            parts.append((rows, outputs, weights, elapsed[rows] - elapsed[fold.learned].max()))
+            parts.append((rows, outputs, weights, np.full(len(rows), elapsed[fold.learned].max())))
     if not parts:
         return None
-    rows, outputs, weights, distances = map(np.concatenate, zip(*parts, strict=True))
+    rows, outputs, weights, origins = map(np.concatenate, zip(*parts, strict=True))
     groups = dataset.splitter.groups
     units = pd.factorize(rows if groups is None else groups[rows])[0]
-    return Forecasts(PooledFolds(rows, outputs, dataset.target[rows], weights, units), distances)
+    pool = PooledFolds(rows, outputs, dataset.target[rows], weights, units)
+    return _Forecasts(pool, elapsed[rows], origins)
 
 
-def _growth(forecasts: Forecasts) -> float:
+def _growth(forecasts: _Forecasts) -> float:
     """The line over the distance that is nearest to the errors' quantile, by pinball loss."""
     pool, unit = forecasts.pool, unit_of(forecasts.pool.target)
     sizes = np.abs(pool.target / unit - pool.outputs[:, 0] / unit)
@@ -110,9 +119,20 @@ def _time_terms(dataset: Dataset) -> list[TimeTerm]:
     return []
 
 
-def choose_horizon(forecasts: Forecasts, dataset: Dataset) -> Horizon | None:
+def _horizon(forecasts: _Forecasts, dataset: Dataset) -> Horizon | None:
     if not (terms := _time_terms(dataset)):
         return None
     times = sum(term.of(dataset.values[: dataset.n_train]) for term in terms)
     usual = np.average(forecasts.distances, weights=forecasts.pool.weights)
     return Horizon(terms, float(np.max(times)), _growth(forecasts), float(usual))
+
+
+def choose_ranges_ahead(folds: Sequence[PredictedFold | None], dataset: Dataset) -> Ranges | None:
+    """The range for a split in time, where a model is used further ahead than a fold is scored."""
+    if not (forecasts := _pool_forecasts(folds, dataset)):
+        return None
+    pool, horizon = forecasts.pool, _horizon(forecasts, dataset)
+    factors = horizon.at(forecasts.distances) if horizon else np.ones(len(pool.rows))
+    ranks = [stats.rankdata(times) for times in (forecasts.times, forecasts.origins)]
+    ranges = choose_ranges(pool, dataset, Ahead(factors, ranks))
+    return ranges and structs.replace(ranges, horizon=horizon)

@@ -22,7 +22,13 @@ def evaluate(job: Job) -> None:
 
     read = job.read
     scores = score(
-        job.config, read.dataset, read.model(), read.folds, read.extra_predictions, job.threads, read.scoring
+        job.config,
+        read.dataset,
+        read.model(),
+        read.folds,
+        read.extra_predictions,
+        job.threads,
+        read.scoring,
     )
     job.write("scores", scores)
 
