@@ -12,6 +12,7 @@ from benchmarks import (
     decisions,
     drift,
     forests,
+    later_dates,
     paired,
     quality,
     recommendation,
@@ -40,6 +41,7 @@ CHECKS = [
     paired.paired,
     decisions.ranges,
     decisions.cutoffs,
+    later_dates.later_dates,
     drift.drift,
 ]
 GROUPS = {group.__name__: group for group in [*SPEED, *CHECKS]}

@@ -6,7 +6,7 @@ import pytest
 from msgspec import structs
 
 from databases import DIALECTS, assert_same_answers
-from tables import builder_for, daily, finished, predictions, rising, time_in_parts
+from tables import builder_for, daily, finished, metrics_of, predictions, rising, time_in_parts
 from treeport import load
 from treeport.errors import InputError
 from treeport.evaluate.decisions.finishing import finish
@@ -14,6 +14,7 @@ from treeport.evaluate.decisions.goal import goal_of
 from treeport.evaluate.folds.cross_validation import cross_validate
 from treeport.models.fitted.ranges import Ranges, TimeTerm
 from treeport.models.saving.storage import save
+from treeport.report.sentences.findings import range_coverage
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has", "ignore:.*never saw")
 TREE = {"min_samples_leaf": 10}
@@ -24,7 +25,7 @@ TIMES = {
     "parts": (time_in_parts(FRAME), {"split": {"time": ["year", "month", "day"]}}),
     "a formula": (
         FRAME.assign(week=FRAME.index // 7, shift=FRAME.index % 7).drop(columns="date"),
-        {"split": {"time": "days"}, "clean": {"derive": {"days": "7 * week + shift"}}},
+        {"split": {"time": "day"}, "clean": {"derive": {"day": "7 * week + shift"}}},
     ),
 }
 
@@ -132,3 +133,11 @@ def test_a_fold_forecasts_only_later_training_rows_of_other_groups(tmp_path):
         assert rows.max() < builder.dataset.n_train
         assert splitter.times[rows].min() > splitter.times[fold.held].max()
         assert not np.isin(splitter.groups[rows], splitter.groups[fold.learned]).any()
+
+
+def test_the_report_says_how_much_the_ranges_widen(tmp_path):
+    models = {"m": {"kind": "cart", "params": TREE}}
+    metrics = metrics_of(tmp_path, FRAME, "y", models=models, split={"time": "date"})[0]
+    growth = metrics.models["m"].range.growth
+    assert growth > 2
+    assert f"are {growth - 1:.0%} wider by the last test row" in range_coverage(metrics)
