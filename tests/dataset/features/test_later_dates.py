@@ -94,3 +94,8 @@ def test_the_config_can_keep_the_raw_date(tmp_path, settings):
 def test_a_dropped_part_is_not_made_for_the_refit(tmp_path):
     names = features(tmp_path, daily(365, seasons), clean={"drop": [DAY_OF_YEAR]})[1]
     assert "month of date" in names and DAY_OF_YEAR not in names
+
+
+def test_a_stray_date_completes_no_year(tmp_path):
+    frame = daily(280, seasons).replace({"2019-03-01": "1999-03-01"})
+    assert all(DAY_OF_YEAR not in names for names in features(tmp_path, frame))

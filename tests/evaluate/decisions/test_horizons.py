@@ -141,3 +141,9 @@ def test_the_report_says_how_much_the_ranges_widen(tmp_path):
     growth = metrics.models["m"].range.growth
     assert growth > 2
     assert f"are {growth - 1:.0%} wider by the last test row" in range_coverage(metrics)
+
+
+def test_a_stray_date_does_not_slow_the_widening(tmp_path):
+    frames = FRAME, FRAME.replace({"2019-03-01": "1900-01-01"})
+    clean, stray = (finished(builder_of(tmp_path, frame))[1].range.growth for frame in frames)
+    assert stray == pytest.approx(clean, rel=0.2)

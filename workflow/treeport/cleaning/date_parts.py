@@ -31,6 +31,7 @@ CYCLE_DAYS: dict[Part, int] = {
     "day of year": 365,
 }
 _WHOLE = 0.98  # of a cycle: a year of sales may lack its first holidays
+_LONGEST_GAP = 0.125  # of a cycle; a longer one counts no more, so a stray date completes none
 _MONTHLY = 24  # the days of the year that monthly dates have, leap years included
 _SAMPLE, _BY_CHANCE = 20_000, 0.05
 
@@ -50,10 +51,11 @@ def numbered(part: Part, seconds: Values) -> Values:
 
 def covers_cycle(part: Part, seconds: Values) -> bool:
     """Whether the dates go once round the part's cycle. Each stands for the time until the next."""
-    moments = np.unique(seconds[~np.isnan(seconds)])
-    if len(moments) < 2:
+    gaps, cycle = np.diff(np.unique(seconds[~np.isnan(seconds)])), CYCLE_DAYS[part] * DAY
+    if not len(gaps):
         return False
-    return bool(np.ptp(moments) + np.median(np.diff(moments)) >= _WHOLE * CYCLE_DAYS[part] * DAY)
+    step = np.median(gaps)
+    return bool(step + np.minimum(gaps, max(step, _LONGEST_GAP * cycle)).sum() >= _WHOLE * cycle)
 
 
 def _p_value(part: Part, seconds: Values, outcomes: Outcomes) -> float:

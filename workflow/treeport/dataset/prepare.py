@@ -86,12 +86,11 @@ class Preparation:
             target=target,
             weights=scaled_to_mean_one(weights, n_train),
             n_train=n_train,
+            splitter=splitter._replace(subjects=self._subjects(order)),
             later_levels=later_levels,
             profile=make_profile(table, split, self.features, given),
             subgroups=[find_subgroups(by.column, by.later_levels, by.values) for by in subgroups],
             word_sources=self.features.word_sources(),
-            refit=self._later_dates.for_refit(
-                dict(zip(self._names, values[n_train:].T, strict=True))
-            ),
+            refit=self._later_dates.for_refit(self._names, values[n_train:]),
             labelled=given.labelled if given else None,
         )

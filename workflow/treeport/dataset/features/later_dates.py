@@ -54,9 +54,9 @@ class LaterDates:
             parts += DatePart.learn(column, values, self._train, self._outcomes, seen)
         return [part for part in parts if part.name not in self._table.roles.drop]
 
-    def for_refit(self, tested: Mapping[str, Array]) -> RefitColumns:
-        """`tested` has the test rows' values, of which only the dates are read."""
-        before, parts = self._parts({}), self._parts(tested)
+    def for_refit(self, names: list[str], tested: Array) -> RefitColumns:
+        """`tested` has the test rows' values in these columns, of which only the dates are read."""
+        before, parts = self._parts({}), self._parts(dict(zip(names, tested.T, strict=True)))
         new = tuple(part for part in parts if part not in before and part.name not in self._known)
         if new and self._raw and self._raw.reason_to_drop(self._droppable, parts, self._threads):
             return RefitColumns(new, tuple(self._droppable))

@@ -17,6 +17,7 @@ from treeport.trees.compiled import Array
 
 # A few folds cannot show that nothing will ever change, so the least growth is above 0.
 _GROWTHS = np.geomspace(0.5, 32, 25)
+_STRAYS = 0.01  # of the rows, at either end
 _SAMPLE, _MOST_LEVELS = 20_000, 60
 _EXACT, _NEAR_ENOUGH = 1e-4, 0.1  # of the time's variance, left unexplained by its columns
 
@@ -34,11 +35,12 @@ class _Forecasts(NamedTuple):
 
 
 def _elapsed(dataset: Dataset) -> Array:
-    """Each training row's time, from 0 for the first to 1 for the last."""
+    """Each training row's time, in spans of the training rows. A few stray dates do not count."""
     assert dataset.splitter.times is not None
     times = dataset.splitter.times[: dataset.n_train]
     times = times / unit_of(times)
-    return (times - times.min()) / np.ptp(times)
+    inner = np.ptp(np.quantile(times, [_STRAYS, 1 - _STRAYS])) / (1 - 2 * _STRAYS)
+    return (times - times.max()) / (min(inner, np.ptp(times)) or np.ptp(times))
 
 
 def _pool_forecasts(folds: Sequence[PredictedFold | None], dataset: Dataset) -> _Forecasts | None:
