@@ -114,11 +114,10 @@ def _time_terms(dataset: Dataset) -> list[TimeTerm]:
     numbers = [index for index in indices if not columns[index].has_levels]
     if not numbers:  # later rows would bring new categories
         return []
-    for some, most_left in (*(([index], _EXACT) for index in numbers), (indices, _NEAR_ENOUGH)):
-        terms, left = _fit_terms(dataset, some)
-        if left <= most_left:
-            return terms
-    return []
+    terms, left = min((_fit_terms(dataset, [index]) for index in numbers), key=lambda fit: fit[1])
+    if left > _EXACT:
+        terms, left = _fit_terms(dataset, indices)
+    return terms if left <= _NEAR_ENOUGH else []
 
 
 def _horizon(forecasts: _Forecasts, dataset: Dataset) -> Horizon | None:
