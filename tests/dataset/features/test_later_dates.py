@@ -34,6 +34,14 @@ def test_a_refit_that_completes_a_year_predicts_the_next_by_its_seasons(tmp_path
     assert errors.std() < 2  # the noise and x make 1.4, and the seasons 7
 
 
+def test_only_such_a_refit_tunes_on_stretches_from_within_its_year(tmp_path):
+    dataset = dataset_of(tmp_path, daily(365, seasons), "y", **IN_TIME)
+    assert dataset.tuning_splitter is dataset.splitter
+    for kept, held in dataset.on_all_rows().tuning_splitter.folds(5, 0):
+        assert len(kept) + len(held) == 365
+        assert np.count_nonzero(np.diff(held) > 1) < 6  # the rows are in order of time
+
+
 @pytest.mark.parametrize(
     ("n_days", "is_offered"), [(340, [False, False]), (365, [False, True]), (490, [True, True])]
 )

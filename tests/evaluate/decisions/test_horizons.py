@@ -147,3 +147,13 @@ def test_a_stray_date_does_not_slow_the_widening(tmp_path):
     frames = FRAME, FRAME.replace({"2019-03-01": "1900-01-01"})
     clean, stray = (finished(builder_of(tmp_path, frame))[1].range.growth for frame in frames)
     assert stray == pytest.approx(clean, rel=0.2)
+
+
+def test_a_refit_that_gains_the_seasons_does_not_take_the_folds_growth(tmp_path):
+    frame = daily(365, lambda dates: 10 * np.sin(dates.day_of_year / 58.1))
+    builder = builder_of(tmp_path, frame)
+    model, dataset = finished(builder)[0], builder.dataset.on_all_rows()
+    refitted = finish(
+        model, dataset, cross_validate(builder), goal_of(builder.config, dataset.profile)
+    )
+    assert refitted.ranges.horizon.growth == 0.5 < model.ranges.horizon.growth / 4

@@ -1,6 +1,7 @@
 """A table made ready for modelling: typed, split and checked for leaks."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from treeport.dataset.subgroups import Subgrouping
 from treeport.table.columns.association import Outcomes
 from treeport.table.columns.column import Column
 from treeport.trees.compiled import Array
+
+_STRETCHES = 26  # a fortnight each, in a year
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,24 @@ class Dataset:
     @property
     def test(self) -> Array:
         return np.arange(self.n_train, len(self.target))
+
+    @property
+    def trades_date_for_calendar(self) -> bool:
+        """Whether it is a refit's, and has a cycle's parts in place of the folds' raw date."""
+        return bool(self.refit.raw_dates) and self.n_train == len(self.target)
+
+    @cached_property
+    def tuning_splitter(self) -> Splitter:
+        """For the folds on which a model tunes itself, as boosting does by early stopping.
+
+        A model that has only just seen a whole cycle is unlike any forward fold, none of which
+        has. Stretches of time that are held out from within the cycle stand in for its next round.
+        """
+        times = self.splitter.times
+        if times is None or not self.trades_date_for_calendar:
+            return self.splitter
+        stretches = np.sort(times).searchsorted(times) * _STRETCHES // len(times)
+        return Splitter(len(times), self.splitter.classes, stretches)
 
     def of_fold(self, fold: FoldRows) -> "Dataset":
         """A dataset that trains on one side of a fold, whose words are selected from that side."""

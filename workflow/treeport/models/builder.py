@@ -136,7 +136,7 @@ class ModelBuilder:
         X, target = cleaning.apply(values), dataset.target[rows]
         weights, n_classes = dataset.weights[rows], dataset.n_classes
         training = TrainingSet.of(X, cleaning.n_levels, target, n_classes, weights, self.threads)
-        return cleaning, replace(training, splitter=dataset.splitter.take(rows))
+        return cleaning, replace(training, splitter=dataset.tuning_splitter.take(rows))
 
     @cached_property
     def _all_training_rows(self) -> tuple[Cleaning, TrainingSet]:

@@ -48,7 +48,8 @@ def _pool_forecasts(folds: Sequence[PredictedFold | None], dataset: Dataset) -> 
     elapsed, parts = _elapsed(dataset), []
     for fold in filter(None, folds):
         predicted = [(fold.held, fold.outputs)]
-        predicted += [(fold.beyond.rows, fold.beyond.outputs)] if fold.beyond else []
+        if fold.beyond and not dataset.trades_date_for_calendar:
+            predicted.append((fold.beyond.rows, fold.beyond.outputs))
         for rows, outputs in predicted:
             weights = dataset.weights[rows] * (len(fold.learned) / dataset.n_train)
             parts.append((rows, outputs, weights, np.full(len(rows), elapsed[fold.learned].max())))
@@ -125,7 +126,9 @@ def _horizon(forecasts: _Forecasts, dataset: Dataset) -> Horizon | None:
         return None
     times = sum(term.of(dataset.values[: dataset.n_train]) for term in terms)
     usual = np.average(forecasts.distances, weights=forecasts.pool.weights)
-    return Horizon(terms, float(np.max(times)), _growth(forecasts), float(usual))
+    # The folds' errors grew with seasons that they had not seen, but such a refit has seen them.
+    growth = float(_GROWTHS[0]) if dataset.trades_date_for_calendar else _growth(forecasts)
+    return Horizon(terms, float(np.max(times)), growth, float(usual))
 
 
 def choose_ranges_ahead(folds: Sequence[PredictedFold | None], dataset: Dataset) -> Ranges | None:
