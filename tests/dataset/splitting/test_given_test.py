@@ -182,7 +182,9 @@ def test_classes_that_training_lacks_are_wrong_in_a_run_and_in_score(tmp_path, s
     accuracy = evaluation.test["accuracy"]
     expected = accuracy_score(later["churn"], answers, sample_weight=weights)
     assert accuracy.value == pytest.approx(expected)
-    assert on_test_rows(model, builder.dataset) == StoredScores.of(200, evaluation.test)
+    assert (
+        on_test_rows(model, builder.dataset).stored == StoredScores.of(200, evaluation.test).stored
+    )
 
     parser = model.parser("later.csv")
     scored = score_table(model, open_table(model, tmp_path / "later.csv", parser.options), parser)

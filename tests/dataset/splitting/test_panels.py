@@ -163,3 +163,12 @@ def test_tables_that_only_resemble_a_panel_stay_random(tmp_path, name):
     split = split_of(tmp_path, pd.DataFrame(NO_PANELS[name]).assign(x=x, y=x + noise))
     assert (split.group, split.time) == (None, None)
     assert "panel" not in split.why
+
+
+def test_a_panels_subject_is_no_suspect(tmp_path):
+    rng = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([list("abcdefghijkl"), range(2000, 2020)])
+    frame = index.to_frame(index=False, name=["state", "year"]).assign(x=rng.normal(size=240))
+    frame["tax"] = rng.normal(size=12).repeat(20) + rng.normal(size=240) / 50
+    profile = dataset_of(tmp_path, frame, "tax").profile
+    assert (profile.split.subject, profile.suspects) == ("state", {})

@@ -98,8 +98,11 @@ def _by_measurement(dataset: Dataset, seed: int) -> dict[str, str]:
     except TooFewRows:
         halves = Splitter(len(rows), classes).folds(2)
     for index in counted(indices, len(indices)):
+        name = dataset.cleaning.columns[index].name
+        if name in dataset.profile.split.subject_columns:  # whom a row is about is known before
+            continue
         if reason := _predicts_alone(dataset, rows, index, halves):
-            reasons[dataset.cleaning.columns[index].name] = reason
+            reasons[name] = reason
     return reasons if dataset.n_classes else reasons | _terms_of_the_target(dataset, rows, indices)
 
 

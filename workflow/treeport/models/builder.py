@@ -14,7 +14,7 @@ from treeport.dataset.splitter import FoldRows
 from treeport.errors import InputError, TooFewRows, listed
 from treeport.models.class_weights import by_class_index
 from treeport.models.ensemble import Ensemble
-from treeport.models.fitted.fingerprint import fingerprints_of
+from treeport.models.fitted.fingerprint import fingerprint_of
 from treeport.models.fitted.model import USUAL_DIGITS, FileReading, Model, threshold_digits
 from treeport.models.fitted.provenance import Provenance
 from treeport.models.fitted.training_summary import summarise
@@ -80,9 +80,9 @@ def provenance_of(config: Config, dataset: Dataset) -> Provenance:
     splitter = dataset.splitter.take(dataset.train)
     values = dataset.values[: dataset.n_train]
     summary = summarise(dataset.cleaning, values, splitter.groups, splitter.times, time)
-    prints, subject = fingerprints_of(dataset), profile.split.subject_columns
+    learned, subject = fingerprint_of(dataset, dataset.n_train), profile.split.subject_columns
     return Provenance(
-        summary, group, time, profile.weight, profile.positive, config.seed, prints, subject
+        summary, group, time, profile.weight, profile.positive, config.seed, learned, subject
     )
 
 

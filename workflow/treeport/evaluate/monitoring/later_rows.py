@@ -80,7 +80,8 @@ def predict_table(
 
 def has_learned_from(model: Model, hashes: Array, target: Array) -> bool:
     """Whether these are the model's training rows, with or without its test rows."""
-    return model.origin is not None and fingerprint(hashes, target) in model.origin.fingerprints
+    known = [record.fingerprint for record in (model.origin, model.tested) if record]
+    return fingerprint(hashes, target) in known
 
 
 def _examples(cells: pa.Array, rows: Array) -> str:

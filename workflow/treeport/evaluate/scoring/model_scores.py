@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from treeport.dataset.dataset import Dataset
 from treeport.dataset.splitting.labelled_rows import LabelledRows
 from treeport.evaluate.scoring.usefulness import ValueTable, range_scores, value_score
 from treeport.evaluate.uncertainty.intervals import proportion_of, scores_with_intervals
 from treeport.evaluate.uncertainty.resampling import Units
+from treeport.models.fitted.fingerprint import fingerprint_of
 from treeport.models.fitted.model import Model
 from treeport.models.fitted.stored_scores import StoredScores
 from treeport.scores.metrics import best_constant
@@ -113,4 +115,7 @@ def on_test_rows(
     predicted = Predictions.by(model, dataset.values[dataset.test], threads)
     seed = model.origin.seed if model.origin else 0
     rows = ScoredRows.of(dataset, seed, model.decision.values, scoring)
-    return StoredScores.of(dataset.profile.rows.test, model_scores(model, predicted, rows), scoring)
+    stored = StoredScores.of(
+        dataset.profile.rows.test, model_scores(model, predicted, rows), scoring
+    )
+    return structs.replace(stored, fingerprint=fingerprint_of(dataset, len(dataset.target)))

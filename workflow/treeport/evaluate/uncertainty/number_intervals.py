@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import special
 
-from treeport.evaluate.uncertainty.influence import skewed_ends
-from treeport.evaluate.uncertainty.resampling import TAILS, Units
+from treeport.evaluate.uncertainty.influence import ends_within, skewed_ends
+from treeport.evaluate.uncertainty.resampling import TAILS, Units, efficiency, t_quantile
 from treeport.scores.metrics import losses_of_constant, score_once, unit_of
 from treeport.scores.row_losses import concordances, row_losses
 from treeport.scores.score import Score, Scores
@@ -76,7 +76,12 @@ def number_scores(
             return of_explained(left, losses_of_constant(scoring, target, weights))
         if name == "gini":
             influence = gini_influence(target, predicted, weights)
-            return skewed_ends(values[name], influence, units, weights, (-1, 1))
+            skewed = skewed_ends(values[name], influence, units, weights, (-1, 1))
+            # A ratio's skew is too unsure to shorten either side by it.
+            degrees = max(units.n_units * efficiency(units.totals(weights)) - 1, 1)
+            margin = t_quantile(degrees) * math.hypot(*units.totals(influence))
+            low, high = ends_within(values[name], margin, (-1, 1))
+            return np.minimum(skewed[0], low), np.maximum(skewed[1], high)
         return of_mean(row_losses(name, scoring, target, predicted))
 
     return {

@@ -31,7 +31,7 @@ def fingerprint(hashes: Array, target: Array) -> str:
     return f"{_with_column(hashes, target).sum():016x}"
 
 
-def fingerprints_of(dataset: Dataset) -> list[str]:
-    """Of the training rows, and of all the rows."""
-    hashes = row_hashes(dataset.cleaning.columns, dataset.values)
-    return [fingerprint(hashes[:end], dataset.target[:end]) for end in (dataset.n_train, None)]
+def fingerprint_of(dataset: Dataset, n_rows: int) -> str:
+    """Of a dataset's first rows."""
+    hashes = row_hashes(dataset.cleaning.columns, dataset.values[:n_rows])
+    return fingerprint(hashes, dataset.target[:n_rows])

@@ -16,7 +16,7 @@ class Provenance(Struct):
     weight: str | None  # the column that weighs them
     positive: Annotated[int, Meta(ge=0, le=1)] | None
     seed: Annotated[int, Meta(ge=0)]
-    fingerprints: list[str] = []  # of its training rows, and of those with its test rows
+    fingerprint: str | None = None  # of its training rows
     subject: tuple[str, ...] = ()  # the columns that name a panel's subject
 
     def fits(self, columns: tuple[Column, ...], target: Column) -> bool:

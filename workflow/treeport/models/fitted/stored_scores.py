@@ -20,6 +20,7 @@ class StoredScores(Struct):
     stored: dict[str, Stored]
     is_of_twin: bool = False  # a refitted model has learned from its test rows
     scoring: Scoring = SQUARED_ERROR
+    fingerprint: str | None = None  # of the training and the test rows together
 
     @classmethod
     def of(cls, n_rows: int, scores: Scores, scoring: Scoring = SQUARED_ERROR) -> Self:
