@@ -77,3 +77,15 @@ def test_the_answer_says_when_the_naive_forecast_wins_on_the_later_rows(tmp_path
     metrics, _ = metrics_of(tmp_path, frame, "sales", split={"time": "month"}, **TREE)
     metrics.baseline.naive.test["rmse"] = Score(metrics.models["tree"].test["rmse"].value / 2)
     assert "does better on the test rows, though not in" in answer(metrics, []).against_rivals
+
+
+def test_the_linear_model_gets_the_words_of_a_text(tmp_path):
+    rng = np.random.default_rng(0)
+    words = np.array([f"word{chr(97 + i)}{chr(97 + j)}" for i in range(6) for j in range(6)])
+    chosen = rng.choice(words, (600, 5))
+    frame = pd.DataFrame({"note": list(map(" ".join, chosen)), "x": rng.normal(size=600)})
+    frame["y"] = 3 * np.isin(chosen, words[:2]).any(axis=1) + rng.normal(size=600)
+    config = config_for(tmp_path, frame, "y", **TREE)
+    dataset = Preparation(config).dataset()
+    assert dataset.word_sources
+    assert score_baselines(config, dataset)["linear"].test["rmse"].value < 1.2

@@ -58,7 +58,8 @@ class _Baselines:
         return ScoredBaseline(method, test, score_folds(dataset, out_of_fold, goal, scoring).scores)
 
     def _linear_problem(self, fold: FoldRows) -> LinearProblem:
-        part = self._dataset.of_fold(fold)
+        dataset = self._dataset
+        part = dataset if len(fold[0]) == dataset.n_train else dataset.of_fold(fold)
         cleaning = part.cleaning.learn(part.values[: part.n_train])
         X, held_out = np.split(cleaning.apply(part.values), [part.n_train])
         target, weights = part.target[: part.n_train], part.weights[: part.n_train]

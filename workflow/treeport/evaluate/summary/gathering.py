@@ -33,7 +33,7 @@ from treeport.scores.metrics import METRICS, loss_metric
 from treeport.scores.score import Scores
 from treeport.scores.scoring import Scoring
 from treeport.trees.compiled import Array
-from treeport.wording import plural
+from treeport.wording import joined, plural
 
 
 class ModelResults(NamedTuple):
@@ -83,6 +83,15 @@ def _fold_warnings(
                 f"{what} has {plural(n_folds, 'usable fold')} in place of {wanted}, since there "
                 "are too few rows, groups or members of a class."
             )
+
+
+def _refit_warnings(config: Config, dataset: Dataset) -> Iterator[str]:
+    if parts := [part.name for part in dataset.refit.parts]:
+        who = "The refitted model has" if config.refit else "With `refit: true`, a model would have"
+        yield (
+            f"{who} {joined(parts)}, whose cycle only the test rows complete. It may predict far "
+            "better than these scores, which are of a model without that."
+        )
 
 
 def _model_metrics(
@@ -154,6 +163,7 @@ def gather_metrics(
         warnings=[
             *models[recommended].warnings,
             *cutoff_advice(evaluations[recommended], dataset, goal),
+            *_refit_warnings(config, dataset),
             *profile.warnings,
             *_fold_warnings(config, dataset, folds.plan, searches),
             *results[recommended].notes,
