@@ -58,6 +58,8 @@ def reference() -> str:
     lines += ["`auto` is the default where it is allowed. Without `n_estimators`, the model then"]
     lines += ["chooses the value itself.", "", *_HEAD]
     lines += [_row(key, rule) for key, rule in parameters("boost").items()]
+    lines += ["", "### Scorecards", "", *_HEAD]
+    lines += [_row(key, rule) for key, rule in parameters("scorecard").items()]
     lines += ["", "## Limits", "", "A run that exceeds one stops at once and says why.", ""]
     lines += ["| What | At most |", "|---|---|"]
     lines += [f"| {what.capitalize()} | {most:,} |" for what, most in LIMITS.items()]

@@ -138,16 +138,16 @@ $defs:
       type: [integer, "null"]
       minimum: 1
       maximum: 100000
-    loss:
+    loss: &loss
       description: "What is minimised. Default: `log_loss`, or `squared_error` for regression."
       enum: [log_loss, squared_error, absolute_error, poisson, gamma, tweedie, quantile]
-    quantile:
+    quantile: &quantile
       description: "The quantile that `loss: quantile` predicts."
       task: regression
       type: [number, "null"]
       exclusiveMinimum: 0
       exclusiveMaximum: 1
-    power:
+    power: &power
       description: >-
         The power of `loss: tweedie`, between Poisson's 1 and gamma's 2. Default: 1.5.
       task: regression
@@ -184,7 +184,7 @@ $defs:
         The maximum number of bins for a column of numbers, besides one for missing values. `auto` is
         255 if rounds are given.
       anyOf: [{type: integer, minimum: 2, maximum: 255}, *auto]
-    monotonic_cst:
+    monotonic_cst: &monotonic_cst
       description: >-
         For a column of numbers: 1 if the prediction, or the positive class's probability, may only
         rise with it, and -1 if it may only fall. Default: no constraint.
@@ -194,7 +194,7 @@ $defs:
           additionalProperties: {enum: [-1, 0, 1]}
         - {title: a direction for each column, type: array, items: {enum: [-1, 0, 1]}}
         - {type: "null"}
-    class_weight:
+    class_weight: &class_weight
       description: "A weight for each class, or `balanced`. Default: equal weights."
       task: classification
       anyOf:
@@ -202,6 +202,23 @@ $defs:
         - title: "weights by class, such as {a: 1, b: 3}"
           type: object
           additionalProperties: {type: number, minimum: 0}
+
+  scorecard_parameters:
+    interactions:
+      description: >-
+        The maximum number of two-column tables. Default: `auto`, which adds up to five where they
+        clearly help.
+      anyOf: [{type: integer, minimum: 0, maximum: 200}, *auto]
+    max_lines:
+      description: >-
+        The maximum number of lines, with the base. Default: `auto`, which is 100, or 20 for each of
+        over five `interactions`.
+      anyOf: [{type: integer, minimum: 3, maximum: 10000}, *auto]
+    loss: *loss
+    quantile: *quantile
+    power: *power
+    monotonic_cst: *monotonic_cst
+    class_weight: *class_weight
 
 type: object
 additionalProperties: false

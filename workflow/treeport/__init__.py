@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from treeport.estimators.forest import ForestClassifier, ForestRegressor
     from treeport.estimators.inspection import permutation_importance
     from treeport.estimators.loaded import load
+    from treeport.estimators.scorecard import ScorecardClassifier, ScorecardRegressor
     from treeport.estimators.search import TreeSearchCV
     from treeport.estimators.tree import TreeClassifier, TreeRegressor
 
@@ -23,6 +24,8 @@ __all__ = [
     "ForestClassifier",
     "ForestRegressor",
     "InputError",
+    "ScorecardClassifier",
+    "ScorecardRegressor",
     "TreeClassifier",
     "TreeRegressor",
     "TreeSearchCV",
@@ -38,6 +41,8 @@ _MODULES = {
     "ForestClassifier": "estimators.forest",
     "ForestRegressor": "estimators.forest",
     "InputError": "errors",
+    "ScorecardClassifier": "estimators.scorecard",
+    "ScorecardRegressor": "estimators.scorecard",
     "TreeClassifier": "estimators.tree",
     "TreeRegressor": "estimators.tree",
     "TreeSearchCV": "estimators.search",

@@ -30,7 +30,15 @@ class BaseBoost(BaseTrees):
         return self
 
 
-class BoostClassifier(Classifier, BaseBoost):
+class SummedClassifier(Classifier):
+    def decision_function(self, X: Any) -> Array:
+        """The log-odds of the second class, or each class's log score. SHAP values add up to it."""
+        check_is_fitted(self)
+        raw = self._ensemble.raw_scores(self._matrix(X), self._threads)
+        return raw[:, 0] if raw.shape[1] == 1 else raw
+
+
+class BoostClassifier(SummedClassifier, BaseBoost):
     """Boosted trees for classes. X may hold text, categories and missing values as they are.
 
     With `n_estimators=None` it tunes itself: it uses early stopping on folds of the training
@@ -59,12 +67,6 @@ class BoostClassifier(Classifier, BaseBoost):
         random_state: Any = None,
     ) -> None:
         self._keep(locals())
-
-    def decision_function(self, X: Any) -> Array:
-        """The log-odds of the second class, or each class's log score. SHAP values add up to it."""
-        check_is_fitted(self)
-        raw = self._ensemble.raw_scores(self._matrix(X), self._threads)
-        return raw[:, 0] if raw.shape[1] == 1 else raw
 
 
 class BoostRegressor(Regressor, BaseBoost):

@@ -38,7 +38,7 @@ def _rules_of_tree(model: Model, labels: Array | None) -> pd.DataFrame:
 
 
 def rule_frame(model: Model, labels: Array | None, tree: int | None) -> pd.DataFrame:
-    trees, link = model.ensemble
+    trees, link, _ = model.ensemble
     if tree is not None and tree not in range(trees.n_trees):
         raise InputError(f"There is no tree {tree!r}: they are numbered 0 to {trees.n_trees - 1}.")
     if model.kind.has_rules:

@@ -41,6 +41,9 @@ LINKS = {
 class Ensemble(NamedTuple):
     trees: Trees
     link: str = "mean"
+    # Of a scorecard, for each of the trees' values: the mean target of the leaf's training rows, or
+    # their proportion of the tree's class. With two classes, that is the second.
+    observed: Array | None = None
 
     @property
     def n_outputs(self) -> int:

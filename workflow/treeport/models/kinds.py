@@ -34,6 +34,8 @@ class Kind:
     # It is one tree, whose leaves are rules. The page draws it, and a row's reason is its rule.
     # The reasons of other kinds are SHAP values.
     has_rules: bool = False
+    # Its trees are the base and then the terms of a scorecard, each with a tree for every output.
+    has_points: bool = False
     # Its probabilities are a few leaves' class proportions, whose order a calibration must keep.
     has_leaf_probabilities: bool = False
     has_independent_trees: bool = False  # threads and jobs can then share its trees
@@ -102,6 +104,13 @@ def _boost_trainer(task: "Task") -> "Trainer":
     return BoostTrainer(task)
 
 
+def _scorecard_trainer(task: "Task") -> "Trainer":
+    from treeport.models.scorecard.trainer import ScorecardTrainer
+
+    return ScorecardTrainer(task)
+
+
+_SUMS = ("sum", "exp", "logistic", "softmax")
 register(_single_tree("cart", "A CART tree"))
 register(_single_tree("id3", "An ID3 tree"))
 register(_single_tree("c45", "A C4.5 tree"))
@@ -121,8 +130,21 @@ register(
         "Boosted trees",
         parameters("boost"),
         _boost_trainer,
-        links=("sum", "exp", "logistic", "softmax"),
+        links=_SUMS,
         files=("learning.png",),
         warm_up={"n_estimators": 1},
+    )
+)
+register(
+    Kind(
+        "scorecard",
+        "A scorecard",
+        parameters("scorecard"),
+        _scorecard_trainer,
+        links=_SUMS,
+        complexity=2,
+        is_readable=True,
+        has_points=True,
+        warm_up={"interactions": 1},
     )
 )

@@ -44,7 +44,7 @@ class BoostingData:
         self.training, self.loss, self.threads = training, loss, threads
         self.weights = weights / typical_size(weights)  # the limits on hessians count in rows
         self.scaled = loss.scaled(training.target, self.weights)
-        self._direction, self._seed = direction, seed
+        self.direction, self._seed = direction, seed
         self._bins: dict[int, Binning] = {}
 
     def bins(self, most: int) -> Binning:
@@ -68,7 +68,7 @@ class BoostingData:
         rules = shape.rules(self.loss, len(roles), self._seed + (number << 32))
         bins, target = self.bins(shape.max_bins), self.scaled.target
         return Booster(
-            bins, rules, target, self.weights, roles, self._direction, start, threads, keeps_trees
+            bins, rules, target, self.weights, roles, self.direction, start, threads, keeps_trees
         )
 
     def losses(self, rows: Array, raw: Array) -> Array:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from treeport.errors import InputError
 from treeport.models.boost.boosters import BoostingData
 from treeport.models.boost.settings import AUTO, BoosterParams, directions
-from treeport.models.boost.tuning import tune
+from treeport.models.boost.tuning import full_effort, tune
 from treeport.models.class_weights import ClassWeight, in_class_order, row_weights
 from treeport.models.ensemble import Ensemble
 from treeport.models.hyperparameters import Params, plain_value
@@ -22,6 +22,7 @@ from treeport.trees.compiled import Array
 
 @dataclass(frozen=True)
 class BoostTrainer(Trainer):
+    family: ClassVar[str] = "boost"  # of its parameters in the schema
     task: Task
     n_estimators: int | None = None
     loss: str | None = None
@@ -32,7 +33,7 @@ class BoostTrainer(Trainer):
     shape: Params = field(default_factory=dict)  # the fields of BoosterParams that are not "auto"
 
     def updated(self, params: Params) -> Self:
-        rules = parameters("boost")
+        rules = parameters(self.family)
         given = {key: plain_value(value) for key, value in params.items() if key in rules}
         for key, value in given.items():
             check(value, rules[key], key)
@@ -69,7 +70,7 @@ class BoostTrainer(Trainer):
     def fit(self, training: TrainingSet, threads: int = 1) -> Fitted:
         boosting = self.boosting(training, threads)
         if self.n_estimators is None:
-            return tune(boosting, self.shape, self.task.seed)
+            return tune(boosting, self.shape, self.task.seed, full_effort(boosting))
         return boosting.fit(BoosterParams(**self.shape), self.n_estimators)
 
     @classmethod
@@ -91,7 +92,7 @@ class _SharingRounds(Candidates):
         for indexes in self._families.values():
             rounds = {index: self._boosters[index].n_estimators or 0 for index in indexes}
             longest = self._boosters[max(indexes, key=rounds.__getitem__)]
-            trees, link = longest.fit(training, threads).ensemble
+            trees, link, _ = longest.fit(training, threads).ensemble
             for index, n_rounds in rounds.items():
                 # The first tree of each output is its constant.
                 first = trees.part(0, (1 + n_rounds) * trees.n_outputs) if n_rounds else trees

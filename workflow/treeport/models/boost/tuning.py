@@ -88,7 +88,7 @@ _NO_GAIN = (
 _OUTLIERS = " If the target has outliers, try the loss `absolute_error`."
 
 
-class _Effort(NamedTuple):
+class Effort(NamedTuple):
     shapes: tuple[BoosterParams, ...]
     n_folds: int
     n_used: int  # of the folds, the last ones
@@ -96,19 +96,25 @@ class _Effort(NamedTuple):
     slowing: int  # divides the learning rate on all rows; 0 keeps the fold's boosters instead
 
 
-def _effort(boosting: BoostingData) -> _Effort:
+def full_effort(boosting: BoostingData) -> Effort:
     training, n_outputs = boosting.training, len(boosting.scaled.start)
     n_rows, work = len(training.X), training.X.size * n_outputs
     in_time = training.splitter.times is not None  # early folds are short, and late rows matter
     if n_rows > 150_000:
-        return _Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
+        return Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
     if n_rows > 15_000 or work > 1_000_000:
         shapes = (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES
-        return _Effort(shapes, 5, 1, 500, 2)
-    return _Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
+        return Effort(shapes, 5, 1, 500, 2)
+    return Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
 
 
-def _shapes(boosting: BoostingData, effort: _Effort, fixed: Params) -> list[BoosterParams]:
+def quick_effort(boosting: BoostingData) -> Effort:
+    """About a fifth of the full one, and only the shallow shapes."""
+    n_used = full_effort(boosting).n_used
+    return Effort(_SHAPES[2:], 5, min(n_used, 2), 400, min(n_used, 2))
+
+
+def _shapes(boosting: BoostingData, effort: Effort, fixed: Params) -> list[BoosterParams]:
     shapes = []
     for shape in effort.shapes:
         if boosting.training.n_classes:
@@ -176,7 +182,7 @@ class _Trial:
 
 
 def _run_trial(
-    shape: BoosterParams, number: int, held: _HeldOut, effort: _Effort, best: float
+    shape: BoosterParams, number: int, held: _HeldOut, effort: Effort, best: float
 ) -> _Trial:
     """Boost one shape on the folds, with early stopping. `best` is the other shapes' best gain."""
     boosting, folds = held.boosting, held.folds
@@ -220,9 +226,8 @@ def _blend(trials: list[_Trial], held: _HeldOut) -> None:
             trial.curve.weight = 0.0
 
 
-def tune(boosting: BoostingData, fixed: Params, seed: int) -> Fitted:
+def tune(boosting: BoostingData, fixed: Params, seed: int, effort: Effort) -> Fitted:
     """Fit a self-tuned blend. `fixed` are the user's hyperparameters, which every shape gets."""
-    effort = _effort(boosting)
     shapes = _shapes(boosting, effort, fixed)
     try:
         folds = boosting.training.splitter.folds(effort.n_folds, seed)[-effort.n_used :]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
 
 from treeport.cleaning.cleaning import Cleaning
@@ -22,6 +23,7 @@ from treeport.models.saving.migrations import FORMAT_VERSION, MIGRATIONS
 from treeport.records import read_arrays, write_arrays
 from treeport.scores.decision import MOST_PROBABLE, Decision
 from treeport.table.columns.column import Column
+from treeport.trees.compiled import Array
 from treeport.trees.integrity import find_fault
 from treeport.trees.nodes import STORED, Trees
 
@@ -58,7 +60,8 @@ def save(model: Model, path: Path) -> None:
     fields = {name: getattr(model, name) for name in _AS_IN_MODEL}
     about = Description(FORMAT_VERSION, model.kind.name, link=model.ensemble.link, **fields)
     text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
-    write_arrays(path, text.encode(), **_tree_arrays(model.trees))
+    observed = {} if model.ensemble.observed is None else {"observed": model.ensemble.observed}
+    write_arrays(path, text.encode(), **_tree_arrays(model.trees), **observed)
 
 
 def save_part(grown: Ensemble | None, path: Path) -> None:
@@ -83,7 +86,21 @@ def _find_fault_in_choices(about: Description) -> str | None:
     return None
 
 
-def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
+def _is_scorecard(trees: Trees, observed: Array | None) -> bool:
+    """Whether the trees are a base and terms, each with a tree of one shape for every output."""
+    if observed is None or (observed.dtype, observed.shape) != (float, trees.values.shape):
+        return False
+    each, n_outputs = trees.each(), trees.n_outputs
+    shapes = [(tree.nodes.tobytes(), tree.routes.tobytes(), len(tree.values)) for tree in each]
+    return (
+        trees.tree_outputs.tolist() == list(range(n_outputs)) * (len(each) // n_outputs)
+        and len(each[0].nodes) == 1
+        and all(shape == shapes[index - index % n_outputs] for index, shape in enumerate(shapes))
+        and bool(np.isfinite(observed).all())
+    )
+
+
+def _find_fault(about: Description, arrays: dict[str, Any], observed: Array | None) -> str | None:
     cleaning, target = about.cleaning, about.target
     if about.kind not in KINDS or about.link not in KINDS[about.kind].links:
         return f"it is of an unknown kind, {about.kind!r}"
@@ -105,6 +122,8 @@ def _find_fault(about: Description, arrays: dict[str, Any]) -> str | None:
         return "its leaves do not hold what its kind needs"
     if KINDS[about.kind].has_rules and len(arrays["starts"]) != 2:
         return "a single tree's file holds several"
+    if KINDS[about.kind].has_points and not _is_scorecard(Trees.of(**arrays), observed):
+        return "its trees are not those of a scorecard"
     return _find_fault_in_choices(about)
 
 
@@ -131,14 +150,16 @@ def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
 def open_model(path: str | Path) -> Model:
     """Open a model.npz. Everything in it is checked before any of it is used."""
     given, arrays = _read(path)
+    observed = arrays.pop("observed", None)
     try:
         for migrate in MIGRATIONS[given["format_version"] - 1 :]:
             migrate(given, arrays)
         about = msgspec.convert(given, Description)
-        fault = _find_fault(about, arrays)
+        fault = _find_fault(about, arrays, observed)
     except _MALFORMED as error:
         fault = f"its description is wrong ({error})"
     if fault:
         raise InputError(f"{path} is inconsistent: {fault}. Fit it again.")
     fields = {name: getattr(about, name) for name in _AS_IN_MODEL}
-    return Model(KINDS[about.kind], ensemble=Ensemble(Trees.of(**arrays), about.link), **fields)
+    ensemble = Ensemble(Trees.of(**arrays), about.link, observed)
+    return Model(KINDS[about.kind], ensemble=ensemble, **fields)

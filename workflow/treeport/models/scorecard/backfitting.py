@@ -1,0 +1,203 @@
+"""Fits a scorecard's terms to a teacher's predictions, one term at a time.
+
+Every line has a price. It starts high, so that the strongest columns claim the effects that they
+share with others, and falls until the card is full or further lines would only follow chance.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from treeport.limits import FEWEST_ROWS
+from treeport.models.scorecard.axes import Axis, axis_of
+from treeport.models.scorecard.merging import (
+    Prices,
+    bands_of_pair,
+    by_line,
+    gain_of,
+    lines_of_column,
+    lines_of_pair,
+    means_of,
+    monotone,
+    parts_of,
+)
+from treeport.models.scorecard.scales import Scale
+from treeport.models.scorecard.terms import Term
+from treeport.trees.compiled import Array
+from treeport.trees.steps import add_up, subtract
+
+USUAL_LINES = 100
+_BINS, _CATEGORIES = 96, 250  # the most, of a column alone
+_PAIR_BINS, _PAIR_CATEGORIES = 24, 30
+# Prices, in units of what chance gains on the real target. They can be low, as the teacher's
+# predictions hold little of that noise.
+_LINE, _LEAST_LINE, _TURN, _PAIR, _SURE_PAIR = 0.7, 0.15, 4.0, 2.0, 8.0
+_SURE_PAIR_OF_TOTAL = 0.01
+_LINE_OF_MISFIT = 3.0  # what no sum of terms can match is noise too
+_FIRST_PRICE = 0.02  # of all that there is to gain
+_FASTEST_FALL, _MOST_SWEEPS, _LAST_SWEEPS = 0.4, 20, 3
+_FEWEST_PAIRED_COLUMNS = 10
+
+
+class Limits(NamedTuple):
+    lines: int  # with the base
+    pairs: int
+    is_cautious: bool  # a pair must clearly help
+
+
+class Columns(NamedTuple):
+    """Those that a scorecard may use, the most promising first."""
+
+    alone: list[Axis]
+    in_pair: Callable[[int], Axis]
+    directions: Array  # by column: 1 or -1 if its points may only rise or fall
+
+    @classmethod
+    def of(cls, X: Array, n_levels: Array, order: list[int], directions: Array) -> "Columns":
+        alone = [axis_of(X, n_levels, column, _BINS, _CATEGORIES) for column in order]
+        in_pair = cache(lambda column: axis_of(X, n_levels, column, _PAIR_BINS, _PAIR_CATEGORIES))
+        return cls(alone, in_pair, directions)
+
+
+class Backfit:
+    def __init__(self, columns: Columns, scale: Scale, limits: Limits) -> None:
+        self._columns, self.scale, self._limits = columns, scale, limits
+        # At first the loss is taken as a parabola around the teacher's own scores.
+        raw, self._hessians = scale.teacher, scale.linearised(scale.teacher)[1]
+        self.base = (raw * self._hessians).sum(axis=0) / self._hessians.sum(axis=0)
+        self._residuals = self._hessians * (raw - self.base)
+        self.terms = [Term.empty(len(self.base), axis) for axis in columns.alone]
+        self._fewest_rows = float(np.clip(len(raw) // 10, 1, FEWEST_ROWS))
+        self._thrift = max(min(USUAL_LINES / limits.lines, 1), _LEAST_LINE / _LINE)
+        to_gain = float((self._residuals * (raw - self.base)).sum())
+        self._price = max(_FIRST_PRICE * to_gain, _LINE * self._thrift * scale.noise, 1e-200)
+        self._pair_price = _PAIR * scale.noise
+        if limits.is_cautious:
+            self._pair_price = max(_SURE_PAIR * scale.noise, _SURE_PAIR_OF_TOTAL * scale.total)
+
+    @property
+    def n_lines(self) -> int:
+        return 1 + sum(term.n_lines for term in self.terms)
+
+    @property
+    def raw(self) -> Array:
+        raw = np.tile(self.base, (len(self._residuals), 1))
+        for term in self.terms:
+            if term.n_lines:
+                raw += term.points[term.lines].take(term.bins, axis=0)
+        return raw
+
+    @property
+    def _prices(self) -> Prices:
+        turn = max(1.5 * self._price, _TURN * self._thrift * self.scale.noise)
+        return Prices(self._price, turn, self._fewest_rows)
+
+    def _direction(self, term: Term) -> float:
+        return float(self._columns.directions[term.axes[0].column])
+
+    def _sums(self, term: Term) -> Array:
+        """By bin, with the term's own points taken out of the model."""
+        sums = np.zeros((len(term.lines), 2 * len(self.base) + 1))
+        add_up(term.bins, self._residuals, self._hessians, sums)
+        if term.n_lines:
+            residuals, hessians, _ = parts_of(sums)
+            residuals += hessians * term.points[term.lines]
+        return sums
+
+    def _set_points(self, term: Term, lines: Array, totals: Array) -> None:
+        """`totals` are the sums by line. The points' mean over the rows goes to the base."""
+        if direction := self._direction(term):
+            n_steps = lines[-1] + 1
+            totals[:n_steps] = monotone(totals[:n_steps], direction)
+        points, n_rows = means_of(totals), totals[:, -1:]
+        changes = points[lines] - term.points[term.lines]
+        subtract(term.bins, changes, self._hessians, self._residuals)
+        mean = (points * n_rows).sum(axis=0) / n_rows.sum()
+        term.lines, term.points, self.base = lines, points - mean, self.base + mean
+
+    def _is_worth(self, term: Term, sums: Array, n_lines: int) -> bool:
+        return gain_of(sums) > n_lines * self._price + self._pair_price * term.is_pair
+
+    def _drawn(self, term: Term, sums: Array) -> Array:
+        if not term.is_pair:
+            return lines_of_column(term.axes[0], sums, self._prices, self._direction(term))
+        outer, inner = term.axes
+        table = sums.reshape(outer.n_bins, inner.n_bins, -1)
+        term.bands = bands_of_pair(outer, inner, table, self._prices)[0]
+        return lines_of_pair(inner, term.bands, table, self._prices).ravel()
+
+    def _redraw(self, term: Term) -> None:
+        sums = self._sums(term)
+        if self._is_worth(term, sums, 2):  # no lines gain more than the bins themselves
+            lines = self._drawn(term, sums)
+            totals = by_line(lines, sums)
+            if self._is_worth(term, totals, len(totals)):
+                return self._set_points(term, lines, totals)
+        if term.n_lines:
+            self._set_points(term, np.zeros_like(term.lines), sums.sum(axis=0, keepdims=True))
+        return None
+
+    def _sweep(self) -> None:
+        for term in self.terms:
+            self._redraw(term)
+        self.terms = [term for term in self.terms if term.n_lines or not term.is_pair]
+
+    def _pair_offers(self) -> Iterator[tuple[float, Axis, Axis]]:
+        """New pairs of the most promising columns, each in its better order, with their gains."""
+        columns, taken = self._columns, [{axis.column for axis in term.axes} for term in self.terms]
+        free = [axis.column for axis in columns.alone if not columns.directions[axis.column]]
+        n_paired = max(_FEWEST_PAIRED_COLUMNS, int(3 * math.sqrt(self._limits.pairs)))
+        for pair in combinations(free[:n_paired], 2):
+            if set(pair) in taken:
+                continue
+            first, second = map(columns.in_pair, pair)
+            term = Term.empty(len(self.base), first, second)
+            if self._is_worth(term, sums := self._sums(term), 3):
+                table = sums.reshape(first.n_bins, second.n_bins, -1)
+                gain = bands_of_pair(first, second, table, self._prices)[1]
+                other = bands_of_pair(second, first, table.swapaxes(0, 1), self._prices)[1]
+                yield (gain, first, second) if gain >= other else (other, second, first)
+
+    def _add_pairs(self) -> None:
+        room = self._limits.pairs - sum(term.is_pair for term in self.terms)
+        wanted = min(room, max(2, self._limits.pairs // 4))
+        offers = sorted(self._pair_offers(), key=lambda offer: -offer[0]) if wanted else []
+        for _, *axes in offers[: 2 * wanted]:
+            if wanted:  # it may gain less, now that better pairs have been added
+                self._redraw(term := Term.empty(len(self.base), *axes))
+                self.terms += [term] * bool(term.n_lines)
+                wanted -= bool(term.n_lines)
+
+    def _next_price(self) -> float:
+        misfit = np.square(self._residuals).mean() / self._hessians.mean()
+        by_misfit = _LINE_OF_MISFIT * misfit * math.sqrt(len(self.base))
+        # A curve's next line gains about the inverse square of the number that it has.
+        to_fill = np.clip((self.n_lines / self._limits.lines) ** 2, _FASTEST_FALL, 3)
+        return max(self._price * to_fill, _LINE * self._thrift * self.scale.noise, by_misfit)
+
+    def run(self) -> "Backfit":
+        n_level_sweeps = 0
+        for sweep in range(_MOST_SWEEPS):
+            self._sweep()
+            if sweep:
+                self._residuals, self._hessians = self.scale.linearised(self.raw)
+            if sweep % 2:
+                self._add_pairs()
+            before, self._price = self._price, self._next_price()
+            n_level_sweeps += self._price > 0.8 * before
+            if n_level_sweeps == 2:
+                break
+        self._sweep()
+        while self.n_lines > self._limits.lines:
+            self._price *= np.clip((self.n_lines / self._limits.lines) ** 2, 1.05, 3)
+            self._sweep()
+        self.terms = [term for term in self.terms if term.n_lines]
+        for _ in range(_LAST_SWEEPS):
+            self._residuals, self._hessians = self.scale.linearised(self.raw)
+            for term in self.terms or [Term.empty(len(self.base), self._columns.alone[0])]:
+                self._set_points(term, term.lines, by_line(term.lines, self._sums(term)))
+        return self
