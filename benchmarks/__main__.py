@@ -16,6 +16,7 @@ from benchmarks import (
     paired,
     quality,
     recommendation,
+    scorecards,
     trees,
 )
 from benchmarks.peers import FORESTS, THREADS
@@ -35,6 +36,8 @@ CHECKS = [
     commands.tenfold,
     arena.arena,
     arena.further,
+    scorecards.scorecards,
+    scorecards.ebm,
     quality.quality,
     recommendation.recommendation,
     coverage.coverage,

@@ -35,12 +35,12 @@ def catboost(kept: Table, held: Table, scratch: Path) -> np.ndarray:
         one.X.assign(**{name: one.X[name].astype(object).fillna("").astype(str) for name in texts})
         for one in (kept, held)
     )
-    return _outputs(model.fit(X, kept.y), held._replace(X=new))
+    return outputs_of(model.fit(X, kept.y), held._replace(X=new))
 
 
 def boost(kept: Table, held: Table, scratch: Path) -> np.ndarray:
     kind = treeport.BoostClassifier if kept.has_classes else treeport.BoostRegressor
-    return _outputs(kind(random_state=0).fit(kept.X, kept.y), held)
+    return outputs_of(kind(random_state=0).fit(kept.X, kept.y), held)
 
 
 def forest(kept: Table, held: Table, scratch: Path) -> np.ndarray:
@@ -60,10 +60,10 @@ def forest(kept: Table, held: Table, scratch: Path) -> np.ndarray:
     if kept.has_classes:
         model = finish(model, dataset, cross_validate(builder), goal_of(config, dataset.profile))
     with warnings.catch_warnings(action="ignore"):  # of new categories
-        return _outputs(LoadedModel(**vars(model)), held)
+        return outputs_of(LoadedModel(**vars(model)), held)
 
 
-def _outputs(model: Any, held: Table) -> np.ndarray:
+def outputs_of(model: Any, held: Table) -> np.ndarray:
     return model.predict_proba(held.X) if held.has_classes else model.predict(held.X)
 
 

@@ -17,12 +17,15 @@ from treeport import (
     BoostRegressor,
     ForestClassifier,
     ForestRegressor,
+    ScorecardRegressor,
     TreeClassifier,
     TreeRegressor,
     TreeSearchCV,
     trees,
 )
 from treeport.models.boost.settings import BoosterParams
+from treeport.models.boost.tuning import Effort
+from treeport.models.scorecard import trainer
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.boost import booster
 from treeport.trees.exact import workspace
@@ -70,8 +73,21 @@ def boosted_results():
     yield boosting.fit(BoosterParams(n_thresholds=2, min_samples_leaf=3), 1).ensemble.trees.nodes
 
 
+def scorecard_results():
+    """With one round of a teacher, as its tuning would take minutes in plain Python."""
+    frame = pd.DataFrame({"a": np.arange(60) % 3, "b": np.arange(60) % 4})
+    with mock.patch.object(
+        trainer, "quick_effort", lambda _: Effort((BoosterParams(1.0, 4, None, 2),), 2, 1, 1, 1)
+    ):
+        model = ScorecardRegressor(random_state=0).fit(
+            frame, (frame["a"] > 0) * (frame["b"] > 1) - 2.0
+        )
+    yield from (model.trees_.nodes, model.trees_.values)
+
+
 def all_results():
     yield from boosted_results()
+    yield from scorecard_results()
     rng = np.random.default_rng(0)
     for seed, (model, n_classes, n_rows) in enumerate(CASES):
         frame, y = random_table(seed, n_rows, n_classes, missing=seed != 1, categories=True)

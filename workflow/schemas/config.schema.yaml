@@ -540,7 +540,8 @@ properties:
       [tuned to the table](own-table.md#the-default-models).
     type: object
     minProperties: 1
-    default: {cart: {kind: cart}, forest: {kind: forest}, boost: {kind: boost}}
+    default:
+      {cart: {kind: cart}, scorecard: {kind: scorecard}, forest: {kind: forest}, boost: {kind: boost}}
     propertyNames:
       title: a name that can be a folder's, without / \ { } < > or a leading dot
       type: string

@@ -35,9 +35,11 @@ _BINS, _CATEGORIES = 96, 250  # the most, of a column alone
 _PAIR_BINS, _PAIR_CATEGORIES = 24, 30
 # Prices, in units of what chance gains on the real target. They can be low, as the teacher's
 # predictions hold little of that noise.
-_LINE, _LEAST_LINE, _TURN, _PAIR, _SURE_PAIR = 0.7, 0.15, 4.0, 2.0, 8.0
+_LINE, _LEAST_LINE, _TURN, _PAIR, _SURE_PAIR = 0.5, 0.15, 4.0, 2.0, 16.0
+# On top, for a column, a set of categories or a turn, as far as the teacher has copied the noise.
+_DOUBT = 8.0
 _SURE_PAIR_OF_TOTAL = 0.01
-_LINE_OF_MISFIT = 3.0  # what no sum of terms can match is noise too
+_LINE_OF_MISFIT = 2.0  # what no sum of terms can match is noise too
 _FIRST_PRICE = 0.02  # of all that there is to gain
 _FASTEST_FALL, _MOST_SWEEPS, _LAST_SWEEPS = 0.4, 20, 3
 _FEWEST_PAIRED_COLUMNS = 10
@@ -74,7 +76,9 @@ class Backfit:
         self._fewest_rows = float(np.clip(len(raw) // 10, 1, FEWEST_ROWS))
         self._thrift = max(min(USUAL_LINES / limits.lines, 1), _LEAST_LINE / _LINE)
         to_gain = float((self._residuals * (raw - self.base)).sum())
-        self._price = max(_FIRST_PRICE * to_gain, _LINE * self._thrift * scale.noise, 1e-200)
+        self._by_chance = max(_LINE * self._thrift * scale.noise, 1e-200)
+        self._doubt = _DOUBT * scale.closeness * self._thrift * scale.noise
+        self._price = max(_FIRST_PRICE * to_gain, self._by_chance)
         self._pair_price = _PAIR * scale.noise
         if limits.is_cautious:
             self._pair_price = max(_SURE_PAIR * scale.noise, _SURE_PAIR_OF_TOTAL * scale.total)
@@ -94,7 +98,7 @@ class Backfit:
     @property
     def _prices(self) -> Prices:
         turn = max(1.5 * self._price, _TURN * self._thrift * self.scale.noise)
-        return Prices(self._price, turn, self._fewest_rows)
+        return Prices(self._price, self._price + self._doubt, turn + self._doubt, self._fewest_rows)
 
     def _direction(self, term: Term) -> float:
         return float(self._columns.directions[term.axes[0].column])
@@ -120,7 +124,10 @@ class Backfit:
         term.lines, term.points, self.base = lines, points - mean, self.base + mean
 
     def _is_worth(self, term: Term, sums: Array, n_lines: int) -> bool:
-        return gain_of(sums) > n_lines * self._price + self._pair_price * term.is_pair
+        return (
+            gain_of(sums)
+            > n_lines * self._price + 2 * self._doubt + self._pair_price * term.is_pair
+        )
 
     def _drawn(self, term: Term, sums: Array) -> Array:
         if not term.is_pair:
@@ -146,55 +153,74 @@ class Backfit:
             self._redraw(term)
         self.terms = [term for term in self.terms if term.n_lines or not term.is_pair]
 
-    def _pair_offers(self) -> Iterator[tuple[float, Axis, Axis]]:
-        """New pairs of the most promising columns, each in its better order, with their gains."""
+    def _promising_pairs(self, count: int) -> list[tuple[Term, Array]]:
+        """New pairs with their sums, by how far their cells differ beyond chance."""
         columns, taken = self._columns, [{axis.column for axis in term.axes} for term in self.terms]
         free = [axis.column for axis in columns.alone if not columns.directions[axis.column]]
         n_paired = max(_FEWEST_PAIRED_COLUMNS, int(3 * math.sqrt(self._limits.pairs)))
+        misfit, found = self._misfit * len(self.base), []
         for pair in combinations(free[:n_paired], 2):
-            if set(pair) in taken:
-                continue
-            first, second = map(columns.in_pair, pair)
-            term = Term.empty(len(self.base), first, second)
-            if self._is_worth(term, sums := self._sums(term), 3):
-                table = sums.reshape(first.n_bins, second.n_bins, -1)
-                gain = bands_of_pair(first, second, table, self._prices)[1]
-                other = bands_of_pair(second, first, table.swapaxes(0, 1), self._prices)[1]
-                yield (gain, first, second) if gain >= other else (other, second, first)
+            if set(pair) not in taken:
+                sums = self._sums(term := Term.empty(len(self.base), *map(columns.in_pair, pair)))
+                found.append((gain_of(sums) - misfit * np.count_nonzero(sums[:, -1]), term, sums))
+        best = sorted(found, key=lambda one: -one[0])[:count]
+        return [(term, sums) for _, term, sums in best if self._is_worth(term, sums, 3)]
+
+    def _pair_offers(self, count: int) -> Iterator[tuple[float, Axis, Axis]]:
+        """Their gains, each with its axes in the better order."""
+        for term, sums in self._promising_pairs(count):
+            first, second = term.axes
+            table = sums.reshape(first.n_bins, second.n_bins, -1)
+            gain = bands_of_pair(first, second, table, self._prices)[1]
+            other = bands_of_pair(second, first, table.swapaxes(0, 1), self._prices)[1]
+            yield (gain, first, second) if gain >= other else (other, second, first)
 
     def _add_pairs(self) -> None:
         room = self._limits.pairs - sum(term.is_pair for term in self.terms)
         wanted = min(room, max(2, self._limits.pairs // 4))
-        offers = sorted(self._pair_offers(), key=lambda offer: -offer[0]) if wanted else []
+        offers = (
+            sorted(self._pair_offers(4 * wanted), key=lambda offer: -offer[0]) if wanted else []
+        )
         for _, *axes in offers[: 2 * wanted]:
             if wanted:  # it may gain less, now that better pairs have been added
                 self._redraw(term := Term.empty(len(self.base), *axes))
                 self.terms += [term] * bool(term.n_lines)
                 wanted -= bool(term.n_lines)
 
-    def _next_price(self) -> float:
-        misfit = np.square(self._residuals).mean() / self._hessians.mean()
-        by_misfit = _LINE_OF_MISFIT * misfit * math.sqrt(len(self.base))
-        # A curve's next line gains about the inverse square of the number that it has.
-        to_fill = np.clip((self.n_lines / self._limits.lines) ** 2, _FASTEST_FALL, 3)
-        return max(self._price * to_fill, _LINE * self._thrift * self.scale.noise, by_misfit)
+    @property
+    def _misfit(self) -> float:
+        """What a line gains by chance from the card's differences from its teacher."""
+        return float(np.square(self._residuals).mean() / self._hessians.mean())
 
-    def run(self) -> "Backfit":
-        n_level_sweeps = 0
+    def _least_price(self) -> float:
+        return max(self._by_chance, _LINE_OF_MISFIT * self._misfit * math.sqrt(len(self.base)))
+
+    def _fill(self) -> None:
+        n_last_sweeps = 0
         for sweep in range(_MOST_SWEEPS):
             self._sweep()
+            if n_last_sweeps >= 2 and sweep % 2 == 0:
+                return
             if sweep:
                 self._residuals, self._hessians = self.scale.linearised(self.raw)
             if sweep % 2:
                 self._add_pairs()
-            before, self._price = self._price, self._next_price()
-            n_level_sweeps += self._price > 0.8 * before
-            if n_level_sweeps == 2:
-                break
-        self._sweep()
+            # A curve's next line gains about the inverse square of the number that it has.
+            fall = np.clip((self.n_lines / self._limits.lines) ** 2, _FASTEST_FALL, 1)
+            before, self._price = self._price, max(self._price * fall, self._least_price())
+            n_last_sweeps += self._price > 0.8 * before
+
+    def _trim(self) -> None:
+        """Raises the price, for term by term, until the card is small enough."""
         while self.n_lines > self._limits.lines:
-            self._price *= np.clip((self.n_lines / self._limits.lines) ** 2, 1.05, 3)
-            self._sweep()
+            self._price *= np.clip(self.n_lines / self._limits.lines, 1.1, 2)
+            for term in sorted(reversed(self.terms), key=lambda term: term.is_pair):
+                if term.n_lines and self.n_lines > self._limits.lines:
+                    self._redraw(term)
+
+    def run(self) -> "Backfit":
+        self._fill()
+        self._trim()
         self.terms = [term for term in self.terms if term.n_lines]
         for _ in range(_LAST_SWEEPS):
             self._residuals, self._hessians = self.scale.linearised(self.raw)

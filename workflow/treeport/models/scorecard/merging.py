@@ -16,7 +16,8 @@ class Prices(NamedTuple):
     """What a line must gain, in the units of the scores."""
 
     line: float
-    turn: float  # on top, for a step at which a curve changes direction
+    category_set: float
+    turn: float  # for a step at which a curve changes direction
     fewest_rows: float
 
 
@@ -123,7 +124,7 @@ def lines_of_column(
         if not len(placed):
             return np.zeros(len(sums), np.intp)
         placed = placed[_order_of_categories(*parts_of(sums[placed])[:2])]
-        lines = _steps(sums[placed], np.full(len(placed), prices.line), prices.fewest_rows)
+        lines = _steps(sums[placed], np.full(len(placed), prices.category_set), prices.fewest_rows)
     else:
         placed, known = np.arange(1, len(sums)), sums[1:]
         if not known[:, -1].any():

@@ -26,7 +26,13 @@ class Scale(ABC):
     link: str
     teacher: Array  # its raw scores on this scale
     noise: float  # what one more line gains by chance, if it is fitted to the real target
+    left: float  # the proportion of a constant's loss that the teacher leaves on new rows
     total: float  # the teacher's loss on new rows, in the same units
+
+    @property
+    def closeness(self) -> float:
+        """Near 1 if the teacher explains nearly all. It then differs little from the target."""
+        return (1 - self.left) ** 4
 
     @abstractmethod
     def linearised(self, raw: Array) -> tuple[Array, Array]:
@@ -55,12 +61,12 @@ def _round(values: Array, decimals: int) -> Array:
 
 
 class LogOdds(Scale):
-    def __init__(self, boosting: BoostingData, teacher: Array, held_out_loss: float) -> None:
-        self.link, self.teacher = boosting.loss.link, teacher
+    def __init__(self, boosting: BoostingData, teacher: Array, left: float, loss: float) -> None:
+        self.link, self.teacher, self.left = boosting.loss.link, teacher, left
         self._weights, n_outputs = boosting.weights[:, None], teacher.shape[1]
         self._wanted = self._probabilities(teacher)
         self.noise = math.sqrt(n_outputs) * np.average(boosting.weights, weights=boosting.weights)
-        self.total = 2 * held_out_loss * boosting.weights.sum()
+        self.total = 2 * loss * boosting.weights.sum()
         # Friedman's factor, since all the classes' points move at once.
         self._caution = n_outputs / max(n_outputs - 1, 1)
 
@@ -79,18 +85,20 @@ class LogOdds(Scale):
 
 
 class _Numbers(Scale):
-    """`predicted` are the teacher's outputs on the engine's scale, with `left` of the loss left."""
+    """`predicted` are the teacher's outputs on the engine's scale."""
 
     def __init__(self, boosting: BoostingData, predicted: Array, left: float) -> None:
         self._boosting, self._weights, self._wanted = boosting, boosting.weights[:, None], predicted
-        self._target, self._left = boosting.scaled.target[:, None], max(left, _LEAST_NOISE)
+        self._target, self.left = boosting.scaled.target[:, None], max(left, _LEAST_NOISE)
         self._quantile = boosting.loss.quantile if isinstance(boosting.loss, Quantile) else None
+        if not self._quantile:  # a teacher blurs sharp steps, which a clear target shows better
+            self._wanted = predicted + self.closeness * (self._target - predicted)
 
     def _set_noise(self, deviations: Array) -> None:
         """From the target's deviations from its mean, in units of each row's expected spread."""
         squares = np.square(self._weights * deviations)
         variance = typical_size(squares) if self._quantile else squares.mean()
-        self.noise = float(self._left * variance / self._weights.mean())
+        self.noise = float(self.left * variance / self._weights.mean())
         self.total = self.noise * len(squares)
 
     def _quantile_of(self, values: Array) -> float:
@@ -107,7 +115,7 @@ class Points(_Numbers):
 
     def __init__(self, boosting: BoostingData, predicted: Array, left: float) -> None:
         super().__init__(boosting, predicted, left)
-        self.teacher = predicted
+        self.teacher = self._wanted
         self._set_noise(self._target)
         size = min(math.sqrt(self.noise), predicted.std() or math.inf) * boosting.scaled.unit
         self._decimals = _decimals_for(size)
@@ -134,15 +142,16 @@ class Factors(_Numbers):
         self._log_unit = scaled.offset
         if not self._power:  # the engine's scale is then centred, and factors need the true zero
             self._log_unit, zero = math.log(scaled.unit), scaled.offset / scaled.unit
-            self._target, self._wanted = self._target + zero, predicted + zero
+            self._target, self._wanted = self._target + zero, self._wanted + zero
         mean = np.average(self._target, weights=self._weights)
-        least = 0.0 if self._power else _LEAST_AMOUNT * mean
-        self.teacher = np.log(np.maximum(self._wanted, least))
+        self.teacher = np.log(
+            predicted if self._power else np.maximum(self._wanted, _LEAST_AMOUNT * mean)
+        )
         # A deviance's spread depends on the prediction, so the teacher's stands in for the mean.
-        centre = self._wanted if self._power else mean
+        centre = predicted if self._power else mean
         self._set_noise((self._target / centre - 1) * np.sqrt(self._hessians(centre)))
         if self._power:
-            self.noise, self.total = self.noise / self._left, self.total / self._left
+            self.noise, self.total = self.noise / self.left, self.total / self.left
         relative = math.sqrt(self.noise / self._hessians(self._wanted).mean())
         self._decimals = max(_decimals_for(min(relative, self.teacher.std() or math.inf)), 2)
 

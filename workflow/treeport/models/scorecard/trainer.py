@@ -60,9 +60,9 @@ class ScorecardTrainer(BoostTrainer):
         raw = teacher.ensemble.raw_scores(training.X, boosting.threads)
         raw = raw / scaled.unit - scaled.offset / scaled.unit
         loss = min(min(curve.losses) for curve in teacher.learning)
-        if training.n_classes:
-            return Backfit(columns, LogOdds(boosting, raw, loss), limits).run()
         left, scoring = loss / (teacher.learning[0].losses[0] or 1), Scoring.of(vars(self))
+        if training.n_classes:
+            return Backfit(columns, LogOdds(boosting, raw, left, loss), limits).run()
         if teacher.ensemble.link == "exp":
             return Backfit(columns, Factors(boosting, np.exp(raw), left, scoring), limits).run()
         points = Points(boosting, raw, left)
