@@ -25,7 +25,7 @@ def test_init_then_run_with_no_edits(tmp_path):
         (tmp_path / "results/report.html").read_text(encoding="utf-8"),
     )
     assert (list(metrics["models"]), list(metrics["suspects"])) == (
-        ["cart", "forest", "boost"],
+        ["cart", "scorecard", "forest", "boost"],
         ["odour"],
     )
     for text in (output, page):

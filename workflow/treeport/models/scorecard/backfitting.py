@@ -100,6 +100,11 @@ class Backfit:
         turn = max(1.5 * self._price, _TURN * self._thrift * self.scale.noise)
         return Prices(self._price, self._price + self._doubt, turn + self._doubt, self._fewest_rows)
 
+    @property
+    def _cell_prices(self) -> Prices:
+        """A pair's cells have no trend to follow, and more ways to fit noise than steps have."""
+        return self._prices._replace(line=self._price + self._doubt / 2)
+
     def _direction(self, term: Term) -> float:
         return float(self._columns.directions[term.axes[0].column])
 
@@ -124,18 +129,17 @@ class Backfit:
         term.lines, term.points, self.base = lines, points - mean, self.base + mean
 
     def _is_worth(self, term: Term, sums: Array, n_lines: int) -> bool:
-        return (
-            gain_of(sums)
-            > n_lines * self._price + 2 * self._doubt + self._pair_price * term.is_pair
-        )
+        """One line may be cheap, but a whole term's must on average stand out from the noise."""
+        of_lines = n_lines * (self._price + self._doubt / 2)
+        return gain_of(sums) > of_lines + self._doubt + self._pair_price * term.is_pair
 
     def _drawn(self, term: Term, sums: Array) -> Array:
         if not term.is_pair:
             return lines_of_column(term.axes[0], sums, self._prices, self._direction(term))
         outer, inner = term.axes
         table = sums.reshape(outer.n_bins, inner.n_bins, -1)
-        term.bands = bands_of_pair(outer, inner, table, self._prices)[0]
-        return lines_of_pair(inner, term.bands, table, self._prices).ravel()
+        term.bands = bands_of_pair(outer, inner, table, self._cell_prices)[0]
+        return lines_of_pair(inner, term.bands, table, self._cell_prices).ravel()
 
     def _redraw(self, term: Term) -> None:
         sums = self._sums(term)
@@ -171,8 +175,8 @@ class Backfit:
         for term, sums in self._promising_pairs(count):
             first, second = term.axes
             table = sums.reshape(first.n_bins, second.n_bins, -1)
-            gain = bands_of_pair(first, second, table, self._prices)[1]
-            other = bands_of_pair(second, first, table.swapaxes(0, 1), self._prices)[1]
+            gain = bands_of_pair(first, second, table, self._cell_prices)[1]
+            other = bands_of_pair(second, first, table.swapaxes(0, 1), self._cell_prices)[1]
             yield (gain, first, second) if gain >= other else (other, second, first)
 
     def _add_pairs(self) -> None:
@@ -214,7 +218,7 @@ class Backfit:
         """Raises the price, for term by term, until the card is small enough."""
         while self.n_lines > self._limits.lines:
             self._price *= np.clip(self.n_lines / self._limits.lines, 1.1, 2)
-            for term in sorted(reversed(self.terms), key=lambda term: term.is_pair):
+            for term in sorted(self.terms[::-1], key=lambda term: term.is_pair):
                 if term.n_lines and self.n_lines > self._limits.lines:
                     self._redraw(term)
 
