@@ -218,7 +218,8 @@ class Backfit:
         """Raises the price, for term by term, until the card is small enough."""
         while self.n_lines > self._limits.lines:
             self._price *= np.clip(self.n_lines / self._limits.lines, 1.1, 2)
-            for term in sorted(self.terms[::-1], key=lambda term: term.is_pair):
+            last_first = self.terms[::-1]
+            for term in sorted(last_first, key=lambda term: term.is_pair):
                 if term.n_lines and self.n_lines > self._limits.lines:
                     self._redraw(term)
 
