@@ -19,6 +19,8 @@ from treeport import (
     BoostRegressor,
     ForestClassifier,
     ForestRegressor,
+    ScorecardClassifier,
+    ScorecardRegressor,
     TreeClassifier,
     TreeRegressor,
     TreeSearchCV,
@@ -26,9 +28,9 @@ from treeport import (
 
 
 def expected_failures(estimator):
-    if isinstance(
-        estimator, ForestClassifier | ForestRegressor | BoostClassifier | BoostRegressor
-    ) or getattr(estimator, "pruning", None):
+    if not isinstance(estimator, TreeClassifier | TreeRegressor | TreeSearchCV) or getattr(
+        estimator, "pruning", None
+    ):
         reason = "Rows are drawn or counted, and a weight is not drawn or counted as rows are."
         return {"check_sample_weight_equivalence_on_dense_data": reason}
     return {}
@@ -46,6 +48,8 @@ def expected_failures(estimator):
         BoostClassifier(),
         BoostRegressor(),
         BoostClassifier(20, min_samples_leaf=2),
+        ScorecardClassifier(),
+        ScorecardRegressor(),
         TreeSearchCV(TreeClassifier(), {"max_depth": [2, 5]}, cv=2),
         TreeSearchCV(TreeRegressor(), {"max_depth": [2, 9]}, cv=2),
     ],

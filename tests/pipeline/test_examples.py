@@ -17,6 +17,11 @@ def test_each_example_runs_and_meets_its_checks(titanic_copy, name):
     if name == "pruning":
         assert len(list(results.glob("models/*/pruning.png"))) == 3
         assert all(pair["better"] != "unpruned" for pair in metrics["comparisons"])
+    if name == "scorecard":
+        card = pd.read_csv(results / "models/scorecard/points.csv").set_index("condition")
+        assert card.loc["always", "rows"] == metrics["rows"]["train"]
+        assert card.loc["Sex is female", "points"] > 0
+        assert (results / "models/scorecard/points.png").exists()
     if name == "regression":
         splits = pd.read_csv(results / "models/cart/root_splits.csv")
         assert splits["chosen"][splits["error_decrease"].idxmax()]

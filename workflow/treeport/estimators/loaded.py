@@ -19,6 +19,7 @@ from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.estimators.model_methods import ModelMethods
 from treeport.evaluate.monitoring.drift import DriftCheck
+from treeport.explain.points import ScorecardReader
 from treeport.export.predictions import open_table, trained_on
 from treeport.models.fitted.model import Model
 from treeport.models.saving.storage import open_model
@@ -50,13 +51,18 @@ class LoadedModel(Model, ModelMethods):
     __eq__ = object.__eq__
     __hash__ = object.__hash__
 
+    @property
+    def _size(self) -> str:
+        if self.kind.has_points:
+            card = ScorecardReader(self)
+            return f"{plural(len(card.terms), 'term')}, {plural(card.n_lines, 'line')}"
+        leaves, n_trees = plural(self.trees.n_leaves, "leaf", "leaves"), self.trees.n_trees
+        return f"{plural(n_trees, 'tree')}, {leaves}" if n_trees > 1 else leaves
+
     def __repr__(self) -> str:
-        size = plural(self.trees.n_leaves, "leaf", "leaves")
-        if self.trees.n_trees > 1:
-            size = f"{plural(self.trees.n_trees, 'tree')}, {size}"
         answer = joined(list(self.target.levels), "or", 6) if self.is_classifier else "a number"
         lines = [
-            f"{self.kind.title} ({size})",
+            f"{self.kind.title} ({self._size})",
             f"Predicts {self.target.name}: {answer}",
             f"From {joined(self.feature_names_in_, most=8)}",
         ]

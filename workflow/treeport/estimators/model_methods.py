@@ -39,9 +39,9 @@ class ModelMethods:
         raise NotImplementedError
 
     def plot(self, labels: Mapping[Any, str] | None = None) -> "Figure":
-        """A figure of a single tree, or of the columns' importances in a forest or boosted trees.
+        """A figure of a single tree, of a scorecard's points, or else of the columns' importances.
 
-        `labels` gives names to a tree's classes, such as {0: "Died", 1: "Survived"}.
+        `labels` gives names to the classes, such as {0: "Died", 1: "Survived"}.
         """
         from treeport.estimators.plotting import model_figure
 
@@ -51,10 +51,20 @@ class ModelMethods:
         """A row for each leaf: its condition, its answer and its training rows.
 
         A forest or boosted trees give the rules of every tree, or of the one numbered `tree`.
+        A scorecard's rules are its lines, as `points` gives them.
         """
         from treeport.estimators.rule_frames import rule_frame
 
         return rule_frame(self._as_model(), self._labels, tree)
+
+    def points(self) -> pd.DataFrame:
+        """A row for each line of a scorecard: its condition, points, rows and observed outcome.
+
+        A row of data meets one line of each term. Add their `points`, or multiply their `factor`.
+        """
+        from treeport.estimators.rule_frames import points_frame
+
+        return points_frame(self._as_model())
 
     def explain(self, rows: Any, *, as_shap: bool = False) -> Any:
         """A frame of each row's prediction, its probabilities or range, and the reason for it.

@@ -1,4 +1,4 @@
-"""A model's rules as a data frame."""
+"""A model's rules, or a scorecard's lines, as a data frame."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import pandas as pd
 
 from treeport.errors import InputError
 from treeport.estimators.explaining import answer_columns
+from treeport.explain.points import ScorecardReader
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.ensemble import Ensemble
 from treeport.models.fitted.model import Model
@@ -37,7 +38,20 @@ def _rules_of_tree(model: Model, labels: Array | None) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.RangeIndex(1, len(nodes) + 1, name="rule"))
 
 
+def points_frame(model: Model) -> pd.DataFrame:
+    if not model.kind.has_points:
+        raise InputError(
+            f"Only a scorecard has points, and this model's kind is {model.kind.name}. Call "
+            "`rules()`, or fit a ScorecardClassifier, a ScorecardRegressor or `kind: scorecard`."
+        )
+    return pd.DataFrame(ScorecardReader(model).table())
+
+
 def rule_frame(model: Model, labels: Array | None, tree: int | None) -> pd.DataFrame:
+    if model.kind.has_points:
+        if tree is not None:
+            raise InputError("A scorecard has terms in place of trees. `points()` lists them all.")
+        return points_frame(model)
     trees, link, _ = model.ensemble
     if tree is not None and tree not in range(trees.n_trees):
         raise InputError(f"There is no tree {tree!r}: they are numbered 0 to {trees.n_trees - 1}.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from treeport.cleaning.cleaning import Cleaning
 from treeport.explain.conditions import CategorySet, Condition, ValueRange
-from treeport.table.columns.column import DATE, Column
+from treeport.table.columns.column import DATE, Column, Values
 from treeport.trees.compiled import Array
 from treeport.wording import joined
 
@@ -31,7 +31,12 @@ class LineCondition(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"{self.name} {'' if self.label[:2] in ('≤ ', '≥ ', '> ') else 'is '}{self.label}"
+        return sentence_of(self.values, self.label)
+
+
+def sentence_of(values: Condition, label: str) -> str:
+    is_comparison = isinstance(values, ValueRange) and label[0] in "≤≥>"
+    return f"{values.column.name} {'' if is_comparison else 'is '}{label}"
 
 
 def value_text(column: Column, value: float) -> str:
@@ -42,7 +47,7 @@ def value_text(column: Column, value: float) -> str:
     return text
 
 
-def _range_label(values: ValueRange) -> str:
+def range_label(values: ValueRange) -> str:
     column, low, high = values.column, values.low, values.high
     ends = [abs(end) for end in (low, high) if math.isfinite(end)]
     if not ends:
@@ -63,6 +68,15 @@ def _range_label(values: ValueRange) -> str:
     return " and ".join(
         f"{sign} {value_text(column, end)}" for sign, end in sides if math.isfinite(end)
     )
+
+
+def is_between_lines(column: Column, values: Values) -> Array:
+    """Which values the words for whole numbers leave out: fractions, and those beyond a flag's."""
+    if not column.whole:
+        return np.zeros(len(values), bool)
+    is_beyond = (values < 0) & (column.extremes[0] == 0)
+    is_beyond |= (values > 1) & (column.extremes == (0, 1))
+    return is_beyond | (values % column.step > 0)
 
 
 def _holds(values: Condition, known: Array) -> Array:
@@ -99,7 +113,7 @@ def line_condition(cleaning: Cleaning, index: int, values: Condition) -> LineCon
             words = [joined(names, "or") if names else "", "new" * takes_new, missing]
     else:
         takes_new = False
-        words = [_range_label(values) * values.has_values, missing]
+        words = [range_label(values) * values.has_values, missing]
     first, *others = [word for word in words if word] or ["missing"]
     label = f"{first} (or {' or '.join(others)})" if others else first
     return LineCondition(index, column.name, values, label, takes_missing, takes_new)

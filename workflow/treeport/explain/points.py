@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from treeport.trees.nodes import LEAF, Trees
 from treeport.trees.predict import find_leaves
 
 BASE = "Base"
-_FACTOR_DIGITS = 12  # more than any factor has, and fewer than its logarithm keeps
+_DIGITS = 12  # more than any factor has, and fewer than its logarithm keeps
 
 
 class Line(NamedTuple):
@@ -54,6 +54,10 @@ class Term(NamedTuple):
         return places
 
 
+def _without_noise(numbers: Array) -> Array:
+    return np.array([float(f"{number:.{_DIGITS}g}") for number in numbers])
+
+
 class ScorecardReader:
     """A scorecard in terms of the user's columns, with the points as a reader is shown them."""
 
@@ -73,7 +77,7 @@ class ScorecardReader:
 
     def _shown(self, raw: Array) -> Array:
         if self.multiplies:
-            return np.array([float(f"{factor:.{_FACTOR_DIGITS}g}") for factor in np.exp(raw)])
+            return _without_noise(np.exp(raw))
         return np.round(raw / self.raw_score_of_a_point) + 0.0 if self.classes else raw
 
     def _name(self, tree: Trees) -> str:
@@ -90,9 +94,11 @@ class ScorecardReader:
         lines = []
         for leaf, conditions in TreeReader(replace(model, ensemble=Ensemble(tree))).leaves():
             places, rows = starts + tree.leaves["value"][leaf], int(tree.leaves["rows"][leaf])
-            outcome = 1 - observed[places] if self._is_reversed else observed[places]
+            outcome = (
+                np.round(1 - observed[places], _DIGITS) if self._is_reversed else observed[places]
+            )
             worded = tuple(line_condition(model.cleaning, *pair) for pair in conditions.items())
-            outcome = np.where(rows >= FEWEST_ROWS, outcome, np.nan)
+            outcome = np.where(rows >= FEWEST_ROWS, _without_noise(outcome), np.nan)
             lines.append(Line(worded, self._shown(trees.values[places]), rows, outcome, leaf))
         columns = dict.fromkeys(part.column for line in lines for part in line.conditions)
         return Term(self._name(tree), tuple(columns), tuple(lines), tree)
@@ -111,9 +117,29 @@ class ScorecardReader:
     def points_text(self, points: float, is_signed: bool = True) -> str:
         """Every digit, after a sign or a times sign. A base or a total is not signed."""
         if self.multiplies:
-            return f"{'×' * is_signed}{points:,.{_FACTOR_DIGITS}g}"
+            return f"{'×' * is_signed}{points:,.{_DIGITS}g}"
         sign = "+" if is_signed and points > 0 else ""
         return f"{sign}{round(points, self.decimals) + 0.0:,.{self.decimals}f}"
+
+    def column_names(self, quantity: str) -> list[str]:
+        """For a table with that quantity of each output."""
+        is_by_class = len(self.classes) > 1
+        return [f"{quantity}_{label}" for label in self.classes] if is_by_class else [quantity]
+
+    def table(self) -> dict[str, Any]:
+        """The columns of points.csv, which has a row for each line."""
+        names = [BASE, *(term.name for term in self.terms for _ in term.lines)]
+        lines = [self.base, *(line for term in self.terms for line in term.lines)]
+        points = np.array([line.points for line in lines], np.int64 if self.classes else float)
+        observed = np.array([line.observed for line in lines])
+        quantity = "factor" if self.multiplies else "points"
+        return {
+            "term": names,
+            "condition": [line.text for line in lines],
+            **dict(zip(self.column_names(quantity), points.T, strict=True)),
+            "rows": [line.rows for line in lines],
+            **dict(zip(self.column_names("observed"), observed.T, strict=True)),
+        }
 
     def lines_of(self, values: Values) -> Array:
         """Rows x terms: each row's place in the term's `lines`. The rows are not yet cleaned."""

@@ -1,4 +1,4 @@
-"""The reason for each prediction: the rule that the row meets, or its largest SHAP values."""
+"""The reason for each prediction: the row's rule, its points, or its largest SHAP values."""
 
 from dataclasses import replace
 from functools import cache, cached_property
@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treeport.explain.conditions import Condition, Conditions, ConditionText
+from treeport.explain.point_reasons import point_reasons
+from treeport.explain.points import ScorecardReader
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.fitted.model import Model
 from treeport.progress import counted
@@ -63,7 +65,15 @@ class Reasons:
         step = max(256, _CELLS_AT_ONCE // (len(self.model.cleaning.features) * outputs.shape[1]))
         starts = range(0, len(values), step)
         parts = (slice(start, start + step) for start in counted(starts, len(starts)))
-        return pa.concat_arrays([self._shap_reasons(values[part], outputs[part]) for part in parts])
+        of_part = self._point_reasons if self.model.kind.has_points else self._shap_reasons
+        return pa.concat_arrays([of_part(values[part], outputs[part]) for part in parts])
+
+    @cached_property
+    def _card(self) -> ScorecardReader:
+        return ScorecardReader(self.model)
+
+    def _point_reasons(self, values: Values, outputs: Array) -> pa.Array:
+        return point_reasons(self._card, values, self.model.decide(outputs))
 
     @cached_property
     def _reader(self) -> TreeReader:

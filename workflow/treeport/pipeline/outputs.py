@@ -147,6 +147,21 @@ MINOR_OUTPUTS = [
         is_for_all_kinds=False,
     ),
     MinorOutput(
+        ("points.csv",),
+        texts.tabulate_points,
+        ("model",),
+        "The scorecard's lines: each one's condition, points, training rows and observed outcome.",
+        is_for_all_kinds=False,
+    ),
+    MinorOutput(
+        ("points.png",),
+        pictures.draw_points,
+        ("profile", "model"),
+        "The points that the scorecard gives for each column, and for pairs of columns.",
+        is_for_all_kinds=False,
+        is_in_page=False,  # which has the card itself
+    ),
+    MinorOutput(
         ("subgroups.csv",),
         texts.tabulate_subgroups,
         ("metrics",),

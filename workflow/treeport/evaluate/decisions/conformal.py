@@ -67,7 +67,9 @@ def _number_steps(column: int | None, values: Array, n_rows: float) -> _Steps:
     known, edges = values[np.isfinite(values)], list[float]()
     if len(known):
         levels = np.arange(1, n_steps) / n_steps
-        edges = np.unique(np.quantile(known, levels, method="lower")).tolist()
+        found = np.unique(np.quantile(known, levels, method="lower"))
+        # Predictions recur, and a query or the page may round one otherwise in its last digit.
+        edges = (found + 1e-13 * np.abs(found) * (column is None)).tolist()
     return _Steps(column, edges, steps_of(edges, values).astype(np.uint8))
 
 

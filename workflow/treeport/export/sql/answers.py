@@ -18,11 +18,11 @@ _MOST_TERMS = 50  # of one sum, since an engine nests it as deep as it is long
 _LARGEST_POWER = 700  # beyond it, PostgreSQL's EXP is an error
 
 
-def sum_of(steps: QuerySteps, name: str, terms: Sequence[str]) -> str:
+def sum_of(steps: QuerySteps, name: str, terms: Sequence[str], sign: str = " + ") -> str:
     while len(terms) > _MOST_TERMS:
         starts = range(0, len(terms), _MOST_TERMS)
-        terms = [steps.let(name, " + ".join(terms[at : at + _MOST_TERMS])) for at in starts]
-    return steps.let(name, " + ".join(terms))
+        terms = [steps.let(name, sign.join(terms[at : at + _MOST_TERMS])) for at in starts]
+    return steps.let(name, sign.join(terms))
 
 
 def _largest(steps: QuerySteps, name: str, values: Sequence[str]) -> str:

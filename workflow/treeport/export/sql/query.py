@@ -4,6 +4,7 @@ import numpy as np
 
 from treeport.cleaning.cleaning import needed_for
 from treeport.cleaning.sql_text import case, sql_number
+from treeport.explain.points import ScorecardReader
 from treeport.explain.tree_reader import TreeReader
 from treeport.export.prediction_files import probability_names, range_names
 from treeport.export.sql import answers
@@ -18,6 +19,8 @@ from treeport.progress import counted
 _TREES_AT_ONCE = 25
 _VALUES_PER_COLUMN = 4  # in the widest step that reads a number or a category, besides its own
 _DEFAULT_PACKET = 16 * 2**20  # the most that a MariaDB server takes unless told otherwise
+
+NamedSql = list[tuple[str, str]]
 
 
 class Query:
@@ -124,19 +127,49 @@ class Query:
             scores.append(score)
         return [steps.let(self._score_name(0), f"1 - {scores[0]}"), *scores] if is_pair else scores
 
+    def _scorecard(self, cases: CaseWriter, reads: list[str]) -> tuple[list[str], NamedSql]:
+        """Its outputs before any calibration, and for classes the totals of the points."""
+        card, steps, totals = ScorecardReader(self._model), self._steps, {}
+        quantity, sign = ("factor", " * ") if card.multiplies else ("points", " + ")
+        for output, name in enumerate(card.column_names(quantity)):
+            steps.stage = "terms"
+            parts = [f"constant({sql_number(card.base.points[output])})"]
+            for term in card.terms:
+                points = term.points[:, output].astype(int if card.classes else float)
+                lookup = verbatim(cases.of_lines(term.lines, points.tolist()))
+                parts.append(steps.let_tree(f"{term.name} {name}", lookup, reads))
+            steps.stage = "totals"
+            totals[name] = answers.sum_of(steps, f"total {name}", parts, sign)
+        steps.stage = "outputs"
+        if not card.classes:
+            return list(totals.values()), []
+        scores = [
+            steps.let(
+                self._score_name(output), f"{total} * {sql_number(card.raw_score_of_a_point)}"
+            )
+            for output, total in enumerate(totals.values())
+        ]
+        return answers.apply_link(steps, self._model, scores), list(totals.items())
+
+    def _of_trees(self, cases: CaseWriter, reads: list[str]) -> tuple[list[str], NamedSql]:
+        """Their outputs, and a single tree's rule."""
+        if self._model.kind.has_rules:
+            rule, scores = self._one_tree(cases, reads)
+            return scores, [("rule", rule)]
+        scores = self._many_trees(cases, reads)
+        self._steps.stage = "outputs"
+        return answers.apply_link(self._steps, self._model, scores), []
+
     def _outputs(self) -> dict[str, str]:
         model, steps = self._model, self._steps
         id_cell = self._row.cell(self._id) if self._id else None
         values, cleaned = self._read()
         unreadable = self._row.unreadable()
         cases, reads = CaseWriter(model, self._writer, cleaned), list(cleaned.values())
-        if model.kind.has_rules:
-            rule, scores = self._one_tree(cases, reads)
-        else:
-            rule, scores = None, self._many_trees(cases, reads)
-        steps.stage = "outputs"
-        outputs = answers.apply_link(steps, model, scores)
-        if model.calibration and not rule:
+        outputs, workings = (self._scorecard if model.kind.has_points else self._of_trees)(
+            cases, reads
+        )
+        if model.calibration and not model.kind.has_rules:
             steps.stage = "calibrated"
             outputs = answers.calibrated(steps, model, model.calibration, outputs)
         steps.stage = "decision"
@@ -147,8 +180,6 @@ class Query:
         elif model.ranges:
             ends = answers.range_ends(steps, model, model.ranges, prediction, values)
             others = list(zip(range_names(model), ends, strict=True))
-        if rule:
-            others.append(("rule", rule))
 
         def if_readable(sql: str) -> str:
             return case([(f"{unreadable} IS NULL", sql)])
@@ -156,7 +187,7 @@ class Query:
         columns = [("prediction", if_readable(prediction))]
         if self._id and id_cell:
             columns.append((self._id, id_cell))
-        columns += [(name, if_readable(sql)) for name, sql in others]
+        columns += [(name, if_readable(sql)) for name, sql in others + workings]
         columns.append(("unreadable", unreadable))
         banned = dict.fromkeys(map(ord, self._writer.engine.banned_in_names), "_")
         names = UniqueNames()

@@ -4,12 +4,15 @@ An ensemble has millions of nodes, and CASE is the same in every dialect. So sql
 name and each test of a category once, and the trees are put together from those as text.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from treeport.cleaning.sql_text import sql_number
+from treeport.explain.conditions import CategorySet, Condition
+from treeport.explain.points import Line
 from treeport.explain.tree_reader import category_branches
 from treeport.export.sql.categories import is_among
 from treeport.export.sql.engines import FEWER_LEAVES, Unsupported
@@ -47,20 +50,45 @@ class CaseWriter:
 
     def _category_test(self, tree: Trees, node: int, child: int) -> str:
         index = self._cleaning.features[tree.nodes["column"][node]].column
-        column = self._cleaning.columns[index]
         taken = category_branches(self._cleaning, tree, node) == child
-        levels = np.flatnonzero(taken[:-2]).tolist()
-        missing = taken[-1] and index not in self._filled
-        return self._line(is_among(self._columns[index], column, levels, taken[-2], missing))
+        return self._is_among(index, taken[:-2], taken[-2], taken[-1])
 
-    def _number_test(self, index: int, kind: int, threshold: float, child: int) -> str:
-        name = self._names[index]
-        test = f"{name} {'>' if child else '<='} {self._writer.number(sql_number(threshold))}"
+    def _is_among(self, index: int, levels: Array, new: bool, missing: bool) -> str:
+        column, codes = self._cleaning.columns[index], np.flatnonzero(levels).tolist()
+        missing = missing and index not in self._filled
+        return self._line(is_among(self._columns[index], column, codes, new, missing))
+
+    def _comparison(self, index: int, sign: str, threshold: float) -> str:
+        test = f"{self._names[index]} {sign} {self._writer.number(sql_number(threshold))}"
         is_date = self._cleaning.columns[index].kind == DATE
         if is_date and _WITH_DATES[0] < threshold < _WITH_DATES[1]:
             test += f" /* {date_text(threshold, True)} */"
+        return test
+
+    def _number_test(self, index: int, kind: int, threshold: float, child: int) -> str:
+        test = self._comparison(index, ">" if child else "<=", threshold)
         takes_missing = (kind == MISSING_LEFT) == (child == 0) and index not in self._filled
+        return f"{test} OR {self._names[index]} IS NULL" if takes_missing else test
+
+    def _meets(self, index: int, values: Condition) -> str:
+        if isinstance(values, CategorySet):
+            return self._is_among(index, values.levels, values.new, values.missing)
+        name, ends = self._names[index], ((">", values.low), ("<=", values.high))
+        if not values.has_values:
+            return f"{name} IS NULL"
+        tests = [self._comparison(index, sign, end) for sign, end in ends if math.isfinite(end)]
+        test = " AND ".join(tests) or f"{name} IS NOT NULL"
+        takes_missing = values.missing and index not in self._filled
         return f"{test} OR {name} IS NULL" if takes_missing else test
+
+    def of_lines(self, lines: Sequence[Line], results: Sequence[float]) -> str:
+        """A scorecard's term, with a WHEN for each line, in the order of points.csv."""
+        parts = ["CASE"]
+        for line, result in zip(lines, results, strict=True):
+            tests = [self._meets(part.column, part.values) for part in line.conditions]
+            test = f"({') AND ('.join(tests)})" if len(tests) > 1 else tests[0]
+            parts.append(f"  WHEN {test} THEN {self._writer.number(repr(result))}")
+        return "\n".join([*parts, "END"])
 
     def of(self, tree: Trees, results: Sequence[float], is_spread: bool = False) -> str:
         """One tree, whose leaves give `results[node]`. `is_spread` gives each test its own line.

@@ -115,6 +115,13 @@ def draw_learning(job: Job) -> None:
     _save(job, learning(_figure_names(job), job.read.fit.learning))
 
 
+def draw_points(job: Job) -> None:
+    from treeport.explain.points import ScorecardReader
+    from treeport.report.figures.points_figure import points_figure
+
+    _save(job, points_figure(_figure_names(job), ScorecardReader(job.read.model())))
+
+
 def draw_tree(job: Job) -> None:
     from treeport.explain.tree_reader import TreeReader
     from treeport.export.dot import as_dot

@@ -1,4 +1,4 @@
-"""Steps that write text and tables: rules, SQL, cut-offs, subgroups and predictions."""
+"""Steps that write text and tables: rules, points, SQL, cut-offs, subgroups and predictions."""
 
 from pathlib import Path
 
@@ -13,6 +13,13 @@ def describe(job: Job) -> None:
 
     job.outputs["rules"].write_bytes(rules_text(job.read.model(), job.read.dataset).encode())
     write_csv(job.outputs["root_splits"], job.read.fit.root_splits or {})
+
+
+def tabulate_points(job: Job) -> None:
+    from treeport.explain.points import ScorecardReader
+    from treeport.table.write import write_csv
+
+    write_csv(job.outputs["points.csv"], ScorecardReader(job.read.model()).table())
 
 
 def write_sql(job: Job) -> None:
