@@ -45,6 +45,9 @@ MODELS = {
     "softmax": {"kind": "boost", "params": FEW, "target": "plan"},
     "sum": {"kind": "boost", "params": FEW, "target": "spend"},
     "exp": {"kind": "boost", "params": FEW | {"loss": "poisson"}, "target": "spend"},
+    "scorecard": TREES["cleaned"] | {"kind": "scorecard", "params": {}, "positive": "left"},
+    "scorecard of classes": {"kind": "scorecard", "params": {"interactions": 0}, "target": "group"},
+    "scorecard of factors": {"kind": "scorecard", "params": {"loss": "gamma"}, "target": "value"},
 }
 DEEP = {"max_depth": 5}
 # So few rows would choose no widening and a calibration that does little.
@@ -53,12 +56,20 @@ RANGES = Ranges(
 )
 
 
+def with_more_targets(frame, target):
+    score = frame["visits"] / 3 + 2 * (frame["paper"] == "Yes")
+    score += np.random.default_rng(0).normal(0, 0.5, len(frame))
+    more = {"value": np.exp(score), "group": pd.qcut(score, 3, list("abc")).astype(str)}
+    return frame.assign(**{target: more[target]}) if target in more else frame
+
+
 @pytest.fixture(scope="module")
 def model_page(tmp_path_factory):
     @functools.cache
     def make(name):
         folder = tmp_path_factory.mktemp("form")
-        builder = builder_for(folder, customers(300), **MODELS[name])
+        frame = with_more_targets(customers(300), MODELS[name].get("target"))
+        builder = builder_for(folder, frame, **MODELS[name])
         model = finished(builder)[0]
         if name == "regression forest":
             model = replace(model, ranges=RANGES)
@@ -89,6 +100,22 @@ def test_the_form_agrees_with_predict(tmp_path, browser, model_page, name):
         assert written == pytest.approx(numbers[:, 0], rel=1e-3)
     if model.kind.has_rules:  # and tests/explain checks that those reasons are true
         assert [one["because"] for one in shown] == expected["because"].tolist()
+    if model.kind.has_points:
+        *points, totals = np.array([[figure for _, figure in one["reasons"]] for one in shown]).T
+        assert len(points) > 2
+        assert totals == pytest.approx((np.sum if classes else np.prod)(points, axis=0))
+        # A line's points average 0 over more than two classes, but for their rounding.
+        rounding = len(points) / 2 if len(classes) > 2 else 1e-6
+        assert totals == pytest.approx(totals_of(model, rows), abs=rounding)
+
+
+def totals_of(model, rows):
+    if not model.is_classifier:
+        return model.predict(rows)
+    points = 20 * np.log2(replace(model, calibration=None).predict_proba(rows))
+    if model.positive is None:
+        return points.max(axis=1) - points.mean(axis=1)
+    return points[:, model.positive] - points[:, 1 - model.positive]
 
 
 @pytest.mark.parametrize("time", ["date", ["year", "month", "day"]])
@@ -242,7 +269,9 @@ def test_another_model_answers_where_the_recommended_one_is_too_large(tmp_path, 
 
     assert offered("stump", "stump") == [("stump", "stump")]
     assert offered("boost", "stump") == [(name, "stump") for name in ("boost", "forest", "stump")]
-    assert offered("forest", None) == [("forest", None), ("boost", None), None]
+    models = {"card": fitted(tmp_path, customers(400), kind="scorecard")[0]} | models
+    assert offered("forest", None) == [("forest", None), ("boost", None), ("card", None), None]
+    del models["card"]
     monkeypatch.setattr(try_row, "MOST_PAGE_BYTES", 10_000)
     assert offered("forest", "stump") == [("boost", "stump"), ("stump", "stump")]
     for recommended in ("m", "forest"):

@@ -72,3 +72,27 @@ def test_a_tree_that_was_lucky_on_the_test_rows_is_set_against_the_folds(metrics
     metrics.models["stump"].caught_flagging_as["forest"] = 1.0
     tree, forest = (f"{model.cv['log_loss'].value:.3f}" for model in metrics.models.values())
     assert advise(metrics).trade_off.endswith(f"its log loss is {tree} against {forest}.")
+
+
+def test_a_scorecard_is_counted_in_lines_and_set_beside_the_tree(tmp_path):
+    x = np.random.default_rng(0).integers(0, 3, (300, 2))
+    frame = pd.DataFrame(x, columns=list("ab")).assign(y=np.array(list("pqr"))[x[:, 0]])
+    settings = SETTINGS | {"models": SETTINGS["models"] | {"card": {"kind": "scorecard"}}}
+    metrics = metrics_of(tmp_path, frame, "y", clean={"keep": ["a"]}, **settings)[0]
+    wrong = np.sum(counts := metrics.models["stump"].confusion) - np.trace(counts)
+    tree = f"The most readable model, stump (one tree with 2 rules), is wrong for {wrong} test rows"
+
+    assert wrong > 1
+    metrics.recommended = metrics.leader = "card"
+    assert advise(metrics).why.startswith(
+        "It is a scorecard of 4 lines"
+    )  # the base, and a's values
+    assert advise(metrics).trade_off == f"{tree}, against 0 for card."
+
+    metrics.recommended = metrics.leader = "forest"
+    said = advise(metrics).trade_off
+    assert said.startswith("With 4 lines that can be worked by hand, card is wrong for 0 test rows")
+    assert said.endswith(f" {tree}, against 0 for forest.")
+
+    metrics.recommended = "stump"
+    assert advise(metrics).trade_off == f"{tree}, against 0 for forest."

@@ -110,3 +110,7 @@ class Leaderboard:
     def with_rules(self, chosen: str) -> str | None:
         """The chosen model if it has rules, or else the best one that has."""
         return self._preferred(chosen, lambda kind: kind.has_rules)
+
+    def with_points(self, chosen: str) -> str | None:
+        """The chosen model if it is a scorecard, or else the best scorecard."""
+        return self._preferred(chosen, lambda kind: kind.has_points)

@@ -11,6 +11,7 @@ from treeport.models.fitted.model import Model
 from treeport.report.form.derivations import derivations
 from treeport.report.form.fields import Field, asked_columns, form_fields
 from treeport.report.form.packed_model import PackedModel, estimated_size, packed_json, packed_model
+from treeport.report.form.points import FormPoints, form_points
 from treeport.report.tree.nodes import view_ends
 from treeport.table.columns.column import Values
 from treeport.wording import digits_to_tell_apart, number
@@ -24,6 +25,7 @@ class ScriptData(Struct):
 
     model: PackedModel
     steps: str | None  # packed: the step to each node, if the model is a single tree
+    points: FormPoints | None  # if it is a scorecard
     guide: PackedModel | None  # the tree that the page draws, if that is another model
     fields: list[Field]
     instructions: str  # packed: how the computed fields follow from the others
@@ -38,6 +40,7 @@ class Form(NamedTuple):
     fields: list[Field]
     decision: str  # how a class is chosen, in words
     has_range: bool
+    has_points: bool
     script: object  # ScriptData, in plain types
 
 
@@ -81,6 +84,7 @@ def form_for(
     script = ScriptData(
         model=packed_model(model),
         steps=packed_json(_steps(TreeReader(model))) if guide == name else None,
+        points=form_points(model, classes) if model.kind.has_points else None,
         guide=packed_model(models[guide]) if guide and guide != name else None,
         fields=fields,
         instructions=packed_json(derived.instructions),
@@ -89,7 +93,9 @@ def form_for(
         digits=_digits(model, training),
     )
     decision, has_range = _decision(model, classes), model.ranges is not None
-    return Form(name, guide, fields, decision, has_range, to_builtins(script))
+    return Form(
+        name, guide, fields, decision, has_range, model.kind.has_points, to_builtins(script)
+    )
 
 
 def forms(
@@ -101,8 +107,8 @@ def forms(
 ) -> Iterator[Form | None]:
     """The forms to try until the page is small enough, the recommended model's first.
 
-    The other ensembles follow, as they are usually closer to it than the tree is. None stands for
-    a page without a form, as the last resort where no tree would fit either.
+    The other ensembles follow, the most complex first, as they are usually closest to it. None
+    stands for a page without a form, as the last resort where no tree would fit either.
     """
 
     def may_fit(name: str) -> bool:
@@ -111,6 +117,7 @@ def forms(
     guide = tree if tree and may_fit(tree) else None
     if recommended != guide:
         ensembles = [name for name, model in models.items() if not model.kind.has_rules]
+        ensembles.sort(key=lambda name: -models[name].kind.complexity)
         for name in filter(may_fit, dict.fromkeys([recommended, *ensembles])):
             yield form_for(models, name, guide, classes, training)
     yield form_for(models, guide, guide, classes, training) if guide else None

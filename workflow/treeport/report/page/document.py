@@ -27,6 +27,7 @@ from treeport.report.page.files import linked_files
 from treeport.report.page.headline import headline
 from treeport.report.page.rule_table import rule_table
 from treeport.report.page.slider import slider
+from treeport.report.scorecard.card import card
 from treeport.report.sentences.answer import answer
 from treeport.report.sentences.cautions import cautions
 from treeport.report.sentences.counts import known_rows
@@ -71,12 +72,18 @@ def render_page(
     profile, classes = dataset.profile, class_names(metrics.classes, config.labels)
     shown = spoken_classes(classes, profile.shown_classes, metrics.target)
     recommended = sections[metrics.recommended]
-    tree = Leaderboard.of(metrics).with_rules(metrics.recommended)
+    leaderboard, training = Leaderboard.of(metrics), dataset.values[: dataset.n_train]
+    tree = leaderboard.with_rules(metrics.recommended)
     top_columns = [curve.column.name for curve in recommended.explanation.dependence]
     trees = {
         name: tree_view(name, TreeReader(section.model), classes)
         for name, section in sections.items()
         if section.model.kind.has_rules
+    }
+    cards = {
+        name: card(name, section.model, classes, training)
+        for name, section in sections.items()
+        if section.model.kind.has_points
     }
     cleaning = next(iter(sections.values())).model.cleaning
     fill_in = partial(
@@ -104,11 +111,12 @@ def render_page(
         cleaning=[transform.describe(cleaning.columns) for transform in cleaning.transforms],
         sections=sections,
         trees=trees,
+        cards=cards,
+        scorecard=leaderboard.with_points(metrics.recommended),
         images=images,
         version=__version__,
     )
     models = {name: section.model for name, section in sections.items()}
-    training = dataset.values[: dataset.n_train]
     for form in forms(models, metrics.recommended, tree, classes, training):
         text = with_glyphs(fill_in(form=form))
         if len(text.encode()) < MOST_PAGE_BYTES:

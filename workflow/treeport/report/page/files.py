@@ -9,6 +9,7 @@ _MEANINGS = {
     "model.npz": "The saved model, for treeport predict and Python",
     "predictions.csv": "Predictions for the new rows",
     "rules.txt": "Every rule of the tree",
+    "points.csv": "Every line of the scorecard",
     "model.sql": "The model as a SQL query",
     "cutoffs.csv": "What each cut-off flags, catches and misses",
     "importance.csv": "The importance of every column",

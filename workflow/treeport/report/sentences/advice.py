@@ -1,12 +1,13 @@
-"""Which model to use and why, and what the most readable one gives up."""
+"""Which model to use and why, and what the readable ones give up."""
 
 from typing import NamedTuple
 
-from treeport.evaluate.summary.metrics import Metrics, ModelMetrics
+from treeport.evaluate.summary.metrics import Metrics
 from treeport.evaluate.summary.recommendation import Leaderboard
 from treeport.models.kinds import KINDS
 from treeport.report.sentences.counts import flag_counts, n_wrong
 from treeport.report.sentences.regression import against_rival
+from treeport.scores.metrics import METRICS
 from treeport.wording import joined, metric_title, metric_value, plural
 
 
@@ -25,17 +26,26 @@ def _is_confirmed(metrics: Metrics, name: str) -> bool:
     return model.test[metric].low > (metrics.baseline.test[metric].value if is_comparable else 0)
 
 
-def _described(model: ModelMetrics) -> str:
+def _lines(metrics: Metrics, name: str) -> str:
+    """A scorecard's line is a leaf in each output's tree."""
+    n_outputs = len(metrics.classes) if len(metrics.classes) > 2 else 1
+    return plural(metrics.models[name].leaves // n_outputs, "line")
+
+
+def _described(metrics: Metrics, name: str) -> str:
+    model = metrics.models[name]
     kind = KINDS[model.kind]
     if kind.has_rules:
         return f"one tree with {plural(model.leaves, 'rule')}"
+    if kind.has_points:
+        return f"a scorecard of {_lines(metrics, name)}"
     title = kind.title[0].lower() + kind.title[1:]
     return title if title.startswith(("a ", "an ")) else f"a set of {title}"
 
 
 def _why(metrics: Metrics, leaderboard: Leaderboard) -> str:
     name, leader = metrics.recommended, metrics.leader
-    opening = f"It is {_described(metrics.models[name])}"
+    opening = f"It is {_described(metrics, name)}"
     if len(metrics.models) == 1:
         return f"{opening}, and the only model of this run."
     if name != leaderboard.recommended:
@@ -74,41 +84,64 @@ def _why_not(metrics: Metrics, leaderboard: Leaderboard) -> tuple[str, str]:
     )
 
 
-def _on_test_rows(metrics: Metrics, tree: str, rival: str) -> tuple[str, bool]:
-    """The tree's result beside its rival's, in the user's units, and whether it is worse."""
-    of_tree, of_rival = metrics.models[tree], metrics.models[rival]
+def _on_test_rows(metrics: Metrics, name: str, rival: str) -> tuple[str, bool]:
+    """The model's result beside its rival's, in the user's units, and whether it is worse."""
+    own, of_rival = metrics.models[name], metrics.models[rival]
     if not metrics.classes:
-        return against_rival(of_tree, of_rival, rival)
+        return against_rival(own, of_rival, rival)
     if (counts := flag_counts(metrics, of_rival)) and counts.flagged:
-        caught = round(of_tree.caught_flagging_as[rival] * counts.positive)
+        caught = round(own.caught_flagging_as[rival] * counts.positive)
         return (
             f"would catch {caught:,} against {rival}'s {counts.caught:,}, "
             "if it flagged as many rows",
             caught < counts.caught,
         )
-    wrong = [n_wrong(metrics, model) for model in (of_tree, of_rival)]
+    wrong = [n_wrong(metrics, model) for model in (own, of_rival)]
     text = f"is wrong for {plural(wrong[0], 'test row')}, against {wrong[1]:,} for {rival}"
     return text, wrong[0] > wrong[1]
 
 
-def _trade_off(metrics: Metrics, leaderboard: Leaderboard) -> str:
-    name, tree = metrics.recommended, leaderboard.readable(metrics.recommended)
-    rival = metrics.leader if tree == name else name
-    if tree is None or tree == rival:
-        return ""
-    subject = f"The most readable model, {tree} ({_described(metrics.models[tree])}),"
-    result, is_worse = _on_test_rows(metrics, tree, rival)
-    if is_worse or tree == name:
-        return f"{subject} {result}."
-    losses = [leaderboard.loss(metrics.models[model].cv) for model in (tree, rival)]
-    metric = leaderboard.loss_metric if losses[0] > losses[1] else metrics.metric
-    of_tree, of_rival = (
-        metric_value(metric, metrics.models[model].cv[metric].value) for model in (tree, rival)
-    )
+def _given_up(metrics: Metrics, leaderboard: Leaderboard, name: str, rival: str) -> str:
+    result, is_worse = _on_test_rows(metrics, name, rival)
+    own, of_rival = (metrics.models[model].cv for model in (name, rival))
+    has_more_loss = leaderboard.loss(own) > leaderboard.loss(of_rival)
+    if is_worse or name == metrics.recommended:
+        return result
+    metric = leaderboard.loss_metric if has_more_loss else metrics.metric
+    sign = METRICS[metric].sign
+    if sign * own[metric].value >= sign * of_rival[metric].value:
+        return result
+    figures = (metric_value(metric, cv[metric].value) for cv in (own, of_rival))
     return (
-        f"{subject} {result}, but over all the folds of the cross-validation its "
-        f"{metric_title(metric)} is {of_tree} against {of_rival}."
+        f"{result}, but over all the folds of the cross-validation its "
+        f"{metric_title(metric)} is {' against '.join(figures)}"
     )
+
+
+def _readable(leaderboard: Leaderboard, chosen: str) -> list[str]:
+    """The best readable model of each sort that is no more complex than it, the simplest last."""
+    best = [
+        one(chosen)
+        for one in (leaderboard.readable, leaderboard.with_points, leaderboard.with_rules)
+    ]
+    order = leaderboard.by_simplicity
+    return [name for name in order[order.index(chosen) :: -1] if name in best]
+
+
+def _trade_off(metrics: Metrics, leaderboard: Leaderboard) -> str:
+    names, sentences = _readable(leaderboard, metrics.recommended), []
+    for name in names:
+        rival = metrics.leader if name == metrics.recommended else metrics.recommended
+        if name == rival:
+            continue
+        if name == names[-1]:
+            subject = f"The most readable model, {name} ({_described(metrics, name)}),"
+        elif KINDS[metrics.models[name].kind].has_points:
+            subject = f"With {_lines(metrics, name)} that can be worked by hand, {name}"
+        else:
+            subject = f"{name} ({_described(metrics, name)})"
+        sentences.append(f"{subject} {_given_up(metrics, leaderboard, name, rival)}.")
+    return " ".join(sentences)
 
 
 def advise(metrics: Metrics) -> Advice:

@@ -1,4 +1,4 @@
-// Sorts and shortens tables, marks those that scroll, moves the slider and unfolds sections for print.
+// Sorts and shortens tables, marks those that scroll, moves the slider, unfolds sections for print, and prints a scorecard alone.
 // The page can be read without it.
 
 function compareCells(first, second, direction) {
@@ -69,6 +69,17 @@ function connectSlider(slider) {
   show();
 }
 
+function offerToPrint(card) {
+  const button = card.querySelector("button");
+  button.addEventListener("click", () => {
+    card.classList.add("printed-alone");
+    addEventListener("afterprint", () => card.classList.remove("printed-alone"), { once: true });
+    print();
+  });
+  button.hidden = false;
+}
+
+document.querySelectorAll(".scorecard").forEach(offerToPrint);
 document.querySelectorAll("table.sortable").forEach(makeSortable);
 document.querySelectorAll(".rules table").forEach(shorten);
 document.querySelectorAll(".scroll").forEach(hintAtScrolling);

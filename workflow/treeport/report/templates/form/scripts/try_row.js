@@ -121,6 +121,12 @@ async function setUpForm(form) {
     part("reasons").replaceChildren(reasonItem("The typical row", level(outputWith([]))), ...items, reasonItem("This row", level(outputs[output])));
   }
 
+  function showPoints(row, { answer }) {
+    const output = classes.length > 2 ? answer : 0;
+    part("why").textContent = script.points.titles[output];
+    part("reasons").replaceChildren(...pointItems(script.points, model, fields, row, output, digits));
+  }
+
   function update() {
     const row = rowOf((field) => field.read().value);
     for (const field of fields) field.show(row[field.column]);
@@ -136,7 +142,7 @@ async function setUpForm(form) {
     warnIfFarOut(row);
     const path = pathOf(tree.trees, 0, featuresOf(tree, row));
     if (steps) part("path").replaceChildren(...pathItems(tree, path, steps, fields, row));
-    else if (fields.length) showReasons(row, prediction);
+    else if (fields.length) (script.points ? showPoints : showReasons)(row, prediction);
     part("guide")?.querySelector("b").replaceChildren(answerOf(predict(tree, row)));
     view?.highlight(path);
   }

@@ -1,0 +1,1 @@
+"""A scorecard on the page."""
