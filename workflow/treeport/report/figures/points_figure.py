@@ -188,7 +188,13 @@ class _Drawing:
                 axes.add_patch(
                     Rectangle(*box, facecolor=to_rgba(hue, depth), edgecolor=FAINT, clip_on=False)
                 )
-                text = f"{labels[cell]}\n{self._points(line)}"
+                winner = (
+                    f"{self.names.classes[self.outputs[height.argmax()]]} "
+                    if self.is_by_class
+                    else ""
+                )
+                winner = shortened(winner, width / len(band) - 40, _SMALL)
+                text = f"{labels[cell]}\n{winner}{self._points(line)}"
                 axes.text(
                     (cell + 0.5) / len(band), row, text, size=_SMALL, ha="center", va="center"
                 )
