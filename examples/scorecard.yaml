@@ -18,6 +18,7 @@ models:
       monotonic_cst: {Fare: 1}  # a higher fare never costs points
   boost: {kind: boost}
 use: scorecard
+refit: true  # a second card from all rows, in points_refit.csv
 checks:
   at_least: {cv.auc: 0.8}
   no_suspects: true

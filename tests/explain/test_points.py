@@ -128,6 +128,8 @@ def meets(rows, column, words, siblings):
         if main == "is any other value":
             named = [name for one in siblings for name in names_in(one.partition(" (or ")[0])]
             return found | ~is_missing & ~values.isin(named)
+        if main.startswith("is not "):
+            return found | ~is_missing & ~values.isin(names_in(main))
         is_new = ~is_missing & ~values.isin(PLANS + TOWNS) & others.startswith("new")
         return found | is_new | values.isin(names_in(main))
     parse = pd.Timestamp if column == "joined" else float
@@ -180,7 +182,7 @@ def test_the_cards_have_every_kind_of_line(card_of):
         "missing (where|unless) plan is basic",
         "town is any other value",
         '"team, large"',
-        "plan_",
+        "plan_basic,plan is not basic",
         "half ≤",
         "flag is 1.* and plan|plan.* and flag is 1",
     ):
@@ -232,6 +234,12 @@ def test_a_reason_names_a_value_that_its_line_does_not(card_of):
     (reason,) = card_of("fills")[0].explain(rows)["because"]
     for fact in ("visits is 0.5", "town is a new value", "spend is missing, filled with "):
         assert fact in reason
+
+
+def test_a_reason_tells_a_columns_dummies_apart(card_of):
+    (reason,) = card_of("dummies")[0].explain(ROWS[:1].assign(plan="plus"))["because"]
+    assert "plan is not basic (" in reason
+    assert 'plan is not "team, large" (' in reason
 
 
 @each_card

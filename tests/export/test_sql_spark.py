@@ -24,6 +24,12 @@ def test_a_calibrated_forest_with_formulas_on_typed_and_all_text_rows(tmp_path):
     assert_same_answers(model, rows.astype(str).fillna("?"), "spark")
 
 
+@pytest.mark.parametrize("target", ["churn", "spend"])
+def test_a_scorecard(tmp_path, target):
+    model = fitted(tmp_path, customers(400), target, "scorecard")[0]
+    assert_same_answers(model, with_surprises(customers(100, seed=5)), "spark")
+
+
 def test_no_java_code_is_made_of_boosted_trees(tmp_path):
     """That of some thousands of trees exhausts the driver's memory."""
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["a", "b"])

@@ -21,6 +21,7 @@ def test_each_example_runs_and_meets_its_checks(titanic_copy, name):
         card = pd.read_csv(results / "models/scorecard/points.csv").set_index("condition")
         assert card.loc["always", "rows"] == metrics["rows"]["train"]
         assert card.loc["Sex is female", "points"] > 0
+        assert pd.read_csv(results / "models/scorecard/points_refit.csv")["rows"][0] == 891
         assert (results / "models/scorecard/points.png").exists()
     if name == "regression":
         splits = pd.read_csv(results / "models/cart/root_splits.csv")

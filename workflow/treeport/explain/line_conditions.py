@@ -28,15 +28,19 @@ class LineCondition(NamedTuple):
     label: str  # for a place that names the column already: "≤ 30 (or missing)", "red or blue"
     takes_missing: bool  # with a fill by group: unless the label names the row's group
     takes_new: bool  # a category that training never saw
+    plain_label: str  # without what it says in brackets
 
     @property
     def text(self) -> str:
-        return sentence_of(self.values, self.label)
+        return self.sentence(self.label)
 
+    def sentence(self, label: str) -> str:
+        is_comparison = isinstance(self.values, ValueRange) and label[0] in "≤≥>"
+        return f"{self.name} {'' if is_comparison else 'is '}{label}"
 
-def sentence_of(values: Condition, label: str) -> str:
-    is_comparison = isinstance(values, ValueRange) and label[0] in "≤≥>"
-    return f"{values.column.name} {'' if is_comparison else 'is '}{label}"
+    @property
+    def is_by_exclusion(self) -> bool:
+        return isinstance(self.values, CategorySet) and self.plain_label.startswith("not ")
 
 
 def value_text(column: Column, value: float) -> str:
@@ -47,7 +51,7 @@ def value_text(column: Column, value: float) -> str:
     return text
 
 
-def range_label(values: ValueRange) -> str:
+def _range_label(values: ValueRange) -> str:
     column, low, high = values.column, values.low, values.high
     ends = [abs(end) for end in (low, high) if math.isfinite(end)]
     if not ends:
@@ -106,14 +110,19 @@ def line_condition(cleaning: Cleaning, index: int, values: Condition) -> LineCon
     takes_missing, missing = _missing_words(cleaning, index, values)
     if isinstance(values, CategorySet):
         codes, takes_new = np.flatnonzero(values.levels).tolist(), values.new
-        if takes_new and not 0 < len(codes) <= _MOST_WITH_NEW:
+        if takes_new and any(dummies.column == index for dummies in cleaning.dummies):
+            excluded = [
+                value_text(column, code) for code in np.flatnonzero(~values.levels).tolist()
+            ]
+            words = [f"not {joined(excluded, 'or')}", missing]
+        elif takes_new and not 0 < len(codes) <= _MOST_WITH_NEW:
             words = ["any other value", missing]
         else:
             names = [value_text(column, code) for code in codes]
             words = [joined(names, "or") if names else "", "new" * takes_new, missing]
     else:
         takes_new = False
-        words = [range_label(values) * values.has_values, missing]
+        words = [_range_label(values) * values.has_values, missing]
     first, *others = [word for word in words if word] or ["missing"]
     label = f"{first} (or {' or '.join(others)})" if others else first
-    return LineCondition(index, column.name, values, label, takes_missing, takes_new)
+    return LineCondition(index, column.name, values, label, takes_missing, takes_new, first)

@@ -9,13 +9,7 @@ import pyarrow.compute as pc
 
 from treeport.cleaning.transform import Columns
 from treeport.explain.conditions import ValueRange
-from treeport.explain.line_conditions import (
-    LineCondition,
-    is_between_lines,
-    range_label,
-    sentence_of,
-    value_text,
-)
+from treeport.explain.line_conditions import LineCondition, is_between_lines, value_text
 from treeport.explain.points import ScorecardReader, Term
 from treeport.table.columns.column import Values
 from treeport.trees.compiled import Array
@@ -27,10 +21,12 @@ _PRODUCT_DIGITS = 6
 def _facts(condition: LineCondition, values: Values, filled: Values) -> pa.Array:
     """The step that a number lies in. Any other value is named itself."""
     column, inside = condition.values.column, condition.values
-    texts, which = [""], np.zeros(len(values), np.intp)
+    texts = [condition.sentence(condition.plain_label)]
+    if condition.is_by_exclusion:  # or each of a column's dummies would say the same
+        return pa.repeat(texts[0], len(values))
+    which = np.zeros(len(values), np.intp)
     is_filled, is_named = np.isnan(values) & ~np.isnan(filled), np.ones(len(values), bool)
     if isinstance(inside, ValueRange) and inside.has_values:
-        texts = [sentence_of(inside, range_label(inside))]
         is_named = np.isnan(values) | is_between_lines(column, values)
         column = replace(column, whole=column.whole and not is_between_lines(column, values).any())
     for rows, wording in (

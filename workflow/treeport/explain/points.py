@@ -119,7 +119,8 @@ class ScorecardReader:
         if self.multiplies:
             return f"{'×' * is_signed}{points:,.{_DIGITS}g}"
         sign = "+" if is_signed and points > 0 else ""
-        return f"{sign}{round(points, self.decimals) + 0.0:,.{self.decimals}f}"
+        shortest = Decimal(repr(round(float(points), self.decimals) + 0.0))
+        return f"{sign}{shortest:,.{self.decimals}f}"
 
     def column_names(self, quantity: str) -> list[str]:
         """For a table with that quantity of each output."""

@@ -145,7 +145,7 @@ register(
         complexity=2,
         is_readable=True,
         has_points=True,
-        files=("points.csv", "points.png"),
+        files=("points.csv", "points_refit.csv", "points.png"),
         warm_up={"interactions": 1},
     )
 )

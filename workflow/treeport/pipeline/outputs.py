@@ -154,6 +154,14 @@ MINOR_OUTPUTS = [
         is_for_all_kinds=False,
     ),
     MinorOutput(
+        ("points_refit.csv",),
+        texts.tabulate_refitted_points,
+        ("model_refit",),
+        "The lines of the scorecard that was fitted on all rows, and that makes the predictions.",
+        is_for_all_kinds=False,
+        needs="refit",
+    ),
+    MinorOutput(
         ("points.png",),
         pictures.draw_points,
         ("profile", "model"),

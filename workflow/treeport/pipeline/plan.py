@@ -99,7 +99,7 @@ class Plan:
         def paths(name: str) -> list[str]:
             if name in _RECORDS_OF_THE_RUN:
                 return [str(self.work / f"{name}.npz")]
-            folder = (self.results if name == "model" else self.work) / "models"
+            folder = (self.results if name in ("model", "model_refit") else self.work) / "models"
             models = ["{model}"] if entry.is_per_model else self.models
             return [str(folder / model / f"{name}.npz") for model in models]
 

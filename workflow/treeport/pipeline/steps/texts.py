@@ -15,11 +15,15 @@ def describe(job: Job) -> None:
     write_csv(job.outputs["root_splits"], job.read.fit.root_splits or {})
 
 
-def tabulate_points(job: Job) -> None:
+def tabulate_points(job: Job, model: str = "model") -> None:
     from treeport.explain.points import ScorecardReader
     from treeport.table.write import write_csv
 
-    write_csv(job.outputs["points.csv"], ScorecardReader(job.read.model()).table())
+    write_csv(next(iter(job.outputs.values())), ScorecardReader(job.read.model(model)).table())
+
+
+def tabulate_refitted_points(job: Job) -> None:
+    tabulate_points(job, "model_refit")
 
 
 def write_sql(job: Job) -> None:
