@@ -148,6 +148,8 @@ def test_the_page_shows_the_card_as_text_and_prints_it_alone(tmp_path):
         assert "</script><u>t3" in page.inner_text(".scorecard")
         assert "<i>age is" in page.locator(".try-reasons:has(li)").inner_text()
         assert page.locator("i, u, s").count() == 0
+        assert page.locator("img[alt^='The lines of card']").count() == 1
+        assert (tmp_path / "results" / page.get_attribute("a[href$='points.csv']", "href")).exists()
         browser.resize(320, 700)
         assert browser.call("() => document.documentElement.scrollWidth") <= 320
 

@@ -167,7 +167,6 @@ MINOR_OUTPUTS = [
         ("profile", "model"),
         "The points that the scorecard gives for each column, and for pairs of columns.",
         is_for_all_kinds=False,
-        is_in_page=False,  # which has the card itself
     ),
     MinorOutput(
         ("subgroups.csv",),

@@ -10,6 +10,7 @@ _MEANINGS = {
     "predictions.csv": "Predictions for the new rows",
     "rules.txt": "Every rule of the tree",
     "points.csv": "Every line of the scorecard",
+    "points_refit.csv": "Every line of the scorecard that was refitted on all rows",
     "model.sql": "The model as a SQL query",
     "cutoffs.csv": "What each cut-off flags, catches and misses",
     "importance.csv": "The importance of every column",
