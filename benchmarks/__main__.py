@@ -10,6 +10,7 @@ from benchmarks import (
     commands,
     coverage,
     decisions,
+    default_runs,
     drift,
     forests,
     later_dates,
@@ -34,6 +35,7 @@ SPEED = [
 ]
 CHECKS = [
     commands.tenfold,
+    default_runs.default_runs,
     arena.arena,
     arena.further,
     scorecards.scorecards,
@@ -63,6 +65,9 @@ def main() -> None:
     )
     parser.add_argument(
         "--table", action="append", default=[], metavar="FILE:TARGET", help="add a real table"
+    )
+    parser.add_argument(
+        "--against", type=Path, metavar="PATH", help="a checkout whose default runs to time too"
     )
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
