@@ -61,7 +61,7 @@ def test_threads_on_a_table_large_enough_to_use_them(tmp_path):
     run(one, "treeport", "run", "-j1", env=env)
     assert log.read_text() == ""
     run(two, "treeport", "run", "-j2", env=env)
-    threaded = {"trees.exact.grower", "trees.predict", "trees.replaced_columns", "trees.shap"}
+    threaded = {"trees.exact.grower", "trees.walk", "trees.replaced_columns", "trees.shap"}
     threaded |= {"models.search", "evaluate.folds.cross_validation"}
     assert threaded <= set(log.read_text().split())
     assert hashes(one / "results") == hashes(two / "results")

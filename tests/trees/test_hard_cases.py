@@ -105,7 +105,7 @@ def test_threads_change_no_byte(threaded):
     many = np.linspace(0, 200, 5000)[:, None]
     assert one.predict(many).tobytes() == two.predict(many).tobytes()
     assert one.shap_values(many[:700]).tobytes() == two.shap_values(many[:700]).tobytes()
-    assert threaded == {"trees.exact.grower", "trees.predict", "trees.shap"}
+    assert threaded == {"trees.exact.grower", "trees.sweep", "trees.shap"}
 
 
 @pytest.mark.parametrize("labels", [(-1, 1), (False, True), ("small", "large")])

@@ -29,8 +29,10 @@ from treeport.models.scorecard import trainer
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.boost import booster
 from treeport.trees.exact import workspace
-from treeport.trees.predict import branches
+from treeport.trees.predict import Predictor, branches
 from treeport.trees.replaced_columns import predict_replaced
+from treeport.trees.sweep import swept_sums
+from treeport.trees.sweep_plan import plan_sweep
 
 ENGINE = Path(trees.__file__).parent
 # A model, its classes and its rows. Only large nodes are searched in bins.
@@ -53,7 +55,12 @@ def results_of(model, frame, y, weights=None):
     yield from (grown.nodes, grown.values, grown.classes, grown.routes)
     yield from (model.apply(frame), model.predict(frame), model.feature_importances_)
     yield from (model.predict(frame[:2]), model.shap_values(frame[:3]))
-    yield predict_replaced(grown, X, X[None, ::-1], [np.array([0]), np.arange(1, X.shape[1])])
+    groups = [np.array([0]), np.arange(1, X.shape[1])]
+    yield predict_replaced(Predictor(grown), X, X[None, ::-1], groups)
+    if plan := plan_sweep(grown, X.shape[1]):
+        sweeper = mock.Mock(wraps=Predictor(grown), trees=grown, plan_for=lambda *_: plan)
+        yield swept_sums(plan, X, grown.n_outputs, 1)
+        yield predict_replaced(sweeper, X, X[None, ::-1], groups)
     yield branches(grown, 0, X[:, grown.nodes["column"][0]])
 
 

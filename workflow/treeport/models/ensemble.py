@@ -1,13 +1,14 @@
 """An ensemble: trees, and the link by which they add up to a model's outputs."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import predict
+from treeport.trees.predict import Predictor
 from treeport.trees.replaced_columns import predict_replaced
 from treeport.trees.shap import expected_value, shap_values
 from treeport.trees.summary import impurity_importance
@@ -38,12 +39,23 @@ LINKS = {
 }
 
 
-class Ensemble(NamedTuple):
+class _Fields(NamedTuple):
     trees: Trees
     link: str = "mean"
     # Of a scorecard, for each of the trees' values: the mean target of the leaf's training rows, or
     # their proportion of the tree's class. With two classes, that is the second.
     observed: Array | None = None
+
+
+class Ensemble(_Fields):
+    """Unlike a plain named tuple, it can keep its predictor from one call to the next."""
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.trees)
+
+    def __getstate__(self) -> None:
+        """The predictor is left out of pickles and copies."""
 
     @property
     def n_outputs(self) -> int:
@@ -58,7 +70,7 @@ class Ensemble(NamedTuple):
         return self.trees.n_trees if self.link == "mean" else 1
 
     def raw_scores(self, X: Array, threads: int = 1) -> Array:
-        return predict(self.trees, X, threads, self._divisor)
+        return self._predictor.predict(X, threads, self._divisor)
 
     def outputs(self, X: Array, threads: int = 1) -> Array:
         """Rows x outputs: each class's probability, or the number."""
@@ -68,7 +80,7 @@ class Ensemble(NamedTuple):
         self, X: Array, versions: Array, groups: Sequence[Array], threads: int = 1
     ) -> Array:
         """Groups x versions x rows x outputs, with one group of columns taken from one version."""
-        raw = predict_replaced(self.trees, X, versions, groups, threads, self._divisor)
+        raw = predict_replaced(self._predictor, X, versions, groups, threads, self._divisor)
         return LINKS[self.link].outputs(raw)
 
     def impurity_importance(self, n_columns: int, entropy: bool) -> Array:

@@ -20,7 +20,7 @@ from treeport.trees.numba_internals import when_compiling
 
 _X, _ONES = np.arange(32.0).reshape(16, 2), np.ones(16)
 _STUMP = np.array([(1.0, 1, 0, 1), (1.0, 0, 1, 0), (1.0, 1, 1, 0)], NODE)
-_MODEL = Ensemble(Trees.of_scores(_STUMP, _ONES[:2], np.empty(0)))
+_MODEL = Ensemble(Trees.join([Trees.of_scores(_STUMP, _ONES[:2], np.empty(0))] * 100))
 
 
 def _grow(kind: Kind) -> None:
@@ -29,7 +29,8 @@ def _grow(kind: Kind) -> None:
 
 
 def _explain() -> None:
-    _MODEL.outputs_replaced(_X, _X[None], [np.array([0])])
+    for X in (_X, np.tile(_X, (8, 1))):  # few rows are walked, and many are swept
+        _MODEL.outputs_replaced(X, X[None], [np.array([0])])
     _MODEL.shap_values(_X)
 
 

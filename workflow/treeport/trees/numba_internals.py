@@ -219,6 +219,50 @@ def strip_select(_: Any, flags: Any, first: Any, second: Any) -> Any:
     return _STRIP(_STRIP, first, second), generate
 
 
+BYTE_STRIP_WIDTH = 256
+_BYTE_STRIP_CODE = ir.VectorType(ir.IntType(8), BYTE_STRIP_WIDTH)
+
+
+class _ByteStrip(types.Type):
+    """A SIMD vector of BYTE_STRIP_WIDTH bytes."""
+
+
+_BYTE_STRIP = _ByteStrip("treeport_byte_strip")
+register_model(_ByteStrip)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, _BYTE_STRIP_CODE)
+)
+
+
+@intrinsic
+def byte_strip_zeros(_: Any) -> Any:
+    return _BYTE_STRIP(), lambda *_: _BYTE_STRIP_CODE(None)
+
+
+@intrinsic
+def byte_strip_store(_: Any, array: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        start = context.get_constant(types.intp, 0)
+        address = _vector_at(context, builder, array, given[0], start, BYTE_STRIP_WIDTH)
+        builder.store(given[1], address, align=1)
+
+    return types.void(array, _BYTE_STRIP), generate
+
+
+@intrinsic
+def byte_strip_relabel(
+    _: Any, labels: Any, keys: Any, start: Any, mask: Any, bar: Any, old: Any, new: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        address = _vector_at(context, builder, keys, given[1], given[2], BYTE_STRIP_WIDTH)
+        masks, bars, olds, news = (_repeated(builder, byte, _BYTE_STRIP_CODE) for byte in given[3:])
+        passes = builder.icmp_signed(">", builder.and_(builder.load(address, align=1), masks), bars)
+        moves = builder.and_(passes, builder.icmp_signed("==", given[0], olds))
+        return builder.select(moves, news, given[0])
+
+    bytes_ = (types.int8, types.int8, types.uint8, types.uint8)
+    return _BYTE_STRIP(_BYTE_STRIP, keys, types.intp, *bytes_), generate
+
+
 def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     alone = builder.insert_element(vector(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(alone, alone, ir.VectorType(ir.IntType(32), vector.count)(None))

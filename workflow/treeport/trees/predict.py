@@ -1,281 +1,52 @@
-"""Finds each row's leaf and sums the leaves' values, for every kind of tree model."""
-
-from typing import Any, NamedTuple
+"""Sums the leaves' values for every kind of tree model, in the way that suits it."""
 
 import numpy as np
 
-from treeport.trees.compiled import Array, frozen, inline, kernel, subroutine
-from treeport.trees.encode import category_rank
-from treeport.trees.nodes import LEAF, MISSING_RIGHT, ROUTE_HEADER, SUBSET, Trees, tree_at, value_at
-from treeport.trees.packed import UNUSED, Packed, pack, walk_packed
-from treeport.trees.simd import empty_aligned
-from treeport.trees.sweep import ColumnCache, is_small, sweep_down
-from treeport.trees.threads import over_slices, useful_threads
+from treeport.trees.compiled import Array
+from treeport.trees.nodes import Trees
+from treeport.trees.sweep import sweep_cost, swept_sums
+from treeport.trees.sweep_plan import Plan, plan_sweep
+from treeport.trees.walk import FEW_ROWS, branches, find_leaves, walked_sums
 
-ROW = 0xFFFFFFFF  # a walker is node << 32 | row
-# A tree is costly to bring into the cache, so many rows pass through it, a block at a time.
-_TASK_BYTES = 1 << 23
-_BLOCK_ROWS = 512
-_NODES_AT_ONCE = 1 << 13
-_COPIES_PER_TREE = 6  # of columns, which cost about what a sweep saves
-_KEYS_PER_TREE = 3  # the same for packing
-FEW_ROWS = 12
+__all__ = ["FEW_ROWS", "Predictor", "add_predictions", "branches", "find_leaves", "predict"]
+
+# A plan takes about as long as it takes one row to walk down this many trees.
+_WALKS_PER_PLAN, _WALKS_PER_NODE = 10_000, 3
+_LEAST_ROWS = 3  # fewer never repay a sweep
 
 
-class Walk(NamedTuple):
-    """Rows on their way down a tree. A walker is a row with the node where it stands."""
+class Predictor:
+    """Predicts with one model. It plans a sweep once its rows so far would have repaid that."""
 
-    walkers: Array
-    at_categories: Array  # the walkers that stand on a test of a category
-    reached: Array  # by row
+    def __init__(self, trees: Trees) -> None:
+        self.trees = trees
+        self._plan: Plan | None = None
+        self._walks_left: float = _WALKS_PER_PLAN + _WALKS_PER_NODE * len(trees.nodes)
 
-    @classmethod
-    def of(cls, n_rows: int) -> "Walk":
-        reached = empty_aligned((n_rows,)).view(np.uint32)[:n_rows]
-        return cls(np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), reached)
+    def plan_for(self, n_rows: int, n_columns: int) -> Plan | None:
+        """None if these rows are better walked."""
+        if n_rows < _LEAST_ROWS:
+            return None
+        n_walks = n_rows * self.trees.n_trees
+        self._walks_left -= n_walks
+        if self._walks_left < 0:
+            self._plan, self._walks_left = plan_sweep(self.trees, n_columns), np.inf
+        return self._plan if self._plan and sweep_cost(self._plan, n_rows) < n_walks else None
 
-
-@inline
-def number_branch(kind: int, threshold: float, value: float) -> int:
-    return int((value > threshold) | ((value != value) & (kind == MISSING_RIGHT)))
-
-
-@inline
-def _first_above(ordered: Array, value: float) -> int:
-    """Where the first larger value stands. The search does not branch on the data."""
-    start, length = 0, len(ordered)
-    while length > 1:
-        half = length >> 1
-        start += half * (ordered[start + half - 1] <= value)
-        length -= half
-    return start + (ordered[start] <= value)
-
-
-@inline
-def _category_branch(node: Any, routes: Array, value: float) -> int:
-    start, rank = np.uint32(node["threshold"]), category_rank(value)
-    if node["kind"] == SUBSET:
-        bit = np.uint32(min(rank, routes[start]))
-        return routes[start + 1 + (bit >> 5)] >> (bit & 31) & 1
-    entry = routes[start:]
-    n_listed = entry[2]
-    index = ROUTE_HEADER + max(_first_above(entry[ROUTE_HEADER:][:n_listed], rank) - 1, 0)
-    return int(entry[index + n_listed if entry[index] == rank else 1])
-
-
-@inline
-def branch_of(node: Any, routes: Array, value: float) -> int:
-    """Which child of an inner node takes this value."""
-    if node["kind"] <= MISSING_RIGHT:
-        return number_branch(node["kind"], node["threshold"], value)
-    return _category_branch(node, routes, value)
-
-
-@inline
-def _sort_out(tree: Trees, walk: Walk, n_walkers: int) -> tuple[int, int]:
-    """Note where each walker stands, and keep those on a number and on a category apart."""
-    n_numbers, n_categories = 0, 0
-    for i in range(n_walkers):
-        walker = walk.walkers[np.uint32(n_numbers)] = walk.walkers[i]
-        node = walk.reached[walker & ROW] = np.uint32(walker >> 32)
-        kind = tree.nodes[node]["kind"]
-        if len(tree.routes):
-            walk.at_categories[np.uint32(n_categories)] = walker
-            n_categories += kind > MISSING_RIGHT
-            n_numbers += (kind != LEAF) & (kind <= MISSING_RIGHT)
+    def predict(self, X: Array, threads: int = 1, divisor: int = 0) -> Array:
+        """Rows x outputs: the trees' sum, always added in order, over `divisor` or their number."""
+        if plan := self.plan_for(*X.shape):
+            sums = swept_sums(plan, X, self.trees.n_outputs, threads)
         else:
-            n_numbers += kind != LEAF
-    return n_numbers, n_categories
-
-
-@inline
-def _pass_numbers(tree: Trees, X: Array, walkers: Array, any_missing: bool) -> None:
-    for i in range(len(walkers)):
-        row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
-        value, threshold = X[row, node["column"]], node["threshold"]
-        branch = number_branch(node["kind"], threshold, value) if any_missing else value > threshold
-        walkers[i] = (np.int64(node["child"]) + branch) << 32 | row
-
-
-@inline
-def _pass_categories(tree: Trees, X: Array, walkers: Array, moved: Array) -> None:
-    for i in range(len(walkers)):
-        row, node = walkers[i] & ROW, tree.nodes[np.uint32(walkers[i] >> 32)]
-        branch = _category_branch(node, tree.routes, X[row, node["column"]])
-        moved[i] = (np.int64(node["child"]) + branch) << 32 | row
-
-
-@subroutine
-def walk_down(tree: Trees, X: Array, walk: Walk, n_walkers: int, any_missing: bool) -> None:
-    """Take the walkers to their leaves. `any_missing` must be true if X has a missing value.
-
-    All take one step before any takes the next. Their memory reads then overlap, and no branch
-    depends on where a row goes: a walker that has arrived is just overwritten by the next.
-    """
-    while n_walkers:
-        n_numbers, n_categories = _sort_out(tree, walk, n_walkers)
-        if any_missing:  # a constant in each call, so that the second loop compiles to far less
-            _pass_numbers(tree, X, walk.walkers[:n_numbers], True)
-        else:
-            _pass_numbers(tree, X, walk.walkers[:n_numbers], False)
-        _pass_categories(tree, X, walk.at_categories[:n_categories], walk.walkers[n_numbers:])
-        n_walkers = n_numbers + n_categories
-
-
-@inline
-def has_missing(values: Array) -> bool:
-    any_missing = False
-    for value in values.flat:
-        any_missing |= value != value
-    return any_missing
-
-
-@inline
-def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -> None:
-    """Add every row's first value, then the second of those that have one, and so on."""
-    for row in range(n_rows):
-        index = np.int64(tree.leaves[walk.reached[row]]["value"])
-        walk.walkers[row] = index << 32 | start + row
-    while n_rows:
-        n_unfinished = 0
-        for i in range(n_rows):
-            walker = walk.walkers[i]
-            output, value, is_last = value_at(tree, walker >> 32)
-            sums[output, walker & ROW] += value
-            walk.walkers[np.uint32(n_unfinished)] = walker + (1 << 32)
-            n_unfinished += not is_last
-        n_rows = n_unfinished
-
-
-@inline
-def _add_scores(tree: Trees, reached: Array, sums: Array) -> None:
-    for row in range(len(reached)):
-        sums[row] += tree.values[tree.leaves[reached[row]]["value"]]
-
-
-@kernel
-def _walk_all(
-    trees: Trees,
-    X: Array,
-    walk: Walk,
-    columns: ColumnCache,
-    packed: Packed,
-    leaves: Array,
-    sums: Array,
-) -> int:
-    """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
-    any_missing, touched = has_missing(X), 0
-    ends, stop = trees.starts[:, 0], 0
-    while stop < len(ends) - 1:
-        # As many trees as stay in the cache while all the blocks pass through them.
-        first, stop = stop, stop + 1
-        tree = tree_at(trees, first)
-        # On complete rows of numbers the plain walk is as fast as the packed one, or faster.
-        repays_packing = (any_missing or len(tree.routes) > 0) and not is_small(tree, len(X))
-        is_packed = len(packed.starts) > 0 and repays_packing and pack(tree, X, packed)
-        if not is_packed:
-            while stop < len(ends) - 1 and ends[stop + 1] - ends[first] <= _NODES_AT_ONCE:
-                stop += 1
-            if 64 * len(X) > len(tree.nodes):  # read in order, they get there far sooner
-                for node in range(ends[first], ends[stop], 3):
-                    touched += trees.nodes[node]["kind"]
-        repays_copying = X.shape[1] <= _COPIES_PER_TREE * (stop - first)
-        for start in range(0, len(X), _BLOCK_ROWS):
-            block = X[start : start + _BLOCK_ROWS]
-            reached = walk.reached[: len(block)]
-            for column in range(len(columns.is_copied)):
-                columns.is_copied[column] = False
-            for index in range(first, stop):
-                tree = tree_at(trees, index)
-                if is_packed:
-                    walk_packed(packed, start, len(block), reached)
-                elif repays_copying and is_small(tree, len(block)):
-                    sweep_down(tree, block, columns, walk.reached)
-                else:
-                    for row in range(len(block)):
-                        walk.walkers[row] = row
-                    walk_down(tree, block, walk, len(block), any_missing)
-                if len(leaves):
-                    for row in range(len(block)):
-                        leaves[index, start + row] = reached[row]
-                if len(sums) and len(tree.classes):
-                    _add_values(tree, walk, len(block), sums, start)
-                elif len(sums):
-                    _add_scores(tree, reached, sums[tree.tree_outputs[0]][start:])
-    return touched  # only so that those reads are not optimised away
-
-
-@kernel
-def _add_few(trees: Trees, X: Array, room: Array, sums: Array) -> None:
-    """Adds to `sums` (rows x outputs). With too few rows to walk together, the trees do."""
-    nodes, starts, at, walking = trees.nodes, trees.starts, room[0], room[1]
-    for row in range(len(X)):
-        n_walking = 0
-        for tree in range(len(at)):
-            at[tree], walking[np.uint32(n_walking)] = 0, tree
-            n_walking += nodes[starts[tree, 0]]["kind"] != LEAF
-        while n_walking:
-            n_left = 0
-            for i in range(n_walking):
-                current = walking[np.uint32(n_left)] = walking[i]
-                root = np.uint64(starts[current, 0])
-                node = nodes[root + at[current]]
-                value = X[row, node["column"]]
-                branch = branch_of(node, trees.routes[starts[current, 2] :], value)
-                child = at[current] = np.uint32(node["child"] + branch)
-                n_left += nodes[root + child]["kind"] != LEAF
-            n_walking = n_left
-        for tree in range(len(at)):
-            index = starts[tree, 1] + trees.leaves[starts[tree, 0] + at[tree]]["value"]
-            is_last = not len(trees.classes)
-            if is_last:
-                sums[row, trees.tree_outputs[tree]] += trees.values[index]
-            while not is_last:
-                output, value, is_last = value_at(trees, index)
-                sums[row, output] += value
-                index += 1
-
-
-@kernel
-def _branches(trees: Trees, index: int, values: Array, branches: Array) -> None:
-    for i in range(len(values)):
-        branches[i] = branch_of(trees.nodes[index], trees.routes, values[i])
-
-
-def _walk(trees: Trees, X: Array, threads: int, n_noted: int, n_summed: int) -> tuple[Array, Array]:
-    leaves, sums = np.empty((n_noted, len(X)), np.uint32), np.empty((len(X), n_summed))
-
-    def run(part: slice) -> None:
-        n_rows = part.stop - part.start
-        reached, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
-        walk, columns = Walk.of(_BLOCK_ROWS), ColumnCache.of(min(n_rows, _BLOCK_ROWS), X.shape[1])
-        repays_keys = X.shape[1] <= _KEYS_PER_TREE * trees.n_trees
-        packed = Packed.of(n_rows, X.shape[1]) if repays_keys else UNUSED
-        _walk_all(trees, frozen(X[part], np.float64), walk, columns, packed, reached, added)
-        leaves[:, part], sums[part] = reached, added.T
-
-    most = max(_BLOCK_ROWS, _TASK_BYTES // (8 * (X.shape[1] + n_summed)))
-    steps = len(X) * min(4 * trees.n_trees, len(trees.nodes) / 50)  # a small tree takes fewer
-    over_slices(run, len(X), useful_threads(threads, steps), most)
-    return leaves, sums
-
-
-def find_leaves(trees: Trees, X: Array, threads: int = 1) -> Array:
-    """Trees x rows: the node where each row ends."""
-    return _walk(trees, X, threads, trees.n_trees, 0)[0]
+            sums = walked_sums(self.trees, X, threads)
+        if divisor != 1:
+            sums /= divisor or self.trees.n_trees
+        return sums
 
 
 def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
-    """Rows x outputs: the trees' sum, always added in order, over `divisor` or their number."""
-    # Walking the trees together repays less where their tests are of mixed kinds.
-    if len(X) < (FEW_ROWS // 2 if len(trees.routes) else FEW_ROWS):
-        sums = np.zeros((len(X), trees.n_outputs))
-        _add_few(trees, frozen(X, np.float64), np.empty((2, trees.n_trees), np.uint32), sums)
-    else:
-        sums = _walk(trees, X, threads, 0, trees.n_outputs)[1]
-    if divisor != 1:
-        sums /= divisor or trees.n_trees
-    return sums
+    """For trees that predict only once."""
+    return Predictor(trees).predict(X, threads, divisor)
 
 
 def add_predictions(tree: Trees, leaves: Array, rows: Array, sums: Array) -> None:
@@ -290,10 +61,3 @@ def add_predictions(tree: Trees, leaves: Array, rows: Array, sums: Array) -> Non
         np.add.at(sums.reshape(-1), cells, tree.values.take(indices))
         unfinished = np.flatnonzero(classes["is_last"] == 0)
         rows, indices = rows.take(unfinished), indices.take(unfinished) + 1
-
-
-def branches(tree: Trees, node: int, values: Array) -> Array:
-    """Which child of one inner node takes each of these values."""
-    children = np.empty(len(values), np.int64)
-    _branches(tree, int(node), frozen(values, np.float64), children)
-    return children

@@ -1,18 +1,23 @@
 """Predictions with some columns replaced, for permutation importance and partial dependence.
 
-A row is walked again only in the trees where its path tests a replaced column, and only from the
-first such test.
+Small trees are swept again if they test a replaced column. In large ones, a row is walked again
+only if its path tests such a column, and only from the first such test.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from treeport.trees.byte_keys import BLOCK_ROWS, Block, Cells, count_keys, write_keys
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.nodes import LEAF, Trees, tree_at, value_at
-from treeport.trees.predict import ROW, Walk, branch_of, has_missing, predict, walk_down
+from treeport.trees.predict import Predictor
+from treeport.trees.sweep import sweep_down, table_start
+from treeport.trees.sweep_plan import Plan
 from treeport.trees.threads import over_slices, useful_threads
+from treeport.trees.walk import ROW, Walk, branch_of, has_missing, walk_down
 
 _BLOCK_CELLS = 1 << 15
 _MERGE = np.dtype([("row", "u4"), ("new", "i8"), ("old", "i8")], align=True)
@@ -25,6 +30,30 @@ class _Groups(NamedTuple):
     of_column: Array
     columns: Array
     edges: Array
+
+    @classmethod
+    def of(cls, groups: Sequence[Array], n_columns: int) -> "_Groups":
+        of_column = np.full(n_columns, len(groups), np.int64)
+        for group, columns in enumerate(groups):
+            of_column[columns] = group
+        edges = np.cumsum([0, *map(len, groups)])
+        return cls(of_column, np.concatenate(groups).astype(np.int64), edges)
+
+
+class _Uses(NamedTuple):
+    """Where a sweep meets the groups."""
+
+    group_of_columns: Array  # for the plan's columns
+    is_tested: Array  # groups x trees
+
+    @classmethod
+    def of(cls, plan: Plan, groups: _Groups) -> "_Uses":
+        of_columns, n_trees = groups.of_column[plan.columns["index"]], len(plan.first_outputs)
+        of_keys = np.repeat(of_columns, count_keys(plan.columns))
+        tree_of_steps = np.repeat(np.arange(n_trees), np.diff(plan.starts[:, 0]))
+        is_tested = np.zeros((len(groups.edges), n_trees), bool)
+        is_tested[of_keys[plan.steps["key"]], tree_of_steps] = True
+        return cls(of_columns, is_tested)
 
 
 class _Scratch(NamedTuple):
@@ -119,8 +148,57 @@ def _add_changes(
             _copy_cells(versions[len(versions) - 1], columns, starts, scratch.X)
 
 
+def _walk_changes(trees: Trees, groups: _Groups, X: Array, versions: Array, changes: Array) -> None:
+    block, n_groups = np.array(X, np.float64, order="C"), len(changes)
+    scratch = _Scratch(
+        block,
+        frozen(block, np.float64),
+        np.empty((n_groups + 1, len(X) + 1), np.int64),
+        np.empty(n_groups + 1, np.int64),
+        np.empty(n_groups + 1, np.int64),
+        np.empty(len(X), np.uint32),
+        Walk.of(len(X)),
+        np.empty(len(X), _MERGE),
+    )
+    by_column = np.concatenate([versions, X[None]]).transpose(0, 2, 1)
+    _add_changes(trees, groups, frozen(by_column, np.float64), scratch, changes)
+
+
+@kernel
+def _add_swept_changes(
+    plan: Plan, uses: _Uses, cells: Cells, block: Block, labels: Array, changes: Array
+) -> None:
+    """`cells` holds one block's rows, and then each version of them."""
+    n_trees, n_rows = len(plan.first_outputs), changes.shape[3]
+    for column in plan.columns:
+        write_keys(column, plan.heaps, cells, 0, n_rows, block)
+    for tree in range(n_trees):
+        sweep_down(plan, tree, block.keys, labels[tree])
+    for group in range(len(changes)):
+        for version in range(changes.shape[1] - 1, -2, -1):  # and last, the original is put back
+            for index in range(len(plan.columns)):
+                if uses.group_of_columns[index] == group:
+                    start = (version + 1) * n_rows
+                    write_keys(plan.columns[index], plan.heaps, cells, start, n_rows, block)
+            for tree in range(n_trees if version >= 0 else 0):
+                if uses.is_tested[group, tree]:
+                    old, new = labels[tree], labels[n_trees]
+                    sweep_down(plan, tree, block.keys, new)
+                    for table in range(plan.n_tables):
+                        values = plan.values[table_start(plan, tree, table) :]
+                        change = changes[group, version, plan.first_outputs[tree] + table]
+                        for row in range(n_rows):
+                            change[row] += values[new[row]] - values[old[row]]
+
+
+def _sweep_changes(plan: Plan, uses: _Uses, X: Array, versions: Array, changes: Array) -> None:
+    cells, block = Cells.of(np.concatenate([X, *versions])), Block.of(plan.n_keys)
+    labels = np.empty((len(plan.first_outputs) + 1, BLOCK_ROWS), np.uint8)
+    _add_swept_changes(plan, uses, cells, block, labels, changes)
+
+
 def predict_replaced(
-    trees: Trees,
+    predictor: Predictor,
     X: Array,
     versions: Array,
     groups: Sequence[Array],
@@ -128,32 +206,20 @@ def predict_replaced(
     divisor: int = 0,
 ) -> Array:
     """Groups x versions x rows x outputs: predictions with one group taken from one version."""
-    of_column = np.full(X.shape[1], len(groups), np.int64)
-    for group, columns in enumerate(groups):
-        of_column[columns] = group
-    edges = np.cumsum([0, *map(len, groups)])
-    grouped = _Groups(of_column, np.concatenate(groups).astype(np.int64), edges)
+    trees, grouped = predictor.trees, _Groups.of(groups, X.shape[1])
     predictions = np.empty((len(groups), len(versions), len(X), trees.n_outputs))
+    if plan := predictor.plan_for(predictions[..., 0].size, X.shape[1]):
+        add_changes, most = partial(_sweep_changes, plan, _Uses.of(plan, grouped)), BLOCK_ROWS
+    else:
+        add_changes = partial(_walk_changes, trees, grouped)
+        most = max(256, _BLOCK_CELLS // X.shape[1])
 
     def run(part: slice) -> None:
-        n_rows = part.stop - part.start
-        block = np.array(X[part], np.float64, order="C")
-        scratch = _Scratch(
-            block,
-            frozen(block, np.float64),
-            np.empty((len(groups) + 1, n_rows + 1), np.int64),
-            np.empty(len(groups) + 1, np.int64),
-            np.empty(len(groups) + 1, np.int64),
-            np.empty(n_rows, np.uint32),
-            Walk.of(n_rows),
-            np.empty(n_rows, _MERGE),
-        )
-        by_column = np.concatenate([versions[:, part], X[None, part]]).transpose(0, 2, 1)
-        changes = np.zeros((len(groups), len(versions), trees.n_outputs, n_rows))
-        _add_changes(trees, grouped, frozen(by_column, np.float64), scratch, changes)
+        changes = np.zeros((len(groups), len(versions), trees.n_outputs, part.stop - part.start))
+        add_changes(X[part], versions[:, part], changes)
         changes /= divisor or trees.n_trees
-        predictions[:, :, part] = predict(trees, X[part], 1, divisor) + changes.swapaxes(2, 3)
+        predictions[:, :, part] = predictor.predict(X[part], 1, divisor) + changes.swapaxes(2, 3)
 
-    steps = 4 * trees.n_trees * predictions[..., 0].size
-    over_slices(run, len(X), useful_threads(threads, steps), max(256, _BLOCK_CELLS // X.shape[1]))
+    steps = (0.1 if plan else 4) * trees.n_trees * predictions[..., 0].size
+    over_slices(run, len(X), useful_threads(threads, steps), most)
     return predictions

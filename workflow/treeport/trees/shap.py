@@ -17,13 +17,13 @@ import numpy as np
 
 from treeport.progress import counted
 from treeport.trees import simd
-from treeport.trees.compiled import Array, inline, kernel
-from treeport.trees.nodes import LISTED, Trees
-from treeport.trees.predict import branch_of
+from treeport.trees.compiled import Array, inline, kernel, subroutine
+from treeport.trees.encode import category_rank
+from treeport.trees.nodes import LISTED, MISSING_LEFT, MISSING_RIGHT, Trees
 from treeport.trees.simd import STRIP_WIDTH, empty_aligned, load_strip, plus, store_strip, times
 from treeport.trees.summary import Summary, summarise
-from treeport.trees.sweep import pass_node
 from treeport.trees.threads import in_order, over_slices, useful_threads
+from treeport.trees.walk import branch_of
 
 _BLOCK_ROWS = 256
 _MANY_SUMS = 1000  # beyond this, only a smaller block of rows stays in the cache
@@ -56,14 +56,30 @@ class _Batch(NamedTuple):
     n_points: Array  # by tree
 
 
-@inline
+@subroutine
 def _arrive(node: Any, routes: Array, values: Array, going_to: Array) -> None:
-    if node["kind"] == LISTED:
+    """Note each row's child. A loop for each kind of test lets the common ones be vectorised."""
+    threshold, child = node["threshold"], np.int64(node["child"])
+    if node["kind"] == MISSING_LEFT:
         for row in range(len(going_to)):
-            going_to[row] = node["child"] + branch_of(node, routes, values[row])
-    else:
-        going_to[:] = 0
-        pass_node(node, 0, routes, values, going_to)
+            going_to[row] = child + (values[row] > threshold)
+    elif node["kind"] == MISSING_RIGHT:
+        for row in range(len(going_to)):
+            going_to[row] = child + 1 - (values[row] <= threshold)
+    elif node["kind"] == LISTED:
+        for row in range(len(going_to)):
+            going_to[row] = child + branch_of(node, routes, values[row])
+    else:  # a SUBSET, 64 ranks at a time
+        start = np.int64(threshold)
+        last = int(np.int64(routes[start]))
+        for first in range(0, last + 1, 64):
+            position = start + 1 + (first >> 5)
+            high = np.int64(routes[position + 1]) if first + 32 <= last else np.int64(0)
+            bits = high << 32 | np.int64(routes[position]) & 0xFFFFFFFF
+            for row in range(len(going_to)):
+                here, bit = going_to[row], min(category_rank(values[row]), last) - first
+                following = np.uint32(child + (bits >> (bit & 63) & 1))
+                going_to[row] = following if bit >> 6 == 0 else here
 
 
 @inline

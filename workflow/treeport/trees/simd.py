@@ -9,7 +9,7 @@ import numpy as np
 
 from treeport.trees import numba_internals as intrinsics
 from treeport.trees.compiled import Array, compiled_as
-from treeport.trees.numba_internals import STRIP_WIDTH
+from treeport.trees.numba_internals import BYTE_STRIP_WIDTH, STRIP_WIDTH
 
 LANES = 32
 CACHE_LINE = 8  # in float64
@@ -72,6 +72,26 @@ def times(first: Array | float, second: Array | float) -> Array:
 @compiled_as(intrinsics.strip_select)
 def where(flags: Array, first: Array | float, second: Array | float) -> Array:
     return np.where(flags > 0, first, second)
+
+
+@compiled_as(intrinsics.byte_strip_zeros)
+def zero_bytes() -> Array:
+    """A strip of bytes, which a kernel holds in registers."""
+    return np.zeros(BYTE_STRIP_WIDTH, np.uint8)
+
+
+@compiled_as(intrinsics.byte_strip_store)
+def store_bytes(array: Array, strip: Array) -> None:
+    array[:BYTE_STRIP_WIDTH] = strip
+
+
+@compiled_as(intrinsics.byte_strip_relabel)
+def relabelled(
+    labels: Array, keys: Array, start: int, mask: int, bar: int, old: int, new: int
+) -> Array:
+    """The strip with `new` for each `old` whose key passes. The keys must be contiguous int8."""
+    passes = keys[start : start + BYTE_STRIP_WIDTH] & mask > bar
+    return np.where(passes & (labels == old), new, labels)
 
 
 def from_boundary(room: Array, step: int) -> Array:

@@ -1,82 +1,75 @@
-"""Takes a block of rows through a small tree a node at a time.
+"""Takes a block of rows through small trees a node at a time.
 
-Each node tests its column for all the rows, and moves on those that stand on it. That is more
-tests than a walk makes, but they read memory in order, and the processor does several at once.
+Each node tests all the rows, and moves on those that stand on it. That is more tests than a walk
+makes, but they are tests of bytes, of which the processor does dozens at once.
 """
-
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from treeport.trees.compiled import Array, inline, subroutine
-from treeport.trees.encode import category_rank
-from treeport.trees.nodes import LEAF, LISTED, MISSING_LEFT, MISSING_RIGHT, Trees
-from treeport.trees.simd import empty_aligned
+from treeport.trees.byte_keys import BLOCK_ROWS, Block, Cells, write_keys
+from treeport.trees.compiled import Array, inline, kernel
+from treeport.trees.simd import empty_aligned, relabelled, store_bytes, zero_bytes
+from treeport.trees.sweep_plan import Plan
+from treeport.trees.threads import over_slices, useful_threads
 
-_MOST_STEPS = 256  # nodes, and words of their categories' bits
-_STEPS_PER_ROW = 5  # a step costs the same for any few rows, and a walk does not
-_LANES = 32  # spare rows fill a block to a multiple of this, which leaves none to a slow loop
-
-
-class ColumnCache(NamedTuple):
-    """A block's columns, each copied when it is first tested."""
-
-    values: Array
-    is_copied: Array
-
-    @classmethod
-    def of(cls, n_rows: int, n_columns: int) -> "ColumnCache":
-        width = n_rows + -n_rows % _LANES
-        return cls(empty_aligned((n_columns, width)), np.empty(n_columns, bool))
+_TASK_COST = 5_000_000  # about a tenth of a second
 
 
 @inline
-def is_small(tree: Trees, n_rows: int) -> bool:
-    if len(tree.nodes) + len(tree.routes) // 2 > min(_MOST_STEPS, _STEPS_PER_ROW * n_rows):
-        return False
-    has_list = False
-    for index in range(len(tree.nodes) if len(tree.routes) else 0):
-        has_list |= tree.nodes[index]["kind"] == LISTED
-    return not has_list
-
-
-@subroutine
-def pass_node(node: Any, index: int, routes: Array, values: Array, at: Array) -> None:
-    """`at` holds the node where each row stands, and `values` the column that this node tests."""
-    threshold, child, tested = node["threshold"], np.int64(node["child"]), np.uint32(index)
-    if node["kind"] == MISSING_LEFT:
-        for row in range(len(at)):
-            here, following = at[row], np.uint32(child + (values[row] > threshold))
-            at[row] = following if here == tested else here
-    elif node["kind"] == MISSING_RIGHT:
-        for row in range(len(at)):
-            here, following = at[row], np.uint32(child + 1 - (values[row] <= threshold))
-            at[row] = following if here == tested else here
-    else:  # a SUBSET, 64 ranks at a time
-        start = np.int64(threshold)
-        last = int(np.int64(routes[start]))
-        for first in range(0, last + 1, 64):
-            position = start + 1 + (first >> 5)
-            high = np.int64(routes[position + 1]) if first + 32 <= last else np.int64(0)
-            bits = high << 32 | np.int64(routes[position]) & 0xFFFFFFFF
-            for row in range(len(at)):
-                here, bit = at[row], min(category_rank(values[row]), last) - first
-                following = np.uint32(child + (bits >> (bit & 63) & 1))
-                at[row] = following if (here == tested) & (bit >> 6 == 0) else here
+def sweep_down(plan: Plan, tree: int, keys: Array, labels: Array) -> None:
+    """Note the label of each row's leaf."""
+    at = zero_bytes()
+    for index in range(plan.starts[tree, 0], plan.starts[tree + 1, 0]):
+        step = plan.steps[np.uint64(index)]
+        start = np.int64(step["key"]) * BLOCK_ROWS
+        at = relabelled(at, keys, start, step["mask"], step["bar"], step["parent"], step["child"])
+    store_bytes(labels, at)
 
 
 @inline
-def sweep_down(tree: Trees, block: Array, columns: ColumnCache, reached: Array) -> None:
-    """Note each row's leaf in `reached`, which needs room for the spare rows too."""
-    at = reached[: len(block) + -len(block) % _LANES]
-    for row in range(len(at)):
-        at[row] = 0
-    for index in range(len(tree.nodes)):
-        node = tree.nodes[index]
-        if node["kind"] != LEAF:
-            column, values = node["column"], columns.values[node["column"]]
-            if not columns.is_copied[column]:
-                columns.is_copied[column] = True
-                for row in range(len(at)):
-                    values[row] = block[np.uint32(min(row, len(block) - 1)), column]
-            pass_node(node, index, tree.routes, values, at)
+def table_start(plan: Plan, tree: int, table: int) -> int:
+    """Where one of a tree's tables begins in the plan's values."""
+    start, stop = plan.starts[tree, 1], plan.starts[tree + 1, 1]
+    return start + table * (stop - start) // plan.n_tables if table else start
+
+
+@kernel
+def _sweep_all(
+    plan: Plan, cells: Cells, first: int, block: Block, labels: Array, added: Array, sums: Array
+) -> None:
+    """Fills `sums` (rows x outputs) for the rows from `first` on. `added` is a block's part."""
+    for start in range(0, len(sums), BLOCK_ROWS):
+        n_rows = min(BLOCK_ROWS, len(sums) - start)
+        for column in plan.columns:
+            write_keys(column, plan.heaps, cells, first + start, n_rows, block)
+        for tree in range(len(plan.first_outputs)):
+            sweep_down(plan, tree, block.keys, labels)
+            for table in range(plan.n_tables):
+                values = plan.values[table_start(plan, tree, table) :]
+                totals = added[plan.first_outputs[tree] + table]
+                for row in range(n_rows):
+                    totals[row] += values[labels[row]]
+        for output in range(len(added)):
+            for row in range(n_rows):
+                sums[start + row, output], added[output, row] = added[output, row], 0.0
+
+
+def sweep_cost(plan: Plan, n_rows: int) -> float:
+    """Roughly how many rows could each walk down a tree in the time of this sweep."""
+    n_blocks, n_tables = -(-n_rows // BLOCK_ROWS), len(plan.first_outputs) * plan.n_tables
+    of_block = len(plan.steps) / 5 + plan.n_keys
+    return 500 + n_blocks * of_block + n_rows * (len(plan.columns) / 10 + n_tables / 40)
+
+
+def swept_sums(plan: Plan, X: Array, n_outputs: int, threads: int) -> Array:
+    """Rows x outputs: the trees' sum."""
+    cells, sums, cost = Cells.of(X), np.empty((len(X), n_outputs)), sweep_cost(plan, len(X))
+
+    def run(part: slice) -> None:
+        labels, added = np.empty(BLOCK_ROWS, np.uint8), empty_aligned((n_outputs, BLOCK_ROWS))
+        added.fill(0.0)
+        _sweep_all(plan, cells, part.start, Block.of(plan.n_keys), labels, added, sums[part])
+
+    most = max(BLOCK_ROWS, int(len(X) * _TASK_COST / cost))
+    over_slices(run, len(X), useful_threads(threads, 4 * cost), most)
+    return sums
