@@ -102,10 +102,11 @@ def test_threads_change_no_byte(threaded):
     assert all(
         a.tobytes() == b.tobytes() for a, b in zip(one.trees_[:-1], two.trees_[:-1], strict=True)
     )
-    many = np.linspace(0, 200, 5000)[:, None]
+    many = np.linspace(0, 200, 20_000)[:, None]
     assert one.predict(many).tobytes() == two.predict(many).tobytes()
+    assert one.apply(many).tobytes() == two.apply(many).tobytes()
     assert one.shap_values(many[:700]).tobytes() == two.shap_values(many[:700]).tobytes()
-    assert threaded == {"trees.exact.grower", "trees.sweep", "trees.shap"}
+    assert threaded == {"trees.exact.grower", "trees.sweep", "trees.walk", "trees.shap"}
 
 
 @pytest.mark.parametrize("labels", [(-1, 1), (False, True), ("small", "large")])

@@ -104,7 +104,7 @@ def _write_category_keys(size: int, block: Block, n_rows: int, keys: Array) -> N
     for index in range(-(-size // LEVELS_PER_KEY) * BLOCK_ROWS):
         keys[index] = 0
     for row in range(n_rows):
-        rank = np.uint32(min(np.uint32(category_rank(block.values[row])), size - 1))
+        rank = np.uint32(min(int(np.uint32(category_rank(block.values[row]))), size - 1))
         key = rank // np.uint32(LEVELS_PER_KEY)
         keys[np.uint32(key * BLOCK_ROWS + row)] = 1 << np.int64(rank - key * LEVELS_PER_KEY)
 

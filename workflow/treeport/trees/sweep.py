@@ -21,7 +21,7 @@ def sweep_down(plan: Plan, tree: int, keys: Array, labels: Array) -> None:
     at = zero_bytes()
     for index in range(plan.starts[tree, 0], plan.starts[tree + 1, 0]):
         step = plan.steps[np.uint64(index)]
-        start = np.int64(step["key"]) * BLOCK_ROWS
+        start = int(np.int64(step["key"])) * BLOCK_ROWS
         at = relabelled(at, keys, start, step["mask"], step["bar"], step["parent"], step["child"])
     store_bytes(labels, at)
 

@@ -52,7 +52,7 @@ class Plan(NamedTuple):
 
 @inline
 def _n_children(node: Any, routes: Array) -> int:
-    return np.int64(routes[np.int64(node["threshold"])]) if node["kind"] == LISTED else 2
+    return int(routes[np.int64(node["threshold"])]) if node["kind"] == LISTED else 2
 
 
 @inline
@@ -89,7 +89,7 @@ def _write_trees(trees: Trees, columns: Array, ranks: Array, labels: Array, plan
         tree, n_labels, labels[0] = tree_at(trees, number), 1, 0
         values = plan.values[plan.starts[number, 1] : plan.starts[number + 1, 1]]
         for index in range(len(tree.nodes)):
-            node, label = tree.nodes[index], np.int64(labels[index])
+            node, label = tree.nodes[index], labels[index]
             if node["kind"] == LEAF:
                 at, is_last = np.int64(tree.leaves[index]["value"]), False
                 while not is_last:

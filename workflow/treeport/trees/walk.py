@@ -28,7 +28,9 @@ class Walk(NamedTuple):
 
     @classmethod
     def of(cls, n_rows: int) -> "Walk":
-        return cls(*np.empty((2, n_rows), np.int64), np.empty(n_rows, np.uint32))
+        return cls(
+            np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows, np.uint32)
+        )
 
 
 @inline
