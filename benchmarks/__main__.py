@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks import (
     arena,
     boosting,
+    busy,
     commands,
     coverage,
     decisions,
@@ -30,6 +31,7 @@ SPEED = [
     forests.memory,
     boosting.boosting,
     boosting.boosting_memory,
+    busy.busy,
     commands.titanic,
     commands.scaling,
 ]

@@ -1,5 +1,6 @@
 """Boosted trees against a slow booster and scikit-learn, and on hard inputs."""
 
+import itertools
 from itertools import product
 
 import numpy as np
@@ -21,6 +22,7 @@ from treeport.scores.losses import loss_for
 from treeport.scores.scoring import Scoring
 from treeport.trees.boost import booster
 from treeport.trees.boost.bins import bin_columns
+from treeport.trees.boost.crowding import Crowding
 from treeport.trees.nodes import STORED
 
 pytestmark = pytest.mark.filterwarnings("ignore:The frame has", "ignore:No boosted trees did")
@@ -193,6 +195,9 @@ def test_threads_change_no_byte(monkeypatch, place, settings):
     seen, grow = set(), booster.grow_rounds
     monkeypatch.setattr(booster, "_CELLS_PER_THREAD", 100)
     monkeypatch.setattr(booster, "usable_cores", lambda: 3)
+    # Calls on all the threads and on one take turns, as on a machine that is busy now and then.
+    turns = itertools.cycle([False, True])
+    monkeypatch.setattr(Crowding, "is_crowded", property(lambda _: next(turns)))
     monkeypatch.setattr(
         booster, "grow_rounds", lambda *given: seen.add(given[4].n_threads) or grow(*given)
     )

@@ -52,7 +52,7 @@ class TrainingSet:
         threads: int = 1,
     ) -> "TrainingSet":
         """A training set whose rows have no groups and no order in time."""
-        splitter = Splitter(len(weights), target.astype(np.intp) if n_classes else None)
+        splitter = Splitter(len(weights), target.astype(np.intp, copy=False) if n_classes else None)
         X, target = frozen(X, np.float64), frozen(target, np.float64)
         return cls(X, n_levels, target, n_classes, weights, splitter, threads)
 
@@ -135,6 +135,10 @@ class Trainer(ABC):
 
     @abstractmethod
     def fit(self, training: TrainingSet, threads: int = 1) -> Fitted: ...
+
+    def for_a_fold(self) -> Self:
+        """The trainer that cross-validation fits. It may take less care, but never more."""
+        return self
 
     def candidates(self, grid: Sequence[Params]) -> "Candidates":
         trainers = [self.updated(params) for params in grid]

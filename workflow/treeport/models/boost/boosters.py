@@ -23,10 +23,17 @@ _MOST_MEDIANS = 20
 
 def typical_size(values: Array) -> float:
     """The mean of numbers that are not negative, unless a few vast ones make up most of it."""
+    if values.min() == values.max():
+        return float(values[0])
     above_zero = values[values > 0]
     if not len(above_zero):
         return 0.0
     return float(min(values.mean(), _MOST_MEDIANS * np.median(above_zero)))
+
+
+def divided(values: Array, size: float) -> Array:
+    """Without a copy where nothing would change, as for a million rows that all weigh 1."""
+    return values if size in (0, 1) else values / size
 
 
 class BoostingData:
@@ -42,7 +49,7 @@ class BoostingData:
         threads: int,
     ) -> None:
         self.training, self.loss, self.threads = training, loss, threads
-        self.weights = weights / typical_size(weights)  # the limits on hessians count in rows
+        self.weights = divided(weights, typical_size(weights))  # limits on hessians count in rows
         self.scaled = loss.scaled(training.target, self.weights)
         self.direction, self._seed = direction, seed
         self._bins: dict[int, Binning] = {}

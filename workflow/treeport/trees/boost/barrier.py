@@ -11,7 +11,7 @@ from treeport.trees.numba_internals import atomic_load, atomic_store, thread_yie
 
 STEP, PEAK_G, PEAK_H, SUM_G, SUM_H = range(5)  # a thread's status; STEP counts its barriers
 ABORTED = 2**62  # the step of a thread that nobody should wait for
-_SPINS = 2000
+_SPINS = 200_000  # about 0.1 ms. On a busy machine, yielding the core loses it for far longer.
 
 
 @compiled_as(atomic_store)

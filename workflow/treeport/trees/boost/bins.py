@@ -1,5 +1,6 @@
 """Bins each column into bytes for the histograms, once for all of a table's boosters."""
 
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +8,14 @@ import numpy as np
 from treeport.trees.compiled import Array, frozen, inline, kernel
 from treeport.trees.encode import category_rank
 from treeport.trees.nodes import midpoint
-from treeport.trees.threads import over_slices, useful_threads
+from treeport.trees.threads import in_order, slices, useful_threads
 
 MISSING_BIN, MOST_BINS = 0, 256
 _RARE_BIN = 1  # of a category's byte column: all that have no bin of their own there
 _MOST_PARTS = 16  # byte columns for one column of categories
 _FEWEST_ROWS = 5  # of a category that is worth a further byte column
 _WIDE_STEPS = 4
-_COLUMNS_AT_ONCE, _CELLS_AT_ONCE = 4, 1 << 17
+_CELLS_AT_ONCE = 1 << 19
 
 
 class Binned(NamedTuple):
@@ -131,31 +132,50 @@ class _ByteColumn(NamedTuple):
     of_rank: Array | None = None
 
 
-def _byte_columns(values: Array, n_levels: int, most: int) -> list[_ByteColumn]:
+def _byte_columns(
+    values: Array, n_levels: int, most: int, bins: Array, spare: Array
+) -> list[_ByteColumn]:
+    """The first is written to `bins`."""
     edges = np.zeros(MOST_BINS)
     if not n_levels:
-        bins, widest = np.empty(len(values), np.uint8), np.empty(_WIDE_STEPS + 1)
-        n_bins = _bin_numbers(values, np.sort(values), most, widest, edges, bins)
+        widest = np.empty(_WIDE_STEPS + 1)
+        spare[:] = values
+        spare.sort()
+        n_bins = _bin_numbers(values, spare, most, widest, edges, bins)
         return [_ByteColumn(bins, n_bins, edges)]
-    ranks = np.empty(len(values), np.intp)
+    ranks = spare.view(np.int64)
     _ranks_of(values, ranks)
     tables = _category_tables(ranks, n_levels, MOST_BINS - 1)
-    return [_ByteColumn(table[ranks], int(table.max()) + 1, edges, table) for table in tables]
+    parts = [tables[0].take(ranks, out=bins), *(table[ranks] for table in tables[1:])]
+    return [
+        _ByteColumn(part, int(table.max()) + 1, edges, table)
+        for part, table in zip(parts, tables, strict=True)
+    ]
 
 
 def bin_columns(X: Array, n_levels: Array, most: int, threads: int = 1) -> Binning:
     """A number gets at most `most` bins, besides that for missing values."""
     by_source: list[list[_ByteColumn]] = [[] for _ in n_levels]
+    by_column = np.empty(X.shape[::-1], np.uint8)
+
+    at_once = min(max(1, _CELLS_AT_ONCE // len(X)), X.shape[1])
+    parts = slices(X.shape[1], useful_threads(threads, X.size))
+    # Made here, since memory that another thread has freed stays with that thread.
+    rooms = list(np.empty((len(parts), at_once + 1, len(X))))
 
     def bin_some(part: slice) -> None:
-        block = np.array(X[:, part].T, np.float64, order="C")
-        for index, values in enumerate(block, part.start):
-            by_source[index] = _byte_columns(values, n_levels[index], most)
+        room = rooms.pop()
+        for start in range(part.start, part.stop, at_once):
+            block = room[: min(at_once, part.stop - start)]
+            block[:] = X[:, start : start + len(block)].T
+            for index, values in enumerate(block, start):
+                bins = by_column[index]
+                by_source[index] = _byte_columns(values, n_levels[index], most, bins, room[-1])
 
-    at_once = max(_COLUMNS_AT_ONCE, _CELLS_AT_ONCE // len(X))
-    over_slices(bin_some, len(by_source), useful_threads(threads, X.size), at_once)
+    deque(in_order(bin_some, parts, len(parts)), maxlen=0)
     columns = [column for parts in by_source for column in parts]
-    by_column = np.array([column.bins for column in columns])
+    if len(columns) > len(by_column):
+        by_column = np.array([column.bins for column in columns])
     by_row = np.empty(by_column.shape[::-1], np.uint8)
     _transpose(by_column, by_row)
     binned = Binned(

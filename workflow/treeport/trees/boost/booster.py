@@ -1,6 +1,8 @@
 """A gradient booster on binned rows: runs the rounds, and writes its trees as a node table."""
 
 import threading
+import time
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from treeport.cores import usable_cores
 from treeport.progress import counted
 from treeport.trees.boost.barrier import ABORTED, STEP
 from treeport.trees.boost.bins import Binning
+from treeport.trees.boost.crowding import CROWDING, seconds_off_core
 from treeport.trees.boost.gradients import LOGISTIC, PINBALL
 from treeport.trees.boost.grower import GrownTrees, grow_rounds
 from treeport.trees.boost.workspace import (
@@ -22,7 +25,7 @@ from treeport.trees.compiled import Array, frozen
 from treeport.trees.nodes import LEAF_NODE, MISSING_LEFT, NO_CLASSES, NODE, SUBSET, Trees, aranges
 
 _CELLS_PER_THREAD = 30_000
-_CELLS_AT_ONCE = 500_000_000  # so that Ctrl-C is heard between calls of the kernel
+_CELLS_AT_ONCE = 50_000_000  # so that Ctrl-C is heard between calls of the kernel
 _NODES_AT_ONCE = 1 << 16
 _HISTOGRAM_BYTES = 1 << 31
 
@@ -71,33 +74,57 @@ class Booster:
         scores = self._problem.scores.take(rows, axis=1).T
         return np.log(scores) if self._params.gradient >= LOGISTIC else scores
 
-    def _run(self, grown: GrownTrees) -> None:
-        inputs = self._bins.binned, self._problem, self._params, self._shared
+    def _run_alone(self, grown: GrownTrees) -> None:
+        shared = self._shared._replace(counted=self._shared.counted[:1])
+        local = self._locals[0]._replace(n_threads=1, stop=len(self._problem.target))
+        grow_rounds(
+            self._bins.binned, self._problem, self._params, shared, local, self.n_rounds, grown
+        )
+
+    def _run_together(self, grown: GrownTrees) -> None:
+        inputs, lost = (self._bins.binned, self._problem, self._params, self._shared), []
+        self._shared.status[:, STEP] = 0
 
         def work(local: ThreadState) -> None:
-            grow_rounds(*inputs, local, self.n_rounds, grown)
+            lost.append(seconds_off_core(lambda: grow_rounds(*inputs, local, self.n_rounds, grown)))
 
-        helpers = [threading.Thread(target=work, args=(local,)) for local in self._locals[1:]]
+        first, *others = self._locals
+        for local in others:
+            local.scales[:] = first.scales
+        helpers = [threading.Thread(target=work, args=(local,)) for local in others]
+        started = time.perf_counter()
         try:
             for helper in helpers:
                 helper.start()
-            work(self._locals[0])
+            work(first)
         except BaseException:
             self._shared.status[:, STEP] = ABORTED
             raise
         for helper in helpers:
             helper.join()
+        if self.n_rounds:  # the first call may have loaded or compiled the kernel
+            CROWDING.note(time.perf_counter() - started, max(lost))
+
+    def _batches(self, n_rounds: int) -> Iterator[int]:
+        """The rounds of each call. Threads start with short ones, to notice a busy machine soon."""
+        n_outputs, n_cells = len(self._problem.scores), self._bins.binned.by_row.size
+        most = min(_CELLS_AT_ONCE // n_cells, _NODES_AT_ONCE // (2 * self._params.max_leaves))
+        most, n_done = max(1, most // n_outputs), self.n_rounds
+        while n_rounds:
+            some = min(n_rounds, most, max(2 * n_done, 1) if self._locals[1:] else most)
+            yield some
+            n_rounds, n_done = n_rounds - some, n_done + some
 
     def grow(self, n_rounds: int) -> None:
         n_outputs, n_nodes = len(self._problem.scores), 2 * self._params.max_leaves
-        at_once = min(_CELLS_AT_ONCE // self._bins.binned.by_row.size, _NODES_AT_ONCE // n_nodes)
-        step = max(1, at_once // n_outputs)
-        firsts = range(0, n_rounds, step)
-        for first in counted(firsts, len(firsts)):
-            some = min(n_rounds - first, step)
+        batches = list(self._batches(n_rounds))
+        for some in counted(batches, len(batches)):
             sizes, room = np.empty(some * n_outputs, np.int64), some * n_outputs * n_nodes
             grown = GrownTrees(np.empty(room, NODE_STATE), np.empty(room, SPLIT), sizes)
-            self._run(grown)
+            if self._locals[1:] and not CROWDING.is_crowded:
+                self._run_together(grown)
+            else:
+                self._run_alone(grown)
             self.n_rounds += some
             if self._keeps_trees:
                 self._keep(grown)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from treeport.trees.boost.barrier import PEAK_G, PEAK_H, wait
+from treeport.trees.boost.conversions import SMALL_BITS, to_small_integer
 from treeport.trees.boost.workspace import GrowerParams, Problem, SharedState, ThreadState
 from treeport.trees.compiled import inline, subroutine
 
@@ -41,7 +42,8 @@ def _derivatives(
 @inline
 def _limits(problem: Problem) -> tuple[float, float]:
     """The largest gradient and hessian of a row with which no sum can overflow."""
-    return 2.0 ** (_SUM_BITS - problem.count_bits), 2.0 ** (_SUM_BITS - 2 * problem.count_bits)
+    bits, small = problem.count_bits, SMALL_BITS - 1
+    return 2.0 ** min(_SUM_BITS - bits, small), 2.0 ** (min(_SUM_BITS - bits, small) - bits)
 
 
 @inline
@@ -59,17 +61,18 @@ def _write_cells(
     cells, totals = shared.cells[2 * local.start :], shared.totals[rows]
     (most_g, most_h), bits = _limits(problem), problem.count_bits
     scale_g, scale_h = local.scales[output, 0], local.scales[output, 1]
-    peak_g = peak_h = np.int64(0)
+    peak_g = peak_h = np.int32(0)
     for i in range(len(scores)):
         total, label = (totals[i], output) if gradient == SOFTMAX else (1 + scores[i], 1)
         g, h = _derivatives(gradient, scores[i], total, target[i], label, params.loss_setting)
         g, h = g * weights[i], h * weights[i]
-        # Positive floats are ordered as their bits are, and a maximum of integers vectorises.
-        peak_g = max(peak_g, np.float64(abs(g)).view(np.int64))
-        peak_h = max(peak_h, np.float64(h).view(np.int64))
-        cells[2 * i] = np.int64(min(max(g * scale_g, -most_g), most_g))
-        cells[2 * i + 1] = np.int64(min(h * scale_h + 0.5, most_h)) << bits | 1
-    shared.status[local.thread, PEAK_G], shared.status[local.thread, PEAK_H] = peak_g, peak_h
+        # Positive floats are ordered as their bits are, and a maximum of int32 vectorises.
+        peak_g = max(peak_g, np.int32(np.float64(abs(g)).view(np.int64) >> 32))
+        peak_h = max(peak_h, np.int32(np.float64(h).view(np.int64) >> 32))
+        cells[2 * i] = to_small_integer(min(max(g * scale_g, -most_g), most_g))
+        cells[2 * i + 1] = to_small_integer(min(h * scale_h, most_h)) << bits | 1
+    status = shared.status[local.thread]
+    status[PEAK_G], status[PEAK_H] = np.int64(peak_g) << 32, np.int64(peak_h) << 32
 
 
 @inline

@@ -125,7 +125,9 @@ def _search(
         histogram, mask = shared.histograms[state["slot"]], (1 << problem.count_bits) - 1
         g, h, min_h, l2 = state["g"], state["h"], _LEAST_HESSIAN * unit, params.l2 * unit
         score = np.float64(g) ** 2 / (h - state["rows"] + l2)
-        node = NodeSums(g, h, mask, params.min_rows, min_h, l2, score, tree.noise)
+        node = NodeSums(
+            g, h, problem.count_bits, mask, params.min_rows, min_h, l2, score, tree.noise
+        )
         best["gain"], may_split = 0.0, _may_split(params, local, index)
         _draw(local.drawn[:n_columns], params.node_columns, seed)
         for position in range(first, end):

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treeport.trees.boost.bins import MOST_BINS
+from treeport.trees.boost.conversions import high_bits, small_to_float, to_float
 from treeport.trees.boost.workspace import ThreadState
 from treeport.trees.compiled import Array, inline, subroutine
 from treeport.trees.sampling import uniform
 from treeport.trees.simd import LANES, count_below
 
 _ROUNDING = 1e-11  # of the node's own score; a smaller gain is none
+_MARGIN = 1e-9  # a quick test must pass every split that the exact one would
 _CATEGORY_PRIOR = 10  # rows
 _LARGEST_KEY = 2**31 - 1
 
@@ -20,6 +22,7 @@ class NodeSums(NamedTuple):
 
     g: int
     h: int
+    count_bits: int
     count_mask: int
     min_rows: int
     min_h: float
@@ -32,8 +35,8 @@ class NodeSums(NamedTuple):
 def _score(node: NodeSums, left_g: int, left_h: int, direction: float) -> float:
     """0 for a split that is not allowed. It has no branch, so that a loop over it vectorises."""
     n_left, n_right = left_h & node.count_mask, (node.h - left_h) & node.count_mask
-    g, rest_g = np.float64(left_g), np.float64(node.g - left_g)
-    h, rest_h = np.float64(left_h - n_left), np.float64(node.h - left_h - n_right)
+    g, rest_g = to_float(left_g), to_float(node.g - left_g)
+    h, rest_h = to_float(left_h - n_left), to_float(node.h - left_h - n_right)
     allowed = (min(n_left, n_right) >= node.min_rows) & (min(h, rest_h) >= node.min_h)
     left, right = g * (rest_h + node.l2), rest_g * (h + node.l2)
     allowed &= direction * (left - right) >= 0  # a leaf's value is -g / (h + l2)
@@ -68,17 +71,51 @@ def _best_of_all(
 
 
 @inline
-def _drawn_bin(node: NodeSums, sums: Array, chance: float) -> int:
-    """The bin of a row drawn at random from those that have a value."""
-    n_missing = sums[1] & node.count_mask
-    index = n_missing + int(chance * ((node.h & node.count_mask) - n_missing))
+def _may_gain(node: NodeSums, sums: Array, less_g: int, less_h: int, least: float) -> bool:
+    """Whether any of these splits may gain more than `least`. Most columns have none that does.
+
+    A split scores e * e * H / (h * (H - h)) more than the two sides would with one value, where e
+    is the left side's gradient beyond its share. Tested so, it needs no division and no maximum.
+    """
+    l2 = node.l2 / (node.count_mask + 1)
+    total = high_bits(node.h, node.count_bits) + 2 * l2
+    mean = node.g / total
+    needed = (least + node.score * (1 - _ROUNDING / 2)) * (node.count_mask + 1) - node.g * mean
+    needed *= (1 - _MARGIN) / total
+    signs = np.int64(0)
+    for i in range(len(sums) >> 1):
+        h = small_to_float(high_bits(sums[2 * i + 1] - less_h, node.count_bits)) + l2
+        excess = to_float(sums[2 * i] - less_g) - mean * h
+        signs |= np.float64(needed * h * (total - h) - excess * excess).view(np.int64)
+    return bool(signs < 0)
+
+
+@inline
+def _bin_of_row(node: NodeSums, sums: Array, index: int) -> int:
+    """The bin of the row at this place in the bins' order, or the last bin if there is none."""
     start, length = 0, len(sums) >> 1
     while length > 1:
         half = length >> 1
         start += half * (sums[2 * (start + half) - 1] & node.count_mask <= index)
         length -= half
-    last = (len(sums) >> 1) - 1
+    return start
+
+
+@inline
+def _drawn_bin(node: NodeSums, sums: Array, chance: float) -> int:
+    """The bin of a row drawn at random from those that have a value."""
+    n_missing = sums[1] & node.count_mask
+    index = n_missing + int(chance * ((node.h & node.count_mask) - n_missing))
+    start, last = _bin_of_row(node, sums, index), (len(sums) >> 1) - 1
     return start - (start > 1 and (start == last or sums[2 * start + 1] == node.h))
+
+
+@inline
+def _allowed_bins(node: NodeSums, sums: Array, n_right: int) -> tuple[int, int]:
+    """The range of last left bins that leave both sides enough rows. `n_right` go right anyway."""
+    first = _bin_of_row(node, sums, n_right + node.min_rows - 1)
+    beyond = n_right + (node.h & node.count_mask) - node.min_rows
+    return max(first, 1), _bin_of_row(node, sums, beyond) + (beyond >= node.h & node.count_mask)
 
 
 @inline
@@ -103,11 +140,15 @@ def try_thresholds(
                 drawn_score = _score(node, g, h, direction)
                 at, score = (drawn, drawn_score) if drawn_score > score else (at, score)
         else:
-            score = _best_of_all(node, sums[2:], less_g, less_h, direction, local.gains)
+            first, stop = _allowed_bins(node, sums, less_h & node.count_mask)
+            allowed = sums[2 * first : 2 * stop]
+            if not _may_gain(node, allowed, less_g, less_h, best["gain"]):
+                continue
+            score = _best_of_all(node, allowed, less_g, less_h, direction, local.gains)
             if score - node.score > best["gain"]:
                 while local.gains[at] < score:
                     at += 1
-                at += 1
+                at += first
         left_h = sums[2 * at + 1] - less_h
         if _keep_best(best, score - node.score, node, column, sums[2 * at] - less_g, left_h):
             # A missing value that the node never saw follows the larger child.

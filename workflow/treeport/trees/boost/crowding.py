@@ -1,0 +1,36 @@
+"""Notices when other programs keep a booster's threads off their cores.
+
+The threads wait for each other at every split, so one that is not running stops them all. A single
+thread is then faster, and gives the same trees.
+"""
+
+import time
+from collections.abc import Callable
+
+_MOST_LOST = 0.2  # of the time
+_LEAST_LOST = 0.002  # seconds; any machine takes a core away for less, now and then
+_PATIENCE = 30  # one thread works for this many times the loss, so that trying again costs little
+
+
+def seconds_off_core(work: Callable[[], object]) -> float:
+    """Does the work, and says for how much of that time this thread was not running."""
+    started = time.perf_counter() - time.thread_time()
+    work()
+    return time.perf_counter() - time.thread_time() - started
+
+
+class Crowding:
+    def __init__(self) -> None:
+        self._until = 0.0
+
+    @property
+    def is_crowded(self) -> bool:
+        return time.perf_counter() < self._until
+
+    def note(self, seconds: float, lost: float) -> None:
+        """Of `seconds` of work on several threads, one of them `lost` so many."""
+        if lost > max(_MOST_LOST * seconds, _LEAST_LOST):
+            self._until = time.perf_counter() + _PATIENCE * seconds
+
+
+CROWDING = Crowding()  # shared, since a search fits many boosters that are each too short to learn
