@@ -186,3 +186,12 @@ def test_a_file_without_its_observed_outcomes_is_refused(tmp_path):
     write_arrays(tmp_path / "model.npz", about, **arrays | {"observed": arrays["observed"][1:]})
     with pytest.raises(InputError, match="not those of a scorecard"):
         treeport.load(tmp_path / "model.npz")
+
+
+def test_classes_that_two_columns_decide_get_both():
+    X, _, _ = rows(250)
+    total = (1 + X["age"] // 12) * np.where(X["town"] < "d", 3.5, 2)
+    y = pd.qcut(total, 3, labels=False)
+    model = fitted(X, y, interactions=0)
+    assert sorted(terms(model)) == ["age", "town"]
+    assert model.score(X, y) > 0.93

@@ -38,10 +38,12 @@ _PAIR_BINS, _PAIR_CATEGORIES = 24, 30
 _LINE, _LEAST_LINE, _TURN, _PAIR, _SURE_PAIR = 0.5, 0.15, 4.0, 2.0, 16.0
 # On top, for a column, a set of categories or a turn, as far as the teacher has copied the noise.
 _DOUBT = 8.0
+_MOST_DOUBT = 0.03  # of the total; where classes hardly overlap, there is little left to gain
 _SURE_PAIR_OF_TOTAL = 0.01
 _LINE_OF_MISFIT = 2.0  # what no sum of terms can match is noise too
 _FIRST_PRICE = 0.02  # of all that there is to gain
-_FASTEST_FALL, _MOST_SWEEPS, _LAST_SWEEPS = 0.4, 20, 3
+_FASTEST_FALL = 0.4
+_MOST_SWEEPS, _LAST_SWEEPS = 16, 4
 _FEWEST_PAIRED_COLUMNS = 10
 
 
@@ -68,16 +70,16 @@ class Columns(NamedTuple):
 class Backfit:
     def __init__(self, columns: Columns, scale: Scale, limits: Limits) -> None:
         self._columns, self.scale, self._limits = columns, scale, limits
-        # At first the loss is taken as a parabola around the teacher's own scores.
-        raw, self._hessians = scale.teacher, scale.linearised(scale.teacher)[1]
-        self.base = (raw * self._hessians).sum(axis=0) / self._hessians.sum(axis=0)
-        self._residuals = self._hessians * (raw - self.base)
+        raw, hessians = scale.teacher, scale.linearised(scale.teacher)[1]
+        self.base = (raw * hessians).sum(axis=0) / hessians.sum(axis=0)
+        self._residuals, self._hessians = scale.linearised(np.tile(self.base, (len(raw), 1)))
         self.terms = [Term.empty(len(self.base), axis) for axis in columns.alone]
         self._fewest_rows = float(np.clip(len(raw) // 10, 1, FEWEST_ROWS))
         self._thrift = max(min(USUAL_LINES / limits.lines, 1), _LEAST_LINE / _LINE)
-        to_gain = float((self._residuals * (raw - self.base)).sum())
+        to_gain = float((np.square(self._residuals) / self._hessians).sum())
         self._by_chance = max(_LINE * self._thrift * scale.noise, 1e-200)
-        self._doubt = _DOUBT * scale.closeness * self._thrift * scale.noise
+        doubt = _DOUBT * scale.closeness * self._thrift * scale.noise
+        self._doubt = min(doubt, _MOST_DOUBT * scale.total)
         self._price = max(_FIRST_PRICE * to_gain, self._by_chance)
         self._pair_price = _PAIR * scale.noise
         if limits.is_cautious:
@@ -129,9 +131,9 @@ class Backfit:
         term.lines, term.points, self.base = lines, points - mean, self.base + mean
 
     def _is_worth(self, term: Term, sums: Array, n_lines: int) -> bool:
-        """One line may be cheap, but a whole term's must on average stand out from the noise."""
-        of_lines = n_lines * (self._price + self._doubt / 2)
-        return gain_of(sums) > of_lines + self._doubt + self._pair_price * term.is_pair
+        if term.is_pair:
+            return gain_of(sums) > n_lines * self._cell_prices.line + self._doubt + self._pair_price
+        return gain_of(sums) > n_lines * (self._price + self._doubt / 4) + self._doubt
 
     def _drawn(self, term: Term, sums: Array) -> Array:
         if not term.is_pair:
@@ -200,19 +202,20 @@ class Backfit:
         return max(self._by_chance, _LINE_OF_MISFIT * self._misfit * math.sqrt(len(self.base)))
 
     def _fill(self) -> None:
-        n_last_sweeps = 0
+        n_level_sweeps, has_new_pairs = 0, True
         for sweep in range(_MOST_SWEEPS):
             self._sweep()
-            if n_last_sweeps >= 2 and sweep % 2 == 0:
+            if n_level_sweeps >= 2 and not has_new_pairs:
                 return
-            if sweep:
-                self._residuals, self._hessians = self.scale.linearised(self.raw)
-            if sweep % 2:
+            self._residuals, self._hessians = self.scale.linearised(self.raw)
+            if sweep % 2 and sweep > 1:  # the columns alone get the first chance
+                n_terms = len(self.terms)
                 self._add_pairs()
+                has_new_pairs = len(self.terms) > n_terms
             # A curve's next line gains about the inverse square of the number that it has.
-            fall = np.clip((self.n_lines / self._limits.lines) ** 2, _FASTEST_FALL, 1)
+            fall = np.clip((self.n_lines / self._limits.lines) ** 2, _FASTEST_FALL, 1.5)
             before, self._price = self._price, max(self._price * fall, self._least_price())
-            n_last_sweeps += self._price > 0.8 * before
+            n_level_sweeps += self._price > 0.8 * before
 
     def _trim(self) -> None:
         """Raises the price, for term by term, until the card is small enough."""
