@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 LARGE = 10_000  # training rows
 MOST_CV_ROWS = 50_000  # a larger table is sampled
-_MANY_CELLS = 2_000_000
+_MANY_CELLS = 200_000
+_ROWS_IN_ALL_REPEATS = 3000
 
 
 class TableShape(NamedTuple):
@@ -22,5 +23,7 @@ class TableShape(NamedTuple):
         return asked or (10 if self.n_rows <= LARGE else 5)
 
     def cv_repeats(self, asked: int | None) -> int:
-        is_small = self.n_rows <= LARGE and self.n_rows * self.n_columns <= _MANY_CELLS
-        return asked or (3 if is_small else 1)
+        """Repeats average out the luck of the folds, of which more rows leave less."""
+        if self.n_rows * self.n_columns > _MANY_CELLS:
+            return asked or 1
+        return asked or min(max(_ROWS_IN_ALL_REPEATS // self.n_rows, 1), 3)

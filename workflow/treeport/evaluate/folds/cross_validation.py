@@ -45,7 +45,7 @@ def outer_folds(config: Config, dataset: Dataset) -> list[FoldRows]:
 
 def predict_fold(builder: ModelBuilder, fold: FoldRows, candidate: int) -> PredictedFold:
     (training, held), threads = builder.fold_rows(fold), builder.fit_threads
-    ensemble = builder.candidates.trainers[candidate].fit(training, threads).ensemble
+    ensemble = builder.candidates.trainers[candidate].for_a_fold().fit(training, threads).ensemble
     predict = partial(ensemble.outputs, training.X, threads)
     kind, params = builder.spec.kind, builder.params(candidate)
     traits = traits_of(kind, params, builder.dataset, fold[0], predict)

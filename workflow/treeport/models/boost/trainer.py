@@ -1,15 +1,15 @@
 """Trains boosted trees: a given number of rounds, or a blend that tunes itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from treeport.errors import InputError
-from treeport.models.boost.boosters import BoostingData
+from treeport.models.boost.boosters import BoostingData, divided
 from treeport.models.boost.settings import AUTO, BoosterParams, directions
-from treeport.models.boost.tuning import full_effort, tune
+from treeport.models.boost.tuning import Effort, fold_effort, full_effort, tune
 from treeport.models.class_weights import ClassWeight, in_class_order, row_weights
 from treeport.models.ensemble import Ensemble
 from treeport.models.hyperparameters import Params, plain_value
@@ -31,6 +31,7 @@ class BoostTrainer(Trainer):
     monotonic_cst: Any = None
     class_weight: ClassWeight = None
     shape: Params = field(default_factory=dict)  # the fields of BoosterParams that are not "auto"
+    effort: Callable[[BoostingData], Effort] = full_effort
 
     def updated(self, params: Params) -> Self:
         rules = parameters(self.family)
@@ -57,8 +58,11 @@ class BoostTrainer(Trainer):
         if self.monotonic_cst is not None and classes is not None and len(classes) > 2:
             raise InputError("`monotonic_cst` needs a target of numbers or of two classes.")
 
+    def for_a_fold(self) -> Self:
+        return replace(self, effort=fold_effort)
+
     def boosting(self, training: TrainingSet, threads: int) -> BoostingData:
-        training = replace(training, weights=training.weights / (training.weights.max() or 1))
+        training = replace(training, weights=divided(training.weights, training.weights.max()))
         weights = row_weights(self.class_weight, training)
         if not weights.all():
             training, weights = training.take(np.flatnonzero(weights)), weights[weights > 0]
@@ -70,7 +74,7 @@ class BoostTrainer(Trainer):
     def fit(self, training: TrainingSet, threads: int = 1) -> Fitted:
         boosting = self.boosting(training, threads)
         if self.n_estimators is None:
-            return tune(boosting, self.shape, self.task.seed, full_effort(boosting))
+            return tune(boosting, self.shape, self.task.seed, self.effort(boosting))
         return boosting.fit(BoosterParams(**self.shape), self.n_estimators)
 
     @classmethod

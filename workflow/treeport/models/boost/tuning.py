@@ -4,7 +4,9 @@ A few sets of them, called shapes, are boosted on folds with a high learning rat
 stopping. Their held-out scores decide the blend, which is then grown on all rows at a lower rate.
 """
 
+import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +73,10 @@ _LARGE_SHAPES = (
 _CLASS_HESSIAN = 0.4  # a row of classes weighs less than one of numbers, and so needs less L2
 _MANY_COLUMNS, _FEW_BINS = 1000, 63  # in so wide a table, searching the bins takes most time
 _BLEND_STEPS = 8
-_MORE_ROUNDS = 1.4  # on all rows, and in a blend, a booster can go on for longer
+_MORE_ROUNDS = 1.3  # on all rows, and in a blend, a booster can go on for longer
+_PRICE_OF_SIZE = 0.002  # the part of the loss that a blend of e times the leaves must save
+_SLOWING_OF_TEN_LEAVES = 5.0  # for a booster that is the whole blend
+_LEAVES_FOR_A_ROW, _FEWEST_ROWS_COUNTED = 12, 100  # the most, of one booster
 _FALLBACK_ROUNDS = 30
 _STOPPING_TOLERANCE = 2e-4  # of a typical row's loss
 # Where the target can be fitted exactly, the loss falls for ever, to no one's gain. So it counts
@@ -93,7 +98,7 @@ class Effort(NamedTuple):
     n_folds: int
     n_used: int  # of the folds, the last ones
     most_rounds: int
-    slowing: int  # divides the learning rate on all rows; 0 keeps the fold's boosters instead
+    slowing: int  # the most that divides the rate on all rows; 0 keeps the fold's boosters instead
 
 
 def full_effort(boosting: BoostingData) -> Effort:
@@ -106,6 +111,12 @@ def full_effort(boosting: BoostingData) -> Effort:
         shapes = (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES
         return Effort(shapes, 5, 1, 500, 2)
     return Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
+
+
+def fold_effort(boosting: BoostingData) -> Effort:
+    """For a model that only a cross-validation sees. It tunes itself on fewer of its folds."""
+    effort = full_effort(boosting)
+    return effort._replace(n_used=min(effort.n_used, 2))
 
 
 def quick_effort(boosting: BoostingData) -> Effort:
@@ -126,6 +137,15 @@ def _shapes(boosting: BoostingData, effort: Effort, fixed: Params) -> list[Boost
             shape = shape._replace(min_samples_leaf=int(max(shape.min_samples_leaf, needed)))
         shapes.append(shape._replace(**fixed))
     return list(dict.fromkeys(shapes))
+
+
+def _leaves_of(shape: BoosterParams) -> int:
+    return shape.max_leaf_nodes or BoosterParams().max_leaf_nodes or 0
+
+
+def _room_for_leaves(boosting: BoostingData) -> int:
+    """Where the target is smooth, the loss falls for thousands of rounds, by ever less."""
+    return _LEAVES_FOR_A_ROW * max(len(boosting.weights), _FEWEST_ROWS_COUNTED)
 
 
 class _HeldOut:
@@ -169,6 +189,10 @@ class _Trial:
     gains: list[float] = field(default_factory=lambda: [0.0])  # at each point of the curve
 
     @property
+    def most_leaves(self) -> int:
+        return self.curve.chosen * _leaves_of(self.shape)
+
+    @property
     def gain(self) -> float:
         return self.gains[self.curve.rounds.index(self.curve.chosen)]
 
@@ -186,7 +210,8 @@ def _run_trial(
 ) -> _Trial:
     """Boost one shape on the folds, with early stopping. `best` is the other shapes' best gain."""
     boosting, folds = held.boosting, held.folds
-    most = min(int(effort.most_rounds * max(1, 0.15 / shape.learning_rate)), 20_000)
+    usual = min(effort.most_rounds, _room_for_leaves(boosting) // _leaves_of(shape) + 1)
+    most = min(int(usual * max(1, 0.15 / shape.learning_rate)), 20_000)
     threads = boosting.threads if len(folds) == 1 else 1
     boosters = [
         boosting.booster(shape, 16 * number + 1 + i, fold, threads, keeps_trees=not effort.slowing)
@@ -217,13 +242,29 @@ def _run_trial(
 def _blend(trials: list[_Trial], held: _HeldOut) -> None:
     """Set the weights by greedy ensemble selection: keep adding the trial that helps most."""
     total = np.zeros_like(held.start)
+    price = _PRICE_OF_SIZE * min(typical_size(held.losses(trial.raw)) for trial in trials)
+
+    def worth(added: _Trial, step: int) -> float:
+        size = sum(trial.most_leaves for trial in trials if trial.curve.weight or trial is added)
+        return held.gain(held.losses((total + added.raw) / step)) - price * math.log1p(size)
+
     for step in range(1, _BLEND_STEPS + 1):
-        best = max(trials, key=lambda trial: held.gain(held.losses((total + trial.raw) / step)))
+        best = max(trials, key=partial(worth, step=step))
         total += best.raw
         best.curve.weight += 1 / _BLEND_STEPS
     if not held.beats_constant(total / _BLEND_STEPS):
         for trial in trials:
             trial.curve.weight = 0.0
+
+
+def _slowing(trial: _Trial, most: int, room: int) -> float:
+    """What divides a booster's learning rate on all rows, and multiplies its rounds.
+
+    More rounds average out its randomness, as the blend's other boosters do too. That is worth
+    most where it has much of the weight and small trees.
+    """
+    wanted = _SLOWING_OF_TEN_LEAVES * trial.curve.weight * math.sqrt(10 / _leaves_of(trial.shape))
+    return max(min(wanted, most, room / trial.most_leaves), 1)
 
 
 def tune(boosting: BoostingData, fixed: Params, seed: int, effort: Effort) -> Fitted:
@@ -233,9 +274,9 @@ def tune(boosting: BoostingData, fixed: Params, seed: int, effort: Effort) -> Fi
         folds = boosting.training.splitter.folds(effort.n_folds, seed)[-effort.n_used :]
     except TooFewRows:
         return boosting.fit(shapes[0], _FALLBACK_ROUNDS)._replace(warning=_NO_FOLDS)
-    slowing = min(effort.slowing, 1) if "learning_rate" in fixed else effort.slowing
+    most_slowing = min(effort.slowing, 1) if "learning_rate" in fixed else effort.slowing
     held, trials = _HeldOut(boosting, folds), list[_Trial]()
-    tried_at = 0.4 if slowing else 1.0
+    tried_at = 0.65 if most_slowing else 1.0
     with portion(0.0, tried_at):
         for number, shape in enumerate(counted(shapes, len(shapes))):
             best = max((trial.gain for trial in trials), default=-np.inf)
@@ -248,6 +289,7 @@ def tune(boosting: BoostingData, fixed: Params, seed: int, effort: Effort) -> Fi
         shape, curve = trials[number].shape, trials[number].curve
         if tried := trials[number].booster:
             return tried, curve.chosen, curve.weight
+        slowing = _slowing(trials[number], most_slowing, _room_for_leaves(boosting))
         slower = shape._replace(learning_rate=shape.learning_rate / slowing)
         threads = boosting.threads if len(folds) == 1 else 1
         booster = boosting.booster(slower, 16 * number, None, threads)
