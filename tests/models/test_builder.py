@@ -29,7 +29,8 @@ def test_a_fold_is_cleaned_by_its_own_training_rows(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("n_rows", "n_columns", "expected"), [(10_000, 200, 3), (10_001, 2, 1), (1000, 2001, 1)]
+    ("n_rows", "n_columns", "expected"),
+    [(20, 5, 3), (1_000, 200, 3), (1_000, 201, 1), (1_001, 5, 2), (1_500, 5, 2), (1_501, 5, 1)],
 )
 def test_cross_validation_is_repeated_only_on_a_small_table(n_rows, n_columns, expected):
     assert TableShape(n_rows, n_columns, 2).cv_repeats(None) == expected

@@ -27,7 +27,7 @@ from treeport.models.boost.settings import BoosterParams
 from treeport.models.boost.tuning import Effort
 from treeport.models.scorecard import trainer
 from treeport.trees.auc import areas_under_roc
-from treeport.trees.boost import booster
+from treeport.trees.boost import barrier, booster
 from treeport.trees.exact import workspace
 from treeport.trees.predict import Predictor, branches
 from treeport.trees.replaced_columns import predict_replaced
@@ -137,6 +137,7 @@ def test_every_kernel_gives_the_same_results_as_plain_python(tmp_path):
 
 
 if __name__ == "__main__":
+    barrier._SPINS = 10  # plain Python is too slow to spin until the threads yield
     called = set()
     sys.settrace(lambda frame, *_: called.add((frame.f_code.co_filename, frame.f_code.co_name)))
     found = [result.tobytes() for result in all_results()]

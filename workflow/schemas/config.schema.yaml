@@ -528,8 +528,9 @@ properties:
         default: 5
       repeats:
         description: >-
-          How many times to repeat it with new folds. Default: 3, or 1 above 10,000 training rows
-          or 2 million training cells (rows times columns). With a split in time, it is always 1.
+          How many times to repeat it with new folds. Default: 3 up to 1,000 training rows, 2 up to
+          1,500, and otherwise 1. It is 1 above 200,000 training cells (rows times columns). With a
+          split in time, it is always 1.
         type: integer
         minimum: 1
         maximum: 100
