@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from treeport.estimators.search import TreeSearchCV
     from treeport.estimators.tree import TreeClassifier, TreeRegressor
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = [
     "SNAKEFILE",
     "BoostClassifier",

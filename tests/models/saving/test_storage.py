@@ -105,6 +105,32 @@ def test_new_values_are_counted(model_file):
         treeport.load(model_file).predict(customers().assign(plan="purple"))
 
 
+def test_a_file_records_the_release_that_wrote_it(model_file, tmp_path):
+    assert treeport.load(model_file).treeport_version == treeport.__version__
+    old = treeport.load(SAVED / "v1_id3.npz")
+    assert old.treeport_version is None
+    old.save(tmp_path / "again.npz")
+    assert treeport.load(tmp_path / "again.npz").treeport_version == treeport.__version__
+
+
+@pytest.mark.parametrize("change", [{"format_version": 99}, {"kind": "new"}, {"new_field": 1}])
+def test_the_refusal_of_a_later_releases_file_names_that_release(model_file, tmp_path, change):
+    about, arrays = read_arrays(model_file)
+    write_arrays(tmp_path / "new.npz", about | change | {"treeport_version": "0.100.0"}, **arrays)
+    with pytest.raises(InputError, match=r"saved by treeport 0\.100\.0, .* to 0\.100\.0 or later"):
+        treeport.load(tmp_path / "new.npz")
+    for release in ("0.2.9", "99.0.0\x1b[2J", ["99.0.0"]):
+        write_arrays(tmp_path / "odd.npz", about | change | {"treeport_version": release}, **arrays)
+        with pytest.raises(InputError, match=r"inconsistent|has format version 99"):
+            treeport.load(tmp_path / "odd.npz")
+
+
+def test_a_later_releases_file_opens_if_it_holds_nothing_new(model_file, tmp_path):
+    about, arrays = read_arrays(model_file)
+    write_arrays(tmp_path / "new.npz", about | {"treeport_version": "0.100.0"}, **arrays)
+    assert treeport.load(tmp_path / "new.npz").treeport_version == "0.100.0"
+
+
 def test_a_newer_or_foreign_file_is_refused(model_file, tmp_path):
     about, arrays = read_arrays(model_file)
     write_arrays(tmp_path / "newer.npz", about | {"format_version": 99}, **arrays)

@@ -63,6 +63,7 @@ class Model:
     # Files of format version 1 have neither of these.
     origin: Provenance | None = None
     tested: StoredScores | None = None
+    treeport_version: str | None = None  # of the release that wrote its file, from format 3 on
 
     @property
     def trees(self) -> Trees:

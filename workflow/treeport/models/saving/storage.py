@@ -1,6 +1,7 @@
 """model.npz: the node table and a JSON description. No pickle, so opening one runs no code."""
 
 import json
+import re
 import zipfile
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from treeport import __version__
 from treeport.cleaning.cleaning import Cleaning
 from treeport.errors import InputError
 from treeport.models.ensemble import Ensemble
@@ -28,6 +30,7 @@ from treeport.trees.integrity import find_fault
 from treeport.trees.nodes import STORED, Trees
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+_RELEASE = r"^(\d{1,9})\.(\d{1,9})\.(\d{1,9})[\w.+]{0,40}\Z"
 
 
 class Description(Struct, forbid_unknown_fields=True):
@@ -47,6 +50,8 @@ class Description(Struct, forbid_unknown_fields=True):
     ranges: Ranges | None = None
     origin: Provenance | None = None
     tested: StoredScores | None = None
+    # Every later format keeps this key, so that this release can name the one to upgrade to.
+    treeport_version: Annotated[str, Meta(pattern=_RELEASE)] | None = None
 
 
 _AS_IN_MODEL = set(Description.__struct_fields__) - {"format_version", "kind", "link"}
@@ -58,6 +63,7 @@ def _tree_arrays(trees: Trees) -> dict[str, Any]:
 
 def save(model: Model, path: Path) -> None:
     fields = {name: getattr(model, name) for name in _AS_IN_MODEL}
+    fields["treeport_version"] = __version__
     about = Description(FORMAT_VERSION, model.kind.name, link=model.ensemble.link, **fields)
     text = json.dumps(msgspec.to_builtins(about), ensure_ascii=False, allow_nan=False)
     observed = {} if model.ensemble.observed is None else {"observed": model.ensemble.observed}
@@ -127,6 +133,21 @@ def _find_fault(about: Description, arrays: dict[str, Any], observed: Array | No
     return _find_fault_in_choices(about)
 
 
+def _release_numbers(version: object) -> list[int]:
+    found = re.match(_RELEASE, str(version))
+    return list(map(int, found.groups())) if found else []
+
+
+def _refuse_if_newer(path: str | Path, about: dict[str, Any]) -> None:
+    """For a file that cannot be read. A later release may add a kind or a field to a format."""
+    release = about.get("treeport_version")
+    if _release_numbers(release) > _release_numbers(__version__):
+        raise InputError(
+            f"{path} was saved by treeport {release}, and treeport {__version__} cannot read it. "
+            f"Upgrade treeport to {release} or later."
+        )
+
+
 def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -140,6 +161,7 @@ def _read(path: str | Path) -> tuple[Any, dict[str, Any]]:
     except Exception:  # zipfile, numpy and json each have many ways to refuse a file
         raise InputError(f"{path} is damaged, or is not a treeport model. Fit it again.") from None
     if version > FORMAT_VERSION:
+        _refuse_if_newer(path, about)
         raise InputError(
             f"{path} has format version {version}, and this treeport reads up to "
             f"{FORMAT_VERSION}. Upgrade treeport."
@@ -159,6 +181,7 @@ def open_model(path: str | Path) -> Model:
     except _MALFORMED as error:
         fault = f"its description is wrong ({error})"
     if fault:
+        _refuse_if_newer(path, given)
         raise InputError(f"{path} is inconsistent: {fault}. Fit it again.")
     fields = {name: getattr(about, name) for name in _AS_IN_MODEL}
     ensemble = Ensemble(Trees.of(**arrays), about.link, observed)
