@@ -190,5 +190,5 @@ def analyze(
     except OSError as error:
         raise InputError(system_failure(error)) from error
     if verbose:
-        print(analysis)
+        progress.show(analysis)
     return analysis

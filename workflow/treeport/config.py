@@ -15,7 +15,7 @@ import yaml
 from msgspec import Struct
 
 from treeport.errors import InputError, suggestion
-from treeport.paths import lakehouse_format, table_files
+from treeport.paths import is_reserved, lakehouse_format, table_files
 from treeport.schema import check, load_schema
 
 ColumnName = str | int
@@ -232,6 +232,8 @@ def complete(given: object) -> Config:
     }
     if len({name.casefold() for name in models}) < len(models):
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
+    for name in filter(is_reserved, models):
+        raise InputError(f"Windows allows no folder named {name!r}. Rename that one of `models`.")
     losses = {str(model["params"].get("loss") or "log_loss") for model in config["models"].values()}
     if losses - {"log_loss"}:  # counts of 0 to 3 would otherwise be taken for classes
         config.setdefault("task", "regression")

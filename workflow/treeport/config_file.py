@@ -59,4 +59,6 @@ def read_config(path: Path) -> Any:
         where = f" near line {mark.line + 1}" if mark else ""
         is_undecoded = isinstance(error, yaml.reader.ReaderError)
         cause = "it is not UTF-8 text" if is_undecoded else getattr(error, "problem", error)
-        raise InputError(f"{path} is not valid YAML{where}: {cause}.") from None
+        is_escape = "escape" in str(cause)
+        hint = " Write a path with / in place of \\, or without the double quotes." * is_escape
+        raise InputError(f"{path} is not valid YAML{where}: {cause}.{hint}") from None

@@ -1,6 +1,7 @@
 """Errors that the user can put right, and the words that help them to."""
 
 import errno
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -33,4 +34,7 @@ def system_failure(error: OSError | MemoryError) -> str:
         return "Memory ran out. Use fewer rows, fewer trees or fewer jobs at once (-j1)."
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return "The disk is full. Free some space, then run the same command again."
-    return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
+    name = error.filename2 or error.filename or "A file"  # a draft's place, and not the draft
+    may_be_open = sys.platform == "win32" and isinstance(error, PermissionError)
+    hint = " If it is open in another program, such as Excel, close it." if may_be_open else ""
+    return f"{name} cannot be used: {error.strerror or error}.{hint}"

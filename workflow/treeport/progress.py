@@ -89,6 +89,12 @@ def is_wanted(stream: TextIO | None = None) -> bool:
     return (stream or sys.stderr).isatty() or os.environ.get(ALWAYS) == "1"
 
 
+def show(result: object) -> None:
+    """Print what may hold any letter. On Windows, a pipe or a file takes only the locale's."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(str(result).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
 def say(news: str) -> None:
     """Write a line that stays, over any line of progress."""
     print(f"\r{news:79}" if sys.stderr.isatty() else news, file=sys.stderr)

@@ -9,7 +9,7 @@ from treeport.cli.output_file import check_output
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
 from treeport.errors import InputError
-from treeport.progress import shown
+from treeport.progress import show, shown
 from treeport.whole_files import written_whole
 
 HELP = "compare two saved models on the same labelled rows"
@@ -82,7 +82,7 @@ def execute(given: argparse.Namespace) -> None:
     if given.output:
         with written_whole(given.output) as draft:
             write_comparison(draft, found)
-    print(comparison_text(found, rules.target, source), flush=True)
+    show(comparison_text(found, rules.target, source))
     for warning in found.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if given.fail_if_worse and found.verdict == "unknown":

@@ -10,7 +10,7 @@ from treeport.cli.read_flags import TABLE_HELP, add_read_flags, given_read_flags
 from treeport.cores import usable_cores
 from treeport.errors import InputError
 from treeport.paths import PROJECT
-from treeport.progress import shown
+from treeport.progress import show, shown
 from treeport.whole_files import written_whole
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def execute(given: argparse.Namespace) -> None:
     if given.table is None:
         print(copy_example())
     else:
-        print(write_config(given.table, given.target, not given.no_header, given_read_flags(given)))
+        show(write_config(given.table, given.target, not given.no_header, given_read_flags(given)))
     print("Next: treeport run")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from treeport.cli.output_file import check_output
 from treeport.cli.read_flags import TABLE_HELP, add_read_flags, read_options
 from treeport.cores import usable_cores
-from treeport.progress import portion, shown
+from treeport.progress import portion, show, shown
 from treeport.whole_files import written_whole
 
 HELP = "score a saved model on labelled rows, next to its test scores"
@@ -43,6 +43,6 @@ def execute(given: argparse.Namespace) -> None:
     if given.output:
         with written_whole(given.output) as draft:
             write_scores(draft, found.scores)
-    print(scores_text(model, found, parser.source), flush=True)
+    show(scores_text(model, found, parser.source))
     for warning in found.warnings:
         print(f"Warning: {warning}", file=sys.stderr)

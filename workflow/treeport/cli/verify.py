@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from treeport.errors import InputError
+from treeport.progress import show
 
 HELP = "check that results are whole, current and good enough"
 
@@ -44,4 +45,4 @@ def execute(given: argparse.Namespace) -> None:
     )
     if problems:
         sys.exit("\n".join([f"{results} fails:", *(f"  {problem}" for problem in problems)]))
-    print(f"{results} passes.")
+    show(f"{results} passes.")

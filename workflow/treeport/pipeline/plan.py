@@ -1,4 +1,8 @@
-"""Which files a config asks for, and the inputs of rules that depend on the config."""
+"""Which files a config asks for, and the inputs of rules that depend on the config.
+
+Paths go to Snakemake with forward slashes. On Windows it respells a rule's outputs so, but not
+the text that an input function returns, and the two would not match.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -61,7 +65,7 @@ class Plan:
         return self.shape_of_table()
 
     def _working_file(self, name: str, model: str = "{model}") -> str:
-        return str(self.work / "models" / model / name)
+        return (self.work / "models" / model / name).as_posix()
 
     def _parts(self, stem: str, model: str) -> list[str]:
         """The files of a step's parts. A single part is not worth a job."""
@@ -98,16 +102,16 @@ class Plan:
     def sources_of(self, entry: MinorOutput) -> dict[str, list[str]]:
         def paths(name: str) -> list[str]:
             if name in _RECORDS_OF_THE_RUN:
-                return [str(self.work / f"{name}.npz")]
+                return [(self.work / f"{name}.npz").as_posix()]
             folder = (self.results if name in ("model", "model_refit") else self.work) / "models"
             models = ["{model}"] if entry.is_per_model else self.models
-            return [str(folder / model / f"{name}.npz") for model in models]
+            return [(folder / model / f"{name}.npz").as_posix() for model in models]
 
         return {name: paths(name) for name in entry.sources}
 
     def files_of(self, entry: Output, model: str = "{model}") -> dict[str, str]:
         folder = self.results / "models" / model if entry.is_per_model else self.results
-        return {name: str(folder / name) for name in entry.files}
+        return {name: (folder / name).as_posix() for name in entry.files}
 
     def suits_the_target(self, file_name: str) -> bool:
         """A file that is asked for by name may not, such as roc.png in a regression."""
@@ -166,7 +170,7 @@ class Plan:
 
     def possible_results(self) -> list[str]:
         """Those of any task, for use before the table has been read."""
-        return [*self._paths(OUTPUTS), str(self.results / "manifest.json")]
+        return [*self._paths(OUTPUTS), (self.results / "manifest.json").as_posix()]
 
     def working_files(self) -> list[str]:
         """The hidden files that a whole run leaves, so that a later one can pick up from them."""
@@ -180,7 +184,7 @@ class Plan:
                 "predictions.json": bool(self.config.predict),
             }
             paths += [self.work / "models" / name / file for file in is_made if is_made[file]]
-        return list(map(str, paths))
+        return [path.as_posix() for path in paths]
 
     def places(self) -> list[Path]:
         """Where a run may write. A refitted model can be asked for by name, whatever the config."""

@@ -98,7 +98,8 @@ def _noting_progress(path: Path | None) -> Iterator[None]:
         with listening(note):
             yield
     finally:
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows refuses while the run's process is reading it
+            path.unlink()
 
 
 def _run(job: Job, folder: Path) -> None:

@@ -85,12 +85,12 @@ class Run:
             if ledger.leftovers([*plan.possible_results(), *plan.working_files()]):
                 ledger.remove([ledger.manifest])
                 self._snakemake.forget_files()
-        return [str(ledger.manifest), *plan.certain_results(), *plan.working_files()]
+        return [ledger.manifest.as_posix(), *plan.certain_results(), *plan.working_files()]
 
     def first_input(self, wildcards: Any) -> str:
         """An input of the first rule, so that the folder is claimed whatever the target is."""
         self._claim()
-        return str(self._ledger.rebuild_marker())
+        return self._ledger.rebuild_marker().as_posix()
 
     def table(self, key: str) -> Callable[[Any], list[str]]:
         """The input of a rule whose step reads the table that this key of the config names."""
@@ -100,7 +100,7 @@ class Run:
             if path is None or RESERVED & set(str(path)):  # its hash is in `params` all the same
                 return []
             # The hash decides, not the date. But Snakemake would overlook a new ancient() file.
-            return [str(path) if self._snakemake.can_make(path) else ancient(str(path))]
+            return [path.as_posix() if self._snakemake.can_make(path) else ancient(path)]
 
         return declared
 
@@ -223,7 +223,7 @@ class Run:
         self._end()
         if self._has_finished:
             summary = self.plan.summary.read_text(encoding="utf-8")
-            print(f"{summary}\n\nReport: {self.plan.results / 'report.html'}")
+            progress.show(f"{summary}\n\nReport: {self.plan.results / 'report.html'}")
 
     def fail(self) -> None:
         self._end()

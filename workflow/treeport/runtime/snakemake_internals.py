@@ -87,7 +87,9 @@ class Snakemake:
 
     def can_make(self, path: Path, rules: list[Any] | None = None) -> bool:
         rules = self._workflow.rules if rules is None else rules
-        return any(rule.is_producer(str(path)) for rule in rules)
+        # On Windows, a rule's outputs have forward slashes and its logs have backslashes.
+        names = {path.as_posix(), str(path)}
+        return any(rule.is_producer(name) for rule in rules for name in names)
 
     def keep_in_process(self, rules: list[Any]) -> None:
         """Snakemake starts itself anew for each `run:` job, but gives a `shell:` job a thread.

@@ -28,7 +28,10 @@ class Tables:
         if key in self._pinned or not path.exists():
             return self._last_read(key)
         statuses = {file: file.stat() for file in table_files(path)}
-        version = [(file, status.st_ctime_ns, status.st_size) for file, status in statuses.items()]
+        version = [  # on Windows, st_ctime is when the file was created
+            (file, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+            for file, status in statuses.items()
+        ]
         return _digest_of_version(path, *version)
 
     def pin(self, key: str) -> None:

@@ -11,8 +11,10 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING
@@ -32,12 +34,18 @@ _ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e18"
 
 
-def _exit_with(parent: int) -> None:
+@cache
+def _lifeline() -> tuple[Connection, Connection]:
+    """A pipe that nothing is sent down. Every system closes it when the run's process ends."""
+    return Pipe(duplex=False)
+
+
+def _exit_with(lifeline: Connection) -> None:
     """Ends this worker when the run's process ends, however that happens."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.05)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # at once, even inside a kernel
@@ -86,7 +94,7 @@ def _execute(job: "Job") -> str | None:
 
 def _new_worker() -> loky.ProcessPoolExecutor:
     worker = loky.ProcessPoolExecutor(
-        1, initializer=_exit_with, initargs=(os.getpid(),), env=_ENVIRONMENT
+        1, initializer=_exit_with, initargs=(_lifeline()[0],), env=_ENVIRONMENT
     )
     worker.submit(_import_steps)
     return worker

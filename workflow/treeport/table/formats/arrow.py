@@ -86,11 +86,11 @@ def read_parquet_folder(folder: Path) -> RawTable:
 
     def open_parts(schema: pa.Schema | None = None, partitioning: object = None) -> dataset.Dataset:
         return dataset.dataset(
-            list(map(str, paths)),
+            [path.as_posix() for path in paths],
             schema,
             dataset.ParquetFileFormat(**_PARQUET),
             partitioning=partitioning,
-            partition_base_dir=str(folder),
+            partition_base_dir=folder.as_posix(),
         )
 
     kind = "a folder of Parquet parts of one table"
