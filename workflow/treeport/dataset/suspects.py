@@ -15,10 +15,10 @@ from treeport.trees.encode import encode
 from treeport.wording import metric_title, percent
 
 _MOST_ROWS, _FEWEST_ROWS = 5000, 30
-_NEARLY_PERFECT = 0.97
+_NEARLY_PERFECT = 0.97  # the balanced accuracy or R2 of one column, on held-out rows
 _ERRORS_LEFT = 0.25  # of those that always predicting the commonest class makes
-_FEW_CODES = 20
-_FEW_COLUMNS = 10
+_FEW_CODES = 20  # a column with no more whole numbers is judged as categories are
+_FEW_COLUMNS = 10  # the most whose weighted sum or product gives the target away
 _EXACT = 0.005  # of the target's spread, which allows for rounding
 _SLIPS = 0.05  # the proportion of rows that may break a formula
 

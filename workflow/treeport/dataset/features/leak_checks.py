@@ -10,10 +10,10 @@ from treeport.table.text.column_names import counts_rows, hints_at_id, named_as_
 from treeport.table.text.unspaced import is_unspaced
 from treeport.trees.compiled import Array
 
-_BY_CHANCE = 1e-6
+_BY_CHANCE = 1e-6  # that an honest column is filled or set for one class so nearly
 _FLAG_ODDS = 50  # times the odds of the class among all rows
 _NOTHING = {"0", "no", "none", "false", "absent"}
-_MUCH_OF_A_CLASS = 1 / 3
+_MUCH_OF_A_CLASS = 1 / 3  # a derived column that marks this much of a class is a suspect
 _ENOUGH_ROWS = 8  # below this, any column may look like an identifier or a copy
 
 

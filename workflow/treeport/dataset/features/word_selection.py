@@ -22,8 +22,8 @@ _MOST_TRIED, _MOST_CANDIDATES = 5000, 600
 _MOST_CLASSES = 30
 _QUANTILES = (0.1, 0.5, 0.9)
 _BY_CHANCE = 0.01  # that any word of a column is kept, if none has to do with the outcome
-_FALSE_DISCOVERY_RATE = 0.2
-_ADDS_BY_CHANCE = 0.05
+_FALSE_DISCOVERY_RATE = 0.2  # among the candidates
+_ADDS_BY_CHANCE = 0.05  # that a useless candidate seems to improve the linear fit
 
 
 def _ngrams(run: str) -> Iterator[str]:

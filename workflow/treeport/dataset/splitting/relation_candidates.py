@@ -18,8 +18,8 @@ from treeport.table.values.dates import looks_like_dates
 from treeport.trees.compiled import Array
 from treeport.wording import joined
 
-FEWEST_SUBJECTS = 20
-_FEWEST_MOMENTS = 8
+FEWEST_SUBJECTS = 20  # values of a column, such as stores, for it to be tried as a group
+_FEWEST_MOMENTS = 8  # values of a column, for it to be tried as the time
 _SAMPLE_CELLS = 1_000_000
 
 

@@ -35,7 +35,7 @@ _FEW_REPEATS = 0.05  # of the rows
 _MOST_MEASURED = 8
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 40, 6000, 600_000
 _FOLDS, _DRAWS, _STRETCHES = 4, 100, 40
-_STANDARD_ERRORS = 3
+_STANDARD_ERRORS = 3  # by which a candidate's split must lower the score
 _GUESSING = {"auc": 0.5, "r2": 0.0, "accuracy": 0.0}
 
 

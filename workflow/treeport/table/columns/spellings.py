@@ -17,7 +17,7 @@ from treeport.table.text.names import sort_key, tidy, value_key
 RowIndices = NDArray[np.intp]
 Spellings = dict[str, Counter[str]]  # by key, each spelling with its rows
 _COMMON_ROWS, _COMMON_PART = 5, 0.02  # of the rows that have any of the key's spellings
-_BY_CHANCE = 1e-3
+_BY_CHANCE = 1e-3  # that spellings of one meaning are kept apart for their outcomes
 
 
 def _commonest(counts: Counter[str]) -> str:
