@@ -29,22 +29,79 @@ def subtract(bins: Array, changes: Array, hessians: Array, residuals: Array) -> 
 
 
 @inline
+def _mean(cumulative: Array, start: int, stop: int, output: int) -> float:
+    at = cumulative.shape[1] // 2 + output
+    hessian = cumulative[stop, at] - cumulative[start, at]
+    return (cumulative[stop, output] - cumulative[start, output]) / hessian if hessian > 0 else 0.0
+
+
+@inline
 def _score(cumulative: Array, start: int, stop: int, fewest: float) -> float:
     n_outputs, score = cumulative.shape[1] // 2, 0.0
     for output in range(n_outputs):
         total = cumulative[stop, output] - cumulative[start, output]
-        hessian = cumulative[stop, n_outputs + output] - cumulative[start, n_outputs + output]
-        score += total * total / hessian if hessian > 0 else 0.0
+        score += total * _mean(cumulative, start, stop, output)
     n_rows = cumulative[stop, 2 * n_outputs] - cumulative[start, 2 * n_outputs]
     is_whole = stop - start == len(cumulative) - 1
     return score if n_rows >= fewest or is_whole else -np.inf
+
+
+@kernel
+def gain_of(sums: Array) -> float:
+    """What these bins or lines score, beyond what they would as one."""
+    n_outputs, gain = sums.shape[1] // 2, 0.0
+    for output in range(n_outputs):
+        total = weight = 0.0
+        for line in range(len(sums)):
+            residual, hessian = sums[line, output], sums[line, n_outputs + output]
+            gain += residual * residual / hessian if hessian > 0 else 0.0
+            total, weight = total + residual, weight + hessian
+        gain -= total * total / weight if weight > 0 else 0.0
+    return gain
+
+
+@inline
+def _is_turn(cumulative: Array, starts: Array, stop: int) -> bool:
+    """Whether the last but one of the steps before `stop` is a peak or a dip."""
+    end = starts[stop]
+    start = starts[end]
+    agreement = 0.0
+    for output in range(cumulative.shape[1] // 2 if start else 0):
+        middle = _mean(cumulative, start, end, output)
+        before = _mean(cumulative, starts[start], start, output)
+        agreement += (middle - before) * (_mean(cumulative, end, stop, output) - middle)
+    return bool(agreement < 0)
+
+
+@subroutine
+def _cheapest_wiggle(cumulative: Array, price: float, starts: Array) -> int:
+    """Where the later of the two steps ends that cost least to merge, or 0 if none is so cheap."""
+    least, at, stop, was_turn = price, 0, len(cumulative) - 1, False
+    while starts[stop] > 0:
+        cut = starts[stop]
+        is_turn, start = _is_turn(cumulative, starts, stop), starts[cut]
+        loss = _score(cumulative, start, cut, 0.0) + _score(cumulative, cut, stop, 0.0)
+        loss -= _score(cumulative, start, stop, 0.0)
+        if (is_turn or was_turn) and loss < least:
+            least, at = loss, stop
+        stop, was_turn = cut, is_turn
+    return at
+
+
+@kernel
+def merge_wiggles(cumulative: Array, price: float, starts: Array) -> None:
+    """Merges a peak or a dip with a neighbour, for as long as one is not worth the price."""
+    at = _cheapest_wiggle(cumulative, price, starts)
+    while at:
+        starts[at] = starts[starts[at]]
+        at = _cheapest_wiggle(cumulative, price, starts)
 
 
 @subroutine
 def _best_steps(
     cumulative: Array, prices: Array, fewest: float, best: Array, starts: Array
 ) -> float:
-    best[0] = 0.0
+    best[0], starts[0] = 0.0, 0
     for stop in range(1, len(cumulative)):
         top, at = -np.inf, 0
         for start in range(stop):

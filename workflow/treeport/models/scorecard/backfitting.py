@@ -18,7 +18,6 @@ from treeport.models.scorecard.merging import (
     Prices,
     bands_of_pair,
     by_line,
-    gain_of,
     lines_of_column,
     lines_of_pair,
     means_of,
@@ -28,7 +27,7 @@ from treeport.models.scorecard.merging import (
 from treeport.models.scorecard.scales import Scale
 from treeport.models.scorecard.terms import Term
 from treeport.trees.compiled import Array
-from treeport.trees.steps import add_up, subtract
+from treeport.trees.steps import add_up, gain_of, subtract
 
 USUAL_LINES = 100
 _BINS, _CATEGORIES = 96, 250  # the most, of a column alone

@@ -7,7 +7,7 @@ from scipy.optimize import isotonic_regression
 
 from treeport.models.scorecard.axes import MISSING, Axis
 from treeport.trees.compiled import Array
-from treeport.trees.steps import best_bands, best_steps
+from treeport.trees.steps import best_bands, best_steps, merge_wiggles
 
 _POWER_STEPS = 4
 
@@ -36,11 +36,6 @@ def scores_of(sums: Array) -> Array:
     return (parts_of(sums)[0] * means_of(sums)).sum(axis=-1)
 
 
-def gain_of(sums: Array) -> float:
-    """What these bins or lines score, beyond what they would as one."""
-    return float(scores_of(sums).sum() - scores_of(sums.sum(axis=0)))
-
-
 def by_line(lines: Array, sums: Array) -> Array:
     totals = np.zeros((lines.max() + 1, sums.shape[-1]))
     np.add.at(totals, lines, sums)
@@ -61,9 +56,10 @@ def _numbered(starts: Array, n_bins: int) -> Array:
     return np.cumsum(is_first)
 
 
-def _steps(sums: Array, prices: Array, fewest: float) -> Array:
-    best, starts = np.empty(len(sums) + 1), np.empty(len(sums) + 1, np.int64)
-    best_steps(_cumulative(sums), prices, fewest, best, starts)
+def _steps(sums: Array, prices: Array, fewest: float, turn: float = 0.0) -> Array:
+    cumulative, starts = _cumulative(sums), np.empty(len(sums) + 1, np.int64)
+    best_steps(cumulative, prices, fewest, np.empty(len(starts)), starts)
+    merge_wiggles(cumulative, turn, starts)
     return _numbered(starts, len(sums))
 
 
@@ -81,21 +77,6 @@ def _order_of_categories(residuals: Array, hessians: Array) -> Array:
             direction /= np.abs(direction).max() or 1
         means = np.einsum("cv,v->c", means, direction)[:, None]
     return np.argsort(means[:, 0], kind="stable")
-
-
-def _without_wiggles(steps: Array, sums: Array, prices: Prices) -> Array:
-    """Merges a peak or a dip with a neighbour, for as long as one is not worth its price."""
-    while steps[-1] >= 2:
-        totals = by_line(steps, sums)
-        rises = np.diff(means_of(totals), axis=0)
-        is_turn = (rises[1:] * rises[:-1]).sum(axis=1) < 0
-        scores = scores_of(totals)
-        losses = scores[1:] + scores[:-1] - scores_of(totals[1:] + totals[:-1])
-        losses[~(np.append(is_turn, False) | np.append(False, is_turn))] = np.inf
-        if losses.min() >= prices.turn:
-            break
-        steps = steps - (steps > losses.argmin())
-    return steps
 
 
 def monotone(sums: Array, direction: float) -> Array:
@@ -130,8 +111,8 @@ def lines_of_column(
         if not known[:, -1].any():
             return np.zeros(len(sums), np.intp)
         known = monotone(known, direction) if direction else known
-        lines = _steps(known, axis.prices[1:] * prices.line, prices.fewest_rows)
-        lines = lines if direction else _without_wiggles(lines, known, prices)
+        turn = 0.0 if direction else prices.turn
+        lines = _steps(known, axis.prices[1:] * prices.line, prices.fewest_rows, turn)
     is_enough = sums[MISSING, -1] >= prices.fewest_rows
     least_gain = np.inf if not is_enough else -np.inf if keeps_missing else prices.line
     return _with_the_rest(lines, placed, sums, least_gain)
