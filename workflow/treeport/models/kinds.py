@@ -95,7 +95,7 @@ def _forest_search(shape: TableShape) -> tuple[Params, Grid]:
     many = min(0.5, round(3 / shape.n_columns**0.5, 3))
     columns: list[Any] = ["sqrt", many] if shape.n_classes else [0.33, 0.8]
     grid: Grid = {"min_samples_leaf": list(leaf_sizes), "max_features": columns}
-    return {"n_estimators": 200 if shape.n_rows <= LARGE else 100}, grid
+    return {"n_estimators": 200 if shape.n_rows <= 1000 else 100}, grid
 
 
 def _boost_trainer(task: "Task") -> "Trainer":

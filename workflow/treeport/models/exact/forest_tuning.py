@@ -15,8 +15,8 @@ from treeport.trees.compiled import Array
 
 _MOST_ROWS = 12_000  # a larger table is sampled
 # A small forest has enough trees for this many rows in all, unless their cells would be too many.
-_ROWS_IN_ALL, _CELLS_IN_ALL = 40_000, 1_500_000
-_FEWEST_TREES, _MOST_TREES = 9, 48
+_ROWS_IN_ALL, _CELLS_IN_ALL = 20_000, 600_000
+_FEWEST_TREES, _MOST_TREES = 9, 30
 _FOLDS = 3
 
 
