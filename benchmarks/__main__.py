@@ -71,6 +71,7 @@ def main() -> None:
     parser.add_argument(
         "--against", type=Path, metavar="PATH", help="a checkout whose default runs to time too"
     )
+    parser.add_argument("--native", action="store_true", help="use AVX-512, if there is any")
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(unknown)}")
