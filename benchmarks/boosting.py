@@ -1,14 +1,18 @@
 """Boosters of a fixed size: fitting, predicting, SHAP values and memory."""
 
+import tempfile
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import log_loss, mean_squared_error
 
+import treeport
 from benchmarks import tables
-from benchmarks.boost_peers import BOOSTERS, LEAVES, ROUNDS
+from benchmarks.boost_peers import BOOSTERS, LEAVES, ROUNDS, LightGbm
 from benchmarks.memory import LARGEST, compare_memory
 from benchmarks.tables import Table
 from benchmarks.timing import best_times, duration, heading, row, speed_up
@@ -67,6 +71,23 @@ def _race(models: Mapping[str, Any], method: str, test: Table, n_rows: int) -> s
     return f"{duration(times['treeport'])}, {speed_up(times)} {rival}"
 
 
+def _one_row_of_a_frame(ours: Any, train: Table, test: Table) -> list[str]:
+    """Each is given the same frame, whose conversion is then on the clock."""
+    X = test.drawn(1).X
+    with tempfile.TemporaryDirectory() as folder:
+        ours.model.save(Path(folder, "model.npz"))
+        loaded = treeport.load(Path(folder, "model.npz"))
+    # LightGBM needs the frame at fitting too, to know its categories.
+    peer = LightGbm(train)
+    peer.fit(train.X, train.y)
+    cells = []
+    for predict in (ours.predict, loaded.predict):
+        contenders = {"treeport": partial(predict, X), "LightGBM": partial(peer.predict, X)}
+        times = best_times(contenders, _USE_SECONDS)
+        cells.append(f"{duration(times['treeport'])}, {speed_up(times)}")
+    return cells
+
+
 def boosting(options: Any) -> None:
     small = tables.titanic()
     for size in (1, 100):  # imports and compiled code are loaded before any clock starts
@@ -79,7 +100,7 @@ def boosting(options: Any) -> None:
         *BOOSTERS,
         "Speed-up",
     )
-    predictions, explanations = [], []
+    predictions, explanations, frames = [], [], []
     for train, test in _inputs(options):
         label = f"{len(train.y):,} x {train.name}"
         models = {name: kind(train) for name, kind in BOOSTERS.items()}
@@ -89,6 +110,8 @@ def boosting(options: Any) -> None:
         row(label, *cells, speed_up(times))
         predictions.append([label, *(_race(models, "predict", test, n) for n in _PREDICTED)])
         explanations.append([label, *(_race(models, "shap_values", test, n) for n in _EXPLAINED)])
+        if "LightGBM" in models and isinstance(test.X, pd.DataFrame):
+            frames.append([label, *_one_row_of_a_frame(models["treeport"], train, test)])
     for work, sizes, lines in (
         ("predict", _PREDICTED, predictions),
         ("SHAP values", _EXPLAINED, explanations),
@@ -100,6 +123,9 @@ def boosting(options: Any) -> None:
         )
         for line in lines:
             row(*line)
+    heading("One row of a frame, against LightGBM", "Fitted on", "Estimator", "Loaded model")
+    for line in frames:
+        row(*line)
 
 
 def boosting_memory(options: Any) -> None:

@@ -16,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 import treeport
 from tables import customers, fitted
+from treeport.errors import InputError
 
 ROWS = customers(300, seed=1)
 
@@ -91,3 +92,21 @@ def test_its_repr_is_short(tree):
         "Predicts churn: left or stayed",
     ]
     assert len(repr(tree)) < 200
+
+
+def test_a_dict_is_one_row_or_columns(tree):
+    rows = ROWS.head(30).astype(object).mask(np.eye(30, ROWS.shape[1], dtype=bool), None)
+    for method in (tree.predict, tree.predict_proba, tree.shap_values, tree.explain):
+        expected = np.asarray(method(rows))
+        assert np.array_equal(method(rows.to_dict("list")), expected)
+        for index, row in enumerate(rows.head(8).to_dict("records")):
+            assert np.array_equal(method(row), expected[[index]])
+
+
+def test_a_dict_that_is_no_table_of_the_models_columns_is_explained(tree):
+    row, name = ROWS.iloc[0].to_dict(), tree.feature_names_in_[0]
+    with pytest.raises(InputError, match=f"'{name}' has 1 and 'other' has 2 values"):
+        tree.predict(row | {name: [row[name]], "other": [1, 2]})
+    del row[name]
+    with pytest.raises(InputError, match=f"{name}.*the dict"):
+        tree.predict(row)

@@ -8,7 +8,7 @@ import sys
 import textwrap
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
@@ -24,7 +24,7 @@ from treeport.export.predictions import open_table, trained_on
 from treeport.models.fitted.model import Model
 from treeport.models.saving.storage import open_model
 from treeport.table.columns.column import Values
-from treeport.table.frames import as_pandas, with_named_index
+from treeport.table.frames import as_pandas, frame_of_dict, with_named_index
 from treeport.table.rows.cells import tidy_cells
 from treeport.table.rows.totals import FOOT, labelled_totals
 from treeport.table.text.names import find_column, optional_column, tidy
@@ -34,7 +34,7 @@ from treeport.wording import joined, plural, sentence_case
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
-Table: TypeAlias = pd.DataFrame | str | Path
+Table: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | Path
 
 
 def _is_being_inspected() -> bool:
@@ -46,7 +46,7 @@ def _is_being_inspected() -> bool:
 
 
 class LoadedModel(Model, ModelMethods):
-    """A saved model. It takes raw rows in a frame or a file, and finds its columns by name."""
+    """A saved model. It takes raw rows in a frame, a dict or a file, and finds columns by name."""
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -124,8 +124,12 @@ class LoadedModel(Model, ModelMethods):
         return self
 
     def _values_of(self, rows: Table) -> Values:
-        is_file = isinstance(rows, str | Path)
-        values, notes = self._read_file(Path(rows)) if is_file else self._read_frame(rows)
+        if isinstance(rows, str | Path):
+            values, notes = self._read_file(Path(rows))
+        elif isinstance(rows, Mapping):
+            values, notes = self._read_frame(frame_of_dict(rows), "the dict")
+        else:
+            values, notes = self._read_frame(pd.DataFrame(as_pandas(rows)), "the frame")
         for note in notes:
             warnings.warn(sentence_case(note), stacklevel=3)
         return values
@@ -138,9 +142,9 @@ class LoadedModel(Model, ModelMethods):
         notes = rows.warnings + rows.notes + parser.warnings() + drift.warnings()
         return np.concatenate(parts), notes
 
-    def _read_frame(self, frame: pd.DataFrame) -> tuple[Values, list[str]]:
-        frame, parser = pd.DataFrame(as_pandas(frame)), self.parser("the frame")
-        notes = self._about_totals(frame)
+    def _read_frame(self, frame: pd.DataFrame, source: str) -> tuple[Values, list[str]]:
+        parser = self.parser(source)
+        notes = self._about_totals(frame) if len(frame) > 1 else []
         if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
             frame = frame.set_axis(self._names_of_unnamed(frame.shape[1]), axis=1)
         names = [tidy(name) for name in frame.columns]
@@ -148,8 +152,7 @@ class LoadedModel(Model, ModelMethods):
             frame = with_named_index(frame)
             names = [tidy(name) for name in frame.columns]
         wanted = [
-            find_column(name, names, "The model needs", "the frame")
-            for name in self.feature_names_in_
+            find_column(name, names, "The model needs", source) for name in self.feature_names_in_
         ]
         group = optional_column(self.origin.group if self.origin else None, names)
         wanted += [group] if group and group not in wanted else []

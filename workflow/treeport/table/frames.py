@@ -1,5 +1,6 @@
 """Turns a DataFrame into the engine's matrix by its dtypes alone. Nothing here guesses."""
 
+from collections.abc import Mapping
 from itertools import compress
 from numbers import Real
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
-from pandas.api.types import infer_dtype
+from pandas.api.types import infer_dtype, is_list_like
 
 from treeport.errors import InputError, suggestion
 from treeport.table.text.names import as_number, value_key
@@ -29,6 +30,18 @@ def as_pandas(X: Any) -> Any:
         return X
     # Beside a missing value, whole numbers would become floats, and long ones would merge.
     return pa.table(X).to_pandas(date_as_object=False, integer_object_nulls=True)
+
+
+def frame_of_dict(columns: Mapping[Any, Any]) -> pd.DataFrame:
+    """One row's values, or columns of values. Beside columns, a lone value is that of every row."""
+    lengths = {name: len(values) for name, values in columns.items() if is_list_like(values)}
+    if len(set(lengths.values())) > 1:
+        short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
+        raise InputError(
+            f"The dict's columns must be equally long, but {short!r} has {lengths[short]} "
+            f"and {long!r} has {lengths[long]} values."
+        )
+    return pd.DataFrame(dict(columns) if lengths else [dict(columns)])
 
 
 def as_frame(X: Any, has_categories: bool) -> pd.DataFrame | None:
