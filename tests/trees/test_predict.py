@@ -74,7 +74,7 @@ def test_any_number_of_rows_gets_the_trees_added_in_order(n_classes, n_levels):
 
 def assert_swept_as_walked(trees, X):
     plan = plan_sweep(trees, X.shape[1])
-    for rows in (X[:1], X[:255], X[:257], np.asfortranarray(X), X[::-2]):
+    for rows in (X[:1], X[:255], X[:257], np.asfortranarray(X), X[::-2], X.astype(np.float32)):
         found = swept_sums(plan, rows, trees.n_outputs, 1)
         assert found.tobytes() == walked_sums(trees, rows, 1).tobytes()
     return plan
@@ -98,6 +98,11 @@ def test_a_sweep_tells_all_of_a_columns_thresholds_apart(n_thresholds):
     values = np.append([np.nan, -np.inf, np.inf, -0.0], np.arange(-4, n_thresholds, 0.5))
     plan = assert_swept_as_walked(trees, np.column_stack([-values, values]))
     assert plan.columns[["index", "size"]].tolist() == [(1, n_thresholds)]
+
+
+def test_trees_that_test_nothing_are_swept():
+    X = np.zeros((300, 2))
+    assert_swept_as_walked(ForestRegressor(3).fit(X, np.arange(300)).trees_, X)
 
 
 def test_trees_are_swept_up_to_256_leaves():

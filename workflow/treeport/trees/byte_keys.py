@@ -38,7 +38,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, X: Array) -> "Cells":
-        if X.flags.f_contiguous:
+        if X.strides[0] < X.strides[1]:
             return cls(frozen(X.T, np.float64).reshape(-1), 1, len(X))
         return cls(frozen(X, np.float64).reshape(-1), X.shape[1], 1)
 

@@ -13,6 +13,7 @@ from treeport.trees.sweep_plan import Plan
 from treeport.trees.threads import over_slices, useful_threads
 
 _TASK_COST = 5_000_000  # about a tenth of a second
+_TASK_CELLS = 1 << 20  # a task's rows are copied if they are not contiguous float64
 
 
 @inline
@@ -35,13 +36,13 @@ def table_start(plan: Plan, tree: int, table: int) -> int:
 
 @kernel
 def _sweep_all(
-    plan: Plan, cells: Cells, first: int, block: Block, labels: Array, added: Array, sums: Array
+    plan: Plan, cells: Cells, block: Block, labels: Array, added: Array, sums: Array
 ) -> None:
-    """Fills `sums` (rows x outputs) for the rows from `first` on. `added` is a block's part."""
+    """Fills `sums` (rows x outputs). `added` holds one block's, by output, and starts as zeros."""
     for start in range(0, len(sums), BLOCK_ROWS):
         n_rows = min(BLOCK_ROWS, len(sums) - start)
         for column in plan.columns:
-            write_keys(column, plan.heaps, cells, first + start, n_rows, block)
+            write_keys(column, plan.heaps, cells, start, n_rows, block)
         for tree in range(len(plan.first_outputs)):
             sweep_down(plan, tree, block.keys, labels)
             for table in range(plan.n_tables):
@@ -63,13 +64,13 @@ def sweep_cost(plan: Plan, n_rows: int) -> float:
 
 def swept_sums(plan: Plan, X: Array, n_outputs: int, threads: int) -> Array:
     """Rows x outputs: the trees' sum."""
-    cells, sums, cost = Cells.of(X), np.empty((len(X), n_outputs)), sweep_cost(plan, len(X))
+    sums, cost = np.empty((len(X), n_outputs)), sweep_cost(plan, len(X))
 
     def run(part: slice) -> None:
         labels, added = np.empty(BLOCK_ROWS, np.uint8), empty_aligned((n_outputs, BLOCK_ROWS))
         added.fill(0.0)
-        _sweep_all(plan, cells, part.start, Block.of(plan.n_keys), labels, added, sums[part])
+        _sweep_all(plan, Cells.of(X[part]), Block.of(plan.n_keys), labels, added, sums[part])
 
-    most = max(BLOCK_ROWS, int(len(X) * _TASK_COST / cost))
+    most = max(BLOCK_ROWS, min(int(len(X) * _TASK_COST / cost), _TASK_CELLS // X.shape[1]))
     over_slices(run, len(X), useful_threads(threads, 4 * cost), most)
     return sums
