@@ -177,3 +177,9 @@ def test_minus_zero_goes_where_zero_does_in_a_packed_tree():
         tree = Trees.of_scores(nodes, tree.values, tree.routes)
         assert walk_if_packed(tree, X, packed.Packed.of(*X.shape), reached)
         assert list(reached) == [1, 1, 2]
+
+
+def test_a_category_of_thousands_of_levels_is_walked():
+    frame = pd.DataFrame({"town": pd.Categorical(np.arange(3000))})
+    model = TreeRegressor(max_depth=2, category_guard=None).fit(frame, np.arange(3000) % 4)
+    assert plan_sweep(model.trees_, 1) is None
