@@ -12,7 +12,7 @@ MODELS = plan.names()
 SEARCHED_MODELS = plan.names(lambda model: model.is_searched)
 PREDICTING_MODELS = MODELS if settings["predict"] else []
 
-FIRST = 1  # a priority: the time of a model's fit tells how long its cross-validation will take
+FIRST = 9  # a priority: the time of a model's fit tells how long its cross-validation will take
 THREADS = treeport.resources.threads
 RESOURCES = {"mem_mb": treeport.resources.memory, "runtime": treeport.resources.minutes}
 OF_A_MODEL = {"category": "Models", "subcategory": "{model}"}  # in Snakemake's own report
@@ -20,6 +20,11 @@ OF_A_MODEL = {"category": "Models", "subcategory": "{model}"}  # in Snakemake's 
 
 def model_settings(wildcards):
     return settings["models"][wildcards.model]
+
+
+def slowest_first(wildcards):
+    """A priority. A long cross-validation that started last would leave the other cores idle."""
+    return plan.models[wildcards.model].kind.complexity
 
 
 def model_order(wildcards):

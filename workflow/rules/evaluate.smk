@@ -10,6 +10,7 @@ rule cross_validate:
         folds=work / "models/{model}/folds.npz",
     log:
         logs / "{model}/folds.log",
+    priority: slowest_first
     threads: THREADS
     resources:
         **RESOURCES,

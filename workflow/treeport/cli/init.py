@@ -159,7 +159,7 @@ def write_config(table: str, target: str, header: bool, read: dict[str, Any]) ->
         "# Found in the training rows, and decided again on each run:",
         *(f"#   {line}" for line in found),
         "",
-        "# With no `models`, a run tunes a readable tree, a forest and boosted trees.",
+        "# With no `models`, a run tunes a readable tree, a scorecard, a forest and boosted trees.",
         "# Some keys to add:",
         "# use: cart  # the model to report on, in place of the recommended one",
         "# predict: new_rows.csv",

@@ -27,7 +27,8 @@ COMMANDS = {
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="treeport",
-        description="From a table to a tuned decision tree, a forest, boosted trees and a report.",
+        description="From a table to a tuned decision tree, a scorecard, a forest, boosted trees "
+        "and a report.",
     )
     parser.add_argument("--version", action="version", version=f"treeport {__version__}")
     actions = parser.add_subparsers(dest="action", required=True)

@@ -123,6 +123,7 @@ class Run:
         rules = snakemake.rules_logging_to(plan.logs)
         snakemake.keep_in_process(rules)
         snakemake.allow_future_dates(rules)
+        snakemake.spare_importing_pandas()
         try:
             if not rules:
                 raise InputError(

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -111,6 +112,14 @@ class Snakemake:
                 await check(job, outputs)
 
         dag.check_output_mtime = check_others
+
+    def spare_importing_pandas(self) -> None:
+        """Snakemake imports it to see if a rule's `params` hold a frame. Without it, none can."""
+        records = self._workflow.persistence
+        with_pandas, without = records._serialize_param_pandas, records._serialize_param_builtin
+        records._serialize_param_pandas = lambda value: (
+            with_pandas(value) if "pandas" in sys.modules else without(value)
+        )
 
     def forget_files(self) -> None:
         """Snakemake remembers which files exist, and we have just moved some."""

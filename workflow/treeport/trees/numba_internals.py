@@ -65,6 +65,11 @@ class _CheckedCache(FunctionCache):
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first set up its compiler and runtime, which finished kernels do not need.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):  # a full disk only means compiling again next time
             super().save_overload(signature, result)

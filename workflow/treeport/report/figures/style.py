@@ -15,6 +15,7 @@ from matplotlib.ft2font import LoadFlags
 from PIL import Image
 
 from treeport.report.figures import fonts
+from treeport.report.figures.png import as_png
 
 # Okabe and Ito's palette, then two of Paul Tol's.
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288", "#882255", "#777777"]  # fmt: skip  # noqa: E501
@@ -127,5 +128,4 @@ def save(figure: Figure, path: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         canvas.draw()
     size = canvas.get_width_height(physical=True)
-    image = Image.frombuffer("RGBA", size, canvas.buffer_rgba())
-    image.convert("RGB").save(path, "PNG", compress_level=2)
+    path.write_bytes(as_png(Image.frombuffer("RGBA", size, canvas.buffer_rgba())))

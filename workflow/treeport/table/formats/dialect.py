@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -101,6 +100,8 @@ def find_separator(lines: list[str], request: ReadRequest) -> tuple[CsvDialect, 
     possible = even if even.strip(" ") else possible
     separator, quote = possible[0], '"'
     if (len(possible) > 1 and sample) or sample.startswith("'"):
+        import clevercsv  # slow, and most files leave no doubt
+
         guess = clevercsv.Detector().detect(sample, delimiters=possible)
         separator = (guess and guess.delimiter) or separator
         # Apostrophes are common in text, so they are quotes only around the first cell too.

@@ -57,7 +57,8 @@ function monthsNamed(word) {
 
 // Every day that the text can mean. The year must have four digits.
 function daysMeant(text) {
-  const parts = text.toLowerCase().replace(/(\d)(st|nd|rd|th)\b/, "$1").split(/[-/., 年月日]+/).filter(Boolean);
+  // The Chinese signs for year, month and day are escaped, or every page would embed their glyphs.
+  const parts = text.toLowerCase().replace(/(\d)(st|nd|rd|th)\b/, "$1").split(/[-/., \u5e74\u6708\u65e5]+/).filter(Boolean);
   const yearIndex = [0, 2].find((index) => /^[1-9]\d{3}$/.test(parts[index]));
   if (parts.length !== 3 || yearIndex === undefined) return [];
   const [year] = parts.splice(yearIndex, 1);
