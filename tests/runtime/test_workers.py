@@ -1,14 +1,25 @@
 import os
+import signal
+
+import psutil
+import pytest
 
 from treeport.runtime import workers
 
 
-def test_a_worker_that_grows_is_not_taken_for_a_leak():
-    worker = workers._new_worker()
+@pytest.mark.skipif(not workers._CAN_FORK, reason="each worker is a family of its own")
+def test_forks_work_apart_report_their_death_and_end_with_the_family():
+    family = workers.Family(4)
     try:
-        first = worker.submit(os.getpid).result()
-        grow = "import sys, time; sys.held = b'x' * 400_000_000; time.sleep(1.1)"
-        worker.submit(exec, grow).result()
-        assert worker.submit(os.getpid).result() == first
+        pipes = family.grow(3)
+        pids = [workers._call(pipe, eval, "os.getpid()") for pipe in pipes]
+        first, *forks = map(psutil.Process, pids)
+        assert set(first.children()) == set(forks) and len(forks) == 2
+        os.kill(pids[1], signal.SIGKILL)
+        assert "A worker was stopped" in workers._call(pipes[1], str, 1)
+        assert workers._call(pipes[0], str, 1) == "1"
+        pipes[2].send((eval, "time.sleep(600)"))
     finally:
-        worker.shutdown(kill_workers=True)
+        family.let_end()
+    with pytest.raises((EOFError, ConnectionError)):
+        pipes[2].recv()

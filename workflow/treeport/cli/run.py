@@ -81,10 +81,11 @@ def execute(given: argparse.Namespace) -> None:
         for before, flag in zip(["", *flags], flags, strict=False)
     ]
     end = flags.index("--") if "--" in flags else len(flags)
-    from treeport.runtime.workers import collect_garbage_rarely, first_worker
+    from treeport.runtime.workers import collect_garbage_rarely, first_family, stop_first_family
 
     collect_garbage_rarely()
-    worker = None if has("-n", "--dry", "--profile", "--executor") else first_worker()
+    if not has("-n", "--dry", "--profile", "--executor"):
+        first_family()
     try:
         from snakemake.cli import main as snakemake
 
@@ -95,5 +96,4 @@ def execute(given: argparse.Namespace) -> None:
         with somewhere_to_cache():
             snakemake([*flags[:end], *ours, *flags[end:]])
     finally:
-        if worker:  # there may have been nothing for it to do
-            worker.shutdown(wait=False, kill_workers=True)
+        stop_first_family()

@@ -29,7 +29,12 @@ from treeport.runtime.resources import Resources
 from treeport.runtime.snakemake_internals import Snakemake
 from treeport.runtime.tables import Tables
 from treeport.runtime.time_left import Work, work_of
-from treeport.runtime.workers import Workers, collect_garbage_rarely
+from treeport.runtime.workers import (
+    Workers,
+    collect_garbage_rarely,
+    first_family,
+    stop_first_family,
+)
 
 
 def stop(error: InputError | OSError) -> NoReturn:
@@ -53,6 +58,8 @@ _alone = threading.Lock()
 def run_for(config: dict[str, Any], snakemake: Snakemake, wait: Callable[[], object]) -> "Run":
     """One for each results folder, although each `use rule` parses the Snakefile again."""
     collect_garbage_rarely()
+    if snakemake.is_main_process and not snakemake.is_module:
+        first_family()  # Snakemake has yet to say whether, and where, it runs jobs
     try:
         plan = Plan(complete(config), wait)
         run = _runs.setdefault((snakemake.id, plan.results.resolve()), Run(plan, snakemake))
@@ -120,6 +127,8 @@ class Run:
             return
         self._is_claimed = True
         plan, snakemake = self.plan, self._snakemake
+        if not (snakemake.runs_jobs and snakemake.local_cores):
+            stop_first_family()
         rules = snakemake.rules_logging_to(plan.logs)
         snakemake.keep_in_process(rules)
         snakemake.allow_future_dates(rules)
