@@ -59,10 +59,10 @@ def test_a_worker_ends_with_its_run_although_its_parents_id_never_changes(tmp_pa
     )
     code = (
         "import os, time; from treeport.runtime import workers\n"
-        "workers._import_steps = os.getpid\n"
-        "worker = workers._new_worker()\n"
-        "print(worker.submit(os.getpid).result(), flush=True)\n"
-        "worker.submit(time.sleep, 100).result()"
+        "workers._CAN_FORK = False\n"
+        "[worker] = workers.first_family().grow(2)\n"
+        "print(workers._call(worker, eval, 'os.getpid()'), flush=True)\n"
+        "workers._call(worker, time.sleep, 100)"
     )
     with start(tmp_path, sys.executable, "-c", code, env={"PYTHONPATH": str(tmp_path)}) as run:
         worker = psutil.Process(int(run.stdout.readline()))

@@ -104,6 +104,10 @@ def test_pictures_have_content_and_trees_use_the_users_words(results):
         assert "predicts Unsurvived" in text
 
 
+def test_a_page_without_east_asian_text_embeds_no_font(results):
+    assert "@font-face" not in (results / "report.html").read_text(encoding="utf-8")
+
+
 def test_a_kaggle_submission(titanic, tmp_path):
     model, table = "results/models/cart/model.npz", "data/titanic_unlabelled.csv"
     run(titanic, "treeport", "predict", model, table, "-o", tmp_path / "out.csv", "--labels-only")

@@ -10,7 +10,7 @@ from treeport.table.columns.column import Column
 def test_the_shap_picture_names_ordinary_categories_in_full():
     levels = ("Bank transfer (automatic)", "Credit card (automatic)", "Electronic check", "Mailed")
     swarm = Swarm(Column("payment", "category", levels), np.arange(4.0), np.arange(4.0))
-    figure = beeswarm(FigureNames("tree", "y", {}), Explanation([], 0, 0, 4, "", [swarm], []))
+    figure = beeswarm(FigureNames("tree", "y", {}), Explanation([], "r2", 0, 0, 4, "", [swarm], []))
     assert tuple(text.get_text() for text in figure.axes[0].texts) == levels
 
 
