@@ -51,7 +51,7 @@ def reference() -> str:
     for key, rule in sections.items():
         rows = _rows(rule["additionalProperties"], "NAME.") if key == "models" else _rows(rule, "")
         lines += ["", f"## {key}", "", rule["description"], "", *_HEAD, *rows]
-    lines += ["", "## Parameters", "", "For `params`, `grid` and the Python estimators.", ""]
+    lines += ["", "## Parameters", "", "For `params`, `grid` and [the estimators](api.md).", ""]
     lines += ["### Single trees and forests", ""]
     lines += [*_HEAD, *(_row(key, rule) for key, rule in parameters().items())]
     lines += ["", "### Boosted trees", ""]

@@ -15,13 +15,16 @@ $defs:
     type: [string, number, boolean]
 
   # What `params` and `grid` take, and the estimators too. `for` limits a parameter to some
-  # families of kinds, and `task` to classification or regression.
+  # families of kinds, and `task` to classification or regression. `classification` and
+  # `regression` list the values of an `enum` that suit that task, for the estimators' docstrings.
   parameters:
     criterion:
       description: >-
         How a split is scored. Default: `gini`, but `entropy` for ID3 and C4.5, and
         `squared_error` for regression.
       enum: [gini, entropy, log_loss, squared_error, null]
+      classification: [gini, entropy, log_loss, null]
+      regression: [squared_error, null]
     max_depth:
       description: "The maximum depth of a tree. Default: no limit."
       type: [integer, "null"]
@@ -141,6 +144,8 @@ $defs:
     loss: &loss
       description: "What is minimised. Default: `log_loss`, or `squared_error` for regression."
       enum: [log_loss, squared_error, absolute_error, poisson, gamma, tweedie, quantile]
+      classification: [log_loss]
+      regression: [squared_error, absolute_error, poisson, gamma, tweedie, quantile]
     quantile: &quantile
       description: "The quantile that `loss: quantile` predicts."
       task: regression
@@ -219,6 +224,29 @@ $defs:
     power: *power
     monotonic_cst: *monotonic_cst
     class_weight: *class_weight
+
+  # The estimators' other parameters, which a config does not take. These only describe.
+  python_parameters:
+    algorithm:
+      description: >-
+        `cart` makes two-way splits. `id3` makes a branch for each category, by information gain,
+        and `c45` does so by gain ratio.
+      enum: [cart, id3, c45]
+    categorical_features:
+      description: >-
+        The columns of numbers that are really categories. Text and category columns always are.
+      title: list of names or positions, boolean mask or None
+    oob_score:
+      description: >-
+        Score each row with the trees that did not draw it: by accuracy or R², or by a function of
+        the true and the predicted values.
+      title: bool or callable
+    n_jobs:
+      description: The number of threads, or -1 for all cores. It never changes the result.
+      type: [integer, "null"]
+    random_state:
+      description: The seed of every random choice. Give a number to get the same model each time.
+      title: int, RandomState or None
 
 type: object
 additionalProperties: false

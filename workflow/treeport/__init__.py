@@ -1,4 +1,21 @@
-"""Decision trees, random forests and reports on them."""
+"""Decision trees, scorecards, random forests, boosted trees, and reports on them.
+
+`analyze` runs the whole workflow, and `load` opens a model that it saved. The classes are
+scikit-learn estimators. Each name has its own `help()`.
+
+Attributes
+----------
+SNAKEFILE : str
+    The path of the workflow's Snakefile, to use as a module of your own (docs/snakemake.md).
+__version__ : str
+    The release.
+
+Examples
+--------
+>>> import treeport
+>>> treeport.SNAKEFILE.endswith("Snakefile")
+True
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -26,6 +26,7 @@ from treeport import progress
 from treeport.config import TABLES, Config, complete, require_table
 from treeport.digests import read_json
 from treeport.errors import InputError, system_failure
+from treeport.estimators.docstrings import documented, documented_result
 from treeport.estimators.loaded import LoadedModel, Table, load
 from treeport.pipeline.plan import Plan
 from treeport.records import as_builtins
@@ -47,8 +48,32 @@ class _Scratch:
         weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
+@documented_result
 class Analysis:
-    """A finished run. In a notebook it shows its report; printed, it gives the summary."""
+    """A finished run, as `analyze` returns it.
+
+    In a notebook it shows its report; printed, it gives the summary. The report's links to other
+    files work only when it is opened from the results folder.
+
+    Attributes
+    ----------
+    metrics : dict
+        The contents of `metrics.json` (docs/results.md).
+    model : LoadedModel
+        The recommended one of the `models`.
+    models : dict
+        Each saved model by its name. With `refit=True`, these are the refitted models.
+    results : Path
+        The results folder.
+
+    Examples
+    --------
+    {run}
+    >>> (run.results / "report.html").is_file()
+    True
+    >>> run.model is run.models["small"]
+    True
+    """
 
     def __init__(self, config: Config, scratch: _Scratch) -> None:
         plan = Plan(config, lambda: None)
@@ -146,13 +171,48 @@ def _run(config_file: Path, folder: Path, cores: int | None, shows_progress: boo
         raise RuntimeError(f"The run stopped with status {process.returncode}.\n{said}")
 
 
+@documented
 def analyze(
     data: Table, target: str, *, cores: int | None = None, verbose: bool = True, **config: Any
 ) -> Analysis:
-    """Run the workflow on a data frame or a file. The other keywords are the config's keys.
+    """Run the whole workflow, as `treeport run` does, in a separate process.
 
-    `test` and `predict` may be frames too. Without `results`, the files go to a temporary folder
-    that lasts as long as the returned object. Bad input raises an InputError.
+    Parameters
+    ----------
+    data : data frame, str or Path
+        A pandas or polars frame, an Arrow table, or a file's path. A frame's index counts as a
+        column if it has a name.
+    target : str
+        The name of the column to predict.
+    cores : int
+        The most cores to use. None is all of them.
+    verbose : bool
+        Whether to print the summary and, in a notebook or on a terminal, the progress.
+    **config : any
+        The config's other keys (docs/config.md). `test` and `predict` may be frames too.
+
+    Returns
+    -------
+    Analysis
+        The report, the scores and the models.
+
+    Raises
+    ------
+    InputError
+        For bad input, or while another run is writing to the same `results`.
+
+    Notes
+    -----
+    Without `results`, the files go to a temporary folder that is deleted with the returned
+    object. With it, a later call repeats only the steps whose data or settings have changed.
+
+    Examples
+    --------
+    {run}
+    >>> run.metrics["recommended"]
+    'small'
+    >>> run.model.predict(X).shape
+    (442,)
     """
     if cores is not None and not (isinstance(cores, int) and cores > 0):
         raise InputError(f"`cores` must be a whole number above 0, not {cores!r}.")

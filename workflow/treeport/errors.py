@@ -7,7 +7,19 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad input. The message names the file, column or key and says what to do."""
+    """Bad input. The message names the file, column or key and says what to do.
+
+    It is a `ValueError`.
+
+    Examples
+    --------
+    >>> import treeport
+    >>> try:
+    ...     treeport.TreeClassifier(max_depth=0).fit([[1], [2]], ["a", "b"])
+    ... except treeport.InputError as error:
+    ...     print(error)
+    `max_depth` cannot be 0: it must be a whole number, at least 1, or empty.
+    """
 
 
 class TooFewRows(InputError):

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from treeport.errors import InputError, listed
 from treeport.estimators.conversion import TrainingNotes, check_portable, model_of
+from treeport.estimators.docstrings import documented
 from treeport.estimators.local_times import find_clocks, on_clocks
 from treeport.estimators.model_methods import ModelMethods
 from treeport.estimators.sklearn_private import checked_weights
@@ -31,6 +32,24 @@ from treeport.trees.summary import summarise
 
 
 class BaseTrees(ModelMethods, BaseEstimator):
+    """What every estimator has.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray
+        Their names, if X was a frame.
+    categories_ : list
+        Each column's categories, or None for a column of numbers.
+    feature_importances_ : ndarray
+        Each column's proportion of the fall in impurity. It favours columns with many values.
+    expected_value_ : ndarray
+        What a row's SHAP values are added to.
+    trees_ : Trees
+        The engine's table of nodes, whose layout may change between releases.
+    """
+
     _kind: str
     _ensemble: Ensemble
     _trainer: Trainer
@@ -207,8 +226,29 @@ class BaseTrees(ModelMethods, BaseEstimator):
         check_is_fitted(self)
         return self._ensemble.impurity_importance(self.n_features_in_, self._trainer.uses_entropy)
 
+    @documented
     def shap_values(self, X: Any) -> Array:
-        """Exact path-dependent SHAP values: rows x columns, and x classes for a classifier."""
+        """Compute each column's part in each prediction, as exact path-dependent SHAP values.
+
+        A row's values and `expected_value_` add up to its prediction or probabilities. For
+        boosted trees and scorecards they add up to the raw score, such as the log-odds.
+
+        Returns
+        -------
+        ndarray
+            Rows x columns, and x classes for a classifier.
+
+        Examples
+        --------
+        {iris}
+        >>> forest = treeport.ForestClassifier(10, max_depth=2, random_state=0).fit(X, y)
+        >>> values = forest.shap_values(X)
+        >>> values.shape
+        (150, 4, 3)
+        >>> totals = values.sum(axis=1) + forest.expected_value_
+        >>> bool(abs(totals - forest.predict_proba(X)).max() < 1e-12)
+        True
+        """
         check_is_fitted(self)
         return self._shaped(self._ensemble.shap_values(self._matrix(X), self._threads))
 
@@ -220,20 +260,87 @@ class BaseTrees(ModelMethods, BaseEstimator):
 
 
 class Classifier(ClassifierMixin, BaseTrees):
+    """What every classifier has.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted. Of two, the second is the positive one.
+    n_classes_ : int
+        The number of classes.
+    """
+
+    @documented
     def predict_proba(self, X: Any) -> Array:
-        """Each class's probability, in the order of `classes_`."""
+        """Predict each class's probability. Unlike a run's, these are not calibrated.
+
+        Returns
+        -------
+        ndarray
+            Rows x classes, in the order of `classes_`.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.predict_proba(X[50:51]).round(2)
+        array([[0.  , 0.91, 0.09]])
+        """
         return self._outputs(X)[:, : self.n_classes_]
 
+    @documented
     def predict_log_proba(self, X: Any) -> Array:
+        """Predict the natural logarithm of each class's probability.
+
+        Returns
+        -------
+        ndarray
+            Rows x classes, in the order of `classes_`.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.predict_log_proba(X[50:51]).round(1)
+        array([[-inf, -0.1, -2.4]])
+        """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
+    @documented
     def predict(self, X: Any) -> Array:
-        """The most likely class. Equal votes go to the first."""
+        """Predict the most probable class. A tie goes to the first.
+
+        Returns
+        -------
+        ndarray
+            Each row's class.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.predict(X[::50])
+        array([0, 1, 2])
+        """
         winners = decide(self._outputs(X))
         return self.classes_[winners]
 
 
 class Regressor(RegressorMixin, BaseTrees):
+    @documented
     def predict(self, X: Any) -> Array:
+        """Predict a number for each row.
+
+        Returns
+        -------
+        ndarray
+            Each row's number.
+
+        Examples
+        --------
+        {diabetes}
+        >>> treeport.TreeRegressor(max_depth=1).fit(X, y).predict(X[:2]).round()
+        array([193., 110.])
+        """
         return self._outputs(X)[:, 0]

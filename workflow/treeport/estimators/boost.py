@@ -9,14 +9,42 @@ from msgspec import structs
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
+from treeport.estimators.docstrings import documented
 from treeport.trees.compiled import Array
 
 
 class BaseBoost(BaseTrees):
+    """What boosted trees and scorecards have.
+
+    Attributes
+    ----------
+    learning_curves_ : list of dict
+        Each booster's loss by round. A scorecard has none.
+    """
+
     _kind = "boost"
 
+    @documented
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Grow the trees. Rows of one of the `groups` stay together in the self-tuning's folds."""
+        """Fit the model, tuning it on folds of these rows where its parameters leave that open.
+
+        Parameters
+        ----------
+        groups : array-like
+            Each row's group, such as its customer. A group's rows stay together in those folds.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        {iris}
+        >>> model = treeport.BoostClassifier(random_state=0)
+        >>> model.fit(X, y, groups=X.index // 3).predict(X[::50])
+        array([0, 1, 2])
+        """
         training = self._start_fit(X, y, sample_weight)
         if groups is not None:
             check_consistent_length(training.X, groups)
@@ -31,20 +59,43 @@ class BaseBoost(BaseTrees):
 
 
 class SummedClassifier(Classifier):
+    @documented
     def decision_function(self, X: Any) -> Array:
-        """The log-odds of the second class, or each class's log score. SHAP values add up to it."""
+        """Compute the raw scores, which the SHAP values add up to.
+
+        Returns
+        -------
+        ndarray
+            With two classes, each row's log-odds of the second. With more, rows x classes.
+
+        Examples
+        --------
+        {iris}
+        >>> model = treeport.BoostClassifier(20, random_state=0).fit(X, y == 2)
+        >>> model.decision_function(X[::50]) > 0
+        array([False, False,  True])
+        """
         check_is_fitted(self)
         raw = self._ensemble.raw_scores(self._matrix(X), self._threads)
         return raw[:, 0] if raw.shape[1] == 1 else raw
 
 
+@documented
 class BoostClassifier(SummedClassifier, BaseBoost):
-    """Boosted trees for classes. X may hold text, categories and missing values as they are.
+    """Gradient-boosted trees for classes.
 
-    With `n_estimators=None` it tunes itself: it uses early stopping on folds of the training
-    rows, and blends a few sets of hyperparameters. With a number it grows that many rounds on all
-    rows, and "auto" then means scikit-learn's default. The result never depends on `n_jobs`.
-    docs/config.md describes every parameter.
+    With `n_estimators=None` it tunes itself: it stops early on folds of the training rows, and
+    blends a few sets of hyperparameters (docs/boosting.md). With a number, it grows that many
+    rounds on all rows.
+
+    X may hold text, categories, dates and missing values, with no encoding.
+
+    Examples
+    --------
+    {iris}
+    >>> model = treeport.BoostClassifier(random_state=0).fit(X, y)
+    >>> model.predict(X[::50])
+    array([0, 1, 2])
     """
 
     def __init__(
@@ -69,10 +120,22 @@ class BoostClassifier(SummedClassifier, BaseBoost):
         self._keep(locals())
 
 
+@documented
 class BoostRegressor(Regressor, BaseBoost):
-    """Boosted trees for numbers, with the parameters of BoostClassifier.
+    """Gradient-boosted trees for numbers, counts, amounts or quantiles.
 
-    `loss` is "squared_error", "absolute_error", "poisson", "gamma", "tweedie" or "quantile".
+    With `n_estimators=None` it tunes itself: it stops early on folds of the training rows, and
+    blends a few sets of hyperparameters (docs/boosting.md). With a number, it grows that many
+    rounds on all rows.
+
+    X may hold text, categories, dates and missing values, with no encoding.
+
+    Examples
+    --------
+    {diabetes}
+    >>> model = treeport.BoostRegressor(30, loss="quantile", quantile=0.9).fit(X, y)
+    >>> round(float((y <= model.predict(X)).mean()), 1)
+    0.9
     """
 
     def __init__(

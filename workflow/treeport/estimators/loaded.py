@@ -17,6 +17,7 @@ import pandas as pd
 
 from treeport.cores import usable_cores
 from treeport.errors import InputError
+from treeport.estimators.docstrings import documented, documented_result
 from treeport.estimators.model_methods import ModelMethods
 from treeport.evaluate.monitoring.drift import DriftCheck
 from treeport.explain.points import ScorecardReader
@@ -45,8 +46,49 @@ def _is_being_inspected() -> bool:
     )
 
 
+class _OfClassifiers:
+    """A method that a regression lacks, as scikit-learn expects of `predict_proba`."""
+
+    def __init__(self, method: Callable[..., Array]) -> None:
+        self._method = method
+
+    def __get__(self, model: Model | None, owner: type | None = None) -> Callable[..., Array]:
+        if model is not None and not model.is_classifier:
+            raise AttributeError("A regression model has no probabilities. Call `predict`.")
+        return self._method.__get__(model, owner)
+
+
+@documented_result
 class LoadedModel(Model, ModelMethods):
-    """A saved model. It takes raw rows in a frame, a dict or a file, and finds columns by name."""
+    """A saved model, as `load` and `analyze` return it. It includes its cleaning.
+
+    It takes raw rows and finds its columns by name. A dict holds one row, or a list for each
+    column. A file is read as `treeport predict` reads it. The model warns of columns that have
+    shifted since training (docs/monitoring.md).
+
+    It is a fitted scikit-learn estimator, so scorers and `sklearn.inspection` accept it.
+
+    Attributes
+    ----------
+    feature_names_in_ : list of str
+        The raw columns that it needs.
+    n_features_in_ : int
+        Their number.
+    classes_ : ndarray
+        A classifier's classes, sorted.
+    expected_value_ : ndarray
+        What a row's SHAP values are added to.
+    params : dict
+        The hyperparameters that it was fitted with.
+    treeport_version : str or None
+        The release that wrote its file. Releases before 0.3.0 recorded none.
+
+    Examples
+    --------
+    {saved}
+    >>> model.classes_, model.params["max_depth"]
+    (array([0, 1, 2]), 2)
+    """
 
     __eq__ = object.__eq__
     __hash__ = object.__hash__
@@ -85,12 +127,52 @@ class LoadedModel(Model, ModelMethods):
     def __sklearn_clone__(self) -> Self:
         return self
 
+    @documented
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """An empty dictionary, as nothing can be set. Its hyperparameters are in `params`."""
+        """Return no parameters, as none can be set. The hyperparameters are in `params`.
+
+        Parameters
+        ----------
+        deep : bool
+            Has no effect.
+
+        Returns
+        -------
+        dict
+            An empty one.
+
+        Examples
+        --------
+        {saved}
+        >>> model.get_params()
+        {}
+        """
         return {}
 
+    @documented
     def fit(self, X: Any, y: Any = None, **params: Any) -> NoReturn:
-        """Always raises, or a cross-validation would score the model on its own training rows."""
+        """Refuse, since a cross-validation would score the model on its own training rows.
+
+        Where a tool calls `fit`, as `FixedThresholdClassifier` does, wrap the model in
+        `sklearn.frozen.FrozenEstimator`.
+
+        Parameters
+        ----------
+        **params : any
+            Have no effect.
+
+        Raises
+        ------
+        InputError
+            Always.
+
+        Examples
+        --------
+        {saved}
+        >>> from sklearn.frozen import FrozenEstimator
+        >>> FrozenEstimator(model).fit(X, y).predict(X[:1])
+        array([0])
+        """
         raise InputError(
             "A loaded model cannot be fitted again. Its run's cross-validated scores are in "
             "metrics.json. To use it where `fit` is called, wrap it in "
@@ -182,47 +264,116 @@ class LoadedModel(Model, ModelMethods):
             for label in foot.index[totals].tolist()
         ]
 
+    @documented
     def predict(self, frame: Table) -> Array:
+        """Predict each row's class or number. A run's model applies its cut-off.
+
+        Returns
+        -------
+        ndarray
+            One answer for each row.
+
+        Examples
+        --------
+        {saved}
+        >>> model.predict(X[::50])
+        array([0, 1, 2])
+        """
         answers = self.decide(self.outputs(self._values_of(frame), self._threads))
         return answers if self._labels is None else self._labels[answers]
 
+    @documented
     def score(self, X: Table, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, or R², as scikit-learn's estimators give."""
+        """Score the predictions, as scikit-learn's estimators do.
+
+        Parameters
+        ----------
+        X : data frame, dict or path
+            Raw rows, as for `predict`.
+
+        Returns
+        -------
+        float
+            The accuracy, or R² for a regression.
+
+        Examples
+        --------
+        {saved}
+        >>> model.score(X, y)
+        0.96
+        """
         from sklearn.metrics import accuracy_score, r2_score
 
         metric = accuracy_score if self.is_classifier else r2_score
         return float(metric(y, self.predict(X), sample_weight=sample_weight))
 
+    @documented
     def predict_range(self, frame: Table) -> Array:
-        """Rows x (low, high): a 90% range around each predicted number."""
+        """Predict a 90% range around each number. Only a run's regression has one.
+
+        Returns
+        -------
+        ndarray
+            Rows x (low, high).
+
+        Examples
+        --------
+        {run}
+        >>> low, high = run.model.predict_range(X[:1])[0]
+        >>> bool(low < run.model.predict(X[:1])[0] < high)
+        True
+        """
         if not self.ranges:
             raise AttributeError("This model has no ranges. A regression gets them in a run.")
         values = self._values_of(frame)
         predictions = self.outputs(values, self._threads)[:, 0]
         return np.column_stack(self.ranges.around(values, predictions))
 
-    @property
-    def predict_proba(self) -> Callable[..., Array]:
-        """`predict_proba(frame, calibrated=True)`. scikit-learn expects a regression to lack it."""
-        if not self.is_classifier:
-            raise AttributeError("A regression model has no probabilities. Call `predict`.")
+    @_OfClassifiers
+    @documented
+    def predict_proba(self, frame: Table, calibrated: bool = True) -> Array:
+        """Predict each class's probability. A regression lacks this method.
 
-        def predict_proba(frame: Table, calibrated: bool = True) -> Array:
-            """Each class's probability, in the order of `classes_`."""
-            outputs = self.uncalibrated(self._values_of(frame), self._threads)
-            return self._by_class(self.calibrate(outputs) if calibrated else outputs)
+        Parameters
+        ----------
+        calibrated : bool
+            Whether to apply a run's calibration (docs/decisions.md). False gives the trees' own
+            probabilities.
 
-        return predict_proba
+        Returns
+        -------
+        ndarray
+            Rows x classes, in the order of `classes_`.
+
+        Examples
+        --------
+        {saved}
+        >>> model.predict_proba(X[50:51]).round(2)
+        array([[0.  , 0.91, 0.09]])
+        """
+        outputs = self.uncalibrated(self._values_of(frame), self._threads)
+        return self._by_class(self.calibrate(outputs) if calibrated else outputs)
 
     def _by_class(self, outputs: Array) -> Array:
         """A last axis of outputs in the order of `classes_`, or dropped in a regression."""
         return outputs.take(self._class_order if self.is_classifier else 0, axis=-1)
 
+    @documented
     def shap_values(self, frame: Table) -> Array:
-        """Rows x `feature_names_in_`, and x classes for a classifier.
+        """Compute each raw column's part in the trees' outputs, before any calibration.
 
-        They explain the trees' outputs, before any calibration.
         A derived column's value is divided equally among the columns that it is made from.
+
+        Returns
+        -------
+        ndarray
+            Rows x `feature_names_in_`, and x classes for a classifier.
+
+        Examples
+        --------
+        {saved}
+        >>> model.shap_values(X).shape
+        (150, 4, 3)
         """
         by_column = self.contributions(self._values_of(frame), self._threads)
         position = {name: index for index, name in enumerate(self.feature_names_in_)}
@@ -237,6 +388,29 @@ class LoadedModel(Model, ModelMethods):
         return self._by_class(self.ensemble.expected_value())
 
 
+@documented
 def load(path: str | Path) -> LoadedModel:
-    """Open a model.npz. Everything in it is checked before any of it is used."""
+    """Open a saved model. It runs no code, and is checked before any of it is used.
+
+    Parameters
+    ----------
+    path : str or Path
+        A run's `model.npz`, or a file from `save`.
+
+    Returns
+    -------
+    LoadedModel
+        The model.
+
+    Raises
+    ------
+    InputError
+        If the file is missing or damaged, or needs a later release, which the message names.
+
+    Examples
+    --------
+    {saved}
+    >>> model.predict(X[::50])
+    array([0, 1, 2])
+    """
     return LoadedModel(**vars(open_model(path)))

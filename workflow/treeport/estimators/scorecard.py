@@ -4,13 +4,23 @@ from typing import Any
 
 from treeport.estimators.base import Regressor
 from treeport.estimators.boost import BaseBoost, SummedClassifier
+from treeport.estimators.docstrings import documented
 
 
+@documented
 class ScorecardClassifier(SummedClassifier, BaseBoost):
-    """A scorecard for classes: each column's value gives points, and their total the probability.
+    """A scorecard for classes: each column's value gives points, and their total a probability.
 
-    It tunes itself, and has at most `max_lines` lines. X may hold text, categories and missing
-    values as they are. docs/config.md describes every parameter.
+    It tunes itself, and `points` gives its lines (docs/scorecard.md).
+
+    X may hold text, categories, dates and missing values, with no encoding.
+
+    Examples
+    --------
+    {iris}
+    >>> model = treeport.ScorecardClassifier(max_lines=10, random_state=0).fit(X, y == 2)
+    >>> model.predict(X[::50])
+    array([False, False,  True])
     """
 
     _kind = "scorecard"
@@ -30,10 +40,20 @@ class ScorecardClassifier(SummedClassifier, BaseBoost):
         self._keep(locals())
 
 
+@documented
 class ScorecardRegressor(Regressor, BaseBoost):
-    """A scorecard for numbers: points that add, or for amounts factors that multiply.
+    """A scorecard for numbers: points that add up or, for amounts, factors that multiply.
 
-    It has the parameters of ScorecardClassifier, and the losses of BoostRegressor.
+    It tunes itself, and `points` gives its lines (docs/scorecard.md).
+
+    X may hold text, categories, dates and missing values, with no encoding.
+
+    Examples
+    --------
+    {diabetes}
+    >>> model = treeport.ScorecardRegressor(max_lines=20, random_state=0).fit(X, y)
+    >>> len(model.points()) <= 20, model.score(X, y) > 0.4
+    (True, True)
     """
 
     _kind = "scorecard"

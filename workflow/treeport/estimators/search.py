@@ -15,6 +15,7 @@ from sklearn.utils import Tags, get_tags
 from treeport.dataset.splitter import FoldRows
 from treeport.errors import InputError, suggestion
 from treeport.estimators.base import BaseTrees
+from treeport.estimators.docstrings import documented
 from treeport.estimators.named_scorers import fold_scorer
 from treeport.estimators.sklearn_private import (
     Metadata,
@@ -32,14 +33,70 @@ from treeport.trees.threads import useful_threads
 _UNSHARED = {"categorical_features", "random_state"}
 
 
+@documented
 class TreeSearchCV(GridSearchCV):
-    """An exhaustive search with the interface and the results of GridSearchCV.
+    """An exhaustive search with the interface and the scores of `GridSearchCV`, but faster.
 
     Candidates that differ only in `max_depth`, `min_samples_split`, the decrease limits,
-    `max_leaf_nodes`, `ccp_alpha` or `n_estimators` are cut from the same trees. With
-    `one_standard_error`, the winner is the candidate with the fewest leaves among those within one
-    standard error of the best. Pipelines, callable or multiple scorers and training scores work
-    too, by fitting each candidate as GridSearchCV does.
+    `max_leaf_nodes`, `ccp_alpha` or `n_estimators` are cut from the same trees. Its `predict`,
+    `score` and other methods are `GridSearchCV`'s.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A treeport estimator, or a `Pipeline` that ends in one.
+    param_grid : dict or list of dict
+        The values to try for each parameter. Every combination is a candidate.
+    scoring : str, callable, list or dict
+        The score to choose by, such as `roc_auc`. None is the estimator's `score`.
+    n_jobs : int or None
+        The number of threads. -1 is all cores.
+    refit : bool, str or callable
+        Whether to fit the best candidate on all rows, or how to choose it.
+    cv : int, splitter or iterable
+        The folds. None is 5, stratified for a classifier.
+    verbose : int
+        As in `GridSearchCV`. It has no effect when trees are reused.
+    pre_dispatch : int or str
+        As in `GridSearchCV`. It has no effect when trees are reused.
+    error_score : float or 'raise'
+        The score of a candidate that cannot be fitted.
+    return_train_score : bool
+        Whether `cv_results_` has scores on the training rows too.
+    one_standard_error : bool
+        Choose the candidate with the fewest leaves within one standard error of the best.
+
+    Attributes
+    ----------
+    best_estimator_ : estimator
+        The chosen candidate, fitted on all rows. Call `plot`, `explain` and `save` on this.
+    best_params_ : dict
+        Its parameters.
+    best_score_ : float
+        Its mean score over the folds.
+    cv_results_ : dict
+        Every candidate's scores. When trees are reused it has `mean_n_leaves`, and no timings.
+
+    Notes
+    -----
+    When trees are reused, a fold whose score is undefined is left out for every candidate, with
+    a warning. In `GridSearchCV` it makes the mean NaN.
+
+    Every candidate is fitted separately, as in `GridSearchCV`, given a `Pipeline`, a callable
+    scorer, several scorers, `return_train_score=True`, or a grid over `random_state` or
+    `categorical_features`. `one_standard_error=True` is then an error.
+
+    With scikit-learn's `enable_metadata_routing=True`, weights and groups go to the estimator,
+    scorer or splitter that requests them. Trees are still reused, also with a scorer from
+    `make_scorer` or `get_scorer`, unless the estimator or the scorer receives metadata other
+    than `sample_weight`.
+
+    Examples
+    --------
+    {iris}
+    >>> grid = {"max_depth": [1, 2, 3]}
+    >>> treeport.TreeSearchCV(treeport.TreeClassifier(), grid).fit(X, y).best_params_
+    {'max_depth': 3}
     """
 
     def __init__(
@@ -64,11 +121,28 @@ class TreeSearchCV(GridSearchCV):
         tags.input_tags.allow_nan = get_tags(self.estimator).input_tags.allow_nan
         return tags
 
+    @documented
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """Search, and refit the winner.
+        """Score every candidate, and refit the best.
 
-        `params` may hold `sample_weight` and `groups`. With scikit-learn's metadata routing
-        enabled, they go to whichever of the estimator, scorer and splitter requests them.
+        Parameters
+        ----------
+        **params : array-like
+            `sample_weight`, and `groups` for a splitter that takes them.
+
+        Returns
+        -------
+        self
+            The fitted search.
+
+        Examples
+        --------
+        {iris}
+        >>> from sklearn.model_selection import GroupKFold
+        >>> grid = {"max_depth": [1, 2]}
+        >>> search = treeport.TreeSearchCV(treeport.TreeClassifier(), grid, cv=GroupKFold(3))
+        >>> search.fit(X, y, groups=X.index % 3).best_params_
+        {'max_depth': 2}
         """
         check_search_parameters(self)
         grid = list(ParameterGrid(self.param_grid))

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treeport.errors import InputError
 from treeport.estimators.base import BaseTrees, Classifier, Regressor
+from treeport.estimators.docstrings import documented
 from treeport.explain.split_table import split_table
 from treeport.models.exact.growing import sampler_for
 from treeport.models.exact.pruning import PruningPath, fit_trees
@@ -24,13 +25,45 @@ from treeport.trees.summary import summarise
 
 
 class BaseTree(BaseTrees):
+    """What both single trees have.
+
+    Attributes
+    ----------
+    ccp_alpha_ : float
+        The alpha that `cost_complexity` pruning chose, and otherwise `ccp_alpha`.
+    pruning_curve_ : dict or None
+        After any pruning, the errors by number of leaves.
+    """
+
     _kind = "cart"  # `algorithm` then sets which
     _trainer: ExactTrainer
 
+    @documented
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
     ) -> Self:
-        """Grow and prune. `pre` and `post` prune on X_val and y_val, or else on a part of X."""
+        """Grow the tree, and prune it.
+
+        Parameters
+        ----------
+        X_val : data frame or array
+            The rows on which `pre` and `post` pruning judge a split. Without them, a random
+            `validation_fraction` of X is set aside.
+        y_val : array-like
+            Their classes or numbers.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(pruning="post")
+        >>> tree.fit(X[::2], y[::2], X_val=X[1::2], y_val=y[1::2]).get_n_leaves()
+        4
+        """
         training = self._start_fit(X, y, sample_weight)
         settings, validation = self._trainer.settings, None
         if X_val is not None or y_val is not None:
@@ -46,34 +79,129 @@ class BaseTree(BaseTrees):
     def _fitted_kind(self) -> Kind:
         return KINDS[self._trainer.settings.algorithm]
 
+    @documented
     def get_n_leaves(self) -> int:
+        """Count the leaves.
+
+        Returns
+        -------
+        int
+            The number of leaves.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.get_n_leaves()
+        3
+        """
         check_is_fitted(self)
         return self.trees_.n_leaves
 
+    @documented
     def get_depth(self) -> int:
+        """Measure the tree's depth.
+
+        Returns
+        -------
+        int
+            The most splits between the root and a leaf.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.get_depth()
+        2
+        """
         check_is_fitted(self)
         return int(summarise(self.trees_).depth.max())
 
+    @documented
     def apply(self, X: Any) -> Array:
-        """The leaf that each row reaches. The root is node 0."""
+        """Find the leaf that each row reaches.
+
+        Returns
+        -------
+        ndarray
+            Node numbers. The root is 0, and a node's children are numbered consecutively.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.apply(X[::50])
+        array([1, 3, 4])
+        """
         check_is_fitted(self)
         return find_leaves(self.trees_, self._matrix(X))[0].astype(np.intp)
 
+    @documented
     def decision_path(self, X: Any) -> sparse.csr_array:
-        """Rows x nodes, with a 1 where the row passes through the node."""
+        """Find the nodes that each row passes through.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            Rows x nodes, with a 1 for each node on the row's path.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.decision_path(X[50:51]).toarray()
+        array([[1, 0, 1, 1, 0]])
+        """
         leaves = self.apply(X)
         return self._paths(self.trees_, leaves)
 
+    @documented
     def split_table(self, X: Any, y: Any, node: int = 0, sample_weight: Any = None) -> pd.DataFrame:
-        """What each column would gain at a node, on the rows of X that reach it."""
+        """Show what each column would gain at a node, on the rows of X that reach it.
+
+        Parameters
+        ----------
+        node : int
+            The node, as `apply` and `decision_path` number it. The root is 0.
+
+        Returns
+        -------
+        DataFrame
+            A row for each column, with its best split and that split's scores.
+
+        Examples
+        --------
+        {iris}
+        >>> tree = treeport.TreeClassifier(max_depth=2).fit(X, y)
+        >>> tree.split_table(X, y)[["column", "chosen", "threshold"]]
+                      column  chosen  threshold
+        0  sepal length (cm)   False       5.45
+        1   sepal width (cm)   False       3.35
+        2  petal length (cm)    True       2.45
+        3   petal width (cm)   False       0.80
+        """
         check_is_fitted(self)
         if not 0 <= node < len(self.trees_.nodes):
             raise InputError(f"There is no node {node}: the last is {len(self.trees_.nodes) - 1}.")
         training = self._training(X, y, sample_weight, reset=False)
         return split_table(self._trainer, training, self.trees_, node, self._names())
 
+    @documented
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """The alphas at which the unpruned tree shrinks, and its leaves' impurity at each."""
+        """Find the values of `ccp_alpha` at which the unpruned tree shrinks.
+
+        Returns
+        -------
+        Bunch
+            The `ccp_alphas`, and the `impurities` of the leaves at each.
+
+        Examples
+        --------
+        {iris}
+        >>> path = treeport.TreeClassifier(max_depth=2).cost_complexity_pruning_path(X, y)
+        >>> path.ccp_alphas.round(2)
+        array([0.  , 0.26, 0.33])
+        """
         probe = clone(self).set_params(ccp_alpha=0.0, pruning=None)
         training = probe._start_fit(X, y, sample_weight)
         settings = probe._trainer.settings
@@ -93,12 +221,20 @@ class BaseTree(BaseTrees):
         return Bunch(ccp_alphas=alphas, impurities=np.maximum(impurity - remaining, 0.0))
 
 
+@documented
 class TreeClassifier(Classifier, BaseTree):
-    """A decision tree for classes. X may hold text, categories and missing values as they are.
+    """A decision tree for classes: CART, ID3 or C4.5.
 
-    `algorithm` is "cart" (two-way splits), "id3" (a branch for each category, by information
-    gain) or "c45" (the same, by gain ratio). `pruning` is None, "pre", "post" or
-    "cost_complexity". docs/config.md describes every parameter.
+    X may hold text, categories, dates and missing values, with no encoding.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import treeport
+    >>> X = pd.DataFrame({"sky": ["sun", "rain", "sun", "fog"], "wind": [3, 9, None, 2]})
+    >>> model = treeport.TreeClassifier(algorithm="id3").fit(X, ["go", "stay", "go", "stay"])
+    >>> model.predict(pd.DataFrame({"sky": ["sun"], "wind": [5]})).tolist()
+    ['go']
     """
 
     def __init__(
@@ -126,11 +262,18 @@ class TreeClassifier(Classifier, BaseTree):
         self._keep(locals())
 
 
+@documented
 class TreeRegressor(Regressor, BaseTree):
     """A decision tree for numbers: least squared error, with the mean in each leaf.
 
-    `min_error_decrease` is the least fall in summed squared error that a split must bring.
-    The other parameters are TreeClassifier's.
+    X may hold text, categories, dates and missing values, with no encoding.
+
+    Examples
+    --------
+    {diabetes}
+    >>> model = treeport.TreeRegressor(min_samples_leaf=30)
+    >>> round(model.fit(X[::2], y[::2]).score(X[1::2], y[1::2]), 1)
+    0.3
     """
 
     def __init__(
