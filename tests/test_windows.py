@@ -74,6 +74,19 @@ def test_a_worker_ends_with_its_run_although_its_parents_id_never_changes(tmp_pa
             raise
 
 
+def test_a_worker_ends_quietly_where_there_is_no_fork_or_wait(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import os\ndel os.fork, os.wait")
+    code = (
+        "from treeport.runtime import workers\n"
+        "[worker] = workers.first_family().grow(1)\n"
+        "workers._call(worker, exec, 'globals().update(_CAN_FORK=False)')\n"
+        "workers._SECONDS_TO_END = 60\n"
+        "workers.first_family().let_end()"
+    )
+    with start(tmp_path, sys.executable, "-c", code, env={"PYTHONPATH": str(tmp_path)}) as run:
+        assert run.communicate(timeout=100)[0] == ""
+
+
 def test_letters_that_a_pipe_cannot_take_are_escaped(monkeypatch):
     monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     progress.show("Größe ≤ 2")

@@ -107,7 +107,7 @@ def _work(lifeline: Connection, pipes: tuple[Connection, ...]) -> None:
             function, job = task
             own.send(function(job))
     with suppress(ChildProcessError):
-        while True:  # so that the forks' processor time counts as the run's
+        while _CAN_FORK:  # so that the forks' processor time counts as the run's
             os.wait()
     os._exit(0)  # tidying up the libraries would take longer than most steps
 
