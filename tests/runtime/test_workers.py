@@ -1,9 +1,12 @@
 import os
 import signal
+import sys
 
 import psutil
 import pytest
 
+from running import run, set_up
+from tables import customers
 from treeport.runtime import workers
 
 
@@ -23,3 +26,13 @@ def test_forks_work_apart_report_their_death_and_end_with_the_family():
         family.let_end()
     with pytest.raises((EOFError, ConnectionError)):
         pipes[2].recv()
+
+
+def test_snakemakes_own_process_imports_no_large_library(tmp_path):
+    code = (
+        "import atexit, sys; from treeport.cli.main import main\n"
+        "large = {'pandas', 'scipy', 'numba', 'matplotlib'}\n"
+        "atexit.register(lambda: print('imported:', sorted(large & set(sys.modules))))\n"
+        "main(['run', '-j1', 'results/data/profile.csv'])"
+    )
+    assert "imported: []" in run(set_up(tmp_path, customers()), sys.executable, "-c", code)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
-from scipy import stats
+from scipy import sparse, stats
 from sklearn import metrics
 
 from treeport.evaluate.uncertainty.intervals import auc_of
@@ -50,12 +50,12 @@ def _band(
     """At each false positive rate, the range of the middle 95% of bootstrapped ROC curves."""
     units = units.pooled()
     (edges,) = _thinned(np.unique(-scores))
-    cells = np.searchsorted(edges, -scores) * units.n_units + units.of_row
+    steps, shape = np.searchsorted(edges, -scores), (len(edges), units.n_units)
     draws = units.draws(_BAND_DRAWS, np.random.default_rng(seed))
     rates = []
     for rows in (~positive, positive):
         whole = np.round(weights[rows] / weights[rows].max() * _WEIGHT_STEPS)
-        counts = np.bincount(cells[rows], whole, len(edges) * units.n_units).reshape(len(edges), -1)
+        counts = sparse.csr_array((whole, (steps[rows], units.of_row[rows])), shape)
         passed = np.cumsum(counts @ draws, axis=0)  # whole numbers, so exact in any order
         rates.append(np.vstack([np.zeros(_BAND_DRAWS), passed]).T)
     curves = [
