@@ -20,6 +20,7 @@ from treeport.errors import InputError
 from treeport.estimators.docstrings import documented, documented_result
 from treeport.estimators.model_methods import ModelMethods
 from treeport.evaluate.monitoring.drift import DriftCheck
+from treeport.explain.points import ScorecardReader
 from treeport.export.predictions import open_table, trained_on
 from treeport.models.fitted.model import Model
 from treeport.models.saving.storage import open_model
@@ -95,8 +96,6 @@ class LoadedModel(Model, ModelMethods):
     @property
     def _size(self) -> str:
         if self.kind.has_points:
-            from treeport.explain.points import ScorecardReader  # which imports scikit-learn
-
             card = ScorecardReader(self)
             return f"{plural(len(card.terms), 'term')}, {plural(card.n_lines, 'line')}"
         leaves, n_trees = plural(self.trees.n_leaves, "leaf", "leaves"), self.trees.n_trees

@@ -13,7 +13,7 @@ from treeport.explain.tree_reader import TreeReader
 from treeport.limits import FEWEST_ROWS
 from treeport.models.ensemble import LINKS, Ensemble
 from treeport.models.fitted.model import Model
-from treeport.models.scorecard.scales import LOG_ODDS_OF_A_POINT
+from treeport.models.scorecard.unit import LOG_ODDS_OF_A_POINT
 from treeport.table.columns.column import Values
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, Trees

@@ -7,13 +7,13 @@ import numpy as np
 
 from treeport.models.boost.boosters import BoostingData, typical_size
 from treeport.models.ensemble import LINKS
+from treeport.models.scorecard.unit import LOG_ODDS_OF_A_POINT
 from treeport.scores.losses import Poisson, Quantile
 from treeport.scores.metrics import weighted_quantile
 from treeport.scores.scoring import Scoring
 from treeport.trees.boost.gradients import VAST_COUNT
 from treeport.trees.compiled import Array
 
-LOG_ODDS_OF_A_POINT = math.log(2) / 20  # as in credit scoring, 20 points double the odds
 _LARGEST_STEP = 2.0  # of one row's raw score, on a logarithmic scale
 _LEAST_NOISE = 1e-6  # of the target's variance
 _ROUNDING = 20  # points are rounded to this fraction of a typical error, or finer
