@@ -58,7 +58,7 @@ def follow(name: str, folder: Path, run: Run, picture: Picture) -> str:
         if step["text"]:
             text = (folder / step["text"]).read_text(encoding="utf-8")
             first = text[: text.index(step["start"] or "")].count("\n")
-            lines = text.splitlines()[first : first + int(step["n_lines"])]
+            lines = text.split("\n")[first : first + int(step["n_lines"])]
             return _with(step, "lines", _wrapped(textwrap.dedent("\n".join(lines)).splitlines()))
         if step["table"]:
             return _with(step, "rows", _first_rows(folder / step["table"], int(step["n_rows"])))
@@ -78,7 +78,7 @@ def _with(step: re.Match, group: str, text: str) -> str:
 
 
 def _wrapped(lines: list[str]) -> str:
-    return "".join(textwrap.fill(line, 96, break_on_hyphens=False) + "\n" for line in lines)
+    return "".join(textwrap.fill(line, 100, break_on_hyphens=False) + "\n" for line in lines)
 
 
 def _first_rows(path: Path, n_rows: int) -> str:

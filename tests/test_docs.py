@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import itertools
 import re
 import runpy
 
@@ -14,7 +15,7 @@ from treeport.models.kinds import KINDS
 from treeport.models.trainer import Task
 from treeport.schema import parameters
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *ROOT.glob("docs/*.md")]
 
 
 def test_the_config_reference_is_the_schemas():
@@ -64,3 +65,24 @@ def test_the_rule_graph_names_every_rule():
     )[1]
     rules = set(re.findall(r"^(?:rule|checkpoint) (\w+):", source, re.MULTILINE))
     assert set(re.findall(r"\w+", graph)) - {"flowchart", "LR", "MINOR_OUTPUTS"} == rules
+
+
+def test_the_readmes_graph_has_only_arrows_of_the_rule_graph():
+    def arrows(page):
+        graph = re.search(r"```mermaid(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
+        return {
+            (source.strip(), target.strip())
+            for line in graph.splitlines()
+            for before, after in itertools.pairwise(line.split("-->"))
+            for source, target in itertools.product(before.split("&"), after.split("&"))
+        }
+
+    shortcuts = arrows("README.md") - arrows("docs/architecture.md")
+    assert shortcuts == {("metrics", "report_page")}  # by way of the minor outputs
+
+
+def test_the_site_and_the_index_list_every_page_in_the_same_order():
+    site = re.findall(r'"([\w-]+\.md)"', (ROOT / "zensical.toml").read_text("utf-8"))
+    index = re.findall(r"\(([\w-]+\.md)\)", (ROOT / "docs/index.md").read_text("utf-8"))
+    assert site == ["index.md", *index]
+    assert sorted(site) == sorted(page.name for page in ROOT.glob("docs/*.md"))
