@@ -83,7 +83,7 @@ def _wrapped(lines: list[str]) -> str:
 
 def _first_rows(path: Path, n_rows: int) -> str:
     is_sheet = path.suffix == ".xlsx"
-    table = (pd.read_excel(path, engine="calamine") if is_sheet else pd.read_csv(path)).head(n_rows)
+    table = (pd.read_excel(path, engine="openpyxl") if is_sheet else pd.read_csv(path)).head(n_rows)
     cells = table.map(lambda cell: f"{round(cell, 2):g}" if isinstance(cell, float) else str(cell))
     rows = [table.columns, ["---"] * table.shape[1], *cells.where(table.notna(), "").to_numpy()]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)

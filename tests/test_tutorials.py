@@ -13,14 +13,13 @@ from PIL import Image
 
 from running import run
 
-DECIMAL = re.compile(r"(\d+\.\d+)")
+DECIMAL = re.compile(r"\d+\.\d+")
 
 
 def assert_same_text(shown, real):
     """Another processor may round a decimal's last digit the other way."""
-    shown, real = (DECIMAL.split(" ".join(text.split())) for text in (shown, real))
-    assert shown[::2] == real[::2]
-    for pair in zip(shown[1::2], real[1::2], strict=True):
+    assert DECIMAL.sub("#", shown).split() == DECIMAL.sub("#", real).split()
+    for pair in zip(DECIMAL.findall(shown), DECIMAL.findall(real), strict=True):
         first, second = map(Decimal, pair)
         last_place = min(first.as_tuple().exponent, second.as_tuple().exponent)
         assert abs(first - second) <= Decimal(10) ** last_place, pair
@@ -39,7 +38,8 @@ def assert_same_picture(result, section, image):
 
 def run_any(folder, *command):
     if command[0] == "treeport":
-        return run(folder, *command)
+        # loky warns about the way in which tests fork a command. A reader never sees that.
+        return re.sub(r".*`fork` start method.*\n.*\n", "", run(folder, *command))
     return subprocess.check_output(command, cwd=folder, text=True)
 
 
@@ -83,5 +83,5 @@ def test_the_gyms_files_are_those_of_their_script():
     assert set(made) == {path.name for path in DOCS.glob("gym/*")}
     for name, table in made.items():
         path = DOCS / "gym" / name
-        kept = pd.read_excel(path, engine="calamine") if ".xlsx" in name else pd.read_csv(path)
+        kept = pd.read_excel(path, engine="openpyxl") if ".xlsx" in name else pd.read_csv(path)
         assert kept.to_csv(index=False) == table.to_csv(index=False), name
