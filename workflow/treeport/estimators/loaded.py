@@ -9,6 +9,7 @@ import textwrap
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeAlias
 
@@ -26,6 +27,7 @@ from treeport.models.fitted.model import Model
 from treeport.models.saving.storage import open_model
 from treeport.table.columns.column import Values
 from treeport.table.frames import as_pandas, frame_of_dict, with_named_index
+from treeport.table.plain_row import plain_row
 from treeport.table.rows.cells import tidy_cells
 from treeport.table.rows.totals import FOOT, labelled_totals
 from treeport.table.text.names import find_column, optional_column, tidy
@@ -198,14 +200,23 @@ class LoadedModel(Model, ModelMethods):
             raise AttributeError("A regression model has no classes.")
         return self.labels[self._class_order]
 
-    @property
+    @cached_property
     def _threads(self) -> int:
         return usable_cores()
 
     def _as_model(self) -> Model:
         return self
 
+    def _plain_row(self, rows: Table) -> Values | None:
+        if isinstance(rows, pd.DataFrame) and len(rows) == 1 and rows.columns.is_unique:
+            rows = dict(zip(rows.columns.tolist(), rows.to_numpy(object)[0].tolist(), strict=True))
+        if not isinstance(rows, Mapping) or self.cleaning.derived:
+            return None
+        return plain_row(self.cleaning.columns, rows)
+
     def _values_of(self, rows: Table) -> Values:
+        if (values := self._plain_row(rows)) is not None:
+            return values
         if isinstance(rows, str | Path):
             values, notes = self._read_file(Path(rows))
         elif isinstance(rows, Mapping):

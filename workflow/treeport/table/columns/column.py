@@ -102,7 +102,7 @@ class Column:
         return label_key(key) if self.style == "label" else key
 
     @cached_property
-    def _by_spelling(self) -> dict[str, int]:
+    def codes_by_spelling(self) -> dict[str, int]:
         return {level: code for code, level in enumerate(self.levels)}
 
     @cached_property
@@ -116,8 +116,8 @@ class Column:
 
     def code_of(self, text: str, key: str | None = None) -> int:
         """The category with this very spelling, or else the first that means the same."""
-        if text in self._by_spelling:
-            return self._by_spelling[text]
+        if text in self.codes_by_spelling:
+            return self.codes_by_spelling[text]
         return self.codes_by_key.get(self.key(text) if key is None else key, int(UNSEEN))
 
     def settled(self, values: Values) -> Values:
