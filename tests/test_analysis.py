@@ -17,6 +17,8 @@ from running import QUICK, ROOT, hashes, metrics_in, times
 from tables import customers
 from treeport import analysis
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOK = ROOT / "examples/titanic.ipynb"
 
 

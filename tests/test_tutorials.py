@@ -13,6 +13,8 @@ from PIL import Image
 
 from running import run
 
+pytestmark = pytest.mark.slow
+
 DECIMAL = re.compile(r"\d+\.\d+")
 
 

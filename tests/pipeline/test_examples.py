@@ -3,6 +3,8 @@ import pytest
 
 from running import ROOT, metrics_in, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("examples/*.yaml")))
 def test_each_example_runs_and_meets_its_checks(titanic_copy, name):

@@ -13,7 +13,10 @@ import pytest
 from running import QUICK, change_config, hashes, hooked, run, set_up, start, start_run
 from tables import customers
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses process groups")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="uses process groups"),
+]
 STOPS = ["kill all", "Ctrl-C", "kill the parent"]
 
 

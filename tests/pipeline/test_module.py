@@ -13,6 +13,8 @@ from running import ROOT, metrics_in, run, set_up, times, write_config
 from tables import customers
 from treeport.digests import file_digest
 
+pytestmark = pytest.mark.slow
+
 SMALL = {
     "target": "churn",
     "models": {"tree": {"kind": "cart", "params": {"max_depth": 2}}},

@@ -22,6 +22,8 @@ from running import (
 )
 from tables import customers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def finished(shared):

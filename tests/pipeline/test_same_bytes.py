@@ -15,6 +15,8 @@ from running import QUICK, change_config, hashes, hooked, run, set_up
 from tables import customers
 from treeport.cores import usable_cores
 
+pytestmark = pytest.mark.slow
+
 
 def test_another_folder_core_count_zone_locale_hash_seed_and_matplotlibrc(titanic, tmp_path):
     folder = tmp_path / "an 'odd' {folder} 名"

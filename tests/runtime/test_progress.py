@@ -19,6 +19,8 @@ from treeport.runtime.time_left import Running, Work, seconds_left
 from treeport.table.read import TableFile
 from treeport.table.rows import raw_table
 
+pytestmark = pytest.mark.slow
+
 
 def heard(work):
     proportions = []

@@ -195,3 +195,12 @@ def test_classes_that_two_columns_decide_get_both():
     model = fitted(X, y, interactions=0)
     assert sorted(terms(model)) == ["age", "town"]
     assert model.score(X, y) > 0.93
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 6])
+@pytest.mark.parametrize("n_rows", [150, 2000])
+def test_classes_that_a_column_decides_are_all_told_apart(n_rows, n_classes):
+    X, _, _ = rows(n_rows)
+    X["age"] = X["age"] * n_classes // 100
+    for y in (X["age"].astype(int), pd.factorize(X["town"], sort=True)[0] % n_classes):
+        assert fitted(X, y).score(X, y) == 1

@@ -29,7 +29,7 @@ from treeport.models.fitted.ranges import Ranges, Widening
 from treeport.report.form import try_row
 from treeport.report.form.try_row import form_for, forms
 
-pytestmark = pytest.mark.filterwarnings("ignore:The frame has")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:The frame has")]
 
 FEW = {"n_estimators": 12}
 GAINS = {"values": {"basic": {"basic": 1}, "plus": {"plus": 1.2}, "team": {"team": 0.9}}}

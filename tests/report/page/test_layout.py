@@ -11,6 +11,8 @@ from pypdf import PdfReader
 from browsers import chromium, firefox
 from running import run, set_up
 
+pytestmark = pytest.mark.slow
+
 WIDTHS = [320, 480, 760, 761, 768, 820, 900, 999, 1000, 1160, 1400]
 LONG = "Chinstrap_penguin_of_the_Antarctic_peninsula"
 A4_WIDTH, MARGIN = 595, 28  # in points

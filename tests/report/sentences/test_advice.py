@@ -64,7 +64,7 @@ def test_what_the_tree_gives_up_is_counted_at_the_same_number_of_flags(metrics):
     expected = round(np.interp(forest[:, place].sum(), flagged, caught))
     assert advise(metrics).trade_off.endswith(
         f"would catch {expected} against forest's {forest[place, place]}, "
-        "if it flagged as many rows."
+        "if it flagged as many rows as forest does."
     )
 
 

@@ -44,7 +44,7 @@ def _announcing(job: Job) -> Iterator[threading.Event]:
             has_compiled.set()
             with suppress(FileExistsError):
                 compiling_mark(Path(job.config.results)).mkdir(parents=True)
-                progress.say("Compiling the tree kernels. This happens once, and takes about 10 s.")
+                progress.say("Compiling the tree kernels. This happens once, and takes 10 to 40 s.")
 
     with when_compiling(announce):
         yield has_compiled

@@ -93,7 +93,7 @@ def _on_test_rows(metrics: Metrics, name: str, rival: str) -> tuple[str, bool]:
         caught = round(own.caught_flagging_as[rival] * counts.positive)
         return (
             f"would catch {caught:,} against {rival}'s {counts.caught:,}, "
-            "if it flagged as many rows",
+            f"if it flagged as many rows as {rival} does",
             caught < counts.caught,
         )
     wrong = [n_wrong(metrics, model) for model in (own, of_rival)]
