@@ -15,7 +15,7 @@ from treeport.trees.boost.gradients import VAST_COUNT
 from treeport.trees.compiled import Array
 
 _LARGEST_STEP = 2.0  # of one row's raw score, on a logarithmic scale
-_LEAST_CURVATURE = 0.05  # of a constant's
+_LEAST_PULL, _PULL = 0.03, 0.3  # in units of a constant's hessian
 _LEAST_NOISE = 1e-6  # of the target's variance
 _ROUNDING = 20  # points are rounded to this fraction of a typical error, or finer
 _LEAST_AMOUNT = 0.05  # of the mean; a teacher that adds can predict less, and even below 0
@@ -70,17 +70,19 @@ class LogOdds(Scale):
         self.total = 2 * loss * boosting.weights.sum()
         # Friedman's factor, since all the classes' points move at once.
         self._caution = n_outputs / max(n_outputs - 1, 1)
-        # Rows that are predicted surely have no curvature, so merging their lines would seem free.
+        # Sure probabilities hide how far a row is from the boundary, and make merging lines seem
+        # free. So the card is also pulled towards the raw scores, most where many are sure.
         rates = np.average(self._wanted, axis=0, weights=boosting.weights)
-        self._least = _LEAST_CURVATURE * rates * (1 - rates)
+        self._pull = (_LEAST_PULL + _PULL * self.closeness) * rates * (1 - rates)
 
     def _probabilities(self, raw: Array) -> Array:
         return LINKS[self.link].outputs(raw)[:, -raw.shape[1] :]
 
     def linearised(self, raw: Array) -> tuple[Array, Array]:
         found = self._probabilities(raw)
-        hessians = self._weights * np.maximum(found * (1 - found), self._least) * self._caution
-        return _damped(self._weights * (self._wanted - found), hessians)
+        residuals = self._wanted - found + self._pull * (self.teacher - raw)
+        hessians = found * (1 - found) * self._caution + self._pull
+        return _damped(self._weights * residuals, self._weights * hessians)
 
     def rounded(self, points: Array, is_base: bool) -> Array:
         if points.shape[1] > 1:  # adding the same to every class changes nothing
