@@ -92,7 +92,7 @@ def titanic(options: Any) -> None:
     row("A second run, with nothing to do", duration(idle), "", "")
     row("Compiling, once per install", duration(first - ours), "", "")
     row(
-        "The same for a run with boosted trees too",
+        "The same for a run with the default models",
         duration(compiling_the_default_models()),
         "",
         "",

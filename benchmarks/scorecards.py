@@ -54,8 +54,9 @@ def optbinning(kept: Table, held: Table, scratch: Path) -> np.ndarray:
     X, new = (one.X.astype(dict.fromkeys(texts, object)) for one in (kept, held))
     binning = BinningProcess(list(X), categorical_variables=texts)
     model = Scorecard(binning, LogisticRegression() if kept.has_classes else LinearRegression())
-    model.fit(X, kept.y, metric_missing="empirical", metric_special="empirical")
-    return outputs_of(model, held._replace(X=new))
+    shift = 0 if kept.has_classes else 0.125  # or it would take whole numbers for classes
+    model.fit(X, kept.y + shift, metric_missing="empirical", metric_special="empirical")
+    return outputs_of(model, held._replace(X=new)) - shift
 
 
 def explainable_boosting(kept: Table, held: Table, scratch: Path) -> np.ndarray:
