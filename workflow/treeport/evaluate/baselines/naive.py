@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from treeport.dataset.splitter import FoldRows
+from treeport.table.values.dates import DAY
 from treeport.trees.compiled import Array
 
 _USUAL_CYCLES = (4, 7, 12, 24, 52)  # of numbered periods: quarters, days, months, hours and weeks
-_DAY = 86_400  # seconds
 
 
 class Season(NamedTuple):
@@ -22,11 +22,11 @@ def _calendar_seasons(dates: pd.DatetimeIndex) -> Iterator[Season]:
     clock = (dates - dates.normalize()).total_seconds().to_numpy()
     weekday, week = dates.day_of_week.to_numpy(), dates.isocalendar().week.to_numpy(int)
     yield Season("the value a day before", clock)
-    yield Season("the value a week before", weekday * _DAY + clock)
+    yield Season("the value a week before", weekday * DAY + clock)
     # A month's last day counts as its 31st, so that February's is found in a leap year.
     day = np.where(dates.is_month_end & dates.is_month_end.all(), 31, dates.day)
-    yield Season("the value a year before", (dates.month.to_numpy() * 32 + day) * _DAY + clock)
-    yield Season("the value 52 weeks before", (week * 7 + weekday) * _DAY + clock)
+    yield Season("the value a year before", (dates.month.to_numpy() * 32 + day) * DAY + clock)
+    yield Season("the value 52 weeks before", (week * 7 + weekday) * DAY + clock)
 
 
 def seasons(times: Array, are_dates: bool) -> list[Season]:

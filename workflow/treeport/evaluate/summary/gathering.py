@@ -75,7 +75,8 @@ def _fold_warnings(
         if other != metric:
             yield f"The search went by {other}, as {metric} is undefined on its folds."
     used = [("Cross-validation", cv.folds, config.cv.folds)]
-    for search in list(searches.values())[:1]:
+    if searches:
+        search = next(iter(searches.values()))
         used.append(("The search", search.ranking.n_folds, n_search_folds(config, dataset)))
     for what, n_folds, wanted in used:
         if n_folds < wanted:
