@@ -47,6 +47,18 @@ def gini_influence(target: Array, ranking: Array, weights: Array) -> Array:
     return 2 * (top - top.sum() / bottom.sum() * bottom) / bottom.sum()
 
 
+def left_and_whole(
+    metric: str, target: Array, predicted: Array, weights: Array, scoring: Scoring
+) -> tuple[Array, Array]:
+    """For R² or the deviance explained: each row's loss, and that of the best constant."""
+    if metric == "r2":
+        unit = unit_of(target)
+        spread = np.square(target / unit - np.average(target / unit, weights=weights))
+        return np.square((predicted - target) / unit), spread
+    left = row_losses(scoring.losses[0], scoring, target, predicted)
+    return left, losses_of_constant(scoring, target, weights)
+
+
 def number_scores(
     target: Array, outputs: Array, units: Units, seed: int, weights: Array, scoring: Scoring
 ) -> Scores:
@@ -68,12 +80,8 @@ def number_scores(
     def ends(name: str) -> Array | tuple[float, float]:
         if name == "rmse":
             return np.sqrt(of_mean(np.square((predicted - target) / unit))) * unit
-        if name == "r2":
-            spread = np.square(target / unit - np.average(target / unit, weights=weights))
-            return of_explained(np.square((predicted - target) / unit), spread)
-        if name == "deviance_explained":
-            left = row_losses(scoring.losses[0], scoring, target, predicted)
-            return of_explained(left, losses_of_constant(scoring, target, weights))
+        if name in ("r2", "deviance_explained"):
+            return of_explained(*left_and_whole(name, target, predicted, weights, scoring))
         if name == "gini":
             influence = gini_influence(target, predicted, weights)
             skewed = skewed_ends(values[name], influence, units, weights, (-1, 1))

@@ -16,12 +16,11 @@ from treeport.evaluate.uncertainty.intervals import (
     placements,
     precision_influence,
 )
-from treeport.evaluate.uncertainty.number_intervals import gini_influence
+from treeport.evaluate.uncertainty.number_intervals import gini_influence, left_and_whole
 from treeport.evaluate.uncertainty.resampling import Units, t_quantile
 from treeport.scores.metrics import (
     brier_losses,
     log_losses,
-    losses_of_constant,
     ranked_classes,
     unit_of,
 )
@@ -59,17 +58,13 @@ def _on_explained(left: Array, whole: Array, weights: Array) -> Influence:
 def on_number_score(
     metric: str, target: Array, predicted: Array, weights: Array, scoring: Scoring
 ) -> Influence:
-    unit = unit_of(target)
-    squares = np.square((predicted - target) / unit)
     if metric == "rmse":
+        unit = unit_of(target)
+        squares = np.square((predicted - target) / unit)
         root = math.sqrt(np.average(squares, weights=weights))
         return Influence(on_mean(squares, weights).of_row / (2 * root or 1) * unit)
-    if metric == "r2":
-        spread = np.square(target / unit - np.average(target / unit, weights=weights))
-        return _on_explained(squares, spread, weights)
-    if metric == "deviance_explained":
-        left = row_losses(scoring.losses[0], scoring, target, predicted)
-        return _on_explained(left, losses_of_constant(scoring, target, weights), weights)
+    if metric in ("r2", "deviance_explained"):
+        return _on_explained(*left_and_whole(metric, target, predicted, weights, scoring), weights)
     if metric == "gini":
         return Influence(gini_influence(target, predicted, weights), [target > target.min()])
     if metric == PROPORTION_BELOW:
