@@ -27,7 +27,7 @@ from treeport.models.boost.settings import BoosterParams
 from treeport.models.boost.tuning import Effort
 from treeport.models.scorecard import trainer
 from treeport.trees.auc import areas_under_roc
-from treeport.trees.boost import barrier, booster
+from treeport.trees.boost import barrier, team
 from treeport.trees.exact import workspace
 from treeport.trees.predict import Predictor, branches
 from treeport.trees.replaced_columns import predict_replaced
@@ -72,7 +72,7 @@ def boosted_results():
         (BoostRegressor(2, loss="absolute_error", monotonic_cst={0: 1}, **shared), 0),
     ):
         frame, y = random_table(0, 80, n_classes, missing=True, categories=True)
-        with mock.patch.multiple(booster, _CELLS_PER_THREAD=1, usable_cores=lambda: 2):
+        with mock.patch.multiple(team, _COST_PER_THREAD=1, usable_cores=lambda: 2):
             grown = model.fit(frame, y).trees_
         yield from (grown.nodes, grown.values, grown.routes)
     yield BoostRegressor(2, loss="poisson", **shared).fit(frame, np.exp(3 * y)).trees_.values

@@ -20,7 +20,7 @@ from treeport.errors import InputError
 from treeport.models.saving.storage import save
 from treeport.scores.losses import loss_for
 from treeport.scores.scoring import Scoring
-from treeport.trees.boost import booster
+from treeport.trees.boost import booster, team
 from treeport.trees.boost.bins import bin_columns
 from treeport.trees.boost.crowding import Crowding
 from treeport.trees.nodes import STORED
@@ -189,24 +189,29 @@ def test_what_cannot_be_done_is_said(settings, shift, message):
     "settings", [{"n_estimators": 15, "subsample": 0.6, "max_features": 0.5}, {}]
 )
 @pytest.mark.parametrize("place", [1, 2, 3])
-def test_threads_change_no_byte(monkeypatch, place, settings):
+@pytest.mark.parametrize("divides_rows", [False, True])
+def test_threads_change_no_byte(monkeypatch, place, settings, divides_rows):
     X, y = (rows := table(900, n_columns=7))[0], rows[place]
     X[::7, 1], X[:, 3] = np.nan, np.abs(X[:, 3] * 3).round()
-    seen, grow = set(), booster.grow_rounds
-    monkeypatch.setattr(booster, "_CELLS_PER_THREAD", 100)
-    monkeypatch.setattr(booster, "usable_cores", lambda: 3)
+    seen, grow = set(), team.grow_rounds
+    monkeypatch.setattr(team, "_COST_PER_THREAD", 100)
+    monkeypatch.setattr(team, "_MANY_ROWS", 0 if divides_rows else 1000)
+    monkeypatch.setattr(team, "usable_cores", lambda: 3)
     # Calls on all the threads and on one take turns, as on a machine that is busy now and then.
     turns = itertools.cycle([False, True])
     monkeypatch.setattr(Crowding, "is_crowded", property(lambda _: next(turns)))
-    monkeypatch.setattr(
-        booster, "grow_rounds", lambda *given: seen.add(given[4].n_threads) or grow(*given)
-    )
+
+    def noting_threads(*given):
+        seen.add((given[4].searchers.n_threads, given[4].n_threads))
+        grow(*given)
+
+    monkeypatch.setattr(team, "grow_rounds", noting_threads)
     kind = BoostRegressor if place == 1 else BoostClassifier
     found = [
         kind(n_jobs=n, random_state=3, categorical_features=[3], **settings).fit(X, y).trees_
         for n in (1, 2, 3)
     ]
-    assert seen == ({1, 2, 3} if settings else {1})
+    assert seen == {(n, n if divides_rows else 1) for n in ((1, 2, 3) if settings else (1,))}
     assert (
         len({one.nodes.tobytes() + one.values.tobytes() + one.routes.tobytes() for one in found})
         == 1

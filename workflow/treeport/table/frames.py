@@ -66,11 +66,15 @@ def with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(named) if named else frame
 
 
-def _kind(column: pd.Series) -> str:
-    """numpy's letter for what a column holds, even as objects or periods."""
-    if column.dtype == object:
-        return _OBJECT_KINDS.get(infer_dtype(column.dropna()), "O")
-    return "M" if isinstance(column.dtype, pd.PeriodDtype) else column.dtype.kind
+def _kinds(frame: pd.DataFrame) -> list[str]:
+    """numpy's letter for what each column holds, even as objects or periods."""
+
+    def kind(index: int, dtype: Any) -> str:
+        if dtype == np.dtype(object):
+            return _OBJECT_KINDS.get(infer_dtype(frame.iloc[:, index].dropna()), "O")
+        return "M" if isinstance(dtype, pd.PeriodDtype) else dtype.kind
+
+    return [kind(*column) for column in enumerate(frame.dtypes)]
 
 
 def held_types(X: Any, n_columns: int) -> list[str]:
@@ -79,7 +83,7 @@ def held_types(X: Any, n_columns: int) -> list[str]:
     if not isinstance(X, pd.DataFrame):
         is_whole = isinstance(X, np.ndarray) and X.dtype.kind in "biu"
         return ["whole" if is_whole else "number"] * n_columns
-    return [by_kind.get(_kind(column), "number") for _, column in X.items()]
+    return [by_kind.get(kind, "number") for kind in _kinds(X)]
 
 
 def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
@@ -106,7 +110,7 @@ def _marked(frame: pd.DataFrame, wanted: Any) -> set[int]:
 
 def _merge_as_floats(column: pd.Series) -> bool:
     """Whether it has whole numbers too long for a float to tell apart, as account numbers are."""
-    if infer_dtype(column) != "integer" or not (column.dropna().abs() >= 2**53).any():
+    if infer_dtype(column) != "integer" or not (np.abs(_numbers(column)) >= 2**53).any():
         return False
     distinct = column.dropna().drop_duplicates()
     return distinct.astype(float).nunique() < len(distinct)
@@ -136,8 +140,7 @@ def find_categories(frame: pd.DataFrame, wanted: Any) -> list[pd.Index | None]:
     """Each column's sorted categories, or None for a column of numbers, booleans or dates."""
     marked = _marked(frame, wanted)
     categories: list[pd.Index | None] = []
-    for index, (_, column) in enumerate(frame.items()):
-        kind = _kind(column)
+    for index, ((_, column), kind) in enumerate(zip(frame.items(), _kinds(frame), strict=True)):
         is_ordered = kind in "bfcmM" or (kind in "iu" and not _merge_as_floats(column))
         if is_ordered and index not in marked:
             categories.append(None)

@@ -1,11 +1,10 @@
 """A spinning barrier, at which the threads of one booster wait for each other.
 
-They wait twice for each split, often microseconds apart. That is too often to go through Python.
+They wait for each split, often microseconds apart. That is too often to go through Python.
 """
 
 import time
 
-from treeport.trees.boost.workspace import SharedState, ThreadState
 from treeport.trees.compiled import Array, compiled_as, subroutine
 from treeport.trees.numba_internals import atomic_load, atomic_store, thread_yield
 
@@ -31,12 +30,12 @@ def _let_others_run() -> None:
 
 
 @subroutine
-def wait(shared: SharedState, local: ThreadState) -> None:
-    step = shared.status[local.thread, STEP] + 1
-    _publish(shared.status[local.thread], STEP, step)
-    for other in range(local.n_threads):
+def wait(status: Array, thread: int, n_threads: int) -> None:
+    step = status[thread, STEP] + 1
+    _publish(status[thread], STEP, step)
+    for other in range(n_threads):
         spins = 0
-        while _observe(shared.status[other], STEP) < step:
+        while _observe(status[other], STEP) < step:
             spins += 1
             if spins > _SPINS:  # the other may be waiting for this very core
                 _let_others_run()

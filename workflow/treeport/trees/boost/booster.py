@@ -1,30 +1,18 @@
 """A gradient booster on binned rows: runs the rounds, and writes its trees as a node table."""
 
-import threading
-import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from treeport.cores import usable_cores
 from treeport.progress import counted
-from treeport.trees.boost.barrier import ABORTED, STEP
 from treeport.trees.boost.bins import Binning
-from treeport.trees.boost.crowding import CROWDING, seconds_off_core
-from treeport.trees.boost.gradients import LOGISTIC, PINBALL
-from treeport.trees.boost.grower import GrownTrees, grow_rounds
-from treeport.trees.boost.workspace import (
-    NODE_STATE,
-    SPLIT,
-    GrowerParams,
-    Problem,
-    ThreadState,
-    allocate,
-)
+from treeport.trees.boost.gradients import LOGISTIC
+from treeport.trees.boost.grower import GrownTrees
+from treeport.trees.boost.team import Team
+from treeport.trees.boost.workspace import NODE_STATE, SPLIT, GrowerParams, Problem
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.nodes import LEAF_NODE, MISSING_LEFT, NO_CLASSES, NODE, SUBSET, Trees, aranges
 
-_CELLS_PER_THREAD = 30_000
 _CELLS_AT_ONCE = 50_000_000  # so that Ctrl-C is heard between calls of the kernel
 _NODES_AT_ONCE = 1 << 16
 _HISTOGRAM_BYTES = 1 << 31
@@ -61,10 +49,7 @@ class Booster:
             count_bits=n_rows.bit_length(),
             scores=np.repeat(scores[:, None], n_rows, axis=1),
         )
-        threads = min(threads, binned.by_row.size // _CELLS_PER_THREAD)
-        # A leaf's quantile needs all its rows in one thread.
-        threads = min(threads, usable_cores()) if threads > 1 and params.gradient != PINBALL else 1
-        self._shared, self._locals = allocate(binned, len(start), self._params.max_leaves, threads)
+        self._team = Team(binned, self._problem, self._params, threads)
         self._grown: list[GrownTrees] = []  # the latest trees, in ten times the room that they need
         self._written: list[Trees] = []
         self.n_rounds = 0
@@ -74,44 +59,13 @@ class Booster:
         scores = self._problem.scores.take(rows, axis=1).T
         return np.log(scores) if self._params.gradient >= LOGISTIC else scores
 
-    def _run_alone(self, grown: GrownTrees) -> None:
-        shared = self._shared._replace(counted=self._shared.counted[:1])
-        local = self._locals[0]._replace(n_threads=1, stop=len(self._problem.target))
-        grow_rounds(
-            self._bins.binned, self._problem, self._params, shared, local, self.n_rounds, grown
-        )
-
-    def _run_together(self, grown: GrownTrees) -> None:
-        inputs, lost = (self._bins.binned, self._problem, self._params, self._shared), []
-        self._shared.status[:, STEP] = 0
-
-        def work(local: ThreadState) -> None:
-            lost.append(seconds_off_core(lambda: grow_rounds(*inputs, local, self.n_rounds, grown)))
-
-        first, *others = self._locals
-        for local in others:
-            local.scales[:] = first.scales
-        helpers = [threading.Thread(target=work, args=(local,)) for local in others]
-        started = time.perf_counter()
-        try:
-            for helper in helpers:
-                helper.start()
-            work(first)
-        except BaseException:
-            self._shared.status[:, STEP] = ABORTED
-            raise
-        for helper in helpers:
-            helper.join()
-        if self.n_rounds:  # the first call may have loaded or compiled the kernel
-            CROWDING.note(time.perf_counter() - started, max(lost))
-
     def _batches(self, n_rounds: int) -> Iterator[int]:
         """The rounds of each call. Threads start with short ones, to notice a busy machine soon."""
         n_outputs, n_cells = len(self._problem.scores), self._bins.binned.by_row.size
         most = min(_CELLS_AT_ONCE // n_cells, _NODES_AT_ONCE // (2 * self._params.max_leaves))
         most, n_done = max(1, most // n_outputs), self.n_rounds
         while n_rounds:
-            some = min(n_rounds, most, max(2 * n_done, 1) if self._locals[1:] else most)
+            some = min(n_rounds, most, max(2 * n_done, 1) if self._team.has_helpers else most)
             yield some
             n_rounds, n_done = n_rounds - some, n_done + some
 
@@ -121,10 +75,7 @@ class Booster:
         for some in counted(batches, len(batches)):
             sizes, room = np.empty(some * n_outputs, np.int64), some * n_outputs * n_nodes
             grown = GrownTrees(np.empty(room, NODE_STATE), np.empty(room, SPLIT), sizes)
-            if self._locals[1:] and not CROWDING.is_crowded:
-                self._run_together(grown)
-            else:
-                self._run_alone(grown)
+            self._team.grow(self.n_rounds, grown)
             self.n_rounds += some
             if self._keeps_trees:
                 self._keep(grown)

@@ -112,9 +112,9 @@ def write_gradients(
             _write_cells(TWEEDIE, problem, params, shared, local, output)
         else:
             _write_cells(min(params.gradient, GAMMA), problem, params, shared, local, output)
-        wait(shared, local)
+        wait(shared.status, local.thread, local.n_threads)
         g_changed = _rescale(shared, local, output, 0, most_g)
         h_changed = _rescale(shared, local, output, 1, most_h)
         if not g_changed | h_changed:
             return
-        wait(shared, local)
+        wait(shared.status, local.thread, local.n_threads)

@@ -1,14 +1,15 @@
 """Grows boosted trees leaf by leaf: always the leaf whose split gains most.
 
-Each thread runs this same kernel. It partitions its own rows and builds their histograms, and then
-searches its own columns in the sum of all threads' histograms.
+Each thread runs this same kernel, and searches its own columns. With many rows, it partitions and
+counts only its own rows, and searches the sum of all threads' counts. With few, it takes all rows
+and counts only its own columns, so that the threads exchange nothing but their best splits.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from treeport.trees.boost.barrier import SUM_G, SUM_H, wait
+from treeport.trees.boost.barrier import STEP, SUM_G, SUM_H, wait
 from treeport.trees.boost.bins import MISSING_BIN, Binned
 from treeport.trees.boost.gradients import write_gradients
 from treeport.trees.boost.histograms import add_rows, gather_column, subtract_column
@@ -21,6 +22,7 @@ from treeport.trees.boost.workspace import (
     NO_SPLIT,
     GrowerParams,
     Problem,
+    Searchers,
     SharedState,
     ThreadState,
 )
@@ -44,6 +46,8 @@ class _Tree(NamedTuple):
     output: int
     seed: int
     columns: Array
+    first: int  # of the columns that this thread searches, by position
+    end: int
     noise: float
 
 
@@ -66,6 +70,20 @@ def _draw_columns(params: GrowerParams, local: ThreadState, seed: int) -> int:
     return n_columns
 
 
+@inline
+def _own_columns(binned: Binned, searchers: Searchers, columns: Array) -> tuple[int, int]:
+    """The range of these columns that is this thread's equal share of the work."""
+    total = searchers.column_cost * len(columns)
+    for column in columns:
+        total += binned.starts[column + 1] - binned.starts[column]
+    first = end = done = 0
+    for column in columns:
+        cost = searchers.column_cost + binned.starts[column + 1] - binned.starts[column]
+        owner, done = (done + cost // 2) * searchers.n_threads // total, done + cost
+        first, end = first + (owner < searchers.thread), end + (owner <= searchers.thread)
+    return first, end
+
+
 @subroutine
 def _start_root(
     problem: Problem, params: GrowerParams, shared: SharedState, local: ThreadState, seed: int
@@ -80,6 +98,11 @@ def _start_root(
             is_learned &= uniform(seed, local.start + i) < params.subsample
         shared.members[np.uint64(stop)] = shared.members[np.uint64(end)] = local.start + i
         stop, end = stop + is_learned, end + ((LEARNED <= roles[i] <= FOLLOWED) & (not is_learned))
+    g = h = np.int64(0)
+    for i in range(start, stop):
+        row = shared.members[np.uint64(i)]
+        g, h = g + shared.cells[row << 1], h + shared.cells[row << 1 | 1]
+    shared.status[local.thread, SUM_G], shared.status[local.thread, SUM_H] = g, h
     root["start"], root["stop"], root["first"], root["end"] = start, stop, first, end
     root["depth"] = root["slot"] = root["child"] = 0
 
@@ -114,14 +137,15 @@ def _search(
 ) -> None:
     """Find the best split of a node whose rows are counted, and of its larger sibling if any."""
     n_columns, unit = len(tree.columns), local.scales[tree.output, 1] * 2.0**problem.count_bits
-    first = n_columns * local.thread // local.n_threads
-    end = n_columns * (local.thread + 1) // local.n_threads
-    counted = shared.histograms[local.nodes[small]["slot"]]
+    counted, searchers = shared.histograms[local.nodes[small]["slot"]], local.searchers
+    was_live = shared.is_live[local.nodes[max(large, 0)]["slot"]]
+    # Another thread may still be reading the last step's candidates.
+    candidates_at = 2 * (searchers.status[searchers.thread, STEP] & 1)
     for index in (small, large):
         if index == NO_SPLIT:
             break
-        state, best = local.nodes[index], shared.candidates[local.thread, index]
-        seed = derive_seed(tree.seed, index)
+        state, seed = local.nodes[index], derive_seed(tree.seed, index)
+        best = searchers.candidates[searchers.thread, candidates_at + (index == large)]
         histogram, mask = shared.histograms[state["slot"]], (1 << problem.count_bits) - 1
         g, h, min_h, l2 = state["g"], state["h"], _LEAST_HESSIAN * unit, params.l2 * unit
         score = np.float64(g) ** 2 / (h - state["rows"] + l2)
@@ -129,27 +153,36 @@ def _search(
             g, h, problem.count_bits, mask, params.min_rows, min_h, l2, score, tree.noise
         )
         best["gain"], may_split = 0.0, _may_split(params, local, index)
-        _draw(local.drawn[:n_columns], params.node_columns, seed)
-        for position in range(first, end):
+        if params.node_columns < 1:
+            _draw(local.drawn[:n_columns], params.node_columns, seed)
+        is_live = shared.is_live[state["slot"]]
+        for position in range(np.uint64(tree.first), np.uint64(tree.end)):
+            is_live[position] = large == NO_SPLIT or was_live[position]
+            if not is_live[position]:
+                continue
             column = tree.columns[position]
             start, stop = 2 * binned.starts[column], 2 * binned.starts[column + 1]
             if index == small:
                 gather_column(shared.counted, start, stop, histogram)
             else:
                 subtract_column(counted, start, stop, histogram)
-            if not (may_split and local.drawn[position]):
+            if not may_split or (params.node_columns < 1 and not local.drawn[position]):
                 continue
             sums, direction = histogram[start:stop], problem.direction[column]
             if binned.is_category[column]:
-                try_categories(node, sums, column, params.category_guard, local, best)
+                guard = params.category_guard
+                is_live[position] = try_categories(node, sums, column, guard, local, best)
             else:
                 n_drawn, draw_seed = params.n_thresholds, derive_seed(seed, _THRESHOLDS)
-                try_thresholds(node, sums, column, direction, n_drawn, draw_seed, local, best)
-    wait(shared, local)
+                is_live[position] = try_thresholds(
+                    node, sums, column, direction, n_drawn, draw_seed, local, best
+                )
+    wait(searchers.status, searchers.thread, searchers.n_threads)
     for index in (small, large):
-        for thread in range(local.n_threads if index != NO_SPLIT else 0):
-            if shared.candidates[thread, index]["gain"] > local.splits[index]["gain"]:
-                local.splits[index] = shared.candidates[thread, index]
+        for thread in range(searchers.n_threads if index != NO_SPLIT else 0):
+            candidate = searchers.candidates[thread, candidates_at + (index == large)]
+            if candidate["gain"] > local.splits[index]["gain"]:
+                local.splits[index] = candidate
 
 
 @subroutine
@@ -200,15 +233,25 @@ def _split(
 
 
 @inline
-def _total_of_root(
-    binned: Binned, problem: Problem, shared: SharedState, local: ThreadState, column: int
+def _count(
+    binned: Binned, shared: SharedState, local: ThreadState, tree: _Tree, small: int, large: int
 ) -> None:
-    status, root = shared.status[local.thread], local.nodes[0]
-    status[SUM_G] = status[SUM_H] = root["g"] = root["h"] = 0
-    for index in range(binned.starts[column], binned.starts[column + 1]):
-        status[SUM_G] += shared.counted[local.thread, 2 * index]
-        status[SUM_H] += shared.counted[local.thread, 2 * index + 1]
-    wait(shared, local)
+    """Add this thread's rows of a node to its counts, in the columns that may yet be split."""
+    node, was_live = local.nodes[small], shared.is_live[local.nodes[max(large, 0)]["slot"]]
+    first, end = (0, len(tree.columns)) if local.n_threads > 1 else (tree.first, tree.end)
+    n_live = np.uint64(0)
+    for position in range(np.uint64(first), np.uint64(end)):
+        local.live[n_live] = tree.columns[position]
+        n_live += np.uint64((large == NO_SPLIT) | was_live[position])
+    rows = shared.members[node["start"] : node["stop"]]
+    add_rows(binned, shared.cells, rows, local.live[:n_live], shared.counted[local.thread])
+    wait(shared.status, local.thread, local.n_threads)
+
+
+@inline
+def _total_of_root(problem: Problem, shared: SharedState, local: ThreadState) -> None:
+    root = local.nodes[0]
+    root["g"] = root["h"] = 0
     for thread in range(local.n_threads):
         root["g"] += shared.status[thread, SUM_G]
         root["h"] += shared.status[thread, SUM_H]
@@ -237,12 +280,9 @@ def _grow_tree(
     while True:
         is_full = n_nodes + 2 > 2 * params.max_leaves
         if n_nodes == 1 or (not is_full and _may_split(params, local, large)):
-            rows = shared.members[local.nodes[small]["start"] : local.nodes[small]["stop"]]
-            add_rows(binned, shared.cells, rows, tree.columns, shared.counted[local.thread])
+            _count(binned, shared, local, tree, small, large)
             if n_nodes == 1:
-                _total_of_root(binned, problem, shared, local, tree.columns[0])
-            else:
-                wait(shared, local)
+                _total_of_root(problem, shared, local)
             _search(binned, problem, params, shared, local, tree, small, large)
         index = _best_leaf(local, n_nodes)
         if is_full or index == NO_SPLIT:
@@ -274,10 +314,12 @@ def grow_rounds(
         _start_root(problem, params, shared, local, round_seed)
         seed = derive_seed(round_seed, output)
         columns = local.columns[: _draw_columns(params, local, seed)]
-        tree = _Tree(output, seed, columns, _noise(problem, shared) * params.category_caution)
+        first, end = _own_columns(binned, local.searchers, columns)
+        noise = _noise(problem, shared) * params.category_caution
+        tree = _Tree(output, seed, columns, first, end, noise)
         n_nodes = _grow_tree(binned, problem, params, shared, local, tree)
         finish_tree(problem, params, shared, local, n_nodes, output)
-        if local.thread == 0:
+        if local.searchers.thread == 0:
             for node in range(n_nodes):
                 grown.nodes[n_written + node] = local.nodes[node]
                 grown.splits[n_written + node] = local.splits[node]

@@ -128,12 +128,14 @@ def try_thresholds(
     seed: int,
     local: ThreadState,
     best: Any,
-) -> None:
-    has_missing = sums[1] != 0
+) -> bool:
+    """Returns false if no cut leaves both sides enough rows, here or in any node below."""
+    has_missing, is_live = sums[1] != 0, False
     for missing_right in range(1 + has_missing):
         less_g, less_h = sums[0] * missing_right, sums[1] * missing_right
         at, score = 0, 0.0
         if 0 < 2 * n_drawn < (len(sums) >> 1) - 2:
+            is_live = True
             for draw in range(n_drawn):
                 drawn = max(_drawn_bin(node, sums, uniform(seed, column << 8 | draw)), 1)
                 g, h = sums[2 * drawn] - less_g, sums[2 * drawn + 1] - less_h
@@ -141,8 +143,8 @@ def try_thresholds(
                 at, score = (drawn, drawn_score) if drawn_score > score else (at, score)
         else:
             first, stop = _allowed_bins(node, sums, less_h & node.count_mask)
-            allowed = sums[2 * first : 2 * stop]
-            if not _may_gain(node, allowed, less_g, less_h, best["gain"]):
+            allowed, is_live = sums[2 * first : 2 * stop], is_live | (first < stop)
+            if first >= stop or not _may_gain(node, allowed, less_g, less_h, best["gain"]):
                 continue
             score = _best_of_all(node, allowed, less_g, less_h, direction, local.gains)
             if score - node.score > best["gain"]:
@@ -154,19 +156,21 @@ def try_thresholds(
             # A missing value that the node never saw follows the larger child.
             goes_right = missing_right if has_missing else not _is_left_larger(node, left_h)
             best["bin"], best["missing_right"] = at, goes_right
+    return is_live
 
 
 @inline
-def _gather_categories(sums: Array, local: ThreadState) -> int:
-    """Note the bins that have rows, and the sums of each alone. Returns their number."""
-    n_present, g, h = np.uint64(0), np.int64(0), np.int64(0)
+def _gather_categories(node: NodeSums, sums: Array, local: ThreadState) -> tuple[int, int]:
+    """Note the bins that have rows, and the sums of each. Returns their number, and most rows."""
+    n_present, most_rows, g, h = np.uint64(0), np.int64(0), np.int64(0), np.int64(0)
     for index in range(len(sums) >> 1):
         local.bins[n_present] = index
         local.alone[0, n_present] = sums[2 * index] - g
         local.alone[1, n_present] = sums[2 * index + 1] - h
         n_present += np.uint64(sums[2 * index + 1] != h)
+        most_rows = max(most_rows, sums[2 * index + 1] - h & node.count_mask)
         g, h = sums[2 * index], sums[2 * index + 1]
-    return int(np.int64(n_present))
+    return int(np.int64(n_present)), int(most_rows)
 
 
 @inline
@@ -208,13 +212,16 @@ def _sort_categories(n_present: int, local: ThreadState) -> None:
 @subroutine
 def try_categories(
     node: NodeSums, sums: Array, column: int, guard: int, local: ThreadState, best: Any
-) -> None:
-    n_present = _gather_categories(sums, local)
+) -> bool:
+    """Returns false if one category has too many of the rows for any split, here or below."""
+    n_present, most_rows = _gather_categories(node, sums, local)
+    if most_rows + node.min_rows > node.h & node.count_mask:
+        return False
     spread = _rate_categories(node, n_present, local)
     # Many categories can fit anything, so they keep only the part of their gain beyond chance.
     real = 1 - (n_present - 1) * node.noise / spread if n_present > guard and spread else 1.0
     if spread * real <= best["gain"]:
-        return
+        return True
     _sort_categories(n_present, local)
     score, last = _best_of_all(node, local.in_order[: 2 * n_present], 0, 0, 0.0, local.gains), 0
     while local.gains[last] < score:
@@ -228,3 +235,4 @@ def try_categories(
         for rank in range(n_present):
             index = local.bins[local.order[rank]]
             bits[index >> 3] ^= (int(rank > last) ^ default) << (index & 7)
+    return True

@@ -63,7 +63,7 @@ class Problem(NamedTuple):
 
 
 class SharedState(NamedTuple):
-    """The memory that all threads write to. In an array by thread, each writes only its part."""
+    """The memory of threads that divide the rows. In an array by thread, each writes its part."""
 
     cells: Array  # each row's gradient and hessian
     totals: Array  # for each row, the sum of its scores over the classes
@@ -71,21 +71,33 @@ class SharedState(NamedTuple):
     spare: Array
     counted: Array  # threads x cells: the histogram of each one's own rows; zero between uses
     histograms: Array  # one for each leaf, cumulative within each column
-    candidates: Array  # threads x nodes: the best SPLIT among each one's own columns
+    is_live: Array  # leaves x the tree's columns: false once a column has no split left to offer
     status: Array  # threads x LINE: its step, the peaks of its gradients, and their sums
+
+
+class Searchers(NamedTuple):
+    """The threads that divide the search among the columns, as one of them sees them."""
+
+    thread: int
+    n_threads: int
+    column_cost: int  # of any column, counted in bins, beside that of its own bins
+    status: Array  # threads x LINE: its step
+    candidates: Array  # threads x 4: two siblings' best SPLITs, at even and at odd steps
 
 
 class ThreadState(NamedTuple):
     """One thread's private memory. Each thread holds a copy of the same tree."""
 
-    thread: int
+    thread: int  # among those that divide the rows
     n_threads: int
     start: int  # of its rows
     stop: int
+    searchers: Searchers
     nodes: Array
     splits: Array
     columns: Array  # the tree's
     drawn: Array  # for each of those, whether the node in hand tries it
+    live: Array  # the columns that it counts for the node in hand
     scales: Array  # outputs x 2: what gradients and hessians are multiplied by
     gains: Array
     sides: Array
@@ -97,10 +109,17 @@ class ThreadState(NamedTuple):
     in_order: Array  # their cumulative histogram
 
 
+def new_searchers(n_threads: int, column_cost: int) -> list[Searchers]:
+    status, candidates = _aligned(n_threads, LINE), np.zeros((n_threads, 6), SPLIT)  # 2 as padding
+    return [Searchers(one, n_threads, column_cost, status, candidates) for one in range(n_threads)]
+
+
 def allocate(
-    binned: Binned, n_outputs: int, max_leaves: int, n_threads: int
+    binned: Binned, n_outputs: int, max_leaves: int, searchers: list[Searchers]
 ) -> tuple[SharedState, list[ThreadState]]:
+    """For these threads to divide the rows."""
     (n_rows, n_columns), width, n_nodes = binned.by_row.shape, 2 * binned.starts[-1], 2 * max_leaves
+    n_threads = len(searchers)
     shared = SharedState(
         cells=_aligned(1, 2 * n_rows)[0],
         totals=np.empty(n_rows),
@@ -108,7 +127,7 @@ def allocate(
         spare=np.empty(n_rows + n_threads * LINE, np.uint32),
         counted=_aligned(n_threads, width),
         histograms=_aligned(max_leaves, width),
-        candidates=np.zeros((n_threads, n_nodes + 2), SPLIT),
+        is_live=np.empty((max_leaves, n_columns), np.bool_),
         status=_aligned(n_threads, LINE),
     )
     return shared, [
@@ -117,10 +136,12 @@ def allocate(
             n_threads=n_threads,
             start=n_rows * thread // n_threads,
             stop=n_rows * (thread + 1) // n_threads,
+            searchers=searchers[thread],
             nodes=np.zeros(n_nodes, NODE_STATE),
             splits=np.zeros(n_nodes, SPLIT),
             columns=np.arange(n_columns),
             drawn=np.ones(n_columns, np.bool_),
+            live=np.arange(n_columns),
             scales=np.ones((n_outputs, 2)),
             gains=np.empty(MOST_BINS),
             sides=np.empty(MOST_BINS, np.uint8),

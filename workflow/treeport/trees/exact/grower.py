@@ -16,7 +16,7 @@ from treeport.trees.threads import in_order, slices, useful_threads
 
 # Targets are brought near 2 ** 200, exactly, so that squares neither overflow nor vanish.
 _TARGET_EXPONENT = 200
-_ROWS_PER_TASK = 50_000
+_ROWS_PER_TASK = 150_000
 
 
 class Grower(threading.local):

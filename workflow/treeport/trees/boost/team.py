@@ -1,0 +1,91 @@
+"""Divides a booster's work among threads, and runs them."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from treeport.cores import usable_cores
+from treeport.trees.boost.barrier import ABORTED, STEP
+from treeport.trees.boost.bins import Binned
+from treeport.trees.boost.crowding import CROWDING, seconds_off_core
+from treeport.trees.boost.gradients import PINBALL
+from treeport.trees.boost.grower import GrownTrees, grow_rounds
+from treeport.trees.boost.workspace import (
+    GrowerParams,
+    Problem,
+    SharedState,
+    ThreadState,
+    allocate,
+    new_searchers,
+)
+
+# Work is counted in bins, as the time that one takes at each split.
+_COLUMN_COST, _ROWS_AS_A_BIN, _COST_PER_THREAD = 30, 25, 1000
+_MANY_ROWS = 10  # for each bin that a thread searches; dividing the rows then costs less
+
+
+class _Member(NamedTuple):
+    problem: Problem
+    shared: SharedState
+    local: ThreadState
+
+
+class Team:
+    """The threads of one booster. Any number of them gives the same trees."""
+
+    def __init__(self, binned: Binned, problem: Problem, params: GrowerParams, most: int) -> None:
+        self._binned, self._params = binned, params
+        (n_rows, n_columns), n_bins = binned.by_row.shape, int(binned.starts[-1])
+        counting = n_rows // _ROWS_AS_A_BIN
+        threads = min(most, (n_bins + n_columns * (_COLUMN_COST + counting)) // _COST_PER_THREAD)
+        threads = min(threads, usable_cores()) if threads > 1 else 1
+        allocated = partial(allocate, binned, len(problem.scores), params.max_leaves)
+        # A leaf's quantile needs all its rows in one thread.
+        if n_rows * threads > _MANY_ROWS * n_bins and params.gradient != PINBALL:
+            shared, states = allocated(new_searchers(threads, _COLUMN_COST))
+            self._members = [_Member(problem, shared, local) for local in states]
+        else:
+            self._members = []
+            for searchers in new_searchers(min(threads, n_columns), _COLUMN_COST + counting):
+                shared, [local] = allocated([searchers])
+                own = problem._replace(scores=problem.scores.copy()) if self._members else problem
+                self._members.append(_Member(own, shared, local))
+        self.has_helpers = len(self._members) > 1
+        self._helpers = ThreadPoolExecutor(len(self._members))  # none starts until it has work
+
+    def grow(self, first_round: int, grown: GrownTrees) -> None:
+        if self.has_helpers and not CROWDING.is_crowded:
+            self._grow_together(first_round, grown)
+            return
+        problem, shared, local = self._members[0]
+        searchers = local.searchers._replace(n_threads=1)
+        local = local._replace(n_threads=1, stop=len(problem.target), searchers=searchers)
+        shared = shared._replace(counted=shared.counted[:1])
+        grow_rounds(self._binned, problem, self._params, shared, local, first_round, grown)
+
+    def _set_steps(self, step: int) -> None:
+        for _, shared, local in self._members:
+            shared.status[:, STEP] = local.searchers.status[:, STEP] = step
+
+    def _grow_together(self, first_round: int, grown: GrownTrees) -> None:
+        def work(member: _Member) -> float:
+            inputs = self._binned, member.problem, self._params, member.shared, member.local
+            return seconds_off_core(lambda: grow_rounds(*inputs, first_round, grown))
+
+        first, *others = self._members
+        for other in others:  # the first may have gone on alone
+            other.local.scales[:] = first.local.scales
+            if other.problem is not first.problem:
+                other.problem.scores[:] = first.problem.scores
+        self._set_steps(0)
+        started = time.perf_counter()
+        try:
+            helping = [self._helpers.submit(work, other) for other in others]
+            lost = work(first)
+        except BaseException:
+            self._set_steps(ABORTED)
+            raise
+        lost = max(lost, *(helper.result() for helper in helping))
+        if first_round:  # the first call may have loaded or compiled the kernel
+            CROWDING.note(time.perf_counter() - started, lost)
