@@ -60,7 +60,7 @@ def test_a_worker_ends_with_its_run_although_its_parents_id_never_changes(tmp_pa
     code = (
         "import os, time; from treeport.runtime import workers\n"
         "workers._CAN_FORK = False\n"
-        "[worker] = workers.first_family().grow(2)\n"
+        "worker = workers.first_family().first\n"
         "print(workers._call(worker, eval, 'os.getpid()'), flush=True)\n"
         "workers._call(worker, time.sleep, 100)"
     )
@@ -78,7 +78,8 @@ def test_a_worker_ends_quietly_where_there_is_no_fork_or_wait(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import os\ndel os.fork, os.wait")
     code = (
         "from treeport.runtime import workers\n"
-        "[worker] = workers.first_family().grow(1)\n"
+        "workers._CAN_FORK = False\n"
+        "worker = workers.first_family().first\n"
         "workers._call(worker, exec, 'globals().update(_CAN_FORK=False)')\n"
         "workers._SECONDS_TO_END = 60\n"
         "workers.first_family().let_end()"

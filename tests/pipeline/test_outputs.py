@@ -33,7 +33,7 @@ def test_a_booster_that_tunes_itself_gets_the_time_of_a_default_model(tmp_path, 
     def minutes(**model):
         config = {"data": "rows.csv", "target": "y", "models": {"b": {"kind": "boost", **model}}}
         plan = Plan(complete(config), lambda: None)
-        return Resources(Tables(plan.config), plan.models.values()).minutes(None, 1)
+        return Resources(Tables(plan.config), plan.models.values(), lambda: 0).minutes(None, 1)
 
     assert minutes(params={"n_estimators": None}) == minutes()
     assert minutes(grid={"n_estimators": [None, 50]}) >= minutes()

@@ -14,7 +14,7 @@ from treeport.runtime import workers
 def test_forks_work_apart_report_their_death_and_end_with_the_family():
     family = workers.Family(4)
     try:
-        pipes = family.grow(3)
+        pipes = [family.first, family.fork(), family.fork()]
         pids = [workers._call(pipe, eval, "os.getpid()") for pipe in pipes]
         first, *forks = map(psutil.Process, pids)
         assert set(first.children()) == set(forks) and len(forks) == 2

@@ -48,5 +48,11 @@ def _environment() -> Environment:
     return environment
 
 
+def compile_templates() -> None:
+    """Ahead of their use, since the page is a run's last step and no other can run beside it."""
+    for template in _environment().list_templates():
+        _environment().get_template(template)
+
+
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)

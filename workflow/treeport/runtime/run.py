@@ -75,7 +75,7 @@ class Run:
         self.plan, self._snakemake, self._ledger = plan, snakemake, Ledger(plan.results)
         self.tables = Tables(plan.config)
         self.fingerprints = Fingerprints(plan.config, self.tables)
-        self.resources = Resources(self.tables, plan.models.values())
+        self.resources = Resources(self.tables, plan.models.values(), lambda: snakemake.local_cores)
         self._lock = ResultsLock(plan.results)
         self._began_with = private_folder(plan.results) / "fingerprint"
         self._is_claimed = self._is_whole_run = self._has_finished = False

@@ -60,7 +60,8 @@ class Snakemake:
     @property
     def local_cores(self) -> int:
         """0 if the jobs go to a cluster, or if this is such a job."""
-        return self._workflow.cores if self.is_main_process and self._workflow.local_exec else 0
+        is_local = self.is_main_process and self._workflow.local_exec
+        return (self._workflow._cores or 0) if is_local else 0  # --report needs no --cores
 
     @property
     def is_brief(self) -> bool:

@@ -2,22 +2,24 @@
 
 Importing scikit-learn, numba and matplotlib takes longer than most steps do. So a run starts one
 worker for each core and keeps it, and Snakemake's jobs only hand their steps over. On Linux the
-first worker does the imports for all, and the others are its forks.
+first worker does the imports for all, and the others are its forks. It forks them twice: as soon
+as they can read the table, and again once it has loaded what the later steps need.
 """
 
 import gc
+import multiprocessing
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from queue import LifoQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from loky.backend import get_context
 
@@ -43,7 +45,7 @@ def _exit_with(lifeline: Connection) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # at once, even inside a kernel
-    threading.Thread(target=watch, daemon=True).start()
+    _in_background(watch)
 
 
 def collect_garbage_rarely() -> None:
@@ -62,15 +64,30 @@ def _import_steps() -> None:
     collect_garbage_rarely()
 
 
-def _get_ready(first: "Job") -> None:
-    """What a further worker does while the first reads the table."""
+def _compile_kernels(first: "Job") -> None:
     from treeport.runtime.kernels import compile_later_kernels
 
     with suppress(Exception):  # the step that needs the kernel will say what is wrong
         compile_later_kernels(first)
+
+
+def _get_ready(first: "Job") -> None:
+    """Loads what the later steps need, while another worker reads the table."""
+    _compile_kernels(first)
+    gc.disable()
+    import treeport.evaluate.summary.gathering
+    import treeport.export.sql.query
     import treeport.report.figures.column_figures
+    import treeport.report.figures.points_figure
     import treeport.report.figures.score_figures
+    import treeport.report.page.document
+    import treeport.report.sentences.terminal
     import treeport.report.tree.picture  # noqa: F401
+    from treeport.report.templating import compile_templates
+
+    compile_templates()
+    gc.freeze()
+    gc.enable()
 
 
 def _execute(job: "Job") -> str | None:
@@ -87,39 +104,56 @@ def _execute(job: "Job") -> str | None:
     return failure
 
 
-def _work(lifeline: Connection, pipes: tuple[Connection, ...]) -> None:
+class _Fork:
+    """Asks a family's first worker for a fork, which then takes the next of its pipes."""
+
+
+def _work(
+    lifeline: Connection, pipes: Sequence[Connection], inherited: Sequence[Connection]
+) -> None:
     """The life of a family's first worker, and from the fork on, of the others."""
+    for runs_end in inherited:
+        runs_end.close()
     os.environ.update(_ENVIRONMENT)
     _exit_with(lifeline)
     _import_steps()
+    own, unused = pipes[0], list(pipes[1:])
     with suppress(EOFError, ConnectionError):  # the run has ended
-        folder, count = pipes[0].recv()
-        os.chdir(folder)  # it may have started before Snakemake's -d
-        own = pipes[0]
-        for pipe in pipes[1:count]:
-            if os.fork() == 0:
-                own = pipe
-                _exit_with(lifeline)  # a fork has no other thread
-                break
-        for pipe in set(pipes) - {own}:  # or the run would not notice a worker's death
-            pipe.close()
         while task := own.recv():
-            function, job = task
-            own.send(function(job))
+            if not isinstance(task, _Fork):
+                function, given = task
+                own.send(function(given))
+                continue
+            pipe = unused.pop(0)
+            if os.fork() == 0:
+                _exit_with(lifeline)  # a fork has no other thread
+                own, pipe = pipe, own
+                while unused:
+                    unused.pop().close()
+            pipe.close()  # or the run would not notice a worker's death
     with suppress(ChildProcessError):
         while _CAN_FORK:  # so that the forks' processor time counts as the run's
             os.wait()
     os._exit(0)  # tidying up the libraries would take longer than most steps
 
 
-def _call(worker: Connection, function: Callable[["Job"], str | None], job: "Job") -> str | None:
+def _call(worker: Connection, function: Callable[[Any], str | None], given: object) -> str | None:
     try:
-        worker.send((function, job))
+        worker.send((function, given))
         return worker.recv()
     except (EOFError, OSError):
         return (
             "A worker was stopped, by Ctrl-C or for lack of memory. Run the same command to go on."
         )
+
+
+def _dismiss(worker: Connection) -> None:
+    with suppress(OSError):  # it has ended already
+        worker.send(None)
+
+
+def _in_background(work: Callable[..., None], *given: object) -> None:
+    threading.Thread(target=work, args=given, daemon=True).start()
 
 
 def _most_workers() -> int:
@@ -129,26 +163,30 @@ def _most_workers() -> int:
 class Family:
     """A new process that imports the libraries, and the workers that are forked from it."""
 
-    def __init__(self, most: int) -> None:
-        self._pipes, theirs = zip(*(Pipe() for _ in range(most if _CAN_FORK else 1)), strict=True)
+    def __init__(self, most_forks: int = 0) -> None:
+        self._pipes, theirs = zip(*(Pipe() for _ in range(1 + most_forks)), strict=True)
+        self.first, self._unused = self._pipes[0], iter(self._pipes[1:])
         lifeline, self._lifeline = Pipe(duplex=False)
-        # Unlike multiprocessing, loky does not import the main script again.
-        self._process = get_context().Process(target=_work, args=(lifeline, theirs), daemon=True)
+        # A fork starts sooner, but must have no threads, and numpy has yet to read _ENVIRONMENT.
+        is_fork = _CAN_FORK and threading.active_count() == 1 and "numpy" not in sys.modules
+        # Unlike multiprocessing's new processes, loky's do not import the main script again.
+        context: Any = multiprocessing.get_context("fork") if is_fork else get_context()
+        given = lifeline, theirs, (self._lifeline, *self._pipes) if is_fork else ()
+        self._process = context.Process(target=_work, args=given, daemon=True)
         self._process.start()
         for pipe in (lifeline, *theirs):
             pipe.close()
 
-    def grow(self, count: int) -> list[Connection]:
-        """Returns the pipes to its workers: that many, or as many as it can have."""
-        with suppress(OSError):  # its first step will say that it has died
-            self._pipes[0].send((Path.cwd(), count))
-        return list(self._pipes[:count])
+    def fork(self) -> Connection:
+        """Returns the pipe to a new copy of the first worker, which must have no step in hand."""
+        with suppress(OSError):  # the copy's first step will say that it has died
+            self.first.send(_Fork())
+        return next(self._unused)
 
     def let_end(self) -> None:
         """Gives workers that are idle a moment to end by themselves, and stops the others."""
         for pipe in self._pipes:
-            with suppress(OSError):
-                pipe.send(None)
+            _dismiss(pipe)
         self._process.join(_SECONDS_TO_END)
         self.stop()
 
@@ -160,7 +198,7 @@ class Family:
 @cache
 def first_family() -> Family:
     """Call this early, and the workers' imports are done while Snakemake does its own."""
-    return Family(_most_workers())
+    return Family(2 * (_most_workers() - 1) if _CAN_FORK else 0)
 
 
 def stop_first_family() -> None:
@@ -180,25 +218,40 @@ class Workers:
         return cls._running
 
     def __init__(self, cores: int, first: "Job") -> None:
-        count, self._families = min(cores, _most_workers()), [first_family()]
-        workers = first_family().grow(count)
-        while len(workers) < count:
-            self._families.append(Family(1))
-            workers += self._families[-1].grow(1)
-        self._free = LifoQueue[Connection]()
-        self._free.put(workers[0])
-        for worker in workers[1:]:
-            threading.Thread(target=self._prepare, args=(worker, first), daemon=True).start()
+        count = min(cores, _most_workers())
+        self._families = [first_family(), *(Family() for _ in range(0 if _CAN_FORK else count - 1))]
+        self._free, self._successors = LifoQueue[Connection](), dict[Connection, Connection]()
+        for family in self._families:
+            _in_background(self._start, family, count, first)
+
+    def _start(self, family: Family, count: int, first: "Job") -> None:
+        _call(family.first, os.chdir, Path.cwd())  # it may have started before Snakemake's -d
+        early = [family.fork() for _ in range(count - 1 if _CAN_FORK else 0)]
+        for reader in early[:1]:
+            self._free.put(reader)
+        for worker in early[1:]:
+            _in_background(self._prepare, worker, first)
+        if early or family is not self._families[0]:
+            _call(family.first, _get_ready, first)
+        self._successors |= {worker: family.fork() for worker in early}
+        self._free.put(family.first)
 
     def _prepare(self, worker: Connection, first: "Job") -> None:
-        _call(worker, _get_ready, first)
+        _call(worker, _compile_kernels, first)
         self._free.put(worker)
+
+    def _take_free(self) -> Connection:
+        worker = self._free.get()
+        if worker not in self._successors:
+            return worker
+        _dismiss(worker)
+        return self._successors[worker]
 
     def run(
         self, job: "Job", timing: Callable[["Job"], AbstractContextManager[object]]
     ) -> str | None:
         """Returns what to tell the user if the step failed."""
-        worker = self._free.get()
+        worker = self._take_free()
         try:
             with timing(job):
                 return _call(worker, _execute, job)
