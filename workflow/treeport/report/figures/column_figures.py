@@ -16,6 +16,7 @@ from treeport.explain.value_groups import describe
 from treeport.models.fitted.model import Model
 from treeport.models.trainer import Task
 from treeport.report.charts import FARTHEST_DRAWN
+from treeport.report.figures.axes import place_ticks
 from treeport.report.figures.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.figures.style import (
     BLUE,
@@ -36,7 +37,6 @@ from treeport.wording import metric_title
 _MOST_BARS = 20
 _LOW_TO_HIGH = LinearSegmentedColormap.from_list("low to high", [BLUE, "#c9ccd1", ORANGE])
 _PALE, _MARKERS = "#c3ccd5", "osD^v<>P*"
-_SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 _NAMED_LEVELS = 4
 _KEY_LINE, _KEY_GAP = 340, 18
 
@@ -184,14 +184,14 @@ def _dependence_axis(axes: Axes, curve: Dependence, width: float) -> Array:
         texts = [describe(column, [group]) for group in groups]
         slanted = any(text_width(text, 10) > width / len(texts) - 4 for text in texts)
         labels = told_apart(texts, 72 if slanted else width, 10)
-        axes.set_xticks(range(len(groups)), labels, size=10, **(_SLANTED if slanted else {}))
+        place_ticks(axes.xaxis, range(len(groups)), labels, size=10, is_slanted=slanted)
         axes.set_xlim(-0.5, max(len(groups), 1) - 0.5)
         return np.arange(len(groups))
     grid = np.array([group.value for group in groups])
     grid[np.abs(grid) > FARTHEST_DRAWN] = np.nan
     if column.kind == DATE:
         ends = np.unique(np.quantile([np.nanmin(grid), np.nanmax(grid)], [0.15, 0.85]))
-        axes.set_xticks(ends, [column.text(end)[:16] for end in ends], size=10)
+        place_ticks(axes.xaxis, ends, [column.text(end)[:16] for end in ends], size=10)
     else:
         plain_numbers(axes.xaxis, 4)
         if column.whole:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from treeport.report.figures.axes import QuickAxes, place_ticks
 from treeport.report.figures.style import FONT_SIZE, new_figure, shortened, text_width, told_apart
 from treeport.wording import number
 
@@ -39,7 +40,7 @@ class Panels:
             x = index % per_row * cell[0] + left
             y = self.height - index // per_row * cell[1] - _TOP - size[1]
             box = (x / self.width, y / self.height, size[0] / self.width, size[1] / self.height)
-            self.axes.append(self.figure.add_axes(box))
+            self.axes.append(self.figure.add_axes(box, axes_class=QuickAxes))
 
     def label(self, axes: Axes, title: str = "", x: str = "", y: str = "") -> None:
         width, height = self.size
@@ -63,7 +64,7 @@ def rows_of(labels: Sequence[str], width: float = 400, row: float = 24, **option
     size = (width, max(row * len(labels), 60))
     panels = Panels(1, size, max(map(text_width, labels)) + 22, **options)
     axes = panels.axes[0]
-    axes.set_yticks(range(len(labels)), labels)
+    place_ticks(axes.yaxis, range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +14,7 @@ from matplotlib.patches import Rectangle
 from treeport.explain.conditions import ValueRange
 from treeport.explain.line_conditions import value_text
 from treeport.explain.points import Line, ScorecardReader, Term
+from treeport.report.figures.axes import QuickAxes, place_ticks
 from treeport.report.figures.style import (
     BLUE,
     FAINT,
@@ -37,7 +37,6 @@ _STEPS, _TICKS, _BAR, _CELL, _LABELS, _SMALL = 130, 56, 27, 44, 210, 10
 _PER_LEGEND_LINE = 3
 _MISSING = ("missing", "missing)")  # how the label of the line that takes them all ends
 _CLEARING = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-_SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 
 
 def _is_pair(term: Term) -> bool:
@@ -103,9 +102,11 @@ class _Drawing:
 
     def _axes(self, x: float, y: float, width: float, height: float) -> Axes:
         bottom = 1 - (y + height) / self.height
-        axes = self.figure.add_axes((x / _WIDTH, bottom, width / _WIDTH, height / self.height))
+        box = (x / _WIDTH, bottom, width / _WIDTH, height / self.height)
+        axes = self.figure.add_axes(box, axes_class=QuickAxes)
         axes.spines[["left", "bottom"]].set_visible(False)
-        axes.set(xticks=[], yticks=[])
+        for axis in (axes.xaxis, axes.yaxis):
+            place_ticks(axis, [])
         return axes
 
     def _points(self, line: Line) -> str:
@@ -144,7 +145,7 @@ class _Drawing:
         ticks |= {start + 0.5: "missing" for start in starts[n_steps:]}
         is_crowded = any(text_width(text, _SMALL) > room - 4 for text in ticks.values())
         labels = [shortened(text, 130, _SMALL) for text in ticks.values()]
-        axes.set_xticks(list(ticks), labels, size=_SMALL, **(_SLANTED if is_crowded else {}))
+        place_ticks(axes.xaxis, ticks, labels, _SMALL, is_crowded)
         axes.axhline(0, color=GREY, linewidth=1, zorder=0)
         axes.grid(axis="x")
         axes.set(
@@ -171,7 +172,7 @@ class _Drawing:
 
     def _label_rows(self, axes: Axes, lines: Sequence[Line]) -> None:
         labels = [_on_two_lines(line.conditions[0].label, _LABELS - 8) for line in lines]
-        axes.set_yticks(range(len(labels)), labels, size=_SMALL)
+        place_ticks(axes.yaxis, range(len(labels)), labels, size=_SMALL)
         axes.tick_params(axis="y", length=0)
         axes.set_ylim(len(labels) - 0.5, -0.5)
 

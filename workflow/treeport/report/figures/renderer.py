@@ -40,6 +40,15 @@ def _space_width(size: float, dpi: float) -> float:
     return _font_with(" ", size, dpi).get_width_height()[0] / 64
 
 
+@lru_cache
+def _line_metrics(size: float) -> tuple[float, ...]:
+    """The ascent, the descent and the gap between lines, for a size in the image's pixels."""
+    font = font_manager.get_font(fonts.MAIN)
+    table: Any = font.get_sfnt_table("OS/2")
+    lengths = table["sTypoAscender"], -table["sTypoDescender"], table["sTypoLineGap"]
+    return tuple(length * size / font.units_per_EM for length in lengths)
+
+
 @lru_cache(2000)
 def _drawn(text: str, size: float, dpi: float) -> _DrawnText:
     space = _space_width(size, dpi)
@@ -50,8 +59,11 @@ def _drawn(text: str, size: float, dpi: float) -> _DrawnText:
     return _DrawnText(np.array(font.get_image()), space, baseline, extent)
 
 
-class _Renderer(RendererAgg):
+class Renderer(RendererAgg):
     """For plain text in the fonts of `use_style`."""
+
+    def _get_font_height_metrics(self, prop: Any) -> tuple[float, ...]:
+        return _line_metrics(prop.get_size_in_points() * self.dpi / 72)
 
     def get_text_width_height_descent(
         self, s: str, prop: Any, ismath: Any
@@ -86,7 +98,7 @@ class _Renderer(RendererAgg):
 class Canvas(FigureCanvasAgg):
     def __init__(self, figure: Figure) -> None:
         super().__init__(figure)
-        self.renderer = _Renderer(*self.get_width_height(physical=True), figure.dpi)
+        self.renderer = Renderer(*self.get_width_height(physical=True), figure.dpi)
 
     def get_renderer(self) -> RendererAgg:
         return self.renderer

@@ -14,6 +14,7 @@ from treeport.evaluate.scoring.usefulness import TOP
 from treeport.evaluate.summary.metrics import Metrics
 from treeport.models.search import SearchResult, standard_error
 from treeport.models.trainer import LearningCurve, PruningCurve
+from treeport.report.figures.axes import place_ticks
 from treeport.report.figures.panels import Panels, margin_for, plain_numbers, rows_of
 from treeport.report.figures.style import (
     BLUE,
@@ -52,7 +53,9 @@ def _class_panels(
     panels = Panels(len(names), (side, side), legend_lines=legend_lines)
     for axes, name in zip(panels.axes, names, strict=True):
         panels.label(axes, f"{title}: {name}" if len(names) == 1 else name, *labels)
-        axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+        for axis in (axes.xaxis, axes.yaxis):
+            place_ticks(axis, [0, 0.5, 1])
     return panels
 
 
@@ -178,7 +181,7 @@ def deciles(metrics: Metrics) -> Figure:
         axes.vlines(tenths, low, high, color=ORANGE, linewidth=1.3)
         axes.plot(tenths, value, color=ORANGE, **_DOTS)
         axes.plot(tenths, [decile.predicted for decile in model.deciles], color=BLUE)
-        axes.set_xticks(tenths)
+        place_ticks(axes.xaxis, tenths)
         plain_numbers(axes.yaxis)
     handles = [Line2D([], [], color=BLUE), Line2D([], [], color=ORANGE, **_DOTS)]
     panels.legend(handles, ["Predicted", "Actual, with its 95% interval"])
@@ -257,7 +260,7 @@ def pruning(names: FigureNames, curve: PruningCurve | None) -> Figure:
         ticks = [tick for power in range(7) for step in steps if (tick := step * 10**power) <= most]
     else:
         ticks = list(range(1, most + 1, 1 + most // 12))
-    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    place_ticks(axes.xaxis, ticks, [f"{tick:,}" for tick in ticks])
     plain_numbers(axes.yaxis)
     panels.label(
         axes,

@@ -4,6 +4,7 @@ from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 
+from treeport.report.figures.axes import QuickAxes
 from treeport.report.figures.fonts import with_glyphs
 from treeport.report.figures.style import GREY, INK, new_figure
 from treeport.report.templating import render
@@ -12,7 +13,8 @@ from treeport.report.tree.layout import PADDING, Picture
 
 def as_figure(picture: Picture) -> Figure:
     figure = new_figure(picture.width, picture.height)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, picture.width), ylim=(picture.height, 0))
+    axes = figure.add_axes((0, 0, 1, 1), axes_class=QuickAxes)
+    axes.set(xlim=(0, picture.width), ylim=(picture.height, 0))
     axes.set_axis_off()
     axes.text(10, 22, picture.title, size=14)
     axes.add_collection(LineCollection(picture.edges, colors=GREY, linewidths=1))
