@@ -138,6 +138,9 @@ class BaseTrees(ModelMethods, BaseEstimator):
         return is_floats and names is None and X.shape[1:] == (self.n_features_in_,)
 
     def _matrix(self, X: Any, reset: bool = False) -> Array:
+        return finite(self._floats(X, reset))
+
+    def _floats(self, X: Any, reset: bool = False) -> Array:
         """X as floats: categories as codes, missing values as NaN."""
         X = as_pandas(X)
         if reset or not self._is_as_fitted(X):
@@ -152,7 +155,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
         if isinstance(X, pd.DataFrame) or self._codes.count(None) < len(self._codes):
             X = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
             X = to_matrix(on_clocks(X, self._clocks), self._codes)
-        return finite(X)
+        return X
 
     def _names(self) -> list[str]:
         unnamed = (f"x{column}" for column in range(self.n_features_in_))
@@ -202,7 +205,7 @@ class BaseTrees(ModelMethods, BaseEstimator):
     def _outputs(self, X: Any) -> Array:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        X = self._matrix(X)
+        X = self._floats(X)  # no threshold lies between infinity and the largest number
         # Asking joblib how many threads there are takes longer than a few rows do.
         return self._ensemble.outputs(X, 1 if len(X) < FEW_ROWS else self._threads)
 

@@ -21,6 +21,7 @@ BLOCK_ROWS = BYTE_STRIP_WIDTH
 THRESHOLDS_PER_KEY = 255
 LEVELS_PER_KEY = 7  # the eighth bit is the sign
 LOWEST_KEY = -128
+_COUNTED_LEVELS = 4
 # A column that some node tests. `size` counts a number's thresholds, or the ranks of a category
 # that the tests tell apart; the last of those stands for all higher ones.
 COLUMN = np.dtype(
@@ -64,7 +65,7 @@ def search_heaps(columns: Array, tested: Array, ranks: Array, thresholds: Array)
 
     This notes in `columns` where each tree is. `tested` and `ranks` are those of the thresholds.
     """
-    columns["depth"] = np.frexp(columns["size"])[1]
+    columns["depth"] = np.maximum(np.frexp(columns["size"])[1], 2)
     sizes = 1 << columns["depth"]
     columns["heap"] = np.cumsum(sizes) - sizes
     heaps, counted = np.full(sizes.sum(), np.inf), ranks + 1
@@ -75,11 +76,19 @@ def search_heaps(columns: Array, tested: Array, ranks: Array, thresholds: Array)
 
 @inline
 def _rank_numbers(heap: Array, depth: int, block: Block, n_rows: int) -> None:
-    """Count the thresholds below each value. All rows take each step together, with no branch."""
-    values, ranks = block.values, block.ranks
+    """Count the thresholds below each value. All rows take each step together, with no branch.
+
+    The top of the heap is counted through, which vectorises, and the rest is searched.
+    """
+    values, ranks, counted = block.values, block.ranks, min(depth, _COUNTED_LEVELS)
     for row in range(n_rows):
-        ranks[row] = 1
-    for _ in range(depth):
+        ranks[row] = 1 << counted
+    for first in range(0, 1 << counted, 4):
+        a, b, c, d = heap[first], heap[first + 1], heap[first + 2], heap[first + 3]
+        for row in range(n_rows):
+            value = values[row]
+            ranks[row] += np.int64(a < value) + (b < value) + (c < value) + (d < value)
+    for _ in range(depth - counted):
         for row in range(n_rows):
             at = np.uint32(ranks[row])
             ranks[row] = 2 * at + (heap[at] < values[row])
