@@ -36,7 +36,7 @@ def test_a_sample_follows_the_weights_and_the_bag_does_not():
     assert samples.sum(axis=1) == pytest.approx(600)
     expected = weights[::200] * 600 / weights.sum()
     assert samples.mean(axis=0).reshape(4, -1).mean(axis=1) == pytest.approx(expected, rel=0.05)
-    outside = [sampler.out_of_bag(tree) for tree in trees]
+    outside = list(map(np.flatnonzero, sampler.out_of_bag(trees)))
     assert not any(sample[rows].any() for sample, rows in zip(samples, outside, strict=True))
     assert np.bincount(np.concatenate(outside) // 200) / 200**2 == pytest.approx(1 / np.e, abs=0.01)
 

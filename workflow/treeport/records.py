@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 Record = TypeVar("Record")
+_SMALL_ARRAY = 1 << 16  # bytes; an entry of its own would take longer to open than to read
 
 
 def as_builtins(value: Any) -> Any:
@@ -39,6 +40,8 @@ def write_record(path: Path, record: object) -> None:
     def set_aside(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
+        if value.nbytes < _SMALL_ARRAY and value.dtype.kind in "biuf":
+            return [value.dtype.str, value.shape, value.tobytes()]
         name = f"array_{len(arrays)}"
         arrays[name] = value
         return name
@@ -49,4 +52,11 @@ def write_record(path: Path, record: object) -> None:
 
 def read_record(path: str | Path, kind: type[Record]) -> Record:
     about, arrays = read_arrays(path)
-    return msgspec.msgpack.decode(about, type=kind, dec_hook=lambda _, name: arrays[name])
+
+    def array(_: type, stored: Any) -> Any:
+        if isinstance(stored, str):
+            return arrays[stored]
+        dtype, shape, cells = stored
+        return np.frombuffer(cells, dtype).reshape(shape).copy()
+
+    return msgspec.msgpack.decode(about, type=kind, dec_hook=array)

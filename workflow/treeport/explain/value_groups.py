@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import ROUND_FLOOR, Decimal
+from functools import lru_cache
 from itertools import count, pairwise
 from typing import Literal
 
@@ -70,8 +71,7 @@ def prominence(weight: Array, distance: Array) -> Array:
     return weight * distance**3
 
 
-def _round_steps(column: Column, largest: float) -> Iterator[Decimal]:
-    is_time = column.kind == DATE or column.is_duration
+def _round_steps(is_time: bool, largest: float) -> Iterator[Decimal]:
     if is_time:
         yield from map(Decimal, (DAY, 3600, 600, 60, 10))
     for power in count(0 if is_time else Decimal(largest).adjusted() + 1, -1):
@@ -79,9 +79,14 @@ def _round_steps(column: Column, largest: float) -> Iterator[Decimal]:
         yield Decimal(5).scaleb(power - 1)
 
 
-def _roundest(column: Column, above: float, up_to: float) -> tuple[float, float]:
+def _is_time(column: Column) -> bool:
+    return column.kind == DATE or column.is_duration
+
+
+@lru_cache(1 << 13)  # the models of a run ask about the same columns
+def _roundest(is_time: bool, above: float, up_to: float) -> tuple[float, float]:
     """The roundest number in an interval, and the step that it is a multiple of."""
-    top, steps = Decimal(str(up_to)), _round_steps(column, max(abs(above), abs(up_to)))
+    top, steps = Decimal(str(up_to)), _round_steps(is_time, max(abs(above), abs(up_to)))
     tried = ((float((top / step).to_integral(ROUND_FLOOR) * step), float(step)) for step in steps)
     return next(pair for pair in tried if pair[0] > above)
 
@@ -122,7 +127,7 @@ def _range(column: Column, values: Array, low: float, high: float) -> ValueGroup
         return ValueGroup("value", len(values), float(values[0]), low, high)
     sample = values[:: 1 + len(values) // 1000]
     lower, upper = np.quantile(sample, [0.35, 0.65], method="nearest").tolist()
-    middle = _roundest(column, lower, upper)[0] if lower < upper else lower
+    middle = _roundest(_is_time(column), lower, upper)[0] if lower < upper else lower
     return ValueGroup("range", len(values), middle, low, high)
 
 
@@ -134,7 +139,7 @@ def _of_numbers(
         return []
     sample = rows[:: 1 + len(rows) // _SAMPLE]
     quantiles = np.unique(np.quantile(values[sample], _QUANTILES, method="lower"))
-    between = [_roundest(column, *pair) for pair in pairwise(quantiles.tolist())]
+    between = [_roundest(_is_time(column), *pair) for pair in pairwise(quantiles.tolist())]
     cuts, steps = np.reshape(between, (-1, 2)).T
     bins = np.searchsorted(cuts, values[sample], side="right")
     most = int(np.clip(len(rows) // _ROWS_PER_RANGE, 4, _MOST_RANGES))

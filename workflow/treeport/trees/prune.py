@@ -192,12 +192,12 @@ def best_first_stops(tree: Trees, summary: Summary, gain: Array, stop: Array, mo
     # Rounded, so that equal gains are taken in the order of the table.
     mantissa, exponent = np.frexp(gain)
     priority = -np.ldexp(mantissa.round(10), exponent)
-    frontier = [(priority[0], 0)]
-    while frontier:
+    frontier, children = [(priority.item(0), 0)], tree.nodes["child"]
+    while frontier and n_leaves < most:
         node = heapq.heappop(frontier)[1]
-        n_children, first = summary.n_children[node], int(tree.nodes["child"][node])
+        n_children, first = summary.n_children.item(node), children.item(node)
         if n_children and not stop[node] and n_leaves + n_children - 1 <= most:
             stops[node], n_leaves = False, n_leaves + n_children - 1
             for child in range(first, first + n_children):
-                heapq.heappush(frontier, (priority[child], child))
+                heapq.heappush(frontier, (priority.item(child), child))
     return stops

@@ -94,13 +94,12 @@ class Sampler(NamedTuple):
             samples[missed] = sample if sample.any() else self.relative
         return samples / samples.sum(axis=1, keepdims=True) * self.n_draws
 
-    def out_of_bag(self, tree: int) -> Array:
-        """The rows that a tree never drew. A row's weight has no bearing on being among them."""
-        alone = range(tree, tree + 1)
-        undrawn = self._draw(alone, _EQUAL)[0] == 0
+    def out_of_bag(self, trees: range) -> Array:
+        """Trees x rows: true if never drawn. A row's weight has no bearing on that."""
+        undrawn = self._draw(trees, _EQUAL) == 0
         if len(self.relative):
-            undrawn &= self.samples(alone)[0] == 0
-        return np.flatnonzero(undrawn)
+            undrawn &= self.samples(trees) == 0
+        return undrawn
 
     def for_trees(self, trees: range, data: Encoded) -> Array:
         """Trees x rows."""

@@ -129,11 +129,26 @@ def has_missing(values: Array) -> bool:
 
 
 @inline
-def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -> None:
-    """Add every row's first value, then the second of those that have one, and so on."""
+def _start_walkers(walk: Walk, n_rows: int, is_wanted: Array) -> int:
+    """Put the wanted rows at the root, or all if the mask is empty. Returns their number."""
+    if not len(is_wanted):
+        for row in range(n_rows):
+            walk.walkers[row] = row
+        return n_rows
+    n_walkers = 0
     for row in range(n_rows):
-        index = np.int64(tree.leaves[walk.reached[row]]["value"])
-        walk.walkers[row] = index << 32 | start + row
+        walk.walkers[np.uint32(n_walkers)] = row
+        n_walkers += is_wanted[row]
+    return n_walkers
+
+
+@inline
+def _add_values(tree: Trees, walk: Walk, n_rows: int, sums: Array, start: int) -> None:
+    """Add every walker's first value, then the second of those that have one, and so on."""
+    for i in range(n_rows):
+        row = walk.walkers[i]
+        index = np.int64(tree.leaves[walk.reached[np.uint32(row)]]["value"])
+        walk.walkers[i] = index << 32 | start + row
     while n_rows:
         n_unfinished = 0
         for i in range(n_rows):
@@ -153,9 +168,12 @@ def _add_scores(tree: Trees, reached: Array, sums: Array) -> None:
 
 @kernel
 def _walk_all(
-    trees: Trees, X: Array, walk: Walk, packed: Packed, leaves: Array, sums: Array
+    trees: Trees, X: Array, walk: Walk, packed: Packed, mask: Array, leaves: Array, sums: Array
 ) -> int:
-    """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty."""
+    """Fills `leaves` (trees x rows) and adds to `sums` (outputs x rows). Either may be empty.
+
+    Unless `mask` has no columns, it says which rows each tree takes.
+    """
     any_missing, touched = has_missing(X), 0
     ends, stop = trees.starts[:, 0], 0
     while stop < len(ends) - 1:
@@ -175,18 +193,18 @@ def _walk_all(
             block = X[start : start + _BLOCK_ROWS]
             reached = walk.reached[: len(block)]
             for index in range(first, stop):
-                tree = tree_at(trees, index)
+                tree, is_wanted = tree_at(trees, index), mask[index][start:]
                 if is_packed:
                     walk_packed(packed, start, len(block), reached)
                 else:
-                    for row in range(len(block)):
-                        walk.walkers[row] = row
-                    walk_down(tree, block, walk, len(block), any_missing)
+                    n_walkers = _start_walkers(walk, len(block), is_wanted)
+                    walk_down(tree, block, walk, n_walkers, any_missing)
                 if len(leaves):
                     for row in range(len(block)):
                         leaves[index, start + row] = reached[row]
-                if len(sums) and len(tree.classes):
-                    _add_values(tree, walk, len(block), sums, start)
+                if len(sums) and (len(tree.classes) or len(is_wanted)):
+                    n_walkers = _start_walkers(walk, len(block), is_wanted)
+                    _add_values(tree, walk, n_walkers, sums, start)
                 elif len(sums):
                     _add_scores(tree, reached, sums[tree.tree_outputs[0]][start:])
     return touched  # only so that those reads are not optimised away
@@ -229,36 +247,46 @@ def _branches(trees: Trees, index: int, values: Array, branches: Array) -> None:
         branches[i] = branch_of(trees.nodes[index], trees.routes, values[i])
 
 
-def _walk(trees: Trees, X: Array, threads: int, n_noted: int, n_summed: int) -> tuple[Array, Array]:
-    leaves, sums = np.empty((n_noted, len(X)), np.uint32), np.empty((len(X), n_summed))
+def _walk(
+    trees: Trees, X: Array, threads: int, n_noted: int, sums: Array, mask: Array | None = None
+) -> Array:
+    """Returns the leaves in `n_noted` trees, and adds to `sums` (rows x outputs)."""
+    leaves, n_summed = np.empty((n_noted, len(X)), np.uint32), sums.shape[1]
+    repays_keys = mask is None and X.shape[1] <= _KEYS_PER_TREE * trees.n_trees
+    masks = np.empty((trees.n_trees, 0), np.bool_) if mask is None else mask
 
     def run(part: slice) -> None:
         n_rows = part.stop - part.start
-        reached, added = np.empty((n_noted, n_rows), np.uint32), np.zeros((n_summed, n_rows))
-        walk = Walk.of(_BLOCK_ROWS)
-        repays_keys = X.shape[1] <= _KEYS_PER_TREE * trees.n_trees
+        reached, added = np.empty((n_noted, n_rows), np.uint32), sums[part].T.copy()
         packed = Packed.of(n_rows, X.shape[1]) if repays_keys else UNUSED
-        _walk_all(trees, frozen(X[part], np.float64), walk, packed, reached, added)
+        rows, wanted = frozen(X[part], np.float64), frozen(masks[:, part], np.bool_)
+        _walk_all(trees, rows, Walk.of(_BLOCK_ROWS), packed, wanted, reached, added)
         leaves[:, part], sums[part] = reached, added.T
 
     most = max(_BLOCK_ROWS, _TASK_BYTES // (8 * (X.shape[1] + n_summed)))
     steps = len(X) * min(4 * trees.n_trees, len(trees.nodes) / 50)  # a small tree takes fewer
     over_slices(run, len(X), useful_threads(threads, steps), most)
-    return leaves, sums
+    return leaves
 
 
 def find_leaves(trees: Trees, X: Array, threads: int = 1) -> Array:
     """Trees x rows: the node where each row ends."""
-    return _walk(trees, X, threads, trees.n_trees, 0)[0]
+    return _walk(trees, X, threads, trees.n_trees, np.empty((len(X), 0)))
+
+
+def add_chosen(trees: Trees, X: Array, mask: Array, sums: Array, threads: int = 1) -> None:
+    """Add each tree's outputs to `sums`, for the rows that `mask` (trees x rows) gives it."""
+    _walk(trees, X, threads, 0, sums, mask)
 
 
 def walked_sums(trees: Trees, X: Array, threads: int) -> Array:
     """Rows x outputs: the trees' sum."""
+    sums = np.zeros((len(X), trees.n_outputs))
     # Walking the trees together repays less where their tests are of mixed kinds.
     if len(X) >= (FEW_ROWS // 2 if len(trees.routes) else FEW_ROWS):
-        return _walk(trees, X, threads, 0, trees.n_outputs)[1]
-    sums = np.zeros((len(X), trees.n_outputs))
-    _add_few(trees, frozen(X, np.float64), np.empty((2, trees.n_trees), np.uint32), sums)
+        _walk(trees, X, threads, 0, sums)
+    else:
+        _add_few(trees, frozen(X, np.float64), np.empty((2, trees.n_trees), np.uint32), sums)
     return sums
 
 

@@ -1,6 +1,7 @@
 """The 95% intervals of a regression's scores."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -11,9 +12,16 @@ from treeport.scores.metrics import losses_of_constant, score_once, unit_of
 from treeport.scores.row_losses import concordances, row_losses
 from treeport.scores.score import Score, Scores
 from treeport.scores.scoring import Scoring
-from treeport.trees.compiled import Array
+from treeport.trees.compiled import Array, frozen
 
 _DRAWS = 2000
+
+
+@lru_cache(2)  # every model is scored on the same training rows and test rows
+def _draws(n_units: int, seed: int) -> Array:
+    """How often each unit counts: once in the sample itself, and then in each draw."""
+    drawn = Units(np.arange(n_units), n_units).draws(_DRAWS, np.random.default_rng(seed))
+    return frozen(np.column_stack([np.ones(n_units), drawn]), np.float64)
 
 
 def _ratio_bounds(
@@ -22,7 +30,7 @@ def _ratio_bounds(
     """The studentised bootstrap for a ratio of weighted sums. It follows a skew in the errors."""
     top, bottom = units.totals(row_top * weights), units.totals(row_bottom * weights)
     terms = np.stack([top, bottom, top * top, top * bottom, bottom * bottom])
-    sums = np.einsum("tu,ud->td", terms, np.column_stack([np.ones(units.n_units), draws]))
+    sums = np.einsum("tu,ud->td", terms, draws)
     with np.errstate(all="ignore"):
         ratio = sums[0] / sums[1]
         error = np.sqrt(sums[2] - 2 * ratio * sums[3] + ratio**2 * sums[4]) / sums[1]
@@ -67,7 +75,7 @@ def number_scores(
         for name in scoring.metrics
     }
     pooled, predicted, unit = units.pooled(), outputs[:, 0], unit_of(target)
-    draws = pooled.draws(_DRAWS, np.random.default_rng(seed))
+    draws = _draws(pooled.n_units, seed)
 
     def of_mean(losses: Array) -> Array:
         size = unit_of(losses)

@@ -11,13 +11,13 @@ from treeport.models.trainer import TrainingSet
 from treeport.progress import counted
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import add_predictions, find_leaves
 from treeport.trees.prune import cut
 from treeport.trees.sampling import Sampler
 from treeport.trees.summary import summarise
-from treeport.trees.threads import in_order, useful_threads
+from treeport.trees.threads import slices
+from treeport.trees.walk import add_chosen
 
-_CELLS_AT_ONCE = 1 << 18  # their copy stays in the cache
+_DRAWS_AT_ONCE = 1 << 23
 
 
 def sampler_for(settings: ExactParams, training: TrainingSet) -> Sampler:
@@ -53,15 +53,10 @@ def out_of_bag(settings: ExactParams, training: TrainingSet, trees: Trees, threa
     sampler, X = sampler_for(settings, training), training.X
     sums, votes = np.zeros((len(X), trees.n_outputs)), np.zeros(len(X))
 
-    def walk(index: int) -> tuple[Trees, Array, Array]:
-        tree, unseen = trees.part(index, index + 1), sampler.out_of_bag(index)
-        blocks = np.array_split(unseen, 1 + len(unseen) * X.shape[1] // _CELLS_AT_ONCE)
-        leaves = [find_leaves(tree, X.take(rows, axis=0))[0] for rows in blocks]
-        return tree, unseen, np.concatenate(leaves)
-
-    walked = in_order(walk, range(trees.n_trees), useful_threads(threads, 10 * len(X)))
-    for tree, unseen, leaves in counted(walked, trees.n_trees):
-        add_predictions(tree, leaves, unseen, sums)
-        votes[unseen] += 1
+    batches = slices(trees.n_trees, 1 + trees.n_trees * len(X) // _DRAWS_AT_ONCE)
+    for some in counted(batches, len(batches)):
+        unseen = sampler.out_of_bag(range(some.start, some.stop))
+        add_chosen(trees.part(some.start, some.stop), X, unseen, sums, threads)
+        votes += unseen.sum(axis=0)
     sums /= np.where(votes > 0, votes, np.nan)[:, None]
     return sums
