@@ -1,6 +1,7 @@
 """`treeport run`: Snakemake, with treeport's Snakefile and profile."""
 
 import argparse
+import os
 from pathlib import Path
 
 from treeport.cores import usable_cores
@@ -81,9 +82,15 @@ def execute(given: argparse.Namespace) -> None:
         for before, flag in zip(["", *flags], flags, strict=False)
     ]
     end = flags.index("--") if "--" in flags else len(flags)
-    from treeport.runtime.workers import collect_garbage_rarely, first_family, stop_first_family
+    from treeport.runtime.workers import (
+        ENVIRONMENT,
+        collect_garbage_rarely,
+        first_family,
+        stop_first_family,
+    )
 
     collect_garbage_rarely()
+    os.environ.update(ENVIRONMENT)  # Snakemake imports numpy too
     if not has("-n", "--dry", "--profile", "--executor"):
         first_family()
     try:

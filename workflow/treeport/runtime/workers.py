@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _LONG_STEP = 0.5  # seconds; it may leave much memory behind
 _MOST_WORKERS = 8
 # No step multiplies large matrices, and idle BLAS threads spin.
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 _CAN_FORK = sys.platform == "linux"  # on macOS the system's libraries do not survive a fork
 _SECONDS_TO_END = 0.3
 
@@ -114,7 +114,7 @@ def _work(
     """The life of a family's first worker, and from the fork on, of the others."""
     for runs_end in inherited:
         runs_end.close()
-    os.environ.update(_ENVIRONMENT)
+    os.environ.update(ENVIRONMENT)
     _exit_with(lifeline)
     _import_steps()
     own, unused = pipes[0], list(pipes[1:])
@@ -167,7 +167,7 @@ class Family:
         self._pipes, theirs = zip(*(Pipe() for _ in range(1 + most_forks)), strict=True)
         self.first, self._unused = self._pipes[0], iter(self._pipes[1:])
         lifeline, self._lifeline = Pipe(duplex=False)
-        # A fork starts sooner, but must have no threads, and numpy has yet to read _ENVIRONMENT.
+        # A fork starts sooner, but must have no threads, and numpy has yet to read ENVIRONMENT.
         is_fork = _CAN_FORK and threading.active_count() == 1 and "numpy" not in sys.modules
         # Unlike multiprocessing's new processes, loky's do not import the main script again.
         context: Any = multiprocessing.get_context("fork") if is_fork else get_context()
