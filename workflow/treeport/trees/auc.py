@@ -14,12 +14,19 @@ def _areas(
     for ranking in range(len(scores)):
         sums[:] = 0.0
         order = orders[ranking]
+        is_tied = False  # with the row before
         for index in range(len(order)):
-            row = order[index]
-            class_weights, row_weights = tied[int(positive[row])], weights[row]
+            row, row_weights = order[index], weights[order[index]]
+            was_tied, is_tied = is_tied, index + 1 < len(order)
+            is_tied = is_tied and not scores[ranking, order[index + 1]] > scores[ranking, row]
+            if not (was_tied or is_tied or positive[row]):  # most rows, where classes are many
+                for i in range(len(below)):
+                    below[i] += row_weights[i]
+                continue
+            class_weights = tied[int(positive[row])]
             for i in range(len(class_weights)):
                 class_weights[i] += row_weights[i]
-            if index + 1 == len(order) or scores[ranking, order[index + 1]] > scores[ranking, row]:
+            if not is_tied:
                 negatives, positives = tied[0], tied[1]
                 for i in range(len(area)):
                     area[i] += positives[i] * (below[i] + negatives[i] / 2)
