@@ -77,6 +77,8 @@ _MORE_ROUNDS = 1.3  # on all rows, and in a blend, a booster can go on for longe
 _PRICE_OF_SIZE = 0.002  # the part of the loss that a blend of e times the leaves must save
 _SLOWING_OF_TEN_LEAVES = 5.0  # for a booster that is the whole blend
 _LEAVES_FOR_A_ROW, _FEWEST_ROWS_COUNTED = 12, 100  # the most, of one booster
+_MOST_OUTPUTS_COUNTED = 4  # more classes share the leaves of this many
+_MANY_CLASSES, _ROWS_FOR_A_ROUND, _FEWEST_ROUNDS = 8, 2, 100
 _FALLBACK_ROUNDS = 30
 _STOPPING_TOLERANCE = 2e-4  # of a typical row's loss
 # Where the target can be fitted exactly, the loss falls for ever, to no one's gain. So it counts
@@ -109,7 +111,10 @@ def full_effort(boosting: BoostingData) -> Effort:
         return Effort(_LARGE_SHAPES, 10, 1, 400, int(in_time))
     if n_rows > 15_000 or work > 1_000_000:
         shapes = (*_SHAPES[:3], _LARGE_SHAPES[0]) if n_rows > 30_000 else _SHAPES
-        return Effort(shapes, 5, 1, 500, 2)
+        rounds = 500
+        if n_outputs >= _MANY_CLASSES:  # each grows trees on all rows, but has few to learn from
+            rounds = min(max(n_rows // n_outputs // _ROWS_FOR_A_ROUND, _FEWEST_ROUNDS), rounds)
+        return Effort(shapes, 5, 1, rounds, 2)
     return Effort(_SHAPES, 5, 2 if in_time else 5, 700, 3 if work > 40_000 else 6)
 
 
@@ -121,8 +126,10 @@ def fold_effort(boosting: BoostingData) -> Effort:
 
 def quick_effort(boosting: BoostingData) -> Effort:
     """About a fifth of the full one, and only the shallow shapes."""
-    n_used = full_effort(boosting).n_used
-    return Effort(_SHAPES[2:], 5, min(n_used, 2), 400, min(n_used, 2))
+    full, shapes = full_effort(boosting), _SHAPES[2:]
+    if (n_used := min(full.n_used, 2)) == 1 and len(boosting.scaled.start) >= _MANY_CLASSES:
+        shapes = shapes[:1]  # three leaves take hundreds of rounds to find one class among many
+    return Effort(shapes, 5, n_used, min(full.most_rounds, 400), n_used)
 
 
 def _shapes(boosting: BoostingData, effort: Effort, fixed: Params) -> list[BoosterParams]:
@@ -144,8 +151,9 @@ def _leaves_of(shape: BoosterParams) -> int:
 
 
 def _room_for_leaves(boosting: BoostingData) -> int:
-    """Where the target is smooth, the loss falls for thousands of rounds, by ever less."""
-    return _LEAVES_FOR_A_ROW * max(len(boosting.weights), _FEWEST_ROWS_COUNTED)
+    """Of one output. On a smooth target, the loss falls for thousands of rounds, by ever less."""
+    room = _LEAVES_FOR_A_ROW * max(len(boosting.weights), _FEWEST_ROWS_COUNTED)
+    return min(room, room * _MOST_OUTPUTS_COUNTED // len(boosting.scaled.start))
 
 
 class _HeldOut:
