@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from treeport.trees.nodes import UNSEEN
-from treeport.trees.predict import branches
 from treeport.trees.summary import summarise
+from treeport.trees.walk import branches
 
 
 def random_table(seed, n_rows, n_classes, missing=False, categories=False):

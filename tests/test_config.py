@@ -92,3 +92,11 @@ def test_each_limit_on_a_table_is_enforced(tmp_path, monkeypatch, what, most):
     monkeypatch.setitem(LIMITS, what, most)
     with pytest.raises(InputError, match=f"{what}; the limit is {most}"):
         Preparation(config_for(tmp_path, customers(), clean={"dummies": ["plan"]})).dataset()
+
+
+@pytest.mark.parametrize(
+    "model", [{"params": {"loss": "poisson"}}, {"grid": {"loss": ["poisson"]}}]
+)
+def test_a_loss_for_numbers_makes_the_task_a_regression(model):
+    config = {"data": "rows.csv", "target": "y", "models": {"b": {"kind": "boost", **model}}}
+    assert complete(config).task == "regression"

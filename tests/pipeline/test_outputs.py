@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -88,3 +89,16 @@ def test_only_what_the_config_leaves_open_waits_for_the_table(settings, certain,
     assert {"report.html", "importance.png", "tree.png"} <= names
     with pytest.raises(TimeoutError) if waits else nullcontext():
         assert plan.results_by_task() == []
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "cores", "expected"),
+    [(0.1, 16, 1), (1.5, 2, 1), (1.5, 16, 2), (9, 16, 4), (150, 16, 16), (1.5, 0, 2), (99, 0, 32)],
+)
+def test_the_four_models_share_a_machines_cores_unless_the_table_is_large(
+    monkeypatch, megabytes, cores, expected
+):
+    monkeypatch.setattr("treeport.runtime.resources.usable_cores", lambda: 16)
+    plan = Plan(complete({"data": "rows.csv", "target": "y"}), lambda: None)
+    resources = Resources(SimpleNamespace(megabytes=megabytes), plan.models.values(), lambda: cores)
+    assert resources.threads(None) == expected

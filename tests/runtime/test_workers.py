@@ -36,3 +36,21 @@ def test_snakemakes_own_process_imports_no_large_library(tmp_path):
         "main(['run', '-j1', 'results/data/profile.csv'])"
     )
     assert "imported: []" in run(set_up(tmp_path, customers()), sys.executable, "-c", code)
+
+
+@pytest.mark.skipif(not workers._CAN_FORK, reason="each worker is a family of its own")
+def test_early_workers_give_way_to_forks_that_have_the_later_libraries(tmp_path):
+    code = (
+        "import os; from treeport.runtime import workers\n"
+        "workers.usable_cores = lambda: 3\n"
+        "team = workers.Workers(3, None)\n"
+        "early = [team._free.get() for _ in range(3)]\n"
+        "asked = '\"matplotlib\" in sys.modules'\n"
+        "print(sorted(workers._call(one, eval, asked) for one in early))\n"
+        "for one in early: team._free.put(one)\n"
+        "later = [team._take_free() for _ in range(3)]\n"
+        "print([workers._call(one, eval, asked) for one in later])\n"
+        "print(sum(workers._call(one, str, 1) == '1' for one in early))"
+    )
+    printed = run(tmp_path, sys.executable, "-c", code).splitlines()
+    assert printed[-3:] == ["[False, False, True]", "[True, True, True]", "1"]

@@ -10,8 +10,8 @@ from reference import shapley_values
 from treeport import ForestClassifier
 from treeport.models.ensemble import Ensemble
 from treeport.trees.nodes import LEAF, MISSING_LEFT, NODE, Trees
-from treeport.trees.predict import add_predictions, find_leaves
 from treeport.trees.summary import summarise
+from treeport.trees.walk import add_chosen
 
 
 def many_classes(n_rows, n_classes):
@@ -43,9 +43,9 @@ def test_a_leaf_predicts_the_proportions_of_its_rows(n_classes):
     X, y = many_classes(240, n_classes)
     model = ForestClassifier(2, min_samples_leaf=3, bootstrap=False, random_state=0).fit(X, y)
     one_hot, expected, added = np.eye(n_classes)[y], 0, np.zeros((240, n_classes))
-    for tree, leaves in zip(model.trees_.each(), model.apply(X).T, strict=True):
+    for leaves in model.apply(X).T:
         expected += np.array([one_hot[leaves == leaf].mean(axis=0) for leaf in leaves])
-        add_predictions(tree, find_leaves(tree, X[:240:2])[0], np.arange(0, 240, 2), added)
+    add_chosen(model.trees_, X, np.tile(np.arange(240) % 2 == 0, (2, 1)), added)
     assert (model.predict_proba(X) == expected / 2).all()
     assert (added[::2] == expected[::2]).all()
     assert not added[1::2].any()

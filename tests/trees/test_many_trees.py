@@ -10,9 +10,9 @@ from reference import random_table
 from treeport import BoostRegressor, ForestClassifier, ForestRegressor, TreeRegressor
 from treeport.trees.integrity import find_fault
 from treeport.trees.nodes import LEAF, STORED, SUBSET, Trees
-from treeport.trees.predict import find_leaves
 from treeport.trees.shap import expected_value, shap_values
 from treeport.trees.summary import impurity_importance
+from treeport.trees.walk import find_leaves
 
 
 def forest(n_classes, n_trees=4):

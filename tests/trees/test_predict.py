@@ -19,11 +19,11 @@ from treeport.models.ensemble import Ensemble
 from treeport.trees import packed
 from treeport.trees.compiled import frozen
 from treeport.trees.nodes import LEAF, LISTED, MISSING_LEFT, MISSING_RIGHT, SUBSET, UNSEEN, Trees
-from treeport.trees.predict import Predictor, branches, find_leaves, predict
+from treeport.trees.predict import Predictor, predict
 from treeport.trees.summary import summarise
 from treeport.trees.sweep import swept_sums
 from treeport.trees.sweep_plan import plan_sweep
-from treeport.trees.walk import walked_sums
+from treeport.trees.walk import branches, find_leaves, walked_sums
 
 
 def one_at_a_time(tree, X):

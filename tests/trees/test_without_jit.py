@@ -29,10 +29,11 @@ from treeport.models.scorecard import trainer
 from treeport.trees.auc import areas_under_roc
 from treeport.trees.boost import barrier, team
 from treeport.trees.exact import workspace
-from treeport.trees.predict import Predictor, branches
+from treeport.trees.predict import Predictor
 from treeport.trees.replaced_columns import predict_replaced
 from treeport.trees.sweep import swept_sums
 from treeport.trees.sweep_plan import plan_sweep
+from treeport.trees.walk import branches
 
 ENGINE = Path(trees.__file__).parent
 # A model, its classes and its rows. Only large nodes are searched in bins.

@@ -234,7 +234,11 @@ def complete(given: object) -> Config:
         raise InputError("Two `models` differ only in letter case, as folders may not. Rename one.")
     for name in filter(is_reserved, models):
         raise InputError(f"Windows allows no folder named {name!r}. Rename that one of `models`.")
-    losses = {str(model["params"].get("loss") or "log_loss") for model in config["models"].values()}
+    losses = {
+        str(loss or "log_loss")
+        for model in config["models"].values()
+        for loss in (model["params"].get("loss"), *model["grid"].get("loss", ()))
+    }
     if losses - {"log_loss"}:  # counts of 0 to 3 would otherwise be taken for classes
         config.setdefault("task", "regression")
     if "use" in config:

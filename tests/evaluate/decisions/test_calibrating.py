@@ -10,7 +10,7 @@ from treeport.evaluate.decisions.calibrating import choose_calibration
 from treeport.evaluate.folds.out_of_fold import OutputTraits
 from treeport.explain.tree_reader import TreeReader
 from treeport.models.saving.storage import save
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 
 
 def calibration_of(p, y, weights=None):

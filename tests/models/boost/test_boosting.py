@@ -381,3 +381,31 @@ def test_a_very_wide_table_is_tuned_on_fewer_bins_unless_they_are_given(monkeypa
         return len(np.unique(nodes["threshold"][(nodes["kind"] > 0) & (nodes["column"] == 0)]))
 
     assert n_thresholds() < 63 < n_thresholds(max_bins=255)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_columns_that_run_out_of_splits_are_skipped_without_changing_a_tree(seed):
+    X, y, *_ = table(200, seed, n_columns=6)
+    X[:, :3] = np.digitize(X[:, :3], [0.9, 1.2])  # one value holds most rows
+    X[X[:, 3] > 1, 4] = np.nan
+    model = BoostRegressor(2, learning_rate=0.5, max_leaf_nodes=12, min_samples_leaf=9)
+    model.set_params(categorical_features=[0]).fit(X, y)
+    given = np.ones(200), "squared_error", [y.mean()], 2, 0.5, 12, 9, 0.0, [0], 0.5
+    assert raw_of(model, X) == pytest.approx(slow_booster.boost(X, y, *given), abs=1e-7)
+
+
+def test_many_classes_do_not_give_hundreds_of_leaves_for_each_row():
+    rng, y = np.random.default_rng(0), np.arange(600) % 40
+    X = rng.normal(size=(40, 5))[y] + rng.normal(size=(600, 5)) / 20
+    model = BoostClassifier(random_state=0).fit(X[:480], y[:480])
+    assert len(model.trees_.nodes) / 2 < 150 * 480
+    assert model.score(X[480:], y[480:]) > 0.95
+
+
+def test_infinity_is_predicted_as_the_largest_number_is():
+    X, y, *_ = table()
+    X[::9, 0], X[1::9, 0], X[::5, 1], X[1::5, 1] = np.inf, -np.inf, np.nan, np.inf
+    model = BoostRegressor(30, min_samples_leaf=2).fit(X, y)
+    clipped = np.clip(X, -np.finfo(float).max, np.finfo(float).max)
+    for n_rows in (2, 20, 300, 300):  # walked in each way, and then swept
+        assert np.array_equal(model.predict(X[:n_rows]), model.predict(clipped[:n_rows]))

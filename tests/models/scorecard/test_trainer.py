@@ -10,7 +10,7 @@ from treeport import ScorecardClassifier, ScorecardRegressor
 from treeport.errors import InputError
 from treeport.records import read_arrays, write_arrays
 from treeport.trees.nodes import LEAF
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 
 
 def rows(n_rows=3000, seed=0):

@@ -27,8 +27,8 @@ from treeport.table.values.clocks import Clock
 from treeport.table.values.numbers import finite
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import FEW_ROWS
 from treeport.trees.summary import summarise
+from treeport.trees.walk import FEW_ROWS
 
 
 class BaseTrees(ModelMethods, BaseEstimator):

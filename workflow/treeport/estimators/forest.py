@@ -13,7 +13,7 @@ from treeport.models.trainer import TrainingSet
 from treeport.scores.decision import decide
 from treeport.scores.metrics import score_once
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 
 
 class BaseForest(BaseTrees):

@@ -19,9 +19,9 @@ from treeport.models.exact.pruning import PruningPath, fit_trees
 from treeport.models.exact.trainer import ExactTrainer
 from treeport.models.kinds import KINDS, Kind
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ROUNDING
 from treeport.trees.summary import summarise
+from treeport.trees.walk import find_leaves
 
 
 class BaseTree(BaseTrees):

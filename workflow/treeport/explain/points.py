@@ -17,7 +17,7 @@ from treeport.models.scorecard.unit import LOG_ODDS_OF_A_POINT
 from treeport.table.columns.column import Values
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, Trees
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 
 BASE = "Base"
 _DIGITS = 12  # more than any factor has, and fewer than its logarithm keeps

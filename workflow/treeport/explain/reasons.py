@@ -15,7 +15,7 @@ from treeport.models.fitted.model import Model
 from treeport.progress import counted
 from treeport.table.columns.column import Column, Values
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 from treeport.wording import number
 
 _MOST_CONTRIBUTIONS = 3

@@ -14,10 +14,10 @@ from treeport.table.columns.column import DATE
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.exact.grower import Grower
 from treeport.trees.nodes import LEAF, MISSING_RIGHT, Trees
-from treeport.trees.predict import find_leaves
 from treeport.trees.prune import ends_of
 from treeport.trees.sampling import Sampler
 from treeport.trees.summary import gains, summarise
+from treeport.trees.walk import find_leaves
 
 
 def _measures(stump: Trees) -> dict[str, float]:

@@ -18,8 +18,8 @@ from treeport.models.fitted.model import Model
 from treeport.table.columns.column import Values
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import MISSING_LEFT, UNSEEN, Trees
-from treeport.trees.predict import branches, find_leaves
 from treeport.trees.summary import summarise
+from treeport.trees.walk import branches, find_leaves
 from treeport.wording import digits_to_tell_apart, number
 
 

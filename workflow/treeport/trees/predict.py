@@ -6,9 +6,7 @@ from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
 from treeport.trees.sweep import sweep_cost, swept_sums
 from treeport.trees.sweep_plan import Plan, plan_sweep
-from treeport.trees.walk import FEW_ROWS, branches, find_leaves, walked_sums
-
-__all__ = ["FEW_ROWS", "Predictor", "add_predictions", "branches", "find_leaves", "predict"]
+from treeport.trees.walk import walked_sums
 
 # A plan takes about as long as it takes one row to walk down this many trees.
 _WALKS_PER_PLAN, _WALKS_PER_NODE = 10_000, 3
@@ -47,17 +45,3 @@ class Predictor:
 def predict(trees: Trees, X: Array, threads: int = 1, divisor: int = 0) -> Array:
     """For trees that predict only once."""
     return Predictor(trees).predict(X, threads, divisor)
-
-
-def add_predictions(tree: Trees, leaves: Array, rows: Array, sums: Array) -> None:
-    """Add one tree's outputs in these leaves to some distinct rows of `sums`."""
-    indices = tree.leaves["value"].take(leaves)
-    if not tree.has_proportions:
-        sums[rows, tree.tree_outputs[0]] += tree.values.take(indices)
-        return
-    while len(rows):
-        classes = tree.classes.take(indices)
-        cells = rows * tree.n_outputs + classes["label"]
-        np.add.at(sums.reshape(-1), cells, tree.values.take(indices))
-        unfinished = np.flatnonzero(classes["is_last"] == 0)
-        rows, indices = rows.take(unfinished), indices.take(unfinished) + 1

@@ -22,7 +22,6 @@ from treeport.table.columns.column import DATE
 from treeport.table.values.dates import date_text
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, MISSING_LEFT, SUBSET, Trees
-from treeport.trees.predict import add_predictions
 
 _WITH_DATES = (-3e10, 2e11)  # thresholds that lie in the years 1000 to 8000
 
@@ -30,12 +29,16 @@ _WITH_DATES = (-3e10, 2e11)  # thresholds that lie in the years 1000 to 8000
 def leaf_outputs(tree: Trees) -> dict[int, Array]:
     """For each output that the tree adds to: what each leaf adds, by node."""
     leaves = np.flatnonzero(tree.nodes["kind"] == LEAF)
+    indices = tree.leaves["value"][leaves]
     if not tree.has_proportions:
         scores = np.zeros(len(tree.nodes))
-        scores[leaves] = tree.values[tree.leaves["value"][leaves]]
+        scores[leaves] = tree.values[indices]
         return {int(tree.tree_outputs[0]): scores}
     proportions = np.zeros((len(tree.nodes), tree.n_outputs))
-    add_predictions(tree, leaves, leaves, proportions)
+    while len(leaves):  # each leaf's first class, then the second of those that have one
+        classes = tree.classes[indices]
+        proportions[leaves, classes["label"]] = tree.values[indices]
+        leaves, indices = leaves[classes["is_last"] == 0], indices[classes["is_last"] == 0] + 1
     return dict(enumerate(proportions.T))
 
 

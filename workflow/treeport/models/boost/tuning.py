@@ -26,7 +26,7 @@ from treeport.trees.threads import in_order
 
 _BASE = BoosterParams(learning_rate=0.2, l2_regularization=1.0, category_guard=2)
 # They differ in depth and in how random they are, so that their errors differ too.
-_SHAPES = (
+_SHAPES: tuple[BoosterParams, ...] = (
     _BASE._replace(
         max_leaf_nodes=10,
         max_depth=6,

@@ -11,9 +11,9 @@ from treeport.models.trainer import Fitted, HeldOutSet, PruningCurve, TrainingSe
 from treeport.scores.decision import decide
 from treeport.trees import prune
 from treeport.trees.compiled import Array
-from treeport.trees.predict import find_leaves
 from treeport.trees.summary import gains, in_safe_unit, summarise
 from treeport.trees.threads import in_order, useful_threads
+from treeport.trees.walk import find_leaves
 
 
 class PruningPath:

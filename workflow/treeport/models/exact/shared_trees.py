@@ -12,9 +12,9 @@ from treeport.models.exact.tree_limits import GrowthLimits, loosest, unlimited
 from treeport.models.trainer import CandidateOutputs, Candidates, Trainer, TrainingSet
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import Trees
-from treeport.trees.predict import find_leaves
 from treeport.trees.prune import add_cut_predictions
 from treeport.trees.summary import summarise
+from treeport.trees.walk import find_leaves
 
 _CELLS_AT_ONCE = 1 << 23
 

@@ -25,7 +25,7 @@ from treeport.table.rows.cells import Cells
 from treeport.table.text.names import as_number, find_column, value_key
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, MISSING_LEFT, MISSING_RIGHT, Trees
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 
 USUAL_DIGITS = 6
 

@@ -22,7 +22,7 @@ from treeport.progress import portion
 from treeport.scores.scoring import Scoring
 from treeport.trees.compiled import Array
 from treeport.trees.nodes import LEAF, LEAF_NODE, Trees
-from treeport.trees.predict import find_leaves
+from treeport.trees.walk import find_leaves
 
 _USUAL_PAIRS, _LINES_OF_A_PAIR = 5, 20
 _MOST_ROWS = 60_000  # a hundred lines gain nothing from more

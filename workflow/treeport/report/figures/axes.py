@@ -18,21 +18,20 @@ _SLANT = 30
 
 
 class _QuickAxis(Axis):
-    """For an axis without minor ticks or an offset, whose label has been given its place."""
+    """For an axis without minor ticks, whose label has been given its place."""
 
     def set_clip_path(self, path: Any, transform: Any = None) -> None:
         """Straight grid lines need none, and it would make ticks."""
 
     def draw(self, renderer: Any) -> None:
-        if not isinstance(renderer, Renderer):
+        places, formatter = list(self.get_majorticklocs()), self.get_major_formatter()
+        texts, [tick] = formatter.format_ticks(places), self.get_major_ticks(1)
+        if not isinstance(renderer, Renderer) or formatter.get_offset():
             super().draw(renderer)
             return
-        places, [tick] = list(self.get_majorticklocs()), self.get_major_ticks(1)
         low, high = sorted(self.get_view_interval())
         margin = _ROUNDING * (high - low)
-        for place, text in zip(
-            places, self.get_major_formatter().format_ticks(places), strict=True
-        ):
+        for place, text in zip(places, texts, strict=True):
             if low - margin <= place <= high + margin:
                 tick.update_position(place)
                 tick.label1.set_text(text)
