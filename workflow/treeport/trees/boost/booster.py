@@ -1,6 +1,5 @@
 """A gradient booster on binned rows: runs the rounds, and writes its trees as a node table."""
 
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from treeport.trees.boost.bins import Binning
 from treeport.trees.boost.gradients import LOGISTIC
 from treeport.trees.boost.grower import GrownTrees
 from treeport.trees.boost.team import Team
-from treeport.trees.boost.workspace import NODE_STATE, SPLIT, GrowerParams, Problem
+from treeport.trees.boost.workspace import GrowerParams, Problem
 from treeport.trees.compiled import Array, frozen
 from treeport.trees.nodes import LEAF_NODE, MISSING_LEFT, NO_CLASSES, NODE, SUBSET, Trees, aranges
 
@@ -59,26 +58,17 @@ class Booster:
         scores = self._problem.scores.take(rows, axis=1).T
         return np.log(scores) if self._params.gradient >= LOGISTIC else scores
 
-    def _batches(self, n_rounds: int) -> Iterator[int]:
-        """The rounds of each call. Threads start with short ones, to notice a busy machine soon."""
+    def grow(self, n_rounds: int) -> None:
         n_outputs, n_cells = len(self._problem.scores), self._bins.binned.by_row.size
         most = min(_CELLS_AT_ONCE // n_cells, _NODES_AT_ONCE // (2 * self._params.max_leaves))
-        most, n_done = max(1, most // n_outputs), self.n_rounds
-        while n_rounds:
-            some = min(n_rounds, most, max(2 * n_done, 1) if self._team.has_helpers else most)
-            yield some
-            n_rounds, n_done = n_rounds - some, n_done + some
-
-    def grow(self, n_rounds: int) -> None:
-        n_outputs, n_nodes = len(self._problem.scores), 2 * self._params.max_leaves
-        batches = list(self._batches(n_rounds))
-        for some in counted(batches, len(batches)):
-            sizes, room = np.empty(some * n_outputs, np.int64), some * n_outputs * n_nodes
-            grown = GrownTrees(np.empty(room, NODE_STATE), np.empty(room, SPLIT), sizes)
-            self._team.grow(self.n_rounds, grown)
-            self.n_rounds += some
-            if self._keeps_trees:
-                self._keep(grown)
+        most, stop = max(1, most // n_outputs), self.n_rounds + n_rounds
+        ends = [*range(self.n_rounds, stop, most), stop][1:]
+        for end in counted(ends, len(ends)):
+            while self.n_rounds < end:
+                grown = self._team.grow(self.n_rounds, end - self.n_rounds)
+                self.n_rounds += len(grown.sizes) // n_outputs
+                if self._keeps_trees:
+                    self._keep(grown)
 
     def _keep(self, grown: GrownTrees) -> None:
         used = grown.sizes.sum()

@@ -21,7 +21,7 @@ def seconds_off_core(work: Callable[[], object]) -> float:
 
 class Crowding:
     def __init__(self) -> None:
-        self._until = 0.0
+        self._until, self._is_loaded = 0.0, False
 
     @property
     def is_crowded(self) -> bool:
@@ -29,7 +29,8 @@ class Crowding:
 
     def note(self, seconds: float, lost: float) -> None:
         """Of `seconds` of work on several threads, one of them `lost` so many."""
-        if lost > max(_MOST_LOST * seconds, _LEAST_LOST):
+        was_loaded, self._is_loaded = self._is_loaded, True  # the first call loads the kernel
+        if was_loaded and lost > max(_MOST_LOST * seconds, _LEAST_LOST):
             self._until = time.perf_counter() + _PATIENCE * seconds
 
 

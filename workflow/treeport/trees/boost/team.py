@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from treeport.cores import usable_cores
 from treeport.trees.boost.barrier import ABORTED, STEP
 from treeport.trees.boost.bins import Binned
@@ -12,6 +14,8 @@ from treeport.trees.boost.crowding import CROWDING, seconds_off_core
 from treeport.trees.boost.gradients import PINBALL
 from treeport.trees.boost.grower import GrownTrees, grow_rounds
 from treeport.trees.boost.workspace import (
+    NODE_STATE,
+    SPLIT,
     GrowerParams,
     Problem,
     SharedState,
@@ -51,13 +55,21 @@ class Team:
                 shared, [local] = allocated([searchers])
                 own = problem._replace(scores=problem.scores.copy()) if self._members else problem
                 self._members.append(_Member(own, shared, local))
-        self.has_helpers = len(self._members) > 1
         self._helpers = ThreadPoolExecutor(len(self._members))  # none starts until it has work
+        self._rounds_together = 1  # few at first, to notice a busy machine soon
 
-    def grow(self, first_round: int, grown: GrownTrees) -> None:
-        if self.has_helpers and not CROWDING.is_crowded:
-            self._grow_together(first_round, grown)
-            return
+    def grow(self, first_round: int, most_rounds: int) -> GrownTrees:
+        """Grows at least one round."""
+        is_together = len(self._members) > 1 and not CROWDING.is_crowded
+        n_rounds = min(most_rounds, self._rounds_together) if is_together else most_rounds
+        self._rounds_together = max(self._rounds_together, 3 * n_rounds) if is_together else 1
+        sizes = np.empty(n_rounds * len(self._members[0].problem.scores), np.int64)
+        room = len(sizes) * 2 * self._params.max_leaves
+        grown = GrownTrees(np.empty(room, NODE_STATE), np.empty(room, SPLIT), sizes)
+        (self._grow_together if is_together else self._grow_alone)(first_round, grown)
+        return grown
+
+    def _grow_alone(self, first_round: int, grown: GrownTrees) -> None:
         problem, shared, local = self._members[0]
         searchers = local.searchers._replace(n_threads=1)
         local = local._replace(n_threads=1, stop=len(problem.target), searchers=searchers)
@@ -87,5 +99,4 @@ class Team:
             self._set_steps(ABORTED)
             raise
         lost = max(lost, *(helper.result() for helper in helping))
-        if first_round:  # the first call may have loaded or compiled the kernel
-            CROWDING.note(time.perf_counter() - started, lost)
+        CROWDING.note(time.perf_counter() - started, lost)
