@@ -1,6 +1,5 @@
 """A gradient booster on binned rows: runs the rounds, and writes its trees as a node table."""
 
-
 import numpy as np
 
 from treeport.progress import counted

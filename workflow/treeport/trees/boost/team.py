@@ -40,13 +40,16 @@ class Team:
 
     def __init__(self, binned: Binned, problem: Problem, params: GrowerParams, most: int) -> None:
         self._binned, self._params = binned, params
-        (n_rows, n_columns), n_bins = binned.by_row.shape, int(binned.starts[-1])
-        counting = n_rows // _ROWS_AS_A_BIN
-        threads = min(most, (n_bins + n_columns * (_COLUMN_COST + counting)) // _COST_PER_THREAD)
+        n_rows, n_columns = binned.by_row.shape
+        searching, counting = (
+            int(binned.starts[-1]) + n_columns * _COLUMN_COST,
+            n_rows // _ROWS_AS_A_BIN,
+        )
+        threads = min(most, (searching + n_columns * counting) // _COST_PER_THREAD)
         threads = min(threads, usable_cores()) if threads > 1 else 1
         allocated = partial(allocate, binned, len(problem.scores), params.max_leaves)
         # A leaf's quantile needs all its rows in one thread.
-        if n_rows * threads > _MANY_ROWS * n_bins and params.gradient != PINBALL:
+        if n_rows * threads > _MANY_ROWS * searching and params.gradient != PINBALL:
             shared, states = allocated(new_searchers(threads, _COLUMN_COST))
             self._members = [_Member(problem, shared, local) for local in states]
         else:
