@@ -22,6 +22,7 @@ from queue import LifoQueue
 from typing import TYPE_CHECKING, Any
 
 from loky.backend import get_context
+from threadpoolctl import threadpool_limits
 
 from treeport.cores import usable_cores
 
@@ -115,6 +116,7 @@ def _work(
     for runs_end in inherited:
         runs_end.close()
     os.environ.update(ENVIRONMENT)
+    threadpool_limits(1)  # for the libraries that were loaded before a fork
     _exit_with(lifeline)
     _import_steps()
     own, unused = pipes[0], list(pipes[1:])
@@ -167,8 +169,7 @@ class Family:
         self._pipes, theirs = zip(*(Pipe() for _ in range(1 + most_forks)), strict=True)
         self.first, self._unused = self._pipes[0], iter(self._pipes[1:])
         lifeline, self._lifeline = Pipe(duplex=False)
-        # A fork starts sooner, but must have no threads, and numpy has yet to read ENVIRONMENT.
-        is_fork = _CAN_FORK and threading.active_count() == 1 and "numpy" not in sys.modules
+        is_fork = _CAN_FORK and threading.active_count() == 1  # a fork starts sooner
         # Unlike multiprocessing's new processes, loky's do not import the main script again.
         context: Any = multiprocessing.get_context("fork") if is_fork else get_context()
         given = lifeline, theirs, (self._lifeline, *self._pipes) if is_fork else ()
