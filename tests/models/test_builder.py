@@ -35,3 +35,8 @@ def test_a_fold_is_cleaned_by_its_own_training_rows(tmp_path):
 def test_cross_validation_is_repeated_only_on_a_small_table(n_rows, n_columns, expected):
     assert TableShape(n_rows, n_columns, 2).cv_repeats(None) == expected
     assert TableShape(n_rows, n_columns, 2).cv_repeats(2) == 2
+
+
+@pytest.mark.parametrize(("n_classes", "expected"), [(0, 3), (3, 3), (21, 3), (22, 1)])
+def test_many_classes_are_cross_validated_once(n_classes, expected):
+    assert TableShape(1000, 10, n_classes).cv_repeats(None) == expected

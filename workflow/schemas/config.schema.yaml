@@ -557,7 +557,8 @@ properties:
       repeats:
         description: >-
           How many times to repeat it with new folds. Default: 3 up to 1,000 training rows, 2 up to
-          1,500, and otherwise 1. It is 1 above 200,000 training cells (rows times columns). With a
+          1,500, and otherwise 1. It is 1 above 200,000 training cells (rows times columns, counted
+          once for each class after the first). With a
           split in time, it is always 1.
         type: integer
         minimum: 1

@@ -24,6 +24,6 @@ class TableShape(NamedTuple):
 
     def cv_repeats(self, asked: int | None) -> int:
         """Repeats average out the luck of the folds, of which more rows leave less."""
-        if self.n_rows * self.n_columns > _MANY_CELLS:
+        if self.n_rows * self.n_columns * max(self.n_classes - 1, 1) > _MANY_CELLS:
             return asked or 1
         return asked or min(max(_ROWS_IN_ALL_REPEATS // self.n_rows, 1), 3)
