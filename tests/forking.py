@@ -19,7 +19,7 @@ _PROGRAMS = {"treeport": "treeport.cli.main", "snakemake": "snakemake.cli"}
 
 
 def _command(folder, command, environment, output):
-    from loky.backend.context import set_start_method
+    from joblib.externals.loky.backend.context import set_start_method
 
     os.chdir(folder)
     os.environ.clear()

@@ -40,8 +40,7 @@ def assert_same_picture(result, section, image):
 
 def run_any(folder, *command):
     if command[0] == "treeport":
-        # loky warns about the way in which tests fork a command. A reader never sees that.
-        return re.sub(r".*`fork` start method.*\n.*\n", "", run(folder, *command))
+        return run(folder, *command)
     return subprocess.check_output(command, cwd=folder, text=True)
 
 

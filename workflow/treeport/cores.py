@@ -3,6 +3,6 @@
 
 def usable_cores() -> int:
     """Those that this process may run on, within any quota of its container."""
-    import loky
+    import joblib
 
-    return loky.cpu_count()
+    return joblib.cpu_count()

@@ -46,7 +46,14 @@ def _end_lists(flags: list[str], separator: list[str]) -> list[str]:
 
 def execute(given: argparse.Namespace) -> None:
     from treeport.config_file import read_config
+    from treeport.runtime.workers import (
+        ENVIRONMENT,
+        collect_garbage_rarely,
+        first_family,
+        stop_first_family,
+    )
 
+    os.environ.update(ENVIRONMENT)  # before numpy is imported
     flags: list[str] = given.words
 
     def has(*prefixes: str) -> bool:
@@ -82,15 +89,7 @@ def execute(given: argparse.Namespace) -> None:
         for before, flag in zip(["", *flags], flags, strict=False)
     ]
     end = flags.index("--") if "--" in flags else len(flags)
-    from treeport.runtime.workers import (
-        ENVIRONMENT,
-        collect_garbage_rarely,
-        first_family,
-        stop_first_family,
-    )
-
     collect_garbage_rarely()
-    os.environ.update(ENVIRONMENT)  # Snakemake imports numpy too
     if not has("-n", "--dry", "--profile", "--executor"):
         first_family()
     try:

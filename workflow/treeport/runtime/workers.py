@@ -21,7 +21,6 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import TYPE_CHECKING, Any
 
-from loky.backend import get_context
 from threadpoolctl import threadpool_limits
 
 from treeport.cores import usable_cores
@@ -166,6 +165,8 @@ class Family:
     """A new process that imports the libraries, and the workers that are forked from it."""
 
     def __init__(self, most_forks: int = 0) -> None:
+        from joblib.externals.loky.backend import get_context  # which imports numpy
+
         self._pipes, theirs = zip(*(Pipe() for _ in range(1 + most_forks)), strict=True)
         self.first, self._unused = self._pipes[0], iter(self._pipes[1:])
         lifeline, self._lifeline = Pipe(duplex=False)
