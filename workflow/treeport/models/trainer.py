@@ -52,9 +52,9 @@ class TrainingSet:
         threads: int = 1,
     ) -> "TrainingSet":
         """A training set whose rows have no groups and no order in time."""
-        splitter = Splitter(len(weights), target.astype(np.intp, copy=False) if n_classes else None)
+        classes = target.astype(np.min_scalar_type(n_classes)) if n_classes else None
         X, target = frozen(X, np.float64), frozen(target, np.float64)
-        return cls(X, n_levels, target, n_classes, weights, splitter, threads)
+        return cls(X, n_levels, target, n_classes, weights, Splitter(len(X), classes), threads)
 
     @cached_property
     def data(self) -> Encoded:
