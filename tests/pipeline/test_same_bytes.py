@@ -62,7 +62,10 @@ def test_threads_on_a_table_large_enough_to_use_them(tmp_path):
     env = hooked("watch_threads", tmp_path / "hook") | {"THREADS_LOG": str(log)}
     run(one, "treeport", "run", "-j1", env=env)
     assert log.read_text() == ""
-    run(two, "treeport", "run", "-j2", env=env)
+    # Left alone, the two models' jobs would take one core each.
+    rules = ("search", "tune", "fit", "cross_validate", "evaluate", "explain")
+    both_cores = ["--set-threads", *(f"{rule}=2" for rule in rules)]
+    run(two, "treeport", "run", "-j2", *both_cores, env=env)
     threaded = {"trees.exact.grower", "trees.walk", "trees.replaced_columns", "trees.shap"}
     threaded |= {"models.search", "evaluate.folds.cross_validation"}
     assert threaded <= set(log.read_text().split())
