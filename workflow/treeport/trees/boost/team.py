@@ -26,7 +26,9 @@ from treeport.trees.boost.workspace import (
 
 # Work is counted in bins, as the time that one takes at each split.
 _COLUMN_COST, _ROWS_AS_A_BIN, _COST_PER_THREAD = 30, 25, 1000
-_MANY_ROWS = 10  # for each bin that a thread searches; dividing the rows then costs less
+# For each bin that a thread searches. Dividing the rows then costs less, even on cores that are
+# slow to hand each other their counts.
+_MANY_ROWS = 30
 
 
 class _Member(NamedTuple):
