@@ -345,10 +345,12 @@ def atomic_load(_: Any, array: Any, at: Any) -> Any:
 
 
 @intrinsic
-def thread_yield(_: Any) -> Any:
+def shortest_sleep(_: Any) -> Any:
+    """On Windows, whose sleeps take a millisecond or more, the thread only yields its core."""
+
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        name = "SwitchToThread" if os.name == "nt" else "sched_yield"
-        kind = ir.FunctionType(ir.IntType(32), [])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+        name, delay = ("SwitchToThread", []) if os.name == "nt" else ("usleep", [ir.IntType(32)(1)])
+        kind = ir.FunctionType(ir.IntType(32), [one.type for one in delay])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), delay)
 
     return types.void(), generate

@@ -6,11 +6,11 @@ They wait for each split, often microseconds apart. That is too often to go thro
 import time
 
 from treeport.trees.compiled import Array, compiled_as, subroutine
-from treeport.trees.numba_internals import atomic_load, atomic_store, thread_yield
+from treeport.trees.numba_internals import atomic_load, atomic_store, shortest_sleep
 
 STEP, PEAK_G, PEAK_H, SUM_G, SUM_H = range(5)  # a thread's status; STEP counts its barriers
 ABORTED = 2**62  # the step of a thread that nobody should wait for
-_SPINS = 200_000  # about 0.1 ms. On a busy machine, yielding the core loses it for far longer.
+_SPINS = 200_000  # about 0.1 ms
 
 
 @compiled_as(atomic_store)
@@ -24,8 +24,9 @@ def _observe(status: Array, at: int) -> int:
     return status[at]
 
 
-@compiled_as(thread_yield)
+@compiled_as(shortest_sleep)
 def _let_others_run() -> None:
+    """It sleeps, since a thread that yields on a busy machine loses a whole time slice."""
     time.sleep(0)
 
 

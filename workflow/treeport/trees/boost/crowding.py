@@ -1,4 +1,4 @@
-"""Notices when other programs keep a booster's threads off their cores.
+"""Notices when other work keeps a booster's threads off their cores.
 
 The threads wait for each other at every split, so one that is not running stops them all. A single
 thread is then faster, and gives the same trees.
@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 
 _MOST_LOST = 0.2  # of the time
-_LEAST_LOST = 0.002  # seconds; any machine takes a core away for less, now and then
-_PATIENCE = 30  # one thread works for this many times the loss, so that trying again costs little
+_BRIEF = 0.015  # seconds; OpenMP's idle threads hold their cores for less, after a library's call
+_PATIENCE = 30  # one thread works for this many times the attempt, so that the next costs little
 
 
 def seconds_off_core(work: Callable[[], object]) -> float:
@@ -30,8 +30,10 @@ class Crowding:
     def note(self, seconds: float, lost: float) -> None:
         """Of `seconds` of work on several threads, one of them `lost` so many."""
         was_loaded, self._is_loaded = self._is_loaded, True  # the first call loads the kernel
-        if was_loaded and lost > max(_MOST_LOST * seconds, _LEAST_LOST):
-            self._until = time.perf_counter() + _PATIENCE * seconds
+        if was_loaded and lost > _MOST_LOST * seconds:
+            now = time.perf_counter()
+            is_lasting = lost > _BRIEF or now - seconds < self._until + _BRIEF
+            self._until = now + (_PATIENCE * seconds if is_lasting else _BRIEF)
 
 
 CROWDING = Crowding()  # shared, since a search fits many boosters that are each too short to learn
