@@ -1,8 +1,12 @@
+import os
+import threading
 import time
 
+import numpy as np
 import pytest
 
-from treeport.trees.boost import crowding
+from treeport import BoostRegressor
+from treeport.trees.boost import crowding, team
 
 
 def test_sleep_is_time_off_the_core():
@@ -40,3 +44,27 @@ def test_a_brief_loss_gives_a_long_pause_only_if_it_repeats_at_once(pause_after)
     assert pause_after(0.01, lost=0.005) == long
     assert pause_after(0.1, lost=0) == 0
     assert pause_after(0.01, lost=0.005) == brief
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a waiting thread does not sleep on Windows")
+@pytest.mark.parametrize("divides_rows", [False, True])
+def test_sleeping_until_a_slower_thread_is_done_is_not_lost_time(monkeypatch, divides_rows):
+    noted, first = [], threading.current_thread()
+
+    def with_a_late_helper(work):
+        is_first = threading.current_thread() is first
+        time.sleep(0 if is_first else 0.1)
+        work()
+        return 0.0 if is_first else -np.inf  # only the thread that waits is judged
+
+    monkeypatch.setattr(team, "seconds_off_core", with_a_late_helper)
+    monkeypatch.setattr(team, "_COST_PER_THREAD", 100)
+    monkeypatch.setattr(team, "_MANY_ROWS", 0 if divides_rows else 1000)
+    monkeypatch.setattr(team, "usable_cores", lambda: 2)
+    monkeypatch.setattr(team, "CROWDING", crowding.Crowding())
+    monkeypatch.setattr(team.CROWDING, "note", lambda *given: noted.append(given))
+    X = np.random.default_rng(0).normal(size=(900, 7))
+    BoostRegressor(20, n_jobs=2).fit(X, X[:, 0])
+    assert len(noted) > 1
+    assert any(lost < 0 for _, lost in noted)
+    assert all(-lost < 1.2 * seconds for seconds, lost in noted)  # no sleep counts twice

@@ -344,6 +344,9 @@ def atomic_load(_: Any, array: Any, at: Any) -> Any:
     return types.int64(array, types.intp), generate
 
 
+SHORTEST_SLEEP_SECONDS = 0.0 if os.name == "nt" else 6e-5  # Linux adds 50 µs to any sleep
+
+
 @intrinsic
 def shortest_sleep(_: Any) -> Any:
     """On Windows, whose sleeps take a millisecond or more, the thread only yields its core."""

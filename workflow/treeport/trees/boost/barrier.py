@@ -6,9 +6,15 @@ They wait for each split, often microseconds apart. That is too often to go thro
 import time
 
 from treeport.trees.compiled import Array, compiled_as, subroutine
-from treeport.trees.numba_internals import atomic_load, atomic_store, shortest_sleep
+from treeport.trees.numba_internals import (
+    SHORTEST_SLEEP_SECONDS,
+    atomic_load,
+    atomic_store,
+    shortest_sleep,
+)
 
-STEP, PEAK_G, PEAK_H, SUM_G, SUM_H = range(5)  # a thread's status; STEP counts its barriers
+# A thread's status. STEP counts its barriers, and SLEEPS its sleeps at them.
+STEP, PEAK_G, PEAK_H, SUM_G, SUM_H, SLEEPS = range(6)
 ABORTED = 2**62  # the step of a thread that nobody should wait for
 _SPINS = 200_000  # about 0.1 ms
 
@@ -40,3 +46,10 @@ def wait(status: Array, thread: int, n_threads: int) -> None:
             spins += 1
             if spins > _SPINS:  # the other may be waiting for this very core
                 _let_others_run()
+                status[thread, SLEEPS] += 1
+
+
+def take_seconds_asleep(status: Array, thread: int) -> float:
+    """How long the thread chose to sleep since the last call. Waking late does not count."""
+    sleeps, status[thread, SLEEPS] = int(status[thread, SLEEPS]), 0
+    return sleeps * SHORTEST_SLEEP_SECONDS

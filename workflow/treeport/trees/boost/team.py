@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeport.cores import usable_cores
-from treeport.trees.boost.barrier import ABORTED, STEP
+from treeport.trees.boost.barrier import ABORTED, STEP, take_seconds_asleep
 from treeport.trees.boost.bins import Binned
 from treeport.trees.boost.crowding import CROWDING, seconds_off_core
 from treeport.trees.boost.gradients import PINBALL
@@ -87,8 +87,12 @@ class Team:
 
     def _grow_together(self, first_round: int, grown: GrownTrees) -> None:
         def work(member: _Member) -> float:
-            inputs = self._binned, member.problem, self._params, member.shared, member.local
-            return seconds_off_core(lambda: grow_rounds(*inputs, first_round, grown))
+            problem, shared, local = member
+            inputs = self._binned, problem, self._params, shared, local
+            lost = seconds_off_core(lambda: grow_rounds(*inputs, first_round, grown))
+            # Sleeping until a thread with more work is done says nothing of the machine.
+            lost -= take_seconds_asleep(shared.status, local.thread)
+            return lost - take_seconds_asleep(local.searchers.status, local.searchers.thread)
 
         first, *others = self._members
         for other in others:  # the first may have gone on alone

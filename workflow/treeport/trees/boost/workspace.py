@@ -72,7 +72,7 @@ class SharedState(NamedTuple):
     counted: Array  # threads x cells: the histogram of each one's own rows; zero between uses
     histograms: Array  # one for each leaf, cumulative within each column
     is_live: Array  # leaves x the tree's columns: false once a column has no split left to offer
-    status: Array  # threads x LINE: its step, the peaks of its gradients, and their sums
+    status: Array  # threads x LINE: its step, its gradients' peaks and sums, and its sleeps
 
 
 class Searchers(NamedTuple):
@@ -81,7 +81,7 @@ class Searchers(NamedTuple):
     thread: int
     n_threads: int
     column_cost: int  # of any column, counted in bins, beside that of its own bins
-    status: Array  # threads x LINE: its step
+    status: Array  # threads x LINE: its step and its sleeps
     candidates: Array  # threads x 4: two siblings' best SPLITs, at even and at odd steps
 
 
